@@ -1,0 +1,36 @@
+"""worldchat: what happened in an online world, from what its players said. Settings are in config.yaml."""
+
+import sys
+from pathlib import Path
+
+HOME = Path(str(workflow.current_basedir)).resolve()
+# A checkout runs its own source, installed or not. In a wheel this folder lies inside the package.
+SOURCE = HOME / "src" if (HOME / "src" / "worldchat").is_dir() else HOME.parents[1]
+if str(SOURCE) not in sys.path:
+    sys.path.insert(0, str(SOURCE))
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/simulation.smk"
+include: "workflow/rules/ingest.smk"
+include: "workflow/rules/corpus.smk"
+include: "workflow/rules/experiments.smk"
+include: "workflow/rules/map.smk"
+include: "workflow/rules/conversations.smk"
+include: "workflow/rules/roles.smk"
+include: "workflow/rules/players.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        list(TARGETS.values()),
+
+
+onsuccess:
+    print(ending.summary(Path(RESULTS), TARGETS, STARTED), file=sys.stderr)
+
+
+onerror:
+    print(ending.failures(Path(RESULTS), STARTED), file=sys.stderr)

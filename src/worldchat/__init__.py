@@ -1,0 +1,3 @@
+"""Tells what happened in an online world from what its players said."""
+
+__version__ = "0.1.0"

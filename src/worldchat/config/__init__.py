@@ -1,0 +1,1 @@
+"""Typed settings, checked once before any job runs."""

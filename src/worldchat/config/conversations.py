@@ -1,0 +1,7 @@
+"""Settings of grouping messages into conversations."""
+
+from worldchat.config.fields import Section
+
+
+class Conversations(Section):
+    pass

@@ -1,0 +1,74 @@
+"""Settings of detection and forensics: the split, the activities and the sweeps."""
+
+import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from worldchat.config.fields import Duration, Name, Section, Span, Texts, as_list, date_as_text
+
+
+def _moment(text: str) -> str:
+    if text != "auto":
+        try:
+            datetime.datetime.fromisoformat(text)
+        except ValueError:
+            raise ValueError("should be auto, a date such as 2003-06-01, or a date and time") from None
+    return text
+
+
+class Split(Section):
+    test_from: Annotated[str, BeforeValidator(date_as_text), AfterValidator(_moment)] = "2003-06-01"
+    """Where the test side starts, in `input.timezone`. `auto` takes the last quarter of the messages."""
+    gap: Duration = "1d"
+    """The time left out before the test side. With `auto`, at most a twentieth of the logs' range."""
+    folds: int = Field(1, ge=1, le=50)
+    """Cuts the test side into this many runs of messages, tests each with a model trained on all before
+    it, and pools them. With `auto`, all but the first of `folds` + 1 equal runs are tested."""
+
+
+class Activity(Section):
+    name: Name
+    """What tables and figures call it."""
+    type: str
+    """The type of its events."""
+    min_party: int = Field(0, ge=0)
+    """The fewest distinct participants."""
+    names: Texts = []
+    """Only events with one of these names. Empty means any."""
+
+
+class Grid(Section):
+    square: float | None = Field(None, gt=0)
+    """The side of a square. Leave it out to group by time alone."""
+    span: Span
+    """The length of a window."""
+
+
+_PAPER_GRIDS = [(4, "30min"), (6, "30min"), (8, "30min"), (16, "30min"), (40, "30min")]
+_PAPER_GRIDS += [(8, "3min"), (8, "10min"), (8, "5h"), (6, "10min")]
+
+DEFAULT_ACTIVITIES = [Activity(name=f"kill{party}", type="kill", min_party=party) for party in (3, 5, 7)]
+
+
+class Detection(Section):
+    grids: list[Grid] = [Grid(square=square, span=span) for square, span in _PAPER_GRIDS]
+    """The sweep. By default the paper's."""
+    false_alarms_per_day: Annotated[list[Annotated[float, Field(gt=0)]], BeforeValidator(as_list)] = [
+        1,
+        5,
+        25,
+    ]
+    """The budgets at which to report the share of events found."""
+
+
+class Forensics(Section):
+    spans: Annotated[list[Span], BeforeValidator(as_list)] = [
+        "20s",
+        "1min",
+        "3min",
+        "10min",
+        "30min",
+        "90min",
+    ]
+    """The sweep. By default the paper's."""

@@ -1,0 +1,55 @@
+"""What every section of the settings is built from."""
+
+import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+
+from worldchat.durations import seconds
+
+
+class Section(BaseModel):
+    """A mapping of settings. The docstring under each field is its entry in docs/settings.md."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+
+
+def _duration(text: str) -> str:
+    seconds(text)
+    return text
+
+
+def _span(text: str) -> str:
+    if seconds(text) <= 0:
+        raise ValueError("should be longer than 0s")
+    return text
+
+
+def _name(text: str) -> str:
+    if not text or text.startswith(".") or not all(c.isalnum() or c in "_-. " for c in text):
+        raise ValueError("should hold only letters, digits, spaces, '_', '-' and '.'")
+    return text
+
+
+def as_list(value: Any) -> Any:
+    """Lets users write one item where a list is expected."""
+    return [] if value is None else [value] if isinstance(value, str | int | float) else value
+
+
+def date_as_text(value: Any) -> Any:
+    """YAML reads an unquoted date as a date, and a quoted one as text."""
+    return value.isoformat() if isinstance(value, datetime.date) else value
+
+
+Duration = Annotated[str, AfterValidator(_duration)]
+Span = Annotated[str, AfterValidator(_span)]
+Name = Annotated[str, AfterValidator(_name)]
+Texts = Annotated[list[str], BeforeValidator(as_list)]
+Tokeniser = Literal["words", "ascii", "chat"]

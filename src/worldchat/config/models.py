@@ -1,0 +1,44 @@
+"""Settings of the models of detection and forensics."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, model_validator
+
+from worldchat.config.fields import Name, Section, Tokeniser
+
+Smoothing = Annotated[float, Field(gt=0.5, lt=1)]
+
+
+class Text(Section):
+    tokeniser: Tokeniser = "words"
+    """How text becomes words."""
+    smoothing: Smoothing = 0.9
+    """The weight L of equation 3. At 0.5 and under, the ranking would turn over."""
+
+
+class Best(Section):
+    past_only: bool = False
+    """Read no message later than the window that is scored."""
+
+
+class Model(Section):
+    name: Name
+    """What tables and figures call it."""
+    kind: str
+    """`paper`, `volume` or `best`. By default its name."""
+    tokeniser: Tokeniser | None = None
+    """Overrides `text.tokeniser`."""
+    smoothing: Smoothing | None = None
+    """Overrides `text.smoothing`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _kind_from_name(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            value = {"name": value}
+        if isinstance(value, dict):
+            value = {"name": value.get("kind"), "kind": value.get("name"), **value}
+        return value
+
+
+DEFAULT_MODELS = [Model(name=kind, kind=kind) for kind in ("paper", "volume")]

@@ -1,0 +1,110 @@
+"""All settings together, and the message that a wrong one gets."""
+
+import difflib
+import typing
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, Field, ValidationError, field_validator
+
+from worldchat.config.conversations import Conversations
+from worldchat.config.experiments import DEFAULT_ACTIVITIES, Activity, Detection, Forensics, Split
+from worldchat.config.fields import Section
+from worldchat.config.inputs import Input
+from worldchat.config.models import DEFAULT_MODELS, Best, Model, Text
+from worldchat.config.players import Players
+from worldchat.config.regions import Map
+from worldchat.config.report import Report
+from worldchat.config.roles import Roles
+from worldchat.errors import WorldchatError
+
+AnySection = TypeVar("AnySection", bound=BaseModel)
+
+
+class Settings(Section):
+    results: str = Field("results", pattern=r"^[^{}]+$")
+    """The folder of every output, log and intermediate file."""
+    input: Input = Input()
+    split: Split = Split()
+    text: Text = Text()
+    activities: list[Activity] = DEFAULT_ACTIVITIES
+    """What to detect. By default kills by parties of at least 3, 5 and 7."""
+    models: list[Model] = Field(DEFAULT_MODELS, min_length=1)
+    """Kinds of model by name, or variants as mappings."""
+    best: Best = Best()
+    detection: Detection = Detection()
+    forensics: Forensics = Forensics()
+    map: Map = Map()
+    conversations: Conversations = Conversations()
+    roles: Roles = Roles()
+    players: Players = Players()
+    report: Report = Report()
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Seeds the simulated world and every random choice."""
+
+    @field_validator("activities", "models")
+    @classmethod
+    def _distinct_names(cls, entries: list[Any]) -> list[Any]:
+        names = [entry.name for entry in entries]
+        if repeated := sorted({name for name in names if names.count(name) > 1}):
+            raise ValueError(f"should give each entry its own name, but {repeated[0]} is used twice")
+        return entries
+
+    @property
+    def simulated(self) -> bool:
+        return not self.input.chat
+
+
+def check(section: type[AnySection], values: Mapping[str, Any]) -> AnySection:
+    """The typed settings, or an error with each wrong key and what it accepts."""
+    try:
+        return section.model_validate(values)
+    except ValidationError as error:
+        raise WorldchatError("\n".join(_explain(section, fault) for fault in error.errors()[:5])) from None
+
+
+def merge(defaults: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Mappings merge and lists replace, as in Snakemake. A section left blank changes nothing."""
+    merged = dict(defaults)
+    for key, value in changes.items():
+        nested = isinstance(merged.get(key), Mapping) and (value is None or isinstance(value, Mapping))
+        merged[key] = merge(merged[key], value or {}) if nested else value
+    return merged
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.safe_load(path.read_bytes()) or {}
+    except OSError as error:
+        raise WorldchatError(f"{path}: {error.strerror}. `worldchat init LOGS` writes a config.") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise WorldchatError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(values, dict):
+        raise WorldchatError(f"{path} should hold `key: value` lines, as config.yaml does.")
+    return values
+
+
+def section_in(annotation: Any) -> type[BaseModel] | None:
+    """The section that a field holds, by itself or in a list."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(section_in, typing.get_args(annotation))), None)
+
+
+def _explain(section: type[BaseModel], fault: Any) -> str:
+    place = fault["loc"]
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
+    if fault["type"] == "missing":
+        return f"Setting `{key}` is missing."
+    if fault["type"] != "extra_forbidden":
+        accepted = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        given = "" if isinstance(fault["input"], list | dict) else f" (it is {fault['input']!r})"
+        return f"Setting `{key}`: {accepted}{given}."
+    for part in place[:-1]:
+        if part in section.model_fields:
+            section = section_in(section.model_fields[part].annotation) or section
+    known = list(section.model_fields)
+    hint = "".join(f" Did you mean `{near}`?" for near in difflib.get_close_matches(str(place[-1]), known, 1))
+    return f"Unknown setting `{key}`.{hint} The keys here are: {', '.join(known)}."

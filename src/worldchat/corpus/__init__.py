@@ -1,0 +1,1 @@
+"""The logs as arrays: messages, words, events, the split and the groups."""

@@ -1,0 +1,62 @@
+"""The chat as arrays in time order. Row i here is row i of the normalised chat table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from worldchat.corpus.words import Words
+from worldchat.storage.arrays import narrow, read_arrays, write_arrays
+
+_COLUMNS = ("time", "world", "speaker", "x", "y")
+
+
+@dataclass(frozen=True)
+class Messages:
+    """Stored columns have the narrowest type that holds them, so widen them before doing arithmetic."""
+
+    time: np.ndarray
+    """Microseconds since the Unix epoch."""
+    world: np.ndarray
+    """An index into `worlds`, where a message of no world has the name ''."""
+    speaker: np.ndarray
+    """An index into `speakers`."""
+    x: np.ndarray
+    """NaN, like y, where the place is unknown."""
+    y: np.ndarray
+    worlds: list[str]
+    speakers: list[str]
+    words: Mapping[str, Words] = field(default_factory=dict)
+    """Under the name of each tokeniser that was asked for."""
+    extra: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Further columns that were asked for, such as `role`."""
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Messages":
+        return replace(
+            self,
+            **{name: getattr(self, name)[rows] for name in _COLUMNS},
+            words={name: words[rows] for name, words in self.words.items()},
+            extra={name: column[rows] for name, column in self.extra.items()},
+        )
+
+    def between(self, start: int | None, end: int | None) -> slice:
+        """The rows with start <= time < end."""
+        first = 0 if start is None else int(np.searchsorted(self.time, start))
+        return slice(first, len(self) if end is None else int(np.searchsorted(self.time, end)))
+
+    def save(self, folder: Path) -> None:
+        columns = {name: narrow(getattr(self, name)) for name in _COLUMNS}
+        write_arrays(
+            folder, columns | {"time": self.time}, {"worlds": self.worlds, "speakers": self.speakers}
+        )
+
+    @classmethod
+    def load(cls, folder: Path, words: list[Path] | None = None) -> "Messages":
+        """Each folder of `words` is named after its tokeniser."""
+        arrays, names = read_arrays(folder)
+        loaded = {path.name: Words.load(path) for path in words or []}
+        return cls(**arrays, worlds=names["worlds"], speakers=names["speakers"], words=loaded)

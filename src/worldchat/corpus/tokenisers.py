@@ -1,0 +1,70 @@
+"""How a run of text between spaces becomes words."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+
+
+class _WithoutPunctuation(dict[int, int | None]):
+    """A table for str.translate that looks each character up when it first meets it."""
+
+    def __missing__(self, code: int) -> int | None:
+        self[code] = None if unicodedata.category(chr(code))[0] in "PS" else code
+        return self[code]
+
+
+_WITHOUT_PUNCTUATION = _WithoutPunctuation()
+
+
+def words(text: str) -> list[str]:
+    """Lower case, without the Unicode categories P and S."""
+    return text.lower().translate(_WITHOUT_PUNCTUATION).split()
+
+
+def ascii_words(text: str) -> list[str]:
+    """The paper's: other characters than ASCII are dropped first."""
+    return words(text.encode("ascii", "ignore").decode())
+
+
+# Thai, Lao, Myanmar, Khmer, kana and Han
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U0002fa1f"
+)
+
+
+@cache
+def _chat_parts() -> re.Pattern[str]:
+    return re.compile(
+        r"(?P<link>(?:https?://|www\.)\S+)"
+        r"|(?P<face>(?:>?[:;=]['^-]?(?:[()\[\]]+|[dpo3/\\|*]+(?!\w))|</?3+(?!\d)|\^[_.-]*\^|-[_.]+-"
+        r"|(?<!\w)(?:[o0t>;][_.]+[o0t<;](?<!\d\.\d)|\\o/|o/)(?!\w)))"
+        r"|(?P<mark>[?!]|[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001f3fa\U0001f400-\U0001faff])"
+        r"|(?P<number>(?<!\w)\d+(?:[.,:]\d+)*(?!\d))"
+        rf"|(?P<unspaced>[{_UNSPACED}]+)"
+    )
+
+
+def chat(text: str) -> list[str]:
+    """Keeps emoticons, emoji, ? and !, shortens nooooo, classes numbers and links, pairs unspaced scripts."""
+    text = unicodedata.normalize("NFKC", text).lower().replace("\ufe0f", "").replace("\u200d", "")
+    text = re.sub(r"([^\dw])\1{2,}|(w)\2{2,}(?!\.)", r"\1\1\2\2", text)
+    found: list[str] = []
+    end = 0
+    for part in _chat_parts().finditer(text):
+        found += _chat_words(text[end : part.start()])
+        end = part.end()
+        if part.lastgroup == "unspaced":
+            found += [part[0][i : i + 2] for i in range(max(1, len(part[0]) - 1))]
+        elif part.lastgroup in ("link", "number"):
+            found.append(f"<{part.lastgroup}>")
+        elif found[-1:] != [part[0]]:
+            found.append(part[0])
+    return found + _chat_words(text[end:])
+
+
+def _chat_words(text: str) -> list[str]:
+    return words(re.sub(r"[,;/]|\.\.", " ", text))
+
+
+TOKENISERS: dict[str, Callable[[str], list[str]]] = {"words": words, "ascii": ascii_words, "chat": chat}

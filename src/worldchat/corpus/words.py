@@ -1,0 +1,128 @@
+"""Each message's words, as integer ids."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from worldchat.corpus import ragged
+from worldchat.storage.arrays import narrow, read_arrays, write_arrays
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+# Messages handled at once, so that temporary arrays stay in the processor's cache.
+_CHUNK = 1 << 15
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Words in the order of their ids, each ended by a newline: reading it back builds no strings."""
+
+    spelling: bytes
+
+    @classmethod
+    def of(cls, words: list[str]) -> "Vocabulary":
+        return cls("\n".join([*words, ""]).encode())
+
+    @cached_property
+    def words(self) -> list[str]:
+        return self.spelling.decode().split("\n")[:-1]
+
+    @cached_property
+    def _offsets(self) -> np.ndarray:
+        return np.append(0, np.flatnonzero(self.as_array() == ord("\n")) + 1)
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __getitem__(self, word: int) -> str:
+        return self.spelling[self._offsets[word] : self._offsets[word + 1] - 1].decode()
+
+    def as_array(self) -> np.ndarray:
+        return np.frombuffer(self.spelling, np.uint8)
+
+    def first(self, count: int) -> "Vocabulary":
+        return Vocabulary(self.spelling[: self._offsets[count]])
+
+    def translate(self, values: np.ndarray, other: "Vocabulary") -> np.ndarray:
+        """A value for each of these words as a value for each word of `other`; 0 where there is none."""
+        translated = np.zeros((len(other), *values.shape[1:]), values.dtype)
+        if other.spelling.startswith(self.spelling):
+            translated[: len(values)] = values
+        else:
+            ids = {word: number for number, word in enumerate(self.words)}
+            own = np.array([ids.get(word, -1) for word in other.words], np.int64)
+            translated[own >= 0] = values[own[own >= 0]]
+        return translated
+
+
+@dataclass(frozen=True)
+class Words:
+    """Ids count up in order of first use, so the words of earlier messages never depend on later ones."""
+
+    ids: np.ndarray
+    offsets: np.ndarray
+    """Message i has ids[offsets[i]:offsets[i + 1]]. The first offset need not be 0."""
+    vocabulary: Vocabulary
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Words":
+        if isinstance(rows, slice):
+            start, stop, _ = rows.indices(len(self))
+            return Words(self.ids, self.offsets[start : max(start, stop) + 1], self.vocabulary)
+        return Words(*ragged.take(self.ids, self.offsets, rows), self.vocabulary)
+
+    @property
+    def flat(self) -> np.ndarray:
+        return self.ids[self.offsets[0] : self.offsets[-1]]
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """How often each word is used, a message counting as often as its weight says."""
+        total = np.zeros(len(self.vocabulary))
+        for rows, chunk in self._chunks(_CHUNK * 16):
+            repeated = None if weights is None else np.repeat(weights[rows], chunk.lengths)
+            total += np.bincount(chunk.flat, repeated, len(total))
+        return total
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """For each message, the sum of its words' values. `values` has a row for each word."""
+        total = np.zeros((len(self), *values.shape[1:]))
+        for rows, chunk in self._chunks(_CHUNK):
+            spoken = np.flatnonzero(chunk.lengths)
+            starts = chunk.offsets[spoken] - chunk.offsets[0]
+            total[rows][spoken] = np.add.reduceat(values.take(chunk.flat, axis=0), starts, axis=0)
+        return total
+
+    def matrix(self) -> "csr_array":
+        """Messages by words. A repeated word is a repeated entry, which products add up."""
+        from scipy.sparse import csr_array
+
+        entries = (
+            np.ones(len(self.flat), np.float32),
+            self.flat.astype(np.int32),
+            self.offsets - self.offsets[0],
+        )
+        return csr_array(entries, shape=(len(self), len(self.vocabulary)))
+
+    def _chunks(self, size: int) -> Iterator[tuple[slice, "Words"]]:
+        for start in range(0, len(self), size):
+            yield slice(start, start + size), self[start : start + size]
+
+    def save(self, folder: Path) -> None:
+        arrays = {"ids": self.ids, "offsets": narrow(self.offsets), "vocabulary": self.vocabulary.as_array()}
+        write_arrays(folder, arrays)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Words":
+        arrays, _ = read_arrays(folder)
+        return cls(arrays["ids"], arrays["offsets"], Vocabulary(arrays["vocabulary"].tobytes()))

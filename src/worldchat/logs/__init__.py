@@ -1,0 +1,1 @@
+"""Readers of every log format, all giving the same two tables."""

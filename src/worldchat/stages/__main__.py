@@ -1,0 +1,74 @@
+"""Runs one job of the workflow: python -m worldchat.stages TICKET FILES LOG THREADS."""
+
+import importlib
+import json
+import logging
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from worldchat.errors import WorldchatError
+from worldchat.planning.ending import ERROR_MARK
+from worldchat.stages.job import Job
+from worldchat.storage.atomic import aside
+
+log = logging.getLogger("worldchat")
+
+
+def _paths(named: dict[str, Any], convert: Callable[[Path], Path]) -> dict[str, Any]:
+    return {
+        name: convert(Path(paths)) if isinstance(paths, str) else [convert(Path(path)) for path in paths]
+        for name, paths in named.items()
+    }
+
+
+def _start_log(path: Path) -> None:
+    """Everything goes to the job's log, and warnings to the terminal too."""
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.WARNING)
+    log.addHandler(terminal)
+    log.addHandler(logging.FileHandler(path, "w", "utf-8", errors="backslashreplace"))
+    log.setLevel(logging.INFO)
+
+
+def _run(ticket_path: Path, files: dict[str, Any], threads: int) -> None:
+    ticket = json.loads(ticket_path.read_bytes())
+    for other in set(ticket_path.parent.glob("*.json")) - {ticket_path}:
+        other.unlink()
+    stage = importlib.import_module(f"worldchat.stages.{ticket['stage']}")
+    with ExitStack() as stack:
+        inputs = _paths(files["inputs"], Path)
+        outputs = _paths(files["outputs"], lambda path: stack.enter_context(aside(path)))
+        stage.run(
+            Job(ticket["settings"], inputs, outputs, ticket_path.parents[2], threads, ticket["simulated"])
+        )
+
+
+def main(ticket: str, files: str, log_path: str, threads: str) -> int:
+    started = time.perf_counter()
+    _start_log(Path(log_path))
+    try:
+        _run(Path(ticket), json.loads(files), int(threads))
+    except (WorldchatError, OSError) as error:
+        log.error("%s%s", ERROR_MARK, error)
+        return 1
+    except Exception:
+        log.exception("%sthis is a bug; please report it with these lines", ERROR_MARK)
+        return 1
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    spent = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+    log.info("Done in %.2f s (%.2f s of CPU), peak memory %.0f MiB", *spent, peak)
+    return 0
+
+
+if __name__ == "__main__":
+    status = main(*sys.argv[1:])
+    # Every file is closed by now, and tearing the interpreter down would cost as much as a short job.
+    sys.stdout.flush()
+    os._exit(status)

@@ -1,0 +1,11 @@
+"""Caches the normalised messages and events as arrays."""
+
+from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_events, encode_messages
+from worldchat.stages.job import Job
+from worldchat.storage.parquet import read_parquet, read_parts
+
+
+def run(job: Job) -> None:
+    messages = encode_messages(read_parts(job.inputs["chat"], MESSAGE_COLUMNS))
+    messages.save(job.outputs["messages"])
+    encode_events(read_parquet(job.inputs["events"]), messages).save(job.outputs["events"])

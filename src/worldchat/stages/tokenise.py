@@ -1,0 +1,10 @@
+"""Caches every message's words as integer ids."""
+
+from worldchat.corpus.tokenising import tokenise
+from worldchat.stages.job import Job
+from worldchat.storage.parquet import read_parts
+
+
+def run(job: Job) -> None:
+    texts = (part["text"] for part in read_parts(job.inputs["chat"], ["text"]))
+    tokenise(texts, job.settings["tokeniser"], job.threads).save(job.outputs["words"])
