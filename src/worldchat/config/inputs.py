@@ -1,24 +1,146 @@
 """Which logs to read, and how."""
 
-from typing import Literal
+import datetime
+import os
+import zoneinfo
+from typing import Annotated, Any, Literal
 
-from worldchat.config.fields import Section, Texts
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from worldchat.config.fields import Section, Texts, as_list
+from worldchat.config.patterns import Pattern
+
+
+def _zone(name: str) -> str:
+    if name.upper() in ("UTC", "GMT", "Z"):
+        return "UTC"
+    try:
+        return zoneinfo.ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        spelt = {zone.lower(): zone for zone in zoneinfo.available_timezones()}.get(name.lower())
+    if spelt is None:
+        raise ValueError("should be UTC or a zone's name, such as Europe/Berlin or America/New_York")
+    return spelt
+
+
+def _entries(value: Any) -> Any:
+    return [value] if isinstance(value, dict | os.PathLike) else as_list(value)
+
+
+def _aliases(value: Any) -> Any:
+    """Also takes `{name: others}`, in the list or in its place."""
+    entries = []
+    for entry in _entries(value):
+        short = isinstance(entry, dict) and "name" not in entry
+        entries += [{"name": name, "also": also} for name, also in entry.items()] if short else [entry]
+    return entries
+
+
+Zone = Annotated[str, AfterValidator(_zone)]
+DateOrder = Literal["auto", "day_first", "month_first"]
+
+
+class Columns(Section):
+    """The header of each column whose name is not a usual one."""
+
+    time: Texts = []
+    """The stamp, or a list of a date column and a clock column."""
+    speaker: str | None = None
+    """Who said it."""
+    text: str | None = None
+    """What was said."""
+    x: str | None = None
+    """One axis of the ground plane."""
+    y: str | None = None
+    """The other axis. In Minecraft's coordinates this is `z`."""
+    world: str | None = None
+    """The server, shard, match or room."""
+    channel: str | None = None
+    """The chat channel."""
+    recipient: str | None = None
+    """Whom a private message was sent to."""
+    id: str | None = None
+    """The id of a message or event."""
+    type: str | None = None
+    """An event's type."""
+    name: str | None = None
+    """An event's name, such as the monster killed."""
+    participants: str | None = None
+    """The players of an event: a list, or names joined by `|`."""
+
+
+class Entry(Section):
+    """Some files with settings of their own. A plain path stands for `{path: ...}`."""
+
+    path: str = Field(min_length=1)
+    """A file, folder or glob."""
+    format: str | None = None
+    """Replaces `input.format` for these files."""
+    timezone: Zone | None = None
+    """Replaces `input.timezone` for these files."""
+    date_order: DateOrder | None = None
+    """Replaces `input.date_order` for these files."""
+    date: datetime.date | None = None
+    """The date of the first line, for logs that give only the time of day."""
+    world: str | None = None
+    """The world of every row in these files."""
+    columns: Columns | None = None
+    """Adds to `input.columns` for these files."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _plain_path(cls, value: Any) -> Any:
+        return value if isinstance(value, dict | Entry) or value is None else {"path": str(value)}
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: Any) -> Any:
+        return str(value) if isinstance(value, os.PathLike | datetime.date) else value
+
+
+class Alias(Section):
+    """One player's names. `[Mira, Mira2]` and `{Mira: [Mira2]}` are short for the same."""
+
+    name: str = Field(min_length=1)
+    """The name to keep."""
+    also: Texts = Field(min_length=1)
+    """The player's other names."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _plain_list(cls, value: Any) -> Any:
+        return {"name": value[0], "also": value[1:]} if isinstance(value, list) and value else value
+
+
+Entries = Annotated[list[Entry], BeforeValidator(_entries)]
 
 
 class Input(Section):
-    chat: Texts = []
+    chat: Entries = []
     """Files, folders or globs. Empty means the simulated world."""
-    events: Texts = []
+    events: Entries = []
     """The same for events. Empty when there are none, or the chat files hold them too."""
     labels: str | None = None
     """A folder of label files."""
     format: str = "auto"
     """The format of every file, or `auto` to detect each one's."""
-    timezone: str = "UTC"
+    timezone: Zone = "UTC"
     """The zone of stamps that carry no offset."""
-    date_order: Literal["auto", "day_first", "month_first"] = "auto"
+    date_order: DateOrder = "auto"
     """How to read 03/04/2021."""
     event_time: Literal["auto", "exact", "end_of_minute"] = "auto"
     """Whether events are stamped to the minute, and so move to its last second."""
-    max_rejected: float = 0.01
+    max_rejected: float = Field(0.01, ge=0, le=1)
     """The share of all records that may be unreadable before the run stops."""
+    columns: Columns = Columns()
+    """The headers of table columns whose names are not recognised."""
+    patterns: Annotated[list[Pattern], BeforeValidator(_entries)] = []
+    """Regular expressions that read another line format, or add events to a known one."""
+    aliases: Annotated[list[Alias], BeforeValidator(_aliases)] = []
+    """Players with several names."""
+    ignore_speakers: Texts = []
+    """Speakers whose messages are skipped, such as bots. Letter case does not count."""
+    ignore_text: Texts = []
+    """Messages to skip, such as key-bound phrases: the whole text in any letter case, or a `/regex/`."""
+    pseudonymise: bool = False
+    """Replaces players' names with stable pseudonyms, in the text too."""

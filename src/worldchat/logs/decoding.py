@@ -1,0 +1,89 @@
+"""From bytes as people save them to UTF-8.
+
+A byte-order mark, or the zero bytes of UTF-16, name the encoding. Anything else is UTF-8, in which a
+stray byte is read as Windows-1252: game servers mix the two within one file.
+"""
+
+import codecs
+import io
+from collections.abc import Iterator
+from typing import IO, Any
+
+_CHUNK = 1 << 20
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_WINDOWS = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)]
+
+
+def _as_windows(error: Any) -> tuple[str, int]:
+    return "".join(_WINDOWS[byte] for byte in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error("worldchat-windows", _as_windows)
+
+
+def _encoding(start: bytes) -> str:
+    if marked := [name for mark, name in _MARKS.items() if start.startswith(mark)]:
+        return marked[0]
+    even, odd = start[0:200:2], start[1:200:2]
+    if odd.count(0) > len(odd) / 2 and not even.count(0) > len(even) / 10:
+        return "utf-16-le"
+    if even.count(0) > len(even) / 2 and not odd.count(0) > len(odd) / 10:
+        return "utf-16-be"
+    return "utf-8"
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    return codecs.getincrementaldecoder(encoding)("worldchat-windows" if encoding == "utf-8" else "replace")
+
+
+def head_text(start: bytes) -> str:
+    """A file's first bytes as text, or nothing if they are not text."""
+    text = _decoder(_encoding(start)).decode(start).lstrip("\ufeff\0")
+    sample = text[:1000].rstrip("\0")
+    if sum(sample.count(chr(code)) for code in range(7)) > 2 + len(sample) / 100 and "\0" in sample:
+        return ""
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+
+
+def as_utf8(stream: IO[bytes], start: bytes) -> IO[bytes]:
+    """Also drops zero bytes, which a crash leaves, and mends the lone `\\r` line ends of old Macs."""
+    return io.BufferedReader(_Chunks(_recoded(stream, start), stream))
+
+
+def _recoded(stream: IO[bytes], start: bytes) -> Iterator[bytes]:
+    encoding = _encoding(start)
+    decoder = _decoder(encoding)
+    sample = _decoder(encoding).decode(start)
+    old_mac = "\r" in sample and "\n" not in sample[: sample.index("\r") + 2]
+    while chunk := stream.read(_CHUNK):
+        if encoding != "utf-8" or not chunk.isascii() or decoder.getstate()[0]:
+            # Files that were joined have a mark at the start of each.
+            chunk = decoder.decode(chunk).replace("\ufeff", "").encode()
+        if b"\0" in chunk:
+            chunk = chunk.replace(b"\0", b"")
+        yield chunk.replace(b"\r", b"\n") if old_mac and "\r\n" not in sample else chunk
+    yield decoder.decode(b"", True).encode()
+
+
+class _Chunks(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes], source: IO[bytes]) -> None:
+        self._chunks, self._source = filter(None, chunks), source
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._rest = self._rest or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
+
+    def close(self) -> None:
+        self._source.close()
+        super().close()

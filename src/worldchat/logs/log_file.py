@@ -1,0 +1,94 @@
+"""One input file as a reader sees it: its settings, its content, and a place for remarks."""
+
+import datetime
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from worldchat.logs import archives, decoding
+from worldchat.logs.lines import Block, Lines, blocks
+from worldchat.logs.stamps import Stamps
+
+HEAD = 1 << 16
+
+
+@dataclass
+class LogFile:
+    path: Path
+    role: str = "chat"
+    """The list that it is on: `chat` or `events`. Either may hold both."""
+    timezone: str = "UTC"
+    date_order: str = "auto"
+    date: datetime.date | None = None
+    """The user's date for the first line of a log without dates."""
+    world: str | None = None
+    """The user's world for the file. It replaces the reader's, so the reader need not apply it."""
+    columns: dict[str, Any] = field(default_factory=dict)
+    patterns: list[dict[str, Any]] = field(default_factory=list)
+    """`input.patterns`, each as its section's JSON."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """What `Format.read` wants `Format.finish` to know. It is cached as JSON."""
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    position: int = 0
+    """The number of lines read so far."""
+
+    @property
+    def name(self) -> str:
+        """The file's name without an archive's suffix."""
+        return archives.plain_name(self.path)
+
+    @cached_property
+    def magic(self) -> bytes:
+        """The first 64 KiB, unpacked."""
+        with self.open() as stream:
+            return stream.read(HEAD)
+
+    @cached_property
+    def head(self) -> str:
+        """The same as text, with `\\n` for line ends. The last line may be cut. Empty for a binary file."""
+        return decoding.head_text(self.magic)
+
+    def open(self) -> IO[bytes]:
+        """The bytes, unpacked. A damaged archive raises `WorldchatError`."""
+        return archives.open_plain(self.path)
+
+    def open_utf8(self) -> IO[bytes]:
+        """The text as valid UTF-8 without a byte-order mark, whatever it was saved as."""
+        return decoding.as_utf8(self.open(), self.magic)
+
+    def blocks(self) -> Iterator[Block]:
+        with self.open_utf8() as stream:
+            for block in blocks(stream, str(self.path)):
+                self.position = block.first + len(block) - 1
+                yield block
+
+    def lines(self) -> Iterator[Lines]:
+        """All lines, a few MB at a time."""
+        return (block.lines() for block in self.blocks())
+
+    @cached_property
+    def stamps(self) -> Stamps:
+        return Stamps(self.date_order)
+
+    def times(self, stamps: pa.Array | pa.ChunkedArray) -> dict[str, pa.Array]:
+        """The columns `time` and `utc` for stamps in any usual spelling; null where one is unreadable.
+
+        The order of day and month is settled from all of the file's calls: if the first guess was wrong
+        the file is read again, and if nothing settles it the run stops.
+        """
+        return self.stamps.parse(stamps)
+
+    def note(self, text: str) -> None:
+        """Tells the user, in the summary and the report, of a guess that was made. Name the file."""
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def warn(self, text: str) -> None:
+        """The same for something that is probably wrong. It also reaches the terminal at once."""
+        if text not in self.warnings:
+            self.warnings.append(text)

@@ -1,0 +1,70 @@
+"""What a log format provides: a module with `FORMAT = Format(...)`, and a line in `formats.FORMATS`.
+
+A reader only says what a file holds. Everything else is done for it: archives and encodings, time zones
+and clock changes, ids, empty messages, overlaps between files, aliases, counting, and the cache.
+
+Readers give rows as Arrow tables with a `line` column (a line number, or the number of a record) and any
+of the columns of `schema.CHAT` or `schema.EVENTS`, in the order of the file.
+
+- `time` is a timestamp without a zone for the log's local clock, or with one for a known instant. The
+  two columns that `LogFile.times` gives may stand in its place.
+- A row without a time, a speaker (chat) or a type (events) is rejected. A message without text is empty.
+- Other columns are kept for `Format.finish` and then dropped. They are cached under the results, so
+  they hold a digest of an account, never its id.
+
+Each row counts as a record, and so does each line that gives no row.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from worldchat.logs.lines import Lines
+from worldchat.logs.log_file import LogFile
+
+
+@dataclass
+class Batch:
+    """What a stretch of a file holds."""
+
+    chat: pa.Table | None = None
+    events: pa.Table | None = None
+    rejected: pa.Table | None = None
+    """`line` and `reason`, and `text` unless it is in `lines`. The text is redacted before it is kept."""
+    lines: Lines | None = None
+    """For a line format, the block that was read. Its lines that gave no row count as skipped."""
+    context: pa.Table | None = None
+    """For the user's patterns, a row for each of `lines`: its `time` (null where it has none), its `body`
+    (the text after the stamp; null for a line that is no candidate for a pattern), and any other column
+    that a row from that line should have. The shapes of skipped lines are taken from `body`."""
+    skipped: int = 0
+    """Records passed over, in a format without `lines`."""
+
+
+@dataclass
+class Parsed:
+    """A whole file's rows, for `Format.finish` to replace.
+
+    The tables have every column of their schema, the reader's own, and some to be passed along as they
+    are: `line`, `utc` (whether `time`, which has no zone here, is in UTC already) and `digest` (of the
+    content as logged, so that a renamed speaker or world leaves ids alone).
+    """
+
+    log: LogFile
+    """With the `facts` that the reader left, whether it ran now or in an earlier run."""
+    chat: pa.Table
+    events: pa.Table
+
+
+@dataclass(frozen=True)
+class Format:
+    detect: Callable[[LogFile], float]
+    """How surely a file is in this format, by `name` and `head`: 0 is no and 1 is certain. The highest
+    wins. A table with a known header gives 0.8, and a file that only has a table's suffix 0.1."""
+    read: Callable[[LogFile], Iterator[Batch]]
+    """Parses one file by itself. The result is cached, so it depends on nothing but the `LogFile`."""
+    finish: Callable[[list[Parsed]], None] | None = None
+    """Settles what needs other files. It runs on every run, on all files of the format in the order of
+    the input, before zones, ids and overlaps are dealt with. It may change any column, and drop rows,
+    which then count as skipped, or add them. Its `note` and `warn` reach the user."""
