@@ -33,7 +33,9 @@ def hunt(session: Session, start: int) -> None:
     if ending == "unannounced":
         arrival, end = start, _hunt_unannounced(session, party, lair, monster, start)
     else:
-        scene = Scene(session, scripts()["hunt"], caller, [p for p in party if p is not caller], channel, start)
+        scene = Scene(
+            session, scripts()["hunt"], caller, [p for p in party if p is not caller], channel, start
+        )
         scene.topic |= {"prey": monster, "lair": random.choice(land["spot"])}
         scene.topic |= {"town": session.geography.nearest_town(lair)}
         _call(scene, stays_away)
@@ -46,11 +48,13 @@ def hunt(session: Session, start: int) -> None:
     if random.random() < _BYSTANDERS:
         converse(session, random.choice(_OTHER_TALK), SAY, random.randint(start, end), place=lair)
     outsiders = [player for player in session.online if player not in party and player is not caller]
-    for member in party[:: 4]:
+    for member in party[::4]:
         if outsiders and random.random() < _SIDE_TALK:
             cast = random.sample([member, random.choice(outsiders)], 2)
             channel = "guild" if cast[0].guild == cast[1].guild else TELL
-            converse(session, random.choice(_OTHER_TALK), channel, random.randint(arrival - 60, end), cast=cast)
+            converse(
+                session, random.choice(_OTHER_TALK), channel, random.randint(arrival - 60, end), cast=cast
+            )
 
 
 def _call(scene: Scene, stays_away: bool) -> None:

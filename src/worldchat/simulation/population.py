@@ -11,7 +11,15 @@ BOT = "bot"
 _CIRCLE = 10
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _NEXT_KEY = {key: row[i + 1 if i + 1 < len(row) else i - 1] for row in _KEY_ROWS for i, key in enumerate(row)}
-_SHORT = {"you": "u", "your": "ur", "are": "r", "please": "plz", "thanks": "thx", "people": "ppl", "okay": "k"}
+_SHORT = {
+    "you": "u",
+    "your": "ur",
+    "are": "r",
+    "please": "plz",
+    "thanks": "thx",
+    "people": "ppl",
+    "okay": "k",
+}
 
 
 @dataclass(eq=False)
@@ -56,7 +64,9 @@ def _mistype(text: str, random: Random) -> str:
 def populate(count: int, specialists: int, bots: int, geography: Geography, random: Random) -> list[Player]:
     """`count` people, of whom `specialists` favour each speciality, and then the bots."""
     words = word_lists()
-    names = random.sample([start + end for start in words["name_start"] for end in words["name_end"]], count + bots)
+    names = random.sample(
+        [start + end for start in words["name_start"] for end in words["name_end"]], count + bots
+    )
     guilds = words["guild"][: max(1, count // 40)]
     players = [
         Player(

@@ -78,7 +78,9 @@ class Scene:
             recipient = self.others[0] if speaker is self.lead else self.lead
         place = session.geography.near(session.place_of(speaker, self.time), random)
         role = self.script.roles[speaker is not self._opener]
-        line = Line(self.time, place, speaker, self.channel, recipient, speaker.types(text, random), role, reply_to)
+        line = Line(
+            self.time, place, speaker, self.channel, recipient, speaker.types(text, random), role, reply_to
+        )
         self.conversation.lines.append(line)
 
     def _land(self, player: Player) -> dict:

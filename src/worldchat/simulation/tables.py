@@ -59,7 +59,9 @@ def tabulate(record: Record, players: list[Player], geography: Geography, sides:
         labels={
             "conversations": _table("id conversation split group", grouped),
             "replies": _table("id reply_to", [(ids[m], ids[m.reply_to or m]) for m, _ in labelled]),
-            "activities": _table("conversation activity", [(ids[t], t.activity) for t in talks if t.day in sides]),
+            "activities": _table(
+                "conversation activity", [(ids[t], t.activity) for t in talks if t.day in sides]
+            ),
             "roles": _table("conversation speaker role", list(roles)),
         },
         truth={

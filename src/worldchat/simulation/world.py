@@ -40,7 +40,9 @@ def simulate(
     Whole days are labelled until `labelled` conversations are, or the days before May 31 run out.
     """
     if not 1 <= days <= _YEAR or size < 12 or not max(4, specialists * len(SPECIALITIES)) <= players <= 1000:
-        raise ValueError("A world needs 1 to 365 days, a size from 12, and 4 to 1000 players, 3 a specialist.")
+        raise ValueError(
+            "A world needs 1 to 365 days, a size from 12, and 4 to 1000 players, 3 a specialist."
+        )
     random = Random(seed)
     geography = draw_island(size, random)
     everyone = populate(players, specialists, bots, geography, random)
@@ -53,7 +55,7 @@ def simulate(
         weekend = date.weekday() >= 5
         start = midnight + round(3600 * random.triangular(10 if weekend else 15, 22, 20))
         session = Session(day, _online(people, date.weekday(), random), geography, record, random)
-        _play(session, start, random.randint(9, 19) if weekend else random.randint(4, 12))
+        _play(session, start, random.randint(10, 21) if weekend else random.randint(5, 14))
         for number, bot in enumerate(everyone[players:]):
             if random.random() < _BOT_DAYS:
                 hour = midnight + random.randrange(_DAY - 3600) if random.random() < 0.7 else start
@@ -73,7 +75,9 @@ def _play(session: Session, start: int, count: int) -> None:
     for name in random.choices(list(scripts()), [script.share for script in scripts().values()], k=count):
         channels = scripts()[name].channels
         channel = random.choices(list(channels), list(channels.values()))[0]
-        plans.append((channel != SAY, start + random.randrange(count * _SECONDS_BETWEEN_STARTS), name, channel))
+        plans.append(
+            (channel != SAY, start + random.randrange(count * _SECONDS_BETWEEN_STARTS), name, channel)
+        )
     # Meetings come first, so that talk over a distance finds each player where those have put them.
     for _, time, name, channel in sorted(plans):
         if name == "hunt":
