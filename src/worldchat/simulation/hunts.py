@@ -8,10 +8,10 @@ from worldchat.simulation.scene import SAY, TELL, Scene, converse
 from worldchat.simulation.session import Session
 
 _PARTY_WEIGHTS = {1: 8, 2: 14, 3: 16, 4: 13, 5: 11, 6: 9, 7: 9, 8: 7, 9: 5, 10: 4, 11: 2, 12: 2}
-_ENDINGS = {"kill": 0.5, "unannounced": 0.2, "called_off": 0.14, "lost": 0.16}
+_ENDINGS = {"kill": 0.6, "unannounced": 0.1, "called_off": 0.15, "lost": 0.15}
 _CALLER_STAYS_AWAY = 0.25
-_BYSTANDERS = 0.3
-_SIDE_TALK = 0.5
+_BYSTANDERS = 0.2
+_SIDE_TALK = 0.3
 _OTHER_TALK = ("small_talk", "small_talk", "exploring", "trade", "story")
 
 
@@ -72,20 +72,20 @@ def _fight(scene: Scene, party: list[Player], ending: str) -> None:
     random = scene.session.random
     scene.lead, *scene.others = party
     scene.channel = SAY
-    scene.remark(0.7)
+    scene.remark(0.4)
     if ending == "called_off":
         scene.play("plan", 1)
         scene.play("called_off")
         return
-    scene.play("plan")
-    scene.remark(0.5)
+    # Hands are busy in a fight, so a large party types little more than a small one.
+    scene.play("plan", random.randint(0, 1 + len(party) // 6))
     scene.pause /= 1.5
-    scene.play("fight")
+    scene.play("fight", random.randint(1, 2 + len(party) // 6))
     scene.time += random.randint(1, 25)
     if ending == "kill":
         scene.conversation.kill = Kill(scene.time, scene.topic["prey"], party)
         scene.session.record.kills.append(scene.conversation.kill)
-    scene.play(ending)
+    scene.play(ending, random.randint(1, 2))
 
 
 def _hunt_unannounced(session: Session, party: list[Player], lair: Place, monster: str, start: int) -> int:

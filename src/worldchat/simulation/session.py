@@ -8,6 +8,7 @@ from worldchat.simulation.population import Player
 from worldchat.simulation.record import Record
 
 _SPECIALIST_TAKES_THE_PART = 0.7
+_LONERS = 0.08
 
 
 class Session:
@@ -21,13 +22,19 @@ class Session:
         self.random = random
         self._moves: dict[Player, list[tuple[int, Place]]] = {}
         self._busy_until: dict[Player, int] = {}
+        self._camps: list[Place] = []
 
     def place_of(self, player: Player, time: int) -> Place:
+        """Where they were last gathered. Until then most idle in a few camps, in each other's sight."""
         moves = self._moves.setdefault(player, [])
         for since, place in reversed(moves):
             if since <= time:
                 return place
-        moves.insert(0, (0, self.somewhere(player, in_town=0.12)))
+        if not self._camps or self.random.random() < _LONERS:
+            self._camps.append(self.somewhere(player, in_town=0.12))
+            moves.insert(0, (0, self._camps[-1]))
+        else:
+            moves.insert(0, (0, self.random.choice(self._camps)))
         return moves[0][1]
 
     def somewhere(self, player: Player, in_town: float) -> Place:
