@@ -1,1 +1,163 @@
-"""Rules of conversations."""
+"""Needs the chat, and labels if there are any. Makes each model's conversations, and judges them."""
+
+FOUND = f"{RESULTS}/conversations/found"
+REFERENCE = f"{RESULTS}/conversations/reference"
+LINK_MODEL = f"{RESULTS}/conversations/model"
+CHAT_WORDS = words_of("chat")
+
+# LABELS is the folder that is read, LABEL_FILES stands for its files on a ticket, and a rule that reads
+# it has LABEL_INPUT among its inputs, since the simulated world's labels have to be made first.
+LABELS, LABEL_FILES, LABEL_INPUT = None, [], []
+if SETTINGS.input.labels:
+    LABELS = os.path.expanduser(SETTINGS.input.labels)
+    if not os.path.isdir(LABELS):
+        sys.exit(f"{ending.ERROR_MARK}Setting `input.labels`: {LABELS} is not a folder. Give the folder of the label files.")
+    LABEL_FILES = fingerprints(path for path in sorted(Path(LABELS).glob("[!.~]*")) if path.is_file())
+elif SETTINGS.simulated:
+    LABELS, LABEL_INPUT = SIMULATED_LABELS, [SIMULATED_LABELS]
+
+TARGETS["conversations"] = [
+    *(f"{RESULTS}/tables/{name}.csv" for name in ("conversations", "grouping", "freshness")),
+    *figure("freshness"),
+    f"{RESULTS}/status/conversations.json",
+]
+
+
+def grouping_settings(*names):
+    """The channels' reach and these further settings, so that a change of any other reruns nothing."""
+    return SETTINGS.conversations.model_dump(mode="json", include={"radius", "channels", *names})
+
+
+rule conversations:
+    input:
+        required("conversations"),
+
+
+rule match_labels:
+    input:
+        ticket=ticket("conversations.reference", folder=LABELS, files=LABEL_FILES, seed=SETTINGS.seed),
+        chat=CHAT,
+        messages=MESSAGES,
+        labels=LABEL_INPUT,
+    output:
+        reference=directory(REFERENCE),
+    log:
+        f"{RESULTS}/logs/conversations/reference.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/conversations/reference.tsv"
+    resources:
+        mem_mb=grows(600, 100),
+        runtime=grows(2, 0.1),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule group_paper:
+    input:
+        ticket=ticket("conversations.paper", conversations=grouping_settings("freshness")),
+        chat=CHAT,
+        messages=MESSAGES,
+    output:
+        grouped=directory(f"{RESULTS}/conversations/paper"),
+    log:
+        f"{RESULTS}/logs/conversations/paper.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/conversations/paper.tsv"
+    resources:
+        mem_mb=grows(400, 350),
+        runtime=grows(2, 0.5),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule group_best:
+    input:
+        ticket=ticket("conversations.best", conversations=grouping_settings("notices")),
+        chat=CHAT,
+        messages=MESSAGES,
+        words=CHAT_WORDS,
+    output:
+        grouped=directory(f"{RESULTS}/conversations/best"),
+    log:
+        f"{RESULTS}/logs/conversations/best.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/conversations/best.tsv"
+    resources:
+        mem_mb=grows(900, 450),
+        runtime=grows(10, 3),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule collect_conversations:
+    input:
+        ticket=ticket("conversations.collect"),
+        chat=CHAT,
+        paper=rules.group_paper.output.grouped,
+        best=rules.group_best.output.grouped,
+    output:
+        found=directory(FOUND),
+        table=f"{RESULTS}/tables/conversations.csv",
+    log:
+        f"{RESULTS}/logs/conversations/collect.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/conversations/collect.tsv"
+    resources:
+        mem_mb=grows(700, 80),
+        runtime=grows(2, 0.3),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule sweep_freshness:
+    input:
+        ticket=ticket("conversations.sweep", conversations=grouping_settings("freshness", "miss_cost")),
+        chat=CHAT,
+        messages=MESSAGES,
+        reference=REFERENCE,
+    output:
+        table=f"{RESULTS}/tables/freshness.csv",
+        latex=f"{RESULTS}/tables/freshness.tex",
+        figure=figure("freshness"),
+    log:
+        f"{RESULTS}/logs/conversations/sweep.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/conversations/sweep.tsv"
+    resources:
+        mem_mb=grows(500, 400),
+        runtime=grows(3, 1),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule judge_grouping:
+    input:
+        ticket=ticket("conversations.judge", miss_cost=SETTINGS.conversations.miss_cost),
+        messages=MESSAGES,
+        found=FOUND,
+        reference=REFERENCE,
+    output:
+        table=f"{RESULTS}/tables/grouping.csv",
+        latex=f"{RESULTS}/tables/grouping.tex",
+        status=f"{RESULTS}/status/conversations.json",
+    log:
+        f"{RESULTS}/logs/conversations/judge.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/conversations/judge.tsv"
+    resources:
+        mem_mb=grows(400, 120),
+        runtime=grows(2, 0.1),
+    params:
+        files=named_files,
+    shell:
+        STAGE

@@ -1,0 +1,63 @@
+"""Judges groupings against the labels, and sweeps `paper`'s freshness (the paper's table IV)."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from worldchat.config.conversations import Conversations
+from worldchat.conversations.blocks import stretches_around
+from worldchat.conversations.paper import group_by_freshness
+from worldchat.conversations.reference import SIDES, Reference
+from worldchat.corpus.messages import Messages
+from worldchat.durations import MICROSECONDS
+from worldchat.measures.grouping import MEASURES, grouping_measures
+
+GROUPING_COLUMNS = ["model", "side", *MEASURES, "messages", "conversations"]
+SWEEP_COLUMNS = ["freshness_s", "p_miss", "p_false_alarm", "error", *MEASURES[2:]]
+SWEPT_SECONDS = (10, 20, 40, 60, 80, 100, 120, 140, 160, 180)
+
+
+def judge(
+    messages: Messages, reference: Reference, found: np.ndarray, chosen: np.ndarray, miss_cost: float = 0.5
+) -> dict[str, float]:
+    """The measures over the `chosen` labelled messages."""
+    truth = reference.conversation[chosen]
+    world = reference.worlds(messages)[truth]
+    return grouping_measures(truth, reference.found(found)[chosen], world, miss_cost)
+
+
+def grouping_rows(
+    messages: Messages, reference: Reference, found: Mapping[str, np.ndarray], miss_cost: float
+) -> list[dict[str, Any]]:
+    return [
+        {
+            "model": model,
+            "side": side,
+            **judge(messages, reference, conversations, reference.on(side), miss_cost),
+            "messages": int(reference.on(side).sum()),
+            "conversations": int((reference.side == side).sum()),
+        }
+        for model, conversations in found.items()
+        for side in SIDES
+        if side in reference.side
+    ]
+
+
+def freshness_sweep(
+    messages: Messages, reference: Reference, settings: Conversations
+) -> list[dict[str, Any]]:
+    """`paper` on the training side at each freshness. Empty when that side is."""
+    chosen = reference.on("train")
+    if not chosen.any():
+        return []
+    # No conversation outlasts a silence longer than the freshness, so the rest of the chat cannot matter.
+    labelled = reference.row[chosen & (reference.row >= 0)]
+    order = stretches_around(messages, labelled, max(SWEPT_SECONDS) * MICROSECONDS)
+    rows, cost = [], settings.miss_cost
+    for seconds in SWEPT_SECONDS:
+        found = group_by_freshness(messages, seconds * MICROSECONDS, settings.radius, order)
+        measures = judge(messages, reference, found, chosen, cost)
+        error = cost * measures["p_miss"] + (1 - cost) * measures["p_false_alarm"]
+        rows.append({"freshness_s": seconds, "error": error, **measures})
+    return rows

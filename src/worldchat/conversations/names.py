@@ -1,0 +1,157 @@
+"""Which player a message names: in full, by a part of the name, or with a slip of the keys."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from worldchat.conversations.audience import NOBODY
+from worldchat.corpus import ragged
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.tokenisers import chat
+from worldchat.durations import MICROSECONDS
+
+TOKENISER = "chat"
+# How a word matches a name, the surest first.
+FULL, PART, LOOSE = range(3)
+_PRESENT_FOR = 3 * 3600 * MICROSECONDS
+_SHORTEST_PART = 3
+_SHORTEST_SLIP = 5
+_LONGEST_NAME = 32
+# A word that fits more players than this, such as `guest`, names none of them.
+_MOST_FITS = 24
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """For each message, the player whom it most surely names."""
+
+    player: np.ndarray
+    second: np.ndarray
+    """Another player whom it names too."""
+    match: np.ndarray
+    leading: np.ndarray
+    """Whether the name is the first word."""
+    trust: np.ndarray
+    """The share of that word's uses at which someone so named was present. Ordinary words score low."""
+
+
+class History:
+    """Finds the latest earlier message with a given key, such as a speaker, in a table sorted by world."""
+
+    def __init__(self, keys: np.ndarray, world: np.ndarray) -> None:
+        self._world = world
+        self._sorted = np.append(-1, np.sort(keys.astype(np.int64) * len(keys) + np.arange(len(keys))))
+
+    def before(self, keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """-1 where there is none, or the key or the row is negative."""
+        return self._find(keys, rows, 0, -1)
+
+    def after(self, keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return self._find(keys, rows, 1, 0)
+
+    def _find(self, keys: np.ndarray, rows: np.ndarray, skip: int, step: int) -> np.ndarray:
+        count = len(self._world)
+        place = np.searchsorted(self._sorted, keys.astype(np.int64) * count + rows + skip) + step
+        key, row = np.divmod(self._sorted.take(place, mode="clip"), count)
+        known = (key == keys) & (keys >= 0) & (rows >= 0) & (place < len(self._sorted))
+        return np.where(known & (self._world[row] == self._world[rows]), row, -1)
+
+
+def find_mentions(messages: Messages) -> Mentions:
+    """`messages` is sorted by world, then time. Only a player who spoke earlier can be named."""
+    words = messages.words[TOKENISER]
+    count, size = len(messages), len(words.vocabulary)
+    row = np.repeat(np.arange(count), words.lengths)
+    word = words.flat.astype(np.int64)
+    leading = np.diff(row, prepend=-1) > 0
+    at_edge = leading | (np.diff(row, append=count) > 0)
+    uses = np.bincount(word, minlength=size)
+    # People put a name first or last, so only a word that mostly stands there may be a garbled one.
+    vocative = 2 * np.bincount(word[at_edge], minlength=size) > uses
+    fit_word, fit_player, fit_match = _fits(messages, np.flatnonzero(uses), vocative)
+
+    offsets = ragged.offsets_of(np.bincount(fit_word, minlength=size))
+    fits = np.diff(offsets)[word]
+    use, fit = np.repeat(np.arange(len(word)), fits), ragged.ranges(offsets[word], offsets[word + 1])
+    latest = History(messages.speaker, messages.world).before(fit_player[fit], row[use])
+    present = (latest >= 0) & (messages.time[row[use]] - messages.time[latest] <= _PRESENT_FOR)
+    present &= (fit_player[fit] != messages.speaker[row[use]]) & (at_edge[use] | (fit_match[fit] != LOOSE))
+    use, fit, latest = use[present], fit[present], latest[present]
+    trust = (np.bincount(word[np.unique(use)], minlength=size) / np.maximum(uses, 1))[word[use]]
+
+    doubt = fit_match[fit] - 1.5 * leading[use] + 4 * (trust < 0.25)
+    ranked = np.lexsort((-latest, np.where(leading[use], 0, use), doubt, row[use]))
+    use, fit, trust = use[ranked], fit[ranked], trust[ranked]
+
+    def first_of(values: np.ndarray, missing: float, among: np.ndarray | slice = slice(None)) -> np.ndarray:
+        rows, first = np.unique(row[use][among], return_index=True)
+        column = np.full(count, missing, values.dtype)
+        column[rows] = values[among][first]
+        return column
+
+    player = first_of(fit_player[fit], NOBODY)
+    other = (fit_player[fit] != player[row[use]]) & (word[use] != first_of(word[use], -1)[row[use]])
+    return Mentions(
+        player=player,
+        second=first_of(fit_player[fit], NOBODY, other & (fit_match[fit] == FULL) & (trust >= 0.25)),
+        match=first_of(fit_match[fit], LOOSE),
+        leading=first_of(leading[use], False),
+        trust=first_of(trust, 0),
+    )
+
+
+def addressees(messages: Messages, mentions: Mentions) -> np.ndarray:
+    """Whom each message is for: its recipient, else the player whom it names beyond much doubt."""
+    needed = np.array([0.4, 0.5, 0.6])[mentions.match] - 0.3 * mentions.leading
+    named = np.where(mentions.trust >= needed, mentions.player, NOBODY)
+    return np.where(messages.extra["recipient"] != NOBODY, messages.extra["recipient"], named)
+
+
+def _fits(messages: Messages, used: np.ndarray, vocative: np.ndarray) -> np.ndarray:
+    """Rows of word, player and match, sorted by word."""
+    spellings: dict[str, dict[int, int]] = defaultdict(dict)
+    slips: dict[str, list[int]] = defaultdict(list)
+    for player in np.unique(messages.speaker).tolist():
+        forms, slipped = _forms(messages.speakers[player])
+        for form, match in forms.items():
+            spellings[form][player] = match
+        for form in slipped:
+            slips[form].append(player)
+
+    vocabulary = messages.words[TOKENISER].vocabulary.words
+    found = []
+    for word, loose in zip(used.tolist(), vocative[used].tolist(), strict=True):
+        text = vocabulary[word]
+        fits = spellings.get(text, {})
+        if loose and not fits and _SHORTEST_SLIP <= len(text) <= _LONGEST_NAME:
+            fits = {player: LOOSE for form in _slips(text) for player in slips.get(form, ())}
+            # A name that runs into the next word, as in `mira:hello`.
+            for end in range(_SHORTEST_SLIP, len(text)):
+                fits |= {who: LOOSE for who, match in spellings.get(text[:end], {}).items() if match == FULL}
+        worst = FULL if len(fits) > _MOST_FITS else LOOSE if loose else PART
+        found += [(word, player, match) for player, match in fits.items() if match <= worst]
+    return np.array(found, np.int64).reshape(-1, 3).T
+
+
+@lru_cache(1 << 15)
+def _forms(name: str) -> tuple[dict[str, int], set[str]]:
+    """The words that may stand for a name, and its spellings with one letter left out."""
+    pieces = [word for word in chat(name) if not word.startswith("<")]
+    whole = "".join(pieces)[:_LONGEST_NAME]
+    forms = {whole[:end]: LOOSE for end in range(_SHORTEST_PART, len(whole))}
+    parts = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    forms |= {part: LOOSE for part in parts if len(part) >= _SHORTEST_PART}
+    forms |= {part: PART for part in [*parts[:1], "".join(parts)] if len(part) >= _SHORTEST_PART}
+    forms |= {piece: PART for piece in pieces[:1] if len(piece) > 1}
+    if len(whole) > 1:
+        forms[whole] = FULL
+    return forms, set(_slips(whole)) if len(whole) >= _SHORTEST_SLIP else set()
+
+
+def _slips(word: str) -> Iterable[str]:
+    """Two words that differ by one letter, or by two that swapped places, share one of these."""
+    return [word, *(word[:gap] + word[gap + 1 :] for gap in range(1, len(word)))]

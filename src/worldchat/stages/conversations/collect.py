@@ -1,0 +1,15 @@
+"""Puts both models' conversations together, as arrays and as a table."""
+
+from worldchat.conversations.found import MODELS, conversation_rows
+from worldchat.stages.job import Job
+from worldchat.storage.arrays import read_arrays, write_arrays
+from worldchat.storage.tables import write_table
+
+
+def run(job: Job) -> None:
+    grouped = {model: read_arrays(job.inputs[model]) for model in MODELS}
+    found = {model: arrays["conversation"] for model, (arrays, _) in grouped.items()}
+    write_arrays(
+        job.outputs["found"], found, {model: about["method"] for model, (_, about) in grouped.items()}
+    )
+    write_table(job.outputs["table"], conversation_rows(job.inputs["chat"], found), job.simulated)
