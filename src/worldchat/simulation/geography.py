@@ -9,20 +9,22 @@ from worldchat.simulation.phrases import lands, word_lists
 Place = tuple[int, int]
 WATER = "water"
 TOWN = "town"
+_STRAYS = 0.03
 
 
 @dataclass(frozen=True)
 class Geography:
     terrain: dict[Place, str]
     squares: dict[str, list[Place]]
-    """The squares of each terrain."""
+    """Where players stay in each terrain. Only strays reach the shore, so chat thins out toward it."""
     towns: dict[str, Place]
     countries: list[str]
     """The terrains where monsters live."""
 
     def near(self, place: Place, random: Random) -> Place:
-        """The square itself or a dry neighbour."""
-        step = (place[0] + random.randrange(3) - 1, place[1] + random.randrange(3) - 1)
+        """The square itself or a dry one close by."""
+        reach = 3 if random.random() < _STRAYS else 1
+        step = (place[0] + random.randint(-reach, reach), place[1] + random.randint(-reach, reach))
         return place if self.terrain.get(step, WATER) == WATER else step
 
     def nearest_town(self, place: Place) -> str:
@@ -38,8 +40,8 @@ def draw_island(size: int, random: Random) -> Geography:
     for x in range(size):
         for y in range(size):
             out, angle = math.hypot(x - middle, y - middle) / middle, math.atan2(y - middle, x - middle)
-            shore = 0.9 + 0.07 * math.sin(3 * angle + phases[0]) + 0.04 * math.sin(7 * angle + phases[1])
-            lake = 0.22 + 0.05 * math.sin(2 * angle + phases[1])
+            shore = 0.95 + 0.07 * math.sin(3 * angle + phases[0]) + 0.04 * math.sin(7 * angle + phases[1])
+            lake = 0.15 + 0.05 * math.sin(2 * angle + phases[1])
             bearing = (angle + turn + 0.18 * math.sin(8 * out + phases[2])) / math.tau
             country = countries[math.floor(bearing * len(countries)) % len(countries)]
             terrain[x, y] = country if lake < out < shore else WATER
@@ -53,6 +55,9 @@ def draw_island(size: int, random: Random) -> Geography:
         terrain |= {(x + east, y + north): TOWN for east in reach for north in reach}
 
     squares: dict[str, list[Place]] = {}
-    for place, kind in terrain.items():
-        squares.setdefault(kind, []).append(place)
+    band = range(-(size // 16), size // 16 + 1)
+    for (x, y), kind in terrain.items():
+        around = (terrain.get((x + east, y + north), WATER) for east in band for north in band)
+        if kind == TOWN or WATER not in around:
+            squares.setdefault(kind, []).append((x, y))
     return Geography(terrain, squares, towns, countries)
