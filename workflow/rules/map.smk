@@ -1,1 +1,75 @@
-"""Rules of map."""
+"""Needs the corpus arrays. Makes the world map: Ward's tree once, then the regions cut from it."""
+
+MAP_TREE = f"{RESULTS}/map/tree"
+
+
+def landmarks_file(wildcards):
+    """A missing file has no fingerprint, and gets its error from the job that reads it."""
+    path = Path(SETTINGS.map.landmarks or "").expanduser()
+    return fingerprints([path] if path.is_file() else [])
+
+
+rule map_tree:
+    input:
+        ticket=ticket(
+            "map.tree",
+            square=SETTINGS.map.square,
+            max_segments=SETTINGS.map.max_segments,
+            worlds=SETTINGS.map.worlds,
+            smoothing=SETTINGS.text.smoothing,
+        ),
+        messages=MESSAGES,
+        words=words_of(SETTINGS.text.tokeniser),
+    output:
+        tree=directory(MAP_TREE),
+    log:
+        f"{RESULTS}/logs/map/tree.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/map/tree.tsv"
+    threads: 4
+    resources:
+        # Even a small log can fill every segment, and the distances take 12 bytes a pair of them.
+        mem_mb=grows(700 + 12e-6 * min(SETTINGS.map.max_segments, 5000 + 8000 * INPUT_MB) ** 2, 200),
+        runtime=grows(5, 2),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule map_regions:
+    input:
+        **({"landmarks": SIMULATED_LANDMARKS, "truth": SIMULATED_TRUTH} if SETTINGS.simulated else {}),
+        ticket=ticket("map.regions", map=SETTINGS.map, landmarks=landmarks_file),
+        tree=MAP_TREE,
+        messages=MESSAGES,
+        events=EVENT_ARRAYS,
+        words=words_of(SETTINGS.text.tokeniser),
+    output:
+        **({"terrain": f"{RESULTS}/tables/map_terrain.csv"} if SETTINGS.simulated else {}),
+        segments=f"{RESULTS}/tables/map_segments.csv",
+        terms=f"{RESULTS}/tables/map_terms.csv",
+        table6=f"{RESULTS}/tables/map_table6.csv",
+        latex=f"{RESULTS}/tables/map_table6.tex",
+        about=f"{RESULTS}/map/about.json",
+        figure=figure("map"),
+        status=f"{RESULTS}/status/map.json",
+    log:
+        f"{RESULTS}/logs/map/regions.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/map/regions.tsv"
+    resources:
+        mem_mb=grows(1000, 350),
+        runtime=grows(2, 0.3),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+TARGETS["map"] = list(rules.map_regions.output)
+
+
+rule map:
+    input:
+        required("map"),

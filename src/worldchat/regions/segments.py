@@ -1,0 +1,121 @@
+"""Half-overlapping squares over the ground plane, and the words said in each.
+
+A place is held as the complex number x + iy, which NumPy sorts and searches as a pair. Only places with a
+message exist, so a far outlier costs four segments and no more.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.words import Words
+from worldchat.errors import WorldchatError
+
+_PART = 1 << 21
+# Past this, a float cannot tell a half-cell from its neighbour.
+_FARTHEST = 2.0**50
+HOLDERS = np.array([0, -1, -1j, -1 - 1j])
+
+
+class NothingToMap(WorldchatError):
+    """The chat is valid, but has no words with a place."""
+
+
+@dataclass(frozen=True)
+class Segments:
+    square: float
+    cells: np.ndarray
+    """The half-cells with a message, sorted. Half-cell h lies in the windows h - 1 and h of each axis."""
+
+    @property
+    def windows(self) -> np.ndarray:
+        return np.unique(self.cells[:, None] + HOLDERS)
+
+    @property
+    def corners(self) -> tuple[np.ndarray, np.ndarray]:
+        """The low x and y of each segment."""
+        windows = self.windows
+        return windows.real * self.square / 2, windows.imag * self.square / 2
+
+    def membership(self) -> sparse.csr_array:
+        """Half-cells by segments: 1 for each of the four segments that hold a half-cell."""
+        windows = self.windows
+        holders = np.searchsorted(windows, (self.cells[:, None] + HOLDERS).ravel()).astype(np.int32)
+        starts = np.arange(0, len(holders) + 1, 4, dtype=np.int32)
+        return sparse.csr_array((np.ones(len(holders)), holders, starts), (len(self.cells), len(windows)))
+
+    def doubled(self) -> "Segments":
+        halved = np.floor(self.cells.real / 2) + 1j * np.floor(self.cells.imag / 2)
+        return Segments(self.square * 2, np.unique(halved))
+
+
+def find_segments(messages: Messages, square: float, most: int, worlds: Sequence[str] = ()) -> Segments:
+    """The segments that hold a message, under the first of square, 2 square, ... that gives at most `most`."""
+    while True:
+        cells = np.zeros(0, complex)
+        for _, _, found in _placed(messages, square, worlds):
+            cells = np.union1d(cells, found)
+            if len(cells) > most:
+                break
+        segments = Segments(square, cells)
+        if len(segments.windows) <= most:
+            break
+        # What has been seen so far rules out some sizes without another pass over the messages.
+        while len(segments.windows) > most:
+            segments = segments.doubled()
+        square = segments.square
+    if not len(cells):
+        raise NothingToMap(_why_empty(messages, worlds))
+    return segments
+
+
+def count_words(
+    messages: Messages, words: Words, segments: Segments, worlds: Sequence[str] = ()
+) -> sparse.csr_array:
+    """Words by half-cells: how often each word was said in each."""
+    shape = len(words.vocabulary), len(segments.cells)
+    counts = sparse.csr_array(shape, dtype=np.int32)
+    for part, placed, cells in _placed(messages, segments.square, worlds):
+        said = words[part] if placed.all() else words[part][np.flatnonzero(placed)]
+        cell = np.repeat(np.searchsorted(segments.cells, cells), said.lengths)
+        pairs, times = np.unique(said.flat.astype(np.int64) * shape[1] + cell, return_counts=True)
+        word, cell = (column.astype(np.int32) for column in np.divmod(pairs, shape[1]))
+        counts += sparse.csr_array((times.astype(np.int32), (word, cell)), shape)
+    if not counts.nnz:
+        raise NothingToMap("no message with coordinates has a word in it. Try `text.tokeniser: chat`.")
+    return counts
+
+
+def half_cells(x: np.ndarray, y: np.ndarray, square: float) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        x, y = (np.floor(2 * axis.astype(float) / square).clip(-_FARTHEST, _FARTHEST) for axis in (x, y))
+    return x + 1j * y
+
+
+def in_worlds(world: np.ndarray, names: list[str], worlds: Sequence[str]) -> np.ndarray:
+    """Which of these world numbers are among `worlds`. All are when it is empty."""
+    if not worlds:
+        return np.ones(len(world), bool)
+    return np.isin(world, [number for number, name in enumerate(names) if name in worlds])
+
+
+def _placed(
+    messages: Messages, square: float, worlds: Sequence[str]
+) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """Part by part: its rows, which of them are on the map, and the half-cells of those."""
+    for start in range(0, len(messages), _PART):
+        part = slice(start, start + _PART)
+        placed = np.isfinite(messages.x[part]) & in_worlds(messages.world[part], messages.worlds, worlds)
+        yield part, placed, half_cells(messages.x[part][placed], messages.y[part][placed], square)
+
+
+def _why_empty(messages: Messages, worlds: Sequence[str]) -> str:
+    if not worlds:
+        return "no message has coordinates. A map needs chat with `x` and `y` columns."
+    if set(worlds) & set(messages.worlds):
+        return "no message in the worlds of `map.worlds` has coordinates."
+    known = ", ".join(name for name in messages.worlds[:10] if name) or "none"
+    return f"no message is from a world in `map.worlds`. The chat's first worlds are: {known}."

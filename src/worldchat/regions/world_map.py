@@ -1,0 +1,64 @@
+"""Cuts Ward's tree into regions, and describes each by its terms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+from scipy.cluster.hierarchy import fcluster
+
+from worldchat.config.regions import Map
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.words import Words
+from worldchat.regions.segments import count_words
+from worldchat.regions.terms import rank_terms
+from worldchat.regions.tree import Tree, grow_tree
+
+SEGMENTS = pa.schema(
+    {"x": pa.float64(), "y": pa.float64(), "cluster": pa.int64(), "region": pa.int64(), "words": pa.int64()}
+)
+TERMS = pa.schema({"region": pa.int64(), "rank": pa.int64(), "term": pa.string(), "clarity": pa.float64()})
+
+
+@dataclass(frozen=True)
+class WorldMap:
+    square: float
+    """The side of a segment, which is larger than the setting if the map was coarsened."""
+    segments: pa.Table
+    """x and y of the low corner, cluster, region, and the number of words said there."""
+    terms: pa.Table
+    """region, rank from 1, term and clarity."""
+
+
+def map_world(
+    messages: Messages, words: Words, settings: Map | None = None, smoothing: float = 0.9, threads: int = 1
+) -> WorldMap:
+    """Groups the places of a world into regions by what is said there."""
+    settings = settings or Map()
+    tree = grow_tree(
+        messages, words, settings.square, settings.max_segments, settings.worlds, smoothing, threads
+    )
+    return cut_tree(tree, messages, words, settings)
+
+
+def cut_tree(tree: Tree, messages: Messages, words: Words, settings: Map) -> WorldMap:
+    cluster = by_size(fcluster(tree.merges, settings.clusters, "maxclust"))
+    region = np.minimum(cluster, settings.regions)
+    counts = count_words(messages, words, tree.segments, settings.worlds)
+    membership = tree.segments.membership()
+    regions = sparse.csr_array((np.ones(len(region)), (np.arange(len(region)), region)))
+    ranked = rank_terms((counts @ (membership @ regions)).tocsc(), words.vocabulary, settings.filter_terms)
+    terms = [
+        {"region": number, "rank": rank, "term": term, "clarity": clarity}
+        for number, best in enumerate(ranked)
+        for rank, (term, clarity) in enumerate(best, 1)
+    ]
+    lengths = (counts.sum(axis=0, dtype=np.int64) @ membership).astype(np.int64)
+    segments = pa.table([*tree.segments.corners, cluster, region, lengths], schema=SEGMENTS)
+    return WorldMap(tree.segments.square, segments, pa.Table.from_pylist(terms, TERMS))
+
+
+def by_size(labels: np.ndarray) -> np.ndarray:
+    """Renumbers clusters from 0, largest first. Of two of one size, the first to appear comes first."""
+    _, first, cluster, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
+    return np.argsort(np.lexsort((first, -sizes)))[cluster]

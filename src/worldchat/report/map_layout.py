@@ -1,0 +1,49 @@
+"""Where things go on the map, and in which colour. Figure 5 and the page both draw from this."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+# Paul Tol's muted colours and two of his bright ones, which stay apart under colour blindness.
+_COLOURS = ["#CC6677", "#DDCC77", "#44AA99", "#88CCEE", "#332288", "#117733", "#AA4499", "#999933"]
+_COLOURS += ["#882255", "#EE7733", "#0077BB"]
+_REST = "#C9C9C9"
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """Segments overlap, so each is drawn as its middle, a square of half its side."""
+
+    x: np.ndarray
+    y: np.ndarray
+    region: np.ndarray
+    side: float
+    outliers: int
+    """Segments so far from the others that they are not drawn."""
+
+    @classmethod
+    def of(cls, x: np.ndarray, y: np.ndarray, region: np.ndarray, square: float) -> "Tiles":
+        low, high = np.quantile([x, y], [0.1, 0.9], axis=1, method="nearest")
+        reach = 3 * (high - low).max() + 10 * square
+        places = np.column_stack([x, y])
+        near = ((places >= low - reach) & (places <= high + reach)).all(axis=1)
+        return cls(x[near] + square / 4, y[near] + square / 4, region[near], square / 2, int((~near).sum()))
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """Left, right, bottom and top, with a margin."""
+        margin = max(self.side, 0.02 * max(np.ptp(self.x), np.ptp(self.y)))
+        far = self.side + margin
+        return self.x.min() - margin, self.x.max() + far, self.y.min() - margin, self.y.max() + far
+
+    def in_view(self, x: float, y: float) -> bool:
+        left, right, bottom, top = self.bounds
+        return left <= x <= right and bottom <= y <= top
+
+
+def region_colour(region: int, regions: int) -> str:
+    return _REST if region == regions else _COLOURS[region % len(_COLOURS)]
+
+
+def region_name(region: int, regions: int) -> str:
+    return f"{region} (the rest)" if region == regions else str(region)

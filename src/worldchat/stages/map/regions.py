@@ -1,0 +1,96 @@
+"""Cuts the cached tree into regions, and writes the map's tables, figure 5 and table 6."""
+
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from worldchat.config.regions import Map
+from worldchat.corpus.events import Events
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.words import Words
+from worldchat.regions.landmarks import read_landmarks
+from worldchat.regions.recovery import recovery
+from worldchat.regions.segments import Segments, in_worlds
+from worldchat.regions.tree import Tree
+from worldchat.regions.world_map import SEGMENTS, TERMS, WorldMap, cut_tree
+from worldchat.report.figures.canvas import empty_figure, save_figure
+from worldchat.report.figures.world_map import draw_map
+from worldchat.stages.job import Job
+from worldchat.storage.arrays import read_arrays
+from worldchat.storage.documents import write_document, write_status
+from worldchat.storage.layout import latex_table, terminal_table
+from worldchat.storage.tables import read_table, write_table
+
+_MOST_CIRCLES = 3000
+_MOST_PRINTED = 8
+
+
+def run(job: Job) -> None:
+    settings = Map.model_validate(job.settings["map"])
+    source = settings.landmarks or job.inputs.get("landmarks")
+    landmarks = read_landmarks(Path(source).expanduser()) if source else []
+    arrays, cached = read_arrays(job.inputs["tree"])
+    if reason := cached["reason"]:
+        found = WorldMap(settings.square, SEGMENTS.empty_table(), TERMS.empty_table())
+        tree, about = Tree(Segments(settings.square, np.zeros(0, complex)), np.zeros((0, 4))), {}
+        figure = empty_figure(f"No map: {reason}")
+        write_status(job.outputs["status"], reason=reason)
+    else:
+        messages = Messages.load(job.inputs["messages"])
+        tree = Tree(Segments(cached["square"], arrays["cells"]), np.array(arrays["merges"]))
+        found = cut_tree(tree, messages, Words.load(job.inputs["words"]), settings)
+        about = {"square": found.square, "regions": settings.regions, "min_party": settings.min_party}
+        about |= {"landmarks": landmarks, "events": _circles(job, messages, settings)}
+        figure = draw_map(found.segments, found.terms, about)
+        write_status(job.outputs["status"], _summary(found, settings, job.simulated))
+    write_table(job.outputs["segments"], found.segments, job.simulated)
+    write_table(job.outputs["terms"], found.terms, job.simulated)
+    write_document(job.outputs["about"], about)
+    save_figure(figure, job.outputs["figure"], job.simulated)
+    _write_table6(job, found)
+    if "terrain" in job.outputs:
+        terrain = read_table(job.inputs["truth"] / "terrain.csv", ["x", "y"])[: 0 if reason else None]
+        matched = recovery(tree.segments, found.segments["region"].to_numpy(), terrain)
+        write_table(job.outputs["terrain"], matched, job.simulated)
+
+
+def _circles(job: Job, messages: Messages, settings: Map) -> Any:
+    """The distinct places of events of large parties; of very many, an even sample."""
+    events = Events.load(job.inputs["events"])
+    drawn = np.isfinite(events.x) & (events.party >= settings.min_party)
+    drawn &= in_worlds(events.world, messages.worlds, settings.worlds)
+    places = np.unique(events.x[drawn] + 1j * events.y[drawn].astype(float))
+    places = places[:: len(places) // _MOST_CIRCLES + 1]
+    return np.column_stack([places.real, places.imag]).tolist()
+
+
+def _terms_by_region(found: WorldMap) -> dict[int, list[str]]:
+    terms: dict[int, list[str]] = {region: [] for region in sorted(set(found.segments["region"].to_pylist()))}
+    for row in found.terms.to_pylist():
+        terms[row["region"]].append(row["term"])
+    return terms
+
+
+def _write_table6(job: Job, found: WorldMap) -> None:
+    terms = _terms_by_region(found)
+    header = ["rank", *(f"region {region}" for region in terms)]
+    rows = [[str(rank), *row] for rank, row in enumerate(zip_longest(*terms.values(), fillvalue=""), 1)]
+    columns = {name: pa.array([row[i] for row in rows], pa.string()) for i, name in enumerate(header)}
+    write_table(job.outputs["table6"], pa.table(columns), job.simulated)
+    caption = "The best terms of each region, by clarity."
+    job.outputs["latex"].write_text(latex_table([header, *rows], caption, job.simulated, len(header)), "utf-8")
+
+
+def _summary(found: WorldMap, settings: Map, simulated: bool) -> str:
+    sizes = np.bincount(found.segments["region"])
+    caption = f"Map: {sizes.sum():,} segments of side {found.square:g}."
+    if found.square != settings.square:
+        caption += f" Coarsened from {settings.square:g}, which gave over {settings.max_segments:,} segments."
+    rows = [
+        [str(region), f"{sizes[region]:,}", " ".join(term[:20] for term in terms[:6] if term.isprintable())]
+        for region, terms in _terms_by_region(found).items()
+    ]
+    return terminal_table([["region", "segments", "terms"], *rows[:_MOST_PRINTED]], caption, simulated, 3)
