@@ -42,7 +42,9 @@ def map_world(
 
 
 def cut_tree(tree: Tree, messages: Messages, words: Words, settings: Map) -> WorldMap:
-    cluster = by_size(fcluster(tree.merges, settings.clusters, "maxclust"))
+    # Cut by height, so that segments with the same words stay together even when there are few.
+    height = tree.merges[-settings.clusters, 2] if settings.clusters <= len(tree.merges) else 0
+    cluster = by_size(fcluster(tree.merges, height, "distance"))
     region = np.minimum(cluster, settings.regions)
     counts = count_words(messages, words, tree.segments, settings.worlds)
     membership = tree.segments.membership()
