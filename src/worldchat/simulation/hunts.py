@@ -12,6 +12,7 @@ _ENDINGS = {"kill": 0.6, "unannounced": 0.1, "called_off": 0.15, "lost": 0.15}
 _CALLER_STAYS_AWAY = 0.25
 _BYSTANDERS = 0.2
 _SIDE_TALK = 0.3
+_IDLE_TALK = 0.12
 _OTHER_TALK = ("small_talk", "small_talk", "exploring", "trade", "story")
 
 
@@ -39,7 +40,7 @@ def hunt(session: Session, start: int) -> None:
         scene.topic |= {"prey": monster, "lair": random.choice(land["spot"])}
         scene.topic |= {"town": session.geography.nearest_town(lair)}
         _call(scene, stays_away)
-        arrival = scene.time = scene.time + random.randint(30, 200)
+        arrival = scene.time = scene.time + min(20 + round(random.expovariate(1 / 130)), 720)
         session.gather(party, lair, arrival)
         _fight(scene, party, ending)
         end = scene.time
@@ -48,6 +49,8 @@ def hunt(session: Session, start: int) -> None:
     if random.random() < _BYSTANDERS:
         converse(session, random.choice(_OTHER_TALK), SAY, random.randint(start, end), place=lair)
     outsiders = [player for player in session.online if player not in party and player is not caller]
+    if len(party) > 1 and ending != "unannounced" and random.random() < _IDLE_TALK:
+        converse(session, "small_talk", SAY, random.randint(arrival, end), cast=random.sample(party, 2))
     for member in party[::4]:
         if outsiders and random.random() < _SIDE_TALK:
             cast = random.sample([member, random.choice(outsiders)], 2)

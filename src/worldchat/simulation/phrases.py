@@ -68,7 +68,8 @@ def _script(fields: dict[str, Any]) -> Script:
         name: Beat(_exchanges(beat["lines"]), tuple(beat.get("times", (1, 1))))
         for name, beat in fields["beats"].items()
     }
-    return Script(**fields | {"cast": tuple(fields["cast"]), "beats": beats})
+    fields.update(cast=tuple(fields["cast"]), beats=beats)
+    return Script(**fields)
 
 
 def expand(pattern: str, fill: Callable[[str], str], random: Random) -> str:
