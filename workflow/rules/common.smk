@@ -36,12 +36,15 @@ STAGE = (
 )
 
 
-def ticket(stage, **settings):
-    """The input that tells a job its stage and settings. A setting may be a function of the wildcards."""
+def ticket(stage, *labels, **settings):
+    """The input that tells a job its stage and settings. A setting may be a function of the wildcards.
+
+    Rules that run the same stage without wildcards tell their tickets apart with `labels`.
+    """
 
     def issue(wildcards):
         values = {key: value(wildcards) if callable(value) else value for key, value in settings.items()}
-        return TICKETS.issue(stage, dict(wildcards.items()), values)
+        return TICKETS.issue(stage, [*labels, *wildcards], {**dict(wildcards.items()), **values})
 
     return issue
 

@@ -30,6 +30,13 @@ class Model(Section):
     """Overrides `text.tokeniser`."""
     smoothing: Smoothing | None = None
     """Overrides `text.smoothing`."""
+    participants_only: bool | None = None
+    """`paper`: learn an activity's language from its participants' messages, not from bystanders'."""
+    bell: float | None = Field(None, gt=0)
+    """`paper`: weight training messages by a Gaussian of their distance in time and space to the nearest
+    event. The value is its standard deviation in windows, such as 0.25."""
+    by_role: bool | None = None
+    """`paper`: weight each message's score by its speaker's detected role, with weights learnt in training."""
 
     @model_validator(mode="before")
     @classmethod

@@ -19,15 +19,15 @@ class Tickets:
         self._simulated = simulated
         self._code = CodeDigests(folder / "code.json")
 
-    def issue(self, stage: str, wildcards: Mapping[str, str], settings: Mapping[str, Any]) -> str:
+    def issue(self, stage: str, labels: Iterable[str], settings: Mapping[str, Any]) -> str:
         ticket = {
             "stage": stage,
-            "settings": {**wildcards, **settings},
+            "settings": settings,
             "simulated": self._simulated,
             "code": self._code.of(f"worldchat.stages.{stage}"),
         }
         text = json.dumps(ticket, indent=1, default=lambda section: section.model_dump(mode="json"))
-        path = self._folder / "-".join([stage, *wildcards.values()]) / f"{digest(text.encode())}.json"
+        path = self._folder / "-".join([stage, *labels]) / f"{digest(text.encode())}.json"
         if not path.exists():
             replace_text(path, text)
         return str(path)

@@ -81,7 +81,9 @@ def _write_table6(job: Job, found: WorldMap) -> None:
     columns = {name: pa.array([row[i] for row in rows], pa.string()) for i, name in enumerate(header)}
     write_table(job.outputs["table6"], pa.table(columns), job.simulated)
     caption = "The best terms of each region, by clarity."
-    job.outputs["latex"].write_text(latex_table([header, *rows], caption, job.simulated, len(header)), "utf-8")
+    job.outputs["latex"].write_text(
+        latex_table([header, *rows], caption, job.simulated, len(header)), "utf-8"
+    )
 
 
 def _summary(found: WorldMap, settings: Map, simulated: bool) -> str:

@@ -1,0 +1,5 @@
+import sys
+
+from worldchat.cli import main
+
+sys.exit(main())

@@ -1,0 +1,32 @@
+"""The --config option that commands share, and where the workflow's own files are."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from worldchat.config.settings import Settings
+
+DEFAULT_CONFIG = Path("my.yaml")
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the workflow inside the package; a checkout has it at its top.
+WORKFLOW = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parents[1]
+
+
+def add_config_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--config",
+        type=Path,
+        default=DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None,
+        metavar="FILE",
+        help=f"the run's settings (default: {DEFAULT_CONFIG} if it exists, else the simulated world)",
+    )
+
+
+def load_settings(config: Path | None) -> "Settings":
+    """The settings as the workflow sees them: the user's file on top of config.yaml."""
+    from worldchat.config.settings import Settings, check, merge, read_config
+
+    return check(
+        Settings, merge(read_config(WORKFLOW / "config.yaml"), read_config(config) if config else {})
+    )

@@ -1,0 +1,92 @@
+"""The split by time: train on the past, leave a gap, test on what follows."""
+
+import datetime
+import zoneinfo
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from worldchat.durations import MICROSECONDS, microseconds
+from worldchat.errors import WorldchatError
+from worldchat.storage.documents import read_document, write_document
+
+_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Train is t < train_until; test is test_from <= t < test_until. Times are microseconds."""
+
+    train_until: int
+    test_from: int
+    test_until: int | None
+
+    @property
+    def train(self) -> tuple[None, int]:
+        return None, self.train_until
+
+    @property
+    def test(self) -> tuple[int, int | None]:
+        return self.test_from, self.test_until
+
+
+@dataclass(frozen=True)
+class Split:
+    folds: list[Fold]
+    reason: str | None = None
+    """Why there are no folds."""
+
+    def save(self, path: Path) -> None:
+        write_document(path, {"folds": [vars(fold) for fold in self.folds], "reason": self.reason}, indent=1)
+
+    @classmethod
+    def load(cls, path: Path) -> "Split":
+        stored = read_document(path)
+        return cls([Fold(**fold) for fold in stored["folds"]], stored["reason"])
+
+
+def split_by_time(
+    time: np.ndarray, test_from: str = "auto", gap: str = "1d", folds: int = 1, timezone: str = "UTC"
+) -> Split:
+    """`time` is the messages' ordered times."""
+    if not len(time):
+        return Split([], "the logs hold no messages.")
+    width = microseconds(gap)
+    if test_from == "auto":
+        first = len(time) * 3 // 4 if folds == 1 else len(time) // (folds + 1)
+        start = int(time[first])
+        # The last bound keeps a stray early stamp from stretching the gap over the training side.
+        width = min(width, int(time[-1] - time[0]) // 20, max(0, start - int(time[first // 2]) - 1))
+        if start - width <= time[0]:
+            return Split([], "the messages are too few, or too close in time, to split into train and test.")
+    else:
+        start = to_microseconds(test_from, timezone)
+        if not time[0] < start - width or time[-1] < start:
+            empty = "test" if time[-1] < start else "training"
+            raise WorldchatError(
+                f"split.test_from: {test_from} with a gap of {gap} leaves the {empty} side empty: the logs run "
+                f"from {to_text(time[0], timezone)} to {to_text(time[-1], timezone)} ({timezone}). "
+                "Set split.test_from to auto, or to a date in that range."
+            )
+    tested = time[np.searchsorted(time, start) :]
+    later = {int(tested[len(tested) * i // folds]) for i in range(1, folds)} - {int(tested[0])}
+    starts = [start, *sorted(later)]
+    return Split(
+        [Fold(begin - width, begin, end) for begin, end in zip(starts, [*starts[1:], None], strict=True)]
+    )
+
+
+def to_microseconds(moment: str, timezone: str = "UTC") -> int:
+    parsed = datetime.datetime.fromisoformat(moment)
+    aware = parsed if parsed.tzinfo else parsed.replace(tzinfo=_zone(timezone))
+    return (aware - _EPOCH) // datetime.timedelta(microseconds=1)
+
+
+def to_text(time: int, timezone: str = "UTC") -> str:
+    moment = _EPOCH + datetime.timedelta(seconds=int(time) // MICROSECONDS)
+    return moment.astimezone(_zone(timezone)).strftime("%Y-%m-%d %H:%M:%S")
+
+
+def _zone(name: str) -> datetime.tzinfo | None:
+    return datetime.datetime.strptime(name, "%z").tzinfo if name[0] in "+-" else zoneinfo.ZoneInfo(name)

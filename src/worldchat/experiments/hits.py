@@ -1,0 +1,48 @@
+"""The top-ranked places, times and players, with their messages and the words behind each score."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from worldchat.experiments.peaks import highest_peaks
+from worldchat.experiments.trial import Trial, describe_groups
+
+HITS = 10
+_MESSAGES_SHOWN = 20
+_WORDS_SHOWN = 8
+
+
+def top_hits(
+    trial: Trial,
+    model: str,
+    activity: str,
+    scores: np.ndarray,
+    labels: np.ndarray,
+    judged: slice | np.ndarray,
+) -> list[dict[str, Any]]:
+    among = None
+    if isinstance(judged, np.ndarray):
+        among = np.zeros(len(scores), bool)
+        among[judged] = True
+        scores = np.where(among, scores, -np.inf)
+    chosen = highest_peaks(trial.groups, scores, HITS, among)
+    places = describe_groups(trial.groups, chosen, trial.messages)
+    scorer, hits = trial.models[model], []
+    for number, group in enumerate(chosen):
+        rows = trial.groups.rows_of(group, trial.messages)
+        said = trial.messages[rows]
+        shown = rows[np.argsort(-scorer.message_scores(activity, said), kind="stable")[:_MESSAGES_SHOWN]]
+        score = float(scores[group])
+        hits.append(
+            {name: column[number] for name, column in places.items()}
+            | {
+                "score": score,
+                "probability": 1 / (1 + math.exp(-score)) if scorer.calibrated else None,
+                "positive": bool(labels[group]),
+                "messages": len(rows),
+                "rows": trial.first_row + np.sort(shown),
+                "words": [word for word, _ in scorer.explain(activity, said, _WORDS_SHOWN)],
+            }
+        )
+    return hits

@@ -1,0 +1,49 @@
+"""The peaks of a ranking. One incident lifts many overlapping windows, and only the highest stands for it."""
+
+import numpy as np
+
+from worldchat.corpus.grids import find
+from worldchat.corpus.groups import Groups
+
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+
+
+def highest_peaks(
+    groups: Groups, scores: np.ndarray, count: int, among: np.ndarray | None = None
+) -> np.ndarray:
+    """The `count` best groups that no overlapping group beats, the best first.
+
+    `among` is true for the groups that may be returned. The others can still beat them.
+    """
+    looked_at = 16 * count + 64
+    while True:
+        top = _highest(scores, looked_at)
+        peaks = _unbeaten(groups, scores, top)
+        peaks = peaks if among is None else peaks[among[peaks]]
+        if len(peaks) >= count or len(top) == len(scores):
+            return peaks[np.lexsort((_luck(peaks), scores[peaks]))[::-1][:count]]
+        looked_at = 4 * max(looked_at, len(top))
+
+
+def _highest(scores: np.ndarray, about: int) -> np.ndarray:
+    """All the scores down to a threshold, which a sample places."""
+    step = max(1, about // 256)
+    sample = scores[::step]
+    if about // step >= len(sample):
+        return np.arange(len(scores))
+    return np.flatnonzero(scores >= np.partition(sample, -(about // step))[-(about // step)])
+
+
+def _unbeaten(groups: Groups, scores: np.ndarray, top: np.ndarray) -> np.ndarray:
+    keys, values, luck = groups.keys[top], scores[top], _luck(top)
+    standing = np.arange(len(top))
+    for step in sorted(groups.lattice.steps((-1, 0, 1)), key=abs)[1:]:
+        rival = find(keys, keys[standing] + step)
+        tied = (values[rival] == values[standing]) & (luck[rival] > luck[standing])
+        standing = standing[(rival < 0) | ~(tied | (values[rival] > values[standing]))]
+    return top[standing]
+
+
+def _luck(groups: np.ndarray) -> np.ndarray:
+    """Breaks ties in no pattern. By position, a long run of equal scores would make a single peak."""
+    return groups.astype(np.uint64) * _SCRAMBLE

@@ -1,0 +1,47 @@
+"""95% intervals of an AUC. Groups overlap, so whole worlds or blocks of time are resampled, never groups."""
+
+import math
+
+import numpy as np
+
+from worldchat.measures.ranking import Ranking
+
+MIN_WORLDS = 30
+MIN_BLOCKS = 10
+_MAX_BLOCKS = 100
+# Windows start every half span, so this is five spans.
+_WINDOWS_IN_BLOCK = 10
+_RESAMPLES = 2000
+_Z = 1.959964
+
+
+def blocks_of(window: np.ndarray, world: np.ndarray) -> np.ndarray:
+    """The block of each group, given the number of its time window and of its world.
+
+    Past a hundred, neighbouring blocks are joined: that keeps each whole and bounds the cost.
+    """
+    unit = world if np.count_nonzero(np.bincount(world)) >= MIN_WORLDS else window // _WINDOWS_IN_BLOCK
+    starts = np.append(0, np.flatnonzero(unit[1:] != unit[:-1]) + 1)
+    units, rank = np.unique(unit[starts], return_inverse=True)
+    block = rank * min(len(units), _MAX_BLOCKS) // len(units)
+    return np.repeat(block.astype(np.uint8), np.diff(starts, append=len(unit)))
+
+
+def resampled_aucs(ranking: Ranking, seed: int) -> np.ndarray:
+    """The AUC under each draw of blocks. Rankings of the same groups get the same draws, so they pair up."""
+    count = len(ranking.wins)
+    drawn = np.random.default_rng(seed).integers(count, size=(_RESAMPLES, count))
+    drawn += count * np.arange(_RESAMPLES)[:, None]
+    times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+    pairs = (times @ ranking.positives) * (times @ ranking.negatives)
+    return ((times @ ranking.wins) * times).sum(axis=1)[pairs > 0] / pairs[pairs > 0]
+
+
+def interval(resampled: np.ndarray, blocks: int) -> tuple[float, float]:
+    """Percentiles, widened as Student's t widens a normal interval: plain ones are too short with few blocks."""
+    freedom = blocks - 1
+    t = _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * freedom**2)
+    tail = math.erfc(t * math.sqrt(blocks / freedom / 2)) / 2
+    ordered = np.sort(resampled)
+    outside = int(tail * len(ordered))
+    return float(ordered[outside]), float(ordered[-1 - outside])

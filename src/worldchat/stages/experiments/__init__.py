@@ -1,0 +1,1 @@
+"""The stages of detection and forensics, from the split to the tables."""
