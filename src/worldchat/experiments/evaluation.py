@@ -66,10 +66,9 @@ def evaluate(
         positives = int(np.count_nonzero(labels))
         setting = {"activity": name, "square": grid.square, "span_s": grid.span}
         if not truths or positives in (0, len(labels)):
-            lack = ("test", "negative" if positives else "positive")
-            note = why_unjudged(
-                trials, events, activity, *lack if truths else ("training", trials[-1].lacks(name))
-            )
+            side = "test" if truths else "training"
+            kind = ("negative" if positives else "positive") if truths else str(trials[-1].lacks(name))
+            note = why_unjudged(trials, events, activity, side, kind)
             rows += [setting | {"model": model, "note": note} for model in kinds]
             continue
         happened = sum(len(truth.events) for truth in truths)

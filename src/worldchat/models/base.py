@@ -118,7 +118,8 @@ def train_model(spec: Spec, training: Training) -> Model:
 
 def load_model(folder: Path) -> Model:
     arrays, about = read_arrays(folder)
-    return _class_of(about["spec"])(**about | {"grid": Grid.named(about["grid"])}, arrays=arrays)
+    about["grid"] = Grid.named(about["grid"])
+    return _class_of(about["spec"])(**about, arrays=arrays)
 
 
 def _class_of(spec: Spec) -> type[Model]:
