@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
 
 
@@ -37,3 +38,16 @@ def stretches_around(messages: Messages, rows: np.ndarray, silence: int) -> np.n
     wanted = np.zeros(len(order) + 1, bool)
     wanted[stretch[given[order]]] = True
     return order[wanted[stretch]]
+
+
+def surroundings(messages: Messages, rows: np.ndarray, before: int, after: int) -> np.ndarray:
+    """These rows with so many messages before and after each, by world."""
+    order = by_world(messages)
+    given = np.zeros(len(order), bool)
+    given[rows] = True
+    places = np.flatnonzero(given[order])
+    world = messages.world[order]
+    starts = np.maximum(places - before, np.searchsorted(world, world[places]))
+    ends = np.minimum(places + after + 1, np.searchsorted(world, world[places], "right"))
+    starts[1:] = np.maximum(starts[1:], ends[:-1])
+    return order[ragged.ranges(starts, ends)]

@@ -137,16 +137,23 @@ def _fits(messages: Messages, used: np.ndarray, vocative: np.ndarray) -> np.ndar
     return np.array(found, np.int64).reshape(-1, 3).T
 
 
+@lru_cache(1 << 16)
+def whole_name(name: str) -> str:
+    """A name as the word that it becomes in a message."""
+    return "".join(word for word in chat(name) if not word.startswith("<"))[:_LONGEST_NAME]
+
+
 @lru_cache(1 << 15)
 def _forms(name: str) -> tuple[dict[str, int], set[str]]:
     """The words that may stand for a name, and its spellings with one letter left out."""
-    pieces = [word for word in chat(name) if not word.startswith("<")]
-    whole = "".join(pieces)[:_LONGEST_NAME]
+    whole = whole_name(name)
     forms = {whole[:end]: LOOSE for end in range(_SHORTEST_PART, len(whole))}
     parts = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     forms |= {part: LOOSE for part in parts if len(part) >= _SHORTEST_PART}
     forms |= {part: PART for part in [*parts[:1], "".join(parts)] if len(part) >= _SHORTEST_PART}
-    forms |= {piece: PART for piece in pieces[:1] if len(piece) > 1}
+    if not name.isascii():
+        # The tokeniser cuts scripts without spaces into pairs of characters.
+        forms |= {piece: PART for piece in chat(name)[:1] if len(piece) > 1}
     if len(whole) > 1:
         forms[whole] = FULL
     return forms, set(_slips(whole)) if len(whole) >= _SHORTEST_SLIP else set()

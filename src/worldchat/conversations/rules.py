@@ -94,19 +94,34 @@ class _Room:
         return freshest
 
 
+class _Rooms:
+    """Goes through one world after the other."""
+
+    def __init__(self, radius: float) -> None:
+        self._radius = radius
+        self._room, self._world = _Room(radius), -1
+
+    def add(self, lines: list[Line], addressees: np.ndarray) -> list[int]:
+        chosen = []
+        for line, addressee in zip(lines, addressees.tolist(), strict=True):
+            if line[1] != self._world:
+                self._room, self._world = _Room(self._radius), line[1]
+            chosen.append(self._room.add(line, addressee))
+        return chosen
+
+
+def follow_rules(messages: Messages, radius: float, addressee: np.ndarray) -> list[int]:
+    """The conversations of a few messages that are sorted by world and hold no notices."""
+    return _Rooms(radius).add(lines_of(messages, np.arange(len(messages))), addressee)
+
+
 def group_by_rules(messages: Messages, radius: float, order: np.ndarray | None = None) -> np.ndarray:
     """Each message's conversation. Rows not in `order` stand alone."""
-    found = np.arange(len(messages))
-    room, world = _Room(radius), None
+    found, rooms = np.arange(len(messages)), _Rooms(radius)
     for block in blocks(by_world(messages) if order is None else order, _BLOCK, _CONTEXT):
         part = messages[block.rows]
         spoken = ~part.extra["notice"][block.own]
         rows = block.rows[block.own][spoken]
-        named = addressees(part, find_mentions(part))[block.own][spoken]
-        chosen = []
-        for line, addressee in zip(lines_of(messages, rows), named.tolist(), strict=True):
-            if line[1] != world:
-                room, world = _Room(radius), line[1]
-            chosen.append(room.add(line, addressee))
-        found[rows] = chosen
+        addressee = addressees(part, find_mentions(part))[block.own][spoken]
+        found[rows] = rooms.add(lines_of(messages, rows), addressee)
     return found

@@ -1,0 +1,135 @@
+"""Fits the lexicon and both passes to labelled conversations, with reply links where there are any."""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from worldchat.conversations.blocks import Block, blocks, surroundings
+from worldchat.conversations.learned.lexicon import Bags, Lexicon, fit_lexicon
+from worldchat.conversations.learned.model import AFTER, BEFORE, BLOCK, LinkModel, Pass
+from worldchat.conversations.learned.network import Examples, fit_network
+from worldchat.conversations.learned.scene import Scene, at
+from worldchat.conversations.names import TOKENISER
+from worldchat.conversations.reference import Reference
+from worldchat.corpus import ragged
+from worldchat.corpus.messages import Messages
+
+_MOST_BLOCKS = 12
+_FIRST_WIDTHS, _FIRST_EPOCHS = (48,), 3
+_SECOND_WIDTHS, _SECOND_EPOCHS = (96, 32), 4
+_MESSAGES_FOR_A_NETWORK, _MOST_NETWORKS = 15_000, 4
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    """A scene with its labels."""
+
+    scene: Scene
+    bags: Bags
+    conversation: np.ndarray
+    """-1 for a message without a training label."""
+    opens: np.ndarray
+    asked: np.ndarray
+    """Which messages are examples. The others are context."""
+    withheld: np.ndarray
+    """Which have a label that is kept for judging. Nothing is fitted to them."""
+    replies: np.ndarray
+    """The known links, each as message * len(scene) + candidate."""
+
+
+def train(
+    messages: Messages, reference: Reference, chosen: np.ndarray, radius: float, seed: int, threads: int = 1
+) -> LinkModel | None:
+    """Learns from the `chosen` labelled messages. None where they offer no choice to learn from."""
+    chosen = chosen & (reference.row >= 0)
+    labels = np.full(len(messages), -1, np.int32)
+    labels[reference.row[reference.row >= 0]] = -2
+    labels[reference.row[chosen]] = reference.conversation[chosen]
+    first = np.full(len(reference.names), len(messages))
+    np.minimum.at(first, reference.conversation[chosen], reference.row[chosen])
+    around = blocks(surroundings(messages, reference.row[chosen], BEFORE, AFTER), BLOCK, BEFORE, AFTER)
+    taught = (labels >= 0) & ~messages.extra["notice"]
+    parts = [block for block in around if taught[block.rows[block.own]].any()]
+    parts = sorted(parts, key=lambda block: -taught[block.rows[block.own]].sum())[:_MOST_BLOCKS]
+    if not parts:
+        return None
+
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        lessons = [_lesson(messages, block, labels, first, reference.replies, radius) for block in parts]
+        lexicon = _lexicon(lessons, seed)
+        passes = list(pool.map(lambda lesson: Pass.first(lesson.scene, lesson.bags, lexicon), lessons))
+        if not (examples := _pooled(lessons, passes)):
+            return None
+        network = fit_network(*examples, _FIRST_WIDTHS, _FIRST_EPOCHS, [seed])
+        passes = list(pool.map(lambda first_pass: first_pass.second(network), passes))
+        if not (examples := _pooled(lessons, passes)):
+            return None
+        count = min(1 + int(chosen.sum()) // _MESSAGES_FOR_A_NETWORK, _MOST_NETWORKS)
+        fits = [
+            pool.submit(fit_network, *examples, _SECOND_WIDTHS, _SECOND_EPOCHS, [seed, number + 1])
+            for number in range(count)
+        ]
+        return LinkModel(lexicon, network, [fit.result() for fit in fits])
+
+
+def _lesson(
+    messages: Messages, block: Block, labels: np.ndarray, first: np.ndarray, replies: np.ndarray, radius: float
+) -> _Lesson:
+    scene = Scene.of(messages[block.rows], radius)
+    rows = block.rows[scene.position]
+    conversation = labels[rows].clip(-1)
+    asked = (conversation >= 0) & (scene.position >= block.own.start) & (scene.position < block.own.stop)
+    order = np.argsort(rows)
+    ends = order[np.searchsorted(rows, replies[np.isin(replies, rows).all(axis=1)], sorter=order)]
+    ends = ends[(conversation[ends[:, 0]] >= 0) & (labels[rows[ends[:, 1]]] != -2)]
+    opens = at(first, conversation) == rows
+    # The labels may begin in mid-conversation: then a link leads to a message without one.
+    opens[ends[ends[:, 0] != ends[:, 1], 0]] = False
+    return _Lesson(scene, Bags.of(scene), conversation, opens, asked, labels[rows] == -2, ends @ [len(scene), 1])
+
+
+def _lexicon(lessons: list[_Lesson], seed: int) -> Lexicon:
+    def stacked(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:
+        return sparse.vstack(list(matrices), format="csr")[usable]
+
+    usable = np.flatnonzero(~np.concatenate([lesson.withheld for lesson in lessons]))
+    bags = Bags(stacked(each.bags.words for each in lessons), stacked(each.bags.first for each in lessons))
+    rough = np.concatenate([each.scene.by_rules * len(lessons) + number for number, each in enumerate(lessons)])
+    turns = np.concatenate([_turns(lesson) for lesson in lessons])
+    vocabulary = lessons[0].scene.messages.words[TOKENISER].vocabulary
+    return fit_lexicon(bags, vocabulary, rough[usable], turns[usable], seed)
+
+
+def _turns(lesson: _Lesson) -> np.ndarray:
+    """The kinds of turn that words foretell: opening, closing, going on, being answered, the opener's."""
+    scene, conversation = lesson.scene, lesson.conversation
+    history = scene.history(conversation)
+    before, after = history.before(conversation, scene.every), history.after(conversation, scene.every)
+    _, first, number = np.unique(conversation, return_index=True, return_inverse=True)
+    opener = scene.speaker[first[number]]
+    kinds = [lesson.opens, after < 0, at(scene.speaker, before) == scene.speaker]
+    kinds += [(after >= 0) & (scene.speaker[after] != scene.speaker), opener == scene.speaker]
+    return np.where(lesson.asked[:, None], np.column_stack(kinds), np.nan)
+
+
+def _pooled(lessons: list[_Lesson], passes: list[Pass]) -> tuple[Examples, np.ndarray, np.ndarray] | None:
+    """The lists that hold both a right and a wrong link, with their right and their exact links."""
+    pieces, start = [], 0
+    for lesson, seen in zip(lessons, passes, strict=True):
+        i, j, examples = seen.links.message, seen.links.candidate, seen.examples
+        linked = np.isin(i * len(lesson.scene) + j, lesson.replies)
+        together = (lesson.conversation[i] == lesson.conversation[j]) | linked
+        right = np.where(i == j, lesson.opens[i], together)
+        exact = right & (linked | (np.bincount(i, right & linked) == 0)[i])
+        lengths = np.diff(examples.offsets)
+        useful = lesson.asked & (np.bincount(i, right) > 0) & (np.bincount(i, exact) < lengths)
+        kept = useful[i]
+        links = examples.links[kept], examples.messages, examples.ends[kept] + start
+        pieces.append((*links, lengths[useful], examples.prior[kept], right[kept], exact[kept]))
+        start += len(lesson.scene)
+    features, messages, ends, lengths, prior, right, exact = map(np.concatenate, zip(*pieces, strict=True))
+    return (Examples(features, messages, ends, ragged.offsets_of(lengths), prior), right, exact) if len(right) else None
