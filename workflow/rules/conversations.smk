@@ -1,5 +1,7 @@
 """Needs the chat, and labels if there are any. Makes each model's conversations, and judges them."""
 
+from worldchat.conversations.label_files import GROUPING_LABELS, label_files
+
 FOUND = f"{RESULTS}/conversations/found"
 REFERENCE = f"{RESULTS}/conversations/reference"
 LINK_MODEL = f"{RESULTS}/conversations/model"
@@ -7,14 +9,12 @@ CHAT_WORDS = words_of("chat")
 
 # LABELS is the folder that is read, LABEL_FILES stands for its files on a ticket, and a rule that reads
 # it has LABEL_INPUT among its inputs, since the simulated world's labels have to be made first.
-LABELS, LABEL_FILES, LABEL_INPUT = None, [], []
-if SETTINGS.input.labels:
-    LABELS = os.path.expanduser(SETTINGS.input.labels)
-    if not os.path.isdir(LABELS):
-        sys.exit(f"{ending.ERROR_MARK}Setting `input.labels`: {LABELS} is not a folder. Give the folder of the label files.")
-    LABEL_FILES = fingerprints(path for path in sorted(Path(LABELS).glob("[!.~]*")) if path.is_file())
-elif SETTINGS.simulated:
-    LABELS, LABEL_INPUT = SIMULATED_LABELS, [SIMULATED_LABELS]
+OWN_LABELS = SETTINGS.input.labels and os.path.expanduser(SETTINGS.input.labels)
+LABEL_INPUT = [SIMULATED_LABELS] if SETTINGS.simulated and not OWN_LABELS else []
+LABELS = SIMULATED_LABELS if LABEL_INPUT else OWN_LABELS
+LABEL_FILES = fingerprints(or_stop(label_files, OWN_LABELS)) if OWN_LABELS else []
+GROUPING_FILES = fingerprints(label_files(OWN_LABELS, GROUPING_LABELS)) if OWN_LABELS else []
+LEARNS = bool(LABEL_INPUT or GROUPING_FILES)
 
 TARGETS["conversations"] = [
     *(f"{RESULTS}/tables/{name}.csv" for name in ("conversations", "grouping", "freshness")),
@@ -35,7 +35,7 @@ rule conversations:
 
 rule match_labels:
     input:
-        ticket=ticket("conversations.reference", folder=LABELS, files=LABEL_FILES, seed=SETTINGS.seed),
+        ticket=ticket("conversations.reference", folder=LABELS, files=GROUPING_FILES, seed=SETTINGS.seed),
         chat=CHAT,
         messages=MESSAGES,
         labels=LABEL_INPUT,
@@ -74,21 +74,46 @@ rule group_paper:
         STAGE
 
 
+rule learn_links:
+    input:
+        ticket=ticket("conversations.learn", conversations=grouping_settings("notices"), seed=SETTINGS.seed),
+        chat=CHAT,
+        messages=MESSAGES,
+        words=CHAT_WORDS,
+        reference=REFERENCE,
+    output:
+        model=directory(LINK_MODEL),
+    log:
+        f"{RESULTS}/logs/conversations/learn.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/conversations/learn.tsv"
+    threads: 2
+    resources:
+        mem_mb=grows(3500, 200),
+        runtime=grows(10, 0.2),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
 rule group_best:
     input:
         ticket=ticket("conversations.best", conversations=grouping_settings("notices")),
         chat=CHAT,
         messages=MESSAGES,
         words=CHAT_WORDS,
+        model=LINK_MODEL if LEARNS else [],
     output:
         grouped=directory(f"{RESULTS}/conversations/best"),
     log:
         f"{RESULTS}/logs/conversations/best.log",
     benchmark:
         f"{RESULTS}/benchmarks/conversations/best.tsv"
+    threads: 4 if LEARNS else 1
     resources:
-        mem_mb=grows(900, 450),
-        runtime=grows(10, 3),
+        mem_mb=grows(1500, 250),
+        runtime=grows(5, 15 if LEARNS else 2),
     params:
         files=named_files,
     shell:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.conversations.label_files import label_file
 from worldchat.conversations.reference import SIDES, Reference, default_groups, seeded_sides
 from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
@@ -18,10 +19,6 @@ log = logging.getLogger("worldchat")
 
 _SIDE_NAMES = {side: side for side in SIDES} | {"training": "train", "testing": "test"}
 _SIDE_NAMES |= dict.fromkeys(["development", "val", "valid", "validation"], "dev")
-
-
-def _find(folder, name):
-    return next(iter(sorted(folder.glob(name + ".*"))), None)
 
 
 def _read(path, required, optional=()):
@@ -37,8 +34,8 @@ def _read(path, required, optional=()):
 
 def read_reference(folder: Path | None, chat: Path, messages: Messages, seed: int) -> Reference:
     """The labels in `folder`; empty where it has none. `chat` is the normalised chat table."""
-    path = _find(folder, "conversations") if folder else None
-    links = _find(folder, "replies") if folder else None
+    path = label_file(folder, "conversations") if folder else None
+    links = label_file(folder, "replies") if folder else None
     if path is None:
         if links:
             raise WorldchatError(f"{links} needs conversations.csv beside it, with id and conversation.")

@@ -44,7 +44,9 @@ class Content:
     @classmethod
     def of(cls, scene: Scene, bags: Bags, lexicon: Lexicon) -> "Content":
         uses = bags.words.sum(axis=0)
-        rare = (bags.words * np.log((len(scene) + 50) / (uses + 1 + len(scene) / 2000)).astype(np.float32)).tocsr()
+        rare = (
+            bags.words * np.log((len(scene) + 50) / (uses + 1 + len(scene) / 2000)).astype(np.float32)
+        ).tocsr()
         weight = np.sqrt(rare.power(2).sum(axis=1))
         topic, cues = lexicon.read(bags, scene.messages.words[TOKENISER].vocabulary)
         return cls((rare / np.maximum(weight, 1e-6)[:, None]).tocsr(), weight, topic, unit_rows(topic), cues)

@@ -31,7 +31,9 @@ class Bags:
         ids = word_ids(words.vocabulary)
         players, addressee = np.unique(scene.addressee, return_inverse=True)
         names = scene.messages.speakers
-        name = np.array([ids.get(whole_name(names[p]), -1) if 0 <= p < len(names) else -1 for p in players], int)
+        name = np.array(
+            [ids.get(whole_name(names[p]), -1) if 0 <= p < len(names) else -1 for p in players], int
+        )
         leads = (np.diff(row, prepend=-1) > 0) & (scene.mentions.leading & (scene.addressee >= 0))[row]
         kept = ~leads & (words.flat != name[addressee][row])
         row, word = row[kept], words.flat[kept].astype(np.int32)

@@ -70,7 +70,9 @@ def possible_links(scene: Scene) -> Links:
     side = max(2 * scene.radius, 1e-9)
     local = messages.extra["reach"] == LOCAL
     cell = [np.nan_to_num(np.floor(axis / side)) * local for axis in (messages.x, messages.y)]
-    venue = np.unique(np.column_stack([messages.extra["channel"], *cell]), axis=0, return_inverse=True)[1].ravel()
+    venue = np.unique(np.column_stack([messages.extra["channel"], *cell]), axis=0, return_inverse=True)[
+        1
+    ].ravel()
     in_venue = scene.history(venue).before(venue, every)
     personal = [every, *(every - back for back in range(1, _ALWAYS_RECENT + 1))]
     personal += chain(own, own, 3) + chain(scene.said.before(scene.addressee, every), own, 4)

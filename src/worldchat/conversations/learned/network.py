@@ -60,7 +60,12 @@ def probabilities(networks: list[Network], examples: Examples) -> np.ndarray:
 
 
 def fit_network(
-    examples: Examples, right: np.ndarray, exact: np.ndarray, widths: tuple[int, ...], epochs: int, seed: list[int]
+    examples: Examples,
+    right: np.ndarray,
+    exact: np.ndarray,
+    widths: tuple[int, ...],
+    epochs: int,
+    seed: list[int],
 ) -> Network:
     """`right` marks the links into the message's conversation, and `exact` those to what it answers.
 
@@ -88,7 +93,9 @@ def fit_network(
         for marked, share in ((right, 1 - _EXACT_SHARE), (exact, _EXACT_SHARE)):
             error -= share * _softmax(np.where(marked[links], scores, -np.inf), offsets)
         rate = _RATE * min(step / 20, 1 - (step - 1) / len(batches))
-        for layer, moment, gradient in zip(layers, moments, _gradients(layers, outputs, error / len(batch)), strict=True):
+        for layer, moment, gradient in zip(
+            layers, moments, _gradients(layers, outputs, error / len(batch)), strict=True
+        ):
             _adam_step(layer, moment, gradient, step, rate)
     # The first layer takes over the scaling of the inputs.
     layers[0][:-1] /= spread[:, None]

@@ -103,7 +103,9 @@ class Scene:
         return np.log1p(apart.astype(np.float32))
 
     def time_apart(self, here: np.ndarray, there: np.ndarray) -> np.ndarray:
-        seconds = np.abs(self.messages.time[here] - self.messages.time[there]).astype(np.float32) / MICROSECONDS
+        seconds = (
+            np.abs(self.messages.time[here] - self.messages.time[there]).astype(np.float32) / MICROSECONDS
+        )
         return np.log1p(np.where(there < 0, _FAR_SECONDS, np.minimum(seconds, _FAR_SECONDS)) / 10)
 
     def _around(self, history: History) -> tuple[np.ndarray, np.ndarray]:

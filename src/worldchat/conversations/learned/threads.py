@@ -43,7 +43,9 @@ def thread_features(scene: Scene, content: Content, links: Links, probability: n
         columns += [(spoke >= 0) & (spoke == scene.said.before(player, i))]
 
     # Whether these two players address each other, earlier or later.
-    exchanges = scene.history(np.where(scene.addressee >= 0, scene.speaker * np.int64(players) + scene.addressee, -1))
+    exchanges = scene.history(
+        np.where(scene.addressee >= 0, scene.speaker * np.int64(players) + scene.addressee, -1)
+    )
     for one, other in ((i, j), (j, i)):
         pair = scene.speaker[one] * np.int64(players) + scene.speaker[other]
         columns += [scene.rows_apart(i, find(pair, i)) for find in (exchanges.before, exchanges.after)]
@@ -57,7 +59,10 @@ def thread_features(scene: Scene, content: Content, links: Links, probability: n
 
     # The speaker's own thread so far: one that nobody has answered is often asked again.
     own = scene.own[0][i]
-    columns += [(own >= 0) & (scene.speaker[threads[own]] == scene.speaker[i]), (own >= 0) & (threads[own] == thread)]
+    columns += [
+        (own >= 0) & (scene.speaker[threads[own]] == scene.speaker[i]),
+        (own >= 0) & (threads[own] == thread),
+    ]
     return columns_of(columns)
 
 
@@ -77,10 +82,15 @@ def _words_met(
     """How much of each message's weight lies in words that the thread had used, and the rarest of them."""
     said, asked = content.rare_words.tocoo(), content.rare_words[messages].tocoo()
     size = np.int64(said.shape[1])
-    keys, first = np.unique(np.append(threads[said.row] * size + said.col, np.iinfo(np.int64).max), return_index=True)
+    keys, first = np.unique(
+        np.append(threads[said.row] * size + said.col, np.iinfo(np.int64).max), return_index=True
+    )
     wanted = thread[asked.row] * size + asked.col
     place = np.searchsorted(keys, wanted)
     met = (keys[place] == wanted) & (np.append(said.row, 0)[first[place]] < messages[asked.row])
     rarest = np.zeros(len(messages), np.float32)
     np.maximum.at(rarest, asked.row[met], asked.data[met])
-    return [np.bincount(asked.row[met], asked.data[met] ** 2, len(messages)), rarest * content.weight[messages]]
+    return [
+        np.bincount(asked.row[met], asked.data[met] ** 2, len(messages)),
+        rarest * content.weight[messages],
+    ]

@@ -77,7 +77,12 @@ def train(
 
 
 def _lesson(
-    messages: Messages, block: Block, labels: np.ndarray, first: np.ndarray, replies: np.ndarray, radius: float
+    messages: Messages,
+    block: Block,
+    labels: np.ndarray,
+    first: np.ndarray,
+    replies: np.ndarray,
+    radius: float,
 ) -> _Lesson:
     scene = Scene.of(messages[block.rows], radius)
     rows = block.rows[scene.position]
@@ -89,7 +94,9 @@ def _lesson(
     opens = at(first, conversation) == rows
     # The labels may begin in mid-conversation: then a link leads to a message without one.
     opens[ends[ends[:, 0] != ends[:, 1], 0]] = False
-    return _Lesson(scene, Bags.of(scene), conversation, opens, asked, labels[rows] == -2, ends @ [len(scene), 1])
+    return _Lesson(
+        scene, Bags.of(scene), conversation, opens, asked, labels[rows] == -2, ends @ [len(scene), 1]
+    )
 
 
 def _lexicon(lessons: list[_Lesson], seed: int) -> Lexicon:
@@ -98,7 +105,9 @@ def _lexicon(lessons: list[_Lesson], seed: int) -> Lexicon:
 
     usable = np.flatnonzero(~np.concatenate([lesson.withheld for lesson in lessons]))
     bags = Bags(stacked(each.bags.words for each in lessons), stacked(each.bags.first for each in lessons))
-    rough = np.concatenate([each.scene.by_rules * len(lessons) + number for number, each in enumerate(lessons)])
+    rough = np.concatenate(
+        [each.scene.by_rules * len(lessons) + number for number, each in enumerate(lessons)]
+    )
     turns = np.concatenate([_turns(lesson) for lesson in lessons])
     vocabulary = lessons[0].scene.messages.words[TOKENISER].vocabulary
     return fit_lexicon(bags, vocabulary, rough[usable], turns[usable], seed)
@@ -132,4 +141,8 @@ def _pooled(lessons: list[_Lesson], passes: list[Pass]) -> tuple[Examples, np.nd
         pieces.append((*links, lengths[useful], examples.prior[kept], right[kept], exact[kept]))
         start += len(lesson.scene)
     features, messages, ends, lengths, prior, right, exact = map(np.concatenate, zip(*pieces, strict=True))
-    return (Examples(features, messages, ends, ragged.offsets_of(lengths), prior), right, exact) if len(right) else None
+    return (
+        (Examples(features, messages, ends, ragged.offsets_of(lengths), prior), right, exact)
+        if len(right)
+        else None
+    )

@@ -1,0 +1,27 @@
+"""Finds the files of the labels folder. The workflow calls this while it plans, so it imports little."""
+
+import re
+from pathlib import Path
+
+from worldchat.errors import WorldchatError
+
+GROUPING_LABELS = ("conversations", "replies")
+_TABLE = r"\.(csv|tsv|txt|jsonl?|ndjson|parquet|xlsx?|ods)(\.(gz|bz2|xz|zst|zip))?"
+
+
+def label_files(folder: str | Path, names: tuple[str, ...] = ()) -> list[Path]:
+    """The tables with one of these names, or all of them. Backups and spreadsheets' lock files are none."""
+    if not Path(folder).is_dir():
+        raise WorldchatError(
+            f"Setting `input.labels`: {folder} is not a folder. Give the folder that holds the label files."
+        )
+    pattern = re.compile(f"({'|'.join(map(re.escape, names)) or '[^.~].*'}){_TABLE}", re.IGNORECASE)
+    return sorted(path for path in Path(folder).iterdir() if pattern.fullmatch(path.name) and path.is_file())
+
+
+def label_file(folder: Path, name: str) -> Path | None:
+    """The table of this name, in whichever format."""
+    found = label_files(folder, (name,))
+    if len(found) > 1:
+        raise WorldchatError(f"{folder} holds both {found[0].name} and {found[1].name}. Keep one of them.")
+    return found[0] if found else None
