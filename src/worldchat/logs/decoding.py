@@ -41,6 +41,10 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
     return codecs.getincrementaldecoder(encoding)("worldchat-windows" if encoding == "utf-8" else "replace")
 
 
+def decode(value: bytes) -> str:
+    return value.decode("utf-8", "worldchat-windows")
+
+
 def head_text(start: bytes) -> str:
     """A file's first bytes as text, or nothing if they are not text."""
     text = _decoder(_encoding(start)).decode(start).lstrip("\ufeff\0")

@@ -51,6 +51,14 @@ class Block:
     def __len__(self) -> int:
         return len(self.ends)
 
+    def from_line(self, number: int) -> "Block":
+        passed = min(number - self.first, len(self))
+        return Block.of(self.data[self.ends[passed - 1] if passed else 0 :], self.first + passed)
+
+    def only(self, lines: np.ndarray) -> bytes:
+        """The bytes of the lines that a mask picks."""
+        return np.frombuffer(self.data, np.uint8)[np.repeat(lines, np.diff(self.ends, prepend=0))].tobytes()
+
     def lines(self) -> Lines:
         offsets = np.concatenate([[0], self.ends]).astype(np.int32)
         text = pa.StringArray.from_buffers(len(self), pa.py_buffer(offsets), pa.py_buffer(self.data))

@@ -1,6 +1,7 @@
 """One input file as a reader sees it: its settings, its content, and a place for remarks."""
 
 import datetime
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -34,6 +35,8 @@ class LogFile:
     """What `Format.read` wants `Format.finish` to know. It is cached as JSON."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    table: pa.Table | None = None
+    """The content, if it is in memory. `path` then only names it."""
     position: int = 0
     """The number of lines read so far."""
 
@@ -60,6 +63,17 @@ class LogFile:
     def open_utf8(self) -> IO[bytes]:
         """The text as valid UTF-8 without a byte-order mark, whatever it was saved as."""
         return decoding.as_utf8(self.open(), self.magic)
+
+    def open_text(self) -> IO[str]:
+        return io.TextIOWrapper(self.open_utf8(), "utf-8", newline="")
+
+    def open_seekable(self) -> IO[bytes]:
+        """For formats with an index at the end. An archive is unpacked into memory."""
+        stream = self.open()
+        if stream.seekable():
+            return stream
+        with stream:
+            return io.BytesIO(stream.read())
 
     def blocks(self) -> Iterator[Block]:
         with self.open_utf8() as stream:

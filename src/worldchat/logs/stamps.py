@@ -1,11 +1,139 @@
 """Time stamps in the spellings that people and programs use."""
 
+import contextlib
+from collections import Counter
+
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+
+from worldchat.durations import MICROSECONDS
+from worldchat.logs.cells import as_text, flags, whole
+from worldchat.logs.dates import read_date
+
+NAIVE = pa.timestamp("us")
+DAY = 86400 * MICROSECONDS
+UNREADABLE = np.iinfo(np.int64).min
+# Stamps beyond these years are placeholders, such as .NET's 0001-01-01.
+_FIRST, _LAST = (np.datetime64(year, "us").astype(np.int64) for year in ("1900", "2200"))
+_SPREADSHEET_EPOCH = 25569
+
+_NUMBER = r"^-?\d{1,19}([.,]\d+)?([eE]\+?\d\d?)?$"
+_DIGITS = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)"
+_CLOCK = (
+    r"^(?P<before>(?:[^:]*[^:\d]|[^:]*\d{4}:)??)(?P<hour>\d\d?):(?P<minute>\d\d?)"
+    r"(?::(?P<second>\d\d?(?:[.,]\d+)?))?(?P<after>.*)$"
+)
+_RESPELLINGS = {
+    r"^(\d{4})-?(\d\d)-?(\d\d)[T _-]?(\d\d)(\d\d)(\d\d)": r"\1-\2-\3 \4:\5:\6",
+    r"^(\d{4})-?(\d\d)-?(\d\d)[T _-]?(\d\d)(\d\d)(Z?)$": r"\1-\2-\3 \4:\5\6",
+    r"^(\d{4})(\d\d)(\d\d)\b": r"\1-\2-\3",
+    r"^([^:]{6,}[T _])(\d\d?)[.-](\d\d)[.-](\d\d)\b": r"\1\2:\3:\4",
+    r"^([^:]{6,} )(\d\d?)[.h](\d\d)(\D*)$": r"\1\2:\3\4",
+    r"(?i)^([^:]{6,} \d\d?) ?([ap]\.?m\.?)$": r"\1:00 \2",
+    r"^([^:]*)$": r"\1 00:00",
+}
 
 
 class Stamps:
+    """Reads one file's stamps, and gathers what they say about the order of day and month."""
+
     def __init__(self, date_order: str) -> None:
-        self.date_order = date_order
+        self.order = date_order
+        """The order in use. It stays `auto` until a date needs one."""
+        self.votes: Counter[str] = Counter()
+        """For each order, the stamps that it alone can read."""
+        self.ambiguous: str | None = None
+        """The first stamp that the two orders read differently."""
+        self._numbers: str | None = None
 
     def parse(self, stamps: pa.Array | pa.ChunkedArray) -> dict[str, pa.Array]:
-        return {"time": stamps.cast(pa.timestamp("us")), "utc": pa.repeat(False, len(stamps))}
+        time, utc = self._parse(whole(stamps))
+        unreadable = (time < _FIRST) | (time >= _LAST)
+        return {"time": pa.array(time, NAIVE, mask=unreadable), "utc": pa.array(utc)}
+
+    def _parse(self, stamps: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        if pa.types.is_timestamp(stamps.type):
+            return _typed(stamps)
+        text = as_text(stamps)
+        for kind in (NAIVE, pa.timestamp("us", "UTC")):
+            # A cast that fails is slow, so it is tried on the first stamp first.
+            with contextlib.suppress(pa.ArrowInvalid):
+                text[:1].cast(kind)
+                return _typed(text.cast(kind))
+        text = pc.utf8_trim_whitespace(text).fill_null("")
+        time, utc = np.full(len(text), UNREADABLE), np.zeros(len(text), bool)
+        numeric = flags(pc.or_(pc.ascii_is_decimal(text), pc.match_substring_regex(text, _NUMBER)))
+        for rows, read in ((numeric, self._counted), (~numeric, self._written)):
+            if rows.any():
+                time[rows], utc[rows] = read(text if rows.all() else text.filter(rows))
+        return time, utc
+
+    def _counted(self, text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        """Counts from the Unix epoch, days as spreadsheets count them, or dates such as 20210304."""
+        text = pc.replace_substring(text, ",", ".")
+        values = text.cast(pa.float64()).to_numpy()
+        if self._numbers is None:
+            digits = flags(pc.match_substring_regex(text[:100], _DIGITS + r"(\d{4}|\d{6})?$"))
+            days = (values[:100] > 30000) & (values[:100] < 60000)
+            self._numbers = "digits" if digits.mean() > 0.5 else "days" if days.mean() > 0.5 else "epoch"
+        if self._numbers == "digits":
+            return self._written(text)
+        if self._numbers == "days":
+            seconds = (values - _SPREADSHEET_EPOCH) * 86400
+            exact = flags(pc.match_substring_regex(text, r"\.\d{9}"))
+            seconds = np.where(exact, seconds.round(3), seconds.round())
+            return _integers(seconds * MICROSECONDS), np.zeros(len(text), bool)
+        scale = np.array([1e6, 1e3, 1, 1e-3])[np.searchsorted([1e11, 1e14, 1e17], np.abs(values))]
+        return _integers(values * scale), np.ones(len(text), bool)
+
+    def _written(self, text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        """The clock is read by Arrow, and the rest, which few stamps differ in, by `read_date`."""
+        plain = flags(pc.match_substring_regex(text, r"^[^:]*(^|[^\d+-]|\d{4}:)\d\d?:\d"))
+        if not plain.all():
+            odd = text.filter(~plain)
+            for pattern, replacement in _RESPELLINGS.items():
+                odd = pc.replace_substring_regex(odd, pattern, replacement)
+            text = pc.replace_with_mask(text, pa.array(~plain), odd)
+        before, *clock, after = pc.extract_regex(text, _CLOCK).flatten()
+        hour, minute, second = (_clock_number(part) for part in clock)
+        rests = pc.binary_join_element_wise(before, after, " @ ").fill_null("").dictionary_encode()
+        dates = np.array([read_date(rest) for rest in rests.dictionary.to_pylist()], float)
+        day_first, month_first, half, offset = dates[rests.indices.to_numpy()].T
+        valid = (minute < 60) & (second < 61) & (hour <= np.where(np.isnan(half), 24, 12))
+        valid &= (hour < 24) | (minute + second == 0)
+        day = self._choose(np.where(valid, day_first, np.nan), np.where(valid, month_first, np.nan), text)
+        hour = np.where(np.isnan(half), hour, hour % 12 + half)
+        minutes = (day * 24 + hour) * 60 + minute - np.nan_to_num(offset)
+        time = _integers(minutes * 60 * MICROSECONDS + np.floor(second * MICROSECONDS + 1e-4))
+        return time, ~np.isnan(offset)
+
+    def _choose(self, day_first: np.ndarray, month_first: np.ndarray, text: pa.Array) -> np.ndarray:
+        as_day, as_month = ~np.isnan(day_first), ~np.isnan(month_first)
+        self.votes["day_first"] += int((as_day & ~as_month).sum())
+        self.votes["month_first"] += int((as_month & ~as_day).sum())
+        differ = as_day & as_month & (day_first != month_first)
+        if differ.any() and self.ambiguous is None:
+            self.ambiguous = text[int(differ.argmax())].as_py()
+        if self.order == "auto" and (self.ambiguous or self.votes.total()):
+            self.order = self.likeliest or "day_first"
+        return month_first if self.order == "month_first" else day_first
+
+    @property
+    def likeliest(self) -> str | None:
+        lead = self.votes["day_first"] - self.votes["month_first"]
+        return None if lead == 0 else "day_first" if lead > 0 else "month_first"
+
+
+def _typed(stamps: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    exact = stamps.cast(pa.timestamp("us", stamps.type.tz), safe=False).cast(pa.int64())
+    return exact.fill_null(UNREADABLE).to_numpy(), np.full(len(stamps), stamps.type.tz is not None)
+
+
+def _clock_number(text: pa.Array) -> np.ndarray:
+    digits = pc.binary_join_element_wise("0", pc.replace_substring(text, ",", "."), "")
+    return digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _integers(microseconds: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(microseconds) < 2**62, microseconds.round(), UNREADABLE).astype(np.int64)

@@ -1,0 +1,125 @@
+"""Small operations on Arrow columns that the readers share."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from worldchat.logs.decoding import decode
+
+Column = pa.Array | pa.ChunkedArray
+
+
+def whole(column: Column) -> pa.Array:
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def flags(column: Column) -> np.ndarray:
+    """A boolean column for NumPy. Null is false."""
+    return whole(column.fill_null(False) if column.null_count else column).to_numpy(zero_copy_only=False)
+
+
+def microseconds(table: pa.Table) -> np.ndarray:
+    return whole(table["time"]).view(pa.int64()).to_numpy()
+
+
+def text_buffers(text: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of all values, and the offsets of each in them."""
+    if not len(text):
+        return np.zeros(0, np.uint8), np.zeros(1, np.int32)
+    _, offsets, data = text.buffers()
+    offsets = np.frombuffer(offsets, np.int32, len(text) + 1, text.offset * 4)
+    return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
+
+
+def as_text(column: Column) -> pa.StringArray:
+    """Any column as a user would see it. Lists are joined by `|`."""
+    column = whole(column)
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if column.type == pa.string():
+        return column
+    if is_list(column):
+        return pc.binary_join(with_items(column, lambda items: as_text(items).fill_null("")), "|")
+    if pa.types.is_floating(column.type):
+        column = column.cast(pa.float64())
+        column = pc.if_else(pc.is_nan(column), None, column)
+        integral = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**62))
+        integers = pc.if_else(integral, column, None).cast(pa.int64())
+        return pc.coalesce(integers.cast(pa.string()), column.cast(pa.string()))
+    try:
+        return column.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        values = (decode(value) if isinstance(value, bytes) else value for value in column.to_pylist())
+        return pa.array([None if value is None else str(value) for value in values], pa.string())
+
+
+def is_list(column: Column) -> bool:
+    return isinstance(column.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def with_items(lists: Column, change: Callable[[pa.Array], pa.Array]) -> pa.ListArray:
+    """The lists with their items changed. Items that become null are dropped, and a null list is empty."""
+    lists = whole(lists)
+    offsets = np.concatenate([[0], np.cumsum(pc.list_value_length(lists).fill_null(0).to_numpy())])
+    items = change(lists.flatten())
+    if items.null_count:
+        offsets = np.concatenate([[0], np.cumsum(flags(items.is_valid()))])[offsets]
+    return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), items.drop_null())
+
+
+def with_columns(table: pa.Table, **columns: Column | np.ndarray) -> pa.Table:
+    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
+
+
+def map_distinct(text: Column, change: Callable[[str], str | None]) -> pa.StringArray:
+    """Calls a Python function once for each distinct value."""
+    coded = whole(text).dictionary_encode()
+    return pa.array(map(change, coded.dictionary.to_pylist()), pa.string()).take(coded.indices)
+
+
+def map_rows(text: pa.StringArray, rows: np.ndarray, change: Callable[[str], str | None]) -> pa.StringArray:
+    if not rows.any():
+        return text
+    return pc.replace_with_mask(text, pa.array(rows), map_distinct(text.filter(rows), change))
+
+
+def blank(text: Column) -> np.ndarray:
+    text = whole(text)
+    return (np.diff(text_buffers(text)[1]) == 0) | flags(pc.or_kleene(text.is_null(), pc.utf8_is_space(text)))
+
+
+def composed(text: pa.StringArray) -> pa.StringArray:
+    """Unicode's form NFC, so that an accent typed on a Mac equals one typed elsewhere."""
+    if text_buffers(text)[0].max(initial=0) < 0xCC:
+        return text
+    marked = flags(pc.match_substring_regex(text, r"[\pM\x{1160}-\x{11ff}]"))
+    return map_rows(text, marked, lambda value: unicodedata.normalize("NFC", value))
+
+
+def label(text: pa.StringArray) -> pa.StringArray:
+    """A name or keyword: trimmed, and null when nothing is left."""
+    data, offsets = text_buffers(text)
+    if not data.size:
+        return pa.nulls(len(text), pa.string())
+    if data.min() <= ord(" ") or data.max() > ord("~"):
+        text = composed(pc.utf8_trim_whitespace(text))
+        text = pc.replace_substring(text, "\xa0", " ") if data.max() > ord("~") else text
+        offsets = text_buffers(text)[1]
+    empty = np.diff(offsets) == 0
+    return pc.if_else(pa.array(empty), None, text) if empty.any() else text
+
+
+def one_label(text: str) -> str:
+    """What `label` makes of a single name."""
+    return unicodedata.normalize("NFC", text.strip()).replace("\xa0", " ")
+
+
+def header_key(header: str) -> str:
+    """A column's name without letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold()) or header.strip()

@@ -1,0 +1,153 @@
+"""Tables of chat or events: CSV, TSV, JSON Lines, Parquet and xlsx."""
+
+import ast
+import contextlib
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from worldchat.errors import WorldchatError
+from worldchat.logs.cells import Column, as_text, blank, flags, header_key, is_list, map_rows, with_items
+from worldchat.logs.log_file import LogFile
+from worldchat.logs.numbers import Numbers
+from worldchat.logs.reader import Batch, Format
+from worldchat.logs.tabular.grid import Cells, IsHeader, NoHeader
+from worldchat.logs.tabular.headers import REQUIRED, explain_missing, kinds_held, match_columns
+from worldchat.logs.tabular.kinds import SUFFIXES, read_cells, read_header
+from worldchat.logs.tabular.parquet import read_memory
+
+
+def detect(log: LogFile) -> float:
+    try:
+        read_header(log, _header_test(log))
+    except NoHeader:
+        return 0.1 if log.name.lower().endswith(SUFFIXES) else 0
+    return 0.8
+
+
+def read(log: LogFile) -> Iterator[Batch]:
+    is_header = _header_test(log)
+    try:
+        stretches = read_cells(log, is_header) if log.table is None else read_memory(log.table, log, is_header)
+        yield from _batches(stretches, log)
+    except NoHeader as fault:
+        raise MissingColumn(f"{log.path}: {explain_missing(fault.rows, log.role, log.columns)}") from None
+
+
+class MissingColumn(WorldchatError):
+    """A table is neither chat nor events."""
+
+
+def _header_test(log: LogFile) -> IsHeader:
+    return lambda header: len(header) > 1 and bool(kinds_held(header, log.role, log.columns))
+
+
+def _batches(stretches: Iterable[Cells], log: LogFile) -> Iterator[Batch]:
+    numbers = Numbers()
+    for cells in stretches:
+        header = cells.table.column_names
+        layouts = {k: match_columns(header, k, log.columns) for k in kinds_held(header, log.role, log.columns)}
+        yield Batch(rejected=cells.rejected)
+        for kind, layout in layouts.items():
+            _remark_on_columns(header, layout, log)
+            own = cells
+            if len(layouts) == 2:
+                is_event = _is_event(cells.table, layouts)
+                rows = is_event if kind == "events" else ~is_event
+                own = Cells(cells.table.filter(rows), cells.line[rows])
+            if len(own.line):
+                yield _batch(own, kind, layout, numbers, log)
+    if numbers.ambiguous and numbers.mark != ",":
+        log.warn(
+            f"{log.path}: the comma in {numbers.ambiguous} was read as a decimal comma. "
+            "If it groups thousands, save the file without grouping."
+        )
+
+
+def _is_event(table: pa.Table, layouts: dict[str, dict[str, list[str]]]) -> np.ndarray:
+    def given(kind: str, column: str) -> np.ndarray:
+        return ~blank(as_text(table[layouts[kind][column][0]]))
+
+    spoken = given("chat", "speaker") & (given("chat", "text") | ~given("events", "participants"))
+    return given("events", "type") & ~spoken
+
+
+def _remark_on_columns(header: list[str], layout: dict[str, list[str]], log: LogFile) -> None:
+    if "y" in layout and header_key(layout["y"][0]) == "y" and "z" in map(header_key, header):
+        if not log.columns.get("y"):
+            log.note(f"{log.path}: x and y are the ground plane. If y is height, set `columns: {{y: z}}`.")
+    for column, names in layout.items():
+        wanted = log.columns.get(column)
+        if isinstance(wanted, str) and header_key(wanted) != header_key(names[0]):
+            log.note(f"{log.path} has no column `{wanted}`, so `{names[0]}` is read as {column}.")
+
+
+def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbers, log: LogFile) -> Batch:
+    given = {column: cells.table[names[-1]] for column, names in layout.items()}
+    rows = {column: as_text(given[column]) for column in given.keys() - {"time", "x", "y", "participants"}}
+    rows |= log.times(_stamps([cells.table[name] for name in layout["time"]]))
+    faults = {"the time is unreadable": flags(rows["time"].is_null())}
+    if axes := [axis for axis in "xy" if axis in given]:
+        values, faults["a coordinate is not a number"] = numbers.parse([given[axis] for axis in axes])
+        rows |= zip(axes, values, strict=True)
+    if "participants" in given:
+        rows["participants"] = _participants(given["participants"])
+    needed = REQUIRED[kind][1]
+    faults[f"there is no {needed}"] = blank(rows[needed])
+    if kind == "chat" and faults["there is no speaker"].any():
+        faults["there is no speaker"] &= ~blank(rows["text"])
+    table = pa.table({**rows, "line": cells.line})
+    faulty = np.logical_or.reduce(list(faults.values()))
+    if not faulty.any():
+        return Batch(**{kind: table})
+    texts = [as_text(column.filter(faulty)).fill_null("") for column in cells.table.columns]
+    empty = np.logical_and.reduce([blank(text) for text in texts])
+    name = layout["time"][-1]
+    header = flags(pc.equal(pc.utf8_trim_whitespace(texts[cells.table.column_names.index(name)]), name))
+    # Columns that are not read may hold anything, such as addresses.
+    used = {name for names in layout.values() for name in names}
+    shown = [text for text, name in zip(texts, cells.table.column_names, strict=True) if name in used]
+    rejected = {
+        "line": cells.line[faulty],
+        "reason": pa.array(list(faults)).take(np.argmax([fault[faulty] for fault in faults.values()], axis=0)),
+        "text": pc.binary_join_element_wise(*shown, ","),
+    }
+    return Batch(
+        **{kind: table.filter(~faulty)},
+        rejected=pa.table(rejected).filter(~empty & ~header),
+        skipped=int(header.sum()),
+    )
+
+
+def _stamps(columns: list[Column]) -> Column:
+    """Joins a date and a clock, unless the second is a whole stamp."""
+    if len(columns) == 1 or pa.types.is_timestamp(columns[-1].type):
+        return columns[-1]
+    date, clock = (pc.utf8_trim_whitespace(as_text(column)) for column in (columns[0], columns[-1]))
+    date = pc.replace_substring_regex(date, r"[T ]00:00(:00(\.0+)?)?$", "")
+    is_clock = pc.match_substring_regex(clock, r"^(\d\d?:\d|\d\d?[.h]\d\d(\.\d\d)?$|\d{4}$|\d{6}$|\d\d? ?[apAP])")
+    return pc.if_else(is_clock, pc.binary_join_element_wise(date, clock, " "), clock)
+
+
+def _participants(column: Column) -> pa.Array:
+    if is_list(column):
+        return with_items(column, as_text)
+    text = as_text(column)
+    # A list that a program printed into the cell. Its names may hold `|`, so all are joined by a zero byte.
+    printed = flags(pc.match_substring_regex(text, r"""^\s*\[\s*(["'].*["'])?\s*\]\s*$"""))
+    if not printed.any():
+        return pc.split_pattern(text, "|")
+    joined = pc.if_else(pa.array(printed), text, pc.replace_substring(text, "|", "\0"))
+    return pc.split_pattern(map_rows(joined, printed, _printed_list), "\0")
+
+
+def _printed_list(text: str) -> str:
+    with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        names = "\0".join(ast.literal_eval(text.strip().replace("' '", "', '")))
+        return names.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.replace("|", "\0")
+
+
+FORMAT = Format(detect, read)

@@ -1,0 +1,1 @@
+"""The kinds of file that hold a table, all read as named columns with line numbers."""

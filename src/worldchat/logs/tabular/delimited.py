@@ -1,0 +1,176 @@
+"""CSV and TSV.
+
+Arrow reads the lines that are one well-formed row each, which is nearly all. The others are looked at one
+by one, so that a broken row or a stray quote costs only its own line.
+"""
+
+import contextlib
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from worldchat.logs.cells import flags
+from worldchat.logs.lines import LONGEST_LINE, Block
+from worldchat.logs.log_file import LogFile
+from worldchat.logs.tabular.grid import (
+    TITLE_ROWS,
+    Cells,
+    IsHeader,
+    NoHeader,
+    column_names,
+    rejections,
+    text_table,
+)
+
+SEPARATORS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    names: list[str]
+    width: int
+    """The number of columns without the nameless ones at the end."""
+    separator: str
+    padded: bool
+    """Whether a space follows each separator."""
+
+
+def find_header(log: LogFile, is_header: IsHeader) -> Header:
+    tried = []
+    for number, line in enumerate(log.head.split("\n", TITLE_ROWS)[:TITLE_ROWS], 1):
+        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            tried.append(cells)
+            if cells and is_header([cell.strip() for cell in cells]):
+                width = max(place for place, cell in enumerate(cells, 1) if cell.strip())
+                padded = line.count(separator + " ") >= max(width - 1, 1)
+                return Header(number, column_names(cells), width, separator, padded)
+    raise NoHeader(tried)
+
+
+def read_delimited(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
+    """The rows below the first line that `is_header` accepts, as text. Empty lines are passed over."""
+    header = find_header(log, is_header)
+    rows = _Rows(header)
+    waiting = Block.of(b"", 1)
+    for block in log.blocks():
+        if len(waiting):
+            block = Block.of(waiting.data + block.data, waiting.first)
+        if block.first <= header.line:
+            block = block.from_line(header.line + 1)
+        cells, waiting = rows.read(block, more=True)
+        yield cells
+    if len(waiting):
+        yield rows.read(waiting, more=False)[0]
+
+
+class _Rows:
+    def __init__(self, header: Header) -> None:
+        self._header = header
+        separator, pad = rf"\x{ord(header.separator):02x}", " *+" if header.padded else ""
+        bare = rf'(?:[^"{separator}\r\n][^{separator}\r\n]*)?'
+        cell = rf'[^"{separator}\r]*' if header.padded else rf'(?:"(?:[^"]|"")*"|{bare})'
+        self._one_row = f"^{cell}(?:{separator}{cell}){{{min(len(header.names) - 1, 1000)}}}$"
+        self._cell = re.compile(rf'{pad}(?:"((?:[^"]++|"")*+)" *|({bare}))({separator}|\r*\n)'.encode())
+        self._open_cell = re.compile(rf'{pad}"(?:[^"]++|"")*+\Z'.encode())
+
+    def read(self, block: Block, more: bool) -> tuple[Cells, Block]:
+        """Also returns the lines at the end whose quote the next block may close."""
+        numbers = np.arange(block.first, block.first + len(block))
+        if b'"' not in block.data:
+            with contextlib.suppress(pa.ArrowInvalid):
+                if len(table := self._by_arrow(block.data)) == len(block) and self._no_lone_return(block):
+                    return Cells(table, numbers), block.from_line(block.first + len(block))
+        plain = flags(pc.match_substring_regex(text := block.lines().text, self._one_row))
+        plain &= pc.binary_length(text).to_numpy() > 0
+        rows, lines, faults = [], [], []
+        done, stop = 0, len(block)
+        for index in np.flatnonzero(~plain).tolist():
+            if index < done:
+                continue
+            start = int(block.ends[index - 1]) if index else 0
+            cells, end = self._split(block.data, start)
+            if cells is None and more and self._may_close(block.data, start, end):
+                stop = index
+                break
+            if cells is not None and self._fits(cells):
+                done = int(np.searchsorted(block.ends, end)) + 1
+                plain[index:done] = False
+                found = [cells]
+            else:
+                found = self._mend(text[index].as_py())
+            for cells in found:
+                if self._fits(cells):
+                    rows.append((cells + [""] * len(self._header.names))[: len(self._header.names)])
+                    lines.append(block.first + index)
+                elif "".join(cells).strip().strip("`\x1a"):
+                    faults.append((block.first + index, self._reason(cells), text[index].as_py()))
+        plain[stop:] = False
+        data = block.data if plain.all() else block.only(plain)
+        table, numbers = self._by_arrow(data), numbers[plain]
+        if rows:
+            numbers = np.concatenate([numbers, lines])
+            order = np.argsort(numbers, kind="stable")
+            table = pa.concat_tables([table, text_table(rows, self._header.names)]).take(order)
+            numbers = numbers[order]
+        return Cells(table, numbers, rejections(faults)), block.from_line(block.first + stop)
+
+    def _by_arrow(self, data: bytes) -> pa.Table:
+        names = self._header.names
+        if not data:
+            return text_table([], names)
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            pyarrow.csv.ParseOptions(self._header.separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+        if self._header.padded:
+            return pa.table([pc.ascii_ltrim(column, " ") for column in table.columns], names)
+        return table
+
+    @staticmethod
+    def _no_lone_return(block: Block) -> bool:
+        return b"\r" not in block.data or block.data.count(b"\r") == block.data.count(b"\r\n")
+
+    def _split(self, data: bytes, position: int) -> tuple[list[str] | None, int]:
+        """The row that starts here and its end, or None and the start of the cell whose quotes are wrong."""
+        cells = []
+        while match := self._cell.match(data, position):
+            cells.append((match[2] if match[1] is None else match[1].replace(b'""', b'"')).decode())
+            position = match.end()
+            if match[3].endswith(b"\n"):
+                return cells, position
+        return None, position
+
+    def _may_close(self, data: bytes, start: int, cell: int) -> bool:
+        return len(data) - start <= LONGEST_LINE and bool(self._open_cell.match(data, cell))
+
+    def _fits(self, cells: list[str]) -> bool:
+        return len(cells) >= self._header.width and not "".join(cells[len(self._header.names) :]).strip()
+
+    def _mend(self, line: str) -> list[list[str]]:
+        """The rows on a line from a program that escapes quotes with a backslash, or not at all."""
+        if "\r" in line:
+            parts = [cells for part in line.split("\r") if part for cells in self._mend(part)]
+            return parts if all(map(self._fits, parts)) else self._mend(line.replace("\r", " "))
+        for spelling in (line, line.replace('\\"', '""')):
+            cells, stray = self._split(data := f"{spelling}\n".encode(), 0)
+            if cells is not None:
+                return [cells]
+        if self._open_cell.match(data, stray) and self._header.separator != "\t":
+            return [[line]]
+        cells = line.split(self._header.separator + " " * self._header.padded)
+        return [[cell[1:-1] if re.fullmatch('".*"', cell) else cell for cell in cells]]
+
+    def _reason(self, cells: list[str]) -> str:
+        if len(cells) == 1 and self._header.separator in cells[0] and cells[0].count('"') % 2:
+            return "a quote is not closed"
+        return f"the header has {self._header.width} columns, but this row has {len(cells)}"

@@ -1,0 +1,156 @@
+"""JSON Lines, and a JSON list of objects. The keys are the columns."""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from worldchat.errors import WorldchatError
+from worldchat.logs.cells import flags
+from worldchat.logs.lines import BLOCK, LONGEST_LINE, Block
+from worldchat.logs.log_file import LogFile
+from worldchat.logs.tabular.grid import ROWS, Cells, IsHeader, NoHeader, flattened, rejections
+
+DEEPEST = 64
+# Objects that use their values as keys would otherwise make a column of each.
+_MOST_KEYS = 500
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_BETWEEN = re.compile(r"[\s,]*")
+# Numbers stay as they are written, so that a name such as 1e3 survives.
+_AS_TEXT = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
+
+
+def json_keys(log: LogFile, is_header: IsHeader) -> list[str]:
+    """The keys of the file's first objects."""
+    keys: dict[str, Any] = {}
+    for start in list(re.finditer(r"(?m)(?:\A\s*\[\s*|^ *)(\{)", log.head))[:1000]:
+        with contextlib.suppress(ValueError, RecursionError):
+            keys |= _flat(_AS_TEXT.raw_decode(log.head, start.start(1))[0])
+        if is_header(list(keys)):
+            return list(keys)
+    raise NoHeader([list(keys)])
+
+
+def read_json(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
+    """Each stretch has the columns of those before it, and any new ones."""
+    known: dict[str, None] = {}
+    is_list = log.head.lstrip().startswith("[")
+    for cells in _listed(log) if is_list else (_lines(block, log) for block in log.blocks()):
+        known |= dict.fromkeys(cells.table.column_names)
+        if not is_header(list(known)):
+            raise NoHeader([list(known)])
+        given = cells.table.column_names
+        columns = {key: cells.table[key] if key in given else pa.nulls(len(cells.line)) for key in known}
+        yield Cells(pa.table(columns), cells.line, cells.rejected)
+
+
+def check_depth(text: str, place: str) -> None:
+    brackets = np.frombuffer(re.sub(r"[^\[\]{}]+", "", _STRING.sub("", text)).encode(), np.uint8)
+    if np.cumsum(np.where(np.isin(brackets, list(b"[{")), 1, -1)).max(initial=0) > DEEPEST:
+        raise WorldchatError(
+            f"{place}: the JSON is nested deeper than {DEEPEST}, which is the limit. "
+            "Remove the record, or leave the file out."
+        )
+
+
+def _lines(block: Block, log: LogFile) -> Cells:
+    lines = block.lines()
+    openings = pc.add(pc.count_substring(lines.text, "{"), pc.count_substring(lines.text, "["))
+    for index in np.flatnonzero(openings.to_numpy() > DEEPEST):
+        check_depth(lines.text[index].as_py(), f"{log.path}, line {block.first + index}")
+    if flags(pc.and_(pc.starts_with(lines.text, "{"), pc.ends_with(lines.text, "}"))).all():
+        with contextlib.suppress(ValueError, pa.ArrowException):
+            if len(table := _by_arrow(block)) == len(block) and table.num_columns:
+                return Cells(table, lines.numbers)
+    rows, numbers, faults = [], [], []
+    for number, line in enumerate(lines.text.to_pylist(), block.first):
+        try:
+            if line.strip():
+                rows.append(_flat(_AS_TEXT.decode(line.strip().removesuffix(","))))
+                numbers.append(number)
+        except ValueError:
+            faults.append((number, "not a JSON object", line))
+    return Cells(_table(rows), np.array(numbers, np.int64), rejections(faults))
+
+
+def _by_arrow(block: Block) -> pa.Table:
+    """Arrow would turn text that looks like a stamp into one, so the types are taken from a few lines."""
+    sample = [json.loads(line) for line in block.data[: block.ends[:200][-1]].splitlines()]
+    options = pyarrow.json.ParseOptions(pa.schema(pa.infer_type(sample)), unexpected_field_behavior="error")
+    reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block.data) + 1)
+    table = pyarrow.json.read_json(pa.BufferReader(block.data), reading, options)
+    table.validate(full=True)
+    return flattened(table)
+
+
+def _listed(log: LogFile) -> Iterator[Cells]:
+    rows: list[dict[str, Any]] = []
+    numbers: list[int] = []
+    for number, row in _items(log):
+        rows.append(row)
+        numbers.append(number)
+        if len(rows) == ROWS:
+            yield Cells(_table(rows), np.array(numbers))
+            rows, numbers = [], []
+    if rows:
+        yield Cells(_table(rows), np.array(numbers))
+
+
+def _items(log: LogFile) -> Iterator[tuple[int, dict[str, Any]]]:
+    """A list's objects with their lines, keeping only a few MB of the file in memory."""
+    with log.open_text() as stream:
+        text = stream.read(BLOCK)
+        position, counted, line = text.index("[") + 1, 0, 1
+        while True:
+            if len(text) - position < LONGEST_LINE and (more := stream.read(BLOCK)):
+                text, position, counted = text[counted:] + more, position - counted, 0
+            position = _BETWEEN.match(text, position).end()  # type: ignore[union-attr]
+            line, counted = line + text.count("\n", counted, position), position
+            if text.startswith("]", position):
+                return
+            place = f"{log.path}, line {line}"
+            try:
+                value, position = _AS_TEXT.raw_decode(text, position)
+                if text.count("{", counted, position) + text.count("[", counted, position) > DEEPEST:
+                    check_depth(text[counted:position], place)
+                yield line, _flat(value)
+            except (ValueError, RecursionError):
+                check_depth(text[counted : counted + LONGEST_LINE], place)
+                raise WorldchatError(
+                    f"{place}: the JSON is truncated, or this is not an object under 1 MiB. Export it again."
+                ) from None
+
+
+def _flat(value: Any, prefix: str = "") -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError("not an object")
+    flat = {}
+    for key, item in value.items():
+        name = _text(prefix + key)
+        flat |= _flat(item, f"{name}.") if isinstance(item, dict) else {name: item}
+    return flat
+
+
+def _text(value: Any) -> Any:
+    if isinstance(value, str):
+        # Half of an emoji is valid JSON, but not valid UTF-8.
+        return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return None if value is None else json.dumps(value)
+
+
+def _column(values: list[Any]) -> pa.Array:
+    if not any(isinstance(value, list) for value in values):
+        return pa.array(map(_text, values), pa.string())
+    lists = (v if isinstance(v, list) else [] if v is None else _text(v).split("|") for v in values)
+    return pa.array([list(map(_text, items)) for items in lists], pa.list_(pa.string()))
+
+
+def _table(rows: list[dict[str, Any]]) -> pa.Table:
+    keys = list({key: None for row in rows for key in row})[:_MOST_KEYS]
+    return pa.table({key: _column([row.get(key) for row in rows]) for key in keys})
