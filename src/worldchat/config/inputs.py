@@ -1,5 +1,6 @@
 """Which logs to read, and how."""
 
+import codecs
 import datetime
 import os
 import zoneinfo
@@ -23,6 +24,16 @@ def _zone(name: str) -> str:
     return spelt
 
 
+def _encoding(name: str) -> str:
+    if name == "auto":
+        return name
+    try:
+        b"a".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise ValueError("should be auto or an encoding's name, such as cp1251 or shift_jis") from None
+    return codecs.lookup(name).name
+
+
 def _entries(value: Any) -> Any:
     return [value] if isinstance(value, dict | os.PathLike) else as_list(value)
 
@@ -37,6 +48,7 @@ def _aliases(value: Any) -> Any:
 
 
 Zone = Annotated[str, AfterValidator(_zone)]
+Encoding = Annotated[str, AfterValidator(_encoding)]
 DateOrder = Literal["auto", "day_first", "month_first"]
 
 
@@ -59,8 +71,8 @@ class Columns(Section):
     """The chat channel."""
     recipient: str | None = None
     """Whom a private message was sent to."""
-    id: str | None = None
-    """The id of a message or event."""
+    id: Literal[False] | str | None = None
+    """The id of a message or event, or `false` to make ids from the content though there is such a column."""
     type: str | None = None
     """An event's type."""
     name: str | None = None
@@ -80,6 +92,8 @@ class Entry(Section):
     """Replaces `input.timezone` for these files."""
     date_order: DateOrder | None = None
     """Replaces `input.date_order` for these files."""
+    encoding: Encoding | None = None
+    """Replaces `input.encoding` for these files."""
     date: datetime.date | None = None
     """The date of the first line, for logs that give only the time of day."""
     world: str | None = None
@@ -128,6 +142,8 @@ class Input(Section):
     """The zone of stamps that carry no offset."""
     date_order: DateOrder = "auto"
     """How to read 03/04/2021."""
+    encoding: Encoding = "auto"
+    """The code page of text files that are neither Unicode nor Western European, such as cp1250."""
     event_time: Literal["auto", "exact", "end_of_minute"] = "auto"
     """Whether events are stamped to the minute, and so move to its last second."""
     max_rejected: float = Field(0.01, ge=0, le=1)
@@ -144,3 +160,12 @@ class Input(Section):
     """Messages to skip, such as key-bound phrases: the whole text in any letter case, or a `/regex/`."""
     pseudonymise: bool = False
     """Replaces players' names with stable pseudonyms, in the text too."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_default(cls, value: Any) -> Any:
+        return (
+            {key: item for key, item in value.items() if item is not None}
+            if isinstance(value, dict)
+            else value
+        )

@@ -35,7 +35,9 @@ def hash_text(text: Column) -> np.ndarray:
     words = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
     hashes = np.empty(len(text), np.uint64)
     for start in range(0, len(text), _ROWS):
-        hashes[start : start + _ROWS] = _hash_words(words, offsets[start : start + _ROWS + 1].astype(np.int64))
+        hashes[start : start + _ROWS] = _hash_words(
+            words, offsets[start : start + _ROWS + 1].astype(np.int64)
+        )
     return hashes
 
 
@@ -108,5 +110,7 @@ def _numbered(ids: pa.StringArray, earlier: np.ndarray) -> pa.StringArray:
     again = earlier > 0
     if not again.any():
         return ids
-    numbered = pc.binary_join_element_wise(ids.filter(again), pa.array(earlier[again] + 1).cast("string"), "-")
+    numbered = pc.binary_join_element_wise(
+        ids.filter(again), pa.array(earlier[again] + 1).cast("string"), "-"
+    )
     return pc.replace_with_mask(ids, pa.array(again), numbered)

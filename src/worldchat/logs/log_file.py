@@ -3,7 +3,7 @@
 import datetime
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -28,6 +28,7 @@ class LogFile:
     """The user's date for the first line of a log without dates."""
     world: str | None = None
     """The user's world for the file. It replaces the reader's, so the reader need not apply it."""
+    encoding: str = "auto"
     columns: dict[str, Any] = field(default_factory=dict)
     patterns: list[dict[str, Any]] = field(default_factory=list)
     """`input.patterns`, each as its section's JSON."""
@@ -39,6 +40,10 @@ class LogFile:
     """The content, if it is in memory. `path` then only names it."""
     position: int = 0
     """The number of lines read so far."""
+
+    def fresh(self) -> "LogFile":
+        """The same file and settings, with nothing read yet."""
+        return replace(self, facts={}, notes=[], warnings=[], position=0)
 
     @property
     def name(self) -> str:
@@ -54,7 +59,7 @@ class LogFile:
     @cached_property
     def head(self) -> str:
         """The same as text, with `\\n` for line ends. The last line may be cut. Empty for a binary file."""
-        return decoding.head_text(self.magic)
+        return decoding.head_text(self.magic, self._encoding)
 
     def open(self) -> IO[bytes]:
         """The bytes, unpacked. A damaged archive raises `WorldchatError`."""
@@ -62,7 +67,15 @@ class LogFile:
 
     def open_utf8(self) -> IO[bytes]:
         """The text as valid UTF-8 without a byte-order mark, whatever it was saved as."""
-        return decoding.as_utf8(self.open(), self.magic)
+        if self.encoding == "auto" and not self._encoding.startswith("utf"):
+            self.warn(
+                f"{self.path} is not UTF-8 and was read as {self._encoding}. If that is wrong, set `encoding`."
+            )
+        return decoding.as_utf8(self.open(), self.magic, self._encoding)
+
+    @cached_property
+    def _encoding(self) -> str:
+        return decoding.encoding_of(self.magic, self.encoding)
 
     def open_text(self) -> IO[str]:
         return io.TextIOWrapper(self.open_utf8(), "utf-8", newline="")

@@ -8,13 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.errors import WorldchatError
 from worldchat.logs.cells import Column, as_text, blank, flags, header_key, is_list, map_rows, with_items
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.numbers import Numbers
 from worldchat.logs.reader import Batch, Format
 from worldchat.logs.tabular.grid import Cells, IsHeader, NoHeader
-from worldchat.logs.tabular.headers import REQUIRED, explain_missing, kinds_held, match_columns
+from worldchat.logs.tabular.headers import REQUIRED, MissingColumn, explain_missing, kinds_held, match_columns
 from worldchat.logs.tabular.kinds import SUFFIXES, read_cells, read_header
 from worldchat.logs.tabular.parquet import read_memory
 
@@ -30,14 +29,12 @@ def detect(log: LogFile) -> float:
 def read(log: LogFile) -> Iterator[Batch]:
     is_header = _header_test(log)
     try:
-        stretches = read_cells(log, is_header) if log.table is None else read_memory(log.table, log, is_header)
+        stretches = (
+            read_cells(log, is_header) if log.table is None else read_memory(log.table, log, is_header)
+        )
         yield from _batches(stretches, log)
     except NoHeader as fault:
         raise MissingColumn(f"{log.path}: {explain_missing(fault.rows, log.role, log.columns)}") from None
-
-
-class MissingColumn(WorldchatError):
-    """A table is neither chat nor events."""
 
 
 def _header_test(log: LogFile) -> IsHeader:
@@ -48,7 +45,9 @@ def _batches(stretches: Iterable[Cells], log: LogFile) -> Iterator[Batch]:
     numbers = Numbers()
     for cells in stretches:
         header = cells.table.column_names
-        layouts = {k: match_columns(header, k, log.columns) for k in kinds_held(header, log.role, log.columns)}
+        layouts = {
+            k: match_columns(header, k, log.columns) for k in kinds_held(header, log.role, log.columns)
+        }
         yield Batch(rejected=cells.rejected)
         for kind, layout in layouts.items():
             _remark_on_columns(header, layout, log)
@@ -111,7 +110,9 @@ def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbe
     shown = [text for text, name in zip(texts, cells.table.column_names, strict=True) if name in used]
     rejected = {
         "line": cells.line[faulty],
-        "reason": pa.array(list(faults)).take(np.argmax([fault[faulty] for fault in faults.values()], axis=0)),
+        "reason": pa.array(list(faults)).take(
+            np.argmax([fault[faulty] for fault in faults.values()], axis=0)
+        ),
         "text": pc.binary_join_element_wise(*shown, ","),
     }
     return Batch(
@@ -127,7 +128,9 @@ def _stamps(columns: list[Column]) -> Column:
         return columns[-1]
     date, clock = (pc.utf8_trim_whitespace(as_text(column)) for column in (columns[0], columns[-1]))
     date = pc.replace_substring_regex(date, r"[T ]00:00(:00(\.0+)?)?$", "")
-    is_clock = pc.match_substring_regex(clock, r"^(\d\d?:\d|\d\d?[.h]\d\d(\.\d\d)?$|\d{4}$|\d{6}$|\d\d? ?[apAP])")
+    is_clock = pc.match_substring_regex(
+        clock, r"^(\d\d?:\d|\d\d?[.h]\d\d(\.\d\d)?$|\d{4}$|\d{6}$|\d\d? ?[apAP])"
+    )
     return pc.if_else(is_clock, pc.binary_join_element_wise(date, clock, " "), clock)
 
 

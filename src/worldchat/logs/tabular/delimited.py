@@ -129,7 +129,7 @@ class _Rows:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-            pyarrow.csv.ParseOptions(self._header.separator, newlines_in_values=True),
+            pyarrow.csv.ParseOptions(delimiter=self._header.separator, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
         if self._header.padded:

@@ -47,7 +47,9 @@ def text_table(rows: Sequence[Sequence[str]], names: Sequence[str]) -> pa.Table:
 
 
 def rejections(faults: Sequence[tuple[int, str, str]]) -> pa.Table | None:
-    return pa.table(list(map(list, zip(*faults, strict=True))), ["line", "reason", "text"]) if faults else None
+    return (
+        pa.table(list(map(list, zip(*faults, strict=True))), ["line", "reason", "text"]) if faults else None
+    )
 
 
 def flattened(table: pa.Table) -> pa.Table:

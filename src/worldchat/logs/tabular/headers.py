@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from worldchat.errors import WorldchatError
 from worldchat.logs.cells import header_key
 
 _PLAYER = "player playername username user nickname nick charactername character"
@@ -38,6 +39,10 @@ REQUIRED = {"chat": ("time", "speaker", "text"), "events": ("time", "type")}
 _DAYS = ("date", "day")
 
 
+class MissingColumn(WorldchatError):
+    """A table is neither chat nor events."""
+
+
 def match_columns(header: Sequence[str], kind: str, chosen: Mapping[str, Any]) -> dict[str, list[str]]:
     """The headers of each column that is found. Only `time` may have two: a date and a clock.
 
@@ -49,13 +54,15 @@ def match_columns(header: Sequence[str], kind: str, chosen: Mapping[str, Any]) -
     found: dict[str, list[str]] = {}
     for column in USUAL[kind]:
         wanted = chosen.get(column) or []
-        names = [keys.get(n) or keys.get(header_key(n)) for n in ([wanted] if isinstance(wanted, str) else wanted)]
+        names = [
+            keys.get(n) or keys.get(header_key(n)) for n in ([wanted] if isinstance(wanted, str) else wanted)
+        ]
         if names and all(names):
             found[column] = list(filter(None, names))
     taken = {name for names in found.values() for name in names}
     for column, usual in USUAL[kind].items():
         free = [keys[key] for key in usual.split() if key in keys and keys[key] not in taken]
-        if free and column not in found:
+        if free and column not in found and chosen.get(column) is not False:
             days = [keys[key] for key in _DAYS if column == "time" and keys.get(key, free[0]) != free[0]]
             found[column] = days[:1] + free[:1]
             taken.add(free[0])
@@ -81,7 +88,9 @@ def explain_missing(rows: Sequence[Sequence[str]], role: str, chosen: Mapping[st
     header = max(rows, key=lambda row: (len(match_columns(row, role, chosen)), len(row) > 1), default=[])
     found = match_columns(header, role, chosen)
     missing = [column for column in REQUIRED[role] if column not in found] or ["time"]
-    wanted = " or ".join(f"`{column}`" + (f" ({chosen[column]})" if chosen.get(column) else "") for column in missing)
+    wanted = " or ".join(
+        f"`{column}`" + (f" ({chosen[column]})" if chosen.get(column) else "") for column in missing
+    )
     example = ", ".join(f"{column}: HEADER" for column in missing)
     # Without a known name the row may be data, which is not to be shown.
     seen = f" Its columns are {', '.join(name[:40] for name in header[:30])}." if found else ""

@@ -140,7 +140,9 @@ def _flat(value: Any, prefix: str = "") -> dict[str, Any]:
 def _text(value: Any) -> Any:
     if isinstance(value, str):
         # Half of an emoji is valid JSON, but not valid UTF-8.
-        return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return (
+            value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        )
     return None if value is None else json.dumps(value)
 
 

@@ -1,0 +1,46 @@
+"""Finds a file's format."""
+
+import importlib
+
+from worldchat.errors import WorldchatError
+from worldchat.logs.formats import FORMATS
+from worldchat.logs.log_file import LogFile
+from worldchat.logs.reader import Format
+
+EMPTY = "empty"
+UNKNOWN = "unknown"
+
+
+def format_named(name: str) -> Format:
+    found: Format = importlib.import_module(FORMATS[name]).FORMAT
+    return found
+
+
+def detect_format(log: LogFile, wanted: str, named: bool) -> str:
+    """A name in `FORMATS`, `EMPTY`, or `UNKNOWN` for a file that only lies between the logs."""
+    if len(log.magic) < 1000 and not log.head.strip() and (log.head or len(log.magic) <= 4):
+        return EMPTY
+    if packed := _packed(log):
+        fault = f"{log.path} is a {packed} archive, which is not read. Unpack it first."
+        if named:
+            raise WorldchatError(fault)
+        log.warn(fault)
+        return UNKNOWN
+    if wanted != "auto":
+        fits = named or format_named(wanted).detect(log) or (wanted != "table" and log.head)
+        return wanted if fits else UNKNOWN
+    scores = {name: format_named(name).detect(log) for name in FORMATS}
+    if max(scores.values()) > 0:
+        return max(scores, key=lambda name: scores[name])
+    if named:
+        raise WorldchatError(
+            f"{log.path} is in no known format ({', '.join(FORMATS)}). For a table, give it a header row and "
+            "name unusual columns in `input.columns`. For other lines, describe them in `input.patterns`."
+        )
+    return UNKNOWN
+
+
+def _packed(log: LogFile) -> str | None:
+    if log.magic[257:262] == b"ustar":
+        return "tar"
+    return "zip" if log.magic.startswith(b"PK\3\4") and log.name.lower().endswith(".zip") else None

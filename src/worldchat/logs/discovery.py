@@ -1,0 +1,101 @@
+"""From the user's files, folders and globs to a list of files. It runs at every start, so it opens none."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from worldchat.config.inputs import Entry, Input
+from worldchat.errors import WorldchatError
+from worldchat.logs.formats import FORMATS
+
+# What a server's folder holds by the gigabyte, and is never a log.
+_NEVER_LOGS = re.compile(
+    r"\.(jar|class|exe|dll|so|mca|mcr|mcc|nbt|dat|dat_old|db|sqlite|lock|dem|bsp|vpk|nav"
+    r"|png|jpe?g|gif|webp|svg|mp[34]|ogg|wav|webm|pdf|ya?ml|toml|properties|cfg|ini|md)$",
+    re.IGNORECASE,
+)
+
+Listed = dict[str, Any]
+"""A file's `path`, its `role`, whether it was `named` rather than found, and its entry's own settings."""
+
+
+def list_files(settings: Input, exclude: Sequence[str | Path] = ()) -> list[Listed]:
+    """Each file once. Folders in `exclude`, such as the results, are not searched."""
+    barred = {os.path.realpath(Path(path).expanduser()) for path in (*exclude, settings.labels) if path}
+    listed: dict[str, Listed] = {}
+    _check_format(settings.format, "input.format")
+    for role, entries in (("chat", settings.chat), ("events", settings.events)):
+        for number, entry in enumerate(entries):
+            _check_format(entry.format, f"input.{role}[{number}].format")
+            own = entry.model_dump(mode="json", exclude_defaults=True)
+            for path, named in _files(entry, role, barred):
+                file, key = own | {"path": str(path), "role": role, "named": named}, os.path.realpath(path)
+                # A file's own entry outranks that of its folder.
+                if key not in listed or (named, len(file)) > (listed[key]["named"], len(listed[key])):
+                    listed[key] = file
+    return list(listed.values())
+
+
+def _check_format(name: str | None, key: str) -> None:
+    if name not in (None, "auto", *FORMATS):
+        raise WorldchatError(
+            f"Setting `{key}`: should be one of auto, {', '.join(FORMATS)} (it is {name!r})."
+        )
+
+
+def _files(entry: Entry, role: str, barred: set[str]) -> list[tuple[Path, bool]]:
+    path = Path(os.path.expanduser(entry.path))  # noqa: PTH111 (Path's raises on an unknown ~name)
+    if os.path.isfile(path):  # noqa: PTH113 (Path's raises on a name that is too long)
+        return [(path, True)]
+    matches = [path] if os.path.isdir(path) else _matches(path)  # noqa: PTH112
+    if not matches:
+        cure = "" if path.is_absolute() else f" Paths count from {Path.cwd()}."
+        raise WorldchatError(f"{entry.path} (in `input.{role}`): there is no such file or folder.{cure}")
+    searched = set(barred) - {os.path.realpath(path)}
+    inside = tuple(
+        folder + os.sep for folder in searched if not os.path.realpath(path).startswith(folder + os.sep)
+    )
+    files = [
+        file
+        for match in matches
+        if not os.path.realpath(match).startswith(inside)
+        for file in (_walk(match, searched) if match.is_dir() else [match] if match.is_file() else [])
+    ]
+    if not files:
+        raise WorldchatError(f"{entry.path} (in `input.{role}`): there are no log files in it.")
+    return [(file, False) for file in sorted(set(files), key=_natural)]
+
+
+def _matches(pattern: Path) -> list[Path]:
+    """The folders at the start that exist as they are written keep their brackets."""
+    root = next((parent for parent in pattern.parents if os.path.isdir(parent)), Path())  # noqa: PTH112
+    found = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+    return [root / name for name in found]
+
+
+def _walk(folder: Path, searched: set[str]) -> Iterator[Path]:
+    if (real := os.path.realpath(folder)) in searched:
+        return
+    searched.add(real)
+    try:
+        entries = list(os.scandir(folder))
+    except OSError as error:
+        raise WorldchatError(f"{folder}: {error.strerror}. Give access to it, or leave it out.") from None
+    if {"jobs", "normalised"} <= {entry.name for entry in entries}:
+        return  # The results of another run.
+    for entry in entries:
+        if entry.name.startswith((".", "~$", "__MACOSX")):
+            continue
+        if entry.is_dir():
+            yield from _walk(folder / entry.name, searched)
+        elif entry.is_file() and not _NEVER_LOGS.search(entry.name):
+            yield folder / entry.name
+
+
+def _natural(path: Path) -> list[Any]:
+    """Puts 2.log before 10.log."""
+    parts = re.split(r"([0-9]+)", str(path))
+    return [(int(part), part) if place % 2 else part for place, part in enumerate(parts)]

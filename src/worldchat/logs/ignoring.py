@@ -1,0 +1,54 @@
+"""The messages that the user wants left out: those of bots, and key-bound phrases."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from worldchat.config.inputs import Input
+from worldchat.errors import WorldchatError
+from worldchat.logs.cells import flags, label, whole
+from worldchat.logs.names import PlayerNames
+
+
+class Ignoring:
+    def __init__(self, settings: Input, names: PlayerNames) -> None:
+        self._names = names
+        self._speakers = {names.kept(name).casefold(): name for name in settings.ignore_speakers}
+        self._patterns = [
+            text for text in settings.ignore_text if len(text) > 2 and text[0] == text[-1] == "/"
+        ]
+        self._texts = _plain(pa.array(settings.ignore_text, pa.string()))
+        self.unused_speakers = dict(self._speakers)
+        for pattern in self._patterns:
+            try:
+                _matching(pa.array([""]), pattern)
+            except pa.ArrowInvalid as error:
+                raise WorldchatError(
+                    f"Setting `input.ignore_text`: {pattern} is not valid ({error})."
+                ) from None
+
+    @property
+    def any(self) -> bool:
+        return bool(self._speakers or len(self._texts))
+
+    def rows(self, chat: pa.Table) -> np.ndarray:
+        ignored = np.zeros(len(chat), bool)
+        if self._speakers:
+            coded = whole(chat["speaker"]).dictionary_encode()
+            keys = [self._names.kept(name).casefold() for name in coded.dictionary.to_pylist()]
+            ignored |= np.array([key in self._speakers for key in keys], bool)[coded.indices.to_numpy()]
+            for key in self.unused_speakers.keys() & keys:
+                del self.unused_speakers[key]
+        if len(self._texts):
+            ignored |= flags(pc.is_in(_plain(whole(chat["text"])), self._texts))
+        for pattern in self._patterns:
+            ignored |= _matching(chat["text"], pattern)
+        return ignored
+
+
+def _plain(text: pa.Array) -> pa.Array:
+    return pc.utf8_lower(label(text))
+
+
+def _matching(text: pa.Array, pattern: str) -> np.ndarray:
+    return flags(pc.match_substring_regex(text, pattern[1:-1], ignore_case=True))

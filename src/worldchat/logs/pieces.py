@@ -1,0 +1,106 @@
+"""Rows in pieces of bounded size, on disk or in memory."""
+
+import os
+import shutil
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from worldchat.storage.parquet import ROW_GROUP, write_parquet
+
+PART_ROWS = 1 << 19
+PART_BYTES = 1 << 27
+_ENCODINGS = {
+    "use_dictionary": ["world", "speaker", "x", "y", "channel", "recipient"],
+    "column_encoding": {"time": "DELTA_BINARY_PACKED"},
+    "compression": {"text": "snappy"},
+    "write_statistics": ["time"],
+    "write_batch_size": 1 << 14,
+}
+
+
+@dataclass
+class Piece:
+    rows: int
+    starts: list[int] = field(default_factory=list)
+    """Where rows are in time order, the first time in each row group."""
+    last: int = 0
+    given_ids: int = 0
+    """The number of rows that came with an id."""
+    path: Path | None = None
+    table: pa.Table | None = None
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.path is not None and self.path.suffix == ".parquet"
+
+    def read(self, columns: Sequence[str] | None = None, coded: Sequence[str] = ()) -> pa.Table:
+        """The `coded` columns may come as dictionaries, which is quicker."""
+        if self.is_parquet:
+            with pq.ParquetFile(self.path, read_dictionary=coded) as file:
+                return file.read(columns)
+        table = self.table
+        if table is None:
+            with pa.OSFile(str(self.path)) as file:
+                table = pa.ipc.open_stream(file).read_all()
+        return table if columns is None else table.select(columns)
+
+    def read_group(self, group: int) -> pa.Table:
+        if not self.is_parquet:
+            return self.read().slice(group * ROW_GROUP, ROW_GROUP)
+        with pq.ParquetFile(self.path) as file:
+            return file.read_row_group(group)
+
+    def saved(self, path: Path) -> "Piece":
+        """The same piece in a file: Parquet, or Arrow's own format, which is quicker for a few rows."""
+        if self.is_parquet and self.path is not None:
+            try:
+                os.link(self.path, path)
+            except OSError:
+                shutil.copyfile(self.path, path)
+        elif path.suffix == ".parquet":
+            write_parquet(path, self.read(), **_ENCODINGS)
+        else:
+            table = self.read()
+            options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+            with (
+                pa.OSFile(str(path), "w") as file,
+                pa.ipc.new_stream(file, table.schema, options=options) as out,
+            ):
+                out.write_table(table)
+        return Piece(self.rows, self.starts, self.last, self.given_ids, path)
+
+
+def is_full(tables: Sequence[pa.Table]) -> bool:
+    return sum(map(len, tables)) >= PART_ROWS or sum(t.get_total_buffer_size() for t in tables) >= PART_BYTES
+
+
+class Background:
+    """Finishes pieces on other threads while the next is read, with only a few in memory at a time."""
+
+    def __init__(self, threads: int) -> None:
+        self._threads = min(threads, 4)
+        self._pool = ThreadPoolExecutor(self._threads)
+        self._running: deque[Future[Any]] = deque()
+
+    def submit(self, work: Callable[..., Any], *arguments: Any, small: bool = False) -> "Future[Any]":
+        if small or self._threads == 1:
+            done: Future[Any] = Future()
+            done.set_result(work(*arguments))
+            return done
+        while len(self._running) >= self._threads:
+            self._running.popleft().result()
+        self._running.append(self._pool.submit(work, *arguments))
+        return self._running[-1]
+
+    def __enter__(self) -> "Background":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()

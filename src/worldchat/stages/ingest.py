@@ -1,0 +1,88 @@
+"""Normalises the logs, and accounts for every record."""
+
+import json
+import logging
+from dataclasses import asdict, fields
+from itertools import chain
+
+import pyarrow as pa
+
+from worldchat.config.inputs import Input
+from worldchat.logs.cache import Account, Cache
+from worldchat.logs.checks import spell_time
+from worldchat.logs.cleaning import REJECTED
+from worldchat.logs.normalising import Normalised, normalise, rejected_rows
+from worldchat.logs.pseudonyms import private_cache
+from worldchat.stages.job import Job
+from worldchat.storage.atomic import remove
+from worldchat.storage.documents import write_document, write_status
+from worldchat.storage.parquet import write_parquet
+from worldchat.storage.tables import table_of, write_table
+
+log = logging.getLogger("worldchat")
+_SHOWN = 5
+_LEFT_OUT = {
+    "empty": "empty",
+    "skipped": "skipped",
+    "duplicates": "in two files",
+    "rejected": "unreadable (see normalised/rejected.csv)",
+}
+
+
+def run(job: Job) -> None:
+    pa.set_cpu_count(job.threads)
+    settings, files = Input.model_validate(job.settings["input"]), job.settings["files"]
+    if job.simulated:
+        files = [{"path": str(job.inputs[role]), "role": role, "named": True} for role in ("chat", "events")]
+    job.outputs["chat"].mkdir()
+    logs = normalise(files, settings, job.outputs["chat"], _cache(job, settings), job.threads)
+    write_parquet(
+        job.outputs["events"], logs.events, use_dictionary=["world", "type", "name"], write_statistics=False
+    )
+
+    header = REJECTED.insert(0, pa.field("file", pa.string())).empty_table()
+    rejected = rejected_rows(logs.files, with_text=not settings.pseudonymise)
+    write_table(job.outputs["rejected"], chain([header], rejected), job.simulated)
+    accounts = table_of(
+        [asdict(file.account) for file in logs.files], [field.name for field in fields(Account)]
+    )
+    write_table(job.outputs["accounts"], accounts, job.simulated)
+    sources = [{"path": f.account.file, "size": f.size, "sha256": f.sha256} for f in logs.files if f.sha256]
+    write_document(
+        job.outputs["sources"], {"files": sources, "notes": logs.notes, "warnings": logs.warnings}, 1
+    )
+    for warning in _first_few(logs.warnings, 2 * _SHOWN):
+        log.warning("Warning: %s", warning)
+    for note in logs.notes:
+        log.info("Note: %s", note)
+    reason = None if logs.parts or len(logs.events) else "the logs hold no messages and no events."
+    write_status(job.outputs["status"], _summary(logs, job.simulated), reason)
+
+
+def _cache(job: Job, settings: Input) -> Cache:
+    folder = job.results / "cache" / "ingest"
+    if settings.pseudonymise:
+        remove(folder)
+        folder = private_cache(job.results)
+    return Cache(folder, version=json.loads(job.inputs["ticket"].read_bytes())["code"])
+
+
+def _first_few(remarks: list[str], most: int) -> list[str]:
+    rest = [f"{len(remarks) - most:,} more are in normalised/sources.json."] if len(remarks) > most else []
+    return remarks[:most] + rest
+
+
+def _summary(logs: Normalised, simulated: bool) -> str:
+    accounts = [file.account for file in logs.files]
+    total = {name: sum(getattr(a, name) for a in accounts) for name in ("messages", "events", *_LEFT_OUT)}
+    read = sum(bool(file.sha256) for file in logs.files)
+    source = "the simulated world" if simulated else f"{read:,} file{'s' * (read != 1)}"
+    lines = [f"Read {total['messages']:,} messages and {total['events']:,} events from {source}"]
+    if logs.parts:
+        lines[0] += f", {spell_time(logs.parts[0].starts[0])[:10]} to {spell_time(logs.parts[-1].last)[:10]}"
+    lines[0] += "."
+    if left_out := [f"{total[name]:,} {words}" for name, words in _LEFT_OUT.items() if total[name]]:
+        lines.append(f"Left out: {', '.join(left_out)}.")
+    lines += [f"Note: {note}" for note in _first_few(logs.notes, _SHOWN)]
+    lines += [f"Warning: {warning}" for warning in _first_few(logs.warnings, _SHOWN)]
+    return "\n".join(lines)
