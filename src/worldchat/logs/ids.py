@@ -12,7 +12,9 @@ _CONTENT = ("world", "speaker", "text", "x", "y", "channel", "recipient", "type"
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _LETTERS = np.frombuffer(b"abcdefghijklmnopqrstuvwxyz234567", np.uint8)
 _PAIRS = np.stack(np.meshgrid(_LETTERS, _LETTERS, indexing="ij"), axis=-1).reshape(-1).view(np.uint16)
-_LAST_WORD = np.array([(1 << 8 * (length or 8)) - 1 for length in range(8)], np.uint64)
+_BLOCK = 32
+_MASKS = (np.tri(_BLOCK + 1, _BLOCK, -1, np.uint8) * 255).view("<u8")
+_WEIGHTS = np.array([0xA0761D6478BD642F, 0xE7037ED1A0B428DB, 0x8EBC6AF09C88C6E3, 0x589965CC75374CC3], np.uint64)
 # Few enough rows for the passes over them to stay in the processor's cache.
 _ROWS = 1 << 13
 
@@ -28,34 +30,37 @@ def mix(values: np.ndarray) -> np.ndarray:
 
 
 def hash_text(text: Column) -> np.ndarray:
-    """The sum over a value's 8-byte words, each mixed with its place. Null and empty give 0."""
+    """The sum of the hashes of a value's blocks of 32 bytes. Null and empty give 0."""
     text = whole(text)
     data, offsets = text_buffers(text.fill_null("") if text.null_count else text)
-    padded = np.concatenate([data, np.zeros(8, np.uint8)])
-    words = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
+    padded = np.concatenate([data, np.zeros(_BLOCK, np.uint8)])
     hashes = np.empty(len(text), np.uint64)
-    for start in range(0, len(text), _ROWS):
-        hashes[start : start + _ROWS] = _hash_words(
-            words, offsets[start : start + _ROWS + 1].astype(np.int64)
-        )
+    for row in range(0, len(text), _ROWS):
+        ends = offsets[row : row + _ROWS + 1].astype(np.int64)
+        starts, lengths = ends[:-1], ends[1:] - ends[:-1]
+        own = _hash_blocks(padded, starts, lengths)
+        if len(long := np.flatnonzero(lengths > _BLOCK)):
+            counts = (lengths[long] - 1) // _BLOCK
+            firsts, owner = np.cumsum(counts) - counts, np.repeat(long, counts)
+            places = (np.arange(len(owner)) - np.repeat(firsts - 1, counts)) * _BLOCK
+            rest = _hash_blocks(padded, starts[owner] + places, lengths[owner] - places)
+            own[long] += np.add.reduceat(rest, firsts)
+        hashes[row : row + _ROWS] = own
     return hashes
 
 
-def _hash_words(words: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    starts, lengths = offsets[:-1], np.diff(offsets)
-    hashes = np.zeros(len(starts), np.uint64)
-    rows, place = np.flatnonzero(lengths), 0
-    # The first words of all rows at once, then the second words; the few long rows are done one by one.
-    while len(rows) > place // 8:
-        left = lengths[rows] - place
-        values = words[starts[rows] + place] & _LAST_WORD[np.minimum(left, 8) & 7]
-        hashes[rows] += mix(values + left.view(np.uint64) * _ODD)
-        rows, place = rows[left > 8], place + 8
-    for row in rows:
-        left = np.arange(lengths[row] - place, 0, -8)
-        values = words[offsets[row + 1] - left] & _LAST_WORD[np.minimum(left, 8) & 7]
-        hashes[row : row + 1] += mix(values + left.view(np.uint64) * _ODD).sum()
-    return hashes
+def _hash_blocks(data: np.ndarray, starts: np.ndarray, left: np.ndarray) -> np.ndarray:
+    """`left` counts the bytes to the value's end. Words past it add nothing, so short names need fewer."""
+    width = min(int(left.max()) + 7 & -8, _BLOCK) or 8
+    blocks = np.ndarray(len(data) - _BLOCK + 1, f"V{width}", data, strides=(1,))
+    words = blocks[starts].view("<u8").reshape(len(starts), -1)
+    words &= _MASKS[:, : width // 8].take(left, axis=0, mode="clip")
+    words *= _ODD
+    words ^= words >> np.uint64(32)
+    total = left.view(np.uint64) * _ODD
+    for place in range(width // 8):
+        total += words[:, place] * _WEIGHTS[place]
+    return mix(total)
 
 
 def digest(rows: pa.Table) -> np.ndarray:
