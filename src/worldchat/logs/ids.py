@@ -14,7 +14,9 @@ _LETTERS = np.frombuffer(b"abcdefghijklmnopqrstuvwxyz234567", np.uint8)
 _PAIRS = np.stack(np.meshgrid(_LETTERS, _LETTERS, indexing="ij"), axis=-1).reshape(-1).view(np.uint16)
 _BLOCK = 32
 _MASKS = (np.tri(_BLOCK + 1, _BLOCK, -1, np.uint8) * 255).view("<u8")
-_WEIGHTS = np.array([0xA0761D6478BD642F, 0xE7037ED1A0B428DB, 0x8EBC6AF09C88C6E3, 0x589965CC75374CC3], np.uint64)
+_WEIGHTS = np.array(
+    [0xA0761D6478BD642F, 0xE7037ED1A0B428DB, 0x8EBC6AF09C88C6E3, 0x589965CC75374CC3], np.uint64
+)
 # Few enough rows for the passes over them to stay in the processor's cache.
 _ROWS = 1 << 13
 
@@ -27,6 +29,9 @@ def mix(values: np.ndarray) -> np.ndarray:
     values *= np.uint64(0x94D049BB133111EB)
     values ^= values >> np.uint64(31)
     return values
+
+
+_COLUMN_WEIGHTS = mix(np.arange(1, len(_CONTENT) + 1, dtype=np.uint64)) | np.uint64(1)
 
 
 def hash_text(text: Column) -> np.ndarray:
@@ -70,15 +75,16 @@ def digest(rows: pa.Table) -> np.ndarray:
         if name in rows.column_names and (column := rows[name]).null_count < len(rows):
             if pa.types.is_floating(column.type):
                 values = column.to_numpy() + 0.0
-                hashes = np.where(np.isnan(values), np.uint64(0), ~values.view(np.uint64))
+                hashes = mix(~values.view(np.uint64))
+                hashes[np.isnan(values)] = 0
             else:
                 hashes = hash_text(as_text(column) if is_list(column) else column)
-            total += mix(hashes * np.uint64(2 * number + 1))
+            total += hashes * _COLUMN_WEIGHTS[number]
     return total
 
 
 def with_time(digests: np.ndarray, time: np.ndarray) -> np.ndarray:
-    return mix(digests + mix(time.view(np.uint64) * _ODD))
+    return mix(digests + time.view(np.uint64) * _ODD)
 
 
 def repeats(keys: np.ndarray) -> np.ndarray:
@@ -93,16 +99,21 @@ def repeats(keys: np.ndarray) -> np.ndarray:
     return counts
 
 
-def spell(keys: np.ndarray) -> pa.StringArray:
-    """The ids of rows with these keys. Each starts with a letter, so no spreadsheet takes it for a number."""
-    letters = np.empty(len(keys), [("first", "u1"), ("pairs", "u2", 6)])
-    signed = keys.view(np.int64)
-    letters["first"] = _LETTERS[signed >> 60 & 15]
-    for pair in range(6):
-        letters["pairs"][:, pair] = _PAIRS[signed >> 50 - 10 * pair & 1023]
+def from_content(digests: np.ndarray, stamps: np.ndarray) -> pa.StringArray:
+    """The second row with the same content and stamp gets `-2` after its id, and so on."""
+    letters, keys = np.empty(len(stamps), [("first", "u1"), ("pairs", "u2", 6)]), with_time(digests, stamps)
+    for row in range(0, len(keys), _ROWS):
+        own, bits = letters[row : row + _ROWS], keys[row : row + _ROWS].view(np.int64)
+        # An id starts with a letter, so that no spreadsheet takes it for a number.
+        own["first"] = _LETTERS.take(bits >> 60 & 15)
+        for pair in range(6):
+            own["pairs"][:, pair] = _PAIRS.take(bits >> 50 - 10 * pair & 1023)
     offsets = np.arange(0, LENGTH * len(keys) + 1, LENGTH, np.int32)
     ids = pa.StringArray.from_buffers(len(keys), pa.py_buffer(offsets), pa.py_buffer(letters.view(np.uint8)))
-    return _numbered(ids, repeats(keys))
+    steps, earlier = np.diff(stamps), np.zeros(len(keys), np.int64)
+    tied = np.flatnonzero(np.append(steps == 0, False) | np.append(False, steps == 0) | (steps < 0).any())
+    earlier[tied] = repeats(keys[tied])
+    return _numbered(ids, earlier)
 
 
 def renumber(ids: pa.StringArray) -> pa.StringArray:

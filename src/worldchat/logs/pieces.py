@@ -16,10 +16,11 @@ from worldchat.storage.parquet import ROW_GROUP, write_parquet
 
 PART_ROWS = 1 << 19
 PART_BYTES = 1 << 27
+# Compressing the text would save a sixth of the space, and cost every stage that reads it more than that.
 _ENCODINGS = {
     "use_dictionary": ["world", "speaker", "x", "y", "channel", "recipient"],
     "column_encoding": {"time": "DELTA_BINARY_PACKED"},
-    "compression": {"text": "snappy"},
+    "compression": "none",
     "write_statistics": ["time"],
     "write_batch_size": 1 << 14,
 }

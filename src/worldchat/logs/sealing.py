@@ -80,7 +80,7 @@ class Sealer:
                 digests = table["digest"].to_numpy()
             else:
                 digests = np.concatenate([ids.digest(pa.table(batch)) for batch in table.to_batches()])
-            made = ids.spell(ids.with_time(digests, table["stamp"].to_numpy()))
+            made = ids.from_content(digests, table["stamp"].to_numpy())
             table = with_columns(table, id=pc.coalesce(whole(table["id"]), made) if given else made)
         if self._log.world is not None:
             table = with_columns(table, world=pa.repeat(one_label(self._log.world), len(table)))

@@ -101,6 +101,8 @@ class Stamps:
         dates = np.array([read_date(rest) for rest in rests.dictionary.to_pylist()], float)
         day_first, month_first, half, offset = dates[rests.indices.to_numpy()].T
         valid = (minute < 60) & (second < 61) & (hour <= np.where(np.isnan(half), 24, 12))
+        # A stamp that is cut off in its minutes is no stamp.
+        valid &= flags(pc.or_(pc.equal(pc.binary_length(clock[1]), 2), pc.not_equal(clock[2], "")))
         valid &= (hour < 24) | (minute + second == 0)
         day = self._choose(np.where(valid, day_first, np.nan), np.where(valid, month_first, np.nan), text)
         hour = np.where(np.isnan(half), hour, hour % 12 + half)

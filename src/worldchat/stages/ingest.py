@@ -14,6 +14,7 @@ from worldchat.logs.cleaning import REJECTED
 from worldchat.logs.normalising import Normalised, normalise, rejected_rows
 from worldchat.logs.pseudonyms import private_cache
 from worldchat.stages.job import Job
+from worldchat.stages.lean import without_pandas
 from worldchat.storage.atomic import remove
 from worldchat.storage.documents import write_document, write_status
 from worldchat.storage.parquet import write_parquet
@@ -29,6 +30,7 @@ _LEFT_OUT = {
 }
 
 
+@without_pandas()
 def run(job: Job) -> None:
     pa.set_cpu_count(job.threads)
     settings, files = Input.model_validate(job.settings["input"]), job.settings["files"]
