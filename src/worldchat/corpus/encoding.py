@@ -16,6 +16,8 @@ MESSAGE_COLUMNS = ["time", "world", "speaker", "x", "y"]
 
 def number_names(column: pa.Array | pa.ChunkedArray, numbers: dict[str, int]) -> np.ndarray:
     """Each row's number in `numbers`, which gains the names that are new. A missing name is ''."""
+    if len(column) and column.null_count == len(column):
+        return np.full(len(column), numbers.setdefault("", len(numbers)), np.int32)
     coded = _whole(column.cast(pa.large_string())).fill_null("").dictionary_encode()
     own = [numbers.setdefault(name, len(numbers)) for name in coded.dictionary.to_pylist()]
     return np.array(own, np.int32)[coded.indices.to_numpy()]

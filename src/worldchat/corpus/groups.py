@@ -33,7 +33,7 @@ class Groups:
     @classmethod
     def of(cls, messages: Messages, grid: Grid) -> "Groups":
         placed, lattice, keys = _message_keys(messages, grid)
-        order = np.argsort(keys)
+        order = np.argsort(keys, kind="stable")  # quick, as they are in order of time already
         keys = keys[order]
         first = run_starts(keys)
         cell_keys = keys[first]
@@ -89,6 +89,13 @@ class Groups:
     def position(self, groups: np.ndarray | slice, axis: str) -> np.ndarray:
         """The number of each group's window along `time`, `x` or `y`, or of its `world` or `speaker`."""
         return self.lattice.position(self.keys[groups], axis)
+
+    def moments(self, groups: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The time window and the world of each run of these groups that shares them, and its length."""
+        keys = self.keys[groups]
+        first = np.flatnonzero(run_starts(keys // self.lattice.strides["world"]))
+        window, world = (self.lattice.position(keys[first], axis) for axis in ("time", "world"))
+        return window, world, np.diff(first, append=len(keys))
 
     def starts(self, groups: np.ndarray) -> np.ndarray:
         return self.position(groups, "time") * self.grid.span_us // 2

@@ -19,7 +19,8 @@ _WITHOUT_PUNCTUATION = _WithoutPunctuation()
 
 def words(text: str) -> list[str]:
     """Lower case, without the Unicode categories P and S."""
-    return text.lower().translate(_WITHOUT_PUNCTUATION).split()
+    text = text.lower()
+    return [text] if text.isalpha() else text.translate(_WITHOUT_PUNCTUATION).split()
 
 
 def ascii_words(text: str) -> list[str]:

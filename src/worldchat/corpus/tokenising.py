@@ -19,32 +19,41 @@ _Spellings = tuple[pa.DictionaryArray, np.ndarray]
 
 def tokenise(parts: Text | Iterable[Text], tokeniser: str, threads: int = 1) -> Words:
     """The words of a column of text, or of its parts in order."""
-    split = TOKENISERS[tokeniser]
-    vocabulary: dict[str, int] = {}
-    # Each spelling met so far, and the word ids that it stands for.
-    spellings = pa.array([], pa.large_string())
-    spelt, spelt_lengths = np.zeros(0, np.int32), np.zeros(0, np.int64)
+    speller = _Speller(tokeniser)
     ids, lengths = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
     for runs, offsets in _split_ahead([parts] if isinstance(parts, Text) else parts, threads):
-        new = runs.dictionary.filter(pc.invert(pc.is_in(runs.dictionary, spellings)))
-        found = [
-            [text]
-            if text.isascii() and text.isalpha() and text.islower() and tokeniser != "chat"
-            else split(text)
-            for text in new.to_pylist()
-        ]
+        words, starts = speller.words_of(runs.dictionary)
+        spelling, counts = runs.indices.to_numpy(), np.diff(starts).astype(np.int32)
+        if (counts == 1).all():
+            ids.append(words.take(spelling))
+        else:
+            ids.append(ragged.take(words, starts, spelling)[0])
+            offsets = ragged.offsets_of(counts.take(spelling))[offsets]
+        lengths.append(np.diff(offsets).astype(np.int32))
+    vocabulary = Vocabulary.of([*speller.vocabulary])
+    return Words(np.concatenate(ids), ragged.offsets_of(np.concatenate(lengths)), vocabulary)
+
+
+class _Speller:
+    """Each spelling met so far, and the word ids that it stands for."""
+
+    def __init__(self, tokeniser: str) -> None:
+        self.vocabulary: dict[str, int] = {}
+        self._split = TOKENISERS[tokeniser]
+        self._spellings = pa.array([], pa.large_string())
+        self._ids, self._lengths = np.zeros(0, np.int32), np.zeros(0, np.int64)
+
+    def words_of(self, spellings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        """The word ids of distinct spellings, and the offset of each spelling's."""
+        known = pc.index_in(spellings, self._spellings).fill_null(-1).to_numpy().copy()
+        new = spellings.filter(known < 0)
+        known[known < 0] = len(self._spellings) + np.arange(len(new))
+        found, vocabulary = [self._split(text) for text in new.to_pylist()], self.vocabulary
         fresh = [vocabulary.setdefault(word, len(vocabulary)) for words in found for word in words]
-        spellings = pa.concat_arrays([spellings, new])
-        spelt = np.append(spelt, np.array(fresh, np.int32))
-        spelt_lengths = np.append(spelt_lengths, np.array([len(words) for words in found], np.int64))
-        known = pc.index_in(runs.dictionary, spellings).to_numpy()
-        words, starts = ragged.take(spelt, ragged.offsets_of(spelt_lengths), known)
-        expanded = pa.LargeListArray.from_arrays(starts, words).take(runs.indices)
-        ids.append(expanded.values.to_numpy())
-        lengths.append(np.diff(expanded.offsets.to_numpy()[offsets]).astype(np.int32))
-    return Words(
-        np.concatenate(ids), ragged.offsets_of(np.concatenate(lengths)), Vocabulary.of([*vocabulary])
-    )
+        self._spellings = pa.concat_arrays([self._spellings, new])
+        self._ids = np.append(self._ids, np.array(fresh, np.int32))
+        self._lengths = np.append(self._lengths, np.fromiter(map(len, found), np.int64))
+        return ragged.take(self._ids, ragged.offsets_of(self._lengths), known)
 
 
 def _split_ahead(parts: Iterable[Text], threads: int) -> Iterator[_Spellings]:

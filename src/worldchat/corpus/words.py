@@ -1,5 +1,6 @@
 """Each message's words, as integer ids."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,7 +51,7 @@ class Vocabulary:
 
     def translate(self, values: np.ndarray, other: "Vocabulary") -> np.ndarray:
         """A value for each of these words as a value for each word of `other`; 0 where there is none."""
-        translated = np.zeros((len(other), *values.shape[1:]), values.dtype)
+        translated = np.zeros((len(other), *values.shape[1:]), values.dtype, order="F")
         if other.spelling.startswith(self.spelling):
             translated[: len(values)] = values
         else:
@@ -96,12 +97,14 @@ class Words:
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each message, the sum of its words' values. `values` has a row for each word."""
-        total = np.zeros((len(self), *values.shape[1:]))
+        columns = values.T.reshape(math.prod(values.shape[1:]), len(values))
+        total = np.zeros((len(columns), len(self)))
         for rows, chunk in self._chunks(_CHUNK):
             spoken = np.flatnonzero(chunk.lengths)
-            starts = chunk.offsets[spoken] - chunk.offsets[0]
-            total[rows][spoken] = np.add.reduceat(values.take(chunk.flat, axis=0), starts, axis=0)
-        return total
+            ids, starts = chunk.flat.astype(np.intp), (chunk.offsets[spoken] - chunk.offsets[0]).astype(np.intp)
+            for column, own in zip(columns, total, strict=True):
+                own[rows][spoken] = np.add.reduceat(column[ids], starts)
+        return total.T.reshape(len(self), *values.shape[1:])
 
     def matrix(self) -> "csr_array":
         """Messages by words. A repeated word is a repeated entry, which products add up."""

@@ -100,11 +100,9 @@ def figures_of(ranking: Ranking) -> Row:
 
 
 def _blocks(truths: list[_Truth]) -> np.ndarray:
-    window, world = (
-        _pooled([truth.trial.groups.position(truth.judged, axis) for truth in truths])
-        for axis in ("time", "world")
-    )
-    return blocks_of(window, world)
+    runs = (truth.trial.groups.moments(truth.judged) for truth in truths)
+    window, world, lengths = (np.concatenate(column) for column in zip(*runs, strict=True))
+    return np.repeat(blocks_of(window, world), lengths)
 
 
 def _look_closely(

@@ -21,12 +21,7 @@ def top_hits(
     labels: np.ndarray,
     judged: slice | np.ndarray,
 ) -> list[dict[str, Any]]:
-    among = None
-    if isinstance(judged, np.ndarray):
-        among = np.zeros(len(scores), bool)
-        among[judged] = True
-        scores = np.where(among, scores, -np.inf)
-    chosen = highest_peaks(trial.groups, scores, HITS, among)
+    chosen = highest_peaks(trial.groups, scores, HITS, within=judged)
     places = describe_groups(trial.groups, chosen, trial.messages)
     scorer, hits = trial.models[model], []
     for number, group in enumerate(chosen):

@@ -9,29 +9,33 @@ _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
 def highest_peaks(
-    groups: Groups, scores: np.ndarray, count: int, among: np.ndarray | None = None
+    groups: Groups,
+    scores: np.ndarray,
+    count: int,
+    among: np.ndarray | None = None,
+    within: slice | np.ndarray = slice(None),
 ) -> np.ndarray:
     """The `count` best groups that no overlapping group beats, the best first.
 
-    `among` is true for the groups that may be returned. The others can still beat them.
+    `among` is true for the groups that may be returned; the others can still beat them. Groups that are
+    not `within` play no part.
     """
-    looked_at = 16 * count + 64
+    considered, looked_at = scores[within], 24 * count + 256
     while True:
-        top = _highest(scores, looked_at)
-        peaks = _unbeaten(groups, scores, top)
+        top = _highest(considered, looked_at)
+        peaks = _unbeaten(groups, scores, top if isinstance(within, slice) else within[top])
         peaks = peaks if among is None else peaks[among[peaks]]
-        if len(peaks) >= count or len(top) == len(scores):
+        if len(peaks) >= count or len(top) == len(considered):
             return peaks[np.lexsort((_luck(peaks), scores[peaks]))[::-1][:count]]
-        looked_at = 4 * max(looked_at, len(top))
+        looked_at = 3 * max(looked_at, len(top))
 
 
 def _highest(scores: np.ndarray, about: int) -> np.ndarray:
     """All the scores down to a threshold, which a sample places."""
-    step = max(1, about // 256)
-    sample = scores[::step]
-    if about // step >= len(sample):
+    if about >= len(scores):
         return np.arange(len(scores))
-    return np.flatnonzero(scores >= np.partition(sample, -(about // step))[-(about // step)])
+    step = min(about // 8, 101)
+    return np.flatnonzero(scores >= np.sort(scores[::step])[-(about // step)])
 
 
 def _unbeaten(groups: Groups, scores: np.ndarray, top: np.ndarray) -> np.ndarray:

@@ -16,15 +16,13 @@ _Z = 1.959964
 
 
 def blocks_of(window: np.ndarray, world: np.ndarray) -> np.ndarray:
-    """The block of each group, given the number of its time window and of its world.
+    """The block of each time window of a world, given the numbers of both.
 
     Past a hundred, neighbouring blocks are joined: that keeps each whole and bounds the cost.
     """
     unit = world if np.count_nonzero(np.bincount(world)) >= MIN_WORLDS else window // _WINDOWS_IN_BLOCK
-    starts = np.append(0, np.flatnonzero(unit[1:] != unit[:-1]) + 1)
-    units, rank = np.unique(unit[starts], return_inverse=True)
-    block = rank * min(len(units), _MAX_BLOCKS) // len(units)
-    return np.repeat(block.astype(np.uint8), np.diff(starts, append=len(unit)))
+    units, rank = np.unique(unit, return_inverse=True)
+    return (rank * min(len(units), _MAX_BLOCKS) // len(units)).astype(np.uint8)
 
 
 def resampled_aucs(ranking: Ranking, seed: int) -> np.ndarray:

@@ -23,7 +23,7 @@ class Paper(Model):
         everywhere = self.grid.overlap * words[self.grid.placed(training.messages)].counts()
         known = np.flatnonzero(everywhere)
         kept = int(known[-1]) + 1 if len(known) else 0
-        ratios = np.zeros((kept, len(self.activities)))
+        ratios = np.zeros((kept, len(self.activities)), order="F")
         speaking = weighting.positive_messages(training, self.spec)
         self.learnt["telling"] = {}
         for column, activity in enumerate(self.activities):

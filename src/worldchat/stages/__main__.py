@@ -1,5 +1,6 @@
 """Runs one job of the workflow: python -m worldchat.stages TICKET FILES LOG THREADS."""
 
+import fcntl
 import importlib
 import json
 import logging
@@ -8,12 +9,13 @@ import resource
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from worldchat.errors import WorldchatError
 from worldchat.planning.ending import ERROR_MARK
+from worldchat.stages import tuning
 from worldchat.stages.job import Job
 from worldchat.storage.atomic import aside
 
@@ -40,8 +42,14 @@ def _run(ticket_path: Path, files: dict[str, Any], threads: int) -> None:
     ticket = json.loads(ticket_path.read_bytes())
     for other in set(ticket_path.parent.glob("*.json")) - {ticket_path}:
         other.unlink()
+    tuning.before_imports()
     stage = importlib.import_module(f"worldchat.stages.{ticket['stage']}")
+    tuning.before_running(stage)
     with ExitStack() as stack:
+        # A job outlives a killed Snakemake. Wait for such a one, or both would write the same files.
+        lock = stack.enter_context(ticket_path.with_name("lock").open("w"))
+        with suppress(OSError):
+            fcntl.flock(lock, fcntl.LOCK_EX)
         inputs = _paths(files["inputs"], Path)
         outputs = _paths(files["outputs"], lambda path: stack.enter_context(aside(path)))
         stage.run(

@@ -4,6 +4,8 @@ from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_events, encode_mes
 from worldchat.stages.job import Job
 from worldchat.storage.parquet import read_parquet, read_parts
 
+USES_PANDAS = False
+
 
 def run(job: Job) -> None:
     messages = encode_messages(read_parts(job.inputs["chat"], MESSAGE_COLUMNS))

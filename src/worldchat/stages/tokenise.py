@@ -4,6 +4,8 @@ from worldchat.corpus.tokenising import tokenise
 from worldchat.stages.job import Job
 from worldchat.storage.parquet import read_parts
 
+USES_PANDAS = False
+
 
 def run(job: Job) -> None:
     texts = (part["text"] for part in read_parts(job.inputs["chat"], ["text"]))

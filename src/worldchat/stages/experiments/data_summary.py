@@ -9,6 +9,8 @@ from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
 from worldchat.storage.documents import write_status
 
+USES_PANDAS = False
+
 
 def run(job: Job) -> None:
     messages, events = messages_of(job), Events.load(job.inputs["events"])

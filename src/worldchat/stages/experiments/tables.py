@@ -13,6 +13,7 @@ from worldchat.storage.documents import read_document, write_status
 from worldchat.storage.parquet import take_rows
 from worldchat.storage.tables import table_of, write_table
 
+USES_PANDAS = False
 _HIT = [
     "rank",
     "start",
