@@ -1,0 +1,1 @@
+"""Labels each conversation with an activity, and each of its speakers with a role."""

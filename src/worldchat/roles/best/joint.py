@@ -1,0 +1,100 @@
+"""Decides a conversation's activity and its speakers' roles together, in four steps.
+
+Each item is first judged alone. Then the roles inform the activity, and the activity and the other
+speakers inform each role. What goes with what is counted from the labels, starting from the taxonomy.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from worldchat.roles.best.combiner import Combiner, Evidence, fit_combiner
+from worldchat.roles.counting import tally
+from worldchat.roles.scheme import Labels, Scheme
+from worldchat.roles.talks import Talks
+
+# The taxonomy counts as this many labels of each activity or role.
+_TAXONOMY_WEIGHT = 10.0
+_FLOOR = 1e-6
+_Step = Callable[[str, str, Evidence], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Customs:
+    cast: np.ndarray
+    """Activities by roles: P(role | activity)."""
+    company: np.ndarray
+    """Roles by roles: P(another speaker has the column's role | the row's)."""
+
+    @classmethod
+    def of(cls, scheme: Scheme, talks: Talks, labels: Labels) -> "Customs":
+        member = scheme.membership()
+        activities, roles = member.shape
+        present = tally(talks.home, labels["role"], (len(talks), roles)).toarray()
+        cast = tally(np.arange(len(talks)), labels["activity"], (len(talks), activities)).T @ present
+        # Each speaker counts once, however many others there are.
+        shared = present / (present.sum(axis=1, keepdims=True) - 1).clip(1)
+        company = shared.T @ present - np.diag(shared.sum(axis=0))
+        expected = member.T @ member
+        expected -= np.diag(np.diag(expected)) * 0.75 * (expected.sum(axis=1) > np.diag(expected))
+        return cls(_smoothed(cast, member), _smoothed(company, expected))
+
+
+@dataclass(frozen=True)
+class Joint:
+    customs: Customs
+    steps: dict[str, Combiner]
+
+    def probabilities(self, talks: Talks, alone: Mapping[str, Evidence]) -> dict[str, np.ndarray]:
+        return _decide(talks, alone, self.customs, lambda name, _, seen: self.steps[name].probabilities(seen))
+
+
+def fit_joint(
+    scheme: Scheme, talks: Talks, alone: Mapping[str, Evidence], labels: Labels
+) -> tuple[Joint, dict[str, np.ndarray]]:
+    """The model, and its probabilities for all these items, labelled or not."""
+    customs, steps = Customs.of(scheme, talks, labels), {}
+
+    def fit(name: str, task: str, evidence: Evidence) -> np.ndarray:
+        steps[name] = fit_combiner(evidence, labels[task])
+        return steps[name].probabilities(evidence)
+
+    return Joint(customs, steps), _decide(talks, alone, customs, fit)
+
+
+def _decide(
+    talks: Talks, alone: Mapping[str, Evidence], customs: Customs, step: _Step
+) -> dict[str, np.ndarray]:
+    activity, role = (step(f"{task}_alone", task, alone[task]) for task in ("activity", "role"))
+    speakers = np.diff(talks.cast_offsets)[:, None]
+    lift = customs.cast / customs.cast.mean(axis=0)
+    suits = role @ lift.T
+    support = talks.over_cast(np.log(suits)) / np.sqrt(speakers)
+    mix = talks.over_cast(role) / speakers
+    activity = step("activity", "activity", Evidence([_log(activity), support], [1, 0.5], mix))
+
+    fitting = role * ((activity[talks.home] / suits) @ lift)
+    others = (speakers[talks.home] - 1).clip(1)
+
+    def of_others(values: np.ndarray) -> np.ndarray:
+        return talks.over_cast(values)[talks.home] - values
+
+    company = of_others(np.log(fitting @ (customs.company / customs.company.mean(axis=0)).T)) / np.sqrt(
+        others
+    )
+    vacant = of_others(_log(1 - fitting)).clip(-8)
+    scores = [_log(role), _log(fitting), company, vacant]
+    features = np.column_stack([of_others(fitting) / others, vacant / 4, speakers[talks.home] == 1])
+    return {"activity": activity, "role": step("role", "role", Evidence(scores, [0, 1, 0.3, 0.3], features))}
+
+
+def _log(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(probabilities + _FLOOR)
+
+
+def _smoothed(counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Rows that sum to 1. A row of which the taxonomy expects nothing starts flat, and weighs little."""
+    prior = _TAXONOMY_WEIGHT * expected / expected.sum(axis=1, keepdims=True).clip(_FLOOR)
+    total = counts + prior + 0.5 / counts.shape[1]
+    return total / total.sum(axis=1, keepdims=True)

@@ -1,0 +1,40 @@
+"""The two ways from similarities to a label: the nearest centroid, and a vote of the nearest neighbours."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from worldchat.roles.counting import tally
+from worldchat.roles.paper.similarities import Vectors
+
+
+def centroids(vectors: Vectors, labels: np.ndarray) -> Vectors:
+    sizes = np.bincount(labels)
+    mean = (
+        tally(labels, np.arange(len(labels)), (len(sizes), len(labels))).multiply(1 / sizes[:, None]).tocsr()
+    )
+    return Vectors(mean @ vectors.terms, mean @ vectors.nonverbal)
+
+
+def nearest(similarity: np.ndarray, k: int) -> np.ndarray:
+    """Each row's k most similar columns, in order. Of equals, the earlier column comes first."""
+    queries, targets = similarity.shape
+    k = min(k, targets)
+    bins = min(4 * k, targets)
+    # The k-th largest maximum of disjoint bins cannot exceed the k-th largest value, and few values pass it.
+    maxima = similarity[:, : targets - targets % bins].reshape(queries, -1, bins).max(axis=1)
+    floor = np.partition(maxima, bins - k, axis=1)[:, bins - k, None]
+    row, column = np.divmod(np.flatnonzero(similarity >= floor), targets)
+    order = np.lexsort((-similarity[row, column], row))
+    return column[order[np.searchsorted(row, np.arange(queries))[:, None] + np.arange(k)]]
+
+
+def votes(neighbours: np.ndarray, ks: Sequence[int]) -> list[np.ndarray]:
+    """For each k, the commonest of each row's first k labels. A tie goes to the label met first."""
+    rows, classes = np.arange(len(neighbours))[:, None], int(neighbours.max()) + 1
+    winners = []
+    for k in ks:
+        first = neighbours[:, :k]
+        counts = np.bincount((rows * classes + first).ravel(), minlength=len(rows) * classes)
+        winners.append(first[rows[:, 0], counts[rows * classes + first].argmax(axis=1)])
+    return winners

@@ -1,0 +1,35 @@
+"""The baseline: an SVM with a radial kernel on tf-idf and the non-verbal features."""
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from worldchat.roles.counting import document_frequencies, squared_norms, with_values
+from worldchat.roles.paper.similarities import Vectors, inverse_document_frequency, products
+
+COST, GAMMA = 1.0, 0.01
+
+
+def svm_labels(training: Vectors, labels: np.ndarray, queries: Vectors) -> np.ndarray:
+    from sklearn.svm import SVC
+
+    if labels.min() == labels.max():
+        return np.full(len(queries), labels[0])
+    idf = inverse_document_frequency(document_frequencies(training.terms), len(training))
+    known, asked = (
+        hstack([with_values(v.terms, v.terms.data * idf[v.terms.indices]), csr_array(v.nonverbal)], "csr")
+        for v in (training, queries)
+    )
+    # libsvm takes several times longer to work the kernel out from sparse rows.
+    machine = SVC(C=COST, kernel="precomputed").fit(_kernel(known, known), labels)
+    return machine.predict(_kernel(asked, known))
+
+
+def _kernel(queries: csr_array, targets: csr_array) -> np.ndarray:
+    kernel = np.empty((queries.shape[0], targets.shape[0]))
+    own, other = squared_norms(queries), squared_norms(targets)
+    for rows, product in products(queries, targets):
+        product -= other / 2
+        product -= own[rows, None] / 2
+        product *= 2 * GAMMA
+        np.exp(product, out=kernel[rows])
+    return kernel

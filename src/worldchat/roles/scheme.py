@@ -1,0 +1,63 @@
+"""The names of activities and roles, and labels as numbers."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from worldchat.config.roles import Kind
+
+TASKS = ("activity", "role")
+OTHER = "other"
+# With this many labels of a task, a name of the taxonomy that nobody used is taken not to occur.
+_PLENTY = 300
+
+Labels = dict[str, np.ndarray]
+"""For each task, each item's index into the scheme's names, or -1."""
+
+
+@dataclass(frozen=True)
+class Scheme:
+    names: dict[str, list[str]]
+    """For each task."""
+    taxonomy: dict[str, list[str]]
+    """The roles of each activity, as far as both are among the names."""
+
+    @classmethod
+    def of(cls, taxonomy: Sequence[Kind], used: Mapping[str, Sequence[str]]) -> "Scheme":
+        """`used` holds each task's training labels. They add to the taxonomy, or replace it."""
+        listed = {
+            "activity": [kind.activity for kind in taxonomy],
+            "role": [role for kind in taxonomy for role in kind.roles],
+        }
+        counts = {task: Counter(used.get(task, ())) for task in TASKS}
+        foreign = {}
+        for task in TASKS:
+            telling = [name in listed[task] for name in counts[task].elements() if name != OTHER]
+            foreign[task] = 2 * sum(telling) < len(telling)
+        names = {}
+        for task in TASKS:
+            offered = [*listed[task], OTHER]
+            if counts[task] and (foreign[task] or counts[task].total() >= _PLENTY):
+                offered = [name for name in offered if name in counts[task]]
+            elif not counts[task] and any(foreign.values()):
+                offered = [OTHER]
+            names[task] = list(dict.fromkeys([*offered, *sorted(counts[task])]))
+        roles_of = {OTHER: [OTHER]} | {kind.activity: kind.roles for kind in taxonomy}
+        kept = [activity for activity in roles_of if activity in names["activity"]]
+        return cls(names, {name: [role for role in roles_of[name] if role in names["role"]] for name in kept})
+
+    def number(self, task: str, labels: np.ndarray) -> np.ndarray:
+        numbers = {name: number for number, name in enumerate(self.names[task])}
+        return np.array([numbers.get(name, -1) for name in labels], np.int64)
+
+    def name(self, task: str, numbers: np.ndarray) -> np.ndarray:
+        return np.array(self.names[task], object)[numbers]
+
+    def membership(self) -> np.ndarray:
+        """Activities by roles: 1 where the taxonomy gives the activity that role."""
+        roles = self.names["role"]
+        return np.array(
+            [[r in self.taxonomy.get(a, ()) for r in roles] for a in self.names["activity"]], float
+        )
