@@ -1,1 +1,181 @@
-"""Rules of roles."""
+"""Needs the found conversations, and labels if there are any. Makes activities, roles and a labelling sheet."""
+
+from worldchat.roles.sheets.folder import users_sheets
+
+ROLES = f"{RESULTS}/roles/assigned"
+ROLE_EXAMPLES = f"{RESULTS}/roles/examples"
+ROLE_MODEL = f"{RESULTS}/roles/model"
+# Users edit the files in this folder, so it is the output of no rule.
+SHEETS = f"{RESULTS}/labelling"
+FILLED_SHEETS = fingerprints(users_sheets(Path(SHEETS), Path(LABELS) if SETTINGS.input.labels else None))
+
+JUDGED_TABLES = {
+    name: f"{RESULTS}/tables/{name}.csv" for name in ("labelling", "predictions", "labelling_tests", "confusion")
+}
+LABELLING_LATEX = {
+    name: f"{RESULTS}/tables/{name}.tex"
+    for name in ("activity_shares", "role_shares", "activity_methods", "role_methods", "labelling")
+}
+TARGETS["roles"] = [
+    *(f"{RESULTS}/tables/{name}.csv" for name in ("roles", "label_shares")),
+    *JUDGED_TABLES.values(),
+    *LABELLING_LATEX.values(),
+    *figure("confusion_activity"),
+    *figure("confusion_role"),
+    f"{RESULTS}/status/roles.json",
+]
+
+
+rule roles:
+    input:
+        required("roles"),
+
+
+rule gather_labels:
+    input:
+        ticket=ticket("roles.labels", folder=LABELS, files=LABEL_FILES, sheets=FILLED_SHEETS, taxonomy=SETTINGS.roles.taxonomy),
+        chat=CHAT,
+        messages=MESSAGES,
+        reference=REFERENCE,
+        labels=LABEL_INPUT,
+    output:
+        examples=directory(ROLE_EXAMPLES),
+        spellings=f"{RESULTS}/roles/spellings.json",
+    log:
+        f"{RESULTS}/logs/roles/labels.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/roles/labels.tsv"
+    resources:
+        mem_mb=grows(500, 50),
+        runtime=grows(2, 0.1),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule learn_roles:
+    input:
+        ticket=ticket("roles.learn", taxonomy=SETTINGS.roles.taxonomy, folds=SETTINGS.roles.folds, seed=SETTINGS.seed),
+        chat=CHAT,
+        messages=MESSAGES,
+        examples=ROLE_EXAMPLES,
+    output:
+        model=directory(ROLE_MODEL),
+        validation=directory(f"{RESULTS}/roles/validation"),
+        standing=f"{RESULTS}/roles/standing.json",
+    log:
+        f"{RESULTS}/logs/roles/learn.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/roles/learn.tsv"
+    resources:
+        mem_mb=grows(1200, 50),
+        runtime=grows(10, 0.2),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule assign_roles:
+    input:
+        ticket=ticket("roles.assign"),
+        chat=CHAT,
+        messages=MESSAGES,
+        words=CHAT_WORDS,
+        found=FOUND,
+        model=ROLE_MODEL,
+        standing=rules.learn_roles.output.standing,
+    output:
+        assigned=directory(ROLES),
+        worth=directory(f"{RESULTS}/roles/worth"),
+        table=f"{RESULTS}/tables/roles.csv",
+    log:
+        f"{RESULTS}/logs/roles/assign.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/roles/assign.tsv"
+    resources:
+        mem_mb=grows(700, 400),
+        runtime=grows(3, 2),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule write_sheet:
+    input:
+        ticket=ticket("roles.sheet", size=SETTINGS.roles.sheet_size, seed=SETTINGS.seed, sheets=SHEETS, labels=SETTINGS.input.labels and LABELS),
+        chat=CHAT,
+        messages=MESSAGES,
+        found=FOUND,
+        examples=ROLE_EXAMPLES,
+        model=ROLE_MODEL,
+        assigned=ROLES,
+        worth=rules.assign_roles.output.worth,
+    output:
+        note=f"{RESULTS}/roles/sheet.json",
+    log:
+        f"{RESULTS}/logs/roles/sheet.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/roles/sheet.tsv"
+    resources:
+        mem_mb=grows(400, 200),
+        runtime=grows(2, 0.2),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule judge_labelling:
+    input:
+        ticket=ticket("roles.judge", paper=SETTINGS.roles.paper, miss_cost=SETTINGS.conversations.miss_cost, seed=SETTINGS.seed),
+        chat=CHAT,
+        messages=MESSAGES,
+        found=FOUND,
+        examples=ROLE_EXAMPLES,
+        spellings=rules.gather_labels.output.spellings,
+        model=ROLE_MODEL,
+        validation=rules.learn_roles.output.validation,
+    output:
+        **JUDGED_TABLES,
+    log:
+        f"{RESULTS}/logs/roles/judge.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/roles/judge.tsv"
+    threads: 2
+    resources:
+        mem_mb=grows(3500, 100),
+        runtime=grows(20, 0.2),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule summarise_roles:
+    input:
+        ticket=ticket("roles.summarise"),
+        examples=ROLE_EXAMPLES,
+        assigned=ROLES,
+        sheet=rules.write_sheet.output.note,
+        labelling=JUDGED_TABLES["labelling"],
+        confusion=JUDGED_TABLES["confusion"],
+    output:
+        **LABELLING_LATEX,
+        shares=f"{RESULTS}/tables/label_shares.csv",
+        activity_figure=figure("confusion_activity"),
+        role_figure=figure("confusion_role"),
+        status=f"{RESULTS}/status/roles.json",
+    log:
+        f"{RESULTS}/logs/roles/summarise.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/roles/summarise.tsv"
+    resources:
+        mem_mb=grows(500, 0),
+        runtime=grows(2, 0),
+    params:
+        files=named_files,
+    shell:
+        STAGE

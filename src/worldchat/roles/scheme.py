@@ -27,10 +27,7 @@ class Scheme:
     @classmethod
     def of(cls, taxonomy: Sequence[Kind], used: Mapping[str, Sequence[str]]) -> "Scheme":
         """`used` holds each task's training labels. They add to the taxonomy, or replace it."""
-        listed = {
-            "activity": [kind.activity for kind in taxonomy],
-            "role": [role for kind in taxonomy for role in kind.roles],
-        }
+        listed = listed_names(taxonomy)
         counts = {task: Counter(used.get(task, ())) for task in TASKS}
         foreign = {}
         for task in TASKS:
@@ -38,7 +35,7 @@ class Scheme:
             foreign[task] = 2 * sum(telling) < len(telling)
         names = {}
         for task in TASKS:
-            offered = [*listed[task], OTHER]
+            offered = listed[task]
             if counts[task] and (foreign[task] or counts[task].total() >= _PLENTY):
                 offered = [name for name in offered if name in counts[task]]
             elif not counts[task] and any(foreign.values()):
@@ -61,3 +58,9 @@ class Scheme:
         return np.array(
             [[r in self.taxonomy.get(a, ()) for r in roles] for a in self.names["activity"]], float
         )
+
+
+def listed_names(taxonomy: Sequence[Kind]) -> dict[str, list[str]]:
+    roles = [role for kind in taxonomy for role in kind.roles]
+    names = {"activity": [kind.activity for kind in taxonomy], "role": roles}
+    return {task: list(dict.fromkeys([*own, OTHER])) for task, own in names.items()}

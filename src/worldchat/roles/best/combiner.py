@@ -25,6 +25,11 @@ class Combiner:
     weights: np.ndarray
     bias: np.ndarray
 
+    @classmethod
+    def untaught(cls, evidence: Evidence) -> "Combiner":
+        shape = evidence.features.shape[1], evidence.scores[0].shape[1]
+        return cls(np.array(evidence.defaults, float), np.zeros(shape), np.zeros(shape[1]))
+
     def probabilities(self, evidence: Evidence) -> np.ndarray:
         total = evidence.features @ self.weights + self.bias if self.weights.any() else self.bias
         for trust, scores in zip(self.trust, evidence.scores, strict=True):
@@ -42,7 +47,7 @@ def fit_combiner(evidence: Evidence, labels: np.ndarray) -> Combiner:
     defaults, classes = np.array(evidence.defaults, float), evidence.scores[0].shape[1]
     seen = labels >= 0
     if not seen.any() or classes == 1:
-        return Combiner(defaults, np.zeros((evidence.features.shape[1], classes)), np.zeros(classes))
+        return Combiner.untaught(evidence)
     from scipy.optimize import minimize
 
     scores = np.stack([scores[seen] for scores in evidence.scores])

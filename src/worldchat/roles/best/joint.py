@@ -11,7 +11,7 @@ import numpy as np
 
 from worldchat.roles.best.combiner import Combiner, Evidence, fit_combiner
 from worldchat.roles.counting import tally
-from worldchat.roles.scheme import Labels, Scheme
+from worldchat.roles.scheme import TASKS, Labels, Scheme
 from worldchat.roles.talks import Talks
 
 # The taxonomy counts as this many labels of each activity or role.
@@ -28,26 +28,34 @@ class Customs:
     """Roles by roles: P(another speaker has the column's role | the row's)."""
 
     @classmethod
-    def of(cls, scheme: Scheme, talks: Talks, labels: Labels) -> "Customs":
+    def expected(cls, scheme: Scheme, cast: np.ndarray | int = 0, company: np.ndarray | int = 0) -> "Customs":
+        """From the taxonomy and these counts. A role is met more with its counterpart than with itself."""
         member = scheme.membership()
-        activities, roles = member.shape
+        together = member.T @ member
+        together -= np.diag(np.diag(together)) * 0.75 * (together.sum(axis=1) > np.diag(together))
+        return cls(_smoothed(cast, member), _smoothed(company, together))
+
+    @classmethod
+    def of(cls, scheme: Scheme, talks: Talks, labels: Labels) -> "Customs":
+        activities, roles = (len(scheme.names[task]) for task in TASKS)
         present = tally(talks.home, labels["role"], (len(talks), roles)).toarray()
         cast = tally(np.arange(len(talks)), labels["activity"], (len(talks), activities)).T @ present
         # Each speaker counts once, however many others there are.
         shared = present / (present.sum(axis=1, keepdims=True) - 1).clip(1)
-        company = shared.T @ present - np.diag(shared.sum(axis=0))
-        expected = member.T @ member
-        expected -= np.diag(np.diag(expected)) * 0.75 * (expected.sum(axis=1) > np.diag(expected))
-        return cls(_smoothed(cast, member), _smoothed(company, expected))
+        return cls.expected(scheme, cast, shared.T @ present - np.diag(shared.sum(axis=0)))
 
 
 @dataclass(frozen=True)
 class Joint:
     customs: Customs
     steps: dict[str, Combiner]
+    """A step that is missing keeps its default weights."""
 
     def probabilities(self, talks: Talks, alone: Mapping[str, Evidence]) -> dict[str, np.ndarray]:
-        return _decide(talks, alone, self.customs, lambda name, _, seen: self.steps[name].probabilities(seen))
+        def apply(name: str, task: str, evidence: Evidence) -> np.ndarray:
+            return (self.steps.get(name) or Combiner.untaught(evidence)).probabilities(evidence)
+
+        return _decide(talks, alone, self.customs, apply)
 
 
 def fit_joint(
@@ -66,7 +74,7 @@ def fit_joint(
 def _decide(
     talks: Talks, alone: Mapping[str, Evidence], customs: Customs, step: _Step
 ) -> dict[str, np.ndarray]:
-    activity, role = (step(f"{task}_alone", task, alone[task]) for task in ("activity", "role"))
+    activity, role = (step(f"{task}_alone", task, alone[task]) for task in TASKS)
     speakers = np.diff(talks.cast_offsets)[:, None]
     lift = customs.cast / customs.cast.mean(axis=0)
     suits = role @ lift.T
@@ -93,8 +101,8 @@ def _log(probabilities: np.ndarray) -> np.ndarray:
     return np.log(probabilities + _FLOOR)
 
 
-def _smoothed(counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
+def _smoothed(counts: np.ndarray | int, expected: np.ndarray) -> np.ndarray:
     """Rows that sum to 1. A row of which the taxonomy expects nothing starts flat, and weighs little."""
     prior = _TAXONOMY_WEIGHT * expected / expected.sum(axis=1, keepdims=True).clip(_FLOOR)
-    total = counts + prior + 0.5 / counts.shape[1]
+    total = counts + prior + 0.5 / expected.shape[1]
     return total / total.sum(axis=1, keepdims=True)

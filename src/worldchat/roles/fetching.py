@@ -1,0 +1,19 @@
+"""A few conversations with their own small vocabularies, fetched from the normalised chat."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from worldchat.corpus.encoding import number_names
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.tokenising import tokenise
+from worldchat.roles.talks import Talks
+from worldchat.storage.parquet import take_rows
+
+
+def fetch_talks(chat: Path, messages: Messages, rows: np.ndarray, offsets: np.ndarray) -> Talks:
+    table = take_rows(chat, rows, ["text", "channel"])
+    words = {tokeniser: tokenise(table["text"], tokeniser) for tokeniser in ("words", "chat")}
+    channel = number_names(table["channel"], {})
+    return Talks(replace(messages[rows], words=words, extra={"channel": channel}), offsets)

@@ -1,0 +1,51 @@
+"""The paper's tables II, III and V to VII, as rows of text with a caption."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from worldchat.roles.scheme import TASKS
+
+_Rows = Sequence[dict[str, Any]]
+Captioned = tuple[list[list[str]], str]
+_METHODS_SHOWN = 8
+
+
+def share_table(shares: _Rows, task: str, caveat: str) -> Captioned:
+    """Tables II and III, beside the same for the found conversations."""
+    own = sorted((row for row in shares if row["task"] == task), key=lambda row: (-row["labelled"], -row["found"]))
+    cells = [[row["label"], _percent(row["labelled_share"]), _percent(row["found_share"])] for row in own]
+    return [[task, "labelled", "found"], *cells], f"The share of each {task}. {caveat}"
+
+
+def method_table(labelling: _Rows, task: str) -> Captioned:
+    """Tables V and VI: the baselines, `best`, and the best setting of the paper's leading methods."""
+    rows = [row for row in labelling if (row["task"], row["side"]) == (task, "cv") and row["accuracy"] is not None]
+    families: dict[str, dict[str, Any]] = {}
+    for row in rows:
+        if row["model"] == "paper":
+            *_, space, strategy = ["", *row["method"].split(" (smoothing")[0].split(" / ")]
+            families.setdefault(space.split(" + ")[0] + strategy.lstrip("0123456789"), row)
+    shown = [row for row in rows if row["model"] in ("majority", "svm")]
+    shown += [*[*families.values()][:_METHODS_SHOWN], *(row for row in rows if row["model"] == "best")]
+    cells = [[row["method"], _percent(row["accuracy"])] for row in shown]
+    return [["method", "accuracy"], *cells], f"Accuracy of {task} labels in cross-validation."
+
+
+def final_table(labelling: _Rows) -> Captioned:
+    """Table VII, and the same through the conversations that `best` found."""
+    rows = {(row["model"], row["task"]): row for row in labelling if row["side"] == "test"}
+    tasks = [task for task in TASKS if ("best", task) in rows]
+    columns = [(task, "accuracy", task) for task in tasks]
+    columns += [(task, "accuracy_found_best", f"{task}, found") for task in tasks]
+    cells = [
+        [model, *(_percent(rows.get((model, task), {}).get(column)) for task, column, _ in columns)]
+        for model in ("majority", "svm", "paper", "best")
+        if any((model, task) in rows for task in tasks)
+    ]
+    count = max((row["conversations"] for row in rows.values()), default=0)
+    caption = f"Accuracy on {count:,.0f} test conversations, as labelled and through the found ones."
+    return [["model", *(title for *_, title in columns)], *cells], caption
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.2%}"

@@ -1,0 +1,37 @@
+"""Compares the paper's methods, the baselines and `best` on the labels."""
+
+from worldchat.config.roles import PaperMethods
+from worldchat.corpus.messages import Messages
+from worldchat.roles.best.labeller import Labeller
+from worldchat.roles.examples import Examples
+from worldchat.roles.fetching import fetch_talks
+from worldchat.roles.judging import COLUMNS, Experiment
+from worldchat.roles.scheme import TASKS
+from worldchat.roles.through_found import Counterparts
+from worldchat.stages.job import Job
+from worldchat.storage.arrays import read_arrays
+from worldchat.storage.documents import read_document
+from worldchat.storage.tables import table_of, write_table
+
+
+def run(job: Job) -> None:
+    examples = Examples.load(job.inputs["examples"])
+    tables = _judge(job, examples) if len(examples) else {name: [] for name in COLUMNS}
+    spellings = read_document(job.inputs["spellings"])
+    for row in tables["predictions"]:
+        row |= {column: spellings[row["task"]].get(row[column], row[column]) for column in ("predicted", "label")}
+    for name, rows in tables.items():
+        write_table(job.outputs[name], table_of(rows, COLUMNS[name]), job.simulated)
+
+
+def _judge(job: Job, examples: Examples) -> dict[str, list[dict]]:
+    counterparts = Counterparts.of(examples, read_arrays(job.inputs["found"])[0], job.settings["miss_cost"])
+    messages = Messages.load(job.inputs["messages"])
+    talks = fetch_talks(job.inputs["chat"], messages, counterparts.rows, counterparts.offsets)
+    labeller, validation = Labeller.load(job.inputs["model"]), read_arrays(job.inputs["validation"])[0]
+    settings = PaperMethods.model_validate(job.settings["paper"])
+    experiment = Experiment(examples, counterparts, talks, validation["fold"], settings, job.settings["seed"], job.threads)
+    best = labeller.predict(talks)
+    for task in TASKS:
+        experiment.run(task, labeller.scheme.name(task, validation[task]), labeller.scheme.name(task, best[task]))
+    return experiment.tables

@@ -1,0 +1,27 @@
+"""Gathers the activities and roles of label files and filled-in sheets."""
+
+from pathlib import Path
+
+from worldchat.config.roles import Kind
+from worldchat.conversations.labels import find_label_file
+from worldchat.conversations.reference import Reference
+from worldchat.corpus.messages import Messages
+from worldchat.roles.examples import Examples
+from worldchat.roles.label_files import read_label_files
+from worldchat.roles.label_names import LabelNames
+from worldchat.roles.sheets.reading import read_sheets
+from worldchat.stages.job import Job
+from worldchat.storage.documents import write_document
+
+
+def run(job: Job) -> None:
+    messages = Messages.load(job.inputs["messages"])
+    taxonomy = [Kind.model_validate(kind) for kind in job.settings["taxonomy"]]
+    names, folder = LabelNames(taxonomy), job.settings["folder"]
+    activities, roles = (find_label_file(Path(folder), name) if folder else None for name in ("activities", "roles"))
+    examples = read_label_files(activities, roles, Reference.load(job.inputs["reference"]), messages, names)
+    sheets = [Path(path) for path, *_ in job.settings["sheets"]]
+    examples += read_sheets(sheets, job.inputs["chat"], messages, names, taxonomy, examples)
+    names.warn_of_slips()
+    Examples.of(examples, messages.speaker).save(job.outputs["examples"])
+    write_document(job.outputs["spellings"], names.as_typed)

@@ -1,0 +1,38 @@
+"""Trains `best` on the training side of the labels. With none, that makes the starter model."""
+
+import numpy as np
+
+from worldchat.config.roles import Kind
+from worldchat.corpus import ragged
+from worldchat.corpus.messages import Messages
+from worldchat.roles.best.labeller import starter_labeller, train_labeller
+from worldchat.roles.examples import Examples
+from worldchat.roles.fetching import fetch_talks
+from worldchat.roles.folds import assign_folds
+from worldchat.roles.scheme import TASKS, Scheme
+from worldchat.roles.standing import standing
+from worldchat.stages.job import Job
+from worldchat.storage.arrays import write_arrays
+from worldchat.storage.documents import write_document
+
+
+def run(job: Job) -> None:
+    examples = Examples.load(job.inputs["examples"])
+    used = {task: examples.labels[task][examples.labelled(task, test=False)].tolist() for task in TASKS}
+    scheme = Scheme.of([Kind.model_validate(kind) for kind in job.settings["taxonomy"]], used)
+    fold = assign_folds(examples, job.settings["folds"], job.settings["seed"])
+    held_out = {task: np.zeros(len(examples.labels[task]), np.int64) for task in TASKS}
+    training = np.flatnonzero(~examples.test)
+    if len(training):
+        rows, offsets = ragged.take(examples.rows, examples.offsets, training)
+        talks = fetch_talks(job.inputs["chat"], Messages.load(job.inputs["messages"]), rows, offsets)
+        items = {task: ~examples.test[examples.conversations(task)] for task in TASKS}
+        labels = {task: scheme.number(task, examples.labels[task][items[task]]) for task in TASKS}
+        labeller, guesses = train_labeller(scheme, talks, labels, fold[training])
+        for task in TASKS:
+            held_out[task][items[task]] = guesses[task]
+    else:
+        labeller = starter_labeller(scheme)
+    labeller.save(job.outputs["model"])
+    write_arrays(job.outputs["validation"], held_out | {"fold": fold})
+    write_document(job.outputs["standing"], standing(scheme, examples))
