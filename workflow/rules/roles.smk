@@ -33,7 +33,7 @@ rule roles:
 
 rule gather_labels:
     input:
-        ticket=ticket("roles.labels", folder=LABELS, files=LABEL_FILES, sheets=FILLED_SHEETS, taxonomy=SETTINGS.roles.taxonomy),
+        ticket=ticket("roles.labels", folder=LABELS, files=LABEL_FILES, sheets=FILLED_SHEETS, players=SETTINGS.input.model_dump(mode="json", include={"aliases", "pseudonymise"}), taxonomy=SETTINGS.roles.taxonomy),
         chat=CHAT,
         messages=MESSAGES,
         reference=REFERENCE,

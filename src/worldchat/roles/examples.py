@@ -49,8 +49,13 @@ class Examples:
     def of(cls, examples: Iterable[Example], speaker: np.ndarray) -> "Examples":
         """`speaker` has a number for each row of the chat."""
         kept = sorted((one for one in examples if one.activity or one.roles), key=lambda one: one.rows[0])
-        casts = [[one.roles.get(who, "") for who in dict.fromkeys(speaker[one.rows].tolist())] for one in kept]
-        labels = {"activity": [one.activity for one in kept], "role": [role for cast in casts for role in cast]}
+        casts = [
+            [one.roles.get(who, "") for who in dict.fromkeys(speaker[one.rows].tolist())] for one in kept
+        ]
+        labels = {
+            "activity": [one.activity for one in kept],
+            "role": [role for cast in casts for role in cast],
+        }
         return cls(
             names=[one.name for one in kept],
             rows=np.concatenate([np.zeros(0, np.int64), *(one.rows for one in kept)]),

@@ -22,6 +22,8 @@ def assign_folds(examples: Examples, count: int, seed: int) -> np.ndarray:
     _, strata, sizes = np.unique(np.where(activity != "", activity, opening_role), False, True, True)
     splitter = StratifiedGroupKFold if sizes.max() >= count else GroupKFold
     with warnings.catch_warnings(action="ignore"):  # about classes rarer than the folds are many
-        for number, (_, held) in enumerate(splitter(count, shuffle=True, random_state=seed).split(training, strata, group)):
+        for number, (_, held) in enumerate(
+            splitter(count, shuffle=True, random_state=seed).split(training, strata, group)
+        ):
             fold[training[held]] = number
     return fold

@@ -47,7 +47,9 @@ class Experiment:
         """`best` has that model's label for each item, and `best_held_out` its cross-validated one."""
         labels, home = self.examples.labels[task], self.examples.conversations(task)
         training, test = (self.examples.labelled(task, side) for side in (False, True))
-        stand_ins = {name: self.counterparts.items(self.talks, task, name, test) for name in self.counterparts.nearest}
+        stand_ins = {
+            name: self.counterparts.items(self.talks, task, name, test) for name in self.counterparts.nearest
+        }
         guesses = {("best", _JOINT if len(training) else STARTER): best}
         if len(training):
             items = Items.of(self.talks, task, self.settings.ngrams)
@@ -55,7 +57,9 @@ class Experiment:
             names, numbers = np.unique(labels[sample], return_inverse=True)
             method = None
             if np.ptp(self.fold[home[sample]]):
-                held_out = cross_validate(items[sample], numbers, self.fold[home[sample]], self.settings, self.threads)
+                held_out = cross_validate(
+                    items[sample], numbers, self.fold[home[sample]], self.settings, self.threads
+                )
                 method = self._choose(task, sample, {name: own == numbers for name, own in held_out.items()})
                 self._validated(task, "best", _JOINT, training, best_held_out[training] == labels[training])
             if len(test) and method:
@@ -112,10 +116,13 @@ class Experiment:
             for grouping, items in stand_ins.items():
                 row[f"accuracy_found_{grouping}"] = accuracy((items >= 0) & (guess[items] == labels), home)
             if count < ENOUGH_TO_SCORE:
-                row["note"] = f"too few conversations to rely on: label at least {ENOUGH_TO_SCORE} for the test side"
+                row["note"] = (
+                    f"too few conversations to rely on: label at least {ENOUGH_TO_SCORE} for the test side"
+                )
             self.tables["labelling"].append(row)
             self.tables["predictions"] += [
-                key | {"conversation": self.examples.names[at], "speaker": who, "predicted": own, "label": label}
+                key
+                | {"conversation": self.examples.names[at], "speaker": who, "predicted": own, "label": label}
                 for at, who, own, label in zip(home, speakers, predicted, labels, strict=True)
             ]
             self.tables["confusion"] += [

@@ -53,7 +53,9 @@ def read_label_files(
 
 def settle(earlier: str, label: str, place: str) -> str:
     if earlier and earlier != label:
-        raise WorldchatError(f"{place}: {label!r} contradicts {earlier!r} in an earlier row. Keep one of them.")
+        raise WorldchatError(
+            f"{place}: {label!r} contradicts {earlier!r} in an earlier row. Keep one of them."
+        )
     return label
 
 
@@ -61,7 +63,9 @@ def _reference_examples(reference: Reference) -> dict[str, Example]:
     present = np.flatnonzero(reference.row >= 0)
     present = present[np.lexsort((reference.row[present], reference.conversation[present]))]
     ends = np.searchsorted(reference.conversation[present], np.arange(1, len(reference.names)))
-    own = zip(reference.names, np.split(reference.row[present], ends), reference.side, reference.group, strict=True)
+    own = zip(
+        reference.names, np.split(reference.row[present], ends), reference.side, reference.group, strict=True
+    )
     return {name: Example(name, rows, side == "test", str(group)) for name, rows, side, group in own}
 
 

@@ -33,11 +33,16 @@ class LabelNames:
             uses = self._uses[task]
             usual = [*self._listed[task], *(name for name in uses if uses[name] > 10)]
             for name in (name for name in uses if name not in usual and uses[name] <= 3):
-                hints = [f"Did you mean {near!r}?" for near in difflib.get_close_matches(name.lower(), usual, 1, 0.8)]
+                hints = [
+                    f"Did you mean {near!r}?"
+                    for near in difflib.get_close_matches(name.lower(), usual, 1, 0.8)
+                ]
                 if name.lower() in self._listed[other_task]:
                     hints = [f"Does it belong in the column `{other_task}`?"]
                 for hint in hints:
-                    log.warning("%s: %r is read as a new %s. %s", self._first_place[task, name], name, task, hint)
+                    log.warning(
+                        "%s: %r is read as a new %s. %s", self._first_place[task, name], name, task, hint
+                    )
 
 
 def _key(name: str) -> str:

@@ -24,7 +24,9 @@ def standing(scheme: Scheme, examples: Examples) -> dict[str, Any]:
                 text += f" and scored on {scored[task]:,} others."
             else:
                 text += " and the model-written starter" if knows(scheme, task) else ""
-                text += f", and unvalidated: {scored[task]} of {ENOUGH_TO_SCORE} needed are there to score them."
+                text += (
+                    f", and unvalidated: {scored[task]} of {ENOUGH_TO_SCORE} needed are there to score them."
+                )
         elif task in guessed:
             text = f"{subject} are unvalidated first guesses of the starter model, from model-written cue phrases."
         else:
@@ -35,7 +37,9 @@ def standing(scheme: Scheme, examples: Examples) -> dict[str, Any]:
     if validated:
         basis = "labels"
     elif any(taught.values()):
-        basis = f"labels and {STARTER}" if any(knows(scheme, task) for task in TASKS) else "labels, unvalidated"
+        basis = (
+            f"labels and {STARTER}" if any(knows(scheme, task) for task in TASKS) else "labels, unvalidated"
+        )
     else:
         basis = STARTER
     return {"validated": validated, "basis": basis, "caveat": caveat, "guessed": guessed}

@@ -12,14 +12,18 @@ _METHODS_SHOWN = 8
 
 def share_table(shares: _Rows, task: str, caveat: str) -> Captioned:
     """Tables II and III, beside the same for the found conversations."""
-    own = sorted((row for row in shares if row["task"] == task), key=lambda row: (-row["labelled"], -row["found"]))
+    own = sorted(
+        (row for row in shares if row["task"] == task), key=lambda row: (-row["labelled"], -row["found"])
+    )
     cells = [[row["label"], _percent(row["labelled_share"]), _percent(row["found_share"])] for row in own]
     return [[task, "labelled", "found"], *cells], f"The share of each {task}. {caveat}"
 
 
 def method_table(labelling: _Rows, task: str) -> Captioned:
     """Tables V and VI: the baselines, `best`, and the best setting of the paper's leading methods."""
-    rows = [row for row in labelling if (row["task"], row["side"]) == (task, "cv") and row["accuracy"] is not None]
+    rows = [
+        row for row in labelling if (row["task"], row["side"]) == (task, "cv") and row["accuracy"] is not None
+    ]
     families: dict[str, dict[str, Any]] = {}
     for row in rows:
         if row["model"] == "paper":

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -79,6 +80,6 @@ def in_parts(
 ) -> Iterator[tuple[np.ndarray, Talks]]:
     """Whole conversations, about `size` messages at a time, each part with its rows."""
     cuts = np.unique(np.append(np.searchsorted(offsets, np.arange(0, offsets[-1], size)), len(offsets) - 1))
-    for first, last in zip(cuts[:-1], cuts[1:], strict=True):
+    for first, last in pairwise(cuts):
         part = rows[offsets[first] : offsets[last]]
         yield part, Talks(messages[part], offsets[first : last + 1] - offsets[first])

@@ -28,7 +28,9 @@ class Counterparts:
         for grouping, conversation in found.items():
             nearest[grouping] = np.full(len(examples), -1)
             if len(test):
-                mapped = nearest_found(np.repeat(test, np.diff(test_offsets)), conversation[test_rows], miss_cost)
+                mapped = nearest_found(
+                    np.repeat(test, np.diff(test_offsets)), conversation[test_rows], miss_cost
+                )
                 wanted, place = np.unique(mapped, return_inverse=True)
                 nearest[grouping][test] = sum(map(len, sizes)) + place
                 own = np.flatnonzero(np.isin(conversation, wanted))
@@ -44,4 +46,6 @@ class Counterparts:
         speaker = talks.messages.speaker[talks.first_message].tolist()
         numbers = {pair: number for number, pair in enumerate(zip(talks.home.tolist(), speaker, strict=True))}
         there = self.nearest[grouping][talks.home[own]].tolist()
-        return np.array([numbers.get((home, speaker[item]), -1) for home, item in zip(there, own, strict=True)], int)
+        return np.array(
+            [numbers.get((home, speaker[item]), -1) for home, item in zip(there, own, strict=True)], int
+        )

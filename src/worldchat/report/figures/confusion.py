@@ -28,7 +28,9 @@ def confusion_figure(rows: Sequence[dict[str, Any]], task: str, note: str = "") 
     place = {name: number for number, name in enumerate(names)}
     models = list(dict.fromkeys(row["model"] for row in rows))
     side, margin = max(2.4, _CELL_INCHES * len(ticks)), 0.06 * max(map(len, ticks))
-    figure = Figure(figsize=(max(6, len(models) * side + margin + 1.6), side + margin + 1.1), layout="compressed")
+    figure = Figure(
+        figsize=(max(6, len(models) * side + margin + 1.6), side + margin + 1.1), layout="compressed"
+    )
     panels = figure.subplots(1, len(models), sharey=True, squeeze=False)[0]
     for model, axes in zip(models, panels, strict=True):
         counts = np.zeros((len(ticks), len(ticks)))

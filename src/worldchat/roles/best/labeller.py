@@ -65,7 +65,12 @@ class Labeller:
 
 def starter_labeller(scheme: Scheme) -> Labeller:
     """Nothing but the cue phrases and the taxonomy."""
-    return Labeller(scheme, Terms([], [], np.zeros(0, np.int64), np.ones(1), np.ones(0)), {}, Joint(Customs.expected(scheme), {}))
+    return Labeller(
+        scheme,
+        Terms([], [], np.zeros(0, np.int64), np.ones(1), np.ones(0)),
+        {},
+        Joint(Customs.expected(scheme), {}),
+    )
 
 
 def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarray) -> tuple[Labeller, Labels]:

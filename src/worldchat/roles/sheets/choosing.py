@@ -25,7 +25,9 @@ def worth_labelling(talks: Talks, chances: dict[str, np.ndarray]) -> np.ndarray:
 def lots(messages: Messages, first_rows: np.ndarray, seed: int) -> np.ndarray:
     """A random number in [0, 1) for each conversation, which stays the same when logs or labels are added."""
     names = np.array([zlib.crc32(f"{seed} {name}".encode()) for name in messages.speakers], np.uint64)
-    mixed = messages.time[first_rows].astype(np.uint64) + (names[messages.speaker[first_rows]] << np.uint64(32))
+    mixed = messages.time[first_rows].astype(np.uint64) + (
+        names[messages.speaker[first_rows]] << np.uint64(32)
+    )
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 0x9E3779B97F4A7C15)):
         mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
     return (mixed >> np.uint64(11)) / 2.0**53

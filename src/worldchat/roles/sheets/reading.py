@@ -36,12 +36,19 @@ def read_sheets(
     earlier: Sequence[Example] = (),
 ) -> list[Example]:
     """A message is labelled once: by `earlier`, else by the sheet that was saved last."""
-    blocks = [block for path in sorted(paths, key=lambda path: -path.stat().st_mtime_ns) for block in _blocks(path)]
+    blocks = [
+        block for path in sorted(paths, key=lambda path: -path.stat().st_mtime_ns) for block in _blocks(path)
+    ]
     if not blocks:
         return []
     ids = [pa.chunked_array([[row["message"].removeprefix(ID_PREFIX) for row in block]]) for block in blocks]
     chat_rows = rows_of(ids, (part["id"] for part in read_parts(chat, ["id"])))
-    if lost := [row for block, rows in zip(blocks, chat_rows, strict=True) for row, at in zip(block, rows, strict=True) if at < 0]:
+    if lost := [
+        row
+        for block, rows in zip(blocks, chat_rows, strict=True)
+        for row, at in zip(block, rows, strict=True)
+        if at < 0
+    ]:
         log.warning(
             "%s: no message has the id %r (%d labelled rows have such an id). Those rows are not used."
             " Keep the labelled logs in input.chat, and leave the column `message` as it is.",
@@ -76,7 +83,9 @@ def _blocks(path: Path) -> list[_Rows]:
         if row["conversation"] and row["message"]:
             blocks[row["conversation"]].append(row)
         elif row["activity"] or row["role"]:
-            raise WorldchatError(f"{row['place']}: this label is beside no message. Move it to a message's row.")
+            raise WorldchatError(
+                f"{row['place']}: this label is beside no message. Move it to a message's row."
+            )
     return [rows for rows in blocks.values() if any(row["activity"] or row["role"] for row in rows)]
 
 
@@ -91,7 +100,9 @@ def _example(
             example.activity = settle(example.activity, names.read("activity", row["activity"], place), place)
         if row["role"] and at >= 0:
             who = int(messages.speaker[at])
-            example.roles[who] = settle(example.roles.get(who, ""), names.read("role", row["role"], place), place)
+            example.roles[who] = settle(
+                example.roles.get(who, ""), names.read("role", row["role"], place), place
+            )
     roles = set(example.roles.values()) - {OTHER}
     implied = [kind.activity for kind in taxonomy if roles and roles <= set(kind.roles)]
     if not example.activity and len(implied) == 1:

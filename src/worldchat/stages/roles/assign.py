@@ -54,4 +54,6 @@ def run(job: Job) -> None:
     pairs = complementary_pairs(labeller.scheme, labeller.joint.customs.company)
     about = {"activities": names["activity"], "roles": names["role"], "pairs": pairs, "counts": counts}
     write_arrays(job.outputs["assigned"], {task: narrow(assigned[task]) for task in TASKS}, about | standing)
-    write_arrays(job.outputs["worth"], {"conversation": narrow(rows[offsets[:-1]]), "worth": np.concatenate(worth)})
+    write_arrays(
+        job.outputs["worth"], {"conversation": narrow(rows[offsets[:-1]]), "worth": np.concatenate(worth)}
+    )

@@ -19,7 +19,9 @@ def run(job: Job) -> None:
     tables = _judge(job, examples) if len(examples) else {name: [] for name in COLUMNS}
     spellings = read_document(job.inputs["spellings"])
     for row in tables["predictions"]:
-        row |= {column: spellings[row["task"]].get(row[column], row[column]) for column in ("predicted", "label")}
+        row |= {
+            column: spellings[row["task"]].get(row[column], row[column]) for column in ("predicted", "label")
+        }
     for name, rows in tables.items():
         write_table(job.outputs[name], table_of(rows, COLUMNS[name]), job.simulated)
 
@@ -30,8 +32,12 @@ def _judge(job: Job, examples: Examples) -> dict[str, list[dict]]:
     talks = fetch_talks(job.inputs["chat"], messages, counterparts.rows, counterparts.offsets)
     labeller, validation = Labeller.load(job.inputs["model"]), read_arrays(job.inputs["validation"])[0]
     settings = PaperMethods.model_validate(job.settings["paper"])
-    experiment = Experiment(examples, counterparts, talks, validation["fold"], settings, job.settings["seed"], job.threads)
+    experiment = Experiment(
+        examples, counterparts, talks, validation["fold"], settings, job.settings["seed"], job.threads
+    )
     best = labeller.predict(talks)
     for task in TASKS:
-        experiment.run(task, labeller.scheme.name(task, validation[task]), labeller.scheme.name(task, best[task]))
+        experiment.run(
+            task, labeller.scheme.name(task, validation[task]), labeller.scheme.name(task, best[task])
+        )
     return experiment.tables

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from worldchat.config.inputs import Input
 from worldchat.config.roles import Kind
-from worldchat.conversations.labels import find_label_file
+from worldchat.conversations.label_files import label_file
 from worldchat.conversations.reference import Reference
 from worldchat.corpus.messages import Messages
+from worldchat.logs.names import PlayerNames
 from worldchat.roles.examples import Examples
 from worldchat.roles.label_files import read_label_files
 from worldchat.roles.label_names import LabelNames
@@ -18,8 +20,14 @@ def run(job: Job) -> None:
     messages = Messages.load(job.inputs["messages"])
     taxonomy = [Kind.model_validate(kind) for kind in job.settings["taxonomy"]]
     names, folder = LabelNames(taxonomy), job.settings["folder"]
-    activities, roles = (find_label_file(Path(folder), name) if folder else None for name in ("activities", "roles"))
-    examples = read_label_files(activities, roles, Reference.load(job.inputs["reference"]), messages, names)
+    activities, roles = (
+        label_file(Path(folder), name) if folder else None for name in ("activities", "roles")
+    )
+    reference, players = (
+        Reference.load(job.inputs["reference"]),
+        PlayerNames(Input(**job.settings["players"])),
+    )
+    examples = read_label_files(activities, roles, reference, messages, names, players.of)
     sheets = [Path(path) for path, *_ in job.settings["sheets"]]
     examples += read_sheets(sheets, job.inputs["chat"], messages, names, taxonomy, examples)
     names.warn_of_slips()

@@ -41,7 +41,9 @@ def run(job: Job) -> None:
         table = take_rows(job.inputs["chat"], np.concatenate(shown), ["id", "time", "speaker", "text"])
         said, rows = iter(table.to_pylist()), []
         for place, ((_, at_random), own) in enumerate(zip(chosen, shown, strict=True), 1):
-            lines = [next(said) | {task: scheme.names[task][assigned[task][row]] for task in TASKS} for row in own]
+            lines = [
+                next(said) | {task: scheme.names[task][assigned[task][row]] for task in TASKS} for row in own
+            ]
             rows += sheet_rows(f"s{number}c{place:02}", at_random, lines, scheme, about["basis"])
         write_table(note, table_of(rows, COLUMNS), job.simulated)
         # Without the byte order mark, Excel reads UTF-8 in the system's own code page.

@@ -54,11 +54,16 @@ def _shares(examples: Examples, about: dict[str, Any]) -> list[dict[str, Any]]:
         labels = examples.labels[task][examples.fair[examples.conversations(task)]]
         counts = {
             "labelled": Counter(labels[labels != ""].tolist()),
-            "found": Counter(dict(zip(names, about["counts"][task], strict=True)) if task in about["guessed"] else {}),
+            "found": Counter(
+                dict(zip(names, about["counts"][task], strict=True)) if task in about["guessed"] else {}
+            ),
         }
         for name in dict.fromkeys([*counts["found"], *counts["labelled"]]):
             row = {"task": task, "label": name, "basis": about["basis"]}
             for source, own in counts.items():
-                row |= {source: own[name], f"{source}_share": own[name] / own.total() if own.total() else None}
+                row |= {
+                    source: own[name],
+                    f"{source}_share": own[name] / own.total() if own.total() else None,
+                }
             rows.append(row)
     return rows
