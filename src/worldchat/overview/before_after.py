@@ -1,0 +1,97 @@
+"""The words said just before events, against those said just after.
+
+A message belongs to the nearest event of its speaker, or failing that of its world, and a word counts once
+for each side of an event, so that one player's repeats prove nothing. A G-test compares each word's share of
+the two sides, and only words that hold at a false discovery rate of 5% are kept.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtrc, xlogy
+
+from worldchat.corpus.events import Events
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.words import Words
+
+_MOST_MESSAGES = 500_000
+_FEWEST_EVENTS = 5
+_FALSE_DISCOVERIES = 0.05
+_WORDS_A_SIDE = 20
+
+
+def before_and_after(events: Events, messages: Messages, words: Words, window: int) -> list[dict[str, Any]]:
+    """Rows of `speakers` (participants or others), `side`, `word`, the events it came `before` and `after`,
+    and the test's `g`. A message at the very time of an event comes before it."""
+    events = events[np.flatnonzero(events.world >= 0)]
+    if not len(events):
+        return []
+    rows = _rows_near(events.time, messages.time, window)
+    time, world = messages.time[rows], messages.world[rows].astype(np.int64)
+    players = len(messages.speakers) + 1
+    event = np.repeat(np.arange(len(events)), events.party)
+    seats = events.world[event].astype(np.int64) * players + events.participants + 1
+    own = _nearest(events.time, event, seats, time, world * players + messages.speaker[rows] + 1, window)
+    anyone = _nearest(events.time, np.arange(len(events)), events.world, time, world, window)
+    found = []
+    for speakers, nearest in ("participants", own), ("others", np.where(own < 0, anyone, -1)):
+        near = nearest >= 0
+        after = time[near] > events.time[nearest[near]]
+        counts = _count(words[rows[near]], nearest[near], after)
+        found += [{"speakers": speakers} | row for row in _standing_out(counts, words)]
+    return found
+
+
+def _rows_near(event_time: np.ndarray, time: np.ndarray, window: int) -> np.ndarray:
+    """The messages within the window of an event; of very many, an even sample."""
+    ends = np.searchsorted(time, event_time + window, "right")
+    starts = np.maximum(np.searchsorted(time, event_time - window), np.append(0, ends[:-1]))
+    reached = np.cumsum(ends - starts)
+    picks = np.arange(0, reached[-1], reached[-1] // _MOST_MESSAGES + 1)
+    stretch = np.searchsorted(reached, picks, "right")
+    return ends[stretch] - (reached[stretch] - picks)
+
+
+def _nearest(
+    event_time: np.ndarray, event: np.ndarray, key: np.ndarray, time: np.ndarray, asked: np.ndarray, window: int
+) -> np.ndarray:
+    """For each time, the nearest of the events listed under its `asked` key, or -1 if none is in the window."""
+    nearest, gap = np.full(len(time), -1), np.full(len(time), window + 1)
+    if not len(event):
+        return nearest
+    keys, number = np.unique(key, return_inverse=True)
+    stride = len(event_time) + 1
+    listed = np.sort(number * stride + event)
+    own = np.searchsorted(keys, asked).clip(max=len(keys) - 1)
+    following = np.searchsorted(listed, own * stride + np.searchsorted(event_time, time))
+    for position in following, following - 1:
+        owner, candidate = np.divmod(listed[position.clip(0, len(listed) - 1)], stride)
+        distance = np.abs(event_time[candidate] - time)
+        closer = (keys[owner] == asked) & (distance < gap)
+        nearest[closer], gap[closer] = candidate[closer], distance[closer]
+    return nearest
+
+
+def _count(said: Words, event: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Words by sides: before and after how many events each word was said."""
+    size = 2 * len(said.vocabulary)
+    pairs = np.unique(np.repeat(event * size + after, said.lengths) + 2 * said.flat.astype(np.int64))
+    return np.bincount(pairs % size, minlength=size).reshape(-1, 2) if size else np.zeros((0, 2), int)
+
+
+def _standing_out(counts: np.ndarray, words: Words) -> list[dict[str, Any]]:
+    sides = counts.sum(axis=0)
+    tested = np.flatnonzero(counts.sum(axis=1) >= _FEWEST_EVENTS)
+    if not sides.all() or not len(tested):
+        return []
+    seen = counts[tested]
+    expected = seen.sum(axis=1, keepdims=True) * sides / sides.sum()
+    g = 2 * xlogy(seen, seen / expected).sum(axis=1).clip(0)
+    order = np.argsort(-g, kind="stable")
+    holds = chdtrc(1, g[order]) <= _FALSE_DISCOVERIES * np.arange(1, len(g) + 1) / len(g)
+    kept = order[: np.flatnonzero(holds).max(initial=-1) + 1]
+    return [
+        {"side": side, "word": words.vocabulary[tested[i]], "before": seen[i, 0], "after": seen[i, 1], "g": g[i]}
+        for column, side in enumerate(("before", "after"))
+        for i in kept[seen[kept, column] > expected[kept, column]][:_WORDS_A_SIDE]
+    ]

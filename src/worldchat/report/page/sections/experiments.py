@@ -1,0 +1,93 @@
+"""Detection and forensics: verdicts, ROC curves, sweeps, telling words and top hits."""
+
+from markupsafe import Markup
+
+from worldchat.config.experiments import Activity
+from worldchat.experiments import published
+from worldchat.report.page.run import Row, Run, grouped
+
+_MOST_ACTIVITIES = 12
+_MOST_MODELS = 8
+_MOST_SETTINGS = 40
+_WORDS = 24
+_NUMBERS = "square span_s auc auc_low auc_high positives negatives events events_covered p_at_10 p_at_100"
+_NUMBERS += " rank weight fpr tpr x y score probability messages false_alarms_per_day days found share_found"
+
+
+def gather(run: Run, task: str) -> Row:
+    kinds = {model.name: model.kind for model in run.settings.models[:_MOST_MODELS]}
+    # Which model speaks for the run is fixed beforehand, never picked by its result on the test side.
+    lead = min(kinds, key=lambda name: ({"best": 0, "volume": 2}.get(kinds[name], 1), name != kinds[name]))
+    details = ["roc", "words", "hits", "hit_messages", *(["alarms"] if task == "detection" else [])]
+    tables = {name: grouped(_read(run, f"{task}_{name}"), "activity", "model", "grid") for name in details}
+    rows = grouped([row for row in _read(run, task) if row["model"] in kinds], "activity")
+    activities = [
+        _activity(run, task, activity, rows[activity.name], tables, kinds, lead)
+        for activity in run.settings.activities[:_MOST_ACTIVITIES]
+        if activity.name in rows
+    ]
+    judged = [activity for activity in activities if activity["headline"]]
+    return {
+        "task": Markup(task),
+        "kinds": kinds,
+        "lead": lead,
+        "activities": activities,
+        "judged": judged,
+        "verdicts": grouped([activity["headline"][lead] for activity in judged], "verdict"),
+        "published": _published(task),
+        "parties": published.PARTIES,
+        "unshown": len(run.settings.activities) > _MOST_ACTIVITIES or len(run.settings.models) > _MOST_MODELS,
+    }
+
+
+def _read(run: Run, table: str) -> list[Row]:
+    return [row | {"grid": (row.get("square"), row["span_s"])} for row in run.rows(table, _NUMBERS)]
+
+
+def _published(task: str) -> dict[tuple[float | None, float], tuple[float, ...]]:
+    if task == "detection":
+        return {(square, span): aucs for (square, span), aucs in published.DETECTION_AUC.items()}
+    return {(None, span): aucs for span, aucs in published.FORENSICS_AUC.items()}
+
+
+def _activity(
+    run: Run, task: str, activity: Activity, rows: list[Row], tables: Row, kinds: dict[str, str], lead: str
+) -> Row:
+    headline = {row["model"]: row for row in rows if row["headline"] == "true"}
+    grid = headline[lead]["grid"] if headline else None
+
+    def detail(name: str, model: str) -> list[Row]:
+        return tables.get(name, {}).get((activity.name, model, grid), [])
+
+    theirs = {}
+    if activity.type == "kill" and not activity.names and activity.min_party in published.PARTIES:
+        column = published.PARTIES.index(activity.min_party)
+        theirs = {setting: aucs[column] for setting, aucs in _published(task).items()}
+    sweep = [
+        {"grid": setting, "models": own, "published": theirs.get(setting)}
+        for setting, own in list(grouped(rows, "grid").items())[:_MOST_SETTINGS]
+    ]
+    said = grouped(detail("hit_messages", lead), "rank")
+    hits = [
+        hit | {"words": hit["words"].split(), "said": said.get(hit["rank"], [])} for hit in detail("hits", lead)
+    ]
+    volume = next((row["auc"] for name, row in headline.items() if kinds[name] == "volume"), None)
+    words = {model: run.shown(detail("words", model), "word")[:_WORDS] for model in kinds}
+    return {
+        "activity": activity,
+        "grid": grid,
+        "headline": headline,
+        "volume": None if volume is None else max(volume, 1 - volume),
+        "sweep": sweep,
+        "has_published": any(line["published"] for line in sweep),
+        "notes": list(dict.fromkeys(row["note"] for row in rows if row["note"])),
+        "curves": {model: _curve(detail("roc", model)) for model in headline},
+        "alarms": {model: detail("alarms", model) for model in kinds if detail("alarms", model)},
+        "words": {model: own for model, own in words.items() if own},
+        "hits": hits,
+    }
+
+
+def _curve(points: list[Row]) -> Markup:
+    """In a square of side 100, with y downward."""
+    return Markup(" ".join(["0,100", *(f"{100 * p['fpr']:.1f},{100 - 100 * p['tpr']:.1f}" for p in points)]))

@@ -1,0 +1,59 @@
+"""How the page spells numbers, times and marked words. These are the templates' filters."""
+
+import datetime
+import re
+import zoneinfo
+from collections.abc import Collection
+
+from markupsafe import Markup
+
+from worldchat.corpus.split import to_text
+from worldchat.corpus.tokenisers import TOKENISERS
+from worldchat.durations import spell
+
+_DASH = Markup("–")
+_LONGEST_QUOTE = 300
+
+
+def count(value: float | None, noun: str = "") -> Markup:
+    """1,234, or with a noun 1 event and 2 events."""
+    if value is None:
+        return _DASH
+    return Markup(f"{value:,.0f} {noun}{'' if value == 1 else 's'}" if noun else f"{value:,.0f}")
+
+
+def decimal(value: float | None, places: int = 3) -> Markup:
+    return _DASH if value is None else Markup(f"{value:.{places}f}")
+
+
+def percent(share: float | None, places: int = 0) -> Markup:
+    return _DASH if share is None else Markup(f"{share:.{places}%}")
+
+
+def plain(value: float | None) -> Markup:
+    return _DASH if value is None else Markup(f"{value:.7g}")
+
+
+def span(seconds: float) -> Markup:
+    return Markup(spell(seconds, "\N{NO-BREAK SPACE}"))
+
+
+def moment(time: int | str, length: int = 19, *, timezone: str) -> Markup:
+    """Microseconds, or a table's UTC stamp, on the logs' clock. A length of 10 gives the date alone."""
+    if isinstance(time, str):
+        parsed = datetime.datetime.fromisoformat(time)
+        local = parsed.replace(tzinfo=parsed.tzinfo or datetime.UTC).astimezone(zoneinfo.ZoneInfo(timezone))
+        return Markup(local.isoformat(" ")[:length])
+    return Markup(to_text(time, timezone)[:length])
+
+
+def marked(text: str, words: Collection[str]) -> list[tuple[str, bool]]:
+    """A message in pieces, each with whether it holds one of the words."""
+    text = text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
+    return [
+        (piece, any(word in words for split in TOKENISERS.values() for word in split(piece)))
+        for piece in re.split(r"(\s+)", text)
+    ]
+
+
+FILTERS = {function.__name__: function for function in (count, decimal, percent, plain, span, marked)}
