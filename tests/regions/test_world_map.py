@@ -69,6 +69,7 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(distances_module, "_DENSE_WORDS", 3)
     monkeypatch.setattr(distances_module, "_SPARSE_ENTRIES", 40)
     monkeypatch.setattr(distances_module, "_ROWS", 16)
+    monkeypatch.setattr(distances_module, "_COLUMNS", 25)
 
 
 @pytest.mark.parametrize(("seed", "square", "smoothing"), [(0, 2, 0.9), (1, 1.5, 0.6), (2, 5, 0.99)])
