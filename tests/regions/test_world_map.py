@@ -132,7 +132,11 @@ def test_worlds_are_pooled_unless_some_are_chosen():
 
 @pytest.mark.parametrize(
     ("row", "worlds", "reason"),
-    [((math.nan, math.nan, "hi"), [], "coordinates"), ((0, 0, "?"), [], "word"), ((0, 0, "hi"), ["c"], "a, b")],
+    [
+        ((math.nan, math.nan, "hi"), [], "coordinates"),
+        ((0, 0, "?"), [], "word"),
+        ((0, 0, "hi"), ["c"], "a, b"),
+    ],
 )
 def test_nothing_to_map_says_why(row, worlds, reason):
     with pytest.raises(NothingToMap, match=reason):

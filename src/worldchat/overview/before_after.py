@@ -53,7 +53,12 @@ def _rows_near(event_time: np.ndarray, time: np.ndarray, window: int) -> np.ndar
 
 
 def _nearest(
-    event_time: np.ndarray, event: np.ndarray, key: np.ndarray, time: np.ndarray, asked: np.ndarray, window: int
+    event_time: np.ndarray,
+    event: np.ndarray,
+    key: np.ndarray,
+    time: np.ndarray,
+    asked: np.ndarray,
+    window: int,
 ) -> np.ndarray:
     """For each time, the nearest of the events listed under its `asked` key, or -1 if none is in the window."""
     nearest, gap = np.full(len(time), -1), np.full(len(time), window + 1)
@@ -91,7 +96,13 @@ def _standing_out(counts: np.ndarray, words: Words) -> list[dict[str, Any]]:
     holds = chdtrc(1, g[order]) <= _FALSE_DISCOVERIES * np.arange(1, len(g) + 1) / len(g)
     kept = order[: np.flatnonzero(holds).max(initial=-1) + 1]
     return [
-        {"side": side, "word": words.vocabulary[tested[i]], "before": seen[i, 0], "after": seen[i, 1], "g": g[i]}
+        {
+            "side": side,
+            "word": words.vocabulary[tested[i]],
+            "before": seen[i, 0],
+            "after": seen[i, 1],
+            "g": g[i],
+        }
         for column, side in enumerate(("before", "after"))
         for i in kept[seen[kept, column] > expected[kept, column]][:_WORDS_A_SIDE]
     ]

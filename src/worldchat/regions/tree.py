@@ -29,6 +29,8 @@ def grow_tree(
     threads: int = 1,
 ) -> Tree:
     segments = find_segments(messages, square, max_segments, worlds)
-    apart = distances(count_words(messages, words, segments, worlds), segments.membership(), smoothing, threads)
+    apart = distances(
+        count_words(messages, words, segments, worlds), segments.membership(), smoothing, threads
+    )
     # Ward's method works on squared distances, and SciPy squares what it is given.
     return Tree(segments, linkage(np.sqrt(apart, out=apart), "ward"))

@@ -35,7 +35,14 @@ def render_page(run: Run) -> str:
         template = environment.get_template(f"{section.module.rpartition('.')[2]}.html")
         rendered = template.make_module(module.gather(run, section.task))
         findings = getattr(rendered, "findings", "")
-        shown.append({"id": Markup(section.task), "title": Markup(section.title), "body": rendered, "findings": findings})
+        shown.append(
+            {
+                "id": Markup(section.task),
+                "title": Markup(section.title),
+                "body": rendered,
+                "findings": findings,
+            }
+        )
     style, script = (Markup((_TEMPLATES / name).read_text("utf-8")) for name in ("page.css", "page.js"))
     digest = Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode())
     return environment.get_template("page.html").render(

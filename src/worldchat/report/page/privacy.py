@@ -44,13 +44,17 @@ class Privacy:
         self._whole = {_squash(name) or name for name in names}
         pieces = {piece for name in names for piece in _pieces(name) if len(piece) >= _SHORTEST_PIECE}
         self._parts = self._whole | (pieces - _COMMON_PIECES)
-        self._starts = {name[:end] for name in self._parts for end in range(_SHORTEST_PIECE, min(len(name), 20))}
+        self._starts = {
+            name[:end] for name in self._parts for end in range(_SHORTEST_PIECE, min(len(name), 20))
+        }
         self._longest = min(40, max(map(len, self._whole), default=0))
         self._widespread = _widespread(messages, words)
 
     def redact(self, text: str) -> str:
         """The text without any run of characters that holds a name, a path or an address."""
-        return re.sub(r"\S+", lambda run: HIDDEN if _PATH.search(run[0]) or self._names(run[0]) else run[0], text)
+        return re.sub(
+            r"\S+", lambda run: HIDDEN if _PATH.search(run[0]) or self._names(run[0]) else run[0], text
+        )
 
     def allows(self, term: str) -> bool:
         """Whether a word or phrase from the chat is said by several players, and is no name or nickname."""

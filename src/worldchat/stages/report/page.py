@@ -18,7 +18,9 @@ def run(job: Job) -> None:
     if not settings.report.quotes:
         names = players_in(messages, job.inputs["chat"], job.inputs["event_table"])
         names |= {name for alias in settings.input.aliases for name in (alias.name, *alias.also)}
-        privacy = Privacy(names | set(settings.input.ignore_speakers), messages, Words.load(job.inputs["words"]))
+        privacy = Privacy(
+            names | set(settings.input.ignore_speakers), messages, Words.load(job.inputs["words"])
+        )
     page = render_page(Run(job.results, settings, job.settings["tasks"], messages, events, privacy))
     job.outputs["page"].write_text(page, "utf-8", errors="replace")
     write_status(job.outputs["status"])

@@ -16,10 +16,14 @@ def gather(run: Run, task: str) -> Row:
     types = run.rows("event_types", "events players mean_party")[:_MOST_TYPES]
     for row in types:
         kind = row["type"]
-        row["hours"], row["weekdays"] = ([t["events"] for t in times[kind, unit]] for unit in ("hour", "weekday"))
+        row["hours"], row["weekdays"] = (
+            [t["events"] for t in times[kind, unit]] for unit in ("hour", "weekday")
+        )
         row["top_players"] = players.get(kind, [])[:_MOST_LISTED]
         # An event's name may be any line of a log. One that seldom recurs may be a sign's or a pet's.
-        row["names"] = [name for name in names.get(kind, []) if run.quotes or name["events"] >= 3][:_MOST_LISTED]
+        row["names"] = [name for name in names.get(kind, []) if run.quotes or name["events"] >= 3][
+            :_MOST_LISTED
+        ]
         row["words"] = {
             speakers: {side: words.get((kind, speakers, side), [])[:_WORDS] for side in ("before", "after")}
             for speakers in ("participants", "others")

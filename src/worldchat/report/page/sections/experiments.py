@@ -69,7 +69,8 @@ def _activity(
     ]
     said = grouped(detail("hit_messages", lead), "rank")
     hits = [
-        hit | {"words": hit["words"].split(), "said": said.get(hit["rank"], [])} for hit in detail("hits", lead)
+        hit | {"words": hit["words"].split(), "said": said.get(hit["rank"], [])}
+        for hit in detail("hits", lead)
     ]
     volume = next((row["auc"] for name, row in headline.items() if kinds[name] == "volume"), None)
     words = {model: run.shown(detail("words", model), "word")[:_WORDS] for model in kinds}

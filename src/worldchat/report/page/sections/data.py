@@ -1,0 +1,69 @@
+"""The logs: what was read, skipped and rejected, a timeline with the split, and the sizes of parties."""
+
+import numpy as np
+from markupsafe import Markup
+
+from worldchat.corpus.split import Split
+from worldchat.durations import seconds
+from worldchat.report.page.run import Row, Run
+
+_COUNTS = "records messages events empty skipped duplicates rejected"
+_MOST_FILES = 50
+_MOST_REMARKS = 8
+_MOST_BARS = 120
+_LARGEST_PARTY = 12
+_BAR_LENGTHS = ["1s", "10s", "1min", "5min", "20min", "1h", "3h", "6h", "12h", "1d", "2d", "7d", "30d"]
+
+
+def gather(run: Run, task: str) -> Row:
+    files = run.rows("ingest", _COUNTS)
+    sources = run.document("normalised/sources.json")
+    remarks = sources["warnings"] + sources["notes"]
+    split = Split.load(run.results / "split" / "split.json")
+    parties = np.bincount(run.events.party.clip(max=_LARGEST_PARTY), minlength=2)
+    return {
+        "total": {name: sum(file[name] for file in files) for name in _COUNTS.split()},
+        "files": sorted(files, key=lambda file: -file["rejected"])[:_MOST_FILES],
+        "all_files": len(files),
+        # A remark may quote a line of the log.
+        "remarks": remarks[:_MOST_REMARKS] if run.quotes else [],
+        "all_remarks": len(remarks),
+        "messages": len(run.messages),
+        "events": len(run.events),
+        "players": len(run.messages.speakers),
+        "worlds": len(run.messages.worlds),
+        "timeline": _timeline(run, split) if len(run.messages) else None,
+        "folds": split.folds,
+        "sides": run.rows("split", "messages"),
+        "parties": parties[1:].tolist(),
+        "party_labels": [Markup(f"{n}{'+' * (n == _LARGEST_PARTY)}") for n in range(1, len(parties))],
+    }
+
+
+def _timeline(run: Run, split: Split) -> Row:
+    time = run.messages.time
+    first, last = int(time[0]), int(time[-1])
+    # A few stray stamps would squeeze all the rest into one bar.
+    start, end = int(time[len(time) // 200]), int(time[-1 - len(time) // 200])
+    if last - first <= 3 * (end - start):
+        start, end = first, last
+    needed = (end - start) / 1e6 / _MOST_BARS
+    length = next((s for s in map(seconds, _BAR_LENGTHS) if s >= needed), (needed // 86400 + 1) * 86400)
+    step = int(length * 1e6)
+    edges = np.arange(start // step, end // step + 2) * step
+    middles = edges[:-1] + step // 2
+    sides = np.full(len(middles), "train")
+    for fold in split.folds[:1]:
+        sides[middles >= fold.train_until] = "gap"
+        sides[middles >= fold.test_from] = "test"
+    return {
+        "first": first,
+        "last": last,
+        "start": start,
+        "end": end,
+        "length": length,
+        "starts": edges[:-1].tolist(),
+        "sides": [Markup(side) for side in sides],
+        "messages": np.diff(np.searchsorted(time, edges)).tolist(),
+        "events": np.diff(np.searchsorted(run.events.time, edges)).tolist(),
+    }
