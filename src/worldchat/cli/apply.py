@@ -1,0 +1,192 @@
+"""Rank places, times and players in new chat, which needs no event log.
+
+It uses the models that `worldchat run` trained with the same config, and reads the logs with that
+config's `input` settings. A row is one incident: all its overlapping windows, merged.
+"""
+
+import argparse
+import logging
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from worldchat.cli.options import add_config_option, load_settings
+from worldchat.cli.output import add_output_options, check_output, deliver, layout, note
+from worldchat.cli.values import duration, positive
+from worldchat.durations import MICROSECONDS
+from worldchat.errors import WorldchatError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from worldchat.config.settings import Settings
+    from worldchat.models.base import Model
+
+EXAMPLE = """
+worldchat apply new_logs/
+worldchat apply today.log --activity all --square 8 --span 10min --top 50 --out incidents.csv
+"""
+# What describes a kind of file, unlike its date and its world.
+_INHERITED = {"format", "timezone", "date_order", "columns"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("logs", nargs="+", metavar="LOG", help="files, folders or globs")
+    add_config_option(parser)
+    parser.add_argument("--model", metavar="NAME", help="default: best if it is trained, else paper")
+    parser.add_argument("--activity", metavar="NAME", help="one, or `all` (default: the first listed)")
+    parser.add_argument(
+        "--square", type=float, metavar="SIDE", help="choose a grid (default: the first listed)"
+    )
+    parser.add_argument("--span", type=duration, metavar="SPAN", help="the same, such as 10min")
+    parser.add_argument("--top", type=positive, default=10, metavar="N", help="rows a ranking (default: 10)")
+    add_output_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from dataclasses import replace
+
+    import numpy as np
+    import pyarrow as pa
+
+    from worldchat.corpus.encoding import encode_messages
+    from worldchat.corpus.tokenising import tokenise
+    from worldchat.experiments.incidents import rank_incidents
+
+    settings = load_settings(arguments.config)
+    check_output(arguments, settings, arguments.logs)
+    models = _candidates(arguments, settings)
+    activities = _activities(arguments.activity, models)
+    chat = _read(arguments.logs, settings)
+    messages = encode_messages(chat)
+    if np.isnan(messages.x).all() and any(model.grid.square for model in models):
+        models = [model for model in models if not model.grid.square]
+        note("These logs have no coordinates, so no grid with squares is used.")
+
+    tables = []
+    for activity in activities:
+        for model in _choose(models, activity):
+            if (tokeniser := model.spec.get("tokeniser")) and tokeniser not in messages.words:
+                words = {**messages.words, tokeniser: tokenise(chat["text"], tokeniser)}
+                messages = replace(messages, words=words)
+            tables.append(rank_incidents(model, messages, activity, arguments.top))
+    if not tables:
+        raise WorldchatError("No trained model can score these logs.")
+    if settings.simulated:
+        note("These models learnt from the simulated world, and say nothing about real chat. See --config.")
+    deliver(
+        pa.concat_tables(tables),
+        lambda: "\n\n".join(_for_terminal(table, settings) for table in tables if len(table)),
+        arguments,
+        settings.simulated,
+    )
+    return 0
+
+
+def _candidates(arguments: argparse.Namespace, settings: "Settings") -> list["Model"]:
+    """The trained models that the options allow, the preferred first."""
+    from worldchat.experiments.sweeps import grid_names
+    from worldchat.experiments.trained import trained_models
+    from worldchat.models.preference import by_preference
+    from worldchat.models.specs import specs_of
+
+    specs = specs_of(settings)
+    named = [spec for spec in specs if spec["name"] == arguments.model]
+    if arguments.model and not named:
+        raise WorldchatError(f"--model should be one of {', '.join(spec['name'] for spec in specs)}.")
+    results = Path(settings.results).expanduser()
+    grids = grid_names(settings, "detection") + grid_names(settings, "forensics")
+    models = trained_models(results, grids, named or by_preference(specs) or specs)
+    if not models:
+        raise WorldchatError(
+            f"{results} holds no trained model{f' {arguments.model}' if named else ''}. "
+            "`worldchat run detection forensics` with the same config trains on logs that have events."
+        )
+    if arguments.square is None and arguments.span is None:
+        return models
+    grids_known = dict.fromkeys(model.grid for model in models if not model.grid.by_speaker)
+    fitting = [
+        grid
+        for grid in grids_known or [model.grid for model in models]
+        if arguments.square in (None, grid.square)
+        and arguments.span in (None, round(grid.span * MICROSECONDS))
+    ]
+    if not fitting:
+        known = "; ".join(grid.label for grid in grids_known or dict.fromkeys(m.grid for m in models))
+        raise WorldchatError(f"No trained grid has that --square and --span. There are: {known}.")
+    return [model for model in models if model.grid in fitting or (model.grid.by_speaker and grids_known)]
+
+
+def _activities(wanted: str | None, models: list["Model"]) -> list[str]:
+    known = list(dict.fromkeys(name for model in models for name in model.activities))
+    if wanted in known:
+        return [wanted]
+    if wanted == "all":
+        return known
+    if wanted or not known:
+        raise WorldchatError(
+            f"--activity should be all or one of those trained: {', '.join(known) or 'none'}."
+        )
+    learnt = [name for name in known if any(_knows(model, name) for model in models)] or known
+    if len(learnt) > 1:
+        note(f"This ranks {learnt[0]}. --activity also takes {', '.join(learnt[1:])} or all.")
+    return learnt[:1]
+
+
+def _knows(model: "Model", activity: str) -> bool:
+    return activity in model.activities and activity not in model.lacking
+
+
+def _choose(models: list["Model"], activity: str) -> list["Model"]:
+    """One for places and times, and one for players whose span is the nearest to it."""
+    able = [model for model in models if _knows(model, activity)]
+    chosen = [model for model in able if not model.grid.by_speaker][:1]
+    players = [model for model in able if model.grid.by_speaker]
+    if not chosen:
+        cure = "Add a grid such as {span: 10min} to detection.grids, and run detection."
+        note(f"No grid that fits these logs has learnt {activity}, so times are not ranked. {cure}")
+    if not players:
+        note(f"No forensics model has learnt {activity}, so players are not ranked.")
+        return chosen
+    span = (chosen or players)[0].grid.span
+    alike = [model for model in players if model.spec == players[0].spec]
+    return [*chosen, min(alike, key=lambda model: abs(math.log(model.grid.span / span)))]
+
+
+def _read(logs: list[str], settings: "Settings") -> "pa.Table":
+    """The new logs are read like the config's own, where those agree on how."""
+    from worldchat.logs.loading import read_logs
+
+    logging.basicConfig(format="%(message)s")
+    entries = [entry.model_dump(include=_INHERITED, exclude_defaults=True) for entry in settings.input.chat]
+    shared = entries[0] if entries and all(entry == entries[0] for entry in entries) else {}
+    chat, _ = read_logs([{"path": path, **shared} for path in logs], settings=settings.input)
+    if not len(chat):
+        raise WorldchatError(f"{', '.join(logs)}: no chat message was found.")
+    return chat
+
+
+def _for_terminal(table: "pa.Table", settings: "Settings") -> str:
+    from worldchat.corpus.split import to_text
+
+    def cells(row: dict[str, Any]) -> list[str]:
+        start, end = (to_text(row[key].timestamp() * MICROSECONDS, zone) for key in ("start", "end"))
+        return [
+            str(row["rank"]),
+            f"{row['score']:.2f}",
+            "" if row["probability"] is None else f"{row['probability']:.2f}",
+            start[:16],
+            end[11:16] if end[:10] == start[:10] else end[:16],
+            row["world"] or "",
+            "" if row["x"] is None else f"{row['x']:.0f}, {row['y']:.0f}",
+            str(row["messages"]),
+            ", ".join(row["players"][:3]),
+            " ".join(row["words"][:6]),
+        ]
+
+    zone, rows = settings.input.timezone, table.to_pylist()
+    first = rows[0]
+    what, who = ("Players", "player") if first["task"] == "forensics" else ("Places and times", "players")
+    header = ["#", "score", "chance", f"from ({zone})", "to", "world", "place", "messages", who, "words"]
+    caption = f"{what} that sound like {first['activity']} ({first['model']}; {first['grid']})."
+    return layout([header, *map(cells, rows)], caption, settings.simulated)

@@ -1,0 +1,110 @@
+"""How commands hand over a table: for the terminal, as CSV or as JSON."""
+
+import argparse
+import datetime
+import glob
+import json
+import os
+import sys
+import tempfile
+import unicodedata
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from worldchat.errors import WorldchatError
+from worldchat.storage.atomic import aside
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from worldchat.config.settings import Settings
+
+_FORMATS = ("table", "csv", "json")
+# The marks that turn the direction of text. Other invisible characters, such as joiners, are harmless.
+_DIRECTIONS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=_FORMATS, help="default: by the ending of --out, else table")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write here, not to the terminal")
+
+
+def printable(text: str) -> str:
+    """Spells out the characters with which a player could steer a terminal or forge a line."""
+    return "".join(
+        character.encode("unicode_escape").decode()
+        if unicodedata.category(character) in ("Cc", "Zl", "Zp")
+        or unicodedata.bidirectional(character) in _DIRECTIONS
+        else character
+        for character in text
+    )
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def layout(rows: Sequence[Sequence[str]], caption: str, simulated: bool) -> str:
+    """A terminal table of players' text, without the columns that are empty."""
+    from worldchat.storage.layout import terminal_table
+
+    filled = [column for column in range(len(rows[0])) if any(row[column] for row in rows[1:])]
+    cells = [[printable(row[column]) for column in filled] for row in rows] if filled else [["(none)"]]
+    return terminal_table(cells, printable(caption), simulated, labels=len(rows[0]))
+
+
+def check_output(arguments: argparse.Namespace, settings: "Settings", logs: Sequence[str] = ()) -> None:
+    """Before any work: --out may not replace a log or the config."""
+    out = arguments.out
+    if out and out.is_dir():
+        raise WorldchatError(f"--out {out} is a folder. Name a file.")
+    if out and out.is_file():
+        patterns = [*logs, *(entry.path for entry in [*settings.input.chat, *settings.input.events])]
+        patterns = [os.path.expanduser(pattern) for pattern in [*patterns, str(arguments.config)]]  # noqa: PTH111
+        found = [*patterns, *(path for one in patterns for path in glob.glob(one, recursive=True))]  # noqa: PTH207
+        if any(out.resolve().is_relative_to(Path(path).resolve()) for path in found):
+            raise WorldchatError(f"--out {out} is among the inputs. Choose another name.")
+
+
+def deliver(
+    table: "pa.Table", for_terminal: Callable[[], str], arguments: argparse.Namespace, simulated: bool
+) -> None:
+    ending = arguments.out.suffix.lower().lstrip(".") if arguments.out else ""
+    kind = arguments.format or (ending if ending in _FORMATS else "table")
+    if kind == "csv":
+        text = _csv(table, simulated, exact=bool(arguments.out))
+    elif kind == "json":
+        rows = [row | ({"data": "simulated"} if simulated else {}) for row in table.to_pylist()]
+        text = json.dumps(rows, indent=1, default=datetime.datetime.isoformat) + "\n"
+    else:
+        text = for_terminal() + "\n"
+    if not arguments.out:
+        encoding = sys.stdout.encoding or "utf-8"
+        sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        return
+    if arguments.out.exists() and not arguments.out.is_file():
+        # A pipe or a device cannot be replaced.
+        arguments.out.write_bytes(text.encode())
+    else:
+        with aside(arguments.out.resolve()) as partial:
+            partial.write_bytes(text.encode())
+    note(f"Wrote {len(table)} rows to {arguments.out}")
+
+
+def _csv(table: "pa.Table", simulated: bool, exact: bool) -> str:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from worldchat.storage.tables import write_table
+
+    columns = []
+    for column in table.columns:
+        if pa.types.is_list(column.type):
+            column = pc.binary_join(column, "|")
+        if pa.types.is_string(column.type) and not exact:
+            column = pa.array([cell and printable(cell) for cell in column.to_pylist()], pa.string())
+        columns.append(column)
+    with tempfile.TemporaryDirectory() as folder:
+        write_table(Path(folder, "table.csv"), pa.table(columns, table.column_names), simulated)
+        return Path(folder, "table.csv").read_bytes().decode()

@@ -1,0 +1,166 @@
+"""Find the messages that tell one event's story.
+
+Give an event's id, or a time with a place or players. With neither, it lists events to choose from.
+Each message comes with a score from 0 to 1 and the reasons why it belongs.
+"""
+
+import argparse
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from worldchat.cli.options import add_config_option, load_settings
+from worldchat.cli.output import add_output_options, check_output, deliver, layout, note
+from worldchat.cli.values import duration, number, positive
+from worldchat.durations import MICROSECONDS
+from worldchat.errors import WorldchatError
+
+if TYPE_CHECKING:
+    from worldchat.config.settings import Settings
+    from worldchat.stories.archive import Archive
+    from worldchat.stories.query import Query
+
+EXAMPLE = """
+worldchat search --list --name wyrm
+worldchat search e412
+worldchat search --time "2003-07-04 20:15" --player Mira --out story.csv
+"""
+_COLUMNS = ["id", "time", "world", "speaker", "channel", "recipient", "x", "y", "text", "score", "reason"]
+# A longer line is shown whole, but does not push the other lines' reasons aside.
+_TEXT_WIDTH = 70
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("event", nargs="?", metavar="EVENT", help="an event's id, or the start of one")
+    add_config_option(parser)
+    what = parser.add_argument_group("what happened (these also narrow --list)")
+    what.add_argument("--time", help="such as '2003-07-04 20:15', in input.timezone")
+    what.add_argument("--place", nargs=2, type=number, metavar=("X", "Y"), help="where it happened")
+    what.add_argument("--player", action="append", default=[], metavar="NAME", help="once for each player")
+    what.add_argument("--world", help="needed if several worlds were talking then")
+    what.add_argument("--type", help="the type of event, which chooses the activity's language")
+    what.add_argument("--name", help="what players call it, such as a monster's name")
+    story = parser.add_argument_group("the story")
+    story.add_argument(
+        "--before", type=duration, metavar="SPAN", help="how far back to look (default: 20min)"
+    )
+    story.add_argument("--after", type=duration, metavar="SPAN", help="how far ahead (default: 3min)")
+    story.add_argument(
+        "--min-score", type=number, metavar="S", help="0 shows all (default: 0.5, for one player 0.25)"
+    )
+    parser.add_argument(
+        "--list", action="store_true", help="list the largest events, or the nearest to --time"
+    )
+    parser.add_argument("--top", type=positive, default=20, metavar="N", help="events to list (default: 20)")
+    add_output_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from worldchat.stories.archive import open_archive
+
+    settings = load_settings(arguments.config)
+    check_output(arguments, settings)
+    if arguments.event is not None and (arguments.list or arguments.time):
+        raise WorldchatError("Give an event's id without --list or --time.")
+    archive = open_archive(settings)
+    if arguments.list or (arguments.event is None and arguments.time is None):
+        _list(arguments, archive, settings)
+    else:
+        _tell(arguments, archive, settings)
+    return 0
+
+
+def _list(arguments: argparse.Namespace, archive: "Archive", settings: "Settings") -> None:
+    from worldchat.storage.parquet import read_parquet
+    from worldchat.stories.catalogue import list_events
+
+    if arguments.place:
+        raise WorldchatError("--place goes with --time, and without --list.")
+    texts = {column: getattr(arguments, column) for column in ("world", "type", "name")}
+    time = _moment(arguments.time, settings) if arguments.time else None
+    events, total = list_events(read_parquet(archive.events), arguments.top, texts, arguments.player, time)
+    rows = [["id", f"time ({settings.input.timezone})", "world", "type", "name", "party", "participants"]]
+    for event in events.to_pylist():
+        names = event["participants"] or []
+        rows.append(
+            [event["id"], _clock(event["time"].timestamp(), settings)]
+            + [event[column] or "" for column in ("world", "type", "name")]
+            + [str(event["party"]), ", ".join(names[:4]) + (", ..." if len(names) > 4 else "")]
+        )
+    caption = f"{len(events)} of {total:,} events, the {'nearest' if arguments.time else 'largest'} first."
+    deliver(events, lambda: layout(rows, caption, settings.simulated), arguments, settings.simulated)
+    if not total:
+        note("No event fits. A story needs none: give --time, with --place or --player.")
+
+
+def _tell(arguments: argparse.Namespace, archive: "Archive", settings: "Settings") -> None:
+    from worldchat.stories.story import tell
+
+    query = _query(arguments, archive, settings)
+    [excerpt] = archive.around([query])
+    language = archive.languages.of(query)
+    story = tell(excerpt, language, arguments.min_score)
+    lines = story.to_pylist()
+    width = min(_TEXT_WIDTH, max((len(line["text"]) for line in lines), default=0))
+    rows = [["time", "score", "channel", "speaker", f"{'text':{width}}  why"]]
+    for line in lines:
+        speaker = line["speaker"] + (f" > {line['recipient']}" if line["recipient"] else "")
+        rows.append([_clock(line["time"].timestamp(), settings)[11:], f"{line['score']:.2f}"])
+        rows[-1] += [line["channel"] or "", speaker, f"{line['text']:{width}}  {line['reason']}"]
+    caption = f"{_title(query, settings)}: {len(story)} of the {len(excerpt.rows)} messages around it."
+    table = story.select(_COLUMNS)
+    deliver(table, lambda: layout(rows, caption, settings.simulated), arguments, settings.simulated)
+    if not len(excerpt.rows):
+        note("Nobody spoke in that world at that time. --before and --after look further.")
+    elif not lines:
+        note("No message seems to be about it. --min-score 0 shows all that was said.")
+    if language:
+        note(f"The language is that of {language.activity}, from the model {language.model.spec['name']}.")
+    elif len(excerpt.rows):
+        note("No trained model fits this event, so the activity's language was not used.")
+
+
+def _query(arguments: argparse.Namespace, archive: "Archive", settings: "Settings") -> "Query":
+    """An event's own facts, or the time; and on top of them what the options say."""
+    from worldchat.stories.catalogue import as_logged, find_event
+    from worldchat.stories.query import Query, queries_of
+
+    messages = archive.messages
+    if arguments.event is not None:
+        [query] = queries_of(find_event(archive.events, arguments.event))
+    elif arguments.place or arguments.player:
+        query = Query(_moment(arguments.time, settings))
+    else:
+        raise WorldchatError("--time needs --place or --player. With --list it shows the events near it.")
+    given = {name: getattr(arguments, name) for name in ("type", "name", "before", "after")}
+    query = replace(query, **{name: value for name, value in given.items() if value is not None})
+    added = [as_logged(player, messages.speakers, "player") for player in arguments.player]
+    query = replace(query, players=tuple(dict.fromkeys([*query.players, *added])))
+    if arguments.place:
+        query = replace(query, place=tuple(arguments.place))
+    if arguments.world is not None:
+        return replace(query, world=as_logged(arguments.world, messages.worlds, "world"))
+    return query if arguments.event is not None else replace(query, world=archive.world_of(query))
+
+
+def _title(query: "Query", settings: "Settings") -> str:
+    parts = [" ".join(filter(None, [query.type, query.name])) or "Story"]
+    parts.append(f"at {_clock(query.time / MICROSECONDS, settings)} {settings.input.timezone}")
+    parts += [f"in {query.world}"] if query.world else []
+    parts += [f"near {query.place[0]:.0f}, {query.place[1]:.0f}"] if query.place else []
+    parts += [f"with {', '.join(query.players)}"] if query.players else []
+    return " ".join(parts)
+
+
+def _clock(seconds: float, settings: "Settings") -> str:
+    from worldchat.corpus.split import to_text
+
+    return to_text(round(seconds * MICROSECONDS), settings.input.timezone)
+
+
+def _moment(text: str, settings: "Settings") -> int:
+    from worldchat.corpus.split import to_microseconds
+
+    try:
+        return to_microseconds(text, settings.input.timezone)
+    except ValueError:
+        raise WorldchatError(f"--time should look like '2003-07-04 20:15' (it is {text!r}).") from None

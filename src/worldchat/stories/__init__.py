@@ -1,0 +1,1 @@
+"""The messages that tell how one event came about."""

@@ -1,0 +1,73 @@
+"""A run's results, opened so that a story needs only the rows around its event."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from worldchat.config.conversations import Conversations
+from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_messages
+from worldchat.corpus.messages import Messages
+from worldchat.errors import WorldchatError
+from worldchat.experiments.trained import trained_models
+from worldchat.models.preference import by_preference
+from worldchat.models.specs import specs_of
+from worldchat.storage.parquet import read_parts, take_rows
+from worldchat.stories.excerpt import Excerpt, excerpts, is_player
+from worldchat.stories.language import Languages
+from worldchat.stories.query import Query
+from worldchat.stories.sources import story_grids
+
+if TYPE_CHECKING:
+    from worldchat.config.settings import Settings
+
+
+@dataclass(frozen=True)
+class Archive:
+    chat: Path
+    events: Path
+    messages: Messages
+    languages: Languages
+    conversations: Conversations
+
+    def around(self, queries: Sequence[Query]) -> Iterator[Excerpt]:
+        return excerpts(queries, self.messages, partial(take_rows, self.chat), self.conversations)
+
+    def world_of(self, query: Query) -> str:
+        """The one world where the query's players were talking then, or failing that where anyone was."""
+        then = self.messages[self.messages.between(query.time - query.before, query.time + query.after + 1)]
+        own = is_player(then, query.players)
+        worlds = [then.worlds[world] for world in np.unique(then.world[own] if own.any() else then.world)]
+        if len(worlds) > 1:
+            some = ", ".join(map(repr, worlds[:5]))
+            raise WorldchatError(f"{len(worlds)} worlds were talking then. Choose with --world: {some}.")
+        return worlds[0] if worlds else ""
+
+
+def open_archive(settings: "Settings") -> Archive:
+    """Makes do with what there is: only the normalised logs are needed."""
+    results = Path(settings.results).expanduser()
+    chat, events = (results / "normalised" / f"{name}.parquet" for name in ("chat", "events"))
+    if not (chat.exists() and events.exists()):
+        raise WorldchatError(f"{results} holds no logs yet. `worldchat run` with the same config reads them.")
+
+    def current(cache: Path) -> bool:
+        # After `ingest` alone, the arrays of earlier logs may still lie there.
+        index = cache / "about.json"
+        return index.exists() and index.stat().st_mtime >= max(
+            part.stat().st_mtime for part in chat.iterdir()
+        )
+
+    corpus, models = results / "corpus", []
+    if current(corpus / "messages"):
+        trained = trained_models(results, story_grids(settings), by_preference(specs_of(settings)))
+        models = [model for model in trained if current(corpus / "words" / model.spec["tokeniser"])]
+        words = {corpus / "words" / model.spec["tokeniser"] for model in models}
+        messages = Messages.load(corpus / "messages", sorted(words))
+    else:
+        messages = encode_messages(read_parts(chat, MESSAGE_COLUMNS))
+    languages = Languages(models, [activity.model_dump() for activity in settings.activities], messages)
+    return Archive(chat, events, messages, languages, settings.conversations)

@@ -1,0 +1,134 @@
+"""What ties each message of an excerpt to the event: by itself, and through the messages around it."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from worldchat.conversations.audience import LOCAL, NOBODY, PRIVATE
+from worldchat.conversations.names import TOKENISER, addressees, find_mentions
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.tokenisers import chat
+from worldchat.durations import MICROSECONDS
+from worldchat.stories.excerpt import Excerpt, distances, is_player
+from worldchat.stories.language import Language
+
+_TURN_SECONDS = 45
+_PRESENT_SECONDS = 90
+_ANSWER_SECONDS = 90
+# A link's weight between speakers out of earshot. Logs without channels may hold shouts.
+_FAINT = 0.1
+# The weight of links that it takes to outweigh knowing nothing.
+_DOUBT = 0.3
+
+
+@dataclass(frozen=True)
+class Clues:
+    values: dict[str, np.ndarray]
+    """For each clue, a number for each message."""
+    links: np.ndarray
+    """Row i weighs the messages that i may answer or be answered by, and sums to under 1."""
+
+
+def find_clues(excerpt: Excerpt, language: Language | None) -> Clues:
+    query, messages = excerpt.query, excerpt.messages
+    seconds = (messages.time - query.time) / MICROSECONDS
+    party, distance, radius = _party(excerpt, seconds)
+    addressee = addressees(messages, find_mentions(messages))
+    to_party = (addressee != NOBODY) & np.isin(addressee, messages.speaker[party])
+    private, local = (messages.extra["reach"] == reach for reach in (PRIVATE, LOCAL))
+    names_event = _share_said(messages, query.name)
+    names_party = to_party & ~private
+    for player in query.players:
+        names_party |= _share_said(messages, player) == 1
+    words = language.of_messages(excerpt.rows) if language else np.zeros(len(messages))
+
+    later = seconds[None, :] - seconds[:, None]
+    same_speaker = messages.speaker[:, None] == messages.speaker
+    by_name = addressee[:, None] == messages.speaker
+    heard = _same_room(messages, radius, by_name)
+    links = heard * np.exp(-abs(later) / _TURN_SECONDS) * (1 + 2 * same_speaker + 3 * (by_name | by_name.T))
+    np.fill_diagonal(links, 0)
+    links /= links.sum(axis=1, keepdims=True) + _DOUBT
+    follows = np.triu(heard * np.exp(-abs(later) / _ANSWER_SECONDS), 1)
+    answers = follows * ~same_speaker
+    calls = names_event * (seconds <= 0) * (answers * party).max(axis=1, initial=0)
+    caller = (same_speaker * heard * np.exp(-abs(later) / 300) * calls).max(axis=1, initial=0)
+    answers_call = party * (answers.T * calls).max(axis=1, initial=0)
+
+    values = {
+        "participant": party,
+        "near": distance <= radius,
+        "out_of_earshot": local & (distance > 2 * radius),
+        # A whisper to or from an outsider is another matter, unless it is the call itself.
+        "private": private & ~(party & to_party) & (np.maximum(caller, answers_call) < 0.25),
+        "earlier": np.log1p(np.maximum(-seconds, 0) / 120),
+        "later": np.log1p(np.maximum(seconds, 0) / 60),
+        "language": np.maximum(words, 0),
+        "names_event": names_event,
+        "names_party": names_party,
+        "calls": calls,
+        "caller": caller,
+        "answers_call": answers_call,
+        "answered": (answers * party).max(axis=1, initial=0),
+        "among_party": links @ party,
+        "among_language": links @ words,
+        "among_names": links @ names_event,
+        # What cannot be known must not count against a message.
+        "no_language": np.full(len(messages), language is None),
+        "no_name": np.full(len(messages), not (names_event >= 0.5).any()),
+        "no_place": np.isnan(distance),
+        "no_party": np.full(len(messages), not query.players),
+        "constant": np.ones(len(messages)),
+    }
+    values["unjudged_participant"] = party * values["no_language"]
+    return Clues({name: value.astype(float) for name, value in values.items()}, links)
+
+
+def _party(excerpt: Excerpt, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """Which messages are the party's, how far each is from the event, and how far counts as near.
+
+    A query without players takes those who spoke there and then, and one without a place takes theirs.
+    """
+    query, messages, radius = excerpt.query, excerpt.messages, excerpt.radius
+    then = (abs(seconds) <= _PRESENT_SECONDS) & ~np.isnan(messages.x)
+    if not query.players:
+        distance = distances(messages, query.place)
+        return np.isin(messages.speaker, messages.speaker[then & (distance <= radius)]), distance, radius
+    party = is_player(messages, query.players)
+    there = messages[np.flatnonzero(party & then)]
+    if not len(there):
+        return party, distances(messages, query.place), radius
+    place = query.place or (float(np.median(there.x)), float(np.median(there.y)))
+    # Worlds differ in scale, so the party's own spread widens the radius.
+    return party, distances(messages, place), max(radius, 2 * float(np.median(distances(there, place))))
+
+
+def _same_room(messages: Messages, radius: float, addressed: np.ndarray) -> np.ndarray:
+    """For each pair, 1 if they are on one channel and could read each other, and 0 if surely not."""
+    channel, reach, speaker = messages.extra["channel"], messages.extra["reach"], messages.speaker
+    recipient = messages.extra["recipient"]
+    x, y = messages.x.astype(float), messages.y.astype(float)
+    apart = (reach == LOCAL)[:, None] & (np.hypot(x[:, None] - x, y[:, None] - y) > 1.5 * radius)
+    same_pair = (addressed & addressed.T) | (
+        (speaker[:, None] == speaker) & (recipient[:, None] == recipient)
+    )
+    private = reach == PRIVATE
+    spoken = ~messages.extra["notice"]
+    shared = (channel[:, None] == channel) & (same_pair | ~(private[:, None] | private))
+    return (shared & spoken[:, None] & spoken) * np.where(apart, _FAINT, 1)
+
+
+def _share_said(messages: Messages, name: str) -> np.ndarray:
+    """The share of a name's words that each message holds, in the singular or the plural."""
+    parts = [part for part in chat(re.sub(r"[_:]", " ", name)) if not part.startswith("<")]
+    parts = [part for part in parts if part not in ("the", "of", "a")] or parts
+    words = messages.words[TOKENISER]
+    used = np.unique(words.flat).tolist()
+    row = np.repeat(np.arange(len(messages)), words.lengths)
+    share = np.zeros(len(messages))
+    spelling = words.vocabulary.words
+    for part in parts:
+        forms = (part, f"{part}s", f"{part}es")
+        share[row[np.isin(words.flat, [word for word in used if spelling[word] in forms])]] += 1
+    return share / max(len(parts), 1)

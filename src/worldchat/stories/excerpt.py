@@ -1,0 +1,79 @@
+"""The stretch of chat around an event, fetched without reading the rest."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from worldchat.config.conversations import Conversations
+from worldchat.conversations.audience import with_audience
+from worldchat.conversations.names import TOKENISER
+from worldchat.corpus.encoding import encode_messages
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.tokenising import tokenise
+from worldchat.stories.query import Query
+
+# Every pair of an excerpt's messages is weighed, so a very busy one is thinned to this many.
+_MOST_MESSAGES = 1200
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    query: Query
+    rows: np.ndarray
+    """The positions in the whole chat."""
+    table: pa.Table
+    messages: Messages
+    """With their audience and words."""
+    radius: float
+    """How far a local message carries."""
+
+
+def excerpts(
+    queries: Sequence[Query],
+    messages: Messages,
+    take: Callable[[np.ndarray], pa.Table],
+    settings: Conversations,
+) -> Iterator[Excerpt]:
+    """`take` gives the normalised chat's rows at some positions. It is called once."""
+    wanted = [_rows_around(query, messages) for query in queries]
+    table = take(np.concatenate([np.zeros(0, np.int64), *wanted]))
+    fetched = with_audience(encode_messages(table), [table], settings)
+    fetched = replace(fetched, words={TOKENISER: tokenise(table["text"], TOKENISER)})
+    start = 0
+    for query, rows in zip(queries, wanted, strict=True):
+        own = slice(start, start + len(rows))
+        yield Excerpt(query, rows, table[own], fetched[own], settings.radius)
+        start = own.stop
+
+
+def is_player(messages: Messages, names: Sequence[str]) -> np.ndarray:
+    """Which messages one of these players said."""
+    wanted = set(names)
+    return np.isin(messages.speaker, [n for n, name in enumerate(messages.speakers) if name in wanted])
+
+
+def distances(messages: Messages, place: tuple[float, float] | None) -> np.ndarray:
+    """NaN where either place is unknown."""
+    x, y = place or (np.nan, np.nan)
+    return np.hypot(messages.x.astype(float) - x, messages.y.astype(float) - y)
+
+
+def _rows_around(query: Query, messages: Messages) -> np.ndarray:
+    span = messages.between(query.time - query.before, query.time + query.after + 1)
+    world = messages.worlds.index(query.world) if query.world in messages.worlds else -1
+    rows = span.start + np.flatnonzero(messages.world[span] == world)
+    if len(rows) <= _MOST_MESSAGES:
+        return rows
+    around = messages[rows]
+    own = is_player(around, query.players)
+    # What the party said, then whatever stands closest to that in the log or to the event on the map.
+    anchors = np.flatnonzero(own) if own.any() else np.searchsorted(around.time, [query.time])
+    position = np.arange(len(rows))
+    following = np.searchsorted(anchors, position)
+    gap = np.minimum(*(abs(anchors.take(following - step, mode="clip") - position) for step in (0, 1)))
+    distance = distances(around, query.place)
+    rank = np.where(np.isnan(distance), np.inf, distance.argsort(kind="stable").argsort())
+    closeness = np.minimum(gap.argsort(kind="stable").argsort(), rank)
+    return np.sort(rows[np.lexsort((closeness, ~own))[:_MOST_MESSAGES]])
