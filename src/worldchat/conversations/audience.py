@@ -12,10 +12,10 @@ from worldchat.corpus.messages import Messages
 from worldchat.storage.arrays import narrow
 
 AUDIENCE_COLUMNS = ["channel", "recipient"]
-LOCAL, WORLD, CHANNEL, PRIVATE = range(4)
+LOCAL, EVERYONE, SAME_CHANNEL, PRIVATE = range(4)
 NOBODY = -1
-_REACHES = {"local": LOCAL, "world": WORLD, "channel": CHANNEL, "private": PRIVATE}
-_USUAL = {"": LOCAL, "say": LOCAL, "everyone": WORLD}
+_REACHES = {"local": LOCAL, "world": EVERYONE, "channel": SAME_CHANNEL, "private": PRIVATE}
+_USUAL = {"": LOCAL, "say": LOCAL, "everyone": EVERYONE}
 
 
 def with_audience(messages: Messages, parts: Iterable[pa.Table], settings: Conversations) -> Messages:
@@ -35,7 +35,7 @@ def with_audience(messages: Messages, parts: Iterable[pa.Table], settings: Conve
 
     names = [name.casefold() for name in channels]
     listed = {entry.name.casefold(): _REACHES[entry.reach] for entry in settings.channels}
-    reach = np.array([(_USUAL | listed).get(name, CHANNEL) for name in names], np.int8)[channel]
+    reach = np.array([(_USUAL | listed).get(name, SAME_CHANNEL) for name in names], np.int8)[channel]
     reach[(recipient != NOBODY) & ~np.isin(names, [*listed])[channel]] = PRIVATE
     notice = np.isin(names, [name.casefold() for name in settings.notices])[channel]
     columns = {"channel": channel, "reach": reach, "notice": notice, "recipient": narrow(recipient)}

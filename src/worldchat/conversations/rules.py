@@ -1,33 +1,51 @@
 """`best` without labels: rules that follow names, turns and places."""
 
-from collections import deque
+from collections import OrderedDict, deque
 from dataclasses import dataclass
+from math import isnan
 
 import numpy as np
 
 from worldchat.conversations.audience import LOCAL, NOBODY, PRIVATE
 from worldchat.conversations.blocks import blocks, by_world
+from worldchat.conversations.lines import (
+    REACH,
+    RECIPIENT,
+    ROW,
+    SPEAKER,
+    TIME,
+    WORLD,
+    Line,
+    X,
+    could_read,
+    lines_of,
+)
 from worldchat.conversations.names import addressees, find_mentions
-from worldchat.conversations.paper import Line, could_read, lines_of
 from worldchat.corpus.messages import Messages
 from worldchat.durations import MICROSECONDS
 
 _BLOCK, _CONTEXT = 1 << 17, 1 << 11
-_MEMORY = 600 * MICROSECONDS
-"""How long a player stays in a conversation without a word."""
-_NAME_MEMORY = 3600 * MICROSECONDS
-"""How late an answer by name may come."""
-_TURN = 120 * MICROSECONDS
-"""How late a newcomer's answer may come when it names nobody."""
-_QUIET = 2
-"""With more players than this in earshot, a newcomer who names nobody has a topic of their own."""
+# How long a player stays in a conversation without a word, and how late an answer by name may come.
+_MEMORY, _NAME_MEMORY = 600 * MICROSECONDS, 3600 * MICROSECONDS
+# A conversation is over once it has been silent for this long while so many other messages went by.
+_LULL, _TALKED_OVER = 180 * MICROSECONDS, 8
+# How late a newcomer may answer without a name, and among how many players that is still plain.
+_TURN, _QUIET = 120 * MICROSECONDS, 2
 _LOOK_BACK = 48
+
+
+@dataclass(slots=True)
+class _Talk:
+    number: int
+    time: int = 0
+    count: int = 0
+    """Like `time`, of its latest message: how many the room had heard by then."""
 
 
 @dataclass(slots=True)
 class _Turn:
     line: Line
-    conversation: int
+    talk: _Talk
     addressee: int
 
 
@@ -36,61 +54,76 @@ class _Room:
 
     def __init__(self, radius: float) -> None:
         self._radius = radius
+        self._count = 0
         self._recent: deque[_Turn] = deque(maxlen=_LOOK_BACK)
         self._said: dict[int, _Turn] = {}
         self._called: dict[int, _Turn] = {}
+        self._private: OrderedDict[frozenset[int], _Talk] = OrderedDict()
 
     def add(self, line: Line, addressee: int) -> int:
-        turn = _Turn(line, line[0], addressee)
+        if line[REACH] == PRIVATE:
+            return self._in_private(line).number
         answered = self._by_name(line, addressee) if addressee != NOBODY else None
-        if answered is None and line[7] != PRIVATE:
-            answered = self._by_turn(line) or self._by_place(line)
-        if answered is not None:
-            turn.conversation = answered.conversation
+        answered = answered or self._by_turn(line) or self._by_place(line)
+        talk = answered.talk if answered else _Talk(line[ROW])
+        self._count += 1
+        talk.time, talk.count = line[TIME], self._count
+        turn = self._said[line[SPEAKER]] = _Turn(line, talk, addressee)
         self._recent.appendleft(turn)
-        self._said[line[3]] = turn
         if addressee != NOBODY:
             self._called[addressee] = turn
-        return turn.conversation
+        return talk.number
+
+    def _in_private(self, line: Line) -> _Talk:
+        """Two players who write to each other have a conversation of their own."""
+        while self._private and next(iter(self._private.values())).time < line[TIME] - _MEMORY:
+            self._private.popitem(last=False)
+        pair = frozenset((line[SPEAKER], line[RECIPIENT]))
+        talk = self._private[pair] = self._private.pop(pair, None) or _Talk(line[ROW])
+        talk.time = line[TIME]
+        return talk
 
     def _by_name(self, line: Line, addressee: int) -> _Turn | None:
-        """What these two last said to each other, else what the one who is named last said."""
-        theirs, own, call = self._said.get(addressee), self._said.get(line[3]), self._called.get(line[3])
-        oldest = line[2] - _MEMORY
-        if theirs and theirs.addressee == NOBODY and line[7] != PRIVATE:
-            if theirs.line[2] >= line[2] - _NAME_MEMORY:
-                return theirs
-        if call and call.line[3] == addressee and call.line[2] >= line[2] - _NAME_MEMORY:
-            return call
-        if own and own.addressee == addressee and own.line[2] >= oldest:
-            return own
-        if theirs and theirs.line[2] >= oldest and could_read(line, theirs.line, self._radius):
+        """The named player's words to all, else what these two said to each other, else the named one's last."""
+        speaker, lately, long_ago = line[SPEAKER], line[TIME] - _MEMORY, line[TIME] - _NAME_MEMORY
+        theirs, own, call = self._said.get(addressee), self._said.get(speaker), self._called.get(speaker)
+        if theirs and not could_read(line, theirs.line, self._radius):
+            theirs = None
+        if theirs and theirs.addressee == NOBODY and theirs.line[TIME] >= long_ago:
             return theirs
-        return None
+        if call and call.line[SPEAKER] == addressee and call.line[TIME] >= long_ago:
+            return call
+        if own and own.addressee == addressee and own.line[TIME] >= lately:
+            return own
+        return theirs if theirs and theirs.line[TIME] >= lately else None
 
     def _by_turn(self, line: Line) -> _Turn | None:
         """A player answers whoever just named them, or carries on where they were."""
-        own, call = self._said.get(line[3]), self._called.get(line[3])
-        turn = call if call and (own is None or call.line[0] > own.line[0]) else own
-        if turn is None or turn.line[2] < line[2] - _MEMORY:
+        own, call = self._said.get(line[SPEAKER]), self._called.get(line[SPEAKER])
+        turn = call if call and (own is None or call.line[ROW] > own.line[ROW]) else own
+        if turn is None or turn.line[TIME] < line[TIME] - _MEMORY or turn.line[REACH] != line[REACH]:
+            return None
+        if turn.talk.time < line[TIME] - _LULL and self._count - turn.talk.count > _TALKED_OVER:
             return None
         return turn if could_read(line, turn.line, self._radius) else None
 
     def _by_place(self, line: Line) -> _Turn | None:
         """A newcomer joins those who stand near, or the few who are talking on the same channel."""
         freshest, heard = None, set()
+        oldest, reach = line[TIME] - _TURN, line[REACH]
+        placed = reach == LOCAL and not isnan(line[X])
         for turn in self._recent:
             other = turn.line
-            if other[2] < line[2] - (_MEMORY if freshest else _TURN):
+            if other[TIME] < oldest:
                 break
-            if other[7] != line[7] or other[7] == PRIVATE or not could_read(line, other, self._radius):
+            if other[REACH] != reach or not could_read(line, other, self._radius):
                 continue
-            if other[7] == LOCAL and other[4] == other[4] and line[4] == line[4]:
+            if placed and not isnan(other[X]):
                 return turn
-            freshest = freshest or turn
-            heard.add(other[3])
+            heard.add(other[SPEAKER])
             if len(heard) > _QUIET:
                 return None
+            freshest, oldest = freshest or turn, line[TIME] - _MEMORY
         return freshest
 
 
@@ -104,8 +137,8 @@ class _Rooms:
     def add(self, lines: list[Line], addressees: np.ndarray) -> list[int]:
         chosen = []
         for line, addressee in zip(lines, addressees.tolist(), strict=True):
-            if line[1] != self._world:
-                self._room, self._world = _Room(self._radius), line[1]
+            if line[WORLD] != self._world:
+                self._room, self._world = _Room(self._radius), line[WORLD]
             chosen.append(self._room.add(line, addressee))
         return chosen
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from worldchat.conversations.audience import CHANNEL, LOCAL, NOBODY, PRIVATE, WORLD
+from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE, SAME_CHANNEL
 from worldchat.conversations.learned.lexicon import Bags, Lexicon, unit_rows, word_ids
 from worldchat.conversations.learned.links import Links
 from worldchat.conversations.learned.scene import Scene, at
@@ -81,7 +81,7 @@ def message_features(scene: Scene, bags: Bags, content: Content) -> np.ndarray:
     columns = [np.log1p(words.lengths), np.log1p(content.weight), asks, commands, holds(bags.words, "<link>")]
     columns += [addressed, mentions.leading, mentions.trust, mentions.match == FULL, mentions.match == LOOSE]
     columns += [mentions.second != NOBODY, scene.arrived, scene.by_rules == every, after_command]
-    columns += [extra["reach"] == reach for reach in (LOCAL, WORLD, PRIVATE)]
+    columns += [extra["reach"] == reach for reach in (LOCAL, EVERYONE, PRIVATE)]
     columns += [scene.rows_apart(every, there) for there in neighbours]
     columns += [scene.time_apart(every, there) for there in (*scene.own, scene.calls[0], theirs, previous)]
     columns += [scene.time_apart(every, np.maximum(every - 20, -1)), scene.calls[0] > scene.own[0]]
@@ -112,7 +112,7 @@ def link_features(scene: Scene, content: Content, links: Links) -> np.ndarray:
     distance = np.hypot(x[i] - x[j], y[i] - y[j])
     reach, same_channel = extra["reach"][j], extra["channel"][i] == extra["channel"][j]
     party = (scene.speaker[i] == scene.speaker[j]) | (scene.speaker[i] == extra["recipient"][j])
-    unheard = ((reach == LOCAL) & (distance > scene.radius)) | ((reach == CHANNEL) & ~same_channel)
+    unheard = ((reach == LOCAL) & (distance > scene.radius)) | ((reach == SAME_CHANNEL) & ~same_channel)
     unheard |= (reach == PRIVATE) & ~party
     overlap = (content.rare_words[i] * content.rare_words[j]).sum(axis=1)
     never = len(scene)
