@@ -1,7 +1,7 @@
 """Reads the label files `conversations` and `replies`, and finds their messages in the chat."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,23 +13,13 @@ from worldchat.conversations.reference import SIDES, Reference, default_groups, 
 from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
+from worldchat.logs.side_tables import read_side_table
 from worldchat.storage.parquet import read_parts
 
 log = logging.getLogger("worldchat")
 
 _SIDE_NAMES = {side: side for side in SIDES} | {"training": "train", "testing": "test"}
 _SIDE_NAMES |= dict.fromkeys(["development", "val", "valid", "validation"], "dev")
-
-
-def _read(path, required, optional=()):
-    import pandas as pd
-
-    frame = pd.read_csv(path, dtype=str, keep_default_na=False)
-    columns = {
-        name: pa.array(frame[name], pa.string()) if name in frame else pa.repeat("", len(frame))
-        for name in [*required, *optional]
-    }
-    return pa.table(columns | {"line": np.arange(len(frame)) + 2})
 
 
 def read_reference(folder: Path | None, chat: Path, messages: Messages, seed: int) -> Reference:
@@ -165,4 +155,11 @@ def _fault(labels: pa.Table, wrong: np.ndarray, source: str, text: str) -> World
     example = labels.slice(int(wrong.argmax()), 1).to_pylist()[0]
     return WorldchatError(
         f"{source}, line {example['line']}: conversation {example['conversation']!r} {text}."
+    )
+
+
+def _read(path: Path, required: list[str], optional: Sequence[str] = ()) -> pa.Table:
+    table = read_side_table(path, required, optional)
+    return pa.table(
+        {name: table[name].fill_null("") for name in [*required, *optional]} | {"line": table["line"]}
     )

@@ -60,6 +60,8 @@ class LinkModel:
     lexicon: Lexicon
     first: Network
     second: list[Network]
+    tick: int
+    """Networks that only saw stamps to the minute get all stamps to the minute."""
 
     def group(
         self, messages: Messages, radius: float, order: np.ndarray | None = None, threads: int = 1
@@ -67,7 +69,7 @@ class LinkModel:
         """Each message's conversation. Rows not in `order` stand alone."""
 
         def rank(block: Block) -> tuple[Block, np.ndarray, Links, np.ndarray]:
-            scene = Scene.of(messages[block.rows], radius)
+            scene = Scene.of(messages[block.rows], radius, self.tick)
             second = Pass.first(scene, Bags.of(scene), self.lexicon).second(self.first)
             return block, scene.position, second.links, probabilities(self.second, second.examples)
 
@@ -92,7 +94,9 @@ class LinkModel:
             arrays[f"limits{number}"] = network.limits
             arrays |= {f"layer{number}-{depth}": layer for depth, layer in enumerate(network.layers)}
         depths = [len(network.layers) for network in networks]
-        write_arrays(folder, arrays, {**about, "depths": depths, "words": self.lexicon.words})
+        write_arrays(
+            folder, arrays, {**about, "depths": depths, "tick": self.tick, "words": self.lexicon.words}
+        )
 
     @classmethod
     def load(cls, folder: Path) -> "LinkModel":
@@ -101,4 +105,4 @@ class LinkModel:
             Network(arrays[f"limits{number}"], [arrays[f"layer{number}-{depth}"] for depth in range(depths)])
             for number, depths in enumerate(about["depths"])
         )
-        return cls(Lexicon(about["words"], arrays["topics"], arrays["cues"]), first, second)
+        return cls(Lexicon(about["words"], arrays["topics"], arrays["cues"]), first, second, about["tick"])

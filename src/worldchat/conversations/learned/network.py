@@ -10,10 +10,13 @@ import numpy as np
 
 from worldchat.corpus import ragged
 
-_BATCH = 128
+_BATCH, _SMALLEST_BATCH = 128, 4
+_FEWEST_STEPS = 400
 _CHUNK = 1 << 12
 _RATE = 3e-3
 _DECAY = 0.1
+# Pulls the weights to 0 as hard as so many examples would, which matters only when there are few.
+_PRIOR_WEIGHT = 10
 _EXACT_SHARE = 0.5
 
 
@@ -44,7 +47,8 @@ class Network:
     """Each layer's weights, with its biases as the last row."""
 
     def scores(self, inputs: np.ndarray) -> np.ndarray:
-        return _forward(self.layers, inputs.clip(*self.limits))[-1][:, 0]
+        within = np.maximum(inputs, self.limits[0])
+        return _forward(self.layers, np.minimum(within, self.limits[1], out=within))[-1][:, 0]
 
 
 def probabilities(networks: list[Network], examples: Examples) -> np.ndarray:
@@ -73,17 +77,25 @@ def fit_network(
     """
     random = np.random.default_rng(seed)
     sample = examples.inputs(random.permutation(len(examples.links))[:50_000])
-    limits = np.array([sample.min(axis=0), sample.max(axis=0)])
+    taught = examples.messages[np.unique(examples.ends)]
+    limits = np.array(
+        [
+            np.hstack([end(examples.links, axis=0), np.tile(end(taught, axis=0), 2)])
+            for end in (np.min, np.max)
+        ]
+    )
     mean, spread = sample.mean(axis=0), np.maximum(sample.std(axis=0), 0.25)
     layers = [
         np.vstack([random.normal(0, before**-0.5, (before, after)), np.zeros(after)]).astype(np.float32)
         for before, after in pairwise([len(mean), *widths, 1])
     ]
-    layers[-1][:] = 0
+    layers[-1] *= 0.1
     moments = [np.zeros((2, *layer.shape), np.float32) for layer in layers]
     lists = len(examples.offsets) - 1
     order = np.concatenate([random.permutation(lists) for _ in range(epochs)])
-    batches = np.array_split(order, max(len(order) // _BATCH, 1))
+    batches = np.array_split(
+        order, max(len(order) // _BATCH, min(_FEWEST_STEPS, len(order) // _SMALLEST_BATCH), 1)
+    )
     for step, batch in enumerate(batches, 1):
         starts, ends = examples.offsets[batch], examples.offsets[batch + 1]
         links, offsets = ragged.ranges(starts, ends), ragged.offsets_of(ends - starts)
@@ -96,7 +108,7 @@ def fit_network(
         for layer, moment, gradient in zip(
             layers, moments, _gradients(layers, outputs, error / len(batch)), strict=True
         ):
-            _adam_step(layer, moment, gradient, step, rate)
+            _adam_step(layer, moment, gradient + _PRIOR_WEIGHT / lists * layer, step, rate)
     # The first layer takes over the scaling of the inputs.
     layers[0][:-1] /= spread[:, None]
     layers[0][-1] -= mean @ layers[0][:-1]

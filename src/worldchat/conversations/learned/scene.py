@@ -1,6 +1,6 @@
 """A block of chat with what every feature needs: who spoke to whom, before and after each message."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,7 +32,9 @@ class Scene:
     radius: float
 
     @classmethod
-    def of(cls, block: Messages, radius: float) -> "Scene":
+    def of(cls, block: Messages, radius: float, tick: int) -> "Scene":
+        """Times are cut to whole ticks, of so many microseconds."""
+        block = replace(block, time=block.time // tick * tick)
         notice, mentions = block.extra["notice"], find_mentions(block)
         previous = History(block.speaker, block.world).before(block.speaker, np.arange(len(block)))
         spoken = np.flatnonzero(~notice)

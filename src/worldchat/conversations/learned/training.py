@@ -17,7 +17,9 @@ from worldchat.conversations.names import TOKENISER
 from worldchat.conversations.reference import Reference
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
+from worldchat.durations import microseconds
 
+_MINUTE = microseconds("1min")
 _MOST_BLOCKS = 12
 _FIRST_WIDTHS, _FIRST_EPOCHS = (48,), 3
 _SECOND_WIDTHS, _SECOND_EPOCHS = (96, 32), 4
@@ -57,9 +59,13 @@ def train(
     parts = sorted(parts, key=lambda block: -taught[block.rows[block.own]].sum())[:_MOST_BLOCKS]
     if not parts:
         return None
+    tick = 1 if (messages.time[taught] % _MINUTE).any() else _MINUTE
 
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        lessons = [_lesson(messages, block, labels, first, reference.replies, radius) for block in parts]
+        lessons = [
+            _lesson(Scene.of(messages[block.rows], radius, tick), block, labels, first, reference.replies)
+            for block in parts
+        ]
         lexicon = _lexicon(lessons, seed)
         passes = list(pool.map(lambda lesson: Pass.first(lesson.scene, lesson.bags, lexicon), lessons))
         if not (examples := _pooled(lessons, passes)):
@@ -73,18 +79,12 @@ def train(
             pool.submit(fit_network, *examples, _SECOND_WIDTHS, _SECOND_EPOCHS, [seed, number + 1])
             for number in range(count)
         ]
-        return LinkModel(lexicon, network, [fit.result() for fit in fits])
+        return LinkModel(lexicon, network, [fit.result() for fit in fits], tick)
 
 
 def _lesson(
-    messages: Messages,
-    block: Block,
-    labels: np.ndarray,
-    first: np.ndarray,
-    replies: np.ndarray,
-    radius: float,
+    scene: Scene, block: Block, labels: np.ndarray, first: np.ndarray, replies: np.ndarray
 ) -> _Lesson:
-    scene = Scene.of(messages[block.rows], radius)
     rows = block.rows[scene.position]
     conversation = labels[rows].clip(-1)
     asked = (conversation >= 0) & (scene.position >= block.own.start) & (scene.position < block.own.stop)
