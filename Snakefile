@@ -20,6 +20,7 @@ include: "workflow/rules/map.smk"
 include: "workflow/rules/conversations.smk"
 include: "workflow/rules/roles.smk"
 include: "workflow/rules/players.smk"
+include: "workflow/rules/manifest.smk"
 include: "workflow/rules/report.smk"
 
 
@@ -27,10 +28,11 @@ rule all:
     default_target: True
     input:
         list(TARGETS.values()),
+        MANIFEST,
 
 
 onsuccess:
-    print(ending.summary(Path(RESULTS), TARGETS, STARTED), file=sys.stderr)
+    print(ending.summary(Path(RESULTS), TARGETS, STARTED), flush=True)
 
 
 onerror:

@@ -23,6 +23,7 @@ def or_stop(function, *arguments):
 
 SETTINGS = or_stop(check, Settings, merge(or_stop(read_config, HOME / "config.yaml"), config))
 RESULTS = os.path.normpath(os.path.expanduser(SETTINGS.results))
+MANIFEST = f"{RESULTS}/manifest.json"
 TICKETS = Tickets(Path(RESULTS, "jobs"), SETTINGS.simulated)
 # Each task's files. `all` makes them whether or not the task had anything to work on.
 TARGETS = {}
@@ -64,7 +65,7 @@ def figure(name):
 
 def required(task):
     """The input of a task's own target, which fails if the task had nothing to work on."""
-    return [*TARGETS[task], f"{RESULTS}/status/{task}.passed"]
+    return [*TARGETS[task], MANIFEST, f"{RESULTS}/status/{task}.passed"]
 
 
 rule require:

@@ -54,6 +54,7 @@ rule split:
         f"{RESULTS}/logs/split.log",
     benchmark:
         f"{RESULTS}/benchmarks/split.tsv"
+    localrule: True
     resources:
         mem_mb=grows(200, 20),
         runtime=grows(1, 0),
@@ -170,6 +171,7 @@ rule data_summary:
         f"{RESULTS}/logs/data_summary.log",
     benchmark:
         f"{RESULTS}/benchmarks/data_summary.tsv"
+    localrule: True
     resources:
         mem_mb=grows(400, 30),
         runtime=grows(2, 0),
@@ -193,6 +195,7 @@ rule detection_tables:
         f"{RESULTS}/logs/detection_tables.log",
     benchmark:
         f"{RESULTS}/benchmarks/detection_tables.tsv"
+    localrule: True
     resources:
         mem_mb=grows(600, 30),
         runtime=grows(2, 0.1),
@@ -216,6 +219,7 @@ rule forensics_tables:
         f"{RESULTS}/logs/forensics_tables.log",
     benchmark:
         f"{RESULTS}/benchmarks/forensics_tables.tsv"
+    localrule: True
     resources:
         mem_mb=grows(600, 30),
         runtime=grows(2, 0.1),
@@ -235,6 +239,7 @@ rule roc_figure:
         f"{RESULTS}/logs/roc_figure/{{task}}.log",
     benchmark:
         f"{RESULTS}/benchmarks/roc_figure/{{task}}.tsv"
+    localrule: True
     resources:
         mem_mb=grows(400, 0),
         runtime=grows(2, 0),

@@ -16,10 +16,19 @@ def summary(results: Path, tasks: Iterable[str], since: float) -> str:
         if status.exists() and any(file.stat().st_mtime >= since for file in status.parent.glob(f"{task}.*")):
             outcome = read_document(status)
             blocks.append(f"No {task}: {outcome['reason']}" if outcome["reason"] else outcome["summary"])
+    # The padding wipes a count of jobs off the terminal's line.
+    return " " * 30 + "\n" + "\n\n".join([*filter(None, blocks), where(results)])
+
+
+def where(results: Path) -> str:
+    """Points to the report, unless some result is newer than it."""
     report = results / "report" / "index.html"
-    fresh = report.exists() and report.stat().st_mtime >= since
-    blocks.append(f"The report is {report}" if fresh else f"The results are in {results}")
-    return "\n" + "\n\n".join(filter(None, blocks))
+    outcomes = (results / "status").glob("*.json")
+    if report.exists() and all(
+        o.stat().st_mtime <= report.stat().st_mtime or o.stem == "report" for o in outcomes
+    ):
+        return f"The report is {report}"
+    return f"The tables are in {results / 'tables'}. The target `report` makes a page of them."
 
 
 def failures(results: Path, since: float) -> str:

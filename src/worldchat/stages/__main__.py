@@ -30,10 +30,12 @@ def _paths(named: dict[str, Any], convert: Callable[[Path], Path]) -> dict[str, 
 
 
 def _start_log(path: Path) -> None:
-    """Everything goes to the job's log, and warnings to the terminal too."""
-    terminal = logging.StreamHandler()
-    terminal.setLevel(logging.WARNING)
-    log.addHandler(terminal)
+    """Everything goes to the job's log, and warnings and errors to the terminal too."""
+    warnings, errors = logging.StreamHandler(sys.stdout), logging.StreamHandler(sys.stderr)
+    warnings.addFilter(lambda record: record.levelno == logging.WARNING)
+    errors.setLevel(logging.ERROR)
+    log.addHandler(warnings)
+    log.addHandler(errors)
     log.addHandler(logging.FileHandler(path, "w", "utf-8", errors="backslashreplace"))
     log.setLevel(logging.INFO)
 

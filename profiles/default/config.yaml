@@ -1,0 +1,3 @@
+# Snakemake applies this by itself. It holds nothing that belongs in a site's or a user's own profile.
+scheduler: greedy        # the default starts a solver for every job, which takes longer than many jobs do
+rerun-incomplete: true   # after a crash, the same command carries on

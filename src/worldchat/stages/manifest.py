@@ -1,0 +1,25 @@
+"""Records what is needed to repeat the run: its settings, its inputs' checksums and the versions."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from worldchat.stages.job import Job
+from worldchat.storage.documents import read_document, write_document
+
+
+def run(job: Job) -> None:
+    side_files = [_describe(Path(path)) for path, *_ in job.settings["side_files"]]
+    manifest = {
+        "simulated": job.simulated,
+        "settings": job.settings["settings"],
+        "inputs": read_document(job.inputs["sources"])["files"] + side_files,
+        "versions": job.settings["versions"],
+    }
+    write_document(job.outputs["manifest"], manifest, indent=1)
+
+
+def _describe(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    return {"path": str(path), "size": path.stat().st_size, "sha256": checksum}

@@ -1,0 +1,45 @@
+import random
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from support import naive
+
+from worldchat.corpus.tokenising import tokenise
+
+
+def spelt(texts, tokeniser="words"):
+    words = tokenise(texts, tokeniser)
+    return [[words.vocabulary[word] for word in words[i : i + 1].flat] for i in range(len(words))]
+
+
+@pytest.mark.parametrize(
+    ("tokeniser", "text", "expected"),
+    [
+        ("words", "DON'T pull!", "dont pull"),
+        ("words", " 5$ café\u00a0ΟΔΟΣ … a_b ", "5 café οδος ab"),
+        ("words", "?!", ""),
+        ("ascii", "café 你好 ok", "caf ok"),
+        ("chat", "nooooo :) :D pull?? go!", "noo :) :d pull ? go !"),
+        ("chat", "wts 1,500 at www.example.org/x 🐉<3", "wts <number> at <link> 🐉 <3"),
+        ("chat", "打龙吗 don't,run", "打龙 龙吗 dont run"),
+    ],
+)
+def test_tokenisers(tokeniser, text, expected):
+    assert spelt(pa.array([text]), tokeniser) == [expected.split()]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_text_in_any_parts_gives_the_naive_words(seed):
+    draw = random.Random(seed)
+    texts = ["".join(draw.choices("aAbΣİß'!€ \t\n\u2003\x1c1😀", k=draw.randrange(9))) for _ in range(200)]
+    parts = [pa.array(texts[start : start + 7 + seed]) for start in range(0, 200, 7 + seed)]
+    assert spelt(parts) == [naive.words(text) for text in texts]
+    assert tokenise(parts, "words", threads=3).vocabulary == tokenise(pa.array(texts), "words").vocabulary
+
+
+def test_counts_and_sums_of_chosen_rows():
+    words = tokenise(pa.array(["a b a", "...", "c", "b", "!"]), "words")
+    assert list(words[1:].counts()) == [0, 1, 1]
+    assert list(words[np.array([3, 0])].counts(np.array([10, 1]))) == [2, 11, 0]
+    assert list(words.sums(np.array([1.0, 10, 100]))) == [12, 0, 100, 10, 0]

@@ -1,0 +1,135 @@
+"""Real Snakemake runs: what a change reruns, and what bad input says."""
+
+import json
+import os
+import re
+import shutil
+
+import pandas as pd
+import pytest
+from support import ROOT, python, shared, snakemake
+from support.worlds import random_world
+
+CONFIG = {
+    "results": "out",
+    "input": {"chat": ["chat {1}.csv"], "events": ["events.csv"]},
+    "split": {"test_from": "auto"},
+    "activities": [{"name": "kill", "type": "kill"}],
+    "models": ["paper", "volume"],
+    "detection": {"grids": [{"square": 4, "span": "3min"}]},
+}
+SUMMARIES = {"detection_tables", "roc_figure", "require", "detection"}
+CHAIN = {"train", "score", "evaluate"}
+
+
+def write_logs(folder):
+    for rows, name in zip(random_world(0), ["chat {1}.csv", "events.csv"], strict=True):
+        table = pd.DataFrame(rows)
+        table["time"] = pd.to_datetime(table.time + 16 * 10**14, unit="us")
+        if "participants" in table:
+            table["participants"] = table.participants.str.join("|")
+        table.to_csv(folder / name, index=False)
+
+
+class Project:
+    """A finished run of a copy of the source, which a test may edit."""
+
+    def __init__(self, folder):
+        self.folder, self.root = folder, folder / "checkout"
+        for name in ("src", "workflow", "profiles"):
+            shutil.copytree(ROOT / name, self.root / name)
+        for name in ("Snakefile", "config.yaml"):
+            shutil.copy(ROOT / name, self.root)
+        write_logs(folder)
+
+    def run(self, *options, **changes):
+        """The rules that ran, each as often as it ran."""
+        done = snakemake(self.folder, CONFIG | changes, "detection", *options, root=self.root)
+        assert done.returncode == 0, done.stdout
+        self.output = done.stdout
+        return re.findall(r"^(?:local)?rule (\w+):", done.stdout, re.MULTILINE)
+
+    def table(self):
+        return pd.read_csv(self.folder / "out/tables/detection.csv")
+
+
+def test_only_what_a_setting_touches_runs_again(tmp_path):
+    project = Project(tmp_path)
+    assert {"normalise", "split", "group", *CHAIN} <= set(project.run())
+    assert "area under the ROC curve" in project.output
+    first = project.table()
+    assert project.run() == []
+
+    grids = {"grids": [*CONFIG["detection"]["grids"], {"span": "1min"}]}
+    assert sorted(project.run(detection=grids)) == sorted({"group", *CHAIN, *SUMMARIES, "manifest"})
+    assert list(project.table().span_s) == [180, 180, 60, 60]
+
+    shutil.rmtree(tmp_path / ".snakemake")
+    assert set(project.run(text={"smoothing": 0.6})) == {*CHAIN, *SUMMARIES, "manifest"}
+    assert list(project.table().auc != first.auc) == [True, False]
+    assert json.loads((tmp_path / "out/manifest.json").read_text())["settings"]["text"]["smoothing"] == 0.6
+
+    shutil.rmtree(tmp_path / ".snakemake")
+    project.run()
+    assert project.table().equals(first)
+
+
+def test_changed_code_and_input_are_never_stale(tmp_path):
+    project = Project(tmp_path)
+    project.run()
+    first = project.table()
+    volume = project.root / "src/worldchat/models/volume.py"
+    volume.write_text(volume.read_text() + "# a comment\n")
+    assert project.run("--dry-run") == []
+    volume.write_text(volume.read_text().replace("narrow(groups", "narrow(-groups"))
+    assert set(project.run()) == {*CHAIN, *SUMMARIES}
+    assert project.table().auc[1] == pytest.approx(1 - first.auc[1])
+
+    events = tmp_path / "events.csv"
+    before = events.stat()
+    events.write_text(events.read_text().replace("kill", "kilt"))
+    os.utime(events, ns=(before.st_atime_ns, before.st_mtime_ns))
+    project.run()
+    assert project.table().auc.isna().all()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (
+            {"split": {"test_from": "2003-06-01"}},
+            r"training side empty: the logs run from 2020-09-13 .* auto",
+        ),
+        ({"input": {"chat": ["lost.csv"]}}, "lost.csv"),
+        ({"input": {"chat": ["events.csv"]}}, "events.csv.*(speaker|text)"),
+        ({"input": {"chat": ["chat {1}.csv"]}}, "No detection: the logs hold no events"),
+        ({"sed": 1}, "Unknown setting `sed`"),
+    ],
+)
+def test_bad_input_gets_one_message(tmp_path, changes, message):
+    write_logs(tmp_path)
+    (tmp_path / "my.yaml").write_text(json.dumps(CONFIG | changes))
+    done = python(tmp_path, "worldchat", "run", "detection")
+    assert done.returncode == 1
+    assert re.search(message, done.stdout), done.stdout
+    assert done.stdout.count("worldchat error") == 1
+    assert "Traceback" not in done.stdout
+
+
+def test_the_real_corpus_gives_the_independent_aucs(tmp_path):
+    data = shared("data/minecraft-building")
+    config = {"results": "out", "models": ["paper"], "split": {"test_from": "2018-04-19", "gap": "0s"}}
+    config["input"] = {"chat": [str(data / "chat.csv.gz")], "events": [str(data / "events.csv.gz")]}
+    config["activities"] = [
+        {"name": "remove", "type": "remove"},
+        {"name": "red", "type": "place", "names": ["red"]},
+    ]
+    config["detection"] = {"grids": [{"span": "30s"}, {"square": 4, "span": "2min"}]}
+    done = snakemake(tmp_path, config | {"forensics": {"spans": ["30s"]}}, "detection", "forensics")
+    assert done.returncode == 0, done.stdout
+    aucs = [
+        auc
+        for task in ("detection", "forensics")
+        for auc in pd.read_csv(tmp_path / f"out/tables/{task}.csv").auc
+    ]
+    assert aucs == pytest.approx([0.745669, 0.706940, 0.594536, 0.617620, 0.953575, 0.967568], abs=1e-6)
