@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     story.add_argument("--after", type=duration, metavar="SPAN", help="how far ahead (default: 3min)")
     story.add_argument(
-        "--min-score", type=number, metavar="S", help="0 shows all (default: 0.5, for one player 0.25)"
+        "--min-score", type=number, metavar="S", help="0 shows all (default: 0.4, for one player 0.2)"
     )
     parser.add_argument(
         "--list", action="store_true", help="list the largest events, or the nearest to --time"

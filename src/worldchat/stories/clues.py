@@ -49,6 +49,9 @@ def find_clues(excerpt: Excerpt, language: Language | None) -> Clues:
     heard = _same_room(messages, radius, by_name)
     links = heard * np.exp(-abs(later) / _TURN_SECONDS) * (1 + 2 * same_speaker + 3 * (by_name | by_name.T))
     np.fill_diagonal(links, 0)
+    # However many talk out of earshot, together they must not drown those who stand by.
+    faint = links * (heard < 1)
+    links -= faint * (1 - _DOUBT / np.maximum(faint.sum(axis=1, keepdims=True), _DOUBT))
     links /= links.sum(axis=1, keepdims=True) + _DOUBT
     follows = np.triu(heard * np.exp(-abs(later) / _ANSWER_SECONDS), 1)
     answers = follows * ~same_speaker

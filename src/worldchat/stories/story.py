@@ -12,7 +12,7 @@ from worldchat.stories.clues import Clues, find_clues
 from worldchat.stories.excerpt import Excerpt
 from worldchat.stories.language import Language
 
-MIN_SCORE = 0.5
+MIN_SCORE = 0.4
 WEIGHTS = Path(__file__).with_name("weights.json")
 Weights = Mapping[str, float]
 

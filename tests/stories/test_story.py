@@ -1,0 +1,153 @@
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from support.raid import LINES, STORY, write_raid
+
+from worldchat.config.conversations import Conversations
+from worldchat.corpus.encoding import encode_events, encode_messages
+from worldchat.corpus.grids import Grid
+from worldchat.corpus.tokenising import tokenise
+from worldchat.logs.loading import read_logs
+from worldchat.models.base import Training, train_model
+from worldchat.simulation.world import simulate
+from worldchat.stories.excerpt import excerpts
+from worldchat.stories.language import Languages
+from worldchat.stories.quality import SIMPLE_RULE, judge, true_stories
+from worldchat.stories.query import Query, queries_of
+from worldchat.stories.story import tell
+
+PAPER = {"name": "paper", "kind": "paper", "tokeniser": "words", "smoothing": 0.9}
+
+
+def activity(name, kind="kill", min_party=0, names=()):
+    return {"name": name, "type": kind, "min_party": min_party, "names": names}
+
+
+def around(chat, query):
+    return next(excerpts([query], encode_messages(chat), chat.take, Conversations()))
+
+
+def texts(chat, query):
+    return tell(around(chat, query))["text"].to_pylist()
+
+
+def changed(chat, **columns):
+    for name, values in columns.items():
+        chat = chat.set_column(chat.column_names.index(name), name, pa.array(values, chat[name].type))
+    return chat
+
+
+@pytest.fixture
+def raid(tmp_path):
+    chat, events = read_logs(*write_raid(tmp_path))
+    return chat, queries_of(events)[0]
+
+
+def test_it_finds_the_absent_caller_and_leaves_out_unrelated_talk(raid):
+    story = tell(around(*raid))
+    assert story["text"].to_pylist() == STORY
+    reasons = story["reason"].to_pylist()
+    assert reasons[0].startswith("names the event; the party replies")
+    assert reasons[4].startswith("participant; nearby; names the event; names a participant")
+
+
+def test_without_coordinates_or_at_another_scale(raid):
+    chat, query = raid
+    nowhere = [None] * len(chat)
+    found = texts(changed(chat, x=nowhere, y=nowhere), replace(query, place=None))
+    assert found[0] == STORY[0] and set(found) <= set(STORY) and len(found) >= len(STORY) - 1
+    wide = changed(chat, x=chat["x"].to_numpy() * -40, y=chat["y"].to_numpy() * 40)
+    assert texts(wide, replace(query, place=(query.place[0] * -40, query.place[1] * 40))) == STORY
+
+
+def test_a_place_stands_for_the_players_and_the_players_for_a_place(raid):
+    chat, query = raid
+    assert texts(chat, replace(query, players=())) == STORY
+    assert texts(chat, replace(query, place=None)) == STORY
+
+
+def test_a_call_may_be_whispered(tmp_path):
+    call = [(-300, "Cyd", 90, 5, "tell", "Ana", "can you kill the basilisk for me")]
+    call += [(-290, "Ana", 60, 20, "tell", "Cyd", "sure")]
+    chat, events = read_logs(*write_raid(tmp_path, call + LINES[5:]))
+    assert texts(chat, queries_of(events)[0]) == [call[0][6], "sure", *STORY[4:]]
+
+
+def test_a_lone_victims_last_words(tmp_path):
+    lines = [(-1000, "Ana", 1, 1, "", "", "morning"), (-15, "Ana", 1, 1, "", "", "what is that hissing")]
+    chat, events = read_logs(*write_raid(tmp_path, lines))
+    assert texts(chat, replace(queries_of(events)[0], players=("Ana",))) == ["what is that hissing"]
+
+
+def test_other_worlds_and_silence_give_nothing(raid):
+    chat, query = raid
+    worlds = ["b" if speaker == "Cyd" else "a" for speaker in chat["speaker"].to_pylist()]
+    story = tell(around(changed(chat, world=worlds), replace(query, world="a")), min_score=0)
+    assert set(story["world"].to_pylist()) == {"a"}
+    assert texts(chat, replace(query, world="elsewhere")) == texts(chat, replace(query, time=0)) == []
+
+
+def test_a_crowded_log_is_thinned_without_losing_the_story(tmp_path):
+    times = np.linspace(-1100, 100, 4000).round()
+    crowd = [
+        (time, f"P{i % 300}", 200 + i % 50, 200, "say", "", f"chatter {i}") for i, time in enumerate(times)
+    ]
+    chat, events = read_logs(*write_raid(tmp_path, LINES + crowd))
+    excerpt = around(chat, queries_of(events)[0])
+    assert len(excerpt.rows) < 2000
+    assert tell(excerpt)["text"].to_pylist() == STORY
+
+
+def test_quality_by_hand(raid):
+    chat, query = raid
+    truth = true_stories(
+        chat, pa.table({"id": chat["id"], "event": ["k1" if line[7] else "" for line in LINES]})
+    )
+    rows = {row["method"]: row for row in judge([(around(chat, query), None, truth["k1"])]).to_pylist()}
+    # The rule takes the party's eight lines before the kill, of which six are among the story's nine.
+    assert [rows[SIMPLE_RULE][name] for name in ("precision", "recall", "f")] == [6 / 8, 6 / 9, 12 / 17]
+    assert [rows[SIMPLE_RULE][name] for name in ("callers_found", "unrelated", "unrelated_left_out")] == [
+        0,
+        2,
+        0,
+    ]
+    assert [rows["search"][name] for name in ("f", "callers_found", "unrelated_left_out")] == [1, 1, 1]
+
+
+@pytest.fixture(scope="module")
+def trained():
+    world = simulate(7, days=120)
+    chat, events = read_logs(world.chat, world.events)
+    messages = replace(encode_messages(chat), words={"words": tokenise(chat["text"], "words")})
+    activities = [activity("big", min_party=5), activity("all"), activity("ogres", names=["ogre", "bandit", "yeti", "cobra"])]
+    activities.append(activity("deaths", "death"))
+    half = int(messages.time[len(messages) // 2])
+    early = encode_events(events, messages).between(None, half)
+    training = Training(
+        messages[: len(messages) // 2], {a["name"]: early.of(a) for a in activities}, Grid(180, None, True)
+    )
+    languages = Languages([train_model(PAPER, training)], activities, messages)
+    return world, chat, events[len(early) :], messages, languages
+
+
+def test_the_activity_that_speaks_for_an_event(trained):
+    languages = trained[-1]
+    assert languages.of(Query(0, type="kill", name="harpy")).activity == "all"
+    assert languages.of(Query(0, type="kill", name="ogre")).activity == "ogres"
+    assert languages.of(Query(0)).activity == "all"
+    assert languages.of(Query(0, type="death")) is None
+
+
+def test_it_beats_the_simple_rule_on_another_simulated_world(trained):
+    world, chat, events, messages, languages = trained
+    truth = true_stories(chat, world.truth["messages"])
+    found = excerpts(queries_of(events), messages, chat.take, Conversations())
+    cases = zip(found, events["id"].to_pylist(), strict=True)
+    search, plain, rule = judge(
+        (one, languages.of(one.query), truth.get(e, {})) for one, e in cases
+    ).to_pylist()
+    assert min(search["f"], plain["f"]) > rule["f"] + 0.08
+    assert search["callers_found"] > 0.8
+    assert search["unrelated_left_out"] > plain["unrelated_left_out"] + 0.03
