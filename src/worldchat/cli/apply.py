@@ -178,7 +178,7 @@ def _for_terminal(table: "pa.Table", settings: "Settings") -> str:
             start[:16],
             end[11:16] if end[:10] == start[:10] else end[:16],
             row["world"] or "",
-            "" if row["x"] is None else f"{row['x']:.0f}, {row['y']:.0f}",
+            "" if row["x"] is None else f"{row['x']:z.0f}, {row['y']:z.0f}",
             str(row["messages"]),
             ", ".join(row["players"][:3]),
             " ".join(row["words"][:6]),

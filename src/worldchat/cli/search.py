@@ -114,7 +114,7 @@ def _tell(arguments: argparse.Namespace, archive: "Archive", settings: "Settings
     elif not lines:
         note("No message seems to be about it. --min-score 0 shows all that was said.")
     if language:
-        note(f"The language is that of {language.activity}, from the model {language.model.spec['name']}.")
+        note(f"The language is that of {language.activity}, from the model {language.model_name}.")
     elif len(excerpt.rows):
         note("No trained model fits this event, so the activity's language was not used.")
 
@@ -146,7 +146,7 @@ def _title(query: "Query", settings: "Settings") -> str:
     parts = [" ".join(filter(None, [query.type, query.name])) or "Story"]
     parts.append(f"at {_clock(query.time / MICROSECONDS, settings)} {settings.input.timezone}")
     parts += [f"in {query.world}"] if query.world else []
-    parts += [f"near {query.place[0]:.0f}, {query.place[1]:.0f}"] if query.place else []
+    parts += [f"near {query.place[0]:z.0f}, {query.place[1]:z.0f}"] if query.place else []
     parts += [f"with {', '.join(query.players)}"] if query.players else []
     return " ".join(parts)
 

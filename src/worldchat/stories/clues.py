@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worldchat.conversations.audience import LOCAL, NOBODY, PRIVATE
+from worldchat.conversations.audience import LOCAL, NOBODY, PRIVATE, WORLD
 from worldchat.conversations.names import TOKENISER, addressees, find_mentions
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
@@ -108,7 +108,7 @@ def _party(excerpt: Excerpt, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _same_room(messages: Messages, radius: float, addressed: np.ndarray) -> np.ndarray:
-    """For each pair, 1 if they are on one channel and could read each other, and 0 if surely not."""
+    """For each pair, 1 if they share a channel or speak to each other, within earshot, and 0 if not."""
     channel, reach, speaker = messages.extra["channel"], messages.extra["reach"], messages.speaker
     recipient = messages.extra["recipient"]
     x, y = messages.x.astype(float), messages.y.astype(float)
@@ -118,7 +118,9 @@ def _same_room(messages: Messages, radius: float, addressed: np.ndarray) -> np.n
     )
     private = reach == PRIVATE
     spoken = ~messages.extra["notice"]
-    shared = (channel[:, None] == channel) & (same_pair | ~(private[:, None] | private))
+    public = reach == WORLD
+    one_room = (channel[:, None] == channel) | (public[:, None] & public) | addressed | addressed.T
+    shared = one_room & (same_pair | ~(private[:, None] | private))
     return (shared & spoken[:, None] & spoken) * np.where(apart, _FAINT, 1)
 
 

@@ -13,10 +13,7 @@ _USUAL_STORY_SECONDS = 300
 
 
 def story_grids(settings: "Settings") -> list[str]:
-    """Of each task, the grid whose windows are most like a story in length.
-
-    Forensics comes first: it learns from the participants' own words, without the bystanders'.
-    """
+    """Of each task, the grid whose windows are most like a story in length."""
     tasks = {
         "forensics": [(seconds(span), None) for span in settings.forensics.spans],
         "detection": [(seconds(grid.span), grid.square) for grid in settings.detection.grids],
