@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worldchat.conversations.audience import LOCAL, NOBODY, PRIVATE, WORLD
+from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE
 from worldchat.conversations.names import TOKENISER, addressees, find_mentions
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
@@ -118,7 +118,7 @@ def _same_room(messages: Messages, radius: float, addressed: np.ndarray) -> np.n
     )
     private = reach == PRIVATE
     spoken = ~messages.extra["notice"]
-    public = reach == WORLD
+    public = reach == EVERYONE
     one_room = (channel[:, None] == channel) | (public[:, None] & public) | addressed | addressed.T
     shared = one_room & (same_pair | ~(private[:, None] | private))
     return (shared & spoken[:, None] & spoken) * np.where(apart, _FAINT, 1)

@@ -14,7 +14,7 @@ _USUAL_STORY_SECONDS = 300
 
 def story_grids(settings: "Settings") -> list[str]:
     """Of each task, the grid whose windows are most like a story in length."""
-    tasks = {
+    tasks: dict[str, list[tuple[float, float | None]]] = {
         "forensics": [(seconds(span), None) for span in settings.forensics.spans],
         "detection": [(seconds(grid.span), grid.square) for grid in settings.detection.grids],
     }
