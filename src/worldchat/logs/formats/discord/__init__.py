@@ -1,0 +1,1 @@
+"""Exports of DiscordChatExporter, as JSON or CSV."""

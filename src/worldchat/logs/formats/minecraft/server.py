@@ -1,0 +1,99 @@
+"""A server's log lines, and its folder as one world.
+
+    2011-02-05 20:07:23 [INFO] <Mira> hello
+    [20:07:23] [Server thread/INFO]: <Mira> hello
+    [20:07:23 INFO]: <Mira> hello
+    [05Feb2021 20:07:23.120] [Server thread/INFO] [net.minecraft.server.MinecraftServer/]: <Mira> hello
+"""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from worldchat.logs.formats.minecraft.chat import Chat
+from worldchat.logs.formats.minecraft.events import events, settle_sessions, sightings
+from worldchat.logs.formats.shared import matching
+from worldchat.logs.formats.shared.clocks import CLOCK, MONTHS, Calendar, day_number, settle_dates
+from worldchat.logs.log_file import LogFile
+from worldchat.logs.reader import Batch, Format, Parsed
+
+# Forge spells the month in the machine's language. Unless that is English, the date is left unread.
+_DATE = rf"(?P<date>\d{{4}}-\d\d-\d\d|\d\d(?i:{'|'.join(MONTHS)})t?\.?\d{{4}})[ T]|\d\d[^ :\]]+\d{{4}} "
+_LEVEL = "INFO|WARN(?:ING)?|ERROR|SEVERE|FATAL|DEBUG|TRACE|FINE[A-Z]*"
+_STAMP = rf"[>\s]*\[?(?:{_DATE})?(?P<clock>{CLOCK})\]? \[?(?P<thread>(?:[^\]]*/)?(?:{_LEVEL}))\]"
+_LOGGER = r"(?: \[[^\]]*\]:|:| \(Minecraft[^)]*\)| \[Minecraft(?:-Server)?\])?"
+_PREFIX = rf"{_STAMP}{_LOGGER} ?(?:System chat: )?(?:\[Not Secure\] )?"
+_OWN_WORDS = re.compile(r"thread[^\]]*/[A-Z]+\]|minecraft|bukkit|\]:? <\S|logged in with|the game|keep up", re.I)
+# Section signs, as they are or decoded twice or not at all, and a terminal's codes with or without the escape.
+_COLOUR = r"(?i)(?:Â?§|\x7f|\x{FFFD})[0-9a-fk-orx]|\x1b\[[0-9;?]*[a-z]|\[\d+(?:;\d+)+m|\[0?m$"
+_COMMAND = (
+    r"(?i)^(?:(.*?(?:command|cmd)\]?(?: \S+)?:? +/?[\w:-]+)|(\S+ whispers)|(\[[^\]: ]+:)|([^/]*[ :]/[a-z]+)"
+    r"|(.*?) -> .*|(.*spy\W).*|.*(<--\[HERE\]))(?: .*)?$"
+)
+_WITHIN_SERVER = re.compile(r"(?:(?:old|archived?)[-_ ]?)?logs?|old|archives?|[\d._-]+", re.IGNORECASE)
+
+
+def _day(date: str) -> int | None:
+    return day_number(*date.split("-")) if "-" in date else day_number(date[-4:], date[2:5], date[:2])
+
+
+def detect(log: LogFile) -> float:
+    """Many programs begin their lines in one of these ways, so without the game's words it is a weak guess."""
+    sure = matching.confidence(log, rf"^(?:>|\x1b\[[0-9;?]*[a-zA-Z])*{_STAMP}")
+    return sure if sure and _OWN_WORDS.search(log.head) else min(sure, 0.3)
+
+
+def read(log: LogFile) -> Iterator[Batch]:
+    players: set[str] = set()
+    calendar, chat = Calendar(log, _day), Chat(players)
+    for lines in log.lines():
+        plain = matching.rewrite(lines.text, _COLOUR, _COLOUR, "")
+        rows = calendar.stamp(matching.behead(pa.table({"line": lines.numbers, "body": plain}), _PREFIX))
+        chatty = matching.each_distinct(rows["thread"], lambda thread: "chat" in thread.lower(), "bool")
+        rows = matching.with_columns(rows.select(["line", "time", "thread", "body"]), chatty=chatty)
+        system = rows.filter(pc.invert(pc.starts_with(rows["body"], "<")))
+        players |= sightings(system)
+        happened = events(system, players)
+        said = chat.messages(matching.without(rows.filter(pc.ends_with(rows["thread"], "INFO")), happened))
+        context = matching.spread(_without_arguments(rows, said), lines, "time", "body")
+        yield Batch(said, happened, None, lines, context)
+
+
+def _without_arguments(rows: pa.Table, said: pa.Table) -> pa.Table:
+    """The other lines, cut where a command's arguments or a private message would begin."""
+    rows = matching.without(rows, said)
+    return matching.with_columns(rows, body=matching.rewrite(rows["body"], _COMMAND, _COMMAND, r"\1\2\3\4\5\6\7"))
+
+
+def _server_folder(path: Path) -> Path:
+    folder = Path(os.path.abspath(path)).parent  # noqa: PTH100 (a link to a log belongs where the link is)
+    for above in (folder, *folder.parents):
+        if not _WITHIN_SERVER.fullmatch(above.name):
+            return folder
+        # Numbered folders are years or months only inside a folder of logs. Else they may be servers.
+        if any(map(str.isalpha, above.name)):
+            return above.parent.parent if above.parent.name.lower() == "logs" else above.parent
+    return folder
+
+
+def finish(files: list[Parsed]) -> None:
+    servers: dict[Path | str, list[Parsed]] = defaultdict(list)
+    for file in files:
+        servers[file.log.world or _server_folder(file.log.path)].append(file)
+    names = Counter(Path(server).name for server in servers)
+    for server, own in servers.items():
+        settle_dates(own, guess=True)
+        settle_sessions(own)
+        name = Path(server).name
+        world = name if name and names[name] == 1 else str(server)
+        for file in own:
+            file.chat = matching.with_columns(file.chat, world=world)
+            file.events = matching.with_columns(file.events, world=world)
+
+
+FORMAT = Format(detect, read, finish)

@@ -1,0 +1,119 @@
+"""Regular expressions over tables of lines. The engine is RE2, whose time is linear in the text."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from worldchat.logs.lines import Lines
+from worldchat.logs.log_file import LogFile
+
+# A password typed into the chat box, which no other player saw.
+LOGIN = r"(?i)^\s*/(?:l|login|reg|register|changepass\w*)\s"
+
+
+def rows_of(lines: Lines) -> pa.Table:
+    return pa.table({"line": lines.numbers, "body": lines.text})
+
+
+def having(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
+    return rows.filter(pc.match_substring_regex(rows[column], pattern)) if len(rows) else rows
+
+
+def lacking(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
+    return rows.filter(pc.invert(pc.match_substring_regex(rows[column], pattern))) if len(rows) else rows
+
+
+def without(rows: pa.Table, *taken: pa.Table) -> pa.Table:
+    """The rows whose lines are in none of the other tables."""
+    used = np.concatenate([table["line"].to_numpy() for table in taken])
+    return rows.filter(np.isin(rows["line"].to_numpy(), used, invert=True))
+
+
+def with_columns(rows: pa.Table, **columns: Any) -> pa.Table:
+    """Adds or replaces columns. A text stands for itself in every row."""
+    filled = {name: pa.repeat(value, len(rows)) for name, value in columns.items() if isinstance(value, str)}
+    return pa.table(dict(zip(rows.column_names, rows.columns, strict=True)) | columns | filled)
+
+
+def extract(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
+    """The rows that match, with a column for each named group.
+
+    Telling whether a line matches is ten times faster than finding its groups, so where few lines match,
+    narrow them with `having` first.
+    """
+    found = pc.extract_regex(rows[column].combine_chunks(), pattern)
+    groups = {field.name: found.field(field.name) for field in found.type}
+    rows = with_columns(rows, **groups)
+    return rows.filter(found.is_valid()) if found.null_count else rows
+
+
+def behead(rows: pa.Table, head: str, rest: str = "body") -> pa.Table:
+    """As `extract` with `^head(?P<rest>.*)`, without walking through the rest."""
+    rows = extract(rows, f"^(?P<head>{head})")
+    text = _trimmed(rows["body"].combine_chunks(), pc.binary_length(rows["head"]).to_numpy(), 0)
+    return with_columns(rows.drop_columns("head"), **{rest: text})
+
+
+def unquoted(text: pa.Array, quote: str) -> pa.Array:
+    """Without the closing quote, which a line that was cut short lacks."""
+    return _trimmed(text, 0, pc.ends_with(text, quote).to_numpy(zero_copy_only=False))
+
+
+def _trimmed(text: pa.Array, front: np.ndarray | int, back: np.ndarray | int) -> pa.Array:
+    """Each text without so many bytes at its ends. Arrow can only cut all at the same place."""
+    if not len(text):
+        return text
+    offsets = np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
+    edges = np.stack([offsets[:-1] + front, offsets[1:] - back], axis=1).astype(np.int32)
+    with_gaps = pa.StringArray.from_buffers(2 * len(text) - 1, pa.py_buffer(edges), text.buffers()[2])
+    return with_gaps.take(np.arange(0, len(with_gaps), 2))
+
+
+def rewrite(text: pa.Array | pa.ChunkedArray, sign: str, pattern: str, replacement: str) -> pa.Array:
+    """Replaces a pattern in the few texts that show a sign of it."""
+    text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    affected = pc.match_substring_regex(text, sign)
+    if not affected.true_count:
+        return text
+    changed = pc.replace_substring_regex(text.filter(affected), pattern, replacement)
+    return pc.replace_with_mask(text, affected, changed)
+
+
+def each_distinct(values: pa.ChunkedArray, convert: Callable[[Any], Any], kind: Any = None) -> pa.Array:
+    """Runs a Python function once for each distinct value. It gives text unless `kind` says otherwise."""
+    coded = values.combine_chunks().dictionary_encode()
+    return pa.array(map(convert, coded.dictionary.to_pylist()), kind or pa.string()).take(coded.indices)
+
+
+def singletons(names: pa.Array | pa.ChunkedArray) -> pa.ListArray:
+    """A list of one for each name, as `participants`."""
+    names = names.combine_chunks() if isinstance(names, pa.ChunkedArray) else names
+    return pa.ListArray.from_arrays(np.arange(len(names) + 1, dtype=np.int32), names)
+
+
+def stack(tables: Iterable[pa.Table], *columns: str) -> pa.Table:
+    """The rows of several tables in the order of their lines, with those of the columns that any has."""
+    wanted = ("line", "time", *columns)
+    parts = [table.select([name for name in wanted if name in table.column_names]) for table in tables]
+    return pa.concat_tables(parts, promote_options="default").sort_by("line")
+
+
+def spread(rows: pa.Table, lines: Lines, *columns: str) -> pa.Table:
+    """Some columns with a row for each of the lines, as `Batch.context`."""
+    if len(rows) == len(lines):
+        return rows.select(columns)
+    source = np.full(len(lines), -1)
+    source[rows["line"].to_numpy() - lines.first] = np.arange(len(rows))
+    return rows.select(columns).take(pa.array(source, mask=source < 0))
+
+
+def confidence(log: LogFile, pattern: str) -> float:
+    """For `Format.detect`. A table may quote a few log lines, so a few lose against a table's header."""
+    lines = pa.array([line for line in log.head.split("\n", 500)[:500] if line.strip()], pa.string())
+    matched = pc.match_substring_regex(lines, pattern)
+    if not matched.true_count:
+        return 0
+    return 0.9 if matched[0].as_py() or matched.true_count > 0.8 * len(lines) else 0.6
