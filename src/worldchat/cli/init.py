@@ -1,0 +1,72 @@
+"""Look at logs, say what they hold, and write a config that suits them.
+
+Chat and events are told apart by their content. An existing config is replaced only with --force, which
+keeps its `input` settings, such as `patterns` and `columns`, and saves the old file beside it.
+"""
+
+import argparse
+import logging
+import shlex
+from pathlib import Path
+
+from worldchat.cli.options import DEFAULT_CONFIG
+from worldchat.errors import WorldchatError
+
+EXAMPLE = """
+worldchat init logs/
+worldchat init chat.csv kills.csv --timezone Europe/Berlin --out guild.yaml
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("logs", nargs="+", metavar="LOG", help="a file, folder or glob of chat or events")
+    parser.add_argument(
+        "--out", type=Path, default=DEFAULT_CONFIG, metavar="FILE", help="the config to write (default: %(default)s)"
+    )
+    parser.add_argument("--force", action="store_true", help="replace the config if it exists")
+    parser.add_argument("--timezone", metavar="ZONE", help="the zone of stamps without an offset (default: UTC)")
+    parser.add_argument(
+        "--date-order", choices=["day_first", "month_first"], help="how to read 03/04/2021, where a log leaves it open"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from worldchat.config.inputs import Input
+    from worldchat.config.settings import check, read_config
+    from worldchat.experiments.survey.advice import advise
+
+    out: Path = arguments.out
+    if out.exists() and not arguments.force:
+        raise WorldchatError(f"{out} exists. Add --force to replace it, or name another file with --out.")
+    if not out.parent.is_dir():
+        raise WorldchatError(f"{out.parent}: there is no such folder for --out.")
+    old = read_config(out) if out.exists() else {}
+    check(Input, old.get("input") or {})
+    given = (old.get("input") or {}) | {
+        key: value for key in ("timezone", "date_order") if (value := getattr(arguments, key))
+    }
+    if "timezone" in given:
+        given["timezone"] = check(Input, given).timezone
+
+    logging.basicConfig(format="%(message)s")
+    try:
+        advice = advise(arguments.logs, given, str(old.get("results") or "results"))
+    except WorldchatError as error:
+        raise WorldchatError(f"{error}{_how_to_set(str(error), out)}") from None
+    print(advice.report)
+    if out.exists():
+        spares = (out.with_name(f"{out.stem}.old{number or ''}.yaml") for number in range(10_000))
+        print(f"The old config is now {out.rename(next(path for path in spares if not path.exists()))}.")
+    out.write_text(advice.config, encoding="utf-8")
+    option = "" if out == DEFAULT_CONFIG else f" --config {shlex.quote(str(out))}"
+    print(f"Wrote {out}. Next: worldchat run{option}")
+    return 0
+
+
+def _how_to_set(fault: str, out: Path) -> str:
+    """Errors name settings, and there may be no config yet to hold them."""
+    if "`input.date_order`" in fault:
+        return "\nFor init, add --date-order day_first or --date-order month_first."
+    if "`input" in fault and "no such file" not in fault and "no log files" not in fault:
+        return f"\nTo give init a setting, write it into {out} and run init again with --force."
+    return ""

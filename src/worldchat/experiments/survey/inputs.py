@@ -1,0 +1,96 @@
+"""From the paths that a user names to the `input` settings, with chat and events told apart."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from worldchat.config.inputs import Input
+from worldchat.config.settings import check
+from worldchat.logs.detection import UNKNOWN, detect_format
+from worldchat.logs.discovery import list_files
+from worldchat.logs.log_file import LogFile
+from worldchat.logs.normalising import Normalised, normalise
+from worldchat.logs.tabular.grid import NoHeader
+from worldchat.logs.tabular.headers import kinds_held, match_columns
+from worldchat.logs.tabular.kinds import read_header
+
+_MOST_LISTED = 20
+
+
+def _absolute(path: str) -> str:
+    return os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111 (links and globs stay as they are)
+
+
+def sort_inputs(paths: Sequence[str], given: dict[str, Any], results: str) -> dict[str, Any]:
+    """The `input` mapping. It keeps the settings that are `given`, and the entries for these paths."""
+    rest = {key: value for key, value in given.items() if key not in ("chat", "events")}
+    paths = list(dict.fromkeys(map(_absolute, paths)))
+    lists: dict[str, list[Any]] = {"chat": [], "events": []}
+    for role, entries in lists.items():
+        for entry in getattr(check(Input, given), role):
+            own = entry.model_dump(mode="json", exclude_defaults=True) | {"path": _absolute(entry.path)}
+            if len(own) > 1 and any(Path(own["path"]).is_relative_to(path) for path in paths):
+                entries.append(own)
+    kept = {entry["path"] for entries in lists.values() for entry in entries}
+    for path in (path for path in paths if path not in kept):
+        settings = check(Input, rest | {"chat": path})
+        files = [file["path"] for file in list_files(settings, [results])]
+        events = [file for file in files if _holds_only_events(file, settings)]
+        if len(events) == len(files):
+            lists["events"].append(path)
+            continue
+        lists["chat"].append(path)
+        if len(events) > _MOST_LISTED:
+            # Most are known for what they are on either list, and need no line of their own.
+            events = [file for file in events if not _kinds(file, "chat", settings)]
+        lists["events"] += [file for file in events if file not in kept and file not in paths]
+    return {role: entries for role, entries in lists.items() if entries} | rest
+
+
+def _header(path: str, settings: Input) -> list[str]:
+    columns = settings.columns.model_dump(exclude_defaults=True)
+    try:
+        log = LogFile(Path(path), encoding=settings.encoding)
+        return list(read_header(log, lambda header: len(header) > 1 and bool(kinds_held(header, "events", columns))))
+    except NoHeader:
+        return []
+
+
+def _kinds(path: str, role: str, settings: Input) -> list[str]:
+    return kinds_held(_header(path, settings), role, settings.columns.model_dump(exclude_defaults=True))
+
+
+def _holds_only_events(path: str, settings: Input) -> bool:
+    header, columns = _header(path, settings), settings.columns.model_dump(exclude_defaults=True)
+    if not header or kinds_held(header, "events", columns) != ["events"]:
+        return False
+    as_chat, as_events = (match_columns(header, kind, columns) for kind in ("chat", "events"))
+    # With a text or a speaker it may as well be chat that has a `type` column. Then its name decides.
+    spoken = "text" in as_chat or ("speaker" in as_chat and as_chat["speaker"] not in as_events.values())
+    return not spoken or kinds_held(header, "chat", columns) == ["events"] or "event" in Path(path).name.lower()
+
+
+def load(inputs: dict[str, Any], results: str) -> Normalised:
+    settings = check(Input, inputs)
+    return normalise(list_files(settings, [results]), settings)
+
+
+def in_one_world(inputs: dict[str, Any], logs: Normalised) -> dict[str, Any] | None:
+    """Where the chat is from one world and a table of events names none, or the reverse, they are the same."""
+    chat = {world for part in logs.parts for world in part.read(["world"])[0].unique().to_pylist()}
+    events = set(logs.events["world"].unique().to_pylist())
+    worlds = (chat | events) - {None}
+    if not inputs.get("events") or len(worlds) != 1 or len(chat) != 1 or events <= chat:
+        return None
+    role, world = "chat" if None in chat else "events", worlds.pop()
+    entries = [entry if isinstance(entry, dict) else {"path": entry} for entry in inputs[role]]
+    return inputs | {role: [entry | {"world": world} for entry in entries]}
+
+
+def unread_lines(inputs: dict[str, Any], results: str) -> list[str]:
+    """The first lines of the first files that are in no known format."""
+    settings = check(Input, inputs)
+    patterns = [pattern.model_dump(mode="json") for pattern in settings.patterns]
+    logs = (LogFile(Path(file["path"]), patterns=patterns) for file in list_files(settings, [results])[:_MOST_LISTED])
+    return [line for log in logs if detect_format(log, "auto", False) == UNKNOWN for line in log.head.split("\n")]
