@@ -21,12 +21,20 @@ worldchat init chat.csv kills.csv --timezone Europe/Berlin --out guild.yaml
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("logs", nargs="+", metavar="LOG", help="a file, folder or glob of chat or events")
     parser.add_argument(
-        "--out", type=Path, default=DEFAULT_CONFIG, metavar="FILE", help="the config to write (default: %(default)s)"
+        "--out",
+        type=Path,
+        default=DEFAULT_CONFIG,
+        metavar="FILE",
+        help="the config to write (default: %(default)s)",
     )
     parser.add_argument("--force", action="store_true", help="replace the config if it exists")
-    parser.add_argument("--timezone", metavar="ZONE", help="the zone of stamps without an offset (default: UTC)")
     parser.add_argument(
-        "--date-order", choices=["day_first", "month_first"], help="how to read 03/04/2021, where a log leaves it open"
+        "--timezone", metavar="ZONE", help="the zone of stamps without an offset (default: UTC)"
+    )
+    parser.add_argument(
+        "--date-order",
+        choices=["day_first", "month_first"],
+        help="how to read 03/04/2021, where a log leaves it open",
     )
 
 

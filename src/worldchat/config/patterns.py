@@ -12,7 +12,9 @@ PARTICIPANT = re.compile(r"participants|participant\d*")
 _EITHER = ("time", "date", "world", "id", "x", "y")
 _OF_CHAT = ("speaker", "text", "channel", "recipient")
 _OF_EVENTS = ("type", "name", "participants")
-_TOKEN = re.compile(r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|\(\?P?<(\w+)>|\(\?|\(", re.DOTALL)
+_TOKEN = re.compile(
+    r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|\(\?P?<(\w+)>|\(\?|\(", re.DOTALL
+)
 # RE2's own \w is ASCII, and would pass over a player called Zoë without a word.
 _WORD = r"\w\x{C0}-\x{1FFF}\x{3040}-\x{D7FF}"
 
@@ -60,7 +62,9 @@ class Pattern(Section):
         groups = ["participants" if PARTICIPANT.fullmatch(name) else name for name in self.groups]
         is_event = bool(self.type) or "type" in groups
         if not is_event and not {"speaker", "text"} <= set(groups):
-            raise ValueError("should have the groups (?P<speaker>...) and (?P<text>...), or a `type` of event")
+            raise ValueError(
+                "should have the groups (?P<speaker>...) and (?P<text>...), or a `type` of event"
+            )
         known = _EITHER + (_OF_EVENTS if is_event else _OF_CHAT)
         if unknown := [name for name in groups if name not in known]:
             kind = "an event" if is_event else "chat"
@@ -69,7 +73,11 @@ class Pattern(Section):
             raise ValueError("should name each group once; give each form of line a pattern of its own")
         if ("date" in groups or self.time_format) and "time" not in groups:
             raise ValueError("should have a group (?P<time>...) to go with `date` or `time_format`")
-        if self.time_format and re.search("%[djbBm]", self.time_format) and not re.search("%[yY]", self.time_format):
+        if (
+            self.time_format
+            and re.search("%[djbBm]", self.time_format)
+            and not re.search("%[yY]", self.time_format)
+        ):
             raise ValueError("should have a year in `time_format`, or only the time of day")
         return self
 
@@ -82,4 +90,6 @@ class Pattern(Section):
             pc.match_substring_regex(pa.array([""]), self.for_re2)
         except (pa.ArrowInvalid, UnicodeError) as error:
             fault = str(error).removeprefix("Invalid regular expression: ")
-            raise ValueError(f"should be an RE2 expression, without look-arounds or back-references: {fault}") from None
+            raise ValueError(
+                f"should be an RE2 expression, without look-arounds or back-references: {fault}"
+            ) from None

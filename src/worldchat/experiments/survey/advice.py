@@ -32,13 +32,18 @@ def advise(paths: Sequence[str], given: dict[str, Any], results: str) -> Advice:
     report = findings.overview(logs, messages, events, inputs.get("timezone", "UTC"))
     report += findings.listing(
         "Much-repeated texts, which `input.ignore_text` can skip:",
-        [(f"{findings.printable(text)}  (by {findings.counted(by, 'player')})", n) for text, n, by in repeated],
+        [
+            (f"{findings.printable(text)}  (by {findings.counted(by, 'player')})", n)
+            for text, n, by in repeated
+        ],
     )
     if not inputs.get("pseudonymise"):
         title = "Commonest shapes of skipped lines, which `input.patterns` can turn into chat or events:"
         report += findings.listing(title, findings.skipped_shapes(logs, messages))
     report += ["", *_remarks(logs), *_plan(choices, bool(len(events)))]
-    config = config_text(inputs, results, choices, [text for text, *_ in repeated], findings.lacks_spaces(sample))
+    config = config_text(
+        inputs, results, choices, [text for text, *_ in repeated], findings.lacks_spaces(sample)
+    )
     return Advice("\n".join(report), config)
 
 
@@ -53,7 +58,9 @@ def _read(inputs: dict[str, Any], results: str) -> tuple[dict[str, Any], Normali
         raise WorldchatError("\n".join([str(error), *listing[1:]])) from None
     if not logs.parts:
         title = "The commonest shapes of the skipped lines:"
-        shapes = unread_shapes([line for file in logs.files[:20] for line, _ in file.skipped_lines], findings.SHOWN)
+        shapes = unread_shapes(
+            [line for file in logs.files[:20] for line, _ in file.skipped_lines], findings.SHOWN
+        )
         cure = "If chat is in them, describe its lines in `input.patterns` or its headers in `input.columns`."
         raise WorldchatError("\n".join([*_remarks(logs), cure, *findings.listing(title, shapes)[1:]]))
     if joined := in_one_world(inputs, logs):

@@ -24,7 +24,7 @@ _FORENSIC_SPANS = ("1min", "3min", "10min", "20s", "30min", "10s", "90min", "4s"
 _SQUARES = (4, 8, 2, 16)
 _MOST_TYPES, _MOST_ACTIVITIES, _SWEPT = 6, 8, 3
 # Of the windows with chat, no more than the first share should hold an event, and no more than the second may.
-_SHARES = (0.5, 0.9)
+_SHARES = (0.7, 0.9)
 _FEW_EVENTS, _FEW_MESSAGES, _MANY_MESSAGES, _FOLDS = 200, 5000, 500_000, 5
 
 
@@ -58,7 +58,9 @@ def choose(messages: Messages, events: Events) -> Choices:
         reason = None
         if activity.heard < FEWEST_EVENTS:
             reason = f"only {activity.heard} with chat near"
-        elif not any(windows.fits(Grid(seconds(s), q), [activity], _SHARES[1]) for q in squares for s in windows.spans):
+        elif not any(
+            windows.fits(Grid(seconds(s), q), [activity], _SHARES[1]) for q in squares for s in windows.spans
+        ):
             reason = "in nearly every window"
         if reason is None:
             usable.append(activity)
@@ -69,7 +71,9 @@ def choose(messages: Messages, events: Events) -> Choices:
     heard = [activity.heard for activity in chosen] or [_FEW_EVENTS]
     rarest = min(heard) if len(messages) < _MANY_MESSAGES else max(heard)
     folds = _FOLDS if len(messages) < _FEW_MESSAGES or rarest < _FEW_EVENTS else 1
-    return Choices(chosen, windows.grids(chosen, unit), windows.forensic_spans(chosen), folds, unit, passed_over)
+    return Choices(
+        chosen, windows.grids(chosen, unit), windows.forensic_spans(chosen), folds, unit, passed_over
+    )
 
 
 def _map_square(messages: Messages) -> float | None:
@@ -105,7 +109,10 @@ def _candidates(messages: Messages, events: Events) -> list[Activity]:
     for kind in np.argsort(-counts, kind="stable")[: 2 * _MOST_TYPES]:
         own = events[np.flatnonzero(heard & (events.type == kind))]
         for suffix, narrowing in [("", {}), *_narrowings(own)]:
-            settings = {"name": _name(events.types[kind] + suffix, taken), "type": events.types[kind]} | narrowing
+            settings = {
+                "name": _name(events.types[kind] + suffix, taken),
+                "type": events.types[kind],
+            } | narrowing
             found.append(Activity(settings, events.of(settings), len(own.of(settings))))
     return sorted(found, key=lambda activity: "names" in activity.settings)
 
@@ -119,7 +126,10 @@ def _narrowings(events: Events) -> Iterator[tuple[str, dict[str, Any]]]:
             yield str(party), {"min_party": party}
     counts = np.bincount(events.name.astype(np.int64), minlength=1)
     for name in np.argsort(-counts, kind="stable")[:1]:
-        if max(3 * FEWEST_EVENTS, len(events) / 10) <= counts[name] <= 0.8 * len(events) and events.names[name]:
+        if (
+            max(3 * FEWEST_EVENTS, len(events) / 10) <= counts[name] <= 0.8 * len(events)
+            and events.names[name]
+        ):
             yield f" {events.names[name]}", {"names": [events.names[name]]}
 
 
@@ -158,7 +168,9 @@ class _Windows:
         """A few of time alone and a few with squares. They suit all activities, if any do."""
         sizes = [float(f"{unit * times:.6g}") for times in _SQUARES] if unit else []
         # Sizes and spans change together, so that the first few grids differ in both.
-        pairs = sorted(np.ndindex(len(sizes), len(self.spans)), key=lambda pair: (max(pair), abs(pair[0] - pair[1])))
+        pairs = sorted(
+            np.ndindex(len(sizes), len(self.spans)), key=lambda pair: (max(pair), abs(pair[0] - pair[1]))
+        )
         families: list[list[tuple[float | None, str]]] = [
             [(sizes[size], self.spans[span]) for size, span in pairs],
             [(None, span) for span in self.spans],
@@ -166,7 +178,9 @@ class _Windows:
         chosen = []
         for family in families if activities else []:
             for share in _SHARES:
-                fitting = (pair for pair in family if self.fits(Grid(seconds(pair[1]), pair[0]), activities, share))
+                fitting = (
+                    pair for pair in family if self.fits(Grid(seconds(pair[1]), pair[0]), activities, share)
+                )
                 if best := [pair for _, pair in zip(range(_SWEPT), fitting, strict=False)]:
                     chosen += best
                     break
@@ -175,9 +189,9 @@ class _Windows:
                 if self.fits(Grid(seconds(span), square), [activity], _SHARES[1]):
                     chosen += [] if (square, span) in chosen else [(square, span)]
                     break
-        return [{"square": square, "span": span} if square else {"span": span} for square, span in chosen] or [
-            {"span": self.spans[0]}
-        ]
+        return [
+            {"square": square, "span": span} if square else {"span": span} for square, span in chosen
+        ] or [{"span": self.spans[0]}]
 
     def forensic_spans(self, activities: list[Activity]) -> list[str]:
         """Spans at which those who speak around an event include both participants and others."""
@@ -193,5 +207,7 @@ class _Windows:
 
 def _tick(times: np.ndarray) -> int:
     """The seconds between the stamps that a clock can give."""
-    ticks = (tick for tick in (86400, 3600, 60) if len(times) >= 5 and not (times % (tick * MICROSECONDS)).any())
+    ticks = (
+        tick for tick in (86400, 3600, 60) if len(times) >= 5 and not (times % (tick * MICROSECONDS)).any()
+    )
     return next(ticks, 1)

@@ -15,7 +15,9 @@ _RADIUS_IN_SQUARES = 1.5
 
 def _inline(value: Any) -> str:
     """YAML on one line, with the quotes that it needs."""
-    text = yaml.safe_dump([_plain(value)], default_flow_style=True, allow_unicode=True, sort_keys=False, width=10**9)
+    text = yaml.safe_dump(
+        [_plain(value)], default_flow_style=True, allow_unicode=True, sort_keys=False, width=10**9
+    )
     return text[1:-2] if text.count("\n") == 1 else json.dumps(value, default=str)
 
 
@@ -33,25 +35,37 @@ def _input(inputs: dict[str, Any], repeated: list[str]) -> list[str]:
         else:
             lines.append(f"  {key}: {_inline(value)}")
     if "timezone" not in inputs:
-        lines.append("  timezone: UTC  # of stamps without an offset; name the server's, such as Europe/Berlin")
+        lines.append(
+            "  timezone: UTC  # of stamps without an offset; name the server's, such as Europe/Berlin"
+        )
     phrases = [text for text in repeated if text == printable(text) and not text.startswith("/")][:3]
     if phrases and "ignore_text" not in inputs:
-        lines.append(f"  # ignore_text: {_inline(phrases)}  # often repeated; remove the first # to skip them")
+        lines.append(
+            f"  # ignore_text: {_inline(phrases)}  # often repeated; remove the first # to skip them"
+        )
     return lines
 
 
 def _experiments(choices: Choices) -> list[str]:
     if not choices.activities:
-        return ["", "# No type of event has enough chat near it, so there is nothing to detect.", "activities: []"]
+        return [
+            "",
+            "# No type of event has enough chat near it, so there is nothing to detect.",
+            "activities: []",
+        ]
     lines = ["", "# What to detect: events that have enough chat near them.", "activities:"]
     for activity in choices.activities:
-        lines.append(f"  - {_inline(activity.settings)}  # {activity.heard:,} of {len(activity.events):,} near chat")
+        lines.append(
+            f"  - {_inline(activity.settings)}  # {activity.heard:,} of {len(activity.events):,} near chat"
+        )
     lines += ["", "# Windows in which to look for them, small enough that not every one holds an event."]
     lines += ["detection:", "  grids:", *(f"    - {_inline(grid)}" for grid in choices.grids)]
     return [*lines, "forensics:  # who took part", f"  spans: {_inline(choices.forensic_spans)}"]
 
 
-def config_text(inputs: dict[str, Any], results: str, choices: Choices, repeated: list[str], unspaced: bool) -> str:
+def config_text(
+    inputs: dict[str, Any], results: str, choices: Choices, repeated: list[str], unspaced: bool
+) -> str:
     longest = max(["1h", *choices.forensic_spans, *(grid["span"] for grid in choices.grids)], key=seconds)
     lines = [
         "# Written by `worldchat init`. It holds only what differs from the defaults; see docs/settings.md.",
@@ -64,7 +78,9 @@ def config_text(inputs: dict[str, Any], results: str, choices: Choices, repeated
         f"  gap: {longest}",
     ]
     if choices.folds > 1:
-        lines.append(f"  folds: {choices.folds}  # the data is small, so this is done several times over and pooled")
+        lines.append(
+            f"  folds: {choices.folds}  # the data is small, so this is done several times over and pooled"
+        )
     if unspaced:
         lines += ["", "text: {tokeniser: chat}  # much of the chat has no spaces between its words"]
     lines += _experiments(choices)

@@ -15,8 +15,8 @@ from worldchat.logs.normalising import Normalised
 SHOWN = 6
 _SAMPLED_LINES = 20_000
 _TEXTS = 1_000_000
-# Everyone says "ok" and "lol". A longer text that comes often is a key binding or a bot.
-_SHORTEST_PHRASE = 10
+# Everyone says "ok" and "like this?". What is longer, or one player's own, is a key binding or a bot.
+_SHORTEST_PHRASE, _SHORTEST_COMMON_PHRASE = 6, 16
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 
 
@@ -47,6 +47,8 @@ def repeated_texts(sample: pa.Table, messages: int) -> list[tuple[str, int, int]
     long = sample.filter(pc.greater_equal(pc.utf8_length(sample["text"]), _SHORTEST_PHRASE))
     counts = long.group_by("text").aggregate([("speaker", "count"), ("speaker", "count_distinct")])
     counts = counts.filter(pc.field("speaker_count") >= max(8, len(sample) / 2000))
+    is_long = pc.utf8_length(pc.field("text")) >= _SHORTEST_COMMON_PHRASE
+    counts = counts.filter(is_long | (pc.field("speaker_count_distinct") == 1))
     counts = counts.sort_by([("speaker_count", "descending"), ("text", "ascending")]).slice(0, SHOWN)
     return [
         (row["text"], round(row["speaker_count"] * messages / len(sample)), row["speaker_count_distinct"])
@@ -74,7 +76,9 @@ def overview(logs: Normalised, messages: Messages, events: Events, timezone: str
         "Players": f"{len(messages.speakers):,} who speak, most of all {busiest}",
         "Events": _commonest(events.type, events.types, 12) or "none",
         "Coordinates": places,
-        "Left out": ", ".join(f"{totals[name]:,} {words}" for name, words in _LEFT_OUT.items() if totals[name]),
+        "Left out": ", ".join(
+            f"{totals[name]:,} {words}" for name, words in _LEFT_OUT.items() if totals[name]
+        ),
     }
     return [f"{name + ':':<13}{value}" for name, value in rows.items() if value]
 

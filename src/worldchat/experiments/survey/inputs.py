@@ -52,7 +52,9 @@ def _header(path: str, settings: Input) -> list[str]:
     columns = settings.columns.model_dump(exclude_defaults=True)
     try:
         log = LogFile(Path(path), encoding=settings.encoding)
-        return list(read_header(log, lambda header: len(header) > 1 and bool(kinds_held(header, "events", columns))))
+        return list(
+            read_header(log, lambda header: len(header) > 1 and bool(kinds_held(header, "events", columns)))
+        )
     except NoHeader:
         return []
 
@@ -68,7 +70,9 @@ def _holds_only_events(path: str, settings: Input) -> bool:
     as_chat, as_events = (match_columns(header, kind, columns) for kind in ("chat", "events"))
     # With a text or a speaker it may as well be chat that has a `type` column. Then its name decides.
     spoken = "text" in as_chat or ("speaker" in as_chat and as_chat["speaker"] not in as_events.values())
-    return not spoken or kinds_held(header, "chat", columns) == ["events"] or "event" in Path(path).name.lower()
+    return (
+        not spoken or kinds_held(header, "chat", columns) == ["events"] or "event" in Path(path).name.lower()
+    )
 
 
 def load(inputs: dict[str, Any], results: str) -> Normalised:
@@ -92,5 +96,10 @@ def unread_lines(inputs: dict[str, Any], results: str) -> list[str]:
     """The first lines of the first files that are in no known format."""
     settings = check(Input, inputs)
     patterns = [pattern.model_dump(mode="json") for pattern in settings.patterns]
-    logs = (LogFile(Path(file["path"]), patterns=patterns) for file in list_files(settings, [results])[:_MOST_LISTED])
-    return [line for log in logs if detect_format(log, "auto", False) == UNKNOWN for line in log.head.split("\n")]
+    logs = (
+        LogFile(Path(file["path"]), patterns=patterns)
+        for file in list_files(settings, [results])[:_MOST_LISTED]
+    )
+    return [
+        line for log in logs if detect_format(log, "auto", False) == UNKNOWN for line in log.head.split("\n")
+    ]

@@ -24,7 +24,9 @@ def shape_of(line: str, players: set[str]) -> str:
     return " ".join(words[:_WORDS]) + " ..." * (len(words) > _WORDS)
 
 
-def commonest_shapes(lines: Iterable[tuple[str, float]], players: set[str], most: int) -> list[tuple[str, int]]:
+def commonest_shapes(
+    lines: Iterable[tuple[str, float]], players: set[str], most: int
+) -> list[tuple[str, int]]:
     """From redacted lines, each with the number of lines that it stands for."""
     weights: dict[str, list[float]] = defaultdict(list)
     for line, weight in lines:
@@ -36,5 +38,8 @@ def commonest_shapes(lines: Iterable[tuple[str, float]], players: set[str], most
 def unread_shapes(lines: list[str], most: int) -> list[tuple[str, int]]:
     """The same for a format whose players are not known, so that every word is masked."""
     shown = redact(pa.array(lines, pa.string())).to_pylist()
-    masked = (re.sub(r"(?:[^\W\d]\w*[ ']?)+", "WORDS ", line).replace(" >", ">").replace(" :", ":") for line in shown)
+    masked = (
+        re.sub(r"(?:[^\W\d]\w*[ ']?)+", "WORDS ", line).replace(" >", ">").replace(" :", ":")
+        for line in shown
+    )
     return commonest_shapes(((line, 1) for line in masked), set(), most)

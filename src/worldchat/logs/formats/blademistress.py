@@ -1,7 +1,7 @@
 """BladeMistress chat logs, as the two papers print them.
 
-    01/12/03 22:04:27 69 30 Old Brann tells friends meet at the ford
-    23:59:50 2,1 Mira says one more
+01/12/03 22:04:27 69 30 Old Brann tells friends meet at the ford
+23:59:50 2,1 Mira says one more
 """
 
 from collections.abc import Iterator

@@ -1,6 +1,6 @@
 """EverQuest client logs, `eqlog_Mira_green.txt`, in which the log's owner is "You".
 
-    [Tue Jun 05 20:00:09 2018] Quill tells the guild, 'omw'
+[Tue Jun 05 20:00:09 2018] Quill tells the guild, 'omw'
 """
 
 import re
@@ -41,7 +41,9 @@ _PETS_AND_MERCHANTS = (
     r"|.*[ .,]oh (?:splendid one|[Gg]reat [Oo]ne)\.$|My leader is \w+\.$"
     r"|(?:That'll be|I'll give you) \d+ (?:platinum|gold|silver|copper)|Welcome to my bank!$|Come back soon!$)"
 )
-_SLAIN = r"^(?:You have slain (?P<own>.+)|(?P<victim>[^,]+) (?:has been|have been|was) slain by (?P<killer>.+))!$"
+_SLAIN = (
+    r"^(?:You have slain (?P<own>.+)|(?P<victim>[^,]+) (?:has been|have been|was) slain by (?P<killer>.+))!$"
+)
 _FIGHTER = re.compile(r"([A-Z][a-z]+)([`']s (?:pet|warder|ward|familiar))?")
 
 

@@ -24,7 +24,9 @@ def detect(log: LogFile) -> float:
 
 def read(log: LogFile) -> Iterator[Batch]:
     if not _with_time(log):
-        raise WorldchatError(f"{log.path}: the format `patterns` needs one in `input.patterns` with a group `time`.")
+        raise WorldchatError(
+            f"{log.path}: the format `patterns` needs one in `input.patterns` with a group `time`."
+        )
     return (Batch(lines=lines) for lines in log.lines())
 
 

@@ -122,7 +122,9 @@ def _batch(messages: Iterator[tuple[int, Any]], about: dict[str, Any], log: LogF
             continue
         given, stamp = _field(message, "id"), _field(message, "timestamp")
         for count, (speaker, text) in enumerate(_said(message), 1):
-            rows.append((line, f"{given}-{count}" if given and count > 1 else given or None, stamp, speaker, text))
+            rows.append(
+                (line, f"{given}-{count}" if given and count > 1 else given or None, stamp, speaker, text)
+            )
     if not rows:
         return Batch(skipped=notices) if notices else None
     chat = pa.table([list(column) for column in zip(*rows, strict=True)], schema=_ROW)

@@ -61,7 +61,9 @@ class Chat:
             return said
         # A player's `/say <Mira> hello` is logged as `[Quill] <Mira> hello`.
         tagged = matching.lacking(tagged, _NOT_PUBLIC, "tags")
-        quoted = matching.each_distinct(tagged["tags"], lambda tags: tags.strip("[] ") in self._players, "bool")
+        quoted = matching.each_distinct(
+            tagged["tags"], lambda tags: tags.strip("[] ") in self._players, "bool"
+        )
         vouched = pc.or_(tagged["chatty"], self._known(tagged))
         return pa.concat_tables([said.filter(bare), tagged.filter(pc.and_not(vouched, quoted))])
 

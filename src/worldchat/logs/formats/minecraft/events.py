@@ -14,7 +14,9 @@ RECONNECT = 60 * MICROSECONDS
 _PLAYER = rf"(?P<tags>{TAGS})~?(?P<player>{NAME})"
 _JOIN = r" ?\[.*\] logged in(?: with entity id|$)|(?: \(formerly known as [^)]*\))? joined the game\.?$"
 _LEAVE = r" lost connection: | left the game\.?$"
-_ADVANCEMENT = r" has (?:made the advancement|reached the goal|completed the challenge|just earned the achievement) "
+_ADVANCEMENT = (
+    r" has (?:made the advancement|reached the goal|completed the challenge|just earned the achievement) "
+)
 _OF_PLAYERS = {"join": _JOIN, "leave": _LEAVE, "advancement": _ADVANCEMENT, "death": f" {DEATH}"}
 _OF_SERVER = {
     "lag": r"Can't keep up!|The server has not responded for \d+ seconds",
@@ -44,7 +46,9 @@ def events(rows: pa.Table, players: set[str]) -> pa.Table:
     found = []
     for kind, told in kinds.items():
         # A team's prefix looks like a plugin's, or like a player's `/say`.
-        sure = pc.and_not(pc.equal(told["tags"], ""), pc.is_in(told["player"], pa.array(_NO_PLAYERS - players)))
+        sure = pc.and_not(
+            pc.equal(told["tags"], ""), pc.is_in(told["player"], pa.array(_NO_PLAYERS - players))
+        )
         if kind in ("death", "advancement"):
             teams = matching.each_distinct(told["tags"], lambda tags: _is_team(tags, players), "bool")
             sure = pc.or_(sure, pc.and_(teams, pc.is_in(told["player"], pa.array(players, pa.string()))))
@@ -53,7 +57,9 @@ def events(rows: pa.Table, players: set[str]) -> pa.Table:
         if kind == "death":
             name = matching.each_distinct(told["body"], lambda message: cause_of(message[1:], players))
         elif kind == "advancement":
-            name = matching.each_distinct(told["body"], lambda text: text.partition("[")[2].rstrip("]") or None)
+            name = matching.each_distinct(
+                told["body"], lambda text: text.partition("[")[2].rstrip("]") or None
+            )
         participants = matching.singletons(told["player"])
         found.append(matching.with_columns(told, type=kind, name=name, participants=participants))
     rows = matching.having(rows, f"^(?:{'|'.join(_OF_SERVER.values())})")

@@ -1,9 +1,9 @@
 """A server's log lines, and its folder as one world.
 
-    2011-02-05 20:07:23 [INFO] <Mira> hello
-    [20:07:23] [Server thread/INFO]: <Mira> hello
-    [20:07:23 INFO]: <Mira> hello
-    [05Feb2021 20:07:23.120] [Server thread/INFO] [net.minecraft.server.MinecraftServer/]: <Mira> hello
+2011-02-05 20:07:23 [INFO] <Mira> hello
+[20:07:23] [Server thread/INFO]: <Mira> hello
+[20:07:23 INFO]: <Mira> hello
+[05Feb2021 20:07:23.120] [Server thread/INFO] [net.minecraft.server.MinecraftServer/]: <Mira> hello
 """
 
 import os
@@ -28,7 +28,9 @@ _LEVEL = "INFO|WARN(?:ING)?|ERROR|SEVERE|FATAL|DEBUG|TRACE|FINE[A-Z]*"
 _STAMP = rf"[>\s]*\[?(?:{_DATE})?(?P<clock>{CLOCK})\]? \[?(?P<thread>(?:[^\]]*/)?(?:{_LEVEL}))\]"
 _LOGGER = r"(?: \[[^\]]*\]:|:| \(Minecraft[^)]*\)| \[Minecraft(?:-Server)?\])?"
 _PREFIX = rf"{_STAMP}{_LOGGER} ?(?:System chat: )?(?:\[Not Secure\] )?"
-_OWN_WORDS = re.compile(r"thread[^\]]*/[A-Z]+\]|minecraft|bukkit|\]:? <\S|logged in with|the game|keep up", re.I)
+_OWN_WORDS = re.compile(
+    r"thread[^\]]*/[A-Z]+\]|minecraft|bukkit|\]:? <\S|logged in with|the game|keep up", re.I
+)
 # Section signs, as they are or decoded twice or not at all, and a terminal's codes with or without the escape.
 _COLOUR = r"(?i)(?:Â?§|\x7f|\x{FFFD})[0-9a-fk-orx]|\x1b\[[0-9;?]*[a-z]|\[\d+(?:;\d+)+m|\[0?m$"
 _COMMAND = (
@@ -67,7 +69,9 @@ def read(log: LogFile) -> Iterator[Batch]:
 def _without_arguments(rows: pa.Table, said: pa.Table) -> pa.Table:
     """The other lines, cut where a command's arguments or a private message would begin."""
     rows = matching.without(rows, said)
-    return matching.with_columns(rows, body=matching.rewrite(rows["body"], _COMMAND, _COMMAND, r"\1\2\3\4\5\6\7"))
+    return matching.with_columns(
+        rows, body=matching.rewrite(rows["body"], _COMMAND, _COMMAND, r"\1\2\3\4\5\6\7")
+    )
 
 
 def _server_folder(path: Path) -> Path:

@@ -181,7 +181,11 @@ def _day_of_copy(file: Parsed, dated: list[Parsed]) -> int | None:
     known = pa.concat_tables([other.chat.select(columns) for other in dated])
     known = known.filter(pc.is_in(known["text"], opening["text"].combine_chunks()))
     own, theirs = (
-        set(zip(_moments(table).tolist(), table["speaker"].to_pylist(), table["text"].to_pylist(), strict=True))
+        set(
+            zip(
+                _moments(table).tolist(), table["speaker"].to_pylist(), table["text"].to_pylist(), strict=True
+            )
+        )
         for table in (opening, known)
     )
     start, *said = min(own)

@@ -28,7 +28,9 @@ _POINT = r'^Team "[^"]*" triggered "(?:pointcaptured|captured_loc)"'
 _FLAG = rf'^"(?P<actor>.*?{AFTER_NAME})" triggered "flagevent" \(event "captured"\)'
 _NAMED_PLAYER = re.compile(rf'\((?:player\d*|assist\w*) "(.{{0,200}}?{AFTER_NAME})"\)')
 _ASSIST_DELAY = 2 * MICROSECONDS
-SIGN = rf'>"(?: \[[-\d. ]*\])? (?:killed "|{_ASSIST}|triggered "flagevent")|^(?:Team "[^"]*"|World) triggered '
+SIGN = (
+    rf'>"(?: \[[-\d. ]*\])? (?:killed "|{_ASSIST}|triggered "flagevent")|^(?:Team "[^"]*"|World) triggered '
+)
 
 
 @dataclass
@@ -66,7 +68,9 @@ class Events:
         rows = matching.without(rows, deeds)
         found = [self._kills(deeds), _wins(rows), _points(rows), _flags(rows)]
         columns = ["line", "time", "world", "type", "name", "x", "y"]
-        tables = [part.rows.select([name for name in columns if name in part.rows.column_names]) for part in found]
+        tables = [
+            part.rows.select([name for name in columns if name in part.rows.column_names]) for part in found
+        ]
         parties = [party for part in found for party in part.parties]
         return Happenings(pa.concat_tables(tables, promote_options="default"), parties)
 
@@ -98,7 +102,9 @@ class Events:
             else:
                 self._early[victim] = time, [actor]
         for recent in (self._deaths, self._early):
-            for victim in [victim for victim, (time, _) in recent.items() if times and times[-1] - time > _ASSIST_DELAY]:
+            for victim in [
+                victim for victim, (time, _) in recent.items() if times and times[-1] - time > _ASSIST_DELAY
+            ]:
                 del recent[victim]
         return parties
 
@@ -118,7 +124,9 @@ def _placed(rows: pa.Table, key: str) -> pa.Table:
 def _wins(rows: pa.Table) -> Happenings:
     wins = matching.extract(rows, _WIN)
     winner = pc.binary_join_element_wise(wins["winner"], wins["team"], "")
-    return Happenings(matching.with_columns(wins, type="round_win", name=winner), [[] for _ in range(len(wins))])
+    return Happenings(
+        matching.with_columns(wins, type="round_win", name=winner), [[] for _ in range(len(wins))]
+    )
 
 
 def _points(rows: pa.Table) -> Happenings:

@@ -51,7 +51,9 @@ def unite_accounts(files: list[Parsed]) -> None:
     for file, (speakers, participants) in zip(files, seen, strict=True):
         file.chat = matching.with_columns(file.chat, speaker=_renamed(speakers, participants, names))
         parties = file.events["participants"].combine_chunks()
-        offsets = np.concatenate([[0], np.cumsum(pc.list_value_length(parties).fill_null(0))]).astype(np.int32)
+        offsets = np.concatenate([[0], np.cumsum(pc.list_value_length(parties).fill_null(0))]).astype(
+            np.int32
+        )
         parties = pa.ListArray.from_arrays(offsets, _renamed(participants, speakers, names))
         file.events = matching.with_columns(file.events, participants=parties)
 

@@ -1,7 +1,7 @@
 """A server's log lines, its chat, and each match as a world.
 
-    L 10/05/2018 - 12:08:01: "Mira<3><[U:1:11]><Red>" say "hello"
-    10/05/2024 - 12:08:01.250 - "Mira<3><[U:1:11]><CT>" say_team "hello"
+L 10/05/2018 - 12:08:01: "Mira<3><[U:1:11]><Red>" say "hello"
+10/05/2024 - 12:08:01.250 - "Mira<3><[U:1:11]><CT>" say_team "hello"
 """
 
 import dataclasses
@@ -84,7 +84,9 @@ def read(log: LogFile) -> Iterator[Batch]:
         notable = rows.filter(is_notable)
         said = matching.behead(matching.having(notable, f"^{_SAID}"), _SAID, "text")
         happened = events.read(matching.without(notable, said))
-        rows = matching.with_columns(rows, body=matching.rewrite(rows["body"], _COMMAND, _COMMAND, r"\1\2\3\4"))
+        rows = matching.with_columns(
+            rows, body=matching.rewrite(rows["body"], _COMMAND, _COMMAND, r"\1\2\3\4")
+        )
         context = matching.spread(rows, lines, "time", "body", "world")
         if waiting:
             yield dataclasses.replace(waiting[0], events=waiting[1].table())
