@@ -12,6 +12,8 @@ TASKS = ("activity", "role")
 OTHER = "other"
 # With this many labels of a task, a name of the taxonomy that nobody used is taken not to occur.
 _PLENTY = 300
+# Fewer labels with names of the user's own add those names to the taxonomy, and do not replace it.
+_FEWEST_TO_REPLACE = 6
 
 Labels = dict[str, np.ndarray]
 """For each task, each item's index into the scheme's names, or -1."""
@@ -31,8 +33,9 @@ class Scheme:
         counts = {task: Counter(used.get(task, ())) for task in TASKS}
         foreign = {}
         for task in TASKS:
-            telling = [name in listed[task] for name in counts[task].elements() if name != OTHER]
-            foreign[task] = 2 * sum(telling) < len(telling)
+            own = [name for name in counts[task].elements() if name not in listed[task]]
+            most = 2 * len(own) > counts[task].total() - counts[task][OTHER]
+            foreign[task] = most and len(own) >= _FEWEST_TO_REPLACE and len(set(own)) > 1
         names = {}
         for task in TASKS:
             offered = listed[task]

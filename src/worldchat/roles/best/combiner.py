@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 # Precisions of the Gaussian priors: on the trust in each kind of evidence, and on each other weight.
-_TRUST_PRIOR, _WEIGHT_PRIOR = 4.0, 12.0
+_TRUST_PRIOR, _WEIGHT_PRIOR = 4.0, 40.0
 
 
 @dataclass(frozen=True)

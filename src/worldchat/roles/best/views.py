@@ -7,12 +7,14 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from worldchat.roles.best.terms import Reading
-from worldchat.roles.counting import tally
+from worldchat.roles.counting import tally, with_values
 from worldchat.roles.talks import Talks
 
 VIEWS = {"activity": ("whole",), "role": ("own", "before", "after")}
 _COST = 0.5
-_SPELLING = 0.8
+_SPELLING = 0.5
+# Added to a term's count in each class, so that one or two uses tell little.
+_PSEUDOCOUNT = 2.0
 
 
 def selection(talks: Talks, view: str) -> csr_array:
@@ -66,9 +68,26 @@ def _weights(features: csr_array, labels: np.ndarray, classes: int) -> np.ndarra
     from sklearn.svm import LinearSVC
 
     weights = np.zeros((features.shape[1], classes))
-    if len(np.unique(labels)) > 1 and features.nnz:
+    if len(np.unique(labels)) > 1 and (scale := _telling(features, labels)).any():
+        scaled = with_values(features, features.data * scale[features.indices])
         with warnings.catch_warnings(action="ignore"):  # about slow convergence, and classes of one example
-            machine = LinearSVC(C=_COST, dual=True, tol=1e-2, random_state=0).fit(features, labels)
+            machine = LinearSVC(C=_COST, dual=True, tol=1e-2, random_state=0).fit(scaled, labels)
         own = np.vstack([-machine.coef_, machine.coef_]) if len(machine.classes_) == 2 else machine.coef_
-        weights[:, machine.classes_] = (own - own.mean(axis=0)).T
+        weights[:, machine.classes_] = ((own - own.mean(axis=0)) * scale).T
     return weights
+
+
+def _telling(features: csr_array, labels: np.ndarray) -> np.ndarray:
+    """How much each term's log frequency varies among the classes, scaled to keep the rows' mean length.
+
+    It steers the SVM from the many terms that say nothing: the naive Bayes SVM, for any number of classes.
+    """
+    classes, own = np.unique(labels, return_inverse=True)
+    present = with_values(features, np.ones_like(features.data))
+    counts = (tally(own, np.arange(len(own)), (len(classes), len(own))) @ present).toarray()
+    totals = counts.sum(axis=1) + 1
+    shares = totals / totals.sum()
+    frequency = np.log(counts / (len(classes) * shares[:, None]) + _PSEUDOCOUNT)
+    spread = np.sqrt(shares @ (frequency - shares @ frequency) ** 2)
+    before, after = (features.data**2).sum(), ((features.data * spread[features.indices]) ** 2).sum()
+    return spread * np.sqrt(before / after) if after > 1e-12 else np.zeros_like(spread)

@@ -68,7 +68,7 @@ def similarities(
             yield f"TF/IDF (K={k:g})", NONVERBAL, product + own.nonverbal[rows] @ other.nonverbal.T
 
 
-def inverse_document_frequency(frequencies: np.ndarray, documents: int) -> np.ndarray:
+def _idf(frequencies: np.ndarray, documents: int) -> np.ndarray:
     return np.log((documents + 1) / (frequencies + 0.5))
 
 
@@ -76,8 +76,8 @@ def _tf_idf(vectors: Vectors, collection: Vectors, k: float) -> Vectors:
     """tf / (tf + K |G|) * log((|C| + 1) / (df + 0.5)), whose inner product is the paper's TF/IDF."""
     terms, extra = vectors.terms, vectors.nonverbal
     damping = k * terms.sum(axis=1)
-    idf = inverse_document_frequency(document_frequencies(collection.terms), len(collection))
-    extra_idf = inverse_document_frequency(np.count_nonzero(collection.nonverbal, axis=0), len(collection))
+    idf = _idf(document_frequencies(collection.terms), len(collection))
+    extra_idf = _idf(np.count_nonzero(collection.nonverbal, axis=0), len(collection))
     squashed = terms.data / (terms.data + damping[row_of_each_value(terms)])
     return Vectors(
         with_values(terms, squashed * idf[terms.indices]),

@@ -3,21 +3,24 @@
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from worldchat.roles.counting import document_frequencies, squared_norms, with_values
-from worldchat.roles.paper.similarities import Vectors, inverse_document_frequency, products
+from worldchat.roles.counting import squared_norms
+from worldchat.roles.paper.similarities import Vectors, products
 
 COST, GAMMA = 1.0, 0.01
 
 
 def svm_labels(training: Vectors, labels: np.ndarray, queries: Vectors) -> np.ndarray:
+    from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.svm import SVC
 
     if labels.min() == labels.max():
         return np.full(len(queries), labels[0])
-    idf = inverse_document_frequency(document_frequencies(training.terms), len(training))
+    # A column of zeros, since the transformer refuses a vocabulary without words.
+    terms = [hstack([side.terms, csr_array((len(side), 1))], "csr") for side in (training, queries)]
+    tf_idf = TfidfTransformer().fit(terms[0])
     known, asked = (
-        hstack([with_values(v.terms, v.terms.data * idf[v.terms.indices]), csr_array(v.nonverbal)], "csr")
-        for v in (training, queries)
+        csr_array(hstack([tf_idf.transform(own), csr_array(side.nonverbal)], "csr"))
+        for own, side in zip(terms, (training, queries), strict=True)
     )
     # libsvm takes several times longer to work the kernel out from sparse rows.
     machine = SVC(C=COST, kernel="precomputed").fit(_kernel(known, known), labels)
