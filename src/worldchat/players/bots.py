@@ -32,7 +32,12 @@ def bot_leads(habits: Habits, profiles: Profiles, players: np.ndarray, least_sco
     signs = [
         _Sign(habits.repetition, 0.015, _STRONG, "two of their messages are the same {:.0%} of the time"),
         _Sign(habits.regularity, 0.04, _STRONG, "{:.0%} of their pauses are as long as the one before"),
-        _Sign(habits.restlessness, 0.04, _WEAK, "{:.0%} of their active hours are 8 or more hours apart"),
+        _Sign(
+            habits.restlessness,
+            0.04,
+            _WEAK,
+            "two of their active hours lie 8 or more apart {:.0%} of the time",
+        ),
         _Sign(mix, 0.05, _WEAK, "their role mix is {:.0%} unlike the average, mostly as {role}"),
     ]
     usual, points = zip(*(_points(sign, players) for sign in signs), strict=True)

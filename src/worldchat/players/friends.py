@@ -26,7 +26,10 @@ def friends(
         swap[one], swap[other] = other, one
     # A player who takes no role with a counterpart has no complement.
     seekers = np.arange(len(players)), np.flatnonzero(own[:, swap != np.arange(len(swap))].any(axis=1))
-    found = [_nearest(own, wanted[rows], rows, count) for wanted, rows in zip((own, own[:, swap]), seekers, strict=True)]
+    found = [
+        _nearest(own, wanted[rows], rows, count)
+        for wanted, rows in zip((own, own[:, swap]), seekers, strict=True)
+    ]
     kind = np.repeat([0, 1], [len(seeker) for seeker, _, _ in found])
     seeker, friend, distance = map(np.concatenate, zip(*found, strict=True))
     player, friend = players[seeker], players[friend]
@@ -50,10 +53,14 @@ def _nearest(
     return seekers[np.nonzero(kept)[0]], friend[kept], distance[kept]
 
 
-def _partners_shared(parts: Parts, players: int, one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _partners_shared(
+    parts: Parts, players: int, one: np.ndarray, other: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """For each pair, how many third players both have talked with, and whether they have with each other."""
     starts = np.append(np.flatnonzero(np.diff(parts.conversation, prepend=-1)), len(parts.player))
-    members = sparse.csr_array((np.ones(len(parts.player), bool), parts.player, starts), (len(starts) - 1, players))
+    members = sparse.csr_array(
+        (np.ones(len(parts.player), bool), parts.player, starts), (len(starts) - 1, players)
+    )
     sizes = np.diff(members.indptr)
     members = members[np.flatnonzero((sizes > 1) & (sizes <= _LARGEST_CONVERSATION))]
     partners = (members.T @ members).tocsr()

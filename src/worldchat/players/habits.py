@@ -40,7 +40,9 @@ class Habits:
         spoken = ~messages.extra["notice"]
         words = messages.words[TOKENISER]
         # Messages with the same words have the same sum, and others as good as never.
-        wording = words.sums(np.random.default_rng(0).integers(1, 1 << 44, len(words.vocabulary)).astype(float))
+        wording = words.sums(
+            np.random.default_rng(0).integers(1, 1 << 44, len(words.vocabulary)).astype(float)
+        )
         wording[words.lengths < 2] = np.nan
         counts = np.zeros((4, players))
         hours = np.zeros((players, 24))
@@ -56,7 +58,10 @@ class Habits:
             hours += _active_hours(speaker, time, players)
         said, repeated, regular, pauses = counts
         apart = np.abs(np.subtract.outer(range(24), range(24)))
-        far, active = ((hours @ (np.minimum(apart, 24 - apart) >= _FAR_HOURS)) * hours).sum(axis=1), hours.sum(axis=1)
+        far, active = (
+            ((hours @ (np.minimum(apart, 24 - apart) >= _FAR_HOURS)) * hours).sum(axis=1),
+            hours.sum(axis=1),
+        )
         return cls(
             said.astype(np.int64),
             Rate(repeated / np.maximum(said * (said - 1), 1), said),

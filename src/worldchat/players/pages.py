@@ -38,10 +38,16 @@ def yellow_pages(
         profiles.with_at_least(settings.min_conversations),
         f"a role in {settings.min_conversations} or more conversations",
     )
-    talkers, few_talkers = _enough(np.flatnonzero(habits.messages >= FEWEST_MESSAGES), f"{FEWEST_MESSAGES} or more messages")
+    talkers, few_talkers = _enough(
+        np.flatnonzero(habits.messages >= FEWEST_MESSAGES), f"{FEWEST_MESSAGES} or more messages"
+    )
     return {
-        "directory": Listing(directory(parts, profiles, regulars, settings.false_discovery_rate), len(regulars), few_regulars),
-        "friends": Listing(friends(parts, profiles, regulars, pairs, settings.friends), len(regulars), few_regulars),
+        "directory": Listing(
+            directory(parts, profiles, regulars, settings.false_discovery_rate), len(regulars), few_regulars
+        ),
+        "friends": Listing(
+            friends(parts, profiles, regulars, pairs, settings.friends), len(regulars), few_regulars
+        ),
         "bots": Listing(bot_leads(habits, profiles, talkers, settings.bot_score), len(talkers), few_talkers),
     }
 
