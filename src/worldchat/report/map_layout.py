@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# Paul Tol's muted colours and two of his bright ones, which stay apart under colour blindness.
-_COLOURS = ["#CC6677", "#DDCC77", "#44AA99", "#88CCEE", "#332288", "#117733", "#AA4499", "#999933"]
-_COLOURS += ["#882255", "#EE7733", "#0077BB"]
-_REST = "#C9C9C9"
+# Paul Tol's light colours, then darker ones of his. They stay apart under colour blindness.
+_COLOURS = ["#44BB99", "#77AADD", "#EEDD88", "#EE8866", "#BBCC33", "#FFAABB", "#99DDFF", "#AA4499"]
+_COLOURS += ["#117733", "#0077BB", "#882255"]
+_REST = "#DDDDDD"
 
 
 @dataclass(frozen=True)

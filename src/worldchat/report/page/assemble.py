@@ -45,9 +45,10 @@ def render_page(run: Run) -> str:
         )
     style, script = (Markup((_TEMPLATES / name).read_text("utf-8")) for name in ("page.css", "page.js"))
     digest = Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode())
-    return environment.get_template("page.html").render(
+    page = environment.get_template("page.html").render(
         sections=shown, left_out=left_out, style=style, script=script, script_digest=digest
     )
+    return re.sub(r"\n\s*\n(?=\s*<)", "\n", page)
 
 
 def _environment(run: Run) -> jinja2.Environment:
@@ -56,7 +57,6 @@ def _environment(run: Run) -> jinja2.Environment:
         autoescape=True,
         finalize=partial(_finish, run),
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     zone = run.settings.input.timezone

@@ -25,7 +25,7 @@ _SHORTEST_INSIDE = 5
 _PIECE = re.compile(r"[A-Z][a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Z]+")
 _PATH = re.compile(r"\w[/\\]\w|^\W*[/\\~]\w|\w@\w")
 # Parts of names such as TheBest that identify nobody, and that the page's own wording needs.
-_COMMON_PIECES = frozenset("the and for not you are was with from that this best paper".split())
+_COMMON_PIECES = {"the", "and", "for", "not", "you", "are", "was", "with", "from", "that", "this"}
 
 
 def players_in(messages: Messages, chat: Path, events: Path) -> set[str]:

@@ -19,6 +19,6 @@ SECTIONS = [
     Section("ingest", "The logs", "worldchat.report.page.sections.data", optional=False),
     Section("detection", "Detection", "worldchat.report.page.sections.experiments"),
     Section("forensics", "Forensics", "worldchat.report.page.sections.experiments"),
-    Section("event_profiles", "Events", "worldchat.report.page.sections.event_profiles"),
     Section("map", "Map", "worldchat.report.page.sections.world_map"),
+    Section("event_profiles", "Events", "worldchat.report.page.sections.event_profiles"),
 ]

@@ -27,6 +27,7 @@ def gather(run: Run, task: str) -> Row:
         if activity.name in rows
     ]
     judged = [activity for activity in activities if activity["headline"]]
+    compared = [row for own in judged for name, row in own["headline"].items() if kinds[name] != "volume"]
     return {
         "task": Markup(task),
         "kinds": kinds,
@@ -34,6 +35,7 @@ def gather(run: Run, task: str) -> Row:
         "activities": activities,
         "judged": judged,
         "verdicts": grouped([activity["headline"][lead] for activity in judged], "verdict"),
+        "given": sorted({row["verdict"] for row in compared}),
         "published": _published(task),
         "parties": published.PARTIES,
         "unshown": len(run.settings.activities) > _MOST_ACTIVITIES or len(run.settings.models) > _MOST_MODELS,
@@ -73,7 +75,10 @@ def _activity(
         for hit in detail("hits", lead)
     ]
     volume = next((row["auc"] for name, row in headline.items() if kinds[name] == "volume"), None)
-    words = {model: run.shown(detail("words", model), "word")[:_WORDS] for model in kinds}
+    words = {
+        model: sorted(run.shown(detail("words", model), "word"), key=lambda row: -row["weight"])[:_WORDS]
+        for model in kinds
+    }
     return {
         "activity": activity,
         "grid": grid,

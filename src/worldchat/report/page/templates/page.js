@@ -19,7 +19,11 @@ for (const atlas of document.querySelectorAll(".atlas")) {
       part.classList.toggle("dim", region !== undefined && part.dataset.region !== region);
     }
     const entry = atlas.querySelector(`li[data-region="${region}"]`);
+    caption.hidden = !entry;
     if (entry) caption.replaceChildren(...entry.cloneNode(true).childNodes);
+    // The words keep to the half of the map that the pointer is not in.
+    const box = atlas.querySelector("svg").getBoundingClientRect();
+    caption.classList.toggle("low", event.clientY < box.top + box.height / 2);
   };
   for (const name of ["pointerover", "click", "focusin"]) atlas.addEventListener(name, point);
   atlas.addEventListener("mouseleave", point);
