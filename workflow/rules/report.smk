@@ -35,8 +35,9 @@ TARGETS["event_profiles"] = [*rules.event_profiles.output]
 
 rule page:
     input:
-        ticket=ticket("report.page", settings=SETTINGS, tasks=list(TARGETS)),
+        ticket=ticket("report.page", settings=SETTINGS, tasks=[*TARGETS, "manifest"]),
         tasks=list(dict.fromkeys(file for files in TARGETS.values() for file in files)),
+        further=[MANIFEST, SOURCES, SPLIT, FOUND, *rules.learn_roles.output, *rules.write_sheet.output],
         chat=CHAT,
         event_table=EVENTS,
         events=EVENT_ARRAYS,

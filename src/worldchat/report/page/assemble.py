@@ -61,7 +61,7 @@ def _environment(run: Run) -> jinja2.Environment:
     )
     zone = run.settings.input.timezone
     environment.filters |= wording.FILTERS | {"moment": partial(wording.moment, timezone=zone)}
-    environment.globals |= {"quotes": run.quotes, "simulated": run.settings.simulated, "timezone": zone}
+    environment.globals |= {"quotes": run.quotes, "simulated": run.settings.simulated}
     environment.globals |= {"version": Markup(__version__), "timezone": Markup.escape(zone)}
     return environment
 
@@ -73,5 +73,4 @@ def _finish(run: Run, value: Any) -> Any:
     if isinstance(value, int | float) or hasattr(value, "__html__"):
         return value
     text = _UNSEEN.sub("", str(value))
-    text = run.privacy.redact(text[: 2 * _LONGEST_TEXT]) if run.privacy else text
-    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
+    return wording.short(run.privacy.redact(text[: 2 * _LONGEST_TEXT]) if run.privacy else text, _LONGEST_TEXT)

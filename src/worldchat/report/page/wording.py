@@ -47,13 +47,16 @@ def moment(time: int | str, length: int = 19, *, timezone: str) -> Markup:
     return Markup(to_text(time, timezone)[:length])
 
 
+def short(text: str, length: int = 40) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
 def marked(text: str, words: Collection[str]) -> list[tuple[str, bool]]:
     """A message in pieces, each with whether it holds one of the words."""
-    text = text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
     return [
         (piece, any(word in words for split in TOKENISERS.values() for word in split(piece)))
-        for piece in re.split(r"(\s+)", text)
+        for piece in re.split(r"(\s+)", short(text, _LONGEST_QUOTE))
     ]
 
 
-FILTERS = {function.__name__: function for function in (count, decimal, percent, plain, span, marked)}
+FILTERS = {function.__name__: function for function in (count, decimal, percent, plain, span, short, marked)}

@@ -21,4 +21,9 @@ SECTIONS = [
     Section("forensics", "Forensics", "worldchat.report.page.sections.experiments"),
     Section("map", "Map", "worldchat.report.page.sections.world_map"),
     Section("event_profiles", "Events", "worldchat.report.page.sections.event_profiles"),
+    Section("stories", "Stories", "worldchat.report.page.sections.stories"),
+    Section("conversations", "Conversations", "worldchat.report.page.sections.conversations"),
+    Section("roles", "Roles", "worldchat.report.page.sections.roles"),
+    Section("players", "Players", "worldchat.report.page.sections.players"),
+    Section("manifest", "Reproduce", "worldchat.report.page.sections.reproduce", optional=False),
 ]

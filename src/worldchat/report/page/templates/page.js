@@ -33,10 +33,12 @@ for (const atlas of document.querySelectorAll(".atlas")) {
 }
 
 for (const finder of document.querySelectorAll(".finder")) {
-  const most = 15;
+  const most = 10;
   const input = finder.querySelector("input");
   const rows = [...finder.querySelectorAll("tbody tr")];
-  const texts = rows.map((row) => row.dataset.find.toLowerCase());
+  const texts = rows.map((row) =>
+    [...row.querySelectorAll(".find")].map((cell) => cell.textContent.toLowerCase()).join(" "),
+  );
   const filter = () => {
     const words = input.value.toLowerCase().split(/\s+/);
     let found = 0;

@@ -1,0 +1,49 @@
+"""The directory, friend suggestions and bot leads."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from worldchat.report.page.run import Row, Run, grouped
+from worldchat.storage.tables import read_table
+
+_MOST_LISTINGS = 2500
+_MOST_BEFRIENDED = 1000
+_FRIENDS = 3
+_MOST_LEADS = 25
+
+
+def gather(run: Run, task: str) -> Row:
+    directory = run.rows("directory", "share average conversations")
+    by_role = grouped(directory, "role")
+    # Each role keeps its first listings, so that a long one does not crowd the others out.
+    listed = [row for own in by_role.values() for row in own[: max(1, _MOST_LISTINGS // len(by_role))]]
+    leads = run.rows("bots", "score")
+    return {
+        "standing": run.document("roles/standing.json"),
+        "notes": run.document("players/notes.json"),
+        "roles": Counter(row["role"] for row in directory).most_common(),
+        "all_listings": len(directory),
+        "all_leads": len(leads),
+        "listed": listed if run.quotes else [],
+        "leads": leads[:_MOST_LEADS] if run.quotes else [],
+        "friends": _friends(run) if run.quotes else {},
+    }
+
+
+def _friends(run: Run) -> dict[str, dict[str, list[str]]]:
+    """The suggestions for those who talk most."""
+    talk = np.bincount(run.messages.speaker)
+    talkers = [run.messages.speakers[player] for player in np.argsort(-talk, kind="stable")[:_MOST_BEFRIENDED]]
+    table = read_table(run.results / "tables" / "friends.csv")
+    rows = grouped(table.filter(pc.is_in(table["player"], pa.array(talkers))).to_pylist(), "player", "kind")
+    suggested = {
+        player: {
+            kind: [row["friend"] for row in rows.get((player, kind), [])[:_FRIENDS]]
+            for kind in ("similar", "complementary")
+        }
+        for player in talkers
+    }
+    return {player: kinds for player, kinds in suggested.items() if any(kinds.values())}
