@@ -11,7 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.compute as pc
+from lemminflect import getAllLemmas
 
+from worldchat.config.settings import Settings
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
 from worldchat.storage.parquet import read_parts
@@ -28,14 +30,15 @@ _PATH = re.compile(r"\w[/\\]\w|^\W*[/\\~]\w|\w@\w")
 _COMMON_PIECES = {"the", "and", "for", "not", "you", "are", "was", "with", "from", "that", "this"}
 
 
-def players_in(messages: Messages, chat: Path, events: Path) -> set[str]:
-    """Everyone who spoke, was spoken to or took part in an event."""
-    names = set(messages.speakers)
+def privacy_for(settings: Settings, messages: Messages, words: Words, chat: Path, events: Path) -> "Privacy":
+    """Hides everyone who spoke, was spoken to, took part in an event or is named in the settings."""
+    names = {*messages.speakers, *settings.input.ignore_speakers}
+    names.update(name for alias in settings.input.aliases for name in (alias.name, *alias.also))
     for part in read_parts(chat, ["recipient"]):
         names.update(pc.unique(part["recipient"]).drop_null().to_pylist())
     for part in read_parts(events, ["participants"]):
         names.update(pc.unique(pc.list_flatten(part["participants"])).drop_null().to_pylist())
-    return names
+    return Privacy(names, messages, words)
 
 
 class Privacy:
@@ -44,9 +47,8 @@ class Privacy:
         self._whole = {_squash(name) or name for name in names}
         pieces = {piece for name in names for piece in _pieces(name) if len(piece) >= _SHORTEST_PIECE}
         self._parts = self._whole | (pieces - _COMMON_PIECES)
-        self._starts = {
-            name[:end] for name in self._parts for end in range(_SHORTEST_PIECE, min(len(name), 20))
-        }
+        self._listed = " ".join(self._whole)
+        self._slips = {slip for part in self._parts if 4 <= len(part) <= 30 for slip in _slips(part)}
         self._longest = min(40, max(map(len, self._whole), default=0))
         self._widespread = _widespread(messages, words)
 
@@ -76,12 +78,18 @@ class Privacy:
         )
 
     def _is_nickname(self, word: str) -> bool:
-        from lemminflect import getAllLemmas
+        """A part of a name or a slip of the finger away from one, unless it is an English word."""
+        if not word.isascii():
+            # The tokeniser `chat` cuts a name in a script without spaces into pairs of characters.
+            word = _squash(word) or word
+        elif len(word) < _SHORTEST_PIECE or word in _COMMON_PIECES or getAllLemmas(word):
+            return False
+        return word in self._listed or not self._slips.isdisjoint(_slips(word))
 
-        short = word in self._starts or word.removesuffix("s") in self._parts
-        # The tokeniser `chat` cuts a name in a script without spaces into pairs of characters.
-        cut = not word.isascii() and any(word in name for name in self._whole)
-        return cut or (short and word not in _COMMON_PIECES and not getAllLemmas(word))
+
+def _slips(word: str) -> list[str]:
+    """Two words within one edit of each other share one of these."""
+    return [word, *(word[:cut] + word[cut + 1 :] for cut in range(len(word)))]
 
 
 def _squash(text: str) -> str:

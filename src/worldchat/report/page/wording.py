@@ -19,7 +19,7 @@ def count(value: float | None, noun: str = "") -> Markup:
     """1,234, or with a noun 1 event and 2 events."""
     if value is None:
         return _DASH
-    return Markup(f"{value:,.0f} {noun}{'' if value == 1 else 's'}" if noun else f"{value:,.0f}")
+    return Markup(f"{value:,.0f} {noun}{'' if round(value) == 1 else 's'}" if noun else f"{value:z,.0f}")
 
 
 def decimal(value: float | None, places: int = 3) -> Markup:

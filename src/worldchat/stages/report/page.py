@@ -5,7 +5,7 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
 from worldchat.report.page.assemble import render_page
-from worldchat.report.page.privacy import Privacy, players_in
+from worldchat.report.page.privacy import privacy_for
 from worldchat.report.page.run import Run
 from worldchat.stages.job import Job
 from worldchat.storage.documents import write_status
@@ -16,11 +16,8 @@ def run(job: Job) -> None:
     messages, events = Messages.load(job.inputs["messages"]), Events.load(job.inputs["events"])
     privacy = None
     if not settings.report.quotes:
-        names = players_in(messages, job.inputs["chat"], job.inputs["event_table"])
-        names |= {name for alias in settings.input.aliases for name in (alias.name, *alias.also)}
-        privacy = Privacy(
-            names | set(settings.input.ignore_speakers), messages, Words.load(job.inputs["words"])
-        )
+        words = Words.load(job.inputs["words"])
+        privacy = privacy_for(settings, messages, words, job.inputs["chat"], job.inputs["event_table"])
     page = render_page(Run(job.results, settings, job.settings["tasks"], messages, events, privacy))
     job.outputs["page"].write_text(page, "utf-8", errors="replace")
     write_status(job.outputs["status"])
