@@ -70,7 +70,9 @@ def test_counts_equal_a_naive_search_for_the_nearest_event(monkeypatch, seed):
     chat, happened = random_world(seed)
     window, expected = 90 * SECOND, {"participants": set(), "others": set()}
     for line in chat:
-        near = [e for e in happened if e["world"] == line["world"] and abs(e["time"] - line["time"]) <= window]
+        near = [
+            e for e in happened if e["world"] == line["world"] and abs(e["time"] - line["time"]) <= window
+        ]
         own = [event for event in near if line["speaker"] in event["participants"]]
         if near:
             event = min(own or near, key=lambda e: (abs(e["time"] - line["time"]), e["time"] < line["time"]))

@@ -124,7 +124,9 @@ def test_tabs_switch_and_hits_open_to_marked_words(page):
 def test_pointing_at_a_region_shows_its_words(page, results):
     terms = read_table(results / "tables" / "map_terms.csv").to_pylist()
     page.locator('.atlas path[data-region="1"]').dispatch_event("pointerover")
-    assert ", ".join([row["term"] for row in terms if row["region"] == "1"][:3]) in page.inner_text(".pointed")
+    assert ", ".join([row["term"] for row in terms if row["region"] == "1"][:3]) in page.inner_text(
+        ".pointed"
+    )
     page.uncheck(".atlas input")
     assert not page.locator(".circles circle").first.is_visible()
 
@@ -170,7 +172,9 @@ def test_the_page_gives_the_tables_figures_and_its_caveats(results):
 def test_each_verdict_is_put_plainly_at_the_top(run, verdict, said):
     table = run.results / "tables" / "detection.csv"
     write_csv(table, [row | {"verdict": verdict} for row in read_table(table).to_pylist()])
-    top = text_of(render_page(replace(run, tasks=["ingest", "detection"])).partition('<section id="ingest"')[0])
+    top = text_of(
+        render_page(replace(run, tasks=["ingest", "detection"])).partition('<section id="ingest"')[0]
+    )
     assert said in top and ("Yes," in top) == verdict.startswith("better")
 
 
@@ -183,7 +187,9 @@ def test_without_quotes_no_name_or_message_is_anywhere_in_the_file(run):
 
     names = [*run.messages.speakers, "Oldvexy", "kimberly", "onerror"]
     assert [name for name in names if name.lower() in html.unescape(shareable).lower()] == []
-    tables = (read_table(run.results / "tables" / f"{name}.csv") for name in ("stories", "detection_hit_messages"))
+    tables = (
+        read_table(run.results / "tables" / f"{name}.csv") for name in ("stories", "detection_hit_messages")
+    )
     messages = {text for table in tables for text in table["text"].to_pylist() if len(text.split()) > 3}
     before, after = text_of(quoting), text_of(shareable)
     assert sum(text in before for text in messages) > 50 and not any(text in after for text in messages)

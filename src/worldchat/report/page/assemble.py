@@ -73,4 +73,6 @@ def _finish(run: Run, value: Any) -> Any:
     if isinstance(value, int | float) or hasattr(value, "__html__"):
         return value
     text = _UNSEEN.sub("", str(value))
-    return wording.short(run.privacy.redact(text[: 2 * _LONGEST_TEXT]) if run.privacy else text, _LONGEST_TEXT)
+    return wording.short(
+        run.privacy.redact(text[: 2 * _LONGEST_TEXT]) if run.privacy else text, _LONGEST_TEXT
+    )

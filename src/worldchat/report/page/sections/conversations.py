@@ -16,7 +16,9 @@ def gather(run: Run, task: str) -> Row:
     sides = grouped(run.rows("grouping", _FIGURES), "side")
     side = next((side for side in ("test", "dev", "train") if side in sides), None)
     return {
-        "models": {Markup(model): _lengths(found[model]) | {"method": methods[model]} for model in ("best", "paper")},
+        "models": {
+            Markup(model): _lengths(found[model]) | {"method": methods[model]} for model in ("best", "paper")
+        },
         "labels": [Markup(label) for label in _LENGTHS],
         "side": side,
         "judged": {row["model"]: row for row in sides.get(side, [])},

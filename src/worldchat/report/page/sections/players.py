@@ -36,7 +36,9 @@ def gather(run: Run, task: str) -> Row:
 def _friends(run: Run) -> dict[str, dict[str, list[str]]]:
     """The suggestions for those who talk most."""
     talk = np.bincount(run.messages.speaker)
-    talkers = [run.messages.speakers[player] for player in np.argsort(-talk, kind="stable")[:_MOST_BEFRIENDED]]
+    talkers = [
+        run.messages.speakers[player] for player in np.argsort(-talk, kind="stable")[:_MOST_BEFRIENDED]
+    ]
     table = read_table(run.results / "tables" / "friends.csv")
     rows = grouped(table.filter(pc.is_in(table["player"], pa.array(talkers))).to_pylist(), "player", "kind")
     suggested = {

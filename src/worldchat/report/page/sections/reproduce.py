@@ -11,7 +11,15 @@ from worldchat.report.page.run import Row, Run
 _MOST_FILES = 200
 _MOST_CHARACTERS = 50_000
 # Any other key of `input` holds paths, names or pieces of chat, and so will one that is added later.
-_HARMLESS_INPUT = {"format", "timezone", "date_order", "encoding", "event_time", "max_rejected", "pseudonymise"}
+_HARMLESS_INPUT = {
+    "format",
+    "timezone",
+    "date_order",
+    "encoding",
+    "event_time",
+    "max_rejected",
+    "pseudonymise",
+}
 
 
 def gather(run: Run, task: str) -> Row:

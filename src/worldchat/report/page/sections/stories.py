@@ -20,4 +20,7 @@ def gather(run: Run, task: str) -> Row:
             }
         )
     figures = "events precision recall callers_found unrelated_left_out"
-    return {"stories": stories, "quality": run.rows("story_quality", figures) if run.settings.simulated else []}
+    return {
+        "stories": stories,
+        "quality": run.rows("story_quality", figures) if run.settings.simulated else [],
+    }
