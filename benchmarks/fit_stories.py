@@ -26,7 +26,7 @@ from worldchat.stories.archive import open_archive
 from worldchat.stories.clues import find_clues
 from worldchat.stories.quality import simple_story, true_stories
 from worldchat.stories.query import queries_of
-from worldchat.stories.story import MIN_SCORE, WEIGHTS, weigh, with_replies
+from worldchat.stories.story import MIN_SCORE, WEIGHTS, weigh
 
 PENALTY = 5
 # A weight of the wrong sign would only hold in the simulated world.
@@ -100,13 +100,10 @@ def main():
                 cases.append((find_clues(variant, known), truth))
 
     truth = np.concatenate([truth for _, truth in cases])
-    values, rounds = [clues.values for clues, _ in cases], {}
-    for name in ("alone", "with_replies"):
-        rounds[name] = regress(values, truth)
-        scores = [weigh(one, rounds[name]) for one in values]
-        values = [with_replies(clues, own) for (clues, _), own in zip(cases, scores, strict=True)]
-        print(f"{name}: F {f_measure(np.concatenate(scores) >= MIN_SCORE, truth):.3f}")
-    WEIGHTS.write_text(json.dumps(rounds, indent=1) + "\n")
+    weights = regress([clues for clues, _ in cases], truth)
+    scores = np.concatenate([weigh(clues, weights) for clues, _ in cases])
+    print(f"F on all these cases: {f_measure(scores >= MIN_SCORE, truth):.3f}")
+    WEIGHTS.write_text(json.dumps(weights, indent=1) + "\n")
 
     def simple_f(window):
         found = [np.isin(one.table["id"], simple_story(one, window)["id"]) for one, _ in whole]

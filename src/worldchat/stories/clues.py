@@ -1,7 +1,6 @@
 """What ties each message of an excerpt to the event: by itself, and through the messages around it."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,15 +21,8 @@ _FAINT = 0.1
 _DOUBT = 0.3
 
 
-@dataclass(frozen=True)
-class Clues:
-    values: dict[str, np.ndarray]
+def find_clues(excerpt: Excerpt, language: Language | None) -> dict[str, np.ndarray]:
     """For each clue, a number for each message."""
-    links: np.ndarray
-    """Row i weighs the messages that i may answer or be answered by, and sums to under 1."""
-
-
-def find_clues(excerpt: Excerpt, language: Language | None) -> Clues:
     query, messages = excerpt.query, excerpt.messages
     seconds = (messages.time - query.time) / MICROSECONDS
     party, distance, radius = _party(excerpt, seconds)
@@ -47,6 +39,7 @@ def find_clues(excerpt: Excerpt, language: Language | None) -> Clues:
     same_speaker = messages.speaker[:, None] == messages.speaker
     by_name = addressee[:, None] == messages.speaker
     heard = _same_room(messages, radius, by_name)
+    # Row i weighs the messages that i may answer or be answered by, and in the end sums to under 1.
     links = heard * np.exp(-abs(later) / _TURN_SECONDS) * (1 + 2 * same_speaker + 3 * (by_name | by_name.T))
     np.fill_diagonal(links, 0)
     # However many talk out of earshot, together they must not drown those who stand by.
@@ -55,6 +48,7 @@ def find_clues(excerpt: Excerpt, language: Language | None) -> Clues:
     links /= links.sum(axis=1, keepdims=True) + _DOUBT
     follows = np.triu(heard * np.exp(-abs(later) / _ANSWER_SECONDS), 1)
     answers = follows * ~same_speaker
+    # A call names the event beforehand, and is answered by someone of the party.
     calls = names_event * (seconds <= 0) * (answers * party).max(axis=1, initial=0)
     caller = (same_speaker * heard * np.exp(-abs(later) / 300) * calls).max(axis=1, initial=0)
     answers_call = party * (answers.T * calls).max(axis=1, initial=0)
@@ -73,9 +67,8 @@ def find_clues(excerpt: Excerpt, language: Language | None) -> Clues:
         "calls": calls,
         "caller": caller,
         "answers_call": answers_call,
-        "answered": (answers * party).max(axis=1, initial=0),
-        "among_party": links @ party,
-        "among_language": links @ words,
+        "among_party": ~party * (links @ party),
+        "with_companions": party * ((links * ~same_speaker) @ party),
         "among_names": links @ names_event,
         # What cannot be known must not count against a message.
         "no_language": np.full(len(messages), language is None),
@@ -85,7 +78,7 @@ def find_clues(excerpt: Excerpt, language: Language | None) -> Clues:
         "constant": np.ones(len(messages)),
     }
     values["unjudged_participant"] = party * values["no_language"]
-    return Clues({name: value.astype(float) for name, value in values.items()}, links)
+    return {name: value.astype(float) for name, value in values.items()}
 
 
 def _party(excerpt: Excerpt, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
@@ -108,7 +101,7 @@ def _party(excerpt: Excerpt, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _same_room(messages: Messages, radius: float, addressed: np.ndarray) -> np.ndarray:
-    """For each pair, 1 if they share a channel or speak to each other, within earshot, and 0 if not."""
+    """For each pair, 1 if they share a channel within earshot, and 0 if surely not."""
     channel, reach, speaker = messages.extra["channel"], messages.extra["reach"], messages.speaker
     recipient = messages.extra["recipient"]
     x, y = messages.x.astype(float), messages.y.astype(float)
@@ -119,7 +112,7 @@ def _same_room(messages: Messages, radius: float, addressed: np.ndarray) -> np.n
     private = reach == PRIVATE
     spoken = ~messages.extra["notice"]
     public = reach == EVERYONE
-    one_room = (channel[:, None] == channel) | (public[:, None] & public) | addressed | addressed.T
+    one_room = (channel[:, None] == channel) | (public[:, None] & public)
     shared = one_room & (same_pair | ~(private[:, None] | private))
     return (shared & spoken[:, None] & spoken) * np.where(apart, _FAINT, 1)
 
