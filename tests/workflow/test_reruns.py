@@ -7,8 +7,11 @@ import shutil
 
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 from support import ROOT, python, shared, snakemake
 from support.worlds import random_world
+
+import worldchat
 
 CONFIG = {
     "results": "out",
@@ -59,6 +62,8 @@ def test_only_what_a_setting_touches_runs_again(tmp_path):
     assert "area under the ROC curve" in project.output
     first = project.table()
     assert project.run() == []
+    scored = worldchat.read_scores(tmp_path / "out", "paper", "3min", 4)
+    assert roc_auc_score(scored.label, scored.score.round(9)) == pytest.approx(first.auc[0])
 
     grids = {"grids": [*CONFIG["detection"]["grids"], {"span": "1min"}]}
     assert sorted(project.run(detection=grids)) == sorted({"group", *CHAIN, *SUMMARIES, "manifest"})
@@ -101,13 +106,14 @@ def test_changed_code_and_input_are_never_stale(tmp_path):
             r"training side empty: the logs run from 2020-09-13 .* auto",
         ),
         ({"input": {"chat": ["lost.csv"]}}, "lost.csv"),
-        ({"input": {"chat": ["events.csv"]}}, "events.csv.*(speaker|text)"),
+        ({"input": {"chat": ["textless.csv"]}}, "textless.csv.*text"),
         ({"input": {"chat": ["chat {1}.csv"]}}, "No detection: the logs hold no events"),
         ({"sed": 1}, "Unknown setting `sed`"),
     ],
 )
 def test_bad_input_gets_one_message(tmp_path, changes, message):
     write_logs(tmp_path)
+    (tmp_path / "textless.csv").write_text("time,speaker\n2020-01-01 10:00:00,a\n")
     (tmp_path / "my.yaml").write_text(json.dumps(CONFIG | changes))
     done = python(tmp_path, "worldchat", "run", "detection")
     assert done.returncode == 1

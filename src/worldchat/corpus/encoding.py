@@ -1,6 +1,7 @@
 """From the normalised tables to arrays. Names are numbered in order of first appearance."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 from worldchat.corpus import ragged
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.tokenising import tokenise
 from worldchat.storage.arrays import narrow
 
 MESSAGE_COLUMNS = ["time", "world", "speaker", "x", "y"]
@@ -37,6 +39,11 @@ def encode_messages(parts: pa.Table | Iterable[pa.Table]) -> Messages:
     ]
     time, world, speaker, x, y = (np.concatenate(column) for column in zip(*pieces, strict=True))
     return Messages(time, world, speaker, x, y, [*worlds], [*speakers])
+
+
+def encode_chat(chat: pa.Table, tokenisers: Iterable[str]) -> Messages:
+    """A table in memory, with its words."""
+    return replace(encode_messages(chat), words={name: tokenise(chat["text"], name) for name in tokenisers})
 
 
 def encode_events(table: pa.Table, messages: Messages) -> Events:

@@ -79,14 +79,10 @@ def split_by_time(
 
 def to_microseconds(moment: str, timezone: str = "UTC") -> int:
     parsed = datetime.datetime.fromisoformat(moment)
-    aware = parsed if parsed.tzinfo else parsed.replace(tzinfo=_zone(timezone))
+    aware = parsed if parsed.tzinfo else parsed.replace(tzinfo=zoneinfo.ZoneInfo(timezone))
     return (aware - _EPOCH) // datetime.timedelta(microseconds=1)
 
 
 def to_text(time: int, timezone: str = "UTC") -> str:
     moment = _EPOCH + datetime.timedelta(seconds=int(time) // MICROSECONDS)
-    return moment.astimezone(_zone(timezone)).strftime("%Y-%m-%d %H:%M:%S")
-
-
-def _zone(name: str) -> datetime.tzinfo | None:
-    return datetime.datetime.strptime(name, "%z").tzinfo if name[0] in "+-" else zoneinfo.ZoneInfo(name)
+    return moment.astimezone(zoneinfo.ZoneInfo(timezone)).strftime("%Y-%m-%d %H:%M:%S")

@@ -2,7 +2,7 @@
 
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -82,6 +82,9 @@ class Model(ABC):
     validation: dict[str, float] = field(default_factory=dict)
     """Each activity's AUC on a held-out part of the training side, if it has one. It picks the headline."""
 
+    definitions: list[dict[str, Any]] = field(default_factory=list)
+    """The activities as in the settings, so that a stored model can be judged on other events."""
+
     calibrated: ClassVar[bool] = False
     """Whether scores are the log-odds of a probability."""
 
@@ -105,13 +108,16 @@ class Model(ABC):
 
     def save(self, folder: Path) -> None:
         about = {
-            name: getattr(self, name) for name in ("spec", "activities", "lacking", "learnt", "validation")
+            name: getattr(self, name)
+            for name in ("spec", "activities", "lacking", "learnt", "validation", "definitions")
         }
         write_arrays(folder, self.arrays, about | {"grid": self.grid.name})
 
 
-def train_model(spec: Spec, training: Training) -> Model:
-    model = _class_of(spec)(spec, training.grid, [*training.events], training.lacking)
+def train_model(spec: Spec, training: Training, definitions: Sequence[dict[str, Any]] = ()) -> Model:
+    model = _class_of(spec)(
+        spec, training.grid, [*training.events], training.lacking, definitions=[*definitions]
+    )
     model.fit(training)
     return model
 

@@ -17,4 +17,5 @@ def run(job: Job) -> None:
             messages[messages.between(*fold.train)], happened, Grid.named(job.settings["grid"])
         )
         for spec in job.settings["models"]:
-            train_model(spec, training).save(job.outputs["models"] / spec["name"] / number)
+            model = train_model(spec, training, job.settings["activities"])
+            model.save(job.outputs["models"] / spec["name"] / number)

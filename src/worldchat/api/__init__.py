@@ -1,0 +1,1 @@
+"""The Python interface: pandas or Arrow tables in, pandas tables out."""

@@ -1,0 +1,45 @@
+"""What needs no events: the world map, and conversations."""
+
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from worldchat.api.tables import Table, normalised
+from worldchat.config.settings import Settings, check
+from worldchat.conversations import grouping
+from worldchat.corpus.encoding import encode_chat
+from worldchat.regions import world_map
+
+
+def map_world(
+    chat: Table, *, tokeniser: str = "words", smoothing: float = 0.9, **settings: Any
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each segment's region, and each region's terms. `settings` are the keys of `map` in the config."""
+    checked = check(Settings, {"map": settings, "text": {"tokeniser": tokeniser, "smoothing": smoothing}})
+    messages = encode_chat(normalised(chat)[0], [tokeniser])
+    found = world_map.map_world(messages, messages.words[tokeniser], checked.map, smoothing)
+    return found.segments.to_pandas().assign(square=found.square), found.terms.to_pandas()
+
+
+def group_conversations(
+    chat: Table,
+    model: str = "best",
+    *,
+    labels: Table | None = None,
+    replies: Table | None = None,
+    seed: int = 0,
+    **settings: Any,
+) -> pd.DataFrame:
+    """The chat with one more column, `conversation`. `best` learns from `labels` and `replies`, if given.
+
+    Those have the columns of the label files. `settings` are the keys of `conversations` in the config.
+    """
+    checked = check(Settings, {"conversations": settings}).conversations
+    labels, replies = (
+        pa.Table.from_pandas(t) if isinstance(t, pd.DataFrame) else t for t in (labels, replies)
+    )
+    said = normalised(chat)[0]
+    return grouping.group_conversations(
+        said, model, labels=labels, replies=replies, settings=checked, seed=seed
+    ).to_pandas()

@@ -1,0 +1,171 @@
+"""Detection and forensics on tables."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from worldchat.api.tables import Table, normalised
+from worldchat.config import experiments
+from worldchat.config.settings import Settings, check
+from worldchat.corpus.encoding import encode_chat, encode_events
+from worldchat.corpus.events import Events
+from worldchat.corpus.grids import Grid
+from worldchat.corpus.groups import Groups
+from worldchat.corpus.messages import Messages
+from worldchat.durations import seconds
+from worldchat.errors import WorldchatError
+from worldchat.experiments.evaluation import figures_of
+from worldchat.experiments.trial import describe_groups, load_trials
+from worldchat.experiments.verdicts import judge
+from worldchat.measures.intervals import blocks_of
+from worldchat.measures.ranking import Ranking
+from worldchat.models import base
+from worldchat.models.base import Model, Scores, Training, train_model
+from worldchat.models.specs import specs_of, tokenisers_of
+from worldchat.storage.atomic import aside
+from worldchat.storage.documents import read_document
+
+
+def train(
+    chat: Table,
+    events: Table,
+    activities: Mapping[str, Any] | Sequence[Mapping[str, Any]],
+    span: str,
+    square: float | None = None,
+    *,
+    task: str = "detection",
+    model: str | Mapping[str, Any] = "best",
+    seed: int = 0,
+) -> Model:
+    """A model of these activities on one grid, learnt from all that the tables hold.
+
+    `activities` and `model` are written as in the config, such as `{"name": "kill3", "type": "kill",
+    "min_party": 3}` and `{"kind": "paper", "smoothing": 0.99}`. `task` is `detection` or `forensics`.
+    """
+    listed = [activities] if isinstance(activities, Mapping) else list(activities)
+    settings = check(Settings, {"activities": listed, "models": [model], "seed": seed})
+    [spec], grid = specs_of(settings), _grid(task, span, square)
+    if spec.get("by_role"):
+        raise WorldchatError("`by_role` needs the roles that the workflow finds, so it runs only there.")
+    said, happened = normalised(chat, events)
+    messages = encode_chat(said, tokenisers_of([spec]))
+    definitions, everything = (
+        [dict(activity) for activity in settings.activities],
+        encode_events(happened, messages),
+    )
+    training = Training(messages, {own["name"]: everything.of(own) for own in definitions}, grid)
+    for name, kind in training.lacking.items():
+        raise WorldchatError(
+            f"No group is {kind} for {name}. Check the activity, or try another span or square."
+        )
+    return train_model(spec, training, definitions)
+
+
+def score(model: Model, chat: Table, events: Table | None = None) -> pd.DataFrame:
+    """A row for each activity and group: its `start`, `end`, `world`, low corner or `player`, and `score`.
+
+    `best` adds a `probability`. With `events` there is a `label`, and in forensics only the judged groups.
+    """
+    said, happened = normalised(chat, events)
+    messages = encode_chat(said, tokenisers_of([model.spec]))
+    groups = Groups.of(messages, model.grid)
+    truth = None if events is None else encode_events(happened, messages)
+    return _scored(model, model.score(messages, groups), messages, groups, truth)
+
+
+def read_scores(
+    results: str | os.PathLike[str],
+    model: str,
+    span: str,
+    square: float | None = None,
+    *,
+    task: str = "detection",
+) -> pd.DataFrame:
+    """Every judged test group of a finished run, as `score` gives them, with its `fold`."""
+    folder, grid = Path(results), _grid(task, span, square)
+    if not (folder / "evaluations" / f"{grid.name}.json").exists():
+        raise WorldchatError(
+            f"{folder} holds no {task} at {grid.label}. Add that grid to the config, and run it."
+        )
+    specs = {
+        spec["name"]: spec
+        for spec in specs_of(check(Settings, read_document(folder / "manifest.json")["settings"]))
+    }
+    if model not in specs:
+        raise WorldchatError(f"The run in {folder} has no model {model}, only {', '.join(specs)}.")
+    logs = Messages.load(folder / "corpus/messages"), Events.load(folder / "corpus/events")
+    folds = [
+        _scored(trial.models[model], trial.scores[model], trial.messages, trial.groups, trial.events).assign(
+            fold=n
+        )
+        for n, trial in enumerate(load_trials(folder, grid.name, [specs[model]], *logs))
+    ]
+    return (
+        pd.concat(folds, ignore_index=True) if folds else pd.DataFrame(columns=["activity", "score", "label"])
+    )
+
+
+def evaluate(scored: Table, seed: int = 0) -> pd.DataFrame:
+    """A row of figures for each activity of a table from `score`: AUC with its interval, precision and more."""
+    table = scored if isinstance(scored, pd.DataFrame) else scored.to_pandas()
+    if "label" not in table:
+        raise WorldchatError("These scores have no labels. Give `score` the events too.")
+    rows = []
+    for activity, own in table.groupby("activity", sort=False):
+        labels = own.label.to_numpy(bool)
+        row = {"activity": activity, "positives": labels.sum(), "negatives": (~labels).sum()}
+        if labels.all() or not labels.any():
+            rows.append(row | {"auc": np.nan, "note": "Both positive and negative groups are needed."})
+            continue
+        span = own.end.iloc[0] - own.start.iloc[0]
+        window = ((own.start - pd.Timestamp(0, tz="UTC")) / span * 2).round().to_numpy(np.int64)
+        ranking = Ranking.of(own.score.to_numpy(), labels, blocks_of(window, own.world.factorize()[0]))
+        rows.append(row | figures_of(ranking) | judge({"": ranking}, {"": ""}, seed)[""])
+    return pd.DataFrame(rows).drop(columns="roc", errors="ignore")
+
+
+def save_model(model: Model, folder: str | os.PathLike[str]) -> None:
+    """Stores a model as arrays and JSON. It replaces a stored model, and nothing else."""
+    path = Path(folder).resolve()
+    if path.exists() and not (path / "about.json").is_file() and (path.is_file() or any(path.iterdir())):
+        raise WorldchatError(f"{folder} exists and is not a stored model. Choose another folder.")
+    with aside(path) as partial:
+        model.save(partial)
+
+
+def load_model(folder: str | os.PathLike[str]) -> Model:
+    """A model that `save_model` stored, or one of a run: results/models/GRID/BATCH/NAME/FOLD."""
+    if not Path(folder, "about.json").is_file():
+        raise WorldchatError(f"{folder} is not a stored model: it has no about.json.")
+    return base.load_model(Path(folder))
+
+
+def _grid(task: str, span: str, square: float | None) -> Grid:
+    if task not in ("detection", "forensics") or (task == "forensics" and square):
+        raise WorldchatError("`task` should be detection, or forensics without a square.")
+    grid = check(experiments.Grid, {"span": span, "square": square})
+    return Grid(seconds(grid.span), grid.square, task == "forensics")
+
+
+def _scored(
+    model: Model, scores: Scores, messages: Messages, groups: Groups, events: Events | None
+) -> pd.DataFrame:
+    tables = []
+    for number, activity in enumerate(model.definitions):
+        happened = None if events is None or activity["name"] in model.lacking else events.of(activity)
+        chosen = np.arange(0 if activity["name"] in model.lacking else len(groups))
+        chosen = chosen if happened is None else chosen[groups.judged(happened)]
+        table = pd.DataFrame({"activity": activity["name"], **describe_groups(groups, chosen, messages)})
+        for column in ("start", "end"):
+            table[column] = pd.to_datetime(table[column], unit="us", utc=True)
+        table["score"] = scores.of(number, groups)[chosen].astype(float)
+        if model.calibrated:
+            table["probability"] = np.exp(-np.logaddexp(0, -table.score))
+        if events is not None:
+            table["label"] = groups.labels(events.of(activity))[chosen]
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True)
