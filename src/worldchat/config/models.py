@@ -4,21 +4,23 @@ from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
-from worldchat.config.fields import Name, Section, Tokeniser
+from worldchat.config.fields import Duration, Name, Section, Tokeniser
 
 Smoothing = Annotated[float, Field(gt=0.5, lt=1)]
 
 
 class Text(Section):
     tokeniser: Tokeniser = "words"
-    """How text becomes words."""
+    """How text becomes words. `best` uses `chat` unless its entry under `models` names another."""
     smoothing: Smoothing = 0.9
     """The weight L of equation 3. At 0.5 and under, the ranking would turn over."""
 
 
 class Best(Section):
     past_only: bool = False
-    """Read no message later than the window that is scored."""
+    """Read no message later than the window that is scored, as on a live server."""
+    lead_time: Duration = "0s"
+    """Stop reading so long before the window's end, to tell what is about to happen. Implies `past_only`."""
 
 
 class Model(Section):
@@ -37,6 +39,10 @@ class Model(Section):
     event. The value is its standard deviation in windows, such as 0.25."""
     by_role: bool | None = None
     """`paper`: weight each message's score by its speaker's detected role, with weights learnt in training."""
+    past_only: bool | None = None
+    """`best`: overrides `best.past_only`. False also sets `best.lead_time` aside."""
+    lead_time: Duration | None = None
+    """`best`: overrides `best.lead_time`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -48,4 +54,4 @@ class Model(Section):
         return value
 
 
-DEFAULT_MODELS = [Model(name=kind, kind=kind) for kind in ("paper", "volume")]
+DEFAULT_MODELS = [Model(name=kind, kind=kind) for kind in ("paper", "volume", "best")]

@@ -114,7 +114,7 @@ class Lattice:
 
     def own_keys(self, cells: Positions) -> np.ndarray:
         """The keys of the half-cells that the lattice was made around."""
-        keys = np.zeros(len(cells["time"]), np.int64)
+        keys = np.zeros(len(cells["world"]), np.int64)
         for axis, room in self.axes.items():
             keys *= len(room)
             if room[-1] - room[0] < len(room):

@@ -10,6 +10,8 @@ class Kind(NamedTuple):
     """The settings that it reads, and so those whose change trains it again."""
     quick: bool = False
     """Quick models share one job for each grid."""
+    tokeniser: str | None = None
+    """Its own choice, which goes before `text.tokeniser`."""
 
 
 KINDS = {
@@ -19,4 +21,7 @@ KINDS = {
         True,
     ),
     "volume": Kind("worldchat.models.volume:Volume", quick=True),
+    "best": Kind(
+        "worldchat.models.best.model:Best", ("tokeniser", "past_only", "lead_time", "seed"), tokeniser="chat"
+    ),
 }

@@ -26,7 +26,12 @@ def specs_of(settings: "Settings") -> list[Spec]:
                 f"Setting `models[{number}].{unread[0]}`: the kind {model.kind} accepts "
                 f"{', '.join(['name', 'kind', *(key for key in read if key != 'seed')])}."
             )
-        specs.append({key: shared.get(key) for key in read} | own)
+        spec = {key: shared.get(key) for key in read}
+        if tokeniser := KINDS[model.kind].tokeniser:
+            spec["tokeniser"] = tokeniser
+        if model.past_only is False:
+            spec["lead_time"] = "0s"
+        specs.append(spec | own)
     return specs
 
 

@@ -1,0 +1,77 @@
+"""What the text models count: words, and pairs of common words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from worldchat.corpus.ragged import offsets_of
+from worldchat.corpus.words import Vocabulary, Words
+
+_MOST_WORDS = 20_000
+_MOST_PAIRS = 20_000
+_PAIRED_WORDS = 1000
+_LEAST_USES = 2
+_LEAST_PAIR_USES = 4
+
+
+@dataclass(frozen=True)
+class Terms:
+    words: Vocabulary
+    """The commonest first, which alone form pairs."""
+    pairs: np.ndarray
+    """Each pair's code: see `_pair_codes`."""
+
+    @classmethod
+    def of(cls, said: Words) -> "Terms":
+        common = _commonest(said.counts(), _LEAST_USES, _MOST_WORDS)
+        rank = np.zeros(len(said.vocabulary), np.int32)
+        rank[common] = np.arange(1, len(common) + 1)
+        uses = np.bincount(_pair_codes(rank[said.flat], said), minlength=1)
+        uses[0] = 0
+        words = Vocabulary.of([said.vocabulary[word] for word in common])
+        return cls(words, _commonest(uses, _LEAST_PAIR_USES, _MOST_PAIRS))
+
+    def __len__(self) -> int:
+        return len(self.words) + len(self.pairs)
+
+    def __getitem__(self, term: int) -> str:
+        if term < len(self.words):
+            return self.words[term]
+        ranks = divmod(int(self.pairs[term - len(self.words)]), _PAIRED_WORDS + 1)
+        return " ".join(self.words[rank - 1] for rank in ranks if rank)
+
+    def find(self, said: Words) -> Words:
+        """The terms of each message."""
+        if said.vocabulary not in self._ranks:
+            ranks = np.arange(1, len(self.words) + 1, dtype=np.int32)
+            self._ranks[said.vocabulary] = self.words.translate(ranks, said.vocabulary)
+        rank = self._ranks[said.vocabulary][said.flat]
+        terms = np.stack([rank - 1, self._pair_terms[_pair_codes(rank, said)]], axis=1).ravel()
+        known = terms >= 0
+        return Words(
+            terms[known], offsets_of(known)[2 * (said.offsets - said.offsets[0]).astype(int)], self.words
+        )
+
+    @cached_property
+    def _ranks(self) -> dict[Vocabulary, np.ndarray]:
+        return {}
+
+    @cached_property
+    def _pair_terms(self) -> np.ndarray:
+        table = np.full((_PAIRED_WORDS + 1) ** 2, -1, np.int32)
+        table[self.pairs] = np.arange(len(self.words), len(self))
+        return table
+
+
+def _pair_codes(rank: np.ndarray, said: Words) -> np.ndarray:
+    """One number for each word and the one before it, which has rank 0 at a message's start. 0 is no pair."""
+    paired = (rank > 0) & (rank <= _PAIRED_WORDS)
+    before = np.roll(np.where(paired, rank, -1), 1)
+    before[said.offsets[:-1][said.lengths > 0] - said.offsets[0]] = 0
+    return np.where(paired & (before >= 0), before * (_PAIRED_WORDS + 1) + rank, 0)
+
+
+def _commonest(uses: np.ndarray, least: int, most: int) -> np.ndarray:
+    enough = np.flatnonzero(uses >= least)
+    return enough[np.argsort(-uses[enough], kind="stable")[:most]]

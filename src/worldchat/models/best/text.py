@@ -1,0 +1,75 @@
+"""Logistic regressions from a message's terms to its cues, for all activities at once."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from worldchat.corpus.words import Words
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_STEPS = 10
+_DAMPING = 0.25
+# The variance of a weight before any evidence, and how much more it gets once its term stands out.
+_VARIANCE = 0.075
+_EARNED_VARIANCE = 0.5
+
+
+def damping(terms: Words) -> np.ndarray:
+    """What a message's sum of weights is multiplied by: a long message says more, but not in proportion."""
+    return np.maximum(terms.lengths, 1).astype(np.float32) ** -_DAMPING
+
+
+def fit_weights(terms: Words, size: int, cues: np.ndarray) -> np.ndarray:
+    """A row for each of `size` terms and a column for each cue."""
+    from scipy.sparse import csr_array
+
+    values = np.repeat(damping(terms), terms.lengths)
+    said = csr_array((values, terms.flat, terms.offsets - terms.offsets[0]), shape=(len(terms), size))
+    truth = cues.astype(np.float32)
+    squared = csr_array((values**2, said.indices, said.indptr), shape=said.shape)
+    return _descend(said, squared, truth, _prior_variance(said, squared, truth))
+
+
+def _prior_variance(said: "csr_array", squared: "csr_array", truth: np.ndarray) -> np.ndarray:
+    """Most terms say nothing, so one may weigh much only where its own counts are far from chance."""
+    ones = np.ones((len(truth), 1), np.float32)
+    uses, hits = said.T @ ones, said.T @ truth
+    share = (hits.sum(axis=0) + 0.5) / (uses.sum() + 1)
+    chi_square = (hits - uses * share) ** 2 / ((squared.T @ ones) * share * (1 - share) + 0.5)
+    return _VARIANCE + _EARNED_VARIANCE * chi_square**2 / (chi_square**2 + 64)
+
+
+def _descend(said: "csr_array", squared: "csr_array", truth: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Conjugate gradients, every column at once, each with its own Newton step along its direction."""
+    rate = (truth.sum(axis=0) + 0.5) / (len(truth) + 1)
+    weights = np.zeros(variance.shape, np.float32)
+    logits = np.tile(np.log(rate / (1 - rate)), (len(truth), 1))
+    direction, previous, size = np.zeros_like(weights), np.zeros_like(weights), np.ones_like(rate)
+    for step in range(_STEPS):
+        chance = 1 / (1 + np.exp(-logits.clip(-30, 30)))
+        curve, miss = chance * (1 - chance), truth - chance
+        total = curve.sum(axis=0) + 1e-6
+        shift = (miss.sum(axis=0) / total).clip(-1, 1)
+        miss -= curve * shift
+        if step % 4 == 0:
+            scale = 1 / (squared.T @ curve + 1 / variance)
+        slope = said.T @ miss - weights / variance
+        scaled = slope * scale
+        direction *= np.maximum(_dots(scaled, slope - previous) / size, 0)
+        direction += scaled
+        previous, size = slope, _dots(scaled, slope) + 1e-12
+        change = said @ direction
+        change -= _dots(change, curve) / total
+        bend = _dots(change * change, curve) + _dots(direction, direction / variance)
+        length = _dots(slope, direction) / (bend + 1e-12)
+        # Far from the optimum the curvature is too low, and a full step would overshoot.
+        length = np.minimum(length, 3 / (np.abs(change).max(axis=0, initial=0) + 1e-12))
+        weights += length * direction
+        logits += length * change + shift
+    return weights
+
+
+def _dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", first, second)

@@ -1,0 +1,53 @@
+"""Things in time order along many tracks: a track is a world, a square of it, or a player in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from worldchat.corpus.events import Events
+from worldchat.corpus.grids import Grid, Lattice, Positions, find
+from worldchat.corpus.messages import Messages
+
+
+def places_of(points: Messages | Events, rows: slice | np.ndarray, grid: Grid) -> Positions:
+    """Half-cells without their time."""
+    return {axis: cells for axis, cells in grid.half_cells(points, rows).items() if axis != "time"}
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Entries sorted by track, then by row. An entry's key is its track's number times `stride` plus its row."""
+
+    lattice: Lattice
+    tracks: np.ndarray
+    """The lattice's key of each track."""
+    keys: np.ndarray
+    stride: int
+
+    @classmethod
+    def of(cls, places: Positions, rows: np.ndarray, moves: tuple[int, ...] = (0,)) -> "Timeline":
+        """`rows` count in time order. Each also lies on the tracks that `moves` along x and y lead to."""
+        lattice = Lattice.around(places)
+        own, index = np.unique(lattice.own_keys(places), return_inverse=True)
+        reached = own[:, None] + lattice.steps(moves)
+        tracks, track = np.unique(reached, return_inverse=True)
+        stride = int(rows.max(initial=0)) + 2
+        keys = track.reshape(reached.shape)[index] * stride + rows[:, None]
+        return cls(lattice, tracks, np.sort(keys, axis=None), stride)
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.keys % self.stride
+
+    def track(self, places: Positions) -> np.ndarray:
+        """-1 where nothing lies."""
+        return find(self.tracks, self.lattice.keys(places))
+
+    def seek(self, track: np.ndarray, row: np.ndarray) -> np.ndarray:
+        """The first entry of each track at or after a row, or where that would stand."""
+        return np.searchsorted(self.keys, track * self.stride + np.minimum(row, self.stride - 1))
+
+    def ends(self, track: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each track's first entry, and one past its last."""
+        bounds = np.searchsorted(self.keys, np.arange(-1, len(self.tracks) + 1) * self.stride)
+        return bounds[track + 1], bounds[track + 2]
