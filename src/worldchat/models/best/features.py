@@ -79,6 +79,8 @@ class Surroundings:
         tables = [{"record.events": events, "record.rate": _rate(events, record[0])} for events in record[1:]]
         if self._view.grid.square:
             shared |= {axis: windows[axis].astype(np.float32) for axis in "xy"}
+        elif not self._view.grid.by_speaker:
+            shared, tables = {}, [{} for _ in tables]
         for name, block in self._blocks(windows):
             values = block.astype(np.float32, copy=False)
             if values.ndim == 1:

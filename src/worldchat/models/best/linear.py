@@ -22,7 +22,7 @@ _STEPS = 8
 
 def fit_linear(table: Table, truth: np.ndarray, rows: slice, overlap: int) -> tuple[dict[str, float], float]:
     """Weights by name, and the intercept. One event makes `overlap` positives, which count as one."""
-    priors = {}
+    priors: dict[str, tuple[float, float]] = {}
     for pattern, prior in reversed(_PRIORS.items()):
         priors |= {name: prior for name in table if re.fullmatch(pattern, name)}
     values = np.stack([_squashed(name, table[name][rows]) for name in priors]).astype(float)

@@ -14,7 +14,7 @@ def named_by(messages: Messages, tokeniser: str) -> np.ndarray:
     owners: dict[str, int] = {}
     for number, name in enumerate(messages.speakers):
         for word in TOKENISERS[tokeniser](name)[:1]:
-            if len(word) >= _SHORTEST:
+            if len(word) >= _SHORTEST and word[0].isalnum():
                 owners.setdefault(word, number + 1)
     numbers = np.array([*owners.values()], np.int32)
     return Vocabulary.of([*owners]).translate(numbers, messages.words[tokeniser].vocabulary) - 1

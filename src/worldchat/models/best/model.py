@@ -1,7 +1,7 @@
 """Puts the two levels together. The second learns from scores that the first gave out of fold."""
 
 import itertools
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
@@ -98,7 +98,7 @@ class Best(Model):
 
     def _spelt(self, terms: np.ndarray, weights: np.ndarray, count: int) -> Weighted:
         """A word that opens a message is a term of its own, and is shown as the word."""
-        totals: dict[str, float] = Counter()
+        totals: dict[str, float] = defaultdict(float)
         for term in terms:
             totals[self._reader.terms[term]] += float(weights[term])
         return sorted((pair for pair in totals.items() if pair[1] > 0), key=lambda pair: -pair[1])[:count]

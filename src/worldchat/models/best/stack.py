@@ -40,7 +40,8 @@ def fit_stack(
     if events < _EVENTS_FOR_VALIDATION or any(len(np.unique(truth[rows])) < 2 for rows in (early, late)):
         return Stack(*fit_linear(table, truth, slice(None), overlap), []), None
     weights, intercept = fit_linear(table, truth, early, overlap)
-    scores, grown = linear_scores(table, weights, intercept), []
+    scores = linear_scores(table, weights, intercept)
+    grown: list[trees.Tree] = []
     if events >= _EVENTS_FOR_TREES:
         grower = trees.Grower(table, random)
         grown, scores = _grow_while_better(grower, truth, scores, early, late)

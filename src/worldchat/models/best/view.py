@@ -46,7 +46,7 @@ class View:
         first, last = (2 * int(time) // span for time in messages.time[[0, -1]])
         first -= 1
         while first <= last:
-            ahead = min(np.searchsorted(messages.time, first * span // 2) + _PART, len(messages) - 1)
+            ahead = min(int(np.searchsorted(messages.time, first * span // 2)) + _PART, len(messages) - 1)
             end = max(2 * int(messages.time[ahead]) // span + 1, first + least)
             start, stop = self.starts(np.array([first, end])).tolist()
             yield (
