@@ -53,7 +53,7 @@ class Chat:
     def _in_own_form(self, rows: pa.Table) -> pa.Table:
         said = matching.behead(matching.having(rows, f"^{_OWN_FORM}"), _OWN_FORM, "text")
         said = matching.with_columns(said, speaker=matching.each_distinct(said["shown"], self._name_in))
-        said = said.filter(said["speaker"].is_valid())
+        said = matching.kept(said.drop_columns(["shown", "body"]), said["speaker"].is_valid())
         bare = pc.equal(said["tags"], "")
         self._players.update(said["speaker"].filter(bare).unique().to_pylist())
         tagged = said.filter(pc.invert(bare))

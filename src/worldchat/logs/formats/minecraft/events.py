@@ -37,7 +37,6 @@ def sightings(rows: pa.Table) -> set[str]:
 
 def events(rows: pa.Table, players: set[str]) -> pa.Table:
     """A row for each line that tells of an event. It adds those who come and go to `players`."""
-    rows = rows.filter(pc.invert(rows["chatty"]))
     own = matching.having(rows, rf"^{_PLAYER}(?:{'|'.join(_OF_PLAYERS.values())})")
     own = matching.behead(own, _PLAYER)
     kinds = {kind: matching.having(own, f"^(?:{pattern})") for kind, pattern in _OF_PLAYERS.items()}

@@ -57,11 +57,13 @@ def read(log: LogFile) -> Iterator[Batch]:
         plain = matching.rewrite(lines.text, _COLOUR, _COLOUR, "")
         rows = calendar.stamp(matching.behead(pa.table({"line": lines.numbers, "body": plain}), _PREFIX))
         chatty = matching.each_distinct(rows["thread"], lambda thread: "chat" in thread.lower(), "bool")
-        rows = matching.with_columns(rows.select(["line", "time", "thread", "body"]), chatty=chatty)
-        system = rows.filter(pc.invert(pc.starts_with(rows["body"], "<")))
+        rows = matching.with_columns(
+            rows.select(["line", "time", "body"]), chatty=chatty, info=pc.ends_with(rows["thread"], "INFO")
+        )
+        system = rows.filter(pc.invert(pc.or_(pc.starts_with(rows["body"], "<"), chatty)))
         players |= sightings(system)
         happened = events(system, players)
-        said = chat.messages(matching.without(rows.filter(pc.ends_with(rows["thread"], "INFO")), happened))
+        said = chat.messages(matching.without(matching.kept(rows, rows["info"]), happened))
         context = matching.spread(_without_arguments(rows, said), lines, "time", "body")
         yield Batch(said, happened, None, lines, context)
 

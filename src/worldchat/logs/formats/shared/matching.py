@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.logs import cells
+from worldchat.logs.cells import whole
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
 
@@ -18,24 +20,29 @@ def rows_of(lines: Lines) -> pa.Table:
     return pa.table({"line": lines.numbers, "body": lines.text})
 
 
+def kept(rows: pa.Table, mask: pa.Array | pa.ChunkedArray) -> pa.Table:
+    """`rows.filter`, without the copy where all are kept."""
+    return rows if pc.all(mask, skip_nulls=False).as_py() else rows.filter(mask)
+
+
 def having(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
-    return rows.filter(pc.match_substring_regex(rows[column], pattern)) if len(rows) else rows
+    return kept(rows, pc.match_substring_regex(rows[column], pattern)) if len(rows) else rows
 
 
 def lacking(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
-    return rows.filter(pc.invert(pc.match_substring_regex(rows[column], pattern))) if len(rows) else rows
+    return kept(rows, pc.invert(pc.match_substring_regex(rows[column], pattern))) if len(rows) else rows
 
 
 def without(rows: pa.Table, *taken: pa.Table) -> pa.Table:
     """The rows whose lines are in none of the other tables."""
     used = np.concatenate([table["line"].to_numpy() for table in taken])
-    return rows.filter(np.isin(rows["line"].to_numpy(), used, invert=True))
+    return kept(rows, pa.array(np.isin(rows["line"].to_numpy(), used, invert=True)))
 
 
 def with_columns(rows: pa.Table, **columns: Any) -> pa.Table:
     """Adds or replaces columns. A text stands for itself in every row."""
     filled = {name: pa.repeat(value, len(rows)) for name, value in columns.items() if isinstance(value, str)}
-    return pa.table(dict(zip(rows.column_names, rows.columns, strict=True)) | columns | filled)
+    return cells.with_columns(rows, **columns | filled)
 
 
 def extract(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
@@ -44,7 +51,7 @@ def extract(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
     Telling whether a line matches is ten times faster than finding its groups, so where few lines match,
     narrow them with `having` first.
     """
-    found = pc.extract_regex(rows[column].combine_chunks(), pattern)
+    found = pc.extract_regex(whole(rows[column]), pattern)
     groups = {field.name: found.field(field.name) for field in found.type}
     rows = with_columns(rows, **groups)
     return rows.filter(found.is_valid()) if found.null_count else rows
@@ -53,7 +60,7 @@ def extract(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
 def behead(rows: pa.Table, head: str, rest: str = "body") -> pa.Table:
     """As `extract` with `^head(?P<rest>.*)`, without walking through the rest."""
     rows = extract(rows, f"^(?P<head>{head})")
-    text = _trimmed(rows["body"].combine_chunks(), pc.binary_length(rows["head"]).to_numpy(), 0)
+    text = _trimmed(whole(rows["body"]), pc.binary_length(rows["head"]).to_numpy(), 0)
     return with_columns(rows.drop_columns("head"), **{rest: text})
 
 
@@ -74,7 +81,7 @@ def _trimmed(text: pa.Array, front: np.ndarray | int, back: np.ndarray | int) ->
 
 def rewrite(text: pa.Array | pa.ChunkedArray, sign: str, pattern: str, replacement: str) -> pa.Array:
     """Replaces a pattern in the few texts that show a sign of it."""
-    text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    text = whole(text)
     affected = pc.match_substring_regex(text, sign)
     if not affected.true_count:
         return text
@@ -84,14 +91,13 @@ def rewrite(text: pa.Array | pa.ChunkedArray, sign: str, pattern: str, replaceme
 
 def each_distinct(values: pa.ChunkedArray, convert: Callable[[Any], Any], kind: Any = None) -> pa.Array:
     """Runs a Python function once for each distinct value. It gives text unless `kind` says otherwise."""
-    coded = values.combine_chunks().dictionary_encode()
+    coded = whole(values).dictionary_encode()
     return pa.array(map(convert, coded.dictionary.to_pylist()), kind or pa.string()).take(coded.indices)
 
 
 def singletons(names: pa.Array | pa.ChunkedArray) -> pa.ListArray:
     """A list of one for each name, as `participants`."""
-    names = names.combine_chunks() if isinstance(names, pa.ChunkedArray) else names
-    return pa.ListArray.from_arrays(np.arange(len(names) + 1, dtype=np.int32), names)
+    return pa.ListArray.from_arrays(np.arange(len(names) + 1, dtype=np.int32), whole(names))
 
 
 def stack(tables: Iterable[pa.Table], *columns: str) -> pa.Table:

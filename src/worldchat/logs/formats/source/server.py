@@ -24,7 +24,7 @@ _STAMP = r"(?:ÿ*(?:R|S\d+)?L )?(?P<date>\d\d/\d\d/\d{4}) - (?P<clock>\d\d:\d\d:
 _SAID = rf'"(?P<actor>.*?{AFTER_NAME})" (?P<verb>say|say_team) "'
 _MATCH_LINE = r'^(?:Log file started|Loading map "|Started map "|Game Over:|World triggered "Match_Start")'
 _NOTABLE = rf'>" say|{SIGN}|{_MATCH_LINE}'
-_COMMAND = r'^(?:(rcon from|server_cvar:|Bad Rcon:)|("[^"]*" =)|(.*? triggered sm_\w+)|(\[\w+\.smx\])) .*'
+_COMMAND = r'^(?:(rcon from|server_cvar:|Bad Rcon:)|("[^"]*" =|"Console<0>[^"]*" say)|(\[\w+\.smx\])) .*'
 
 
 class _Matches:
@@ -84,9 +84,7 @@ def read(log: LogFile) -> Iterator[Batch]:
         notable = rows.filter(is_notable)
         said = matching.behead(matching.having(notable, f"^{_SAID}"), _SAID, "text")
         happened = events.read(matching.without(notable, said))
-        rows = matching.with_columns(
-            rows, body=matching.rewrite(rows["body"], _COMMAND, _COMMAND, r"\1\2\3\4")
-        )
+        rows = matching.with_columns(rows, body=matching.rewrite(rows["body"], _COMMAND, _COMMAND, r"\1\2\3"))
         context = matching.spread(rows, lines, "time", "body", "world")
         if waiting:
             yield dataclasses.replace(waiting[0], events=waiting[1].table())

@@ -1,0 +1,220 @@
+import os
+
+import pytest
+from support.game_logs import everything, ingest, rows
+
+DAY = "2020-04-12-1.log"
+LOGIN = "Mira[/192.0.2.7:5000] logged in with entity id 7 at ([world]0.5, 64.0, 0.5)"
+
+
+def info(clock, body, thread="Server thread"):
+    return f"[{clock}] [{thread}/INFO]: {body}"
+
+
+def test_every_generation_of_prefix(tmp_path):
+    prefixes = [
+        "2020-04-12 18:00:05 [INFO] ",
+        "2020-04-12 18:00:05 [INFO] [Minecraft-Server] ",
+        "2020-04-12 18:00:05 [Server thread/INFO]: ",
+        "[2020-04-12 18:00:05] [Server thread/INFO]: ",
+        "18:00:05 [INFO] ",
+        ">\x1b[2K[18:00:05 INFO]: ",
+        "[18:00:05] [Server thread/INFO]: [Not Secure] ",
+        "[18:00:05] [Server thread/INFO] [minecraft/DedicatedServer]: ",
+        "[18:00:05] [Server thread/INFO] (Minecraft) ",
+        "[12Apr2020 18:00:05.120] [Server thread/INFO] [net.minecraft.server.MinecraftServer/]: ",
+        "[12avr.2020 18:00:05.120] [Server thread/INFO] [net.minecraft.server.MinecraftServer/]: ",
+    ]
+    files = {f"2020-04-12-{n}.log": [f"{prefix}<Mira> form {n}"] for n, prefix in enumerate(prefixes)}
+    said = rows(ingest(tmp_path, files).chat, "time", "speaker", "text")
+    assert set(said) == {("2020-04-12 18:00:05", "Mira", f"form {n}") for n in range(len(prefixes))}
+
+
+def test_ranks_nicknames_and_colours_leave_the_name(tmp_path):
+    forms = [
+        "<§cMira§r> hi: <b> c\x1b[m",
+        "<[Admin] Mira> hi: <b> c",
+        "<[Admin]Mira [AFK]> hi: <b> c",
+        "<~Mira> hi: <b> c",
+        "[world] <Owner Mira> hi: <b> c",
+        "§x§f§f§0§0§0§0[VIP] Mira: hi: <b> c",
+        "[G] [Mod] ~Mira » hi: <b> c",
+        "Builder | Mira >> hi: <b> c",
+        "<[0;31;22mMira[0;37;1m> hi: <b> c[m",
+        "* Mira hi: <b> c",
+    ]
+    logs = ingest(tmp_path, {DAY: [info("18:00:05", form, "Async Chat Thread - #3") for form in forms]})
+    assert rows(logs.chat, "speaker", "text") == [("Mira", "hi: <b> c")] * len(forms)
+
+
+def test_plugin_chat_without_a_chat_thread_needs_a_known_player(tmp_path):
+    bodies = [
+        LOGIN,
+        "[Shop] Enabling Shop v2",
+        "[Admin] Mira: hello",
+        "Mira: Opping Quill",
+        "Loaded: 3 worlds",
+    ]
+    bodies += [
+        "[Shop] Mira: bought rope",
+        "[Auth] Mira: from 192.0.2.7",
+        "[PLAYER_COMMAND] Mira: /home",
+        "[Mira] all",
+    ]
+    logs = ingest(tmp_path, {"server.log": [f"2012-03-04 10:00:00 [INFO] {body}" for body in bodies]})
+    assert rows(logs.chat, "speaker", "text") == [("Mira", "hello"), ("Mira", "all")]
+
+
+def test_lookalikes_are_neither_chat_nor_events(tmp_path):
+    bodies = [
+        "<--[HERE]",
+        "[Server] <Quill> forged",
+        "[Server] Mira drowned",
+        "[Rcon] Quill joined the game",
+        "[Mira: Set own game mode to Creative Mode]",
+        "Villager EntityVillager['Villager'/9, l='world', x=1.0] died, message: 'Villager was slain by Zombie'",
+        "Named entity Wolf['Rex'/3] died: Rex was slain by Mira",
+        "Villager was slain by Zombie",
+        "Mira was kicked for floating too long!",
+        "Mira died three times today",
+        "Quill (/192.0.2.9:4) lost connection: Disconnected",
+        "Quill [/192.0.2.9:4] lost connection",
+        "/192.0.2.9:4 lost connection: Timed out",
+        "com.mojang.authlib.GameProfile@1[id=<null>,name=Quill] (/192.0.2.9:4) lost connection: Disconnected",
+        "[Dynmap] <init> ready",
+    ]
+    lines = [
+        info("18:00:00", LOGIN),
+        *(info("18:05:00", body) for body in bodies),
+        "\tat a.B.<init>(B.java:7)",
+    ]
+    logs = ingest(tmp_path, {DAY: [*lines, info("18:06:00", "<Mira> Can't keep up! Quill left the game")]})
+    assert rows(logs.chat, "text") == ["Can't keep up! Quill left the game"]
+    assert rows(logs.events, "type") == ["join"]
+    assert logs.files[0].account.rejected == 0
+
+
+def test_deaths_are_named_by_their_cause(tmp_path):
+    causes = {
+        "was slain by Zombie": "Zombie",
+        "was slain by Wither Skeleton using [Quill's Bane]": "Wither Skeleton",
+        "was shot by Quill using [Bow]": "player",
+        "was slain by Somebody": "melee",
+        "was blown up by Creeper": "Creeper",
+        "blew up": "explosion",
+        "drowned whilst trying to escape Drowned": "drowning",
+        "tried to swim in lava to escape Blaze": "lava",
+        "fell from a high place": "fall",
+        "fell from a high place and fell out of the world": "void",
+        "was impaled on a stalagmite": "fall",
+        "was impaled by Drowned": "Drowned",
+        "was killed by Witch using magic": "Witch",
+        "was killed by magic": "magic",
+        "was killed by [Thorny] trying to hurt Quill": "thorns",
+        "was killed by [Intentional Game Design]": "bed",
+        "was squashed by a falling anvil": "falling block",
+        "was killed": "other",
+        "died": "other",
+    }
+    lines = [
+        info(
+            "17:00:00",
+            "UUID of player Quill is 076b1e9c-0000-4e84-b1c7-0638514aba2e",
+            "User Authenticator #1",
+        )
+    ]
+    logs = ingest(tmp_path, {DAY: lines + [info("18:00:00", f"System chat: Mira {said}") for said in causes]})
+    assert rows(logs.events, "type", "name", "participants") == [
+        ("death", c, ["Mira"]) for c in causes.values()
+    ]
+
+
+def test_one_event_for_each_join_leave_and_crash(tmp_path):
+    lines = [
+        info("18:00:00", LOGIN),
+        info("18:00:01", "Mira (formerly known as Mia) joined the game"),
+        info("18:01:00", "Mira has made the advancement [Stone Age]"),
+        info("18:02:00", "Mira lost connection: Timed out"),
+        info("18:02:00", "Mira left the game"),
+        info("18:03:00", LOGIN),
+        info("18:03:00", "Mira joined the game"),
+        info("18:04:00", "Mira left the game"),
+        info("18:05:01", "Mira joined the game"),
+        "[18:06:00] [Server thread/WARN]: Can't keep up! Is the server overloaded? Running 2001ms or 40 ticks behind",
+        "[18:07:00] [Server thread/ERROR]: Encountered an unexpected exception",
+        "[18:07:01] [Server thread/ERROR]: This crash report has been saved to: ./crash-reports/a.txt",
+    ]
+    events = rows(ingest(tmp_path, {DAY: lines}).events, "time", "type", "name")
+    assert [(time[11:], *rest) for time, *rest in events] == [
+        ("18:00:00", "join", None),
+        ("18:01:00", "advancement", "Stone Age"),
+        ("18:02:00", "reconnect", None),
+        ("18:04:00", "leave", None),
+        ("18:05:01", "join", None),
+        ("18:06:00", "lag", None),
+        ("18:07:00", "crash", None),
+    ]
+
+
+def test_a_reconnect_spans_files_and_their_copies(tmp_path):
+    left = [info("23:59:50", "Mira left the game")]
+    files = {DAY: left, "2020-04-12-1 copy.log": left, "2020-04-13-1.log": [info("00:00:20", LOGIN)]}
+    assert rows(ingest(tmp_path, files).events, "time", "type") == [("2020-04-12 23:59:50", "reconnect")]
+
+
+@pytest.mark.parametrize(("clock", "date"), [("21:00:00", "12"), ("19:59:58", "12"), ("09:00:00", "13")])
+def test_latest_log_takes_the_earliest_date_that_fits(tmp_path, clock, date):
+    dated = [info("08:00:00", "<Mira> old"), info("20:00:00", "Stopping server")]
+    logs = ingest(tmp_path, {f"logs/{DAY}": dated, "logs/latest.log": [info(clock, "<Mira> new")]})
+    assert rows(logs.chat, "time")[-1] == f"2020-04-{date} {clock}"
+    assert f"2020-04-{date}" in logs.notes[0]
+
+
+def test_a_folders_date_is_for_its_undated_file(tmp_path):
+    files = {DAY: [info("08:00:00", "<Mira> old")], "latest.log": [info("09:00:00", "<Mira> new")]}
+    logs = ingest(tmp_path, files, chat=[{"path": str(tmp_path), "date": "2020-05-01"}])
+    assert rows(logs.chat, "time") == ["2020-04-12 08:00:00", "2020-05-01 09:00:00"]
+    assert not logs.notes
+
+
+def test_rotation_keeps_ids_and_adds_no_copies(tmp_path):
+    old, lines = {DAY: [info("20:00:00", "<Mira> a")]}, [info(f"09:00:0{n}", f"<Mira> {n}") for n in range(3)]
+    before = ingest(tmp_path, old | {"latest.log": lines})
+    after = ingest(tmp_path, {"2020-04-13-1.log": lines})
+    assert after.chat["id"] == before.chat["id"]
+
+
+def test_a_lone_latest_log_warns_of_its_guess(tmp_path):
+    (tmp_path / "latest.log").write_text(info("09:00:00", "<Mira> new"))
+    os.utime(tmp_path / "latest.log", (1586700000, 1586700000))
+    logs = ingest(tmp_path, {})
+    assert rows(logs.chat, "time") == ["2020-04-12 09:00:00"]
+    assert "date:" in logs.warnings[0]
+
+
+def test_a_servers_folder_is_a_world(tmp_path):
+    line = [info("09:00:00", "<Mira> hi")]
+    files = {f"a/logs/{DAY}": line, "a/logs/2019/2019-01-01-1.log": line, f"b/{DAY}": line}
+    logs = ingest(tmp_path, files | {"a/server.log": ["2012-03-04 10:00:00 [INFO] <Mira> hi"]})
+    assert rows(logs.chat, "world") == ["a", "a", "a", "b"]
+
+
+def test_secrets_reach_nothing(tmp_path):
+    bodies = [
+        LOGIN,
+        "UUID of player Mira is 076b1e9c-0000-4e84-b1c7-0638514aba2e",
+        "Mira issued server command: /login hunter2",
+        "Mira issued server command: tell Quill hunter2",
+        "Mira tried command: login hunter2",
+        "Mira whispers hunter2 to Quill",
+        "[Mira: Banned Quill: hunter2]",
+        "[Mira -> Quill] hunter2",
+        "[SocialSpy] Mira: hunter2",
+        "login hunter2<--[HERE]",
+        "<Mira> /login hunter2",
+        "Mira lost connection: Internal Exception: /192.0.2.7:5000",
+    ]
+    lines = [info("18:00:00", body) for body in bodies] + [info("25:00:00", LOGIN)]
+    seen = everything(ingest(tmp_path, {DAY: lines}, max_rejected=1))
+    assert "issued server command" in seen
+    assert not [secret for secret in ("hunter2", "192.0.2", "076b1e9c") if secret in seen]
