@@ -100,6 +100,12 @@ def test_a_crowded_log_is_thinned_without_losing_the_story(tmp_path):
     assert tell(excerpt)["text"].to_pylist() == STORY
 
 
+def test_looking_far_back_does_not_lose_the_call(tmp_path):
+    past = [(-3600 - 600 * i, "Ana", 50, 50, "say", "", f"chatter {i}") for i in range(2000)]
+    chat, events = read_logs(*write_raid(tmp_path, LINES + past))
+    assert texts(chat, replace(queries_of(events)[0], before=10**14)) == STORY
+
+
 def test_quality_by_hand(raid):
     chat, query = raid
     truth = true_stories(
@@ -121,7 +127,11 @@ def trained():
     world = simulate(7, days=120)
     chat, events = read_logs(world.chat, world.events)
     messages = replace(encode_messages(chat), words={"words": tokenise(chat["text"], "words")})
-    activities = [activity("big", min_party=5), activity("all"), activity("ogres", names=["ogre", "bandit", "yeti", "cobra"])]
+    activities = [
+        activity("big", min_party=5),
+        activity("all"),
+        activity("ogres", names=["ogre", "bandit", "yeti", "cobra"]),
+    ]
     activities.append(activity("deaths", "death"))
     half = int(messages.time[len(messages) // 2])
     early = encode_events(events, messages).between(None, half)

@@ -5,13 +5,12 @@ config's `input` settings. A row is one incident: all its overlapping windows, m
 """
 
 import argparse
-import logging
 import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from worldchat.cli.options import add_config_option, load_settings
-from worldchat.cli.output import add_output_options, check_output, deliver, layout, note
+from worldchat.cli.output import add_output_options, check_output, deliver, layout, note, quoting_safely
 from worldchat.cli.values import duration, positive
 from worldchat.durations import MICROSECONDS
 from worldchat.errors import WorldchatError
@@ -157,10 +156,10 @@ def _read(logs: list[str], settings: "Settings") -> "pa.Table":
     """The new logs are read like the config's own, where those agree on how."""
     from worldchat.logs.loading import read_logs
 
-    logging.basicConfig(format="%(message)s")
     entries = [entry.model_dump(include=_INHERITED, exclude_defaults=True) for entry in settings.input.chat]
     shared = entries[0] if entries and all(entry == entries[0] for entry in entries) else {}
-    chat, _ = read_logs([{"path": path, **shared} for path in logs], settings=settings.input)
+    with quoting_safely():
+        chat, _ = read_logs([{"path": path, **shared} for path in logs], settings=settings.input)
     if not len(chat):
         raise WorldchatError(f"{', '.join(logs)}: no chat message was found.")
     return chat
@@ -181,7 +180,7 @@ def _for_terminal(table: "pa.Table", settings: "Settings") -> str:
             "" if row["x"] is None else f"{row['x']:z.0f}, {row['y']:z.0f}",
             str(row["messages"]),
             ", ".join(row["players"][:3]),
-            " ".join(row["words"][:6]),
+            ", ".join(row["words"][:5]),
         ]
 
     zone, rows = settings.input.timezone, table.to_pylist()

@@ -4,11 +4,13 @@ import argparse
 import datetime
 import glob
 import json
+import logging
 import os
 import sys
 import tempfile
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,6 +45,24 @@ def printable(text: str) -> str:
 
 def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+@contextmanager
+def quoting_safely() -> Iterator[None]:
+    """Shows the warnings and errors of a block that reads logs, which may quote a line of them."""
+    logger, handler = logging.getLogger("worldchat"), _Notes(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield
+    except WorldchatError as error:
+        raise WorldchatError("\n".join(map(printable, str(error).split("\n")))) from None
+    finally:
+        logger.removeHandler(handler)
 
 
 def layout(rows: Sequence[Sequence[str]], caption: str, simulated: bool) -> str:

@@ -111,11 +111,12 @@ def _tell(arguments: argparse.Namespace, archive: "Archive", settings: "Settings
     deliver(table, lambda: layout(rows, caption, settings.simulated), arguments, settings.simulated)
     if not len(excerpt.rows):
         note("Nobody spoke in that world at that time. --before and --after look further.")
-    elif not lines:
+        return
+    if not lines:
         note("No message seems to be about it. --min-score 0 shows all that was said.")
     if language:
         note(f"The language is that of {language.activity}, from the model {language.model_name}.")
-    elif len(excerpt.rows):
+    else:
         note("No trained model fits this event, so the activity's language was not used.")
 
 

@@ -64,16 +64,22 @@ def _rows_around(query: Query, messages: Messages) -> np.ndarray:
     span = messages.between(query.time - query.before, query.time + query.after + 1)
     world = messages.worlds.index(query.world) if query.world in messages.worlds else -1
     rows = span.start + np.flatnonzero(messages.world[span] == world)
-    if len(rows) <= _MOST_MESSAGES:
-        return rows
-    around = messages[rows]
-    own = is_player(around, query.players)
-    # What the party said, then whatever stands closest to that in the log or to the event on the map.
-    anchors = np.flatnonzero(own) if own.any() else np.searchsorted(around.time, [query.time])
-    position = np.arange(len(rows))
-    following = np.searchsorted(anchors, position)
-    gap = np.minimum(*(abs(anchors.take(following - step, mode="clip") - position) for step in (0, 1)))
-    distance = distances(around, query.place)
-    rank = np.where(np.isnan(distance), np.inf, distance.argsort(kind="stable").argsort())
-    closeness = np.minimum(gap.argsort(kind="stable").argsort(), rank)
-    return np.sort(rows[np.lexsort((closeness, ~own))[:_MOST_MESSAGES]])
+    return rows if len(rows) <= _MOST_MESSAGES else rows[_likeliest(query, messages[rows])]
+
+
+def _likeliest(query: Query, around: Messages) -> np.ndarray:
+    """In turn: the closest in time, on the map, and in the log to what the party said around then."""
+    delay, distance = abs(around.time - query.time), distances(around, query.place)
+    ranks = [_rank(delay), np.where(np.isnan(distance), np.inf, _rank(distance))]
+    own = np.flatnonzero(is_player(around, query.players))
+    if len(own):
+        anchors = np.sort(own[np.argsort(delay[own], kind="stable")[: _MOST_MESSAGES // 6]])
+        position = np.arange(len(around))
+        following = np.searchsorted(anchors, position)
+        gaps = [abs(anchors.take(following - step, mode="clip") - position) for step in (0, 1)]
+        ranks.append(_rank(np.minimum(*gaps)))
+    return np.sort(np.argsort(np.min(ranks, axis=0), kind="stable")[:_MOST_MESSAGES])
+
+
+def _rank(values: np.ndarray) -> np.ndarray:
+    return values.argsort(kind="stable").argsort()
