@@ -1,13 +1,13 @@
 """Needs the found conversations, and labels if there are any. Makes activities, roles and a labelling sheet."""
 
-from worldchat.roles.sheets.folder import users_sheets
+from worldchat.roles.sheets.folder import ROLE_LABELS, users_sheets
 
 ROLES = f"{RESULTS}/roles/assigned"
 ROLE_EXAMPLES = f"{RESULTS}/roles/examples"
 ROLE_MODEL = f"{RESULTS}/roles/model"
 # Users edit the files in this folder, so it is the output of no rule.
 SHEETS = f"{RESULTS}/labelling"
-FILLED_SHEETS = fingerprints(users_sheets(Path(SHEETS), Path(LABELS) if SETTINGS.input.labels else None))
+FILLED_SHEETS = fingerprints(users_sheets(Path(SHEETS), OWN_LABELS))
 
 JUDGED_TABLES = {
     name: f"{RESULTS}/tables/{name}.csv" for name in ("labelling", "predictions", "labelling_tests", "confusion")
@@ -33,7 +33,7 @@ rule roles:
 
 rule gather_labels:
     input:
-        ticket=ticket("roles.labels", folder=LABELS, files=LABEL_FILES, sheets=FILLED_SHEETS, players=SETTINGS.input.model_dump(mode="json", include={"aliases", "pseudonymise"}), taxonomy=SETTINGS.roles.taxonomy),
+        ticket=ticket("roles.labels", folder=LABELS, files=fingerprints(label_files(OWN_LABELS, ROLE_LABELS)) if OWN_LABELS else [], sheets=FILLED_SHEETS, players=SETTINGS.input.model_dump(mode="json", include={"aliases", "pseudonymise"}), taxonomy=SETTINGS.roles.taxonomy),
         chat=CHAT,
         messages=MESSAGES,
         reference=REFERENCE,
@@ -105,7 +105,7 @@ rule assign_roles:
 
 rule write_sheet:
     input:
-        ticket=ticket("roles.sheet", size=SETTINGS.roles.sheet_size, seed=SETTINGS.seed, sheets=SHEETS, labels=SETTINGS.input.labels and LABELS),
+        ticket=ticket("roles.sheet", size=SETTINGS.roles.sheet_size, seed=SETTINGS.seed, sheets=SHEETS, labels=OWN_LABELS),
         chat=CHAT,
         messages=MESSAGES,
         found=FOUND,

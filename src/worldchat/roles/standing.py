@@ -35,7 +35,7 @@ def standing(scheme: Scheme, examples: Examples) -> dict[str, Any]:
     endings = {sentence.split(" ", 1)[1] for sentence in sentences}
     caveat = f"Activities and roles {endings.pop()}" if len(endings) == 1 else " ".join(sentences)
     if validated:
-        basis = "labels"
+        basis = "learned from labels"
     elif any(taught.values()):
         basis = (
             f"labels and {STARTER}" if any(knows(scheme, task) for task in TASKS) else "labels, unvalidated"

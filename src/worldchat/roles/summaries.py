@@ -1,5 +1,6 @@
 """The paper's tables II, III and V to VII, as rows of text with a caption."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,8 +28,8 @@ def method_table(labelling: _Rows, task: str) -> Captioned:
     families: dict[str, dict[str, Any]] = {}
     for row in rows:
         if row["model"] == "paper":
-            *_, space, strategy = ["", *row["method"].split(" (smoothing")[0].split(" / ")]
-            families.setdefault(space.split(" + ")[0] + strategy.lstrip("0123456789"), row)
+            # What is left of a name without its similarity and settings, such as "binary / -NN".
+            families.setdefault(re.sub(r"^.*? / | \+ non-verbal| \(.*|\d+(?=-NN)", "", row["method"]), row)
     shown = [row for row in rows if row["model"] in ("majority", "svm")]
     shown += [*[*families.values()][:_METHODS_SHOWN], *(row for row in rows if row["model"] == "best")]
     cells = [[row["method"], _percent(row["accuracy"])] for row in shown]

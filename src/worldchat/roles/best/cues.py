@@ -18,7 +18,7 @@ from worldchat.roles.talks import Talks
 CUE_FILE = files("worldchat.roles.best") / "cues.yaml"
 _STRENGTH = {"strong": 2.0, "weak": 0.8}
 # What `other` starts with, so that one weak cue does not make an activity.
-_HEAD_START = 1.0
+_HEAD_START = {"activity": 1.3, "role": 0.5}
 _SHARE_OF_ROLE_IN_ACTIVITY = 0.7
 
 
@@ -89,7 +89,7 @@ def cue_scores(talks: Talks, scheme: Scheme) -> dict[str, np.ndarray]:
         total = with_values(counts, 1 + np.log(counts.data)) @ weights
         # Long talk meets cues by chance, so only the balance among them keeps growing in meaning.
         total /= np.sqrt(1 + total.sum(axis=1, keepdims=True) / 8)
-        scores[task] = total + (task == "activity") * _HEAD_START * (np.array(names) == OTHER)
+        scores[task] = total + _HEAD_START[task] * (np.array(names) == OTHER)
     return scores
 
 

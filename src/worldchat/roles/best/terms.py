@@ -88,7 +88,7 @@ class Terms:
 def _distinct(said: Words) -> tuple[list[str], np.ndarray]:
     used = np.zeros(len(said.vocabulary), bool)
     used[said.flat] = True
-    return [said.vocabulary[word] for word in np.flatnonzero(used)], (np.cumsum(used) - 1)[said.flat]
+    return [said.vocabulary[word] for word in np.flatnonzero(used).tolist()], (np.cumsum(used) - 1)[said.flat]
 
 
 def _pair_keys(said: Words, numbers: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

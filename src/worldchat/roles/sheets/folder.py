@@ -7,16 +7,22 @@ import hashlib
 import re
 from pathlib import Path
 
+from worldchat.conversations.label_files import GROUPING_LABELS, label_files
 from worldchat.storage.atomic import aside
 
-
-def users_sheets(folder: Path, labels: Path | None) -> list[Path]:
-    """The files in `folder` that are not as written, and those named like a sheet among the labels."""
-    moved = [path for path in _files(labels) if "sheet" in path.name.lower()] if labels else []
-    return list(dict.fromkeys([*moved, *(path for path in _files(folder) if not _untouched(path))]))
+ROLE_LABELS = ("activities", "roles")
 
 
-def next_number(folder: Path, labels: Path | None) -> int:
+def users_sheets(folder: Path, labels: str | Path | None) -> list[Path]:
+    """The files in `folder` that are not as written, and the tables among the labels that have no other use."""
+    moved = (
+        set(label_files(labels)) - set(label_files(labels, GROUPING_LABELS + ROLE_LABELS)) if labels else ()
+    )
+    distinct = {path.resolve(): path for path in [*sorted(moved), *_files(folder)]}
+    return [path for path in distinct.values() if not _untouched(path)]
+
+
+def next_number(folder: Path, labels: str | Path | None) -> int:
     """One that none of the user's sheets has, so that moving the new one among them overwrites nothing."""
     found = [re.search(r"sheet-(\d+)", path.name, re.IGNORECASE) for path in users_sheets(folder, labels)]
     return 1 + max((int(match[1]) for match in found if match), default=0)

@@ -15,7 +15,6 @@ from worldchat.conversations.reference import default_groups
 from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
 from worldchat.logs.side_tables import read_side_table
-from worldchat.logs.tabular.kinds import SUFFIXES
 from worldchat.roles.examples import Example
 from worldchat.roles.label_files import settle
 from worldchat.roles.label_names import LabelNames
@@ -24,6 +23,7 @@ from worldchat.roles.sheets.layout import ID_PREFIX, RANDOM
 from worldchat.storage.parquet import read_parts
 
 log = logging.getLogger("worldchat")
+_UNREADABLE = (".ods", ".fods", ".xls", ".xlsb", ".numbers")
 _Rows = list[dict[str, Any]]
 
 
@@ -74,11 +74,18 @@ def read_sheets(
 
 def _blocks(path: Path) -> list[_Rows]:
     """The rows of each conversation that has a label."""
-    if path.suffix.lower() not in SUFFIXES:
+    if path.suffix.lower() in _UNREADABLE:
         log.warning("%s is not read. If it holds labels, save it as .csv or .xlsx.", path)
         return []
+    try:
+        table = read_side_table(path, ["conversation", "message", "activity", "role"], ["drawn"])
+    except WorldchatError as error:
+        if "sheet" in path.name.lower():
+            raise
+        log.warning("A file that is neither a label file nor a labelling sheet is not read. %s", error)
+        return []
     blocks = defaultdict(list)
-    for row in read_side_table(path, ["conversation", "message", "activity", "role"], ["drawn"]).to_pylist():
+    for row in table.to_pylist():
         row["place"] = f"{path}, line {row['line']}"
         if row["conversation"] and row["message"]:
             blocks[row["conversation"]].append(row)

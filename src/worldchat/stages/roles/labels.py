@@ -11,6 +11,7 @@ from worldchat.logs.names import PlayerNames
 from worldchat.roles.examples import Examples
 from worldchat.roles.label_files import read_label_files
 from worldchat.roles.label_names import LabelNames
+from worldchat.roles.sheets.folder import ROLE_LABELS
 from worldchat.roles.sheets.reading import read_sheets
 from worldchat.stages.job import Job
 from worldchat.storage.documents import write_document
@@ -20,9 +21,7 @@ def run(job: Job) -> None:
     messages = Messages.load(job.inputs["messages"])
     taxonomy = [Kind.model_validate(kind) for kind in job.settings["taxonomy"]]
     names, folder = LabelNames(taxonomy), job.settings["folder"]
-    activities, roles = (
-        label_file(Path(folder), name) if folder else None for name in ("activities", "roles")
-    )
+    activities, roles = (label_file(Path(folder), name) if folder else None for name in ROLE_LABELS)
     reference, players = (
         Reference.load(job.inputs["reference"]),
         PlayerNames(Input(**job.settings["players"])),

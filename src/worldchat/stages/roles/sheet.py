@@ -33,8 +33,8 @@ def run(job: Job) -> None:
     )
     note, path = job.outputs["note"], None
     if chosen:
-        folder, labels = Path(job.settings["sheets"]), job.settings["labels"]
-        number = next_number(folder, Path(labels) if labels else None)
+        folder = Path(job.settings["sheets"])
+        number = next_number(folder, job.settings["labels"])
         scheme = Labeller.load(job.inputs["model"]).scheme
         wanted = np.flatnonzero(np.isin(found, first[[one for one, _ in chosen]]))
         shown = [wanted[found[wanted] == first[one]][:SHOWN_MESSAGES] for one, _ in chosen]

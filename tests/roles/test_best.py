@@ -1,0 +1,162 @@
+"""The starter model, and what `best` learns from labels."""
+
+import numpy as np
+import pytest
+import yaml
+from sklearn.linear_model import LogisticRegression
+from support.labelling import errands, talks_of
+
+from worldchat.config.roles import PAPER_TAXONOMY, Kind
+from worldchat.corpus.tokenisers import chat
+from worldchat.roles.best.combiner import Evidence, fit_combiner
+from worldchat.roles.best.cues import CUE_FILE, cue_scores
+from worldchat.roles.best.labeller import Labeller, starter_labeller, train_labeller
+from worldchat.roles.pairs import complementary_pairs
+from worldchat.roles.scheme import TASKS, Scheme, listed_names
+from worldchat.roles.talks import in_parts
+
+PAPER = Scheme.of(PAPER_TAXONOMY, {})
+PLAIN = [
+    ("trading", ["seller", "buyer"], ["WTS bow, 50 gold", "too expensive, would you take 40?"]),
+    ("knowledge transfer", ["learner", "teacher"], ["how do I fish?", "you need to right click the water"]),
+    ("adventuring", ["leader", "adventurer"], ["follow me, ill pull the boss", "wait for me, oom"]),
+    ("crafting", ["customer", "craftsman"], ["can you make a helm", "sure, bring me the mats"]),
+    ("social structures", ["organizer", "member"], ["our guild is recruiting", "can I join"]),
+    ("story telling", ["narrator", "listener"], ["last night we were lost and then I fell", "no way, go on"]),
+    ("other", ["other", "other"], ["zzz", "qqq"]),
+]
+PLAIN_TALKS = [list(zip(["Ann", "Bo"], texts, strict=True)) for *_, texts in PLAIN]
+PLAIN_LABELS = {"activity": [one[0] for one in PLAIN], "role": [role for one in PLAIN for role in one[1]]}
+
+
+def train(conversations, **used):
+    talks, scheme = talks_of(conversations), Scheme.of(PAPER_TAXONOMY, used)
+    labels = {task: scheme.number(task, used.get(task, [""] * len(talks.items(task)[1]))) for task in TASKS}
+    return train_labeller(scheme, talks, labels, np.arange(len(talks)) % 3)
+
+
+def guess(labeller, conversations):
+    guesses = labeller.predict(talks_of(conversations))
+    return {task: labeller.scheme.name(task, guesses[task]).tolist() for task in TASKS}
+
+
+@pytest.fixture(scope="module")
+def learned():
+    conversations, activities = zip(*errands(40), strict=True)
+    return train(conversations, activity=activities, role=["asker", "helper"] * 40)[0]
+
+
+def test_the_starter_labels_plain_cases():
+    assert guess(starter_labeller(PAPER), PLAIN_TALKS) == PLAIN_LABELS
+
+
+def test_cues_cover_the_taxonomy_and_no_phrase_is_lost_to_the_tokeniser():
+    cues = yaml.safe_load(CUE_FILE.read_text())
+    assert {name: [r for r in kind if r != "topic"] for name, kind in cues.items()} == PAPER.taxonomy
+    lists = [phrases for kind in cues.values() for own in kind.values() for phrases in own.values()]
+    assert all(chat(phrase) for phrases in lists for phrase in phrases.split(","))
+
+
+def test_a_phrase_does_not_run_across_messages():
+    talks = talks_of([[("Ann", "spread out")], [("Ann", "spread"), ("Ann", "out")]])
+    leader = cue_scores(talks, PAPER)["role"][:, PAPER.names["role"].index("leader")]
+    assert leader.tolist() == pytest.approx([2 / np.sqrt(1 + 2 / 8), 0])
+
+
+@pytest.mark.parametrize("activities", [["trading"], ["trading", "trading", "crafting"], ["duelling"]])
+def test_a_handful_of_labels_keeps_what_the_starter_knew(activities):
+    conversations = [
+        [("Cy", f"the zorb{n} is here"), ("Di", "a zorb for me")] for n in range(len(activities))
+    ]
+    labeller, _ = train(conversations, activity=activities, role=["seller", "buyer"] * len(activities))
+    assert guess(labeller, PLAIN_TALKS) == PLAIN_LABELS
+
+
+def test_a_handful_of_labels_teaches_a_games_own_words():
+    slang = [[("Cy", "flogging zorbs"), ("Di", "gimme zorbs")], [("Cy", "yarn: moons past"), ("Di", "gasp")]]
+    assert guess(starter_labeller(PAPER), slang)["activity"] == ["other", "other"]
+    truth = {"activity": ["trading", "story telling"], "role": ["seller", "buyer", "narrator", "listener"]}
+    labeller, _ = train(slang * 3, **{task: names * 3 for task, names in truth.items()})
+    assert guess(labeller, slang) == truth
+
+
+def trios(count, seed, alike):
+    """Two speakers give their roles away. The silent third has the role that is left, or else theirs."""
+    random, names = np.random.default_rng(seed), np.array(["red", "green", "blue"])
+    conversations, roles = [], []
+    for _ in range(count):
+        cast = names[[random.integers(3)] * 3 if alike else random.permutation(3)].tolist()
+        silent = random.integers(3)
+        conversations.append([(f"p{i}", "mm" if i == silent else f"call {cast[i]}") for i in range(3)])
+        roles += cast
+    return conversations, roles
+
+
+@pytest.mark.parametrize("alike", [False, True])
+def test_which_roles_go_together_is_learned_and_not_assumed(alike):
+    conversations, roles = trios(90, 0, alike)
+    fresh, expected = trios(30, 1, alike)
+    assert guess(train(conversations, role=roles)[0], fresh)["role"] == expected
+
+
+def test_the_activity_settles_a_role_that_words_do_not():
+    conversations, activities = zip(*errands(60), strict=True)
+    conversations = [[*lines, ("Cy", "mm"), ("Di", "mm"), ("Ed", "mm")] for lines in conversations]
+    roles = [role for activity in activities for role in ["asker", "helper", *[f"{activity} fan"] * 3]]
+    labeller, _ = train(conversations[:50], activity=activities[:50], role=roles[:250])
+    assert guess(labeller, conversations[50:])["role"] == roles[250:]
+
+
+def test_cross_validated_guesses_of_random_labels_are_at_chance():
+    random = np.random.default_rng(0)
+    conversations = [[("Ann", " ".join(f"w{n}x" for n in random.integers(0, 3000, 8)))] for _ in range(240)]
+    labels = random.choice(["heads", "tails"], 240).tolist()
+    labeller, held_out = train(conversations, activity=labels)
+    assert np.mean(labeller.scheme.name("activity", held_out["activity"]) == labels) < 0.62
+
+
+def test_names_worlds_dates_and_other_conversations_change_nothing(learned):
+    lines = [("Ann", "kindly fetch the keels"), ("Bo", "behold a mast"), ("Ann", "?")]
+    renamed = [({"Ann": "Bo", "Bo": "Ann"}[speaker], text) for speaker, text in lines]
+    alone, among = (learned.probabilities(talks_of(own)) for own in ([lines], [*PLAIN_TALKS, renamed]))
+    for task in TASKS:
+        np.testing.assert_allclose(alone[task], among[task][-len(alone[task]) :], atol=1e-9)
+
+
+def test_parts_and_a_stored_model_give_the_same(learned, tmp_path):
+    learned.save(tmp_path)
+    talks = talks_of([*PLAIN_TALKS, *(lines for lines, _ in errands(9, seed=5))])
+    parts = [part for _, part in in_parts(talks.messages, np.arange(len(talks.messages)), talks.offsets, 5)]
+    assert len(parts) > 3
+    for task, expected in learned.probabilities(talks).items():
+        pieces = [Labeller.load(tmp_path).probabilities(part)[task] for part in parts]
+        np.testing.assert_allclose(np.concatenate(pieces), expected, atol=1e-9)
+
+
+def test_the_combiner_is_a_logistic_regression():
+    random = np.random.default_rng(0)
+    features = random.normal(size=(3000, 4))
+    labels = (features @ random.normal(size=(4, 3)) + random.gumbel(size=(3000, 3))).argmax(axis=1)
+    evidence = Evidence([np.zeros((3000, 3))], [1.0], features)
+    expected = LogisticRegression(C=1 / 40).fit(features, labels).predict_proba(features)
+    np.testing.assert_allclose(fit_combiner(evidence, labels).probabilities(evidence), expected, atol=0.02)
+
+
+def test_labels_add_to_the_taxonomy_or_replace_it():
+    listed = listed_names(PAPER_TAXONOMY)
+    assert Scheme.of(PAPER_TAXONOMY, {"activity": ["duel", "duel", "race"]}).names == {
+        "activity": [*listed["activity"], "duel", "race"],
+        "role": listed["role"],
+    }
+    own = Scheme.of(PAPER_TAXONOMY, {"role": ["medic", "scout"] * 3})
+    assert own.names == {"activity": ["other"], "role": ["medic", "scout"]}
+    assert Scheme.of(PAPER_TAXONOMY, {"role": ["buyer", "seller"] * 150}).names["role"] == ["seller", "buyer"]
+
+
+def test_pairs_come_from_the_taxonomy_or_the_labels(learned):
+    def pairs(labeller):
+        return complementary_pairs(labeller.scheme, labeller.joint.customs.company)
+
+    assert pairs(starter_labeller(PAPER)) == [tuple(kind.roles) for kind in PAPER_TAXONOMY[:-1]]
+    assert pairs(starter_labeller(Scheme.of([Kind(activity="raid", roles=["a", "b", "c"])], {}))) == []
+    assert pairs(learned) == [("asker", "helper")]

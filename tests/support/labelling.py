@@ -1,0 +1,107 @@
+"""Small model-written conversations, and the stages of `roles` run on them without Snakemake."""
+
+import csv
+import importlib
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from worldchat.config.roles import Roles
+from worldchat.conversations.labels import read_reference
+from worldchat.corpus.encoding import encode_messages, number_names
+from worldchat.corpus.tokenising import tokenise
+from worldchat.logs.schema import CHAT
+from worldchat.roles.sheets.folder import users_sheets
+from worldchat.roles.talks import Talks
+from worldchat.stages.job import Job
+from worldchat.storage.arrays import write_arrays
+from worldchat.storage.parquet import write_parquet
+from worldchat.storage.tables import read_table
+
+QUICK = {"folds": 3, "paper": {"ngrams": [3], "smoothing": [0.5], "neighbours": [3], "squashing": [0.1]}}
+
+
+def chat_of(conversations, first=0):
+    """Each conversation is a list of (speaker, text) or (speaker, text, further columns), an hour apart."""
+    rows = [
+        {"id": f"{number}.{turn}", "time": (number * 3600 + turn * 10) * 10**6, "world": f"w{number % 12}"}
+        | {"speaker": speaker, "text": text, **dict(*more)}
+        for number, lines in enumerate(conversations, first)
+        for turn, (speaker, text, *more) in enumerate(lines)
+    ]
+    return pa.Table.from_pylist(rows, CHAT)
+
+
+def talks_of(conversations):
+    chat = chat_of(conversations)
+    words = {name: tokenise(chat["text"], name) for name in ("words", "chat")}
+    messages = replace(
+        encode_messages(chat), words=words, extra={"channel": number_names(chat["channel"], {})}
+    )
+    return Talks(messages, np.cumsum([0, *map(len, conversations)]))
+
+
+def errands(count, seed=0):
+    """Conversations with their activity. Ann asks and Bo answers, in words that no cue phrase has."""
+    random = np.random.default_rng(seed)
+    topics = {"baking": ["flour", "oven", "dough"], "sailing": ["mast", "keel", "rudder"]}
+    made = []
+    for activity in random.choice([*topics], count):
+        asked, told = random.choice(topics[activity], 2)
+        made.append(([("Ann", f"kindly fetch {asked}"), ("Bo", f"behold {told}")], str(activity)))
+    return made
+
+
+def write_csv(path, rows, **options):
+    path.parent.mkdir(exist_ok=True)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, **options).writerows(rows)
+
+
+def read_sheet(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def save_sheet(path, rows, **options):
+    write_csv(path, [[*rows[0]], *(row.values() for row in rows)], **options)
+
+
+class Run:
+    """Every input and output of the stages is `folder / name`."""
+
+    def __init__(self, folder, chat, found=None, aliases=(), **roles):
+        self.folder, self.labels, self.sheets = folder, folder / "labels", folder / "sheets"
+        self.labels.mkdir(exist_ok=True)
+        self.messages = encode_messages(chat)
+        self.messages.save(folder / "messages")
+        write_parquet(folder / "chat", chat)
+        tokenise(chat["text"], "chat").save(folder / "words" / "chat")
+        if found is None:
+            found = [name.split(".")[0] for name in chat["id"].to_pylist()]
+        _, first, own = np.unique(np.array(found, str), return_index=True, return_inverse=True)
+        write_arrays(folder / "found", dict.fromkeys(["paper", "best"], first[own]))
+        settings = Roles(**QUICK | roles).model_dump(mode="json")
+        self.settings = settings | {"seed": 0, "miss_cost": 0.5, "size": settings["sheet_size"]}
+        self.settings |= {
+            "folder": str(self.labels),
+            "labels": str(self.labels),
+            "players": {"aliases": aliases},
+        }
+
+    def __getitem__(self, name):
+        special = {"words": "words/chat", "sheet": "note", "table": "roles"}
+        return [] if name.endswith("_figure") else self.folder / special.get(name, name)
+
+    def __call__(self, *stages, threads=1):
+        read_reference(self.labels, self["chat"], self.messages, 0).save(self["reference"])
+        for stage in stages or ("labels", "learn", "assign", "sheet", "judge"):
+            filled = [[str(path)] for path in users_sheets(self.sheets, self.labels)]
+            settings = self.settings | {"sheets": filled if stage == "labels" else str(self.sheets)}
+            job = Job(settings, self, self, self.folder, threads, False)
+            importlib.import_module(f"worldchat.stages.roles.{stage}").run(job)
+        return self
+
+    def rows(self, table, *numbers):
+        return read_table(self.folder / table, numbers).to_pylist()
