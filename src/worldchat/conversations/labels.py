@@ -15,6 +15,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
 from worldchat.logs.side_tables import read_side_table
 from worldchat.storage.parquet import read_parts
+from worldchat.storage.tables import unescape
 
 log = logging.getLogger("worldchat")
 
@@ -53,7 +54,7 @@ def match_labels(
         replies = replies.filter(pc.not_equal(replies["reply_to"], ""))
         linked = [replies["id"], replies["reply_to"]]
     row, *link_rows = rows_of([labels["id"], *linked], ids)
-    report_unknown(labels, "id", row, sources[0], "Each stands alone.")
+    _report_unknown(labels, "id", row, sources[0], "Each stands alone.")
 
     numbers: dict[str, int] = {}
     conversation = number_names(labels["conversation"], numbers)
@@ -73,7 +74,9 @@ def match_labels(
         names=[*numbers],
         side=np.array([side or "train" for side in sides]) if any(sides) else seeded_sides(groups, seed),
         group=np.unique(groups, return_inverse=True)[1],
-        replies=Reference.empty().replies if replies is None else _links(replies, link_rows, row, sources[1]),
+        replies=Reference.empty().replies
+        if replies is None
+        else _links(replies, link_rows, labels["id"], sources[1]),
     )
 
 
@@ -89,7 +92,7 @@ def rows_of(wanted: list[pa.ChunkedArray], ids: Iterable[pa.ChunkedArray]) -> li
     return [rows[pc.index_in(column, distinct).to_numpy()] for column in wanted]
 
 
-def report_unknown(table: pa.Table, column: str, rows: np.ndarray, source: str, outcome: str) -> None:
+def _report_unknown(table: pa.Table, column: str, rows: np.ndarray, source: str, outcome: str) -> None:
     """A few unknown ids are messages that were dropped as empty. Many mean labels of other logs."""
     unknown = np.flatnonzero(rows < 0)
     if not len(unknown):
@@ -106,17 +109,13 @@ def report_unknown(table: pa.Table, column: str, rows: np.ndarray, source: str, 
     log.warning("%s They are mistyped, or their messages were empty or left out. %s", text, outcome)
 
 
-def _links(replies: pa.Table, rows: list[np.ndarray], labelled: np.ndarray, source: str) -> np.ndarray:
+def _links(replies: pa.Table, rows: list[np.ndarray], labelled: pa.ChunkedArray, source: str) -> np.ndarray:
+    """Later message first. Unknown ids among the `labelled` ones have been reported already."""
+    for column, found in zip(("id", "reply_to"), rows, strict=True):
+        reported = pc.is_in(replies[column], labelled).to_numpy()
+        _report_unknown(replies, column, np.where(reported, 0, found), source, "Those links are not used.")
     links = np.column_stack(rows)
-    if (links < 0).any():
-        # The reader of `conversations` has already spoken of as many ids as it could not find.
-        lost = len(np.unique(np.asarray(replies["id"])[links[:, 0] < 0]))
-        if lost > (labelled < 0).sum():
-            report_unknown(replies, "id", links[:, 0], source, "Those links are not used.")
-        if 2 * (links[:, 1] < 0).sum() > len(links) or not (labelled < 0).any():
-            report_unknown(replies, "reply_to", links[:, 1], source, "Those links are not used.")
-    links = links[(links >= 0).all(axis=1)]
-    return np.unique(np.column_stack([links.max(axis=1), links.min(axis=1)]), axis=0)
+    return np.unique(np.sort(links[(links >= 0).all(axis=1)])[:, ::-1], axis=0)
 
 
 def _once_each(labels: pa.Table, source: str) -> pa.Table:
@@ -160,6 +159,7 @@ def _fault(labels: pa.Table, wrong: np.ndarray, source: str, text: str) -> World
 
 def _read(path: Path, required: list[str], optional: Sequence[str] = ()) -> pa.Table:
     table = read_side_table(path, required, optional)
-    return pa.table(
-        {name: table[name].fill_null("") for name in [*required, *optional]} | {"line": table["line"]}
-    )
+    columns = {name: table[name].fill_null("") for name in [*required, *optional]}
+    # Ids may be copied from tables/conversations.csv, which puts an apostrophe before one such as -5.
+    columns |= {name: unescape(columns[name]) for name in ("id", "reply_to") if name in columns}
+    return pa.table(columns | {"line": table["line"]})

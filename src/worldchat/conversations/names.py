@@ -12,6 +12,7 @@ from worldchat.conversations.audience import NOBODY
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
+from worldchat.corpus.words import Vocabulary
 from worldchat.durations import MICROSECONDS
 
 TOKENISER = "chat"
@@ -105,10 +106,29 @@ def find_mentions(messages: Messages) -> Mentions:
 
 
 def addressees(messages: Messages, mentions: Mentions) -> np.ndarray:
-    """Whom each message is for: its recipient, else the player whom it names beyond much doubt."""
+    """Whom each message is for: its recipient, else the player whom it surely names, or whom a bot obeys."""
     needed = np.array([0.4, 0.5, 0.6])[mentions.match] - 0.3 * mentions.leading
     named = np.where(mentions.trust >= needed, mentions.player, NOBODY)
+    named = np.where(named == NOBODY, _commanders(messages), named)
     return np.where(messages.extra["recipient"] != NOBODY, messages.extra["recipient"], named)
+
+
+def _commanders(messages: Messages) -> np.ndarray:
+    """For a player who mostly speaks right after a `!command`, as a channel's bot does: who gave it."""
+    words, every = messages.words[TOKENISER], np.arange(len(messages))
+    worded = np.flatnonzero(words.lengths > 1)
+    commands = worded[words.ids[words.offsets[worded]] == word_ids(words.vocabulary).get("!", -1)]
+    latest = np.append(-1, commands)[np.searchsorted(commands, every)]
+    follows = (latest >= 0) & (every - latest <= 2) & (messages.world[latest] == messages.world)
+    follows &= messages.speaker[latest] != messages.speaker
+    answers = np.bincount(messages.speaker, follows)
+    obeys = (answers >= 2) & (2 * answers > np.bincount(messages.speaker))
+    return np.where(follows & obeys[messages.speaker], messages.speaker[latest], NOBODY)
+
+
+@lru_cache(1)
+def word_ids(vocabulary: Vocabulary) -> dict[str, int]:
+    return {word: number for number, word in enumerate(vocabulary.words)}
 
 
 def _fits(messages: Messages, used: np.ndarray, vocative: np.ndarray) -> np.ndarray:

@@ -1,14 +1,15 @@
 """`best` without labels: rules that follow names, turns and places."""
 
-from collections import OrderedDict, deque
+from collections import OrderedDict, defaultdict, deque
 from dataclasses import dataclass
 from math import isnan
 
 import numpy as np
 
-from worldchat.conversations.audience import LOCAL, NOBODY, PRIVATE
+from worldchat.conversations.audience import LOCAL, NOBODY, PRIVATE, SAME_CHANNEL
 from worldchat.conversations.blocks import blocks, by_world
 from worldchat.conversations.lines import (
+    CHANNEL,
     REACH,
     RECIPIENT,
     ROW,
@@ -17,6 +18,7 @@ from worldchat.conversations.lines import (
     WORLD,
     Line,
     X,
+    Y,
     could_read,
     lines_of,
 )
@@ -31,7 +33,7 @@ _MEMORY, _NAME_MEMORY = 600 * MICROSECONDS, 3600 * MICROSECONDS
 _LULL, _TALKED_OVER = 180 * MICROSECONDS, 8
 # How late a newcomer may answer without a name, and among how many players that is still plain.
 _TURN, _QUIET = 120 * MICROSECONDS, 2
-_LOOK_BACK = 48
+_LOOK_BACK = 24
 
 
 @dataclass(slots=True)
@@ -55,7 +57,9 @@ class _Room:
     def __init__(self, radius: float) -> None:
         self._radius = radius
         self._count = 0
-        self._recent: deque[_Turn] = deque(maxlen=_LOOK_BACK)
+        self._side = 2 * radius or 1
+        self._channels: dict[int, deque[_Turn]] = defaultdict(lambda: deque(maxlen=_LOOK_BACK))
+        self._squares: OrderedDict[tuple[float, float], list[_Turn]] = OrderedDict()
         self._said: dict[int, _Turn] = {}
         self._called: dict[int, _Turn] = {}
         self._private: OrderedDict[frozenset[int], _Talk] = OrderedDict()
@@ -64,12 +68,18 @@ class _Room:
         if line[REACH] == PRIVATE:
             return self._in_private(line).number
         answered = self._by_name(line, addressee) if addressee != NOBODY else None
-        answered = answered or self._by_turn(line) or self._by_place(line)
+        placed = line[REACH] == LOCAL and not isnan(line[X])
+        recent = self._channels[line[CHANNEL] if line[REACH] == SAME_CHANNEL else -1 - line[REACH]]
+        answered = answered or self._by_turn(line) or (self._by_place(line) if placed else None)
+        if answered is None and not (placed and recent and not isnan(recent[0].line[X])):
+            answered = self._by_channel(line, recent)
         talk = answered.talk if answered else _Talk(line[ROW])
         self._count += 1
         talk.time, talk.count = line[TIME], self._count
         turn = self._said[line[SPEAKER]] = _Turn(line, talk, addressee)
-        self._recent.appendleft(turn)
+        recent.appendleft(turn)
+        if placed:
+            self._stand(turn)
         if addressee != NOBODY:
             self._called[addressee] = turn
         return talk.number
@@ -79,7 +89,7 @@ class _Room:
         while self._private and next(iter(self._private.values())).time < line[TIME] - _MEMORY:
             self._private.popitem(last=False)
         pair = frozenset((line[SPEAKER], line[RECIPIENT]))
-        talk = self._private[pair] = self._private.pop(pair, None) or _Talk(line[ROW])
+        talk = self._private[pair] = self._private.pop(pair, _Talk(line[ROW]))
         talk.time = line[TIME]
         return talk
 
@@ -108,23 +118,37 @@ class _Room:
         return turn if could_read(line, turn.line, self._radius) else None
 
     def _by_place(self, line: Line) -> _Turn | None:
-        """A newcomer joins those who stand near, or the few who are talking on the same channel."""
-        freshest, heard = None, set()
-        oldest, reach = line[TIME] - _TURN, line[REACH]
-        placed = reach == LOCAL and not isnan(line[X])
-        for turn in self._recent:
-            other = turn.line
-            if other[TIME] < oldest:
+        """A newcomer joins the latest speaker in earshot."""
+        nearest, oldest = None, line[TIME] - _TURN
+        x, y = (line[X] - self._radius) // self._side, (line[Y] - self._radius) // self._side
+        for square in ((x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)):
+            for turn in reversed(self._squares.get(square, ())):
+                if turn.line[TIME] < oldest or (nearest and turn.line[ROW] < nearest.line[ROW]):
+                    break
+                if could_read(line, turn.line, self._radius):
+                    nearest = turn
+        return nearest
+
+    def _by_channel(self, line: Line, recent: deque[_Turn]) -> _Turn | None:
+        """Where no place tells, a newcomer joins the talk on the channel if only a few are at it."""
+        if not recent or recent[0].line[TIME] < line[TIME] - _TURN:
+            return None
+        heard = set()
+        for turn in recent:
+            if turn.line[TIME] < line[TIME] - _MEMORY:
                 break
-            if other[REACH] != reach or not could_read(line, other, self._radius):
-                continue
-            if placed and not isnan(other[X]):
-                return turn
-            heard.add(other[SPEAKER])
+            heard.add(turn.line[SPEAKER])
             if len(heard) > _QUIET:
                 return None
-            freshest, oldest = freshest or turn, line[TIME] - _MEMORY
-        return freshest
+        return recent[0] if could_read(line, recent[0].line, self._radius) else None
+
+    def _stand(self, turn: _Turn) -> None:
+        """Files a message under its square. Squares are two radii wide, so four cover anyone's earshot."""
+        square = turn.line[X] // self._side, turn.line[Y] // self._side
+        here = self._squares.pop(square, [])
+        self._squares[square] = [*here[-_LOOK_BACK:], turn]
+        while next(iter(self._squares.values()))[-1].line[TIME] < turn.line[TIME] - _TURN:
+            self._squares.popitem(last=False)
 
 
 class _Rooms:

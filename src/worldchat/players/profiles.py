@@ -12,6 +12,7 @@ OTHER = "other"
 FEWEST_PLAYERS = 10
 """With fewer there is no telling what is usual."""
 _SHORTEST_SECONDS = 30
+_AT_ONCE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,19 @@ class Parts:
     @classmethod
     def of(cls, messages: Messages, conversation: np.ndarray, role: np.ndarray) -> "Parts":
         """`conversation` and `role` have an entry for each message. Notices are nobody's part."""
-        keys = conversation.astype(np.int64) * len(messages.speakers) + messages.speaker
-        keys[messages.extra["notice"]] = -1
-        order = np.argsort(keys, kind="stable")[np.count_nonzero(messages.extra["notice"]) :]
-        keys = keys[order]
-        first, last = order[np.diff(keys, prepend=-1) != 0], order[np.diff(keys, append=-1) != 0]
-        seconds = np.maximum((messages.time[last] - messages.time[first]) / MICROSECONDS, _SHORTEST_SECONDS)
-        return cls(conversation[first], messages.speaker[first], role[first], seconds)
+        pieces = []
+        for start in range(0, int(conversation.max(initial=0)) + 1, _AT_ONCE):
+            chosen = (conversation >= start) & (conversation < start + _AT_ONCE) & ~messages.extra["notice"]
+            rows = np.flatnonzero(chosen)
+            keys = conversation[rows].astype(np.int64) * len(messages.speakers) + messages.speaker[rows]
+            order = np.argsort(keys, kind="stable")
+            rows, keys = rows[order], keys[order]
+            first, last = rows[np.diff(keys, prepend=-1) != 0], rows[np.diff(keys, append=-1) != 0]
+            seconds = np.maximum(
+                (messages.time[last] - messages.time[first]) / MICROSECONDS, _SHORTEST_SECONDS
+            )
+            pieces.append((conversation[first], messages.speaker[first], role[first], seconds))
+        return cls(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
 @dataclass(frozen=True)

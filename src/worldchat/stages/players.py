@@ -9,15 +9,15 @@ from worldchat.conversations.found import conversation_names
 from worldchat.players.pages import Listing, yellow_pages
 from worldchat.stages.conversations.loading import load_chat
 from worldchat.stages.job import Job
-from worldchat.stages.lean import without_pandas
 from worldchat.storage.arrays import read_arrays
 from worldchat.storage.documents import write_document, write_status
 from worldchat.storage.tables import write_table
 
 _COUNTED = {"directory": "Directory listings", "friends": "Friend suggestions", "bots": "Bot leads to check"}
 
+USES_PANDAS = False
 
-@without_pandas()
+
 def run(job: Job) -> None:
     messages, _ = load_chat(job)
     assigned, about = read_arrays(job.inputs["roles"])

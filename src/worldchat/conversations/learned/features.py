@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE, SAME_CHANNEL
-from worldchat.conversations.learned.lexicon import Bags, Lexicon, unit_rows, word_ids
+from worldchat.conversations.learned.lexicon import Bags, Lexicon, unit_rows
 from worldchat.conversations.learned.links import Links
 from worldchat.conversations.learned.scene import Scene, at
-from worldchat.conversations.names import FULL, LOOSE, TOKENISER
+from worldchat.conversations.names import FULL, LOOSE, TOKENISER, word_ids
 
 # Is this player of the message the same as that one of the candidate?
 _SAME_PLAYER = [

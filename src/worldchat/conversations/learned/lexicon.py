@@ -1,14 +1,13 @@
 """What the training chat says about words: their topics, and the kind of turn that they mark."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lsqr
 
 from worldchat.conversations.learned.scene import Scene
-from worldchat.conversations.names import TOKENISER, whole_name
+from worldchat.conversations.names import TOKENISER, whole_name, word_ids
 from worldchat.corpus.words import Vocabulary
 
 _TOPICS = 48
@@ -84,11 +83,6 @@ def fit_lexicon(
         _topics(words, conversation, seed),
         np.column_stack(cues).astype(np.float32),
     )
-
-
-@lru_cache(1)
-def word_ids(vocabulary: Vocabulary) -> dict[str, int]:
-    return {word: number for number, word in enumerate(vocabulary.words)}
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:

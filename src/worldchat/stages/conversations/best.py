@@ -4,11 +4,11 @@ from worldchat.conversations.learned.model import LinkModel
 from worldchat.conversations.rules import group_by_rules
 from worldchat.stages.conversations.loading import load_chat
 from worldchat.stages.job import Job
-from worldchat.stages.lean import without_pandas
 from worldchat.storage.arrays import narrow, read_arrays, write_arrays
 
+USES_PANDAS = False
 
-@without_pandas()
+
 def run(job: Job) -> None:
     messages, settings = load_chat(job)
     weights, about = read_arrays(job.inputs["model"]) if job.inputs["model"] else ({}, {"method": "rules"})

@@ -2,12 +2,12 @@
 
 from worldchat.conversations.found import MODELS, conversation_rows
 from worldchat.stages.job import Job
-from worldchat.stages.lean import without_pandas
 from worldchat.storage.arrays import read_arrays, write_arrays
 from worldchat.storage.tables import write_table
 
+USES_PANDAS = False
 
-@without_pandas()
+
 def run(job: Job) -> None:
     grouped = {model: read_arrays(job.inputs[model]) for model in MODELS}
     found = {model: arrays["conversation"] for model, (arrays, _) in grouped.items()}

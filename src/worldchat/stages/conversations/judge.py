@@ -7,14 +7,14 @@ from worldchat.conversations.reference import Reference
 from worldchat.corpus.messages import Messages
 from worldchat.measures.grouping import MEASURES
 from worldchat.stages.job import Job
-from worldchat.stages.lean import without_pandas
 from worldchat.storage.arrays import read_arrays
 from worldchat.storage.documents import write_status
 from worldchat.storage.layout import latex_table, terminal_table
 from worldchat.storage.tables import table_of, write_table
 
+USES_PANDAS = False
 
-@without_pandas()
+
 def run(job: Job) -> None:
     messages = Messages.load(job.inputs["messages"])
     found, methods = read_arrays(job.inputs["found"])

@@ -4,11 +4,11 @@ from worldchat.conversations.best import choose
 from worldchat.conversations.reference import Reference
 from worldchat.stages.conversations.loading import load_chat
 from worldchat.stages.job import Job
-from worldchat.stages.lean import without_pandas
 from worldchat.storage.arrays import write_arrays
 
+USES_PANDAS = False
 
-@without_pandas()
+
 def run(job: Job) -> None:
     messages, settings = load_chat(job)
     reference = Reference.load(job.inputs["reference"])

@@ -4,11 +4,11 @@ from worldchat.conversations.paper import group_by_freshness
 from worldchat.durations import microseconds
 from worldchat.stages.conversations.loading import load_chat
 from worldchat.stages.job import Job
-from worldchat.stages.lean import without_pandas
 from worldchat.storage.arrays import narrow, write_arrays
 
+USES_PANDAS = False
 
-@without_pandas()
+
 def run(job: Job) -> None:
     messages, settings = load_chat(job)
     found = group_by_freshness(messages, microseconds(settings.freshness), settings.radius)

@@ -7,14 +7,14 @@ from worldchat.report.figures.canvas import empty_figure, save_figure
 from worldchat.report.figures.freshness import freshness_figure
 from worldchat.stages.conversations.loading import load_chat
 from worldchat.stages.job import Job
-from worldchat.stages.lean import without_pandas
 from worldchat.storage.layout import latex_table
 from worldchat.storage.tables import table_of, write_table
 
 _SHOWN = {"p_miss": "misses", "p_false_alarm": "false alarms", "error": "mean", "one_to_one": "one-to-one"}
 
+USES_PANDAS = False
 
-@without_pandas()
+
 def run(job: Job) -> None:
     messages, settings = load_chat(job)
     sweep = freshness_sweep(messages, Reference.load(job.inputs["reference"]), settings)
