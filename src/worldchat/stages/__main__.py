@@ -59,6 +59,13 @@ def _run(ticket_path: Path, files: dict[str, Any], threads: int) -> None:
         )
 
 
+def _peak_mebibytes() -> float:
+    # Linux's getrusage would count Snakemake's own memory, which the job had until it started.
+    with suppress(OSError, IndexError):
+        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
 def main(ticket: str, files: str, log_path: str, threads: str) -> int:
     started = time.perf_counter()
     _start_log(Path(log_path))
@@ -70,10 +77,8 @@ def main(ticket: str, files: str, log_path: str, threads: str) -> int:
     except Exception:
         log.exception("%sthis is a bug; please report it with these lines", ERROR_MARK)
         return 1
-    usage = resource.getrusage(resource.RUSAGE_SELF)
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    spent = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    log.info("Done in %.2f s (%.2f s of CPU), peak memory %.0f MiB", *spent, peak)
+    spent = time.perf_counter() - started, time.process_time(), _peak_mebibytes()
+    log.info("Done in %.2f s (%.2f s of CPU), peak memory %.0f MiB", *spent)
     return 0
 
 
