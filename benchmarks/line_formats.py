@@ -17,7 +17,21 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-WORDS = "meet at the ford pull now need a healer anyone selling rope good game one more on my way lol".split()
+WORDS = [
+    "meet",
+    "at",
+    "the",
+    "ford",
+    "pull",
+    "now",
+    "need",
+    "a",
+    "healer",
+    "anyone",
+    "selling",
+    "rope",
+    "lol",
+]
 NAMES = [
     f"{start}{end}" for start in ("Mir", "Quil", "Bran", "Tor", "Ysol") for end in ("a", "len", "wick", "de")
 ]

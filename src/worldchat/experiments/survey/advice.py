@@ -13,6 +13,10 @@ from worldchat.experiments.survey.inputs import in_one_world, load, sort_inputs,
 from worldchat.experiments.survey.shapes import unread_shapes
 from worldchat.logs.normalising import Normalised
 
+_EXAMPLE = r"""For `2021-03-01 19:00:05 <Mira> hello`, for example:
+input:
+  patterns: ['^(?P<time>\S+ \S+) <(?P<speaker>[^>]+)> (?P<text>.*)']"""
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -55,7 +59,8 @@ def _read(inputs: dict[str, Any], results: str) -> tuple[dict[str, Any], Normali
     except WorldchatError as error:
         shapes = unread_shapes(unread_lines(inputs, results), findings.SHOWN)
         listing = findings.listing("The commonest shapes of the unread lines:", shapes)
-        raise WorldchatError("\n".join([str(error), *listing[1:]])) from None
+        hints = [*listing[1:], _EXAMPLE] if listing and "input.patterns" in str(error) else []
+        raise WorldchatError("\n".join([str(error), *hints])) from None
     if not logs.parts:
         title = "The commonest shapes of the skipped lines:"
         shapes = unread_shapes(

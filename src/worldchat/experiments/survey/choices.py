@@ -1,10 +1,10 @@
 """Settings that suit the logs. They come from counts of events and windows, never from a model's score."""
 
-import math
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from worldchat.corpus.grids import Grid, distinct
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.durations import MICROSECONDS, seconds
+from worldchat.experiments.survey.scale import Scale, scale_of
 
 NEAR = "5min"
 """An event has chat near it when a window of this length holds both."""
@@ -21,11 +22,13 @@ FEWEST_EVENTS = 10
 # Each list is in order of preference.
 _SPANS = ("2min", "10min", "30s", "5min", "1min", "10s", "30min", "4s", "2h", "2s", "6h", "2d")
 _FORENSIC_SPANS = ("1min", "3min", "10min", "20s", "30min", "10s", "90min", "4s", "6h", "2d")
-_SQUARES = (4, 8, 2, 16)
 _MOST_TYPES, _MOST_ACTIVITIES, _SWEPT = 6, 8, 3
 # Of the windows with chat, no more than the first share should hold an event, and no more than the second may.
 _SHARES = (0.7, 0.9)
 _FEW_EVENTS, _FEW_MESSAGES, _MANY_MESSAGES, _FOLDS = 200, 5000, 500_000, 5
+
+Window = tuple[float | None, str]
+"""A square, if any, and a span."""
 
 
 @dataclass(frozen=True)
@@ -42,25 +45,22 @@ class Choices:
     grids: list[dict[str, Any]]
     forensic_spans: list[str]
     folds: int
-    map_square: float | None
+    scale: Scale | None
     """None without coordinates."""
     passed_over: list[str]
     """Types of event that are no activity, each with the reason."""
 
 
 def choose(messages: Messages, events: Events) -> Choices:
-    unit = _map_square(messages)
-    windows = _Windows(_thinned(messages), events)
-    candidates = _candidates(messages, events)
-    squares = [None, *(unit * times for times in _SQUARES)] if unit else [None]
+    thinned = _thinned(messages)
+    scale = scale_of(thinned)
+    windows = _Windows(thinned, events, scale.squares if scale else [])
     usable, passed_over = [], []
-    for activity in candidates:
+    for activity in _candidates(messages, events):
         reason = None
         if activity.heard < FEWEST_EVENTS:
-            reason = f"only {activity.heard} with chat near"
-        elif not any(
-            windows.fits(Grid(seconds(s), q), [activity], _SHARES[1]) for q in squares for s in windows.spans
-        ):
+            reason = f"{activity.heard} with chat near, of {FEWEST_EVENTS} needed"
+        elif windows.first_fit(activity, []) is None:
             reason = "in nearly every window"
         if reason is None:
             usable.append(activity)
@@ -71,25 +71,7 @@ def choose(messages: Messages, events: Events) -> Choices:
     heard = [activity.heard for activity in chosen] or [_FEW_EVENTS]
     rarest = min(heard) if len(messages) < _MANY_MESSAGES else max(heard)
     folds = _FOLDS if len(messages) < _FEW_MESSAGES or rarest < _FEW_EVENTS else 1
-    return Choices(
-        chosen, windows.grids(chosen, unit), windows.forensic_spans(chosen), folds, unit, passed_over
-    )
-
-
-def _map_square(messages: Messages) -> float | None:
-    """A round size that cuts the inhabited land into 8 to 64 strips, by how much chat there is to fill them."""
-    placed = np.isfinite(messages.x)
-    if not placed.any():
-        return None
-    axes = np.stack([messages.x[placed], messages.y[placed]]).astype(float)
-    low, high = np.quantile(axes, [0.02, 0.98], axis=1, method="nearest")
-    if not (width := float((high - low).max())):
-        return None
-    size = width / np.clip(math.sqrt(placed.sum() / 100), 8, 64)
-    power = 10.0 ** math.floor(math.log10(size))
-    size = min((step * power for step in (1, 2, 5, 10)), key=lambda nice: abs(math.log(nice / size)))
-    # Squares overlap by half, so on whole numbers a smaller one only repeats its neighbour.
-    return float(f"{max(size, 2) if (axes % 1 == 0).all() else size:.1g}")
+    return Choices(chosen, windows.grids(chosen), windows.forensic_spans(chosen), folds, scale, passed_over)
 
 
 def _thinned(messages: Messages) -> Messages:
@@ -144,54 +126,48 @@ def _name(text: str, taken: set[str]) -> str:
 class _Windows:
     """Counts the windows that hold an activity, on one grid after the other."""
 
-    def __init__(self, messages: Messages, events: Events) -> None:
-        self._groups = cache(lambda grid: Groups.of(messages, grid))
+    def __init__(self, messages: Messages, events: Events, squares: list[float]) -> None:
+        self._groups = lru_cache(24)(lambda grid: Groups.of(messages, grid))
         # A window is at least two ticks of the coarser clock long.
         tick = max(_tick(messages.time), _tick(events.time), _tick(events.time + MICROSECONDS))
-        self.spans, self._forensic_spans = (
-            [span for span in spans if seconds(span) >= 2 * tick] for spans in (_SPANS, _FORENSIC_SPANS)
+        spans, self._forensic_spans = (
+            [span for span in listed if seconds(span) >= 2 * tick] for listed in (_SPANS, _FORENSIC_SPANS)
         )
+        # Squares and spans change together, so that the first few grids differ in both.
+        pairs = sorted(np.ndindex(len(squares), len(spans)), key=lambda at: (max(at), abs(at[0] - at[1])))
+        self._with_squares: list[Window] = [(squares[square], spans[span]) for square, span in pairs]
+        self._time_alone: list[Window] = [(None, span) for span in spans]
 
-    def fits(self, grid: Grid, activities: list[Activity], share: float) -> bool:
+    def _fits(self, window: Window, activities: list[Activity], share: float) -> bool:
         """Whether each activity is in some windows and out of enough, and squares lose few of its events."""
+        grid = Grid(seconds(window[1]), window[0])
         groups = self._groups(grid)
         for activity in activities:
             held, positive = map(distinct, groups.holding(activity.events))
             if not 0 < len(positive) <= share * len(groups):
                 return False
             anywhere = distinct(self._groups(Grid(grid.span)).holding(activity.events)[0])
-            if len(held) < min(FEWEST_EVENTS, activity.heard / 2) or len(held) < len(anywhere) / 10:
+            if len(held) < min(FEWEST_EVENTS, activity.heard / 2) or len(held) < len(anywhere) / 3:
                 return False
         return True
 
-    def grids(self, activities: list[Activity], unit: float | None) -> list[dict[str, Any]]:
-        """A few of time alone and a few with squares. They suit all activities, if any do."""
-        sizes = [float(f"{unit * times:.6g}") for times in _SQUARES] if unit else []
-        # Sizes and spans change together, so that the first few grids differ in both.
-        pairs = sorted(
-            np.ndindex(len(sizes), len(self.spans)), key=lambda pair: (max(pair), abs(pair[0] - pair[1]))
-        )
-        families: list[list[tuple[float | None, str]]] = [
-            [(sizes[size], self.spans[span]) for size, span in pairs],
-            [(None, span) for span in self.spans],
-        ]
-        chosen = []
-        for family in families if activities else []:
+    def first_fit(self, activity: Activity, preferred: list[Window]) -> Window | None:
+        windows = [*preferred, *self._time_alone, *self._with_squares]
+        return next((window for window in windows if self._fits(window, [activity], _SHARES[-1])), None)
+
+    def grids(self, activities: list[Activity]) -> list[dict[str, Any]]:
+        """A few with squares and a few of time alone that suit all activities, and one for any left without."""
+        chosen: list[Window] = []
+        for family in (self._with_squares, self._time_alone) if activities else ():
             for share in _SHARES:
-                fitting = (
-                    pair for pair in family if self.fits(Grid(seconds(pair[1]), pair[0]), activities, share)
-                )
-                if best := [pair for _, pair in zip(range(_SWEPT), fitting, strict=False)]:
+                fitting = (window for window in family if self._fits(window, activities, share))
+                if best := list(itertools.islice(fitting, _SWEPT)):
                     chosen += best
                     break
         for activity in activities:
-            for square, span in [*chosen, *families[1], *families[0]]:
-                if self.fits(Grid(seconds(span), square), [activity], _SHARES[1]):
-                    chosen += [] if (square, span) in chosen else [(square, span)]
-                    break
-        return [
-            {"square": square, "span": span} if square else {"span": span} for square, span in chosen
-        ] or [{"span": self.spans[0]}]
+            if (window := self.first_fit(activity, chosen)) and window not in chosen:
+                chosen.append(window)
+        return [{"square": square, "span": span} if square else {"span": span} for square, span in chosen]
 
     def forensic_spans(self, activities: list[Activity]) -> list[str]:
         """Spans at which those who speak around an event include both participants and others."""
@@ -201,7 +177,7 @@ class _Windows:
             labels = (groups.labels(a.events)[groups.judged(a.events)] for a in activities)
             return any(min(positive.sum(), (~positive).sum()) >= FEWEST_EVENTS for positive in labels)
 
-        spans = [span for _, span in zip(range(_SWEPT), filter(mixed, self._forensic_spans), strict=False)]
+        spans = itertools.islice(filter(mixed, self._forensic_spans), _SWEPT)
         return sorted(spans, key=seconds) or self._forensic_spans[:1]
 
 

@@ -9,9 +9,6 @@ from worldchat.durations import seconds
 from worldchat.experiments.survey.choices import Choices
 from worldchat.experiments.survey.findings import printable
 
-# The papers' squares of 2 go with a radius of 3.
-_RADIUS_IN_SQUARES = 1.5
-
 
 def _inline(value: Any) -> str:
     """YAML on one line, with the quotes that it needs."""
@@ -77,16 +74,15 @@ def config_text(
         "  test_from: auto",
         f"  gap: {longest}",
     ]
-    if choices.folds > 1:
+    if choices.folds > 1 and choices.activities:
         lines.append(
             f"  folds: {choices.folds}  # the data is small, so this is done several times over and pooled"
         )
     if unspaced:
         lines += ["", "text: {tokeniser: chat}  # much of the chat has no spaces between its words"]
     lines += _experiments(choices)
-    if choices.map_square:
-        radius = float(f"{choices.map_square * _RADIUS_IN_SQUARES:.6g}")
+    if scale := choices.scale:
         lines += ["", "# In the logs' own units, scaled to how far their coordinates reach."]
-        lines.append(f"map: {_inline({'square': choices.map_square})}")
-        lines.append(f"conversations: {_inline({'radius': radius})}  # how far local chat carries")
+        lines.append(f"map: {_inline({'square': scale.map_square})}")
+        lines.append(f"conversations: {_inline({'radius': scale.radius})}  # how far local chat carries")
     return "\n".join(lines) + "\n"

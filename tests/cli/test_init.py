@@ -1,0 +1,133 @@
+import datetime
+import random
+
+import pytest
+import yaml
+from support import python
+from support.game_logs import write
+
+from worldchat.cli import main
+from worldchat.cli.options import load_settings
+from worldchat.durations import seconds
+from worldchat.logs.loading import load_logs
+
+START = datetime.datetime(2021, 3, 1)
+NAMES = ["Mira", "Quill", "Brann", "Tor"]
+
+
+@pytest.fixture(autouse=True)
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def at(second):
+    return START + datetime.timedelta(seconds=second)
+
+
+def chat_table(messages, width=None):
+    """A message every 7 s."""
+    chance = random.Random(0)
+    lines = ["time,speaker,text,x,y"]
+    for n in range(messages):
+        place = f"{chance.uniform(0, width)},{chance.uniform(0, width)}" if width else ","
+        lines.append(f"{at(7 * n)},{chance.choice(NAMES)},word{chance.randrange(50)},{place}")
+    return lines
+
+
+def event_table(until, **every):
+    rows = [f"{at(t)},{kind},{NAMES[t % 4]}" for kind, step in every.items() for t in range(1, until, step)]
+    return ["time,type,player", *rows]
+
+
+def init(folder, files, *options):
+    write(folder / "logs", files)
+    assert main(["init", "logs", *options]) == 0
+    return load_settings(folder / "my.yaml")
+
+
+def test_activities_and_windows_follow_the_events(tmp_path, capsys):
+    events = event_table(7000, kill=151, tick=1, wedding=3001)
+    events += [f"{at(10**6 + 100 * n)},quake,Tor" for n in range(50)]
+    settings = init(tmp_path, {"b.csv": chat_table(1000), "a.csv": events, "notes.txt": ["hello"]})
+    assert [activity.type for activity in settings.activities] == ["kill"]
+    # With a kill every 151 s, a window of d seconds holds one in d / 151 of the cases.
+    assert [(grid.square, grid.span) for grid in settings.detection.grids] == [
+        (None, "30s"),
+        (None, "1min"),
+        (None, "10s"),
+    ]
+    assert (settings.split.test_from, settings.split.folds) == ("auto", 5)
+    logs = load_logs(settings.input)
+    assert (len(logs.chat), len(logs.events)) == (1000, len(events) - 1)
+    said = capsys.readouterr().out
+    for found in ("2021-03-01 00:00 to 2021-03-01 01:56", "1,000 messages", "4 who speak", "kill (47)"):
+        assert found in said
+    assert "tick (in nearly every window), wedding (3 with chat near" in said
+
+
+def test_much_data_needs_no_folds(tmp_path):
+    settings = init(tmp_path, {"chat.csv": chat_table(6000), "events.csv": event_table(42000, kill=200)})
+    assert settings.split.folds == 1
+
+
+def test_events_stamped_to_the_minute_get_no_shorter_windows(tmp_path):
+    events = ["time,type", *(f"{at(t)},kill" for t in range(0, 7000, 240))]
+    settings = init(tmp_path, {"chat.csv": chat_table(1000), "events.csv": events})
+    assert min(seconds(grid.span) for grid in settings.detection.grids) == 120
+
+
+@pytest.mark.parametrize("width", [0.012, 12000])
+def test_lengths_scale_with_the_coordinates_and_not_with_an_outlier(tmp_path, width):
+    settings = init(tmp_path, {"chat.csv": [*chat_table(500, width), f"{at(0)},Tor,lost,1e9,0"]})
+    assert settings.map.square == pytest.approx(width / 12)
+    assert width / 40 <= settings.conversations.radius <= width
+    assert settings.activities == []
+
+
+def test_a_table_of_events_joins_the_chats_one_world(tmp_path):
+    log = [f"[10:00:{n:02}] [Server thread/INFO]: <Mira> hi" for n in range(3)]
+    logs = load_logs(init(tmp_path, {"2021-03-01-1.log": log, "kills.csv": event_table(9, kill=5)}).input)
+    assert {*logs.chat["world"].to_pylist(), *logs.events["world"].to_pylist()} == {tmp_path.name}
+
+
+def test_shapes_and_repeats_are_shown_without_secrets(tmp_path, capsys):
+    bodies = [
+        "<{0}> buy rope at my shop: #1 \x07",
+        "[Shop] {0} paid {1}.5",
+        "{0} issued server command: /login hunter2",
+    ]
+    bodies += ["Disconnecting {0} (/192.0.2.7:{1}): Timed out"]
+    log = [f"[10:00:00] [Server thread/INFO]: {b.format(NAMES[n % 2], n)}" for n in range(12) for b in bodies]
+    init(tmp_path, {"2021-03-01-1.log": log})
+    said = capsys.readouterr().out
+    assert "12  [Shop] PLAYER paid N\n" in said
+    assert "12  buy rope at my shop: #1    (by 2 players)" in said
+    assert not [secret for secret in ("hunter2", "192.0", "\x07") if secret in said]
+
+
+def test_a_config_is_replaced_only_when_asked_and_keeps_its_input_settings(tmp_path, capsys):
+    write(tmp_path, {"logs/a [1] #2: b.log": [f"{at(n)} <Mira> hi" for n in range(5)]})
+    assert main(["init", "logs"]) == 1
+    assert "N-N-N N:N:N <WORDS> WORDS" in capsys.readouterr().err
+    pattern = r"^(?P<time>\S+ \S+) <(?P<speaker>[^>]+)> (?P<text>.*)"
+    own = yaml.safe_dump({"input": {"patterns": [pattern]}, "seed": 7})
+    write(tmp_path, {"my.yaml": own})
+    assert main(["init", "logs"]) == 1
+    assert (tmp_path / "my.yaml").read_text() == own
+    assert main(["init", "logs/a [1] #2: b.log", "--force", "--timezone", "europe/berlin"]) == 0
+    assert (tmp_path / "my.old.yaml").read_text() == own
+    assert load_logs(load_settings(tmp_path / "my.yaml").input).chat["time"][0].as_py().hour == 23
+
+
+def test_an_ambiguous_date_names_the_option(tmp_path, capsys):
+    write(tmp_path, {"logs/chat.csv": ["time,speaker,text", "03/04/2021 10:00,Mira,hi"]})
+    assert main(["init", "logs"]) == 1
+    assert "--date-order" in capsys.readouterr().err
+    assert init(tmp_path, {}, "--date-order", "day_first").input.date_order == "day_first"
+
+
+def test_the_workflow_accepts_the_config_from_another_folder(tmp_path):
+    init(tmp_path, {"chat.csv": chat_table(600), "events.csv": event_table(4200, kill=301)})
+    (tmp_path / "elsewhere").mkdir()
+    done = python(tmp_path / "elsewhere", "worldchat", "run", "--config", "../my.yaml", "--dry-run")
+    assert done.returncode == 0, done.stdout
