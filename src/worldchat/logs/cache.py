@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -96,7 +96,7 @@ class Cache:
             ]
             for kind, kept in reading.pieces.items()
         }
-        index = vars(reading) | {"account": asdict(reading.account), "pieces": pieces, "skipped_lines": []}
+        index = vars(reading) | {"account": vars(reading.account), "pieces": pieces, "skipped_lines": []}
         with aside(self.folder / f"{key}.json") as path:
             write_document(path, index)
 

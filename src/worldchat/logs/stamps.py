@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.durations import MICROSECONDS
-from worldchat.logs.cells import as_text, flags, whole
+from worldchat.logs.cells import as_text, flags, text_buffers, whole
 from worldchat.logs.dates import read_date
 
 NAIVE = pa.timestamp("us")
@@ -63,7 +63,8 @@ class Stamps:
                 return _typed(text.cast(kind))
         text = pc.utf8_trim_whitespace(text).fill_null("")
         time, utc = np.full(len(text), UNREADABLE), np.zeros(len(text), bool)
-        numeric = flags(pc.or_(pc.ascii_is_decimal(text), pc.match_substring_regex(text, _NUMBER)))
+        numeric = flags(pc.ascii_is_decimal(text))
+        numeric = numeric if numeric.all() else flags(pc.match_substring_regex(text, _NUMBER))
         for rows, read in ((numeric, self._counted), (~numeric, self._written)):
             if rows.any():
                 time[rows], utc[rows] = read(text if rows.all() else text.filter(rows))
@@ -88,27 +89,12 @@ class Stamps:
         return _integers(values * scale), np.ones(len(text), bool)
 
     def _written(self, text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-        """The clock is read by Arrow, and the rest, which few stamps differ in, by `read_date`."""
-        plain = flags(pc.match_substring_regex(text, r"^[^:]*(^|[^\d+-]|\d{4}:)\d\d?:\d"))
-        if not plain.all():
-            odd = text.filter(~plain)
-            for pattern, replacement in _RESPELLINGS.items():
-                odd = pc.replace_substring_regex(odd, pattern, replacement)
-            text = pc.replace_with_mask(text, pa.array(~plain), odd)
-        before, *clock, after = pc.extract_regex(text, _CLOCK).flatten()
-        hour, minute, second = (_clock_number(part) for part in clock)
-        rests = pc.binary_join_element_wise(before, after, " @ ").fill_null("").dictionary_encode()
-        dates = np.array([read_date(rest) for rest in rests.dictionary.to_pylist()], float)
-        day_first, month_first, half, offset = dates[rests.indices.to_numpy()].T
-        valid = (minute < 60) & (second < 61) & (hour <= np.where(np.isnan(half), 24, 12))
-        # A stamp that is cut off in its minutes is no stamp.
-        valid &= flags(pc.or_(pc.equal(pc.binary_length(clock[1]), 2), pc.not_equal(clock[2], "")))
-        valid &= (hour < 24) | (minute + second == 0)
-        day = self._choose(np.where(valid, day_first, np.nan), np.where(valid, month_first, np.nan), text)
-        hour = np.where(np.isnan(half), hour, hour % 12 + half)
-        minutes = (day * 24 + hour) * 60 + minute - np.nan_to_num(offset)
-        time = _integers(minutes * 60 * MICROSECONDS + np.floor(second * MICROSECONDS + 1e-4))
-        return time, ~np.isnan(offset)
+        """Few stamps differ in more than minutes and seconds, so each such hour is read once."""
+        hours, seconds = _whole_hours(text)
+        coded = hours.dictionary_encode()
+        hour = coded.indices.to_numpy()
+        day_first, month_first, utc = (values[hour] for values in _read(coded.dictionary))
+        return _integers(self._choose(day_first, month_first, text) + seconds * MICROSECONDS), utc
 
     def _choose(self, day_first: np.ndarray, month_first: np.ndarray, text: pa.Array) -> np.ndarray:
         as_day, as_month = ~np.isnan(day_first), ~np.isnan(month_first)
@@ -125,6 +111,46 @@ class Stamps:
     def likeliest(self) -> str | None:
         lead = self.votes["day_first"] - self.votes["month_first"]
         return None if lead == 0 else "day_first" if lead > 0 else "month_first"
+
+
+def _whole_hours(text: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The stamps with `:mm:ss` set to zero, and the seconds that this took from each."""
+    data, offsets = text_buffers(text)
+    data, seconds = np.append(data, np.zeros(7, np.uint8)), np.zeros(len(text), np.int64)
+    colon = pc.find_substring(text, ":").to_numpy()
+    rows = np.flatnonzero((colon >= 0) & (colon + len(":mm:ss") <= np.diff(offsets)))
+    start = (offsets[rows] + colon[rows]).astype(np.int64)
+    fits = (data[start + 3] == ord(":")) & (data[start + 6] != ord(":"))
+    for place, highest in ((1, 5), (2, 9), (4, 5), (5, 9)):
+        fits &= data[start + place] - np.uint8(ord("0")) <= highest
+    rows, start = rows[fits], start[fits]
+    for place, worth in ((1, 600), (2, 60), (4, 10), (5, 1)):
+        seconds[rows] += (data[start + place].astype(np.int64) - ord("0")) * worth
+        data[start + place] = ord("0")
+    return pa.StringArray.from_buffers(len(text), pa.py_buffer(offsets), pa.py_buffer(data)), seconds
+
+
+def _read(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Microseconds if the day comes first and if the month does, and whether they are in UTC."""
+    plain = flags(pc.match_substring_regex(text, r"^[^:]*(^|[^\d+-]|\d{4}:)\d\d?:\d"))
+    if not plain.all():
+        odd = text.filter(~plain)
+        for pattern, replacement in _RESPELLINGS.items():
+            odd = pc.replace_substring_regex(odd, pattern, replacement)
+        text = pc.replace_with_mask(text, pa.array(~plain), odd)
+    before, *clock, after = pc.extract_regex(text, _CLOCK).flatten()
+    hour, minute, second = (_clock_number(part) for part in clock)
+    rests = pc.binary_join_element_wise(before, after, " @ ").fill_null("").dictionary_encode()
+    dates = np.array([read_date(rest) for rest in rests.dictionary.to_pylist()], float)
+    day_first, month_first, half, offset = dates[rests.indices.to_numpy()].T
+    valid = (minute < 60) & (second < 61) & (hour <= np.where(np.isnan(half), 24, 12))
+    # A stamp that is cut off in its minutes is no stamp.
+    valid &= flags(pc.or_(pc.equal(pc.binary_length(clock[1]), 2), pc.not_equal(clock[2], "")))
+    valid &= (hour < 24) | (minute + second == 0)
+    hour = np.where(np.isnan(half), hour, hour % 12 + half)
+    minutes = np.where(valid, hour * 60 + minute - np.nan_to_num(offset), np.nan)
+    time = minutes * 60 * MICROSECONDS + np.floor(second * MICROSECONDS + 1e-4)
+    return day_first * DAY + time, month_first * DAY + time, ~np.isnan(offset)
 
 
 def _typed(stamps: pa.Array) -> tuple[np.ndarray, np.ndarray]:

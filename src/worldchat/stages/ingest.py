@@ -33,6 +33,7 @@ _LEFT_OUT = {
 @without_pandas()
 def run(job: Job) -> None:
     pa.set_cpu_count(job.threads)
+    pa.enable_signal_handlers(False)  # Arrow would start a thread for them with each file.
     settings, files = Input.model_validate(job.settings["input"]), job.settings["files"]
     if job.simulated:
         files = [{"path": str(job.inputs[role]), "role": role, "named": True} for role in ("chat", "events")]

@@ -74,9 +74,8 @@ def _is_event(table: pa.Table, layouts: dict[str, dict[str, list[str]]]) -> np.n
 
 
 def _remark_on_columns(header: list[str], layout: dict[str, list[str]], log: LogFile) -> None:
-    if "y" in layout and header_key(layout["y"][0]) == "y" and "z" in map(header_key, header):
-        if not log.columns.get("y"):
-            log.note(f"{log.path}: x and y are the ground plane. If y is height, set `columns: {{y: z}}`.")
+    if not log.columns.get("y") and {"y", "z"} <= set(map(header_key, header)):
+        log.note(f"{log.path}: x and y are the ground plane. If y is height, set `columns: {{y: z}}`.")
     for column, names in layout.items():
         wanted = log.columns.get(column)
         if isinstance(wanted, str) and header_key(wanted) != header_key(names[0]):

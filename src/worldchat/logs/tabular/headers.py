@@ -1,7 +1,9 @@
 """Which of a table's columns is which."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from worldchat.errors import WorldchatError
@@ -48,6 +50,12 @@ def match_columns(header: Sequence[str], kind: str, chosen: Mapping[str, Any]) -
 
     The user's choice comes first. A file that lacks it may still have a usual name.
     """
+    return _matched(tuple(header), kind, json.dumps(chosen))
+
+
+@lru_cache(256)
+def _matched(header: tuple[str, ...], kind: str, choices: str) -> dict[str, list[str]]:
+    chosen = json.loads(choices)
     # A unit in brackets, as in `time (UTC)`, counts only if nothing fits better.
     keys = {header_key(re.sub(r"(?<=.)[(\[].*", "", name)): name for name in reversed(header)}
     keys |= {header_key(name): name for name in reversed(header)} | {name: name for name in header}

@@ -61,8 +61,9 @@ def check_depth(text: str, place: str) -> None:
 
 def _lines(block: Block, log: LogFile) -> Cells:
     lines = block.lines()
-    openings = pc.add(pc.count_substring(lines.text, "{"), pc.count_substring(lines.text, "["))
-    for index in np.flatnonzero(openings.to_numpy() > DEEPEST):
+    data = np.frombuffer(block.data, np.uint8)
+    openings = np.searchsorted(np.flatnonzero((data == ord("{")) | (data == ord("["))), block.ends)
+    for index in np.flatnonzero(np.diff(openings, prepend=0) > DEEPEST):
         check_depth(lines.text[index].as_py(), f"{log.path}, line {block.first + index}")
     if flags(pc.and_(pc.starts_with(lines.text, "{"), pc.ends_with(lines.text, "}"))).all():
         with contextlib.suppress(ValueError, pa.ArrowException):
@@ -71,7 +72,7 @@ def _lines(block: Block, log: LogFile) -> Cells:
     rows, numbers, faults = [], [], []
     for number, line in enumerate(lines.text.to_pylist(), block.first):
         try:
-            if line.strip():
+            if line.strip() and not line.lstrip().startswith(("//", "#", "```")):
                 rows.append(_flat(_AS_TEXT.decode(line.strip().removesuffix(","))))
                 numbers.append(number)
         except ValueError:
