@@ -6,7 +6,7 @@ import os
 import zoneinfo
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, field_validator, model_validator
 
 from worldchat.config.fields import Section, Texts, as_list
 from worldchat.config.patterns import Pattern
@@ -42,14 +42,14 @@ def _aliases(value: Any) -> Any:
     """Also takes `{name: others}`, in the list or in its place."""
     entries = []
     for entry in _entries(value):
-        short = isinstance(entry, dict) and "name" not in entry
+        short = isinstance(entry, dict) and not entry.keys() & {"name", "to"}
         entries += [{"name": name, "also": also} for name, also in entry.items()] if short else [entry]
     return entries
 
 
 Zone = Annotated[str, AfterValidator(_zone)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
-DateOrder = Literal["auto", "day_first", "month_first"]
+DateOrder = Literal["auto", "day_first", "month_first", "year_first"]
 
 
 class Columns(Section):
@@ -115,9 +115,9 @@ class Entry(Section):
 class Alias(Section):
     """One player's names. `[Mira, Mira2]` and `{Mira: [Mira2]}` are short for the same."""
 
-    name: str = Field(min_length=1)
+    name: str = Field(min_length=1, validation_alias=AliasChoices("name", "to"))
     """The name to keep."""
-    also: Texts = Field(min_length=1)
+    also: Texts = Field(min_length=1, validation_alias=AliasChoices("also", "aliases", "from"))
     """The player's other names."""
 
     @model_validator(mode="before")
@@ -141,7 +141,7 @@ class Input(Section):
     timezone: Zone = "UTC"
     """The zone of stamps that carry no offset."""
     date_order: DateOrder = "auto"
-    """How to read 03/04/2021."""
+    """How to read 03/04/2021. `year_first` is only needed for years of two digits, as in 21-04-03."""
     encoding: Encoding = "auto"
     """The code page of text files that are neither Unicode nor Western European, such as cp1250."""
     event_time: Literal["auto", "exact", "end_of_minute"] = "auto"

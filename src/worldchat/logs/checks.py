@@ -89,9 +89,10 @@ class Checks:
         best = max(range(len(_SHIFTS)), key=lambda shift: (self._in_step[shift], -abs(_SHIFTS[shift])))
         shifted, as_given = self._in_step[best], self._in_step[len(_SHIFTS) // 2]
         if shifted > 1.5 * as_given and shifted - as_given > 3 * np.sqrt(shifted + as_given):
-            hours = _SHIFTS[best] / HOUR
+            hours = int(_SHIFTS[best]) / HOUR
+            side = "behind" if hours > 0 else "ahead of"
             yield (
-                f"The events seem {abs(hours):g} hour{'s' * (abs(hours) != 1)} {'behind' if hours > 0 else 'ahead of'} "
+                f"The events seem {abs(hours):g} hour{'s' * (abs(hours) != 1)} {side} "
                 "the chat: moved by that much, far more of them have chat around them. "
                 "Check the `timezone` of each file."
             )

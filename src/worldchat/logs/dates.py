@@ -58,7 +58,7 @@ class Date(NamedTuple):
 
 
 @lru_cache(1 << 14)
-def read_date(stamp: str) -> Date:
+def read_date(stamp: str, year_first: bool = False) -> Date:
     """Reads a stamp that has ` @ ` in place of its clock."""
     if len(stamp) > 100:
         return Date()
@@ -78,17 +78,17 @@ def read_date(stamp: str) -> Date:
             months.append(_MONTHS[word])
         elif not _FILLER.fullmatch(word):
             return Date()
-    return Date(*_days(re.findall(r"[0-9]+", plain), months), half, offset)
+    return Date(*_days(re.findall(r"[0-9]+", plain), months, year_first), half, offset)
 
 
-def _days(numbers: list[str], months: list[int]) -> tuple[float, float]:
+def _days(numbers: list[str], months: list[int], year_first: bool) -> tuple[float, float]:
     if len(months) == 1 and len(numbers) == 2:
-        year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
+        year, day = numbers if year_first or len(numbers[0]) == 4 else numbers[::-1]
         return (_day(year, months[0], day),) * 2
     if months or len(numbers) != 3:
         return nan, nan
     first, second, third = numbers
-    if len(first) == 4:
+    if year_first or len(first) == 4:
         return (_day(first, int(second), third),) * 2
     return _day(third, int(second), first), _day(third, int(first), second)
 

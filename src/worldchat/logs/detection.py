@@ -19,6 +19,8 @@ def format_named(name: str) -> Format:
 def detect_format(log: LogFile, wanted: str, named: bool) -> str:
     """A name in `FORMATS`, `EMPTY`, or `UNKNOWN` for a file that only lies between the logs."""
     if len(log.magic) < 1000 and not log.head.strip() and (log.head or len(log.magic) <= 4):
+        if named:
+            log.warn(f"{log.path} is empty.")
         return EMPTY
     if packed := _packed(log):
         fault = f"{log.path} is a {packed} archive, which is not read. Unpack it first."

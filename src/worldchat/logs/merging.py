@@ -15,6 +15,7 @@ from worldchat.logs.pieces import Piece
 
 # The same local stamp in any two zones is less than this apart.
 _ZONES_APART = 27 * 3600 * MICROSECONDS
+_NEVER = 2**62
 
 
 @dataclass(frozen=True)
@@ -94,18 +95,26 @@ class _Merger:
         self._new_rows += len(table)
         self._new_bytes += table.nbytes
 
-    def take(self, before: float = np.inf) -> Iterator[Stretch]:
+    def take(self, before: int = _NEVER) -> Iterator[Stretch]:
+        """The runs of an unordered file all overlap, so what is due may fill many stretches."""
+        self._new_rows = self._new_bytes = 0
+        due = [run.time[: np.searchsorted(run.time, before)] for run in self._runs.values()]
+        ends = []
+        if sum(map(len, due)) > 2 * pieces.PART_ROWS:
+            ends = np.sort(np.concatenate(due))[pieces.PART_ROWS :: pieces.PART_ROWS].tolist()
+        for end in [*ends, before]:
+            if runs := self._cut(end):
+                yield self._stretch(runs)
+
+    def _cut(self, end: int) -> list[_Run]:
         taken = []
         for place, run in sorted(self._runs.items()):
-            cut = len(run.time) if before == np.inf else int(np.searchsorted(run.time, before))
-            if cut:
+            if cut := int(np.searchsorted(run.time, end)):
                 taken.append(_Run(run.table.slice(0, cut), run.time[:cut], run.file, run.given[:cut]))
                 self._runs[place] = _Run(run.table.slice(cut), run.time[cut:], run.file, run.given[cut:])
             if cut == len(run.time):
                 del self._runs[place]
-        self._new_rows = self._new_bytes = 0
-        if taken:
-            yield self._stretch(taken)
+        return taken
 
     def _stretch(self, runs: list[_Run]) -> Stretch:
         table = pa.concat_tables(run.table for run in runs).combine_chunks()

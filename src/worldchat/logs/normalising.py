@@ -56,10 +56,11 @@ def normalise(
     ignoring = Ignoring(settings, names)
     zoned = any((file.get("timezone") or settings.timezone) != "UTC" for file in files)
     with Background(threads) as background:
-        readings = Parser(settings, cache or Cache(), background).read(files)
+        parser = Parser(settings, cache or Cache(), background)
+        readings = parser.read(files)
         _check_readable(readings, settings)
         if settings.pseudonymise:
-            names.look_for(_players(readings))
+            names.look_for(parser.players)
         parts = _chat(readings, zoned, names, ignoring, folder, background)
     events, from_table = _events(readings, zoned, names)
     _check_given_ids("chat", parts, readings)
@@ -128,17 +129,6 @@ def _some(files: list[str]) -> str:
 def _passed_over(readings: Sequence[Reading]) -> list[str]:
     unknown = [reading.account.file for reading in readings if reading.account.format == UNKNOWN]
     return [f"Not read, being in no known format: {_some(unknown)}."] if unknown else []
-
-
-def _players(readings: Sequence[Reading]) -> set[str]:
-    players = set()
-    for reading in readings:
-        for piece in reading.pieces["chat"]:
-            for column in piece.read(["speaker", "recipient"]).columns:
-                players.update(column.unique().drop_null().to_pylist())
-        for piece in reading.pieces["events"]:
-            players.update(pc.list_flatten(piece.read(["participants"])[0]).unique().to_pylist())
-    return players
 
 
 def _chat(

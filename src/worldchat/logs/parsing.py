@@ -38,6 +38,8 @@ class Parser:
         self._columns = settings.columns.model_dump(exclude_defaults=True)
         self._reported = time.monotonic()
         self._place = ""
+        self.players: set[str] = set()
+        """For pseudonyms, every name as it was logged, before a format gives an account a single one."""
 
     def read(self, files: Sequence[Listed]) -> list[Reading]:
         """Each file's rows, sealed."""
@@ -56,10 +58,14 @@ class Parser:
             readings.append(reading)
         logger.info("Parsed %d files, and took %d from the cache", parsed, len(files) - parsed)
         self._cache.prune(keys, readings)
+        if self._settings.pseudonymise:
+            self.players = _players(readings)
         for name in FORMATS:
             own = [(log, r) for log, r in zip(logs, readings, strict=True) if r.account.format == name]
             if own and format_named(name).finish:
                 self._finish(name, own)
+                if self._settings.pseudonymise:
+                    self.players |= _players([reading for _, reading in own])
         return readings
 
     def _log_file(self, file: Listed) -> LogFile:
@@ -123,6 +129,8 @@ class Parser:
         for kind in filter(waiting.get, KINDS):
             keep(kind)
         reading.pieces |= sealer.finish() if sealer else {}
+        if log.stamps.numbers == "days":
+            log.note(f"{log.path}: its stamps are numbers, and were read as a spreadsheet's count of days.")
         return replace(reading, facts=log.facts, notes=log.notes, warnings=log.warnings)
 
     def _batches(self, log: LogFile, name: str) -> Iterator[Batch]:
@@ -154,6 +162,17 @@ class Parser:
             reading.pieces |= sealer.finish()
 
 
+def _players(readings: Sequence[Reading]) -> set[str]:
+    players = set()
+    for reading in readings:
+        for piece in reading.pieces["chat"]:
+            for column in piece.read(["speaker", "recipient"]).columns:
+                players.update(column.unique().drop_null().to_pylist())
+        for piece in reading.pieces["events"]:
+            players.update(pc.list_flatten(piece.read(["participants"])[0]).unique().to_pylist())
+    return players
+
+
 def _shown(path: Path) -> str:
     """A name that is not valid UTF-8 can be opened, but not written into a table."""
     return str(path).encode(errors="replace").decode()
@@ -169,6 +188,11 @@ def _checksum(log: LogFile) -> str:
 def _settled_order(log: LogFile) -> str | None:
     """The order of day and month with which to read the file again, if the guess was wrong."""
     stamps = log.stamps
+    if stamps.may_be_year_first:
+        raise WorldchatError(
+            f"{log.path}: its dates may start with a year of two digits. "
+            "Set `input.date_order` to year_first, day_first or month_first."
+        )
     if stamps.likeliest is None and (stamps.ambiguous or stamps.votes.total()):
         fault = (
             f"nothing shows whether {stamps.ambiguous} has"

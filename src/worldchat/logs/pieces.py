@@ -66,7 +66,7 @@ class Piece:
             except OSError:
                 shutil.copyfile(self.path, path)
         elif path.suffix == ".parquet":
-            write_parquet(path, self.read(), **_ENCODINGS)
+            write_parquet(path, self.read(), row_group_size=ROW_GROUP, **_ENCODINGS)
         else:
             table = self.read()
             options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)

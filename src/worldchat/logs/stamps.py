@@ -1,6 +1,7 @@
 """Time stamps in the spellings that people and programs use."""
 
 import contextlib
+import re
 from collections import Counter
 
 import numpy as np
@@ -20,6 +21,7 @@ _SPREADSHEET_EPOCH = 25569
 
 _NUMBER = r"^-?\d{1,19}([.,]\d+)?([eE]\+?\d\d?)?$"
 _DIGITS = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)"
+_SHORT_DATE = re.compile(r"(?m)^(\d\d)[-/.]\d\d[-/.](\d\d)\b")
 _CLOCK = (
     r"^(?P<before>(?:[^:]*[^:\d]|[^:]*\d{4}:)??)(?P<hour>\d\d?):(?P<minute>\d\d?)"
     r"(?::(?P<second>\d\d?(?:[.,]\d+)?))?(?P<after>.*)$"
@@ -45,7 +47,9 @@ class Stamps:
         """For each order, the stamps that it alone can read."""
         self.ambiguous: str | None = None
         """The first stamp that the two orders read differently."""
-        self._numbers: str | None = None
+        self.numbers: str | None = None
+        """What stamps that are numbers count: `epoch`, `days` or `digits`."""
+        self._short_dates: set[tuple[str, str]] = set()
 
     def parse(self, stamps: pa.Array | pa.ChunkedArray) -> dict[str, pa.Array]:
         time, utc = self._parse(whole(stamps))
@@ -74,13 +78,13 @@ class Stamps:
         """Counts from the Unix epoch, days as spreadsheets count them, or dates such as 20210304."""
         text = pc.replace_substring(text, ",", ".")
         values = text.cast(pa.float64()).to_numpy()
-        if self._numbers is None:
+        if self.numbers is None:
             digits = flags(pc.match_substring_regex(text[:100], _DIGITS + r"(\d{4}|\d{6})?$"))
             days = (values[:100] > 30000) & (values[:100] < 60000)
-            self._numbers = "digits" if digits.mean() > 0.5 else "days" if days.mean() > 0.5 else "epoch"
-        if self._numbers == "digits":
+            self.numbers = "digits" if digits.mean() > 0.5 else "days" if days.mean() > 0.5 else "epoch"
+        if self.numbers == "digits":
             return self._written(text)
-        if self._numbers == "days":
+        if self.numbers == "days":
             seconds = (values - _SPREADSHEET_EPOCH) * 86400
             exact = flags(pc.match_substring_regex(text, r"\.\d{9}"))
             seconds = np.where(exact, seconds.round(3), seconds.round())
@@ -93,7 +97,9 @@ class Stamps:
         hours, seconds = _whole_hours(text)
         coded = hours.dictionary_encode()
         hour = coded.indices.to_numpy()
-        day_first, month_first, utc = (values[hour] for values in _read(coded.dictionary))
+        self._short_dates.update(_SHORT_DATE.findall("\n".join(coded.dictionary.to_pylist())))
+        readings = _read(coded.dictionary, self.order == "year_first")
+        day_first, month_first, utc = (values[hour] for values in readings)
         return _integers(self._choose(day_first, month_first, text) + seconds * MICROSECONDS), utc
 
     def _choose(self, day_first: np.ndarray, month_first: np.ndarray, text: pa.Array) -> np.ndarray:
@@ -106,6 +112,11 @@ class Stamps:
         if self.order == "auto" and (self.ambiguous or self.votes.total()):
             self.order = self.likeliest or "day_first"
         return month_first if self.order == "month_first" else day_first
+
+    @property
+    def may_be_year_first(self) -> bool:
+        """Whether dates such as 21-04-03 change more in their last number than in their first."""
+        return len({last for _, last in self._short_dates}) > len({first for first, _ in self._short_dates})
 
     @property
     def likeliest(self) -> str | None:
@@ -130,7 +141,7 @@ def _whole_hours(text: pa.Array) -> tuple[pa.Array, np.ndarray]:
     return pa.StringArray.from_buffers(len(text), pa.py_buffer(offsets), pa.py_buffer(data)), seconds
 
 
-def _read(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _read(text: pa.Array, year_first: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Microseconds if the day comes first and if the month does, and whether they are in UTC."""
     plain = flags(pc.match_substring_regex(text, r"^[^:]*(^|[^\d+-]|\d{4}:)\d\d?:\d"))
     if not plain.all():
@@ -141,7 +152,7 @@ def _read(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     before, *clock, after = pc.extract_regex(text, _CLOCK).flatten()
     hour, minute, second = (_clock_number(part) for part in clock)
     rests = pc.binary_join_element_wise(before, after, " @ ").fill_null("").dictionary_encode()
-    dates = np.array([read_date(rest) for rest in rests.dictionary.to_pylist()], float)
+    dates = np.array([read_date(rest, year_first) for rest in rests.dictionary.to_pylist()], float)
     day_first, month_first, half, offset = dates[rests.indices.to_numpy()].T
     valid = (minute < 60) & (second < 61) & (hour <= np.where(np.isnan(half), 24, 12))
     # A stamp that is cut off in its minutes is no stamp.

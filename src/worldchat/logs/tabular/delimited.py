@@ -144,7 +144,8 @@ class _Rows:
         """The row that starts here and its end, or None and the start of the cell whose quotes are wrong."""
         cells = []
         while match := self._cell.match(data, position):
-            cells.append((match[2] if match[1] is None else match[1].replace(b'""', b'"')).decode())
+            cell = match[2] if match[1] is None else match[1].replace(b'""', b'"').replace(b"\r\n", b"\n")
+            cells.append(cell.decode())
             position = match.end()
             if match[3].endswith(b"\n"):
                 return cells, position

@@ -84,10 +84,10 @@ def kinds_held(header: Sequence[str], role: str, chosen: Mapping[str, Any]) -> l
     party = found["events"].get("participants")
     if len(kinds) == 2 and party in (None, found["chat"]["speaker"]):
         return [role]
-    if kinds == ["events"] and role == "chat" and ("text" in found["chat"] or "speaker" in found["chat"]):
-        # Chat with a `type` column and one unusual header must not pass for events.
-        plainly = party and "text" not in found["chat"] and header_key(found["events"]["type"][0]) != "type"
-        return kinds if plainly or party not in (None, found["chat"].get("speaker")) else []
+    if kinds == ["events"] and role == "chat" and party in (None, found["chat"].get("speaker")):
+        # Chat with a `type` column and an unusual header must not pass for events.
+        plainly = "event" in header_key(found["events"]["type"][0]) or len(header) == len(found["events"])
+        return kinds if plainly and "text" not in found["chat"] else []
     return kinds
 
 
