@@ -62,7 +62,7 @@ def test_ids_depend_on_content_alone(tmp_path):
     rows = [(0, "Mira", "go"), (0, "Mira", "go"), (5, "Quill", "a message that is longer than one block of bytes")]
     made = load(write_csv(tmp_path / "a.csv", rows)).chat["id"].to_pylist()
     # Users' labels hold these, so they may never change.
-    assert made == ["b4vloh6ef3vv7", "b4vloh6ef3vv7-2", "GOLD2"]
+    assert made == ["b4vloh6ef3vv7", "b4vloh6ef3vv7-2", "bi343niohdk6f"]
     longer = write_csv(tmp_path / "b.csv", [(-9, "Mira", "hi"), rows[2], *rows[:2]])
     settings = {"timezone": "Asia/Tokyo", "aliases": [["M", "Mira"]]}
     assert load({"path": longer, "world": "w"}, **settings).chat["id"].to_pylist()[1:] == made

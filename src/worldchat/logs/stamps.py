@@ -21,7 +21,7 @@ _SPREADSHEET_EPOCH = 25569
 
 _NUMBER = r"^-?\d{1,19}([.,]\d+)?([eE]\+?\d\d?)?$"
 _DIGITS = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)"
-_SHORT_DATE = re.compile(r"(?m)^(\d\d)[-/.]\d\d[-/.](\d\d)\b")
+_SHORT_DATE = re.compile(r"(?m)^(\d\d)[-/.]\d\d[-/.]([0-3]\d)\b")
 _CLOCK = (
     r"^(?P<before>(?:[^:]*[^:\d]|[^:]*\d{4}:)??)(?P<hour>\d\d?):(?P<minute>\d\d?)"
     r"(?::(?P<second>\d\d?(?:[.,]\d+)?))?(?P<after>.*)$"
