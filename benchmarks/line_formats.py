@@ -124,10 +124,10 @@ def measure(path: Path, name: str) -> tuple[float, float, float]:
     import pyarrow as pa
 
     from worldchat.config.inputs import Input
-    from worldchat.logs.cleaning import clean
-    from worldchat.logs.detection import format_named
     from worldchat.logs.loading import load_logs
     from worldchat.logs.log_file import LogFile
+    from worldchat.logs.parse.cleaning import clean
+    from worldchat.logs.parse.detection import format_named
     from worldchat.logs.patterns import with_patterns
 
     pa.set_cpu_count(1)

@@ -20,9 +20,9 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from worldchat.config.inputs import Input
-from worldchat.logs.cache import Cache
 from worldchat.logs.discovery import list_files
 from worldchat.logs.normalising import normalise
+from worldchat.logs.parse.cache import Cache
 
 SMALL_FILES = 5000
 # For each line format: a file's name, its stamps, a chat line, and the noise that fills two lines in three.

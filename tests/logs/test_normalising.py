@@ -10,11 +10,12 @@ from support.tables import START, load, load_bytes, said, stamp, write_csv
 
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
-from worldchat.logs import cache, ids, lines, pieces, sealing
-from worldchat.logs.cache import Cache
+from worldchat.logs import lines
 from worldchat.logs.discovery import list_files
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.normalising import normalise
+from worldchat.logs.parse import cache, ids, pieces, sealing
+from worldchat.logs.parse.cache import Cache
 
 PLACED = ("time", "speaker", "text", "x", "y", "world")
 EVENTS = ("time", "type", "participants", "x", "y", "world")
@@ -36,7 +37,9 @@ def on_disk(folder, settings, threads=1):
 @pytest.mark.parametrize("seed", range(4))
 def test_overlapping_files_equal_a_naive_merge_whatever_the_parts(tmp_path, monkeypatch, seed):
     draw = random.Random(seed)
-    log = sorted(((draw.randrange(150), draw.choice("ab"), draw.choice("xy")) for _ in range(400)), key=lambda r: r[0])
+    log = sorted(
+        ((draw.randrange(150), draw.choice("ab"), draw.choice("xy")) for _ in range(400)), key=lambda r: r[0]
+    )
     files = [log[:150], log[120:330], log[320:]]
     if seed % 2:
         draw.shuffle(files[1])
@@ -59,7 +62,11 @@ def test_overlapping_files_equal_a_naive_merge_whatever_the_parts(tmp_path, monk
 
 
 def test_ids_depend_on_content_alone(tmp_path):
-    rows = [(0, "Mira", "go"), (0, "Mira", "go"), (5, "Quill", "a message that is longer than one block of bytes")]
+    rows = [
+        (0, "Mira", "go"),
+        (0, "Mira", "go"),
+        (5, "Quill", "a message that is longer than one block of bytes"),
+    ]
     made = load(write_csv(tmp_path / "a.csv", rows)).chat["id"].to_pylist()
     # Users' labels hold these, so they may never change.
     assert made == ["b4vloh6ef3vv7", "b4vloh6ef3vv7-2", "bi343niohdk6f"]
@@ -84,7 +91,9 @@ def test_one_stamp_in_two_zones_gives_two_ids(tmp_path, monkeypatch):
 
 def test_given_ids(tmp_path):
     header = ("time", "speaker", "text", "id")
-    first = write_csv(tmp_path / "a.csv", [(0, "a", "go", "01"), (0, "a", "go", "2"), (1, "a", "x", "")], header)
+    first = write_csv(
+        tmp_path / "a.csv", [(0, "a", "go", "01"), (0, "a", "go", "2"), (1, "a", "x", "")], header
+    )
     second = write_csv(tmp_path / "b.csv", [(0, "a", "go", "2"), (0, "a", "go", "3")], header)
     assert load([first, second]).chat["id"].to_pylist()[:3] == ["01", "2", "3"]
     assert len(load([write_csv(tmp_path / "plain.csv", [(0, "a", "go")] * 3), first]).chat) == 4
@@ -119,12 +128,20 @@ def test_event_places_equal_a_naive_mean(tmp_path, monkeypatch, seed):
 
     worlds = ["w", "v", None]
     chat = [(n // 2 * 10, draw.choice("abcd"), n, *place(0.8), draw.choice(worlds)) for n in range(200)]
-    events = [(n * 10 - 20, "kill", "|".join(draw.choices("abcde", k=n % 4)), *place(0.2), draw.choice(worlds)) for n in range(115)]
+    events = [
+        (n * 10 - 20, "kill", "|".join(draw.choices("abcde", k=n % 4)), *place(0.2), draw.choice(worlds))
+        for n in range(115)
+    ]
     expected = []
     for time, _, party, x, y, world in events:
         near = [m[3:5] for m in chat if time - 60 < m[0] <= time and m[1] in party and m[5] == world and m[3]]
-        expected += [sum(axis) / len(near) for axis in zip(*near, strict=True)] if near and x is None else [x, y]
-    files = {"chat": write_csv(tmp_path / "c.csv", chat, PLACED), "events": write_csv(tmp_path / "e.csv", events, EVENTS)}
+        expected += (
+            [sum(axis) / len(near) for axis in zip(*near, strict=True)] if near and x is None else [x, y]
+        )
+    files = {
+        "chat": write_csv(tmp_path / "c.csv", chat, PLACED),
+        "events": write_csv(tmp_path / "e.csv", events, EVENTS),
+    }
     whole = load(**files)
     assert [row[axis] for row in whole.events.to_pylist() for axis in "xy"] == pytest.approx(expected)
     shrink_parts(monkeypatch)
@@ -137,15 +154,21 @@ def test_event_places_equal_a_naive_mean(tmp_path, monkeypatch, seed):
 def test_events_out_of_step_draw_a_warning(tmp_path, hours, words):
     times = sorted(random.Random(0).sample(range(10**6), 40))
     chat = write_csv(tmp_path / "c.csv", [(time - 20, f"p{time % 3}", "go") for time in times])
-    events = write_csv(tmp_path / "e.csv", [(t + hours * 3600, "kill", f"p{t % 3}") for t in times], EVENTS[:3])
+    events = write_csv(
+        tmp_path / "e.csv", [(t + hours * 3600, "kill", f"p{t % 3}") for t in times], EVENTS[:3]
+    )
     assert [words in warning for warning in load(chat, events=events).warnings] == [True] * bool(words)
 
 
 def test_strays_and_strangers_draw_warnings(tmp_path):
     rows = [(n, "a", "go", n, 3, "") for n in range(20)] + [(-START.timestamp(), "a", "old", 1e9, 3, "")]
-    events = write_csv(tmp_path / "e.csv", [(9, "kill", "a|A"), (9, "kill", "a"), (9, "KILL", "")], EVENTS[:3])
+    events = write_csv(
+        tmp_path / "e.csv", [(9, "kill", "a|A"), (9, "kill", "a"), (9, "KILL", "")], EVENTS[:3]
+    )
     logs = load(write_csv(tmp_path / "c.csv", rows, PLACED), events=events)
-    for words, warning in zip(["1970-01-01", "x = 1e+09", "1 of the 2 participants"], logs.warnings, strict=True):
+    for words, warning in zip(
+        ["1970-01-01", "x = 1e+09", "1 of the 2 participants"], logs.warnings, strict=True
+    ):
         assert words in warning
     assert len(logs.chat) == 21
     assert logs.events["type"].to_pylist() == ["kill"] * 3
@@ -179,7 +202,10 @@ def test_pseudonyms(tmp_path, monkeypatch):
     logs = load(path, **settings)
     mira, brann, fox, ming, al = names = logs.chat["speaker"].to_pylist()
     assert len(set(names) - set(speakers)) == 5
-    assert logs.chat["text"][0].as_py() == f"@{mira}, {brann}'s admirable old pal {fox} and {mira}: 你好{ming}吗 al {al}"
+    assert (
+        logs.chat["text"][0].as_py()
+        == f"@{mira}, {brann}'s admirable old pal {fox} and {mira}: 你好{ming}吗 al {al}"
+    )
     assert "Mira" not in logs.files[0].account.file
     assert PlayerNames(Input(**settings)).of("Miri") == mira
     assert (tmp_path / "secret").stat().st_mode & 0o077 == 0
@@ -195,13 +221,20 @@ def test_folders_globs_and_other_files(tmp_path):
     (folder / "prices.csv").write_text("item,price\nrope,3\n")
     (folder / "empty.log").touch()
     (folder / "old" / "loop").symlink_to(folder)
-    found = [file["path"].removeprefix(f"{folder}/") for file in list_files(Input(chat=folder), [folder / "results"])]
+    found = [
+        file["path"].removeprefix(f"{folder}/")
+        for file in list_files(Input(chat=folder), [folder / "results"])
+    ]
     assert found == ["2.csv", "10.csv", "empty.log", "notes.txt", "old/a [1].CSV", "prices.csv"]
     logs = load([folder, {"path": folder / "2.csv", "world": "w"}])
     assert [world for _, world in said(logs, ["world"])] == [None, "w", None, None]
     assert Counter(file.account.format for file in logs.files) == {"table": 4, "unknown": 2, "empty": 1}
     assert len(load(folder / "[0-9]*.csv").chat) == 2
-    for path, fault in (("gone.csv", "no such file"), ("notes.txt", "no known format"), ("prices.csv", "no column")):
+    for path, fault in (
+        ("gone.csv", "no such file"),
+        ("notes.txt", "no known format"),
+        ("prices.csv", "no column"),
+    ):
         with pytest.raises(WorldchatError, match=f"{path}.*{fault}"):
             load(folder / path)
 

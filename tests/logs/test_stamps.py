@@ -9,8 +9,8 @@ from support.tables import load_bytes
 
 from worldchat.errors import WorldchatError
 from worldchat.logs import lines
-from worldchat.logs.stamps import Stamps
-from worldchat.logs.zones import Clock
+from worldchat.logs.values.stamps import Stamps
+from worldchat.logs.values.zones import Clock
 
 LOCAL = "2021-03-14 21:05:09"
 
@@ -60,7 +60,9 @@ def test_spellings(stamp, expected):
     assert parse(stamp) == expected
 
 
-@pytest.mark.parametrize("spelling", ["%d/%m/%Y %H:%M:%S.%f", "%m-%d-%y %I:%M:%S.%f %p", "%d %b %Y %H:%M:%S,%f"])
+@pytest.mark.parametrize(
+    "spelling", ["%d/%m/%Y %H:%M:%S.%f", "%m-%d-%y %I:%M:%S.%f %p", "%d %b %Y %H:%M:%S,%f"]
+)
 def test_random_times_are_read_back(spelling):
     draw = random.Random(spelling)
     start = datetime.datetime(1990, 1, 1)
@@ -70,7 +72,9 @@ def test_random_times_are_read_back(spelling):
 
 def test_the_last_row_of_a_long_file_settles_the_order(tmp_path, monkeypatch):
     monkeypatch.setattr(lines, "BLOCK", 100)
-    logs = load_bytes(tmp_path, "time,speaker,text\n" + "03/04/2021 10:00,a,b\n" * 20 + "03/13/2021 10:00,a,c\n")
+    logs = load_bytes(
+        tmp_path, "time,speaker,text\n" + "03/04/2021 10:00,a,b\n" * 20 + "03/13/2021 10:00,a,c\n"
+    )
     assert [(t.month, t.day) for t in logs.chat["time"].to_pylist()] == [(3, 4)] * 20 + [(3, 13)]
 
 
@@ -95,12 +99,16 @@ def test_an_open_order_needs_the_setting(tmp_path):
     assert len(load_bytes(tmp_path, content.replace("04", "03")).chat) == 1
 
 
-@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/Sao_Paulo", "Australia/Lord_Howe", "Asia/Kolkata"])
+@pytest.mark.parametrize(
+    "zone", ["Europe/Berlin", "America/Sao_Paulo", "Australia/Lord_Howe", "Asia/Kolkata"]
+)
 @pytest.mark.parametrize("newest_first", [False, True])
 def test_a_year_of_local_stamps_comes_back_as_utc(zone, newest_first):
     seconds = 1_483_228_800 + np.cumsum(np.random.default_rng(0).integers(300, 1200, 42_000))
     seconds = seconds[::-1] if newest_first else seconds
-    local = [datetime.datetime.fromtimestamp(s, ZoneInfo(zone)).replace(tzinfo=None) for s in seconds.tolist()]
+    local = [
+        datetime.datetime.fromtimestamp(s, ZoneInfo(zone)).replace(tzinfo=None) for s in seconds.tolist()
+    ]
     clock = Clock(zone)
     parts = np.array_split(np.array(local, "datetime64[us]").astype(np.int64), 700)
     found = np.concatenate([clock.to_utc(part, np.zeros(len(part), bool))[0] for part in parts])
@@ -108,7 +116,14 @@ def test_a_year_of_local_stamps_comes_back_as_utc(zone, newest_first):
 
 
 def test_clock_changes_with_lines_a_little_out_of_order(tmp_path):
-    stamps = ["03-28 02:30:00", "10-31 02:30:05", "10-31 02:30:00", "10-31 02:00:00", "10-31 02:59:58", "10-31 02:00:03"]
+    stamps = [
+        "03-28 02:30:00",
+        "10-31 02:30:05",
+        "10-31 02:30:00",
+        "10-31 02:00:00",
+        "10-31 02:59:58",
+        "10-31 02:00:03",
+    ]
     content = "time,speaker,text\n" + "".join(f"2021-{stamp},a,{n}\n" for n, stamp in enumerate(stamps))
     chat = load_bytes(tmp_path, content, timezone="Europe/Berlin").chat.sort_by("text")
     expected = ["01:30:00", "00:30:05", "00:30:00", "01:00:00", "00:59:58", "01:00:03"]

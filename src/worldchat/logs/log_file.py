@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from worldchat.logs import archives, decoding
 from worldchat.logs.lines import Block, Lines, blocks
-from worldchat.logs.stamps import Stamps
+from worldchat.logs.values.stamps import Stamps
 
 HEAD = 1 << 16
 

@@ -13,19 +13,19 @@ import pyarrow.compute as pc
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs import schema
-from worldchat.logs.cache import Cache, Reading
 from worldchat.logs.cells import flags, map_distinct, microseconds, whole, with_columns
-from worldchat.logs.checks import NEAR, Checks
-from worldchat.logs.detection import EMPTY, UNKNOWN
+from worldchat.logs.combine.checks import NEAR, Checks
+from worldchat.logs.combine.ignoring import Ignoring
+from worldchat.logs.combine.merging import merge
+from worldchat.logs.combine.placing import Places, to_end_of_minute
+from worldchat.logs.combine.speech import Parties, numbers_in, speech_parts
 from worldchat.logs.discovery import Listed
-from worldchat.logs.ids import hash_text
-from worldchat.logs.ignoring import Ignoring
-from worldchat.logs.merging import merge
 from worldchat.logs.names import PlayerNames
-from worldchat.logs.parsing import Parser
-from worldchat.logs.pieces import Background, Piece
-from worldchat.logs.placing import Places, to_end_of_minute
-from worldchat.logs.speech import Parties, numbers_in, speech_parts
+from worldchat.logs.parse.cache import Cache, Reading
+from worldchat.logs.parse.detection import EMPTY, UNKNOWN
+from worldchat.logs.parse.ids import hash_text
+from worldchat.logs.parse.parsing import Parser
+from worldchat.logs.parse.pieces import Background, Piece
 
 _SHOWN = 5
 

@@ -13,8 +13,8 @@ from worldchat.logs.formats.shared import matching
 from worldchat.logs.formats.shared.clocks import Calendar
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.numbers import Numbers
 from worldchat.logs.reader import Batch
+from worldchat.logs.values.numbers import Numbers
 
 _CHAT = ("speaker", "text", "channel", "recipient")
 _EVENT = ("type", "name", "participants")

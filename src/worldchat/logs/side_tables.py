@@ -9,9 +9,9 @@ import pyarrow as pa
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import as_text, flags, header_key, label
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.numbers import Numbers
 from worldchat.logs.tabular.grid import Cells, NoHeader
 from worldchat.logs.tabular.kinds import read_cells
+from worldchat.logs.values.numbers import Numbers
 
 
 def read_side_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> pa.Table:

@@ -8,10 +8,10 @@ from itertools import chain
 import pyarrow as pa
 
 from worldchat.config.inputs import Input
-from worldchat.logs.cache import Account, Cache
-from worldchat.logs.checks import spell_time
-from worldchat.logs.cleaning import REJECTED
+from worldchat.logs.combine.checks import spell_time
 from worldchat.logs.normalising import Normalised, normalise, rejected_rows
+from worldchat.logs.parse.cache import Account, Cache
+from worldchat.logs.parse.cleaning import REJECTED
 from worldchat.logs.pseudonyms import private_cache
 from worldchat.stages.job import Job
 from worldchat.stages.lean import without_pandas

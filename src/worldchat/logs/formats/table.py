@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 
 from worldchat.logs.cells import Column, as_text, blank, flags, header_key, is_list, map_rows, with_items
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.numbers import Numbers
 from worldchat.logs.reader import Batch, Format
 from worldchat.logs.tabular.grid import Cells, IsHeader, NoHeader
 from worldchat.logs.tabular.headers import REQUIRED, MissingColumn, explain_missing, kinds_held, match_columns
 from worldchat.logs.tabular.kinds import SUFFIXES, read_cells, read_header
 from worldchat.logs.tabular.parquet import read_memory
+from worldchat.logs.values.numbers import Numbers
 
 
 def detect(log: LogFile) -> float:

@@ -131,7 +131,7 @@ def _items(log: LogFile) -> Iterator[tuple[int, dict[str, Any]]]:
 def _flat(value: Any, prefix: str = "") -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ValueError("not an object")
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, item in value.items():
         name = _text(prefix + key)
         flat |= _flat(item, f"{name}.") if isinstance(item, dict) else {name: item}

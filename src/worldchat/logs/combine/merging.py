@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.durations import MICROSECONDS
-from worldchat.logs import ids, pieces
-from worldchat.logs.cache import Reading
 from worldchat.logs.cells import flags, microseconds, whole, with_columns
-from worldchat.logs.pieces import Piece
+from worldchat.logs.parse import ids, pieces
+from worldchat.logs.parse.cache import Reading
+from worldchat.logs.parse.pieces import Piece
 
 # The same local stamp in any two zones is less than this apart.
 _ZONES_APART = 27 * 3600 * MICROSECONDS

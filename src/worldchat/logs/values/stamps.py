@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from worldchat.durations import MICROSECONDS
 from worldchat.logs.cells import as_text, flags, text_buffers, whole
-from worldchat.logs.dates import read_date
+from worldchat.logs.values.dates import read_date
 
 NAIVE = pa.timestamp("us")
 DAY = 86400 * MICROSECONDS

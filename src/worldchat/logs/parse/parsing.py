@@ -13,18 +13,18 @@ import pyarrow.compute as pc
 
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
-from worldchat.logs import ids, pieces
-from worldchat.logs.cache import KINDS, Account, Cache, Reading
 from worldchat.logs.cells import with_columns
-from worldchat.logs.cleaning import SCHEMAS, clean, conform, sample_skipped
-from worldchat.logs.detection import EMPTY, UNKNOWN, detect_format, format_named
 from worldchat.logs.discovery import Listed
 from worldchat.logs.formats import FORMATS
 from worldchat.logs.log_file import LogFile
+from worldchat.logs.parse import ids, pieces
+from worldchat.logs.parse.cache import KINDS, Account, Cache, Reading
+from worldchat.logs.parse.cleaning import SCHEMAS, clean, conform, sample_skipped
+from worldchat.logs.parse.detection import EMPTY, UNKNOWN, detect_format, format_named
+from worldchat.logs.parse.pieces import Background, Piece
+from worldchat.logs.parse.sealing import Sealer
 from worldchat.logs.patterns import with_patterns
-from worldchat.logs.pieces import Background, Piece
 from worldchat.logs.reader import Batch, Parsed
-from worldchat.logs.sealing import Sealer
 from worldchat.logs.tabular.headers import MissingColumn
 
 logger = logging.getLogger("worldchat")

@@ -5,9 +5,9 @@ import pyarrow as pa
 
 from worldchat.durations import MICROSECONDS
 from worldchat.logs.cells import microseconds, with_columns
-from worldchat.logs.pieces import Piece
+from worldchat.logs.combine.speech import Parties, Speech
+from worldchat.logs.parse.pieces import Piece
 from worldchat.logs.schema import TIME
-from worldchat.logs.speech import Parties, Speech
 
 MINUTE = 60 * MICROSECONDS
 

@@ -13,7 +13,7 @@ from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
 from worldchat.logs.redaction import redact
-from worldchat.logs.stamps import NAIVE
+from worldchat.logs.values.stamps import NAIVE
 
 LARGEST_PARTY = 10_000
 SCHEMAS = {"chat": schema.CHAT, "events": schema.EVENTS}

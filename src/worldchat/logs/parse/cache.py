@@ -7,12 +7,12 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.pieces import Piece
+from worldchat.logs.parse.pieces import Piece
 from worldchat.storage.atomic import aside
 from worldchat.storage.documents import read_document, write_document
 from worldchat.storage.parquet import ROW_GROUP
@@ -80,7 +80,9 @@ class Cache:
             for kind, entries in index["pieces"].items():
                 if any((self.folder / name).stat().st_size != size for name, size, _ in entries):
                     return None
-                index["pieces"][kind] = [Piece(*about, path=self.folder / name) for name, _, about in entries]
+                index["pieces"][kind] = [
+                    replace(Piece(*about), path=self.folder / name) for name, _, about in entries
+                ]
             return Reading(Account(**index.pop("account")), **index)
         except (OSError, ValueError, KeyError, TypeError, WorldchatError):
             return None

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from worldchat.durations import MICROSECONDS
 from worldchat.logs.cells import microseconds
-from worldchat.logs.speech import Parties, Speech
+from worldchat.logs.combine.speech import Parties, Speech
 
 HOUR = 3600 * MICROSECONDS
 NEAR = 180 * MICROSECONDS

@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs import ids, pieces
-from worldchat.logs.cache import Cache
 from worldchat.logs.cells import microseconds, one_label, whole, with_columns
-from worldchat.logs.cleaning import SCHEMAS
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.pieces import Background, Piece
+from worldchat.logs.parse import ids, pieces
+from worldchat.logs.parse.cache import Cache
+from worldchat.logs.parse.cleaning import SCHEMAS
+from worldchat.logs.parse.pieces import Background, Piece
 from worldchat.logs.schema import TIME
-from worldchat.logs.zones import Clock
+from worldchat.logs.values.zones import Clock
 from worldchat.storage.parquet import ROW_GROUP
 
 

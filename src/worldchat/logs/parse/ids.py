@@ -108,7 +108,7 @@ def from_content(digests: np.ndarray, stamps: np.ndarray) -> pa.StringArray:
         own["first"] = _LETTERS.take(bits >> 60 & 15)
         for pair in range(6):
             own["pairs"][:, pair] = _PAIRS.take(bits >> 50 - 10 * pair & 1023)
-    offsets = np.arange(0, LENGTH * len(keys) + 1, LENGTH, np.int32)
+    offsets = np.arange(0, LENGTH * len(keys) + 1, LENGTH, dtype=np.int32)
     ids = pa.StringArray.from_buffers(len(keys), pa.py_buffer(offsets), pa.py_buffer(letters.view(np.uint8)))
     steps, earlier = np.diff(stamps), np.zeros(len(keys), np.int64)
     tied = np.flatnonzero(np.append(steps == 0, False) | np.append(False, steps == 0) | (steps < 0).any())

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.logs.cells import Column, microseconds, whole
-from worldchat.logs.pieces import Piece
+from worldchat.logs.parse.pieces import Piece
 
 _EARLIEST = -(2**62)
 

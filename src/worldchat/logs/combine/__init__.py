@@ -1,0 +1,1 @@
+"""What needs all files together: overlaps, ignored messages, the places of events, and checks."""

@@ -1,0 +1,1 @@
+"""Parses each file by itself into cached pieces of finished rows."""

@@ -1,0 +1,1 @@
+"""Reads the values in cells: stamps, dates, zones and numbers."""
