@@ -4,7 +4,7 @@ from support.worlds import encoded
 from worldchat.report.page.privacy import Privacy
 
 NAMES = ["xX_DarkMira99", "Zoë", "Al", "Sir Bob", "TheAlexander", "山田太郎", ":-)"]
-SHARED = "mira miras zoe al alex bob darkmira alexnader ggthealexander 山田 heal the almost"
+SHARED = "mira miras zoe al alex bob dark darkmira alexnader ggthealexander 山田 heal the almost"
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +26,7 @@ def test_only_widespread_words_that_are_no_names_or_nicknames_are_allowed(privac
         ("slain by xX_DarkMira99.", "slain by [hidden]"),
         ("ZOE's wolf", "[hidden] wolf"),
         ("al_deaths and the altar", "[hidden] and the altar"),
+        ("dark elf of Mira", "dark elf of [hidden]"),
         ("Sir Bob", "[hidden] [hidden]"),
         ("山田太郎の狼 :-)", "[hidden] [hidden]"),
         ("see /home/kim/a.log or C:\\logs\\a.log", "see [hidden] or [hidden]"),

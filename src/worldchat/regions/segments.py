@@ -82,8 +82,8 @@ def count_words(
         said = words[part] if placed.all() else words[part][np.flatnonzero(placed)]
         cell = np.repeat(np.searchsorted(segments.cells, cells), said.lengths)
         pairs, times = np.unique(said.flat.astype(np.int64) * shape[1] + cell, return_counts=True)
-        word, cell = (column.astype(np.int32) for column in np.divmod(pairs, shape[1]))
-        counts += sparse.csr_array((times.astype(np.int32), (word, cell)), shape)
+        places = tuple(axis.astype(np.int32) for axis in np.divmod(pairs, shape[1]))
+        counts += sparse.csr_array((times.astype(np.int32), places), shape)
     if not counts.nnz:
         raise NothingToMap("no message with coordinates has a word in it. Try `text.tokeniser: chat`.")
     return counts

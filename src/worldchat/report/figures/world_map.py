@@ -1,7 +1,6 @@
 """Figure 5: regions in colour, landmarks as squares, events of large parties as circles, silence in white."""
 
 from collections.abc import Mapping
-from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -37,13 +36,24 @@ def draw_map(segments: pa.Table, terms: pa.Table, about: Mapping[str, Any]) -> F
     if len(events := np.reshape(about["events"], (-1, 2))):
         label = f"event of {about['min_party']} or more players"
         size = 18 if len(events) < 500 else 7
-        axes.scatter(*events.T, size, "none", edgecolors="black", lw=0.6, label=label, zorder=3)
+        axes.scatter(
+            events[:, 0], events[:, 1], size, "none", edgecolors="black", lw=0.6, label=label, zorder=3
+        )
     if landmarks := about["landmarks"]:
         places = np.array([[mark["x"], mark["y"]] for mark in landmarks])
-        axes.scatter(*places.T, 36, "white", marker="s", edgecolors="black", label="landmark", zorder=4)
+        axes.scatter(
+            places[:, 0],
+            places[:, 1],
+            36,
+            "white",
+            marker="s",
+            edgecolors="black",
+            label="landmark",
+            zorder=4,
+        )
     for mark in landmarks if len(landmarks) <= _MOST_NAMED else []:
         axes.annotate(
-            shorten(mark["name"], 200)[:30],
+            " ".join(mark["name"].split())[:30],
             (mark["x"], mark["y"]),
             (0, 6),
             textcoords="offset points",

@@ -45,8 +45,16 @@ class Privacy:
     def __init__(self, names: Iterable[str], messages: Messages, words: Words) -> None:
         names = set(names) - {""}
         self._whole = {_squash(name) or name for name in names}
-        pieces = {piece for name in names for piece in _pieces(name) if len(piece) >= _SHORTEST_PIECE}
-        self._parts = self._whole | (pieces - _COMMON_PIECES)
+        pieces = [
+            {piece for piece in _pieces(word) if len(piece) >= _SHORTEST_PIECE} - _COMMON_PIECES
+            for name in names
+            for word in name.split()
+        ]
+        self._parts = self._whole.union(*pieces)
+        # DeathKnight is no reason to hide the event type "death", though Death99 is.
+        self._telling = self._whole | {
+            piece for own in pieces for piece in own if len(own) == 1 or not getAllLemmas(piece)
+        }
         self._listed = " ".join(self._whole)
         self._slips = {slip for part in self._parts if 4 <= len(part) <= 30 for slip in _slips(part)}
         self._longest = min(40, max(map(len, self._whole), default=0))
@@ -61,13 +69,14 @@ class Privacy:
     def allows(self, term: str) -> bool:
         """Whether a word or phrase from the chat is said by several players, and is no name or nickname."""
         return all(
-            word in self._widespread and not self._names(word) and not self._is_nickname(word)
+            word in self._widespread
+            and not (word in self._parts or self._names(word) or self._is_nickname(word))
             for word in term.split()
         )
 
     def _names(self, run: str) -> bool:
         squashed = _squash(run)
-        if not self._parts.isdisjoint([run, squashed, *_pieces(run), *map(_squash, re.split(r"\W", run))]):
+        if not self._telling.isdisjoint([run, squashed, *_pieces(run), *map(_squash, re.split(r"\W", run))]):
             return True
         # Scripts without spaces have short names, inside long runs.
         shortest = _SHORTEST_INSIDE if squashed.isascii() else 2
@@ -107,4 +116,4 @@ def _widespread(messages: Messages, words: Words) -> set[str]:
     said, players = words[rows], max(len(messages.speakers), 1)
     pairs = np.unique(said.flat.astype(np.int64) * players + np.repeat(messages.speaker[rows], said.lengths))
     enough = np.bincount(pairs // players) >= min(_FEWEST_SPEAKERS, players)
-    return {words.vocabulary[word] for word in np.flatnonzero(enough)}
+    return {words.vocabulary[word] for word in np.flatnonzero(enough).tolist()}

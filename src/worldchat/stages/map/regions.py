@@ -11,8 +11,8 @@ from worldchat.config.regions import Map
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
+from worldchat.regions import recovery
 from worldchat.regions.landmarks import read_landmarks
-from worldchat.regions.recovery import recovery
 from worldchat.regions.segments import Segments, in_worlds
 from worldchat.regions.tree import Tree
 from worldchat.regions.world_map import SEGMENTS, TERMS, WorldMap, cut_tree
@@ -22,7 +22,7 @@ from worldchat.stages.job import Job
 from worldchat.storage.arrays import read_arrays
 from worldchat.storage.documents import write_document, write_status
 from worldchat.storage.layout import latex_table, terminal_table
-from worldchat.storage.tables import read_table, write_table
+from worldchat.storage.tables import read_table, table_of, write_table
 
 _MOST_CIRCLES = 3000
 _MOST_PRINTED = 8
@@ -33,9 +33,10 @@ def run(job: Job) -> None:
     source = settings.landmarks or job.inputs.get("landmarks")
     landmarks = read_landmarks(Path(source).expanduser()) if source else []
     arrays, cached = read_arrays(job.inputs["tree"])
+    about: dict[str, Any] = {}
+    matched = table_of([], recovery.COLUMNS)
     if reason := cached["reason"]:
         found = WorldMap(settings.square, SEGMENTS.empty_table(), TERMS.empty_table())
-        tree, about = Tree(Segments(settings.square, np.zeros(0, complex)), np.zeros((0, 4))), {}
         figure = empty_figure(f"No map: {reason}")
         write_status(job.outputs["status"], reason=reason)
     else:
@@ -46,18 +47,19 @@ def run(job: Job) -> None:
         about |= {"landmarks": landmarks, "events": _circles(job, messages, settings)}
         figure = draw_map(found.segments, found.terms, about)
         write_status(job.outputs["status"], _summary(found, settings, job.simulated))
+        if job.simulated:
+            terrain = read_table(job.inputs["truth"] / "terrain.csv", ["x", "y"])
+            matched = recovery.recovery(tree.segments, found.segments["region"].to_numpy(), terrain)
     write_table(job.outputs["segments"], found.segments, job.simulated)
     write_table(job.outputs["terms"], found.terms, job.simulated)
     write_document(job.outputs["about"], about)
     save_figure(figure, job.outputs["figure"], job.simulated)
     _write_table6(job, found)
-    if "terrain" in job.outputs:
-        terrain = read_table(job.inputs["truth"] / "terrain.csv", ["x", "y"])[: 0 if reason else None]
-        matched = recovery(tree.segments, found.segments["region"].to_numpy(), terrain)
+    if job.simulated:
         write_table(job.outputs["terrain"], matched, job.simulated)
 
 
-def _circles(job: Job, messages: Messages, settings: Map) -> Any:
+def _circles(job: Job, messages: Messages, settings: Map) -> list[list[float]]:
     """The distinct places of events of large parties; of very many, an even sample."""
     events = Events.load(job.inputs["events"])
     drawn = np.isfinite(events.x) & (events.party >= settings.min_party)
@@ -95,4 +97,7 @@ def _summary(found: WorldMap, settings: Map, simulated: bool) -> str:
         [str(region), f"{sizes[region]:,}", " ".join(term[:20] for term in terms[:6] if term.isprintable())]
         for region, terms in _terms_by_region(found).items()
     ]
-    return terminal_table([["region", "segments", "terms"], *rows[:_MOST_PRINTED]], caption, simulated, 3)
+    table = terminal_table([["region", "segments", "terms"], *rows[:_MOST_PRINTED]], caption, simulated, 3)
+    if 2 * sizes[settings.regions :].sum() > sizes.sum():
+        table += "\n  Most segments are in the last region, the rest. A lower map.clusters gives larger regions."
+    return table

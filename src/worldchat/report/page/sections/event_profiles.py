@@ -25,7 +25,12 @@ def gather(run: Run, task: str) -> Row:
             :_MOST_LISTED
         ]
         row["words"] = {
-            speakers: {side: words.get((kind, speakers, side), [])[:_WORDS] for side in ("before", "after")}
+            speakers: {side: _readable(words.get((kind, speakers, side), [])) for side in ("before", "after")}
             for speakers in ("participants", "others")
         }
     return {"types": types, "all_types": len(run.events.types), "window": seconds(run.settings.report.window)}
+
+
+def _readable(words: list[Row]) -> list[Row]:
+    """The strongest words, with the short ones last, since those are mostly grammar."""
+    return sorted(words[:_WORDS], key=lambda row: len(row["word"]) < 4)
