@@ -8,6 +8,8 @@ import numpy as np
 _COLOURS = ["#44BB99", "#77AADD", "#EEDD88", "#EE8866", "#BBCC33", "#FFAABB", "#99DDFF", "#AA4499"]
 _COLOURS += ["#117733", "#0077BB", "#882255"]
 _REST = "#DDDDDD"
+# Without this share of segments at each end, the map has a width. What lies so many widths beyond is an outlier.
+_FENCES = ((0.04, 0.5), (0.1, 10))
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,11 @@ class Tiles:
 
     @classmethod
     def of(cls, x: np.ndarray, y: np.ndarray, region: np.ndarray, square: float) -> "Tiles":
-        low, high = np.quantile([x, y], [0.1, 0.9], axis=1, method="nearest")
-        reach = 3 * (high - low).max() + 10 * square
-        places = np.column_stack([x, y])
-        near = ((places >= low - reach) & (places <= high + reach)).all(axis=1)
+        places, near = np.column_stack([x, y]), np.ones(len(x), bool)
+        for tail, widths in _FENCES:
+            low, high = np.quantile(places, [tail, 1 - tail], axis=0, method="nearest")
+            reach = widths * (high - low).max() + 3 * square
+            near &= ((places >= low - reach) & (places <= high + reach)).all(axis=1)
         return cls(x[near] + square / 4, y[near] + square / 4, region[near], square / 2, int((~near).sum()))
 
     @property

@@ -20,7 +20,7 @@ def gather(run: Run, task: str) -> Row:
     sources = run.document("normalised/sources.json")
     remarks = sources["warnings"] + sources["notes"]
     split = Split.load(run.results / "split" / "split.json")
-    parties = np.bincount(run.events.party.clip(max=_LARGEST_PARTY), minlength=2)
+    parties = np.bincount(run.events.party.clip(max=_LARGEST_PARTY), minlength=6)
     return {
         "total": {name: sum(file[name] for file in files) for name in _COUNTS.split()},
         "files": sorted(files, key=lambda file: -file["rejected"])[:_MOST_FILES],
