@@ -27,7 +27,7 @@ _SHORTEST_INSIDE = 5
 _PIECE = re.compile(r"[A-Z][a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Z]+")
 _PATH = re.compile(r"\w[/\\]\w|^\W*[/\\~]\w|\w@\w")
 # Parts of names such as TheBest that identify nobody, and that the page's own wording needs.
-_COMMON_PIECES = {"the", "and", "for", "not", "you", "are", "was", "with", "from", "that", "this"}
+_COMMON_PIECES = {"a", "the", "and", "for", "not", "you", "are", "was", "with", "from", "that", "this"}
 
 
 def privacy_for(settings: Settings, messages: Messages, words: Words, chat: Path, events: Path) -> "Privacy":
@@ -52,7 +52,7 @@ class Privacy:
         ]
         self._parts = self._whole.union(*pieces)
         # DeathKnight is no reason to hide the event type "death", though Death99 is.
-        self._telling = self._whole | {
+        self._telling = (self._whole - _COMMON_PIECES) | {
             piece for own in pieces for piece in own if len(own) == 1 or not getAllLemmas(piece)
         }
         self._listed = " ".join(self._whole)

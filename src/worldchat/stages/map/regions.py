@@ -99,5 +99,7 @@ def _summary(found: WorldMap, settings: Map, simulated: bool) -> str:
     ]
     table = terminal_table([["region", "segments", "terms"], *rows[:_MOST_PRINTED]], caption, simulated, 3)
     if 2 * sizes[settings.regions :].sum() > sizes.sum():
-        table += "\n  Most segments are in the last region, the rest. A lower map.clusters gives larger regions."
+        table += (
+            "\n  Most segments are in the last region, the rest. A lower map.clusters gives larger regions."
+        )
     return table
