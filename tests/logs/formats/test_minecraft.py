@@ -218,3 +218,15 @@ def test_secrets_reach_nothing(tmp_path):
     seen = everything(ingest(tmp_path, {DAY: lines}, max_rejected=1))
     assert "issued server command" in seen
     assert not [secret for secret in ("hunter2", "192.0.2", "076b1e9c") if secret in seen]
+
+
+def test_a_backups_date_is_not_latest_logs(tmp_path):
+    files = {DAY: [info("08:00:00", "<Mira> old")], "latest.log": [info("09:00:00", "<Mira> new")]}
+    logs = ingest(tmp_path, {f"2020-06-01/{name}": lines for name, lines in files.items()})
+    assert rows(logs.chat, "time")[-1] == "2020-04-12 09:00:00"
+
+
+def test_one_log_may_span_a_change_of_chat_plugin(tmp_path):
+    bodies = [LOGIN, "<Mira> before", *["[Admin] Mira: after"] * 50]
+    logs = ingest(tmp_path, {"server.log": [f"2012-03-04 10:00:00 [INFO] {body}" for body in bodies]})
+    assert rows(logs.chat, "text") == ["before"] + ["after"] * 50

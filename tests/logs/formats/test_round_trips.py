@@ -114,6 +114,17 @@ def test_what_is_written_is_read_back(tmp_path, monkeypatch, form):
         assert rows(logs.events, "time", "participants") == events
 
 
+@pytest.mark.parametrize("form", LINES)
+def test_what_terminals_and_editors_add_changes_nothing(tmp_path, form):
+    name, text, chat, events = made_up(form, 0)
+    saved = "".join(f"\x1b[32m{line}\x1b[0m \r\n" for line in text.replace(" ", "\xa0").splitlines())
+    logs = ingest(tmp_path, {name: saved}, patterns=[PATTERN, KILL] if form == "patterns" else [])
+    assert (rows(logs.chat, "time", "speaker", "text"), rows(logs.events, "time", "participants")) == (
+        chat,
+        events,
+    )
+
+
 def damaged(data, chance):
     data = bytearray(data)
     for _ in range(chance.choice([1, 3, 30])):
@@ -134,10 +145,10 @@ def damaged(data, chance):
 
 
 @pytest.mark.parametrize("form", FORMATS)
-def test_damage_ends_in_rows_or_a_clear_error(tmp_path, form, rounds=20):
+def test_damage_ends_in_rows_or_a_clear_error(tmp_path, form):
     name, text, _, _ = made_up(form, 0)
     read = 0
-    for seed in range(rounds):
+    for seed in range(20):
         (tmp_path / name).write_bytes(damaged(text.encode(), random.Random(seed)))
         settings = {"format": form.split()[0] if seed % 2 else "auto", "patterns": [PATTERN, KILL]}
         try:

@@ -16,8 +16,10 @@ from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
 from worldchat.logs.tabular.json_lines import DEEPEST, check_depth
 
-# The other types are Discord's own notices. The exporter writes a type that it does not know as a number.
-_SPOKEN = {"Default", "Reply", "ChatInputCommand", "ContextMenuCommand", "", "0", "19", "20", "23"}
+# Discord's own notices. The exporter writes a type that it does not know as a number.
+_NOTICE = re.compile(
+    r"(?i)recipient|call|channel|guild|thread|poll|user|auto|stage|role|(?!(?:0|19|20|23)$)\d"
+)
 _MESSAGES_AT_ONCE = 20_000
 _BETWEEN = re.compile(r"[\s,:]*")
 _HALF_EMOJI = re.compile("[\ud800-\udfff]")
@@ -117,7 +119,7 @@ def read_json(log: LogFile) -> Iterator[Batch]:
 def _batch(messages: Iterator[tuple[int, Any]], about: dict[str, Any], log: LogFile) -> Batch | None:
     rows, notices = [], 0
     for line, message in messages:
-        if _field(message, "type") not in _SPOKEN:
+        if _NOTICE.match(_field(message, "type").strip()):
             notices += 1
             continue
         given, stamp = _field(message, "id"), _field(message, "timestamp")

@@ -23,6 +23,7 @@ _REPORT = (
     r"|Forcing save|Save complete|Stopping the server|Toggling|Turned o|Reload|(?:En|Dis)abling level)\b)"
     r"|\d+\.\d+\.\d+\.\d+|[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]+:[0-9a-f]*:[0-9a-f]+:"
 )
+_MORE_THAN_REMARKS = 50
 
 
 class Chat:
@@ -40,9 +41,11 @@ class Chat:
         rest = matching.without(rows, sure)
         forms = [sure, self._in_plugin_form(rest.filter(rest["chatty"]))]
         self._has_sure_form |= any(map(len, forms))
-        rest = rest.filter(pc.invert(rest["chatty"])) if not self._has_sure_form else rest.slice(0, 0)
-        if len(rest):
-            forms.append(self._unvouched(rest))
+        if not pc.any(rows["chatty"]).as_py():
+            unvouched = self._unvouched(rest)
+            # One old server.log may span years, and a change of chat plugin.
+            if not self._has_sure_form or len(unvouched) >= _MORE_THAN_REMARKS:
+                forms.append(unvouched)
         rest = matching.having(matching.without(rows, *forms), f"^(?:{_EMOTE}|{_SAY_COMMAND})")
         if len(rest):
             forms.append(matching.behead(rest, _EMOTE, "text"))

@@ -13,7 +13,7 @@ from worldchat.logs.reader import Parsed
 RECONNECT = 60 * MICROSECONDS
 _PLAYER = rf"(?P<tags>{TAGS})~?(?P<player>{NAME})"
 _JOIN = r" ?\[.*\] logged in(?: with entity id|$)|(?: \(formerly known as [^)]*\))? joined the game\.?$"
-_LEAVE = r" lost connection: | left the game\.?$"
+_LEAVE = r" lost connection:| left the game\.?$"
 _ADVANCEMENT = (
     r" has (?:made the advancement|reached the goal|completed the challenge|just earned the achievement) "
 )

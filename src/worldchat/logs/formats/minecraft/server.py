@@ -31,8 +31,8 @@ _PREFIX = rf"{_STAMP}{_LOGGER} ?(?:System chat: )?(?:\[Not Secure\] )?"
 _OWN_WORDS = re.compile(
     r"thread[^\]]*/[A-Z]+\]|minecraft|bukkit|\]:? <\S|logged in with|the game|keep up", re.I
 )
-# Section signs, as they are or decoded twice or not at all, and a terminal's codes with or without the escape.
-_COLOUR = r"(?i)(?:Â?§|\x7f|\x{FFFD})[0-9a-fk-orx]|\x1b\[[0-9;?]*[a-z]|\[\d+(?:;\d+)+m|\[0?m$"
+# Section signs, as they are or decoded twice or not at all, and a terminal's codes that lost their escape.
+_COLOUR = r"(?i)(?:Â?§|\x7f|\x{FFFD})[0-9a-fk-orx]|\[\d+(?:;\d+)+m|\[0?m$"
 _COMMAND = (
     r"(?i)^(?:(.*?(?:command|cmd)\]?(?: \S+)?:? +/?[\w:-]+)|(\S+ whispers)|(\[[^\]: ]+:)|([^/]*[ :]/[a-z]+)"
     r"|(.*?) -> .*|(.*spy\W).*|.*(<--\[HERE\]))(?: .*)?$"
@@ -46,7 +46,7 @@ def _day(date: str) -> int | None:
 
 def detect(log: LogFile) -> float:
     """Many programs begin their lines in one of these ways, so without the game's words it is a weak guess."""
-    sure = matching.confidence(log, rf"^(?:>|\x1b\[[0-9;?]*[a-zA-Z])*{_STAMP}")
+    sure = matching.confidence(log, f"^{_STAMP}")
     return sure if sure and _OWN_WORDS.search(log.head) else min(sure, 0.3)
 
 
@@ -54,8 +54,9 @@ def read(log: LogFile) -> Iterator[Batch]:
     players: set[str] = set()
     calendar, chat = Calendar(log, _day), Chat(players)
     for lines in log.lines():
-        plain = matching.rewrite(lines.text, _COLOUR, _COLOUR, "")
-        rows = calendar.stamp(matching.behead(pa.table({"line": lines.numbers, "body": plain}), _PREFIX))
+        rows = matching.rows_of(lines)
+        rows = matching.with_columns(rows, body=matching.rewrite(rows["body"], _COLOUR, _COLOUR, ""))
+        rows = calendar.stamp(matching.behead(rows, _PREFIX))
         chatty = matching.each_distinct(rows["thread"], lambda thread: "chat" in thread.lower(), "bool")
         rows = matching.with_columns(
             rows.select(["line", "time", "body"]), chatty=chatty, info=pc.ends_with(rows["thread"], "INFO")

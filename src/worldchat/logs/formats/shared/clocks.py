@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -26,7 +27,7 @@ _UNDATED_BEFORE = -600_000 * DAY
 _LONGEST_STEP_BACK = 3660 * MICROSECONDS
 _LATE_LINE = 60 * MICROSECONDS
 _FILES_OVERLAP = 5 * MICROSECONDS
-_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./]?)(\d\d)\2(\d\d)(?:\d{4}|\d{6})?(?!\d)")
+_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?:\d{4}|\d{6})?(?!\d)")
 
 
 def day_number(year: int | str, month: int | str, day: int | str) -> int | None:
@@ -102,17 +103,18 @@ def settle_dates(files: list[Parsed], guess: bool = False) -> None:
 
     The date is in the file's name or is the user's `date`. With `guess`, a file with neither follows the rest.
     """
-    ends, unknown = [], []
-    for file in files:
+    ends, dated, unknown = [], [], []
+    for file, day in zip(files, _given_days([file.log for file in files]), strict=True):
         if "first" not in file.log.facts:
             continue
         if file.log.facts["first"] >= _UNDATED_BEFORE:
             ends.append(file.log.facts["last"])
-        elif (day := _given_day(file.log, files)) is not None:
+        elif day is not None:
             ends.append(_place(file, day))
         else:
             unknown.append(file)
-    dated = [file for file in files if not any(file is other for other in unknown)]
+            continue
+        dated.append(file)
     for file in unknown:
         if not any(_undated(table).any() for table in (file.chat, file.events)):
             continue
@@ -137,20 +139,29 @@ def settle_dates(files: list[Parsed], guess: bool = False) -> None:
 
 
 def _day_in_name(path: Path) -> int | None:
-    for text in (path.name, path.parent.name, "/".join(path.parts[-4:])):
-        for year, _, month, day in _DATE_IN_NAME.findall(text):
-            if (number := day_number(year, month, day)) is not None:
-                return number
+    days = (day_number(year, month, day) for year, _, month, day in _DATE_IN_NAME.findall(path.name))
+    return next((day for day in days if day is not None), None)
+
+
+def _day_of_folder(path: Path) -> int | None:
+    """For `2020-04-12/chat.log` and `2020/04/12/chat.log`."""
+    for folders in (path.parts[-2:-1], path.parts[-4:-1]):
+        if found := _DATE_IN_NAME.fullmatch("-".join(folders)):
+            return day_number(found[1], found[3], found[4])
     return None
 
 
-def _given_day(log: LogFile, files: list[Parsed]) -> int | None:
-    """A `date` given for a whole folder is meant for the files in it whose names have none."""
-    named = _day_in_name(log.path)
-    if log.date is None:
-        return named
-    shared = any(other.log is not log and other.log.date == log.date for other in files)
-    return named if shared and named is not None else (log.date - EPOCH).days
+def _given_days(logs: list[LogFile]) -> list[int | None]:
+    days = [_day_in_name(log.path) for log in logs]
+    if all(day is None for day in days):
+        # Else a dated folder is a backup, whose date is no file's.
+        days = [_day_of_folder(log.path) for log in logs]
+    sharing = Counter(log.date for log in logs)
+    # A `date` given for a whole folder is meant for the files in it whose names have none.
+    return [
+        (log.date - EPOCH).days if log.date and (day is None or sharing[log.date] == 1) else day
+        for log, day in zip(logs, days, strict=True)
+    ]
 
 
 def _moments(table: pa.Table) -> np.ndarray:

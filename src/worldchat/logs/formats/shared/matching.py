@@ -12,12 +12,20 @@ from worldchat.logs.cells import whole
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
 
+_TERMINAL_CODE = r"\x1b\[[0-9;?]*[a-zA-Z]"
 # A password typed into the chat box, which no other player saw.
 LOGIN = r"(?i)^\s*/(?:l|login|reg|register|changepass\w*)\s"
 
 
 def rows_of(lines: Lines) -> pa.Table:
-    return pa.table({"line": lines.numbers, "body": lines.text})
+    """The lines as `body`, without what terminals and editors add: colours, hard and trailing spaces."""
+    text = lines.text
+    data = text.buffers()[2].to_pybytes() if len(text) else b""
+    if b"\x1b" in data:
+        text = rewrite(text, r"\x1b", _TERMINAL_CODE, "")
+    if b"\xa0" in data:
+        text = pc.replace_substring(text, "\xa0", " ")
+    return pa.table({"line": lines.numbers, "body": pc.ascii_rtrim_whitespace(text)})
 
 
 def kept(rows: pa.Table, mask: pa.Array | pa.ChunkedArray) -> pa.Table:
@@ -118,7 +126,8 @@ def spread(rows: pa.Table, lines: Lines, *columns: str) -> pa.Table:
 
 def confidence(log: LogFile, pattern: str) -> float:
     """For `Format.detect`. A table may quote a few log lines, so a few lose against a table's header."""
-    lines = pa.array([line for line in log.head.split("\n", 500)[:500] if line.strip()], pa.string())
+    first = pa.array([line for line in log.head.split("\n", 500)[:500] if line.strip()], pa.string())
+    lines = rows_of(Lines(first, 1))["body"].combine_chunks()
     matched = pc.match_substring_regex(lines, pattern)
     if not matched.true_count:
         return 0

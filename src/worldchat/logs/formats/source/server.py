@@ -57,7 +57,7 @@ class _Matches:
 
 
 def _messages(said: pa.Table) -> pa.Table:
-    text = matching.rewrite(pc.utf8_rtrim(said["text"], " \t"), r'" \(dead\)$', r" \(dead\)$", "")
+    text = matching.rewrite(said["text"], r'" \(dead\)$', r" \(dead\)$", "")
     teams = matching.each_distinct(said["actor"], lambda tag: f"team {team_of(tag)}".strip())
     chat = matching.with_columns(
         said.select(["line", "time", "world"]),
