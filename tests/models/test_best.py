@@ -58,7 +58,7 @@ def test_beats_paper_and_message_count_on_new_logs(best, server):
     assert best.validation["death"] == pytest.approx(auc, abs=0.08)
 
 
-@pytest.mark.parametrize("most", [(12_000, 4000), (1000, 200)])
+@pytest.mark.parametrize("most", [(20_000, 6000), (1000, 200)])
 def test_probabilities_are_calibrated_however_the_examples_were_thinned(server, monkeypatch, most):
     monkeypatch.setattr(examples, "_MOST", most)
     labels, scores = judged_scores(trained(BEST, *server[0], GRIDS[0]), *server[1])

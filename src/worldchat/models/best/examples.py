@@ -11,7 +11,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.models.best.view import View
 
 # Negative and positive groups, for each activity.
-_MOST = 12_000, 4000
+_MOST = 20_000, 6000
 
 
 @dataclass(frozen=True)

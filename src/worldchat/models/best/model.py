@@ -20,7 +20,6 @@ from worldchat.models.best.reader import Reader, fit_readers
 from worldchat.models.best.record import Record, fit_records
 from worldchat.models.best.stack import Stack, fit_stack
 from worldchat.models.best.terms import Terms
-from worldchat.models.best.text import damping
 from worldchat.models.best.trees import Tree
 from worldchat.models.best.view import View
 
@@ -80,7 +79,7 @@ class Best(Model):
         if activity not in self._stacks:
             return np.zeros(len(messages))
         found = self._reader.terms.find(self._words(messages))
-        return found.sums(self._term_weights(activity)) * damping(found)
+        return found.sums(self._term_weights(activity))
 
     def telling_words(self, activity: str, count: int) -> Weighted:
         if activity not in self._stacks:
@@ -93,7 +92,7 @@ class Best(Model):
             return []
         found = self._reader.terms.find(self._words(messages))
         weights = self._term_weights(activity)
-        added = np.bincount(found.flat, np.repeat(damping(found), found.lengths), len(weights)) * weights
+        added = np.bincount(found.flat, minlength=len(weights)) * weights
         return self._spelt(np.flatnonzero(added), added, count)
 
     def _spelt(self, terms: np.ndarray, weights: np.ndarray, count: int) -> Weighted:

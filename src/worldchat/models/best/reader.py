@@ -77,7 +77,8 @@ def fit_readers(
 
 
 def _sums(found: Words, weights: np.ndarray) -> np.ndarray:
-    return found.sums(weights).astype(np.float32) * text.damping(found)[:, None, None]
+    sums = found.sums(weights.reshape(len(weights), weights.shape[1] * len(CUES)))
+    return sums.astype(np.float32).reshape(len(found), *weights.shape[1:])
 
 
 def _sample(cues: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -10,38 +10,30 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _STEPS = 10
-_DAMPING = 0.25
 # The variance of a weight before any evidence, and how much more it gets once its term stands out.
 _VARIANCE = 0.075
-_EARNED_VARIANCE = 0.5
-
-
-def damping(terms: Words) -> np.ndarray:
-    """What a message's sum of weights is multiplied by: a long message says more, but not in proportion."""
-    return np.maximum(terms.lengths, 1).astype(np.float32) ** -_DAMPING
+_EARNED_VARIANCE = 2
 
 
 def fit_weights(terms: Words, size: int, cues: np.ndarray) -> np.ndarray:
     """A row for each of `size` terms and a column for each cue."""
     from scipy.sparse import csr_array
 
-    values = np.repeat(damping(terms), terms.lengths)
+    values = np.ones(len(terms.flat), np.float32)
     said = csr_array((values, terms.flat, terms.offsets - terms.offsets[0]), shape=(len(terms), size))
     truth = cues.astype(np.float32)
-    squared = csr_array((values**2, said.indices, said.indptr), shape=said.shape)
-    return _descend(said, squared, truth, _prior_variance(said, squared, truth))
+    return _descend(said, truth, _prior_variance(said, truth))
 
 
-def _prior_variance(said: "csr_array", squared: "csr_array", truth: np.ndarray) -> np.ndarray:
+def _prior_variance(said: "csr_array", truth: np.ndarray) -> np.ndarray:
     """Most terms say nothing, so one may weigh much only where its own counts are far from chance."""
-    ones = np.ones((len(truth), 1), np.float32)
-    uses, hits = said.T @ ones, said.T @ truth
+    uses, hits = said.T @ np.ones((len(truth), 1), np.float32), said.T @ truth
     share = (hits.sum(axis=0) + 0.5) / (uses.sum() + 1)
-    chi_square = (hits - uses * share) ** 2 / ((squared.T @ ones) * share * (1 - share) + 0.5)
+    chi_square = (hits - uses * share) ** 2 / (uses * share * (1 - share) + 0.5)
     return _VARIANCE + _EARNED_VARIANCE * chi_square**2 / (chi_square**2 + 64)
 
 
-def _descend(said: "csr_array", squared: "csr_array", truth: np.ndarray, variance: np.ndarray) -> np.ndarray:
+def _descend(said: "csr_array", truth: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """Conjugate gradients, every column at once, each with its own Newton step along its direction."""
     rate = (truth.sum(axis=0) + 0.5) / (len(truth) + 1)
     weights = np.zeros(variance.shape, np.float32)
@@ -54,7 +46,7 @@ def _descend(said: "csr_array", squared: "csr_array", truth: np.ndarray, varianc
         shift = (miss.sum(axis=0) / total).clip(-1, 1)
         miss -= curve * shift
         if step % 4 == 0:
-            scale = 1 / (squared.T @ curve + 1 / variance)
+            scale = 1 / (said.T @ curve + 1 / variance)
         slope = said.T @ miss - weights / variance
         scaled = slope * scale
         direction *= np.maximum(_dots(scaled, slope - previous) / size, 0)
