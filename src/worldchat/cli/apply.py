@@ -188,4 +188,6 @@ def _for_terminal(table: "pa.Table", settings: "Settings") -> str:
     what, who = ("Players", "player") if first["task"] == "forensics" else ("Places and times", "players")
     header = ["#", "score", "chance", f"from ({zone})", "to", "world", "place", "messages", who, "words"]
     caption = f"{what} that sound like {first['activity']} ({first['model']}; {first['grid']})."
+    if first["task"] == "forensics" and first["probability"] is not None:
+        caption += " The chance is of having taken part, if one happened then."
     return layout([header, *map(cells, rows)], caption, settings.simulated)

@@ -4,6 +4,8 @@ from worldchat.simulation.world import simulate
 from worldchat.stages.job import Job
 from worldchat.storage.tables import write_table
 
+USES_PANDAS = False
+
 
 def run(job: Job) -> None:
     world = simulate(job.settings["seed"])

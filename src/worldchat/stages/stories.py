@@ -18,6 +18,7 @@ from worldchat.stories.quality import SIMPLE_RULE, judge, true_stories
 from worldchat.stories.query import largest_first, queries_of
 from worldchat.stories.story import tell
 
+USES_PANDAS = False
 _STORIES = 10
 # An event that nobody spoke of has no story, so more are tried than told.
 _TRIED = 40

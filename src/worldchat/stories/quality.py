@@ -79,7 +79,10 @@ def judge(cases: Iterable[tuple[Excerpt, Language | None, Mapping[str, str]]]) -
     for excerpt, language, truth in cases:
         call = next(iter(truth), None)
         absent_call = call if call is not None and truth[call] not in excerpt.query.players else None
-        stories = (tell(excerpt, language), tell(excerpt), simple_story(excerpt))
+        stories = [
+            *(tell(excerpt, known, explain=False) for known in (language, None)),
+            simple_story(excerpt),
+        ]
         unrelated = set(stories[-1]["id"].to_pylist()) - set(truth)
         for tally, story in zip(tallies.values(), stories, strict=True):
             tally.add(set(story["id"].to_pylist()), set(truth), absent_call, unrelated)

@@ -15,19 +15,23 @@ MIN_SCORE = 0.4
 WEIGHTS = Path(__file__).with_name("weights.json")
 
 
-def tell(excerpt: Excerpt, language: Language | None = None, min_score: float | None = None) -> pa.Table:
-    """The messages of the story in order, each with its `score`, from 0 to 1, and its `reason`."""
+def tell(
+    excerpt: Excerpt, language: Language | None = None, min_score: float | None = None, explain: bool = True
+) -> pa.Table:
+    """The story's messages in order, each with its `score`, from 0 to 1, and if `explain` its `reason`."""
     if min_score is None:
         # A lone victim's last words have no party to answer them.
         min_score = MIN_SCORE / 2 if len(excerpt.query.players) == 1 else MIN_SCORE
     clues = find_clues(excerpt, language) if len(excerpt.rows) else {}
     scores = weigh(clues, json.loads(WEIGHTS.read_bytes())) if clues else np.zeros(0)
     chosen, reasons = np.flatnonzero(scores >= min_score), []
+    story = excerpt.table.take(chosen).append_column("score", pa.array(scores[chosen].round(6)))
+    if not explain:
+        return story
     for at in chosen:
         own = {name: value[at] for name, value in clues.items()}
         telling = language.telling(excerpt.rows[at]) if language and own["language"] > 0.8 else []
         reasons.append(_reason(own, telling, known_party=bool(excerpt.query.players)))
-    story = excerpt.table.take(chosen).append_column("score", pa.array(scores[chosen].round(6)))
     return story.append_column("reason", pa.array(reasons, pa.string()))
 
 
