@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow as pa
 import pytest
-from support.tables import load_bytes
+from support.tables import load, load_bytes
 
 from worldchat.errors import WorldchatError
 from worldchat.logs import lines
@@ -89,6 +89,16 @@ def test_short_years_at_the_start_need_the_setting(tmp_path):
     with pytest.raises(WorldchatError, match="year_first"):
         load_bytes(tmp_path, content)
     assert str(load_bytes(tmp_path, content, date_order="year_first").chat["time"][0])[:10] == "2021-04-03"
+
+
+def test_times_of_day_start_on_the_given_date(tmp_path, monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK", 30)
+    clocks = ["23:59:50", "23:59:45", "00:00:04", "23:59:59", "9:00 pm", "03:00"]
+    content = "time,speaker,text\n" + "".join(f"{clock},a,{n}\n" for n, clock in enumerate(clocks))
+    with pytest.raises(WorldchatError, match="only the time of day"):
+        load_bytes(tmp_path, content)
+    chat = load({"path": tmp_path / "chat.csv", "date": "2021-03-04"}).chat.sort_by("text")
+    assert [time.day for time in chat["time"].to_pylist()] == [4, 4, 5, 4, 5, 6]
 
 
 def test_an_open_order_needs_the_setting(tmp_path):

@@ -61,7 +61,8 @@ def test_saved_forms_equal_the_clean_file(tmp_path, form):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"), [("Привет всем, идём на охоту", "cp1251"), ("今日はみんなで狩りに行きましょう", "cp932")]
+    ("text", "encoding"),
+    [("Привет всем, идём на охоту", "cp1251"), ("今日はみんなで狩りに行きましょう", "cp932")],
 )
 def test_another_script_is_guessed_with_a_warning(tmp_path, text, encoding):
     content = f'time,speaker,text\n{stamp(0)},a,"{text}"\n'.encode(encoding)
@@ -73,12 +74,34 @@ def test_another_script_is_guessed_with_a_warning(tmp_path, text, encoding):
 
 def random_rows(seed, count=120):
     draw = random.Random(seed)
-    bits = ["a", "NA", "1e3", " ", ",", ";", "\t", '"', '""', "\n", "\\", "é", "😀", "|", "'", "{", "]", "null"]
+    bits = [
+        "a",
+        "NA",
+        "1e3",
+        " ",
+        ",",
+        ";",
+        "\t",
+        '"',
+        '""',
+        "\n",
+        "\\",
+        "é",
+        "😀",
+        "|",
+        "'",
+        "{",
+        "]",
+        "null",
+    ]
 
     def words(longest):
         return "".join(draw.choices(bits, k=draw.randrange(longest))) + draw.choice('w"7')
 
-    return [(n // 2, "p" + words(3), words(8), draw.randint(-99, 99) / 4, draw.randint(0, 9)) for n in range(count)]
+    return [
+        (n // 2, "p" + words(3), words(8), draw.randint(-99, 99) / 4, draw.randint(0, 9))
+        for n in range(count)
+    ]
 
 
 def save(kind, rows, path):
@@ -123,7 +146,9 @@ def test_damaged_files_end_in_results_or_clear_errors(tmp_path, kind):
         data = bytearray(whole)
         for _ in range(draw.randint(1, 4)):
             start = draw.randrange(len(data) + 1)
-            junk = draw.choice([b"", b'"', b"\r", b"\n", b"\0", b"[", b"9" * 30, b"\\ud800", draw.randbytes(3)])
+            junk = draw.choice(
+                [b"", b'"', b"\r", b"\n", b"\0", b"[", b"9" * 30, b"\\ud800", draw.randbytes(3)]
+            )
             data[start : start + draw.choice([0, len(junk), 20])] = junk
         try:
             load_bytes(tmp_path, bytes(data), "log", max_rejected=1).chat.validate(full=True)
@@ -134,10 +159,26 @@ def test_damaged_files_end_in_results_or_clear_errors(tmp_path, kind):
 @pytest.mark.parametrize("block", [60, 1 << 22])
 def test_a_broken_row_costs_only_its_own_line(tmp_path, monkeypatch, block):
     monkeypatch.setattr(lines, "BLOCK", block)
-    rows = ['a,"two\nlines"', 'b,"never closed', "c,one,too many", 'd,"go" he said', "e", ",nobody", "f,", 'g,6" tall']
-    content = "time,speaker,text\n" + "".join(f"{stamp(n)},{row}\n" for n, row in enumerate(rows)) + "soon,h,late\n"
+    rows = [
+        'a,"two\nlines"',
+        'b,"never closed',
+        "c,one,too many",
+        'd,"go" he said',
+        "e",
+        ",nobody",
+        "f,",
+        'g,6" tall',
+    ]
+    content = (
+        "time,speaker,text\n" + "".join(f"{stamp(n)},{row}\n" for n, row in enumerate(rows)) + "soon,h,late\n"
+    )
     logs = load_bytes(tmp_path, content + f'{stamp(9)},i,"a \\"b\\", c"\n', max_rejected=1)
-    assert said(logs) == [(0, "a", "two\nlines"), (3, "d", '"go" he said'), (7, "g", '6" tall'), (9, "i", 'a "b", c')]
+    assert said(logs) == [
+        (0, "a", "two\nlines"),
+        (3, "d", '"go" he said'),
+        (7, "g", '6" tall'),
+        (9, "i", 'a "b", c'),
+    ]
     assert rejected(logs) == [
         (4, "a quote is not closed"),
         (5, "the header has 3 columns, but this row has 4"),
@@ -156,14 +197,19 @@ def test_json_lines_with_changing_keys_and_types(tmp_path):
         f'{{"time": "{stamp(2)}", "type": "kill", "participants": ["a|b", 7]}}',
     ]
     logs = load_bytes(tmp_path, "\n".join(records), "log.jsonl", max_rejected=1)
-    assert said(logs, ("speaker", "text", "channel")) == [(0, "7", "1e3", None), (1, "b", "half \ufffd", "guild")]
+    assert said(logs, ("speaker", "text", "channel")) == [
+        (0, "7", "1e3", None),
+        (1, "b", "half \ufffd", "guild"),
+    ]
     assert logs.events["participants"].to_pylist() == [["a|b", "7"]]
     assert rejected(logs) == [(2, "not a JSON object")]
 
 
 def test_participants_in_every_spelling(tmp_path):
     cells = ["a| b ||c", "", '["a|b", "c"]', "['a', \"o'b\"]", "[]", "[clan]a|b"]
-    events = write_csv(tmp_path / "e.csv", [(n, "kill", c) for n, c in enumerate(cells)], ("time", "event", "party"))
+    events = write_csv(
+        tmp_path / "e.csv", [(n, "kill", c) for n, c in enumerate(cells)], ("time", "event", "party")
+    )
     logs = load(write_csv(tmp_path / "c.csv", [(0, "a", "hi")]), events=events)
     expected = [["a", "b", "c"], [], ["a|b", "c"], ["a", "o'b"], [], ["[clan]a", "b"]]
     assert logs.events["participants"].to_pylist() == expected
@@ -171,9 +217,13 @@ def test_participants_in_every_spelling(tmp_path):
 
 def test_unusual_columns_need_the_setting(tmp_path):
     path = write_csv(tmp_path / "c.csv", [(0, "a", "hi", "say")], ("time", "Toon", "Words", "type"))
-    with pytest.raises(WorldchatError, match=r"c\.csv: there is no column for `speaker` or `text`.*Toon.*columns:"):
+    with pytest.raises(
+        WorldchatError, match=r"c\.csv: there is no column for `speaker` or `text`.*Toon.*columns:"
+    ):
         load(path)
-    assert said(load({"path": path, "columns": {"text": "words"}}, columns={"speaker": "Toon"})) == [(0, "a", "hi")]
+    assert said(load({"path": path, "columns": {"text": "words"}}, columns={"speaker": "Toon"})) == [
+        (0, "a", "hi")
+    ]
 
 
 @pytest.mark.parametrize("pack", PACKERS)
@@ -188,10 +238,18 @@ def test_a_cut_archive_is_an_error(tmp_path, pack):
     ("name", "content", "fault"),
     [
         ("a.csv", f"time,speaker,text\n{stamp(0)},a,{'x' * (1 << 20)}\n", "line 2: the line is over 1 MiB"),
-        ("a.jsonl", '{"time":1,"speaker":"a","text":"b"}\n{"a":' + "[" * 64 + "]" * 64 + "}", "line 2: .*deeper than 64"),
+        (
+            "a.jsonl",
+            '{"time":1,"speaker":"a","text":"b"}\n{"a":' + "[" * 64 + "]" * 64 + "}",
+            "line 2: .*deeper than 64",
+        ),
         ("a.jsonl", '{"a":' + "[" * 100_000, "line 1: .*deeper than 64"),
         ("a.json", '[{"time":1,"speaker":"a","text":"b"},\n{"a":' + "[" * 9999, "line 2: .*deeper than 64"),
-        ("a.csv", f"time,type,participants\n{stamp(0)},kill,{'a|' * 10_001}\n", "line 2: .*over 10,000 participants"),
+        (
+            "a.csv",
+            f"time,type,participants\n{stamp(0)},kill,{'a|' * 10_001}\n",
+            "line 2: .*over 10,000 participants",
+        ),
     ],
     ids=["line", "depth", "endless depth", "depth in a list", "party"],
 )
@@ -213,7 +271,9 @@ def test_too_many_rejected_rows_stop_the_run_without_secrets(tmp_path):
 
 
 def test_tables_in_memory_equal_files(tmp_path):
-    frame = pd.read_csv(io.StringIO(CLEAN), dtype={"speaker": "category"}, parse_dates=["time"], index_col="time")
+    frame = pd.read_csv(
+        io.StringIO(CLEAN), dtype={"speaker": "category"}, parse_dates=["time"], index_col="time"
+    )
     events = pa.table({"time": [at(7)], "type": ["kill"], "participants": [["Zoë"]]})
     chat, placed = read_logs(frame, events)
     assert chat.equals(load_bytes(tmp_path, CLEAN).chat)
@@ -226,7 +286,12 @@ def test_side_tables(tmp_path):
     path = tmp_path / "places.csv"
     path.write_bytes("Places\r\nName;X;other\r\n 007 ;1,5;\r\n;;\r\nCafé;;z\r\n".encode("cp1252"))
     table = read_side_table(path, ["name", "x"], ["y"])
-    assert table.to_pydict() == {"name": ["007", "Café"], "x": ["1,5", None], "y": [None, None], "line": [3, 5]}
+    assert table.to_pydict() == {
+        "name": ["007", "Café"],
+        "x": ["1,5", None],
+        "y": [None, None],
+        "line": [3, 5],
+    }
     assert side_numbers(table, ["x"], path)[0][0] == 1.5
     with pytest.raises(WorldchatError, match="there is no column `y`"):
         read_side_table(path, ["name", "y"])
@@ -234,7 +299,15 @@ def test_side_tables(tmp_path):
 
 @pytest.mark.parametrize(
     "case",
-    ["day-first", "day-or-month", "names-are-text", "clocks-go-back", "overlapping-exports", "one-bad-row", "cut-archive"],
+    [
+        "day-first",
+        "day-or-month",
+        "names-are-text",
+        "clocks-go-back",
+        "overlapping-exports",
+        "one-bad-row",
+        "cut-archive",
+    ],
 )
 def test_shared_cases(case):
     expected = json.loads(shared("inputs/expected.json").read_text())[case]

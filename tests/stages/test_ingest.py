@@ -10,7 +10,9 @@ def test_ingest_accounts_for_each_file_and_leaks_no_name(tmp_path, monkeypatch):
     monkeypatch.setenv("WORLDCHAT_SECRET_FILE", str(tmp_path / "secret"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "private"))
     first = write_csv(tmp_path / "logs {a}" / "1.csv", [(0, "Mirabel", "hi Quillon"), (5, "Quillon", " ")])
-    write_csv(first.with_name("2.csv"), [(0, "Mirabel", "hi Quillon"), (9, "Quillon", "yo"), (10, "Strangerine")])
+    write_csv(
+        first.with_name("2.csv"), [(0, "Mirabel", "hi Quillon"), (9, "Quillon", "yo"), (10, "Strangerine")]
+    )
     config = {"input": {"chat": ["logs {a}"], "max_rejected": 0.5, "pseudonymise": True}}
     run = snakemake(tmp_path, config, "ingest")
     assert run.returncode == 0, run.stdout

@@ -43,4 +43,6 @@ def load_bytes(folder, content, name="chat.csv", **settings):
 
 def said(logs, columns=("speaker", "text")):
     """Each message as (seconds from START, *columns)."""
-    return [((row["time"] - START).total_seconds(), *(row[c] for c in columns)) for row in logs.chat.to_pylist()]
+    return [
+        ((row["time"] - START).total_seconds(), *(row[c] for c in columns)) for row in logs.chat.to_pylist()
+    ]

@@ -110,7 +110,12 @@ class Checks:
                 continue
             low, middle, high = (sample[round((len(sample) - 1) * share)] for share in (0.25, 0.5, 0.75))
             far = float(np.array(extremes)[np.nanargmax(np.abs(np.array(extremes) - middle))])
-            if name == "time":
+            if name == "time" and 0 <= low <= high < _YEAR:
+                yield (
+                    f"Most {row}s are stamped in 1970: small numbers count as seconds from its start. "
+                    "If they are not times, name the right column in `input.columns`."
+                )
+            elif name == "time":
                 if abs(far - middle) > max(10 * (high - low), 2 * _YEAR) or far < _YEAR < 20 * _YEAR < high:
                     yield (
                         f"At least one {row} is stamped {spell_time(far)}, far from the others "

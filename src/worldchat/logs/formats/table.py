@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.errors import WorldchatError
 from worldchat.logs.cells import Column, as_text, blank, flags, header_key, is_list, map_rows, with_items
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch, Format
@@ -16,6 +17,11 @@ from worldchat.logs.tabular.headers import REQUIRED, MissingColumn, explain_miss
 from worldchat.logs.tabular.kinds import SUFFIXES, read_cells, read_header
 from worldchat.logs.tabular.parquet import read_memory
 from worldchat.logs.values.numbers import Numbers
+from worldchat.logs.values.stamps import DAY, NAIVE
+
+_CLOCK_ONLY = r"^\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([apAP]\.?[mM]\.?)?\s*$"
+# A clock steps back by seconds when lines race, and by an hour in autumn. More is midnight.
+_LONGEST_STEP_BACK = DAY // 24 + DAY // 1440
 
 
 def detect(log: LogFile) -> float:
@@ -85,7 +91,7 @@ def _remark_on_columns(header: list[str], layout: dict[str, list[str]], log: Log
 def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbers, log: LogFile) -> Batch:
     given = {column: cells.table[names[-1]] for column, names in layout.items()}
     rows = {column: as_text(given[column]) for column in given.keys() - {"time", "x", "y", "participants"}}
-    rows |= log.times(_stamps([cells.table[name] for name in layout["time"]]))
+    rows |= _times(_stamps([cells.table[name] for name in layout["time"]]), log)
     faults = {"the time is unreadable": flags(rows["time"].is_null())}
     if axes := [axis for axis in "xy" if axis in given]:
         values, faults["a coordinate is not a number"] = numbers.parse([given[axis] for axis in axes])
@@ -119,6 +125,28 @@ def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbe
         rejected=pa.table(rejected).filter(~empty & ~header),
         skipped=int(header.sum()),
     )
+
+
+def _times(stamps: Column, log: LogFile) -> dict[str, pa.Array]:
+    """Stamps that are only a time of day start on the entry's `date`, and go on past each midnight."""
+    if "clock only" not in log.facts:
+        first = flags(pc.match_substring_regex(as_text(stamps[:20]), _CLOCK_ONLY))
+        log.facts |= {"clock only": bool(first.mean() > 0.5)}
+    if not log.facts["clock only"]:
+        return log.times(stamps)
+    if log.date is None:
+        raise WorldchatError(
+            f"{log.path}: its stamps give only the time of day. Name a date column too, as in "
+            "`columns: {time: [DATE, CLOCK]}`, or give the file's entry a `date`."
+        )
+    columns = log.times(pc.binary_join_element_wise(str(log.date), as_text(stamps), " "))
+    known = flags(columns["time"].is_valid())
+    time = columns["time"].cast(pa.int64()).fill_null(0).to_numpy().copy()
+    if known.any():
+        steps = np.diff(time[known], prepend=log.facts.get("last", time[known][0]))
+        time[known] -= np.cumsum((steps + _LONGEST_STEP_BACK) // DAY) * DAY
+        log.facts["last"] = int(time[known][-1])
+    return columns | {"time": pa.array(time, NAIVE, mask=~known)}
 
 
 def _stamps(columns: list[Column]) -> Column:

@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 
 from worldchat.logs.cells import Column, as_text, flags, label, map_rows, whole
 
+# Beyond this a float no longer tells whole numbers apart, so it is no place.
+_LARGEST = 1e15
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _MISSING = r"(?i)^(#?n/?a|<na>|-?nan|null|nil|none|unknown|\\n|[-\x{2013}\x{2014}?.]+)$"
 _GROUPED_BY_COMMAS = r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
@@ -36,7 +38,7 @@ class Numbers:
                 values[index] = pc.if_else(plain, text, None).cast(pa.float64())
                 unreadable |= flags(pc.invert(pc.or_(plain, pc.match_substring_regex(text, _MISSING))))
         for column in values:
-            unreadable |= flags(pc.is_inf(column))
+            unreadable |= flags(pc.greater(pc.abs(column), _LARGEST))
         return [_without_nan(column) for column in values], unreadable
 
     def _learn(self, text: pa.Array) -> None:
