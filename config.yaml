@@ -32,6 +32,7 @@ activities:                 # `names: [wyrm]` narrows one to events so named
 models:                     # a variant: {name: paper99, kind: paper, smoothing: 0.99}
   - paper
   - volume
+  - best
 
 best:
   past_only: false          # true reads nothing later than the window it scores
