@@ -169,3 +169,30 @@ def test_without_labels_the_status_says_what_there_is(tmp_path, conversations, s
             assert "unvalidated" in text
             assert "model-written" in text
         assert not read_arrays(run["assigned"])[1]["validated"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_small_set_of_labels_gives_every_speaker_a_role(tmp_path, seed):
+    """Few conversations, wordless messages, missing labels, a single class, an empty side, a lone group."""
+    random = np.random.default_rng(seed)
+    texts = ["...", "wts bow", "how do i", "ok"][: random.integers(1, 5)]
+    conversations = [
+        [(str(random.choice([*"ABC"])), str(random.choice(texts))) for _ in range(random.integers(1, 4))]
+        for _ in range(random.integers(1, 9))
+    ]
+    run = Run(tmp_path, chat_of(conversations))
+    sides = random.choice(["train", "test"], len(conversations), p=[[0.7, 0.3], [1, 0], [0.2, 0.8]][seed % 3])
+    speakers = {(n, line[0]) for n, lines in enumerate(conversations) for line in lines}
+    messages = [(f"{n}.{t}", n, sides[n]) for n, lines in enumerate(conversations) for t in range(len(lines))]
+    activities = [(n, random.choice(["", "x", "trading"][: 1 + seed % 4])) for n in range(len(conversations))]
+    roles = [(*who, random.choice(["y", "", "z"][: 1 + seed % 5])) for who in sorted(speakers)]
+    write_csv(run.labels / "conversations.csv", [("id", "conversation", "split"), *messages])
+    write_csv(run.labels / "activities.csv", [("conversation", "activity"), *activities])
+    write_csv(run.labels / "roles.csv", [("conversation", "speaker", "role"), *roles])
+    rows = run().rows("roles", "confidence")
+    assert {(int(float(row["conversation"])), row["speaker"]) for row in rows} == speakers
+    assert all(0 < row["confidence"] <= 1 for row in rows)
+    asked = {(str(n), speaker) for n, speaker, role in roles if role and sides[n] == "test"}
+    assert {
+        (row["conversation"], row["speaker"]) for row in run.rows("predictions") if row["speaker"]
+    } == asked

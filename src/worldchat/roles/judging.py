@@ -13,18 +13,10 @@ from worldchat.roles.paper.methods import MAJORITY, SVM, predict_all
 from worldchat.roles.paper.validation import cross_validate, within_limit
 from worldchat.roles.scoring import accuracy, signed_rank_test
 from worldchat.roles.standing import ENOUGH_TO_SCORE, STARTER
+from worldchat.roles.summaries import COLUMNS
 from worldchat.roles.talks import Talks
 from worldchat.roles.through_found import Counterparts
 
-COLUMNS = {
-    "labelling": (
-        *("task", "model", "method", "side", "accuracy", "chosen", "conversations"),
-        *("accuracy_found_paper", "accuracy_found_best", "note"),
-    ),
-    "predictions": ("task", "model", "conversation", "speaker", "predicted", "label"),
-    "labelling_tests": ("task", "model", "rival", "difference", "pairs", "wins", "losses", "p"),
-    "confusion": ("task", "model", "label", "predicted", "count"),
-}
 _JOINT = "linear SVMs on words and context, decided jointly"
 _BASELINES = {MAJORITY: "majority", SVM: "svm"}
 _RIVALS = [("paper", "majority"), ("paper", "svm"), ("best", "svm"), ("best", "paper")]

@@ -1,4 +1,4 @@
-"""The paper's tables II, III and V to VII, as rows of text with a caption."""
+"""The result tables' columns, and the paper's tables II, III and V to VII as text with a caption."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,15 @@ from typing import Any
 
 from worldchat.roles.scheme import TASKS
 
+COLUMNS = {
+    "labelling": (
+        *("task", "model", "method", "side", "accuracy", "chosen", "conversations"),
+        *("accuracy_found_paper", "accuracy_found_best", "note"),
+    ),
+    "predictions": ("task", "model", "conversation", "speaker", "predicted", "label"),
+    "labelling_tests": ("task", "model", "rival", "difference", "pairs", "wins", "losses", "p"),
+    "confusion": ("task", "model", "label", "predicted", "count"),
+}
 _Rows = Sequence[dict[str, Any]]
 Captioned = tuple[list[list[str]], str]
 _METHODS_SHOWN = 8

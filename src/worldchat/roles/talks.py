@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
@@ -62,7 +63,8 @@ class Talks:
 
     def over_cast(self, values: np.ndarray) -> np.ndarray:
         """For each conversation, the sum of its participants' rows."""
-        return np.add.reduceat(values, self.cast_offsets[:-1], axis=0)
+        count = len(self.home)
+        return csr_array((np.ones(count), np.arange(count), self.cast_offsets), (len(self), count)) @ values
 
     def items(self, task: str) -> tuple[np.ndarray, np.ndarray]:
         """What a task labels: each message's item, and each item's conversation."""

@@ -2,6 +2,8 @@
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.svm import SVC
 
 from worldchat.roles.counting import squared_norms
 from worldchat.roles.paper.similarities import Vectors, products
@@ -10,9 +12,6 @@ COST, GAMMA = 1.0, 0.01
 
 
 def svm_labels(training: Vectors, labels: np.ndarray, queries: Vectors) -> np.ndarray:
-    from sklearn.feature_extraction.text import TfidfTransformer
-    from sklearn.svm import SVC
-
     if labels.min() == labels.max():
         return np.full(len(queries), labels[0])
     # A column of zeros, since the transformer refuses a vocabulary without words.

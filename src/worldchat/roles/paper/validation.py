@@ -13,15 +13,13 @@ def cross_validate(
     items: Items, labels: np.ndarray, fold: np.ndarray, settings: PaperMethods, threads: int = 1
 ) -> dict[str, np.ndarray]:
     """Each method's label for each item, from the other folds. There are at least two."""
-    from threadpoolctl import threadpool_limits
-
     held = [np.flatnonzero(fold == number) for number in np.unique(fold)]
 
     def predict(rows: np.ndarray) -> dict[str, np.ndarray]:
         rest = np.setdiff1d(np.arange(len(items)), rows)
         return predict_all(items[rest], labels[rest], items[rows], settings)
 
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         guesses = list(pool.map(predict, held))
     order = np.argsort(np.concatenate(held))
     return {method: np.concatenate([own[method] for own in guesses])[order] for method in guesses[0]}

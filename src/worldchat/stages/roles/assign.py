@@ -25,7 +25,7 @@ def run(job: Job) -> None:
     labeller, standing = Labeller.load(job.inputs["model"]), read_document(job.inputs["standing"])
     names = labeller.scheme.names
     rows, offsets = members(read_arrays(job.inputs["found"])[0]["best"])
-    assigned = {task: np.zeros(len(messages), np.int32) for task in TASKS}
+    assigned = {task: np.zeros(len(messages), np.min_scalar_type(-len(names[task]))) for task in TASKS}
     counts = {task: np.zeros(len(names[task]), np.int64) for task in TASKS}
     worth = [np.zeros(0, np.float32)]
     speakers = pa.array(messages.speakers, pa.string())
@@ -53,7 +53,7 @@ def run(job: Job) -> None:
     write_table(job.outputs["table"], parts(), job.simulated)
     pairs = complementary_pairs(labeller.scheme, labeller.joint.customs.company)
     about = {"activities": names["activity"], "roles": names["role"], "pairs": pairs, "counts": counts}
-    write_arrays(job.outputs["assigned"], {task: narrow(assigned[task]) for task in TASKS}, about | standing)
+    write_arrays(job.outputs["assigned"], assigned, about | standing)
     write_arrays(
         job.outputs["worth"], {"conversation": narrow(rows[offsets[:-1]]), "worth": np.concatenate(worth)}
     )

@@ -5,8 +5,8 @@ from worldchat.corpus.messages import Messages
 from worldchat.roles.best.labeller import Labeller
 from worldchat.roles.examples import Examples
 from worldchat.roles.fetching import fetch_talks
-from worldchat.roles.judging import COLUMNS, Experiment
 from worldchat.roles.scheme import TASKS
+from worldchat.roles.summaries import COLUMNS
 from worldchat.roles.through_found import Counterparts
 from worldchat.stages.job import Job
 from worldchat.storage.arrays import read_arrays
@@ -27,6 +27,13 @@ def run(job: Job) -> None:
 
 
 def _judge(job: Job, examples: Examples) -> dict[str, list[dict]]:
+    # Here, since a run without labels need not wait for scikit-learn to load.
+    from threadpoolctl import threadpool_limits
+
+    from worldchat.roles.judging import Experiment
+
+    # The folds take the threads, and a product's rounding may not depend on their number.
+    threadpool_limits(1)
     counterparts = Counterparts.of(examples, read_arrays(job.inputs["found"])[0], job.settings["miss_cost"])
     messages = Messages.load(job.inputs["messages"])
     talks = fetch_talks(job.inputs["chat"], messages, counterparts.rows, counterparts.offsets)
