@@ -67,11 +67,16 @@ def _nearest(overlaps: Overlaps, miss_cost: float) -> tuple[np.ndarray, np.ndarr
 
 def one_to_one(overlaps: Overlaps) -> float:
     """The share of messages matched under the best pairing of reference with found groups."""
+    # Of the R that lie wholly in one H, only the largest can be matched. That leaves a far smaller problem.
+    whole = overlaps.shared == overlaps.reference_sizes[overlaps.reference]
+    inside = np.flatnonzero(whole)[np.argsort(-overlaps.shared[whole], kind="stable")]
+    kept = np.append(np.flatnonzero(~whole), inside[np.unique(overlaps.found[inside], return_index=True)[1]])
+    groups, reference = np.unique(overlaps.reference[kept], return_inverse=True)
     # Each R gets a stand-in of its own, so that a full matching exists, and no weight may be 0.
-    every = np.arange(len(overlaps.reference_sizes))
-    rows = np.append(overlaps.reference, every).astype(np.int32)
-    columns = np.append(overlaps.found, len(overlaps.found_sizes) + every).astype(np.int32)
-    weights = csr_array((np.append(overlaps.shared + 1.0, np.ones(len(every))), (rows, columns)))
+    every = np.arange(len(groups))
+    rows = np.append(reference, every).astype(np.int32)
+    columns = np.append(overlaps.found[kept], len(overlaps.found_sizes) + every).astype(np.int32)
+    weights = csr_array((np.append(overlaps.shared[kept] + 1.0, np.ones(len(every))), (rows, columns)))
     matched = weights[min_weight_full_bipartite_matching(weights, maximize=True)].sum() - len(every)
     return matched / overlaps.messages
 
