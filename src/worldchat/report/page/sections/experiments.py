@@ -10,6 +10,8 @@ _MOST_ACTIVITIES = 12
 _MOST_MODELS = 8
 _MOST_SETTINGS = 40
 _WORDS = 24
+# Shared among the activities, since hits are most of the page's bytes.
+_MOST_HITS = 60
 _NUMBERS = "square span_s auc auc_low auc_high positives negatives events events_covered p_at_10 p_at_100"
 _NUMBERS += " rank weight fpr tpr x y score probability messages false_alarms_per_day days found share_found"
 
@@ -72,7 +74,7 @@ def _activity(
     said = grouped(detail("hit_messages", lead), "rank")
     hits = [
         hit | {"words": hit["words"].split(), "said": said.get(hit["rank"], [])}
-        for hit in detail("hits", lead)
+        for hit in detail("hits", lead)[: _MOST_HITS // min(len(run.settings.activities), _MOST_ACTIVITIES)]
     ]
     volume = next((row["auc"] for name, row in headline.items() if kinds[name] == "volume"), None)
     words = {
