@@ -99,8 +99,8 @@ rule train:
     benchmark:
         f"{RESULTS}/benchmarks/train/{{grid}}/{{batch}}.tsv"
     resources:
-        mem_mb=by_batch(grows(300, 400), grows(2000, 500)),
-        runtime=by_batch(grows(1, 0.1), grows(5, 3)),
+        mem_mb=by_batch(grows(300, 400), grows(600, 300)),
+        runtime=by_batch(grows(1, 0.1), grows(3, 1.5)),
     params:
         files=named_files,
     shell:
@@ -123,8 +123,8 @@ rule score:
     benchmark:
         f"{RESULTS}/benchmarks/score/{{grid}}/{{batch}}.tsv"
     resources:
-        mem_mb=by_batch(grows(300, 200), grows(1500, 500)),
-        runtime=by_batch(grows(1, 0.1), grows(5, 3)),
+        mem_mb=by_batch(grows(300, 200), grows(400, 300)),
+        runtime=by_batch(grows(1, 0.1), grows(3, 1.5)),
     params:
         files=named_files,
     shell:

@@ -12,6 +12,8 @@ from worldchat.models.best.linear import fit_linear, linear_scores
 
 _MOST_TREES = 200
 _PATIENCE = 25
+# Every tree costs time on every group, so it has to lower the mean loss by this much.
+_PRICE = 1e-4
 # Trees are tried from this many events' worth of examples of the rarer kind.
 _EVENTS_FOR_TREES = 20
 _EVENTS_FOR_VALIDATION = 4
@@ -68,7 +70,7 @@ def _grow_while_better(
     least, count, kept = _loss(sign * scores[late]), 0, scores.copy()
     for tree in itertools.islice(grower.grow(truth[early], scores), _MOST_TREES):
         grown.append(tree)
-        if (loss := _loss(sign * scores[late])) < least:
+        if (loss := _loss(sign * scores[late]) + _PRICE * len(grown)) < least:
             least, count, kept = loss, len(grown), scores.copy()
         elif len(grown) - count >= _PATIENCE:
             break
@@ -76,4 +78,4 @@ def _grow_while_better(
 
 
 def _loss(wrongness: np.ndarray) -> float:
-    return float(np.log1p(np.exp(wrongness.clip(max=30))).sum())
+    return float(np.log1p(np.exp(wrongness.clip(max=30))).mean())

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _STEPS = 10
 # The variance of a weight before any evidence, and how much more it gets once its term stands out.
 _VARIANCE = 0.075
-_EARNED_VARIANCE = 2
+_EARNED_VARIANCE = 1
 
 
 def fit_weights(terms: Words, size: int, cues: np.ndarray) -> np.ndarray:

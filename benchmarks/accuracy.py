@@ -1,0 +1,149 @@
+"""Prints the tables of docs/models.md: the detection AUC of every model on a config's logs.
+
+    python benchmarks/accuracy.py CONFIG FOLDER            every model, on the test side
+    python benchmarks/accuracy.py CONFIG FOLDER --ideas    `best` without each of its parts, on dev
+
+Dev is the last quarter of the training side. The error is 1 - AUC of the better of `paper` and message count,
+read in either direction, and the cut is the share of it that a model removes, as a mean over the settings.
+"""
+
+import argparse
+import csv
+import re
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import yaml
+from runs import ROOT, run
+
+sys.path.insert(0, str(ROOT / "src"))
+from worldchat.config.settings import Settings, check
+from worldchat.corpus.events import Events
+from worldchat.corpus.grids import Grid
+from worldchat.corpus.groups import Groups
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.split import Split
+from worldchat.experiments.sweeps import grid_names
+from worldchat.measures.ranking import Ranking
+from worldchat.models.base import Training, train_model
+from worldchat.models.best import stack, terms
+from worldchat.models.best.features import Surroundings
+from worldchat.models.specs import specs_of
+
+MODELS = [
+    "paper",
+    "volume",
+    {"name": "participants only", "kind": "paper", "participants_only": True},
+    {"name": "bell 0.25", "kind": "paper", "bell": 0.25},
+    {"name": "chat tokeniser", "kind": "paper", "tokeniser": "chat"},
+    {"name": "by role", "kind": "paper", "by_role": True},
+    "best",
+    {"name": "past only", "kind": "best", "past_only": True},
+    {"name": "lead 30s", "kind": "best", "lead_time": "30s"},
+    {"name": "lead 2min", "kind": "best", "lead_time": "2min"},
+]
+# Each idea, and the names of the features that carry it.
+FEATURES = {
+    "text scores": r"_(near|own)$",
+    "before against after": r"\.after_(near|own)$",
+    "other stretches of time": r"\.(long_\w+|earlier|before|\w+_half|after|later|wide)\.",
+    "closest messages and gaps": r"\.(previous|first|last|next)\.",
+    "the rest of the world": r"^world\.",
+    "neighbouring squares": r"^(margin|best_neighbour)\.",
+    "place and its record": r"^(x|y|record\.\w+)$",
+    "speakers and their habits": r"\.(speakers|habit)$",
+}
+
+
+def without(pattern):
+    describe = Surroundings.describe
+
+    def fewer(*arguments):
+        tables = describe(*arguments)
+        return [{name: table[name] for name in table if not re.search(pattern, name)} for table in tables]
+
+    return patch.object(Surroundings, "describe", fewer)
+
+
+def on_test(folder, config):
+    run(folder, config | {"models": MODELS}, "results/tables/detection.csv", "--cores", "2")
+    aucs = {}
+    with (folder / "results/tables/detection.csv").open() as file:
+        for row in csv.DictReader(file):
+            grid = Grid(float(row["span_s"]), float(row["square"] or 0) or None)
+            aucs.setdefault(row["model"], {})[row["activity"], grid.label] = float(row["auc"] or "nan")
+    return aucs
+
+
+def on_dev(folder, config):
+    results = folder / "results"
+    words = [f"results/corpus/words/{tokeniser}" for tokeniser in ("words", "chat")]
+    run(folder, config, "results/split/split.json", *words, "--cores", "2")
+    settings = check(Settings, config | {"models": ["paper", "volume", "best"]})
+    paper, volume, best = specs_of(settings)
+    trials = {
+        "paper": (paper, nullcontext()),
+        "volume": (volume, nullcontext()),
+        "best": (best, nullcontext()),
+    }
+    trials |= {f"without {idea}": (best, without(pattern)) for idea, pattern in FEATURES.items()}
+    trials["without word pairs"] = best, patch.object(terms, "_MOST_PAIRS", 0)
+    trials["without the chat tokeniser"] = best | {"tokeniser": "words"}, nullcontext()
+    trials["without trees"] = best, patch.object(stack, "_MOST_TREES", 0)
+
+    messages = Messages.load(results / "corpus/messages", [folder / path for path in words])
+    events, end = (
+        Events.load(results / "corpus/events"),
+        Split.load(results / "split/split.json").folds[0].train_until,
+    )
+    cut = int(messages.time[messages.between(None, end).stop * 3 // 4])
+    activities = {activity.name: events.of(dict(activity)) for activity in settings.activities}
+    dev, aucs = messages[messages.between(cut, end)], {}
+    for grid in map(Grid.named, grid_names(settings, "detection")):
+        earlier = {name: own.between(None, cut) for name, own in activities.items()}
+        training, groups = (
+            Training(messages[messages.between(None, cut)], earlier, grid),
+            Groups.of(dev, grid),
+        )
+        for trial, (spec, change) in trials.items():
+            with change:
+                scores = train_model(spec, training).score(dev, groups)
+            for number, (name, own) in enumerate(activities.items()):
+                ranking = Ranking.of(scores.of(number, groups), groups.labels(own.between(cut, end)))
+                aucs.setdefault(trial, {})[name, grid.label] = ranking.auc
+    return aucs
+
+
+def show(aucs):
+    settings = sorted(aucs["paper"], key=lambda setting: setting[0])
+    rows = {model: np.array([own[setting] for setting in settings]) for model, own in aucs.items()}
+    error = 1 - np.max([rows["paper"], rows["volume"], 1 - rows["volume"]], axis=0)
+    print(
+        "| model |",
+        " | ".join(", ".join(setting) for setting in settings),
+        "| mean | against `paper` | error cut |",
+    )
+    print("|---" * (len(settings) + 4) + "|")
+    for model, row in rows.items():
+        figures = [f"{auc:.3f}" for auc in (*row, np.nanmean(row))]
+        gain, cut = np.nanmean(row - rows["paper"]), np.nanmean(1 - (1 - row) / error)
+        print(f"| {model} |", " | ".join(figures), f"| {gain:+.3f} | {cut:.1%} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("config", type=Path, help="its relative paths count from the working directory")
+    parser.add_argument("folder", type=Path, help="where the workflow runs")
+    parser.add_argument("--ideas", action="store_true")
+    arguments = parser.parse_args()
+    config = (yaml.load(arguments.config.read_bytes(), yaml.BaseLoader) or {}) | {"results": "results"}
+    for kind in {"chat", "events"} & set(config.get("input", {})):
+        config["input"][kind] = [str(Path(path).resolve()) for path in config["input"][kind]]
+    show((on_dev if arguments.ideas else on_test)(arguments.folder, config))
+
+
+if __name__ == "__main__":
+    main()
