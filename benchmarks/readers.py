@@ -1,4 +1,4 @@
-"""Times the reading of each log format on one core, from a made-up file to normalised Parquet.
+"""Times the reading of each form of table on one core, from a made-up file to normalised Parquet.
 
 python benchmarks/readers.py [--lines 1000000] [FORM...]
 """
@@ -25,29 +25,7 @@ from worldchat.logs.normalising import normalise
 from worldchat.logs.parse.cache import Cache
 
 SMALL_FILES = 5000
-# For each line format: a file's name, its stamps, a chat line, and the noise that fills two lines in three.
-LINES = {
-    "blademistress": ("chat.log", "%m/%d/%y %H:%M:%S", "{time} {x} {y} {speaker} says {text}", None),
-    "source": (
-        "L0901000.log",
-        "L %m/%d/%Y - %H:%M:%S:",
-        '{time} "{speaker}<3><[U:1:{speaker[6]}{speaker[7]}]><Red>" say "{text}"',
-        '{time} "{speaker}<3><[U:1:{speaker[6]}{speaker[7]}]><Red>" picked up item "ammopack_small"',
-    ),
-    "minecraft": (
-        "2002-09-01-1.log",
-        "[%H:%M:%S]",
-        "{time} [Server thread/INFO]: <{speaker}> {text}",
-        "{time} [Server thread/WARN]: {speaker} moved too quickly! {x},0.0,{y}",
-    ),
-    "everquest": (
-        "eqlog_Mira_green.txt",
-        "[%a %b %d %H:%M:%S %Y]",
-        "{time} {speaker} says, '{text}'",
-        "{time} {speaker} hits a gnoll for {x} points of damage.",
-    ),
-}
-TABLES = (
+FORMS = (
     "csv",
     "csv-quoted",
     "csv-gzip",
@@ -82,12 +60,7 @@ def stamped(table: pa.Table, spelling: str) -> pa.Table:
 def write(form: str, count: int, folder: Path) -> None:
     table = messages(count)
     bare = pyarrow.csv.WriteOptions(quoting_style="needed" if form == "csv-quoted" else "none")
-    if form in LINES:
-        name, spelling, chat, noise = LINES[form]
-        rows = enumerate(stamped(table, spelling).to_pylist())
-        lines = ((noise if noise and number % 3 else chat).format(**row) + "\n" for number, row in rows)
-        (folder / name).write_text("".join(lines))
-    elif form == "parquet":
+    if form == "parquet":
         pq.write_table(table, folder / "chat.parquet")
     elif form == "jsonl":
         rows = stamped(table, "%Y-%m-%dT%H:%M:%SZ").to_pylist()
@@ -126,11 +99,11 @@ def apart(function, *arguments):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("forms", nargs="*", metavar="FORM", help=", ".join([*TABLES, *LINES]))
+    parser.add_argument("forms", nargs="*", metavar="FORM", help=", ".join(FORMS))
     parser.add_argument("--lines", type=int, default=1_000_000)
     options = parser.parse_args()
     print("| form | records | CPU s | records a second | peak MiB |\n|---|--:|--:|--:|--:|")
-    for form in options.forms or [*TABLES, *LINES]:
+    for form in options.forms or FORMS:
         with tempfile.TemporaryDirectory() as logs, tempfile.TemporaryDirectory() as results:
             apart(write, form, options.lines, Path(logs))
             records, seconds, peak = apart(read, Path(logs), Path(results))
