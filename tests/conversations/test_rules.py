@@ -60,6 +60,16 @@ def test_names_and_turns_keep_two_conversations_apart_in_a_crowd():
     assert letters(CROWD + lines, "best") == "aaa" + "bababbb"
 
 
+def test_a_bot_answers_whoever_gave_the_command():
+    lines = [
+        say(10, "dee", "!bank"),
+        say(10, "oracle", "north"),
+        say(11, "eli", "!rules"),
+        say(11, "oracle", "be kind"),
+    ]
+    assert letters(CROWD + lines, "best")[3:] == "bbcc"
+
+
 def test_a_lull_ends_a_conversation_only_when_others_talk_over_it():
     asked, again = say(10, "dee", "where is the bank?"), say(300, "dee", "anyone for a hunt?")
     assert letters([*CROWD, asked, again], "best")[3:] == "bb"

@@ -167,6 +167,19 @@ def test_a_spammer_at_random_times_and_a_clock_with_fresh_words_are_both_leads()
     assert pages["directory"].too_few
 
 
+def test_a_player_who_answers_every_command_is_a_lead():
+    draw, lines = random.Random(0), []
+    for number, time in enumerate(sorted(draw.sample(range(7200), 600))):
+        lines.append(say(time, f"p{draw.randrange(15)}", "hm" if number % 20 else "!rules"))
+        lines += [] if number % 20 else [say(time, "oracle", "see " + "ab" * number)]
+    every = np.arange(len(lines))
+    (lead,) = yellow_pages(arrays_of(lines), every, every * 0, ROLES, PAIRS, Players())[
+        "bots"
+    ].table.to_pylist()
+    assert lead["player"] == "oracle"
+    assert "100% of their messages come right after a !command" in lead["reasons"]
+
+
 @pytest.mark.parametrize("count", [0, 300])
 def test_too_few_players_get_a_reason_and_no_list(count):
     messages = arrays_of([say(60 * row, f"p{row % 3}", "buy my gold") for row in range(count)])

@@ -109,21 +109,27 @@ def addressees(messages: Messages, mentions: Mentions) -> np.ndarray:
     """Whom each message is for: its recipient, else the player whom it surely names, or whom a bot obeys."""
     needed = np.array([0.4, 0.5, 0.6])[mentions.match] - 0.3 * mentions.leading
     named = np.where(mentions.trust >= needed, mentions.player, NOBODY)
-    named = np.where(named == NOBODY, _commanders(messages), named)
+    named = np.where(named == NOBODY, _obeyed(messages), named)
     return np.where(messages.extra["recipient"] != NOBODY, messages.extra["recipient"], named)
 
 
-def _commanders(messages: Messages) -> np.ndarray:
-    """For a player who mostly speaks right after a `!command`, as a channel's bot does: who gave it."""
+def commanders(messages: Messages) -> np.ndarray:
+    """For each message that comes right after another player's `!command`: who gave it."""
     words, every = messages.words[TOKENISER], np.arange(len(messages))
     worded = np.flatnonzero(words.lengths > 1)
     commands = worded[words.ids[words.offsets[worded]] == word_ids(words.vocabulary).get("!", -1)]
     latest = np.append(-1, commands)[np.searchsorted(commands, every)]
     follows = (latest >= 0) & (every - latest <= 2) & (messages.world[latest] == messages.world)
     follows &= messages.speaker[latest] != messages.speaker
-    answers = np.bincount(messages.speaker, follows)
+    return np.where(follows, messages.speaker[latest], NOBODY)
+
+
+def _obeyed(messages: Messages) -> np.ndarray:
+    """The same, but only for players who mostly speak then, as a channel's bot does."""
+    commander = commanders(messages)
+    answers = np.bincount(messages.speaker, commander != NOBODY)
     obeys = (answers >= 2) & (2 * answers > np.bincount(messages.speaker))
-    return np.where(follows & obeys[messages.speaker], messages.speaker[latest], NOBODY)
+    return np.where(obeys[messages.speaker], commander, NOBODY)
 
 
 @lru_cache(1)

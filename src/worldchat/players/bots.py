@@ -32,6 +32,7 @@ def bot_leads(habits: Habits, profiles: Profiles, players: np.ndarray, least_sco
     signs = [
         _Sign(habits.repetition, 0.015, _STRONG, "two of their messages are the same {:.0%} of the time"),
         _Sign(habits.regularity, 0.04, _STRONG, "{:.0%} of their pauses are as long as the one before"),
+        _Sign(habits.obedience, 0.04, _STRONG, "{:.0%} of their messages come right after a !command"),
         _Sign(
             habits.restlessness,
             0.04,

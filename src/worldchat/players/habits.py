@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worldchat.conversations.names import TOKENISER
+from worldchat.conversations.audience import NOBODY
+from worldchat.conversations.blocks import blocks, by_world
+from worldchat.conversations.names import TOKENISER, commanders
 from worldchat.corpus.messages import Messages
 from worldchat.durations import MICROSECONDS, microseconds
 
@@ -31,6 +33,8 @@ class Habits:
     """The chance that two of their messages have the same words, and more than one."""
     regularity: Rate
     """The share of their pauses that are within a tenth of the pause before."""
+    obedience: Rate
+    """The share of their messages that come right after another player's `!command`."""
     restlessness: Rate
     """The chance that two of their active hours lie 8 hours or more apart on the clock."""
 
@@ -66,6 +70,7 @@ class Habits:
             said.astype(np.int64),
             Rate(repeated / np.maximum(said * (said - 1), 1), said),
             Rate(regular / np.maximum(pauses, 1), pauses),
+            Rate(_after_commands(messages) / np.maximum(said, 1), said),
             Rate(far / np.maximum(active * (active - 1), 1), active),
         )
 
@@ -86,6 +91,15 @@ def _equal_pauses(speaker: np.ndarray, time: np.ndarray, players: int) -> list[n
     compared = usable[1:] & usable[:-1]
     equal = compared & (np.abs(np.diff(pause)) <= _SAME_PAUSE * pause[:-1])
     return [np.bincount(speaker[2:][chosen], minlength=players) for chosen in (equal, compared)]
+
+
+def _after_commands(messages: Messages) -> np.ndarray:
+    count = np.zeros(len(messages.speakers))
+    for block in blocks(by_world(messages), _AT_ONCE // 16 + 1, before=2):
+        part = messages[block.rows]
+        follows = (commanders(part) != NOBODY) & ~part.extra["notice"]
+        count += np.bincount(part.speaker[block.own], follows[block.own], len(count))
+    return count
 
 
 def _active_hours(speaker: np.ndarray, time: np.ndarray, players: int) -> np.ndarray:
