@@ -84,6 +84,25 @@ def test_lengths_scale_with_the_coordinates_and_not_with_an_outlier(tmp_path, wi
     assert settings.activities == []
 
 
+def test_squares_are_chosen_though_most_events_have_no_place(tmp_path):
+    chat = chat_table(1000, 100)
+    events = [
+        f"{time},kill,{f'{x},{y}' if n % 5 == 0 else ','}"
+        for n, row in enumerate(chat[1::10])
+        for time, _, _, x, y in [row.split(",")]
+    ]
+    settings = init(tmp_path, {"chat.csv": chat, "events.csv": ["time,type,x,y", *events]})
+    assert settings.detection.grids[0].square == 10
+
+
+def test_a_folder_of_labels_is_not_read_as_logs(tmp_path, capsys):
+    settings = init(
+        tmp_path, {"chat.csv": chat_table(9), "labels/conversations.csv": ["id,conversation", "a,1"]}
+    )
+    assert settings.input.labels == str(tmp_path / "logs" / "labels")
+    assert "Warning" not in capsys.readouterr().out
+
+
 def test_a_table_of_events_joins_the_chats_one_world(tmp_path):
     log = [f"[10:00:{n:02}] [Server thread/INFO]: <Mira> hi" for n in range(3)]
     logs = load_logs(init(tmp_path, {"2021-03-01-1.log": log, "kills.csv": event_table(9, kill=5)}).input)

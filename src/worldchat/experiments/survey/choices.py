@@ -146,7 +146,8 @@ class _Windows:
             held, positive = map(distinct, groups.holding(activity.events))
             if not 0 < len(positive) <= share * len(groups):
                 return False
-            anywhere = distinct(self._groups(Grid(grid.span)).holding(activity.events)[0])
+            located = activity.events[np.arange(len(activity.events))[grid.placed(activity.events)]]
+            anywhere = distinct(self._groups(Grid(grid.span)).holding(located)[0])
             if len(held) < min(FEWEST_EVENTS, activity.heard / 2) or len(held) < len(anywhere) / 3:
                 return False
         return True

@@ -49,6 +49,8 @@ def _experiments(choices: Choices) -> list[str]:
             "",
             "# No type of event has enough chat near it, so there is nothing to detect.",
             "activities: []",
+            "detection: {grids: []}",
+            "forensics: {spans: []}",
         ]
     lines = ["", "# What to detect: events that have enough chat near them.", "activities:"]
     for activity in choices.activities:

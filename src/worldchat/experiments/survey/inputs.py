@@ -26,6 +26,8 @@ def sort_inputs(paths: Sequence[str], given: dict[str, Any], results: str) -> di
     """The `input` mapping. It keeps the settings that are `given`, and the entries for these paths."""
     rest = {key: value for key, value in given.items() if key not in ("chat", "events")}
     paths = list(dict.fromkeys(map(_absolute, paths)))
+    if labelled := [path for path in paths if any(Path(path, "labels").glob("conversations.*"))]:
+        rest = {"labels": str(Path(labelled[0], "labels"))} | rest
     lists: dict[str, list[Any]] = {"chat": [], "events": []}
     for role, entries in lists.items():
         for entry in getattr(check(Input, given), role):
