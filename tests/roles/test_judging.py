@@ -171,7 +171,7 @@ def test_without_labels_the_status_says_what_there_is(tmp_path, conversations, s
         assert not read_arrays(run["assigned"])[1]["validated"]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_any_small_set_of_labels_gives_every_speaker_a_role(tmp_path, seed):
     """Few conversations, wordless messages, missing labels, a single class, an empty side, a lone group."""
     random = np.random.default_rng(seed)

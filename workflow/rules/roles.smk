@@ -1,4 +1,4 @@
-"""Needs the found conversations, and labels if there are any. Makes activities, roles and a labelling sheet."""
+"""Needs the found conversations, and any labels. Makes activities, roles and a labelling sheet."""
 
 from worldchat.roles.sheets.folder import ROLE_LABELS, users_sheets
 
@@ -10,7 +10,8 @@ SHEETS = f"{RESULTS}/labelling"
 FILLED_SHEETS = fingerprints(users_sheets(Path(SHEETS), OWN_LABELS))
 
 JUDGED_TABLES = {
-    name: f"{RESULTS}/tables/{name}.csv" for name in ("labelling", "predictions", "labelling_tests", "confusion")
+    name: f"{RESULTS}/tables/{name}.csv"
+    for name in ("labelling", "predictions", "labelling_tests", "confusion")
 }
 LABELLING_LATEX = {
     name: f"{RESULTS}/tables/{name}.tex"
@@ -33,7 +34,14 @@ rule roles:
 
 rule gather_labels:
     input:
-        ticket=ticket("roles.labels", folder=LABELS, files=fingerprints(label_files(OWN_LABELS, ROLE_LABELS)) if OWN_LABELS else [], sheets=FILLED_SHEETS, players=SETTINGS.input.model_dump(mode="json", include={"aliases", "pseudonymise"}), taxonomy=SETTINGS.roles.taxonomy),
+        ticket=ticket(
+            "roles.labels",
+            folder=LABELS,
+            files=fingerprints(label_files(OWN_LABELS, ROLE_LABELS)) if OWN_LABELS else [],
+            sheets=FILLED_SHEETS,
+            players=SETTINGS.input.model_dump(mode="json", include={"aliases", "pseudonymise"}),
+            taxonomy=SETTINGS.roles.taxonomy,
+        ),
         chat=CHAT,
         messages=MESSAGES,
         reference=REFERENCE,
@@ -56,7 +64,12 @@ rule gather_labels:
 
 rule learn_roles:
     input:
-        ticket=ticket("roles.learn", taxonomy=SETTINGS.roles.taxonomy, folds=SETTINGS.roles.folds, seed=SETTINGS.seed),
+        ticket=ticket(
+            "roles.learn",
+            taxonomy=SETTINGS.roles.taxonomy,
+            folds=SETTINGS.roles.folds,
+            seed=SETTINGS.seed,
+        ),
         chat=CHAT,
         messages=MESSAGES,
         examples=ROLE_EXAMPLES,
@@ -105,7 +118,13 @@ rule assign_roles:
 
 rule write_sheet:
     input:
-        ticket=ticket("roles.sheet", size=SETTINGS.roles.sheet_size, seed=SETTINGS.seed, sheets=SHEETS, labels=OWN_LABELS),
+        ticket=ticket(
+            "roles.sheet",
+            size=SETTINGS.roles.sheet_size,
+            seed=SETTINGS.seed,
+            sheets=SHEETS,
+            labels=OWN_LABELS,
+        ),
         chat=CHAT,
         messages=MESSAGES,
         found=FOUND,
@@ -130,7 +149,12 @@ rule write_sheet:
 
 rule judge_labelling:
     input:
-        ticket=ticket("roles.judge", paper=SETTINGS.roles.paper, miss_cost=SETTINGS.conversations.miss_cost, seed=SETTINGS.seed),
+        ticket=ticket(
+            "roles.judge",
+            paper=SETTINGS.roles.paper,
+            miss_cost=SETTINGS.conversations.miss_cost,
+            seed=SETTINGS.seed,
+        ),
         chat=CHAT,
         messages=MESSAGES,
         found=FOUND,

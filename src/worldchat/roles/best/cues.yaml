@@ -116,12 +116,12 @@ story telling:
   narrator:
     strong: >-
       guess what, you wont believe, last night, last week, the other day, one time, this one time, once i,
-      remember when, so i was, so there, we were, i was, there i was, and then, then he, then she, then we,
-      then it, suddenly, out of nowhere, turns out, turned out, ended up, in the end, long story,
+      remember when, so i was, so there, we were, i was, there i was, then he, then she,
+      suddenly, out of nowhere, turns out, turned out, ended up, in the end, long story,
       true story, should have seen, did i tell, let me tell, back when, back in, next thing
     weak: >-
       was, were, had, went, came, saw, ran, took, fell, killed, found, lost, told, said, tried, finally,
-      barely, this guy, yesterday, earlier, ago
+      and then, then we, then it, barely, this guy, yesterday, earlier, ago
   listener:
     strong: >-
       what happened, then what, and then ?, no way, go on, tell me more, really ?, seriously ?, for real,
