@@ -48,13 +48,12 @@ MODELS = [
 # Each idea, and the names of the features that carry it.
 FEATURES = {
     "text scores": r"_(near|own)$",
-    "before against after": r"\.after_(near|own)$",
+    "what is said after": r"\.after_(near|own)$",
     "other stretches of time": r"\.(long_\w+|earlier|before|\w+_half|after|later|wide)\.",
     "closest messages and gaps": r"\.(previous|first|last|next)\.",
     "the rest of the world": r"^world\.",
     "neighbouring squares": r"^(margin|best_neighbour)\.",
     "place and its record": r"^(x|y|record\.\w+)$",
-    "speakers and their habits": r"\.(speakers|habit)$",
 }
 
 

@@ -12,10 +12,10 @@ from support.worlds import SECOND, encoded, random_world
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.models.best import examples, text, trees, view
-from worldchat.models.best.cues import cues_of
+from worldchat.models.best.cues import CUES, cues_of
 from worldchat.models.best.features import UNIT, Surroundings
 from worldchat.models.best.mentions import named_by
-from worldchat.models.best.reader import CHANNELS, fit_readers
+from worldchat.models.best.reader import fit_readers
 from worldchat.models.best.terms import Terms
 from worldchat.models.best.view import View
 
@@ -88,8 +88,8 @@ def test_a_reader_keeps_activities_apart_and_never_learns_from_its_own_fold():
     activities = [happened.of({"type": kind}) for kind in ("large", "small")]
     folds, random = [slice(0, 160), slice(160, 200)], np.random.default_rng(0)
     reader = fit_readers(messages, messages.words["words"], activities, View(Grid(20)), folds, random)[1]
-    scores = reader.read(said("wyrm", "rat", "dragon", "unheard").words["words"], np.zeros(4, int))
-    before, after = (scores[:, CHANNELS.index(cue)] for cue in ("before_near", "after_near"))
+    scores = reader.read(said("wyrm", "rat", "dragon", "unheard").words["words"])
+    before, after = (scores[:, CUES.index(cue)] for cue in ("before_near", "after_near"))
     assert (before[:, :2] > 1).tolist() == [[True, False], [False, True]]
     assert (after < 0.2).all()
     assert np.array_equal(scores[..., 2], scores[..., 3])
@@ -99,7 +99,7 @@ def test_a_reader_keeps_activities_apart_and_never_learns_from_its_own_fold():
 def test_features(grid):
     chat = random_world(2)[0]
     messages, _ = encoded(chat)
-    values = np.random.default_rng(0).integers(-9, 9, (2, len(CHANNELS), len(chat)))
+    values = np.random.default_rng(0).integers(-9, 9, (2, len(CUES), len(chat)))
     words, groups = messages.words["words"], Groups.of(messages, grid)
     windows = {axis: groups.position(slice(None, None, 13), axis) for axis in groups.lattice.axes}
     around = Surroundings(messages, words, values, np.full(len(words.vocabulary), -1), View(grid))
@@ -121,10 +121,8 @@ def test_features(grid):
             "own.last.before_near": values[1, 0, own & inside][-1],
         }
         if grid.square or grid.by_speaker:
-            expected["world.speakers"] = len(set(messages.speaker[world & inside]))
+            expected["world.wide.messages"] = (world & (time >= -50) & (time < 150)).sum()
         found = {name: table[name][number] / UNIT for name in expected}
-        # A speaker who moves, or talks in another world meanwhile, is counted again.
-        assert found.pop("world.speakers", 0) >= expected.pop("world.speakers", 0)
         assert found == pytest.approx(expected, rel=1e-5)
 
 

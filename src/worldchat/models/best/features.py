@@ -1,4 +1,4 @@
-"""The second level's view of a window: what was said in it and around it, by how many, when and where."""
+"""The second level's view of a window: what was said in it and around it, when and where."""
 
 import itertools
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import numpy as np
 from worldchat.corpus.grids import Positions
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.models.best.reader import CHANNELS
+from worldchat.models.best.cues import CUES
 from worldchat.models.best.timeline import Timeline, places_of
 from worldchat.models.best.view import View
 
@@ -60,8 +60,7 @@ class Surroundings:
         self._messages, self._view = messages, view
         grid, everything = view.grid, np.arange(len(messages))
         plain = np.stack([np.ones(len(messages)), words.lengths.clip(max=1000)])
-        values = [plain, *scores, _newcomers(messages, view)]
-        self._values = np.rint(np.concatenate(values, dtype=np.float32) * UNIT).astype(np.int32)
+        self._values = np.rint(np.concatenate([plain, *scores], dtype=np.float32) * UNIT).astype(np.int32)
         placed = everything[grid.placed(messages)]
         timelines = {"own": Timeline.of(places_of(messages, placed, grid), placed, (0, -1))}
         if grid.square or grid.by_speaker:
@@ -75,12 +74,13 @@ class Surroundings:
 
     def describe(self, windows: Positions, record: np.ndarray) -> list[Table]:
         """A table for each activity. `record` holds the windows' counts from a `Record`."""
-        shared: Table = {"record.messages": record[0]}
-        tables = [{"record.events": events, "record.rate": _rate(events, record[0])} for events in record[1:]]
+        shared: Table = {}
+        tables: list[Table] = [{} for _ in record[1:]]
+        if self._view.grid.square or self._view.grid.by_speaker:
+            shared["record.messages"] = record[0]
+            tables = [{"record.events": own, "record.rate": _rate(own, record[0])} for own in record[1:]]
         if self._view.grid.square:
             shared |= {axis: windows[axis].astype(np.float32) for axis in "xy"}
-        elif not self._view.grid.by_speaker:
-            shared, tables = {}, [{} for _ in tables]
         for name, block in self._blocks(windows):
             values = block.astype(np.float32, copy=False)
             if values.ndim == 1:
@@ -88,8 +88,8 @@ class Surroundings:
                 continue
             shared |= {f"{name}.{channel}": row for channel, row in zip(_PLAIN, values, strict=False)}
             for number, table in enumerate(tables):
-                own = values[len(_PLAIN) + number * len(CHANNELS) :]
-                table |= {f"{name}.{channel}": row for channel, row in zip(CHANNELS, own, strict=False)}
+                own = values[len(_PLAIN) + number * len(CUES) :]
+                table |= {f"{name}.{channel}": row for channel, row in zip(CUES, own, strict=False)}
         return [shared | table for table in tables]
 
     def _blocks(self, windows: Positions) -> Iterator[tuple[str, np.ndarray]]:
@@ -115,7 +115,6 @@ class Surroundings:
             if name == "named":
                 continue
             yield from ((f"{name}.{stretch}", values) for stretch, values in stretches.items())
-            yield f"{name}.speakers", stretches["first_half"][-2] + stretches["second_half"][-1]
             yield from self._closest(name, entries, windows)
             if name == "own" and view.grid.square:
                 yield from self._neighbours(windows, bounds, window)
@@ -157,17 +156,5 @@ class Surroundings:
 
 
 def _rate(events: np.ndarray, messages: np.ndarray) -> np.ndarray:
+    """Events for each message, drawn toward a small constant where there are few of either."""
     return (events + 1) / (messages + 30)
-
-
-def _newcomers(messages: Messages, view: View) -> np.ndarray:
-    """Whether a speaker is new to this half-cell, and to the one before too: sums of these count speakers."""
-    order = np.argsort(messages.speaker, kind="stable")
-    same = (np.diff(messages.speaker[order]) == 0) & (np.diff(messages.world[order]) == 0)
-    if view.grid.square:
-        for axis in (messages.x, messages.y):
-            same &= np.abs(np.diff(axis[order].astype(float))) <= view.grid.square
-    half = 2 * (messages.time[order] + view.lead) // view.grid.span_us
-    absence = np.full(len(messages), 2)
-    absence[order[1:]] = np.where(same, np.diff(half), 2)
-    return np.stack([absence > 0, absence > 1])

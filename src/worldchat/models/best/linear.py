@@ -12,8 +12,8 @@ from worldchat.models.best.features import UNIT, Table
 _PRIORS = {
     r"own\.window\.messages": (0.0, 1.0),
     r"own\.(window|wide)\.(before|after)_(near|own)": (0.07, 0.15),
-    r"own\.window\.habit|record\.(events|rate)|named\.wide\.messages": (0.1, 0.25),
-    r"own\.(speakers|window\.words|\w+\.gap|\w+\.messages)|world\.window\.messages": (0.0, 0.2),
+    r"record\.(events|rate)|named\.wide\.messages": (0.1, 0.25),
+    r"own\.(window\.words|\w+\.gap|\w+\.messages)|world\.window\.messages": (0.0, 0.2),
     r"own\.(before|first_half)\.before_\w+|own\.(second_half|after)\.after_\w+": (0.02, 0.15),
     r"record\.messages|margin\.messages": (0.0, 0.2),
 }

@@ -65,7 +65,7 @@ class Best(Model):
             keys = np.searchsorted(lattice.axes["time"], [first, end]) * lattice.strides["time"]
             start, stop = np.searchsorted(groups.keys, keys)
             part = messages[rows]
-            read = self._reader.read(self._words(part), known[part.speaker])
+            read = self._reader.read(self._words(part))
             around = Surroundings(part, self._words(part), read, named, self._view)
             for chunk in (slice(i, min(i + _CHUNK, stop)) for i in range(start, stop, _CHUNK)):
                 windows = {axis: groups.position(chunk, axis) for axis in lattice.axes}
@@ -122,7 +122,7 @@ class Best(Model):
         for first, end, rows in self._view.parts(messages):
             chosen = slice(*np.searchsorted(windows["time"], [first, end]))
             shares = [slice(*np.clip([f.start, f.stop], rows.start, rows.stop)) for f in folds]
-            read = [r.read(words[own], messages.speaker[own]) for r, own in zip(readers, shares, strict=True)]
+            read = [r.read(words[own]) for r, own in zip(readers, shares, strict=True)]
             around = Surroundings(
                 messages[rows], words[rows], np.concatenate(read, axis=2), named, self._view
             )
@@ -133,15 +133,16 @@ class Best(Model):
         ]
 
     def _keep(self, reader: Reader, record: Record, messages: Messages) -> None:
-        self.learnt["speakers"] = messages.speakers[: len(reader.habits) - 1]
+        named = int(messages.speaker.max()) + 1 if self.grid.by_speaker else 0
+        self.learnt["speakers"] = messages.speakers[:named]
         self.arrays = {"words": reader.terms.words.as_array(), "pairs": reader.terms.pairs}
-        self.arrays |= {"weights": reader.weights, "ordinary": reader.ordinary, "habits": reader.habits}
+        self.arrays |= {"weights": reader.weights, "ordinary": reader.ordinary}
         self.arrays |= {"record_keys": record.keys, "record_counts": record.counts}
 
     @cached_property
     def _reader(self) -> Reader:
         terms = Terms(Vocabulary(self.arrays["words"].tobytes()), self.arrays["pairs"])
-        return Reader(terms, self.arrays["weights"], self.arrays["ordinary"], self.arrays["habits"])
+        return Reader(terms, self.arrays["weights"], self.arrays["ordinary"])
 
     @cached_property
     def _record(self) -> Record:

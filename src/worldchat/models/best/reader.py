@@ -1,4 +1,4 @@
-"""The first level: scores for each message, from its terms and from who said it."""
+"""The first level: scores for each message, from its terms."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,12 +13,8 @@ from worldchat.models.best.cues import CUES, cues_of
 from worldchat.models.best.terms import Terms
 from worldchat.models.best.view import View
 
-CHANNELS = (*CUES, "habit")
-"""What each message gets for each activity. `habit` is how often its speaker's messages came near own events."""
 _CUED_MESSAGES = 20_000
 _ORDINARY_MESSAGES = 10_000, 80_000
-# A habit moves away from 0 only once the speaker would have about this many cued messages by chance.
-_HABIT_PRIOR = 10
 _CHUNK = 1 << 20
 
 
@@ -29,15 +25,13 @@ class Reader:
     """By term, activity and cue."""
     ordinary: np.ndarray
     """The mean sum of weights of a training message, by activity and cue."""
-    habits: np.ndarray
-    """By training speaker and activity. The last row, of zeros, is for strangers."""
 
-    def read(self, words: Words, speaker: np.ndarray) -> np.ndarray:
-        """By activity, channel and message. An ordinary message gets about 0."""
+    def read(self, words: Words) -> np.ndarray:
+        """By activity, cue and message. An ordinary message gets about 0."""
         logits = _sums(self.terms.find(words), self.weights) - self.ordinary
         # Small talk is no evidence against an event, so the scores level off below.
         cues = np.log1p(np.exp(2 * logits.clip(-10, 10) - 1)) / 2 - np.log1p(np.exp(-1.0)).item() / 2
-        return np.concatenate([cues, self.habits[speaker, :, None]], axis=2).transpose(1, 2, 0)
+        return cues.transpose(1, 2, 0)
 
     @cached_property
     def term_weights(self) -> np.ndarray:
@@ -46,7 +40,7 @@ class Reader:
 
     @classmethod
     def mean(cls, readers: list["Reader"]) -> "Reader":
-        learnt = zip(*((one.weights, one.ordinary, one.habits) for one in readers), strict=True)
+        learnt = zip(*((one.weights, one.ordinary) for one in readers), strict=True)
         return cls(readers[0].terms, *(np.mean(arrays, axis=0) for arrays in learnt))
 
 
@@ -67,12 +61,12 @@ def fit_readers(
     said = words[rows]
     terms = Terms.of(said)
     found, truth = terms.find(said), cues[rows].reshape(len(rows), -1)
+    ordinary = found[np.flatnonzero(is_ordinary)[:: 1 + is_ordinary.sum() // 5000]]
     readers = []
-    for fold, habits in zip(folds, _habits(messages.speaker, cues, folds), strict=True):
+    for fold in folds:
         others = np.flatnonzero((rows < fold.start) | (rows >= fold.stop))
         weights = text.fit_weights(found[others], len(terms), truth[others]).reshape(-1, *cues.shape[1:])
-        ordinary = _sums(found[np.flatnonzero(is_ordinary)[:: 1 + is_ordinary.sum() // 5000]], weights)
-        readers.append(Reader(terms, weights, ordinary.mean(axis=0), habits))
+        readers.append(Reader(terms, weights, _sums(ordinary, weights).mean(axis=0)))
     return readers
 
 
@@ -95,13 +89,3 @@ def _sample(cues: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, 
     chosen[ordinary] = True
     rows = np.flatnonzero(chosen)
     return rows, np.isin(rows, ordinary)
-
-
-def _habits(speaker: np.ndarray, cues: np.ndarray, folds: list[slice]) -> np.ndarray:
-    size = int(speaker.max()) + 2
-    own = cues[:, :, CUES.index("before_own")] | cues[:, :, CUES.index("after_own")]
-    said = np.array([np.bincount(speaker[fold], minlength=size) for fold in folds])[:, :, None]
-    cued = np.array([[np.bincount(speaker[f][near], minlength=size) for near in own[f].T] for f in folds])
-    said, cued = said.sum(axis=0) - said, (cued.sum(axis=0) - cued).transpose(0, 2, 1)
-    rate = cued.sum(axis=1, keepdims=True) / np.maximum(said.sum(axis=1, keepdims=True), 1)
-    return np.log((cued + _HABIT_PRIOR) / (said * rate + _HABIT_PRIOR)).astype(np.float32)

@@ -11,9 +11,9 @@ from worldchat.models.best.features import Table
 from worldchat.models.best.linear import fit_linear, linear_scores
 
 _MOST_TREES = 200
-_PATIENCE = 25
+_PATIENCE = 60
 # Every tree costs time on every group, so it has to lower the mean loss by this much.
-_PRICE = 1e-4
+_PRICE = 3e-5
 # Trees are tried from this many events' worth of examples of the rarer kind.
 _EVENTS_FOR_TREES = 20
 _EVENTS_FOR_VALIDATION = 4
