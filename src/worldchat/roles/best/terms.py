@@ -1,17 +1,18 @@
 """Words, pairs of words and the words' character n-grams, weighted by tf-idf."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
-from worldchat.corpus.words import Words
+from worldchat.corpus.words import Vocabulary, Words
 from worldchat.roles import counting
 from worldchat.roles.talks import Talks
 
 TOKENISER = "chat"
 _NGRAMS = (4,)
+_WORDS_AT_ONCE = 1 << 16
 # The squared length of about one rare word. It keeps a lone "ok" from weighing as much as a speech.
 _PIVOT = 60.0
 
@@ -35,7 +36,7 @@ class Reading:
         return _weigh(selection @ self.words, self.word_idf), _weigh(selection @ self.pairs, self.pair_idf)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Terms:
     words: list[str]
     ngrams: list[str]
@@ -48,47 +49,60 @@ class Terms:
     @classmethod
     def of(cls, talks: Talks) -> "Terms":
         said = talks.messages.words[TOKENISER]
-        words, local = _distinct(said)
+        used, local = _distinct(said)
+        words = [said.vocabulary.words[word] for word in used]
         in_talk = np.repeat(talks.conversation, said.lengths)
         word_df = counting.document_frequencies(counting.tally(in_talk, local, (len(talks), len(words))))
         message, keys = _pair_keys(said, local, len(words))
         pairs, pair = np.unique(keys, return_inverse=True)
-        used = counting.tally(talks.conversation[message], pair, (len(talks), len(pairs)))
-        pair_df = counting.document_frequencies(used)
+        paired = counting.tally(talks.conversation[message], pair, (len(talks), len(pairs)))
+        pair_df = counting.document_frequencies(paired)
         ngrams: dict[str, int] = {}
-        counting.spelling([f" {word} " for word in words], _NGRAMS, ngrams)
+        _spelling(words, ngrams, grow=True)
         idf = (
             1 + np.log((1 + len(talks)) / (1 + df)) for df in (np.append(word_df, 0), pair_df[pair_df > 1])
         )
         return cls(words, [*ngrams], pairs[pair_df > 1], *idf)
 
-    @cached_property
-    def _numbers(self) -> list[dict[str, int]]:
-        return [{text: number for number, text in enumerate(texts)} for texts in (self.words, self.ngrams)]
-
     def read(self, talks: Talks) -> Reading:
         said = talks.messages.words[TOKENISER]
-        words, local = _distinct(said)
-        known = np.array([self._numbers[0].get(word, -1) for word in words], np.int64)
+        used, local = _distinct(said)
+        known, spelling = (whole[used] for whole in _look_up(self, said.vocabulary))
         message, keys = _pair_keys(said, known[local], len(self.words))
         place = np.searchsorted(self.pairs, keys)
         pair = np.where(np.append(self.pairs, -1)[place] == keys, place, -1)
-        spelt = counting.spelling([f" {word} " for word in words], _NGRAMS, self._numbers[1], grow=False)
-        whole = np.sqrt([len(word) for word in words])[counting.row_of_each_value(spelt)]
         return Reading(
-            counting.tally(np.repeat(np.arange(len(said)), said.lengths), local, (len(said), len(words))),
+            counting.tally(np.repeat(np.arange(len(said)), said.lengths), local, (len(said), len(used))),
             counting.tally(message, pair, (len(said), len(self.pairs))),
             known,
-            counting.with_values(spelt, spelt.data / whole),
+            spelling,
             self.word_idf[known],
             self.pair_idf,
         )
 
 
-def _distinct(said: Words) -> tuple[list[str], np.ndarray]:
+@lru_cache(maxsize=1)
+def _look_up(terms: Terms, vocabulary: Vocabulary) -> tuple[np.ndarray, csr_array]:
+    """Each word's number among the terms, and its n-grams. All parts of the logs share the answer."""
+    numbers, ngrams = ({text: n for n, text in enumerate(texts)} for texts in (terms.words, terms.ngrams))
+    words = vocabulary.words
+    batches = (words[start : start + _WORDS_AT_ONCE] for start in range(0, len(words) + 1, _WORDS_AT_ONCE))
+    spelt = vstack([_spelling(batch, ngrams, grow=False) for batch in batches], "csr")
+    whole = np.sqrt([len(word) for word in words])[counting.row_of_each_value(spelt)]
+    known = np.array([numbers.get(word, -1) for word in words], np.int64)
+    return known, counting.with_values(spelt, spelt.data / whole)
+
+
+def _spelling(words: list[str], ngrams: dict[str, int], grow: bool) -> csr_array:
+    """The spaces tell a word's start and end from its middle."""
+    return counting.spelling([f" {word} " for word in words], _NGRAMS, ngrams, grow)
+
+
+def _distinct(said: Words) -> tuple[np.ndarray, np.ndarray]:
+    """The ids in use, and each word's place among them."""
     used = np.zeros(len(said.vocabulary), bool)
     used[said.flat] = True
-    return [said.vocabulary[word] for word in np.flatnonzero(used).tolist()], (np.cumsum(used) - 1)[said.flat]
+    return np.flatnonzero(used), (np.cumsum(used) - 1)[said.flat]
 
 
 def _pair_keys(said: Words, numbers: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
