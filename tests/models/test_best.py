@@ -141,3 +141,14 @@ def test_variants_run_side_by_side():
     assert [spec["tokeniser"] for spec in specs] == ["chat", "words", "chat"]
     with pytest.raises(WorldchatError, match="past_only"):
         specs_of(check(Settings, {"models": [{"kind": "paper", "past_only": True}]}))
+
+
+def test_floods_do_not_stop_it_from_learning_words(server):
+    chat, events = server[0]
+    floods = {100: "lava " * 3000, 5000: "word1 " * 3000, 9000: "help word7 " * 500}
+    flooded = [row | {"text": floods.get(number, row["text"])} for number, row in enumerate(chat)]
+    plain, noisy = (
+        dict(trained(BEST, rows, events, GRIDS[0]).telling_words("death", 20)) for rows in (chat, flooded)
+    )
+    for word in ("lava", "noo"):
+        assert noisy[word] == pytest.approx(plain[word], rel=0.25)

@@ -5,13 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from worldchat.corpus.ragged import offsets_of
+from worldchat.corpus.ragged import offsets_of, ranges
 from worldchat.corpus.words import Vocabulary, Words
 
 _MOST_WORDS = 20_000
 _MOST_PAIRS = 20_000
 _PAIRED_WORDS = 1000
 _LEAST_USES = 2
+# In a message of more words each term counts once, or one flood would rule the fit.
+_LONG = 20
 _LEAST_PAIR_USES = 4
 
 
@@ -48,10 +50,12 @@ class Terms:
             self._ranks[said.vocabulary] = self.words.translate(ranks, said.vocabulary)
         rank = self._ranks[said.vocabulary][said.flat]
         terms = np.stack([rank - 1, self._pair_terms[_pair_codes(rank, said)]], axis=1).ravel()
-        known = terms >= 0
-        return Words(
-            terms[known], offsets_of(known)[2 * (said.offsets - said.offsets[0]).astype(int)], self.words
-        )
+        offsets, known = 2 * (said.offsets - said.offsets[0]).astype(int), terms >= 0
+        long = np.flatnonzero(said.lengths > _LONG)
+        within = ranges(offsets[long], offsets[long + 1])
+        uses = np.repeat(long, np.diff(offsets)[long]) * (len(self) + 1) + terms[within]
+        known[np.delete(within, np.unique(uses, return_index=True)[1])] = False
+        return Words(terms[known], offsets_of(known)[offsets], self.words)
 
     @cached_property
     def _ranks(self) -> dict[Vocabulary, np.ndarray]:
