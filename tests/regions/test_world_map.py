@@ -19,6 +19,7 @@ from worldchat.regions.segments import NothingToMap, Segments, count_words, find
 from worldchat.regions.terms import is_content_word
 from worldchat.regions.world_map import map_world
 from worldchat.report.map_layout import Tiles
+from worldchat.simulation.world import simulate
 
 
 def corpus(rows):
@@ -157,3 +158,12 @@ def test_recovery_by_hand():
         ("wood", 4, 1, 1, 4 / 6),
         ("all", 12, None, 10 / 12, 10 / 12),
     ]
+
+
+def test_the_simulated_terrain_comes_back():
+    world = simulate(days=70, players=30, size=16, specialists=2, labelled=0)
+    messages, words = corpus([(row["x"], row["y"], row["text"]) for row in world.chat.to_pylist()])
+    region = map_world(messages, words, Map(clusters=8)).segments["region"].to_numpy()
+    rows = recovery(find_segments(messages, 2, 1000), region, world.truth["terrain"]).to_pylist()
+    countries = [row for row in rows if row["terrain"] not in ("town", "water", "all")]
+    assert len({row["region"] for row in countries}) == 5 and rows[-1]["adjusted_rand"] > 0.4

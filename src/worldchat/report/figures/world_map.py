@@ -66,5 +66,5 @@ def draw_map(segments: pa.Table, terms: pa.Table, about: Mapping[str, Any]) -> F
     axes.set(xlim=tiles.bounds[:2], ylim=tiles.bounds[2:])
     note = f"; {tiles.outliers} far outliers are not drawn" if tiles.outliers else ""
     axes.set_title(f"Regions by what is said there (segments of side {about['square']:g}{note})", loc="left")
-    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1))
+    figure.legend(loc="outside right upper")
     return figure

@@ -4,6 +4,7 @@ import datetime
 import re
 import zoneinfo
 from collections.abc import Collection
+from itertools import pairwise
 
 from markupsafe import Markup
 
@@ -51,12 +52,17 @@ def short(text: str, length: int = 40) -> str:
     return text if len(text) <= length else text[:length] + "…"
 
 
-def marked(text: str, words: Collection[str]) -> list[tuple[str, bool]]:
-    """A message in pieces, each with whether it holds one of the words."""
-    return [
-        (piece, any(word in words for split in TOKENISERS.values() for word in split(piece)))
-        for piece in re.split(r"(\s+)", short(text, _LONGEST_QUOTE))
-    ]
+def marked(text: str, terms: Collection[str]) -> list[tuple[str, bool]]:
+    """A message in pieces, each with whether it is part of a term: a word, or two with a space between."""
+    pieces = re.split(r"(\s+)", short(text, _LONGEST_QUOTE))
+    hits = set()
+    for split in TOKENISERS.values():
+        said = [(number, word) for number, piece in enumerate(pieces) for word in split(piece)]
+        hits |= {number for number, word in said if word in terms}
+        for (start, first), (end, second) in pairwise(said):
+            if f"{first} {second}" in terms:
+                hits.update(range(start, end + 1))
+    return [(piece, number in hits) for number, piece in enumerate(pieces)]
 
 
 FILTERS = {function.__name__: function for function in (count, decimal, percent, plain, span, short, marked)}

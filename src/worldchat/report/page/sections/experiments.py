@@ -3,6 +3,7 @@
 from markupsafe import Markup
 
 from worldchat.config.experiments import Activity
+from worldchat.corpus.grid_names import grid_name
 from worldchat.experiments import published
 from worldchat.report.page.run import Row, Run, grouped
 
@@ -17,12 +18,14 @@ _NUMBERS += " rank weight fpr tpr x y score probability messages false_alarms_pe
 
 
 def gather(run: Run, task: str) -> Row:
-    kinds = {model.name: model.kind for model in run.settings.models[:_MOST_MODELS]}
-    # Which model speaks for the run is fixed beforehand, never picked by its result on the test side.
-    lead = min(kinds, key=lambda name: ({"best": 0, "volume": 2}.get(kinds[name], 1), name != kinds[name]))
+    # The first model speaks for the run. It is fixed beforehand, never picked by its result on the test side.
+    models = sorted(run.settings.models, key=lambda model: {"best": 0, "volume": 2}.get(model.kind, 1))
+    kinds = {model.name: model.kind for model in models[:_MOST_MODELS]}
+    lead = models[0].name
     details = ["roc", "words", "hits", "hit_messages", *(["alarms"] if task == "detection" else [])]
     tables = {name: grouped(_read(run, f"{task}_{name}"), "activity", "model", "grid") for name in details}
-    rows = grouped([row for row in _read(run, task) if row["model"] in kinds], "activity")
+    by_model = grouped(_read(run, task), "model")
+    rows = grouped([row for name in kinds for row in by_model.get(name, [])], "activity")
     activities = [
         _activity(run, task, activity, rows[activity.name], tables, kinds, lead)
         for activity in run.settings.activities[:_MOST_ACTIVITIES]
@@ -72,10 +75,11 @@ def _activity(
         for setting, own in list(grouped(rows, "grid").items())[:_MOST_SETTINGS]
     ]
     said = grouped(detail("hit_messages", lead), "rank")
+    terms = _terms_of_hits(run, task, activity.name, lead, grid) if grid else []
     hits = [
-        hit | {"words": hit["words"].split(), "said": said.get(hit["rank"], [])}
-        for hit in detail("hits", lead)[: _MOST_HITS // min(len(run.settings.activities), _MOST_ACTIVITIES)]
-    ]
+        hit | {"words": own, "said": said.get(hit["rank"], [])}
+        for hit, own in zip(detail("hits", lead), terms, strict=True)
+    ][: _MOST_HITS // min(len(run.settings.activities), _MOST_ACTIVITIES)]
     volume = next((row["auc"] for name, row in headline.items() if kinds[name] == "volume"), None)
     words = {
         model: sorted(run.shown(detail("words", model), "word"), key=lambda row: -row["weight"])[:_WORDS]
@@ -94,6 +98,12 @@ def _activity(
         "words": {model: own for model, own in words.items() if own},
         "hits": hits,
     }
+
+
+def _terms_of_hits(run: Run, task: str, activity: str, model: str, grid: tuple) -> list[list[str]]:
+    """From the evaluation, since the table of hits does not say which words form a pair."""
+    rows = run.document(f"evaluations/{grid_name(task, grid[1], grid[0])}.json")["rows"]
+    return [hit["words"] for hit in grouped(rows, "activity", "model")[activity, model][0]["hits"]]
 
 
 def _curve(points: list[Row]) -> Markup:

@@ -1,0 +1,13 @@
+from worldchat.report.page.wording import marked, moment
+
+
+def test_a_pair_is_marked_only_where_its_words_are_together():
+    pieces = marked("PULL! roll for the axe, the end", ["pull", "for the"])
+    assert "".join(f"[{piece}]" if hit else piece for piece, hit in pieces) == (
+        "[PULL!] roll [for][ ][the] axe, the end"
+    )
+
+
+def test_times_are_shown_on_the_logs_clock():
+    stamps = [0, "1970-01-01 00:00:00", "1970-01-01 00:00:00.500000Z"]
+    assert {moment(stamp, timezone="Asia/Tokyo") for stamp in stamps} == {"1970-01-01 09:00:00"}
