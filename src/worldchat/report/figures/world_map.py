@@ -20,12 +20,12 @@ def draw_map(segments: pa.Table, terms: pa.Table, about: Mapping[str, Any]) -> F
     """`about` has the square, the setting `regions`, `min_party`, `landmarks` and the `events`' places."""
     x, y, region = (segments[column].to_numpy() for column in ("x", "y", "region"))
     tiles = Tiles.of(x, y, region, about["square"])
-    figure = Figure(figsize=(9, 6.2), layout="constrained")
-    axes = figure.add_subplot(aspect="equal", xlabel="x", ylabel="y")
+    figure = Figure(figsize=(10, 6.2))
+    axes = figure.add_axes((0.08, 0.08, 0.55, 0.86), aspect="equal", xlabel="x", ylabel="y")
     outline = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * tiles.side
     for number in np.unique(tiles.region):
         corners = np.column_stack([tiles.x, tiles.y])[tiles.region == number]
-        best = [row["term"][:16] for row in terms.to_pylist() if row["region"] == number][:3]
+        best = [row["term"][:12] for row in terms.to_pylist() if row["region"] == number][:3]
         name = region_name(number, about["regions"]) + (f": {', '.join(best)}" if best else "")
         listed = number < _MOST_LISTED or number == about["regions"]
         # The edge closes the seams between tiles, and keeps a tile of a vast world visible.
@@ -66,5 +66,5 @@ def draw_map(segments: pa.Table, terms: pa.Table, about: Mapping[str, Any]) -> F
     axes.set(xlim=tiles.bounds[:2], ylim=tiles.bounds[2:])
     note = f"; {tiles.outliers} far outliers are not drawn" if tiles.outliers else ""
     axes.set_title(f"Regions by what is said there (segments of side {about['square']:g}{note})", loc="left")
-    figure.legend(loc="outside right upper")
+    figure.legend(loc="upper left", bbox_to_anchor=(0.64, 0.95))
     return figure
