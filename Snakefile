@@ -1,4 +1,4 @@
-"""worldchat: what happened in an online world, from what its players said. Settings are in config.yaml."""
+# worldchat: what happened in an online world, from what its players said. Settings are in config.yaml.
 
 import sys
 from pathlib import Path

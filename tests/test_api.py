@@ -55,7 +55,10 @@ def test_mistakes_are_named(tmp_path):
     (tmp_path / "notes.txt").touch()
     for mistake, message in [
         (lambda: worldchat.train(*early, KILL, 120, model="paper"), "s, min, h or d"),
-        (lambda: worldchat.train(*early, KILL | {"type": "raid"}, "2min", model="paper"), "No group is positive"),
+        (
+            lambda: worldchat.train(*early, KILL | {"type": "raid"}, "2min", model="paper"),
+            "No group is positive",
+        ),
         (lambda: worldchat.evaluate(worldchat.score(model, late[0])), "no labels"),
         (lambda: worldchat.score(model, late[0].drop(columns="text")), "text"),
         (lambda: worldchat.save_model(model, tmp_path), "not a stored model"),

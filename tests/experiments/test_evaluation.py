@@ -92,6 +92,14 @@ def test_a_setting_that_cannot_be_judged_keeps_its_row(grid, activity, cure):
     assert all("auc" not in rows[model] and cure in rows[model]["note"] for model in SPECS)
 
 
+def test_the_letter_case_of_types_and_names_does_not_count():
+    rows = [
+        {"time": 0, "type": kind, "name": name, "participants": []} for kind, name in ["Aa", "aA", "ab", "ba"]
+    ]
+    _, events = encoded([{"time": 0, "speaker": "a", "text": "hi"}], rows)
+    assert list(events.of({"type": "a", "names": ["A"]}).row) == [0, 1]
+
+
 def test_peaks_are_the_groups_that_no_neighbour_beats():
     messages, _ = encoded(random_world(2, messages=1500)[0])
     groups = Groups.of(messages, Grid(100, 3))

@@ -1,4 +1,4 @@
-"""Checks the settings, and holds what every rule file uses."""
+# Checks the settings, and holds what every rule file uses.
 
 import json
 import os
@@ -56,7 +56,9 @@ def named_files(wildcards, input, output):
 
 def grows(base, paper_sized):
     """A resource: `base`, plus so much for each load of the paper's size, and double on each retry."""
-    return lambda wildcards, attempt: round((base + paper_sized * INPUT_MB / PAPER_SIZE_MB) * 2 ** (attempt - 1))
+    return lambda wildcards, attempt: round(
+        (base + paper_sized * INPUT_MB / PAPER_SIZE_MB) * 2 ** (attempt - 1)
+    )
 
 
 def figure(name):

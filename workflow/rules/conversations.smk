@@ -1,4 +1,4 @@
-"""Needs the chat, and labels if there are any. Makes each model's conversations, and judges them."""
+# Needs the chat, and labels if there are any. Makes each model's conversations, and judges them.
 
 from worldchat.conversations.label_files import GROUPING_LABELS, label_files
 

@@ -1,4 +1,4 @@
-"""Needs the normalised logs. Makes the arrays that later stages share: messages, events and word ids."""
+# Needs the normalised logs. Makes the arrays that later stages share: messages, events and word ids.
 
 MESSAGES = f"{RESULTS}/corpus/messages"
 EVENT_ARRAYS = f"{RESULTS}/corpus/events"

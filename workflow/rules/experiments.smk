@@ -1,11 +1,13 @@
-"""Needs the corpus arrays. Splits, groups, trains, scores and evaluates: detection and forensics."""
+# Needs the corpus arrays. Splits, groups, trains, scores and evaluates: detection and forensics.
 
 from worldchat.experiments.sweeps import grid_names
 from worldchat.models.specs import batch_of, specs_of, tokenisers_of
 
 SPLIT = f"{RESULTS}/split/split.json"
 MODELS = or_stop(specs_of, SETTINGS)
-BATCHES = {batch_of(spec): [other for other in MODELS if batch_of(other) == batch_of(spec)] for spec in MODELS}
+BATCHES = {
+    batch_of(spec): [other for other in MODELS if batch_of(other) == batch_of(spec)] for spec in MODELS
+}
 
 
 wildcard_constraints:
@@ -39,7 +41,9 @@ def published(name):
 
 
 def task_tables(task):
-    details = {detail: f"{RESULTS}/tables/{task}_{detail}.csv" for detail in ("roc", "words", "hits", "hit_messages")}
+    details = {
+        detail: f"{RESULTS}/tables/{task}_{detail}.csv" for detail in ("roc", "words", "hits", "hit_messages")
+    }
     return {"table": f"{RESULTS}/tables/{task}.csv", **details, "status": f"{RESULTS}/status/{task}.json"}
 
 
@@ -109,7 +113,9 @@ rule train:
 
 rule score:
     input:
-        ticket=ticket("experiments.score", models=lambda wildcards: [spec["name"] for spec in specs(wildcards)]),
+        ticket=ticket(
+            "experiments.score", models=lambda wildcards: [spec["name"] for spec in specs(wildcards)]
+        ),
         split=SPLIT,
         messages=MESSAGES,
         groups=f"{RESULTS}/groups/{{grid}}",
@@ -133,7 +139,15 @@ rule score:
 
 rule evaluate:
     input:
-        ticket=ticket("experiments.evaluate", models=MODELS, activities=SETTINGS.activities, false_alarms_per_day=lambda wildcards: SETTINGS.detection.false_alarms_per_day if wildcards.grid.startswith("detection") else [], seed=SETTINGS.seed),
+        ticket=ticket(
+            "experiments.evaluate",
+            models=MODELS,
+            activities=SETTINGS.activities,
+            false_alarms_per_day=lambda wildcards: (
+                SETTINGS.detection.false_alarms_per_day if wildcards.grid.startswith("detection") else []
+            ),
+            seed=SETTINGS.seed,
+        ),
         split=SPLIT,
         messages=MESSAGES,
         events=EVENT_ARRAYS,
@@ -183,7 +197,9 @@ rule data_summary:
 
 rule detection_tables:
     input:
-        ticket=ticket("experiments.tables", "detection", task="detection", grids=grid_names(SETTINGS, "detection")),
+        ticket=ticket(
+            "experiments.tables", "detection", task="detection", grids=grid_names(SETTINGS, "detection")
+        ),
         evaluations=evaluations("detection"),
         split=SPLIT,
         chat=CHAT,
@@ -207,7 +223,9 @@ rule detection_tables:
 
 rule forensics_tables:
     input:
-        ticket=ticket("experiments.tables", "forensics", task="forensics", grids=grid_names(SETTINGS, "forensics")),
+        ticket=ticket(
+            "experiments.tables", "forensics", task="forensics", grids=grid_names(SETTINGS, "forensics")
+        ),
         evaluations=evaluations("forensics"),
         split=SPLIT,
         chat=CHAT,

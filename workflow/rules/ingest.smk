@@ -1,4 +1,4 @@
-"""Needs the user's logs, or the simulated world's. Makes the normalised tables."""
+# Needs the user's logs, or the simulated world's. Makes the normalised tables.
 
 from worldchat.logs.archives import plain_size
 from worldchat.logs.discovery import list_files
@@ -9,7 +9,9 @@ EVENTS = f"{RESULTS}/normalised/events.parquet"
 SOURCES = f"{RESULTS}/normalised/sources.json"
 
 if SETTINGS.simulated and SETTINGS.input.events:
-    sys.exit(f"{ending.ERROR_MARK}Setting `input.chat` is empty, but `input.events` is not. Name the chat too.")
+    sys.exit(
+        f"{ending.ERROR_MARK}Setting `input.chat` is empty, but `input.events` is not. Name the chat too."
+    )
 LOG_FILES = or_stop(list_files, SETTINGS.input, [RESULTS])
 LOG_FINGERPRINTS = fingerprints(Path(file["path"]) for file in LOG_FILES)
 INPUT_MB = sum(plain_size(Path(path), size) for path, size, *_ in LOG_FINGERPRINTS) / 1e6
@@ -17,7 +19,11 @@ INPUT_MB = sum(plain_size(Path(path), size) for path, size, *_ in LOG_FINGERPRIN
 READING = SETTINGS.input.model_dump(
     mode="json",
     exclude={"chat", "events", "labels"}
-    | ({"format", "timezone", "date_order", "encoding", "columns", "patterns"} if SETTINGS.simulated else set()),
+    | (
+        {"format", "timezone", "date_order", "encoding", "columns", "patterns"}
+        if SETTINGS.simulated
+        else set()
+    ),
 )
 
 TARGETS["ingest"] = [CHAT, EVENTS, f"{RESULTS}/tables/ingest.csv", f"{RESULTS}/status/ingest.json"]

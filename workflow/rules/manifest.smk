@@ -1,4 +1,4 @@
-"""Needs the list of logs that were read. Makes the manifest, which every target includes."""
+# Needs the list of logs that were read. Makes the manifest, which every target includes.
 
 from worldchat.planning.versions import versions
 
@@ -8,7 +8,7 @@ rule manifest:
         ticket=ticket(
             "manifest",
             settings=SETTINGS,
-            side_files=lambda wildcards: LABEL_FILES + landmarks_file(wildcards),
+            side_files=lambda wildcards: LABEL_FILES + FILLED_SHEETS + landmarks_file(wildcards),
             versions=lambda wildcards: versions(),
         ),
         sources=SOURCES,

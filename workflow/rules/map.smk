@@ -1,4 +1,4 @@
-"""Needs the corpus arrays. Makes the world map: Ward's tree once, then the regions cut from it."""
+# Needs the corpus arrays. Makes the world map: Ward's tree once, then the regions cut from it.
 
 MAP_TREE = f"{RESULTS}/map/tree"
 

@@ -1,4 +1,4 @@
-"""Needs the found conversations and their roles. Makes the directory, friend suggestions and bot leads."""
+# Needs the found conversations and their roles. Makes the directory, friend suggestions and bot leads.
 
 PLAYER_TABLES = {name: f"{RESULTS}/tables/{name}.csv" for name in ("directory", "friends", "bots")}
 PLAYER_NOTES = f"{RESULTS}/players/notes.json"

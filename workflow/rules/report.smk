@@ -1,4 +1,4 @@
-"""Needs every other task's files. Makes the profiles of the event types, and the page that shows it all."""
+# Needs every other task's files. Makes the profiles of the event types, and the page that shows it all.
 
 
 rule event_profiles:

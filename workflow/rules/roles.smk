@@ -1,4 +1,4 @@
-"""Needs the found conversations, and any labels. Makes activities, roles and a labelling sheet."""
+# Needs the found conversations, and any labels. Makes activities, roles and a labelling sheet.
 
 from worldchat.roles.sheets.folder import ROLE_LABELS, users_sheets
 

@@ -1,4 +1,4 @@
-"""Needs nothing. Makes the logs of the simulated world, which a run without input reads."""
+# Needs nothing. Makes the logs of the simulated world, which a run without input reads.
 
 SIMULATED_CHAT = f"{RESULTS}/simulated/chat.csv"
 SIMULATED_EVENTS = f"{RESULTS}/simulated/events.csv"

@@ -1,4 +1,4 @@
-"""Needs the corpus arrays and a trained model. Tells the stories of the largest events."""
+# Needs the corpus arrays and a trained model. Tells the stories of the largest events.
 
 from worldchat.models.preference import by_preference
 from worldchat.stories.sources import story_grids

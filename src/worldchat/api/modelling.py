@@ -91,10 +91,8 @@ def read_scores(
         raise WorldchatError(
             f"{folder} holds no {task} at {grid.label}. Add that grid to the config, and run it."
         )
-    specs = {
-        spec["name"]: spec
-        for spec in specs_of(check(Settings, read_document(folder / "manifest.json")["settings"]))
-    }
+    listed = read_document(folder / "manifest.json")["settings"]["models"]
+    specs = {spec["name"]: spec for spec in specs_of(check(Settings, {"models": listed}))}
     if model not in specs:
         raise WorldchatError(f"The run in {folder} has no model {model}, only {', '.join(specs)}.")
     logs = Messages.load(folder / "corpus/messages"), Events.load(folder / "corpus/events")

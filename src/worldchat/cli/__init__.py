@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import importlib.util
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from collections.abc import Sequence
 from worldchat import __version__
 from worldchat.errors import WorldchatError
 from worldchat.planning.ending import ERROR_MARK
+from worldchat.stages import tuning
 
 COMMANDS = ("init", "run", "apply", "search")
 _EPILOG = """example:
@@ -26,6 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.passed_on = unknown
     elif unknown:
         parser.error(f"unrecognised arguments: {' '.join(unknown)}")
+    # Only when this is the process's own command line, since pandas stays out for good.
+    if argv is None and arguments.command == "search":
+        tuning.before_imports()
+        tuning.without_pandas()
     try:
         return int(arguments.run(arguments))
     except BrokenPipeError:
@@ -44,8 +48,6 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"worldchat {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name in COMMANDS:
-        if not importlib.util.find_spec(f"{__name__}.{name}"):
-            continue
         module = importlib.import_module(f"{__name__}.{name}")
         about = module.__doc__ or ""
         command = commands.add_parser(

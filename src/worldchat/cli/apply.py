@@ -26,7 +26,7 @@ worldchat apply new_logs/
 worldchat apply today.log --activity all --square 8 --span 10min --top 50 --out incidents.csv
 """
 # What describes a kind of file, unlike its date and its world.
-_INHERITED = {"format", "timezone", "date_order", "columns"}
+_INHERITED = {"format", "timezone", "date_order", "encoding", "columns"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,13 +8,12 @@ import logging
 import os
 import sys
 import tempfile
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from worldchat.errors import WorldchatError
+from worldchat.errors import WorldchatError, printable
 from worldchat.storage.atomic import aside
 
 if TYPE_CHECKING:
@@ -23,24 +22,11 @@ if TYPE_CHECKING:
     from worldchat.config.settings import Settings
 
 _FORMATS = ("table", "csv", "json")
-# The marks that turn the direction of text. Other invisible characters, such as joiners, are harmless.
-_DIRECTIONS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=_FORMATS, help="default: by the ending of --out, else table")
     parser.add_argument("--out", type=Path, metavar="FILE", help="write here, not to the terminal")
-
-
-def printable(text: str) -> str:
-    """Spells out the characters with which a player could steer a terminal or forge a line."""
-    return "".join(
-        character.encode("unicode_escape").decode()
-        if unicodedata.category(character) in ("Cc", "Zl", "Zp")
-        or unicodedata.bidirectional(character) in _DIRECTIONS
-        else character
-        for character in text
-    )
 
 
 def note(text: str) -> None:
@@ -54,13 +40,11 @@ class _Notes(logging.Handler):
 
 @contextmanager
 def quoting_safely() -> Iterator[None]:
-    """Shows the warnings and errors of a block that reads logs, which may quote a line of them."""
+    """Shows the warnings of a block that reads logs, which may quote a line of them."""
     logger, handler = logging.getLogger("worldchat"), _Notes(logging.WARNING)
     logger.addHandler(handler)
     try:
         yield
-    except WorldchatError as error:
-        raise WorldchatError("\n".join(map(printable, str(error).split("\n")))) from None
     finally:
         logger.removeHandler(handler)
 

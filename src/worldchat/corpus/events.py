@@ -45,11 +45,12 @@ class Events:
         return np.diff(self.offsets)
 
     def of(self, activity: Mapping[str, Any]) -> "Events":
-        """The events of an activity: its `type`, and optionally `min_party` and `names`."""
-        chosen = self.type == (self.types.index(activity["type"]) if activity["type"] in self.types else -1)
-        chosen &= self.party >= activity.get("min_party", 0)
-        if names := set(activity.get("names") or ()):
-            chosen &= np.array([name in names for name in self.names], bool)[self.name]
+        """The events of an activity: its `type`, and optionally `min_party` and `names`, in any letter case."""
+        chosen = _among(self.types, [activity["type"]])[self.type] & (
+            self.party >= activity.get("min_party", 0)
+        )
+        if activity.get("names"):
+            chosen &= _among(self.names, activity["names"])[self.name]
         return self[np.flatnonzero(chosen)]
 
     def between(self, start: int | None, end: int | None) -> "Events":
@@ -65,3 +66,8 @@ class Events:
     def load(cls, folder: Path) -> "Events":
         arrays, names = read_arrays(folder)
         return cls(**arrays, types=names["types"], names=names["names"])
+
+
+def _among(names: list[str], wanted: list[str]) -> np.ndarray:
+    folded = {name.casefold() for name in wanted}
+    return np.array([name.casefold() in folded for name in names], bool)

@@ -101,7 +101,10 @@ class Words:
         total = np.zeros((len(columns), len(self)))
         for rows, chunk in self._chunks(_CHUNK):
             spoken = np.flatnonzero(chunk.lengths)
-            ids, starts = chunk.flat.astype(np.intp), (chunk.offsets[spoken] - chunk.offsets[0]).astype(np.intp)
+            ids, starts = (
+                chunk.flat.astype(np.intp),
+                (chunk.offsets[spoken] - chunk.offsets[0]).astype(np.intp),
+            )
             for column, own in zip(columns, total, strict=True):
                 own[rows][spoken] = np.add.reduceat(column[ids], starts)
         return total.T.reshape(len(self), *values.shape[1:])

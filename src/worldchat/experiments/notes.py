@@ -16,7 +16,7 @@ def why_unjudged(
     grid, happened = trials[0].groups.grid, events.of(activity)
     if grid.square and not any(len(trial.groups) for trial in trials):
         return "The test messages have no coordinates. Leave `square` out of the grid to group by time alone."
-    if activity["type"] not in events.types:
+    if not len(events.of({"type": activity["type"]})):
         types = ", ".join(sorted(events.types)[:12])
         return f"No event has the type {activity['type']}. Set `activities` to a type in the logs: {types}."
     if not len(happened):

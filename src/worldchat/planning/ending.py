@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from worldchat.errors import printable
 from worldchat.storage.documents import read_document
 
 ERROR_MARK = "worldchat error: "
@@ -17,7 +18,7 @@ def summary(results: Path, tasks: Iterable[str], since: float) -> str:
             outcome = read_document(status)
             blocks.append(f"No {task}: {outcome['reason']}" if outcome["reason"] else outcome["summary"])
     # The padding wipes a count of jobs off the terminal's line.
-    return " " * 30 + "\n" + "\n\n".join([*filter(None, blocks), where(results)])
+    return " " * 30 + "\n" + printable("\n\n".join([*filter(None, blocks), where(results)]), keep="\n")
 
 
 def where(results: Path) -> str:

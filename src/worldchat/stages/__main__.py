@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from worldchat.errors import WorldchatError
+from worldchat.errors import WorldchatError, printable
 from worldchat.planning.ending import ERROR_MARK
 from worldchat.stages import tuning
 from worldchat.stages.job import Job
@@ -29,9 +29,15 @@ def _paths(named: dict[str, Any], convert: Callable[[Path], Path]) -> dict[str, 
     }
 
 
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(record.getMessage(), keep="\n")
+
+
 def _start_log(path: Path) -> None:
     """Everything goes to the job's log, and warnings and errors to the terminal too."""
     warnings, errors = logging.StreamHandler(sys.stdout), logging.StreamHandler(sys.stderr)
+    warnings.setFormatter(_Printable())
     warnings.addFilter(lambda record: record.levelno == logging.WARNING)
     errors.setLevel(logging.ERROR)
     log.addHandler(warnings)
@@ -46,7 +52,8 @@ def _run(ticket_path: Path, files: dict[str, Any], threads: int) -> None:
         other.unlink()
     tuning.before_imports()
     stage = importlib.import_module(f"worldchat.stages.{ticket['stage']}")
-    tuning.before_running(stage)
+    if not getattr(stage, "USES_PANDAS", True):
+        tuning.without_pandas()
     with ExitStack() as stack:
         # A job outlives a killed Snakemake. Wait for such a one, or both would write the same files.
         lock = stack.enter_context(ticket_path.with_name("lock").open("w"))

@@ -14,12 +14,12 @@ from worldchat.logs.parse.cache import Account, Cache
 from worldchat.logs.parse.cleaning import REJECTED
 from worldchat.logs.pseudonyms import private_cache
 from worldchat.stages.job import Job
-from worldchat.stages.lean import without_pandas
 from worldchat.storage.atomic import remove
 from worldchat.storage.documents import write_document, write_status
 from worldchat.storage.parquet import write_parquet
 from worldchat.storage.tables import table_of, write_table
 
+USES_PANDAS = False
 log = logging.getLogger("worldchat")
 _SHOWN = 5
 _LEFT_OUT = {
@@ -30,7 +30,6 @@ _LEFT_OUT = {
 }
 
 
-@without_pandas()
 def run(job: Job) -> None:
     pa.set_cpu_count(job.threads)
     pa.enable_signal_handlers(False)  # Arrow would start a thread for them with each file.

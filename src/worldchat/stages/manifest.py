@@ -7,12 +7,19 @@ from typing import Any
 from worldchat.stages.job import Job
 from worldchat.storage.documents import read_document, write_document
 
+_MAY_NAME_PLAYERS = ("chat", "events", "aliases", "ignore_speakers", "ignore_text", "patterns")
+
 
 def run(job: Job) -> None:
-    side_files = [_describe(Path(path)) for path, *_ in job.settings["side_files"]]
+    side_files = [
+        _describe(Path(path)) for path in dict.fromkeys(mark[0] for mark in job.settings["side_files"])
+    ]
+    settings = job.settings["settings"]
+    if settings["input"]["pseudonymise"]:
+        settings["input"] |= {key: "[hidden]" for key in _MAY_NAME_PLAYERS if settings["input"][key]}
     manifest = {
         "simulated": job.simulated,
-        "settings": job.settings["settings"],
+        "settings": settings,
         "inputs": read_document(job.inputs["sources"])["files"] + side_files,
         "versions": job.settings["versions"],
     }

@@ -5,7 +5,6 @@ import gc
 import os
 import sys
 from pathlib import Path
-from types import ModuleType
 
 
 def before_imports() -> None:
@@ -19,13 +18,12 @@ def before_imports() -> None:
             os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", features)
 
 
-def before_running(stage: ModuleType) -> None:
-    """Arrow imports pandas if it can, which takes as long as a short job. A stage may say that it has no use."""
-    if not getattr(stage, "USES_PANDAS", True):
-        sys.meta_path.insert(0, _WithoutPandas())
+def without_pandas() -> None:
+    """Arrow imports pandas if it can, which takes as long as a short job. Arrow remembers, so this is final."""
+    sys.meta_path.insert(0, _WithoutPandas())
 
 
 class _WithoutPandas:
     def find_spec(self, name: str, *_: object) -> None:
         if name == "pandas":
-            raise ModuleNotFoundError("This stage sets USES_PANDAS to False.", name=name)
+            raise ModuleNotFoundError("This process runs without pandas.", name=name)

@@ -94,7 +94,7 @@ def _summary(found: WorldMap, settings: Map, simulated: bool) -> str:
     if found.square != settings.square:
         caption += f" Coarsened from {settings.square:g}, which gave over {settings.max_segments:,} segments."
     rows = [
-        [str(region), f"{sizes[region]:,}", " ".join(term[:20] for term in terms[:6] if term.isprintable())]
+        [str(region), f"{sizes[region]:,}", " ".join(term[:20] for term in terms[:6])]
         for region, terms in _terms_by_region(found).items()
     ]
     table = terminal_table([["region", "segments", "terms"], *rows[:_MOST_PRINTED]], caption, simulated, 3)
