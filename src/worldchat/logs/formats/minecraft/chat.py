@@ -54,7 +54,7 @@ class Chat:
         return matching.with_columns(matching.lacking(said, matching.LOGIN, "text"), channel="everyone")
 
     def _in_own_form(self, rows: pa.Table) -> pa.Table:
-        said = matching.behead(matching.having(rows, f"^{_OWN_FORM}"), _OWN_FORM, "text")
+        said = matching.behead(rows, _OWN_FORM, "text")
         said = matching.with_columns(said, speaker=matching.each_distinct(said["shown"], self._name_in))
         said = matching.kept(said.drop_columns(["shown", "body"]), said["speaker"].is_valid())
         bare = pc.equal(said["tags"], "")

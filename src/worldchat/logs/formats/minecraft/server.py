@@ -27,7 +27,10 @@ _DATE = rf"(?P<date>\d{{4}}-\d\d-\d\d|\d\d(?i:{'|'.join(MONTHS)})t?\.?\d{{4}})[ 
 _LEVEL = "INFO|WARN(?:ING)?|ERROR|SEVERE|FATAL|DEBUG|TRACE|FINE[A-Z]*"
 _STAMP = rf"[>\s]*\[?(?:{_DATE})?(?P<clock>{CLOCK})\]? \[?(?P<thread>(?:[^\]]*/)?(?:{_LEVEL}))\]"
 _LOGGER = r"(?: \[[^\]]*\]:|:| \(Minecraft[^)]*\)| \[Minecraft(?:-Server)?\])?"
-_PREFIX = rf"{_STAMP}{_LOGGER} ?(?:System chat: )?(?:\[Not Secure\] )?"
+_MARKS = r"(?:System chat: )?(?:\[Not Secure\] )?"
+_PREFIX = rf"{_STAMP}{_LOGGER} ?{_MARKS}"
+# RE2 reads this in one pass, several times as fast.
+_USUAL_PREFIX = rf"\[(?P<clock>\d\d:\d\d:\d\d)\] \[(?P<thread>[^\]]*)\]: {_MARKS}"
 _OWN_WORDS = re.compile(
     r"thread[^\]]*/[A-Z]+\]|minecraft|bukkit|\]:? <\S|logged in with|the game|keep up", re.I
 )
@@ -56,7 +59,7 @@ def read(log: LogFile) -> Iterator[Batch]:
     for lines in log.lines():
         rows = matching.rows_of(lines)
         rows = matching.with_columns(rows, body=matching.rewrite(rows["body"], _COLOUR, _COLOUR, ""))
-        rows = calendar.stamp(matching.behead(rows, _PREFIX))
+        rows = calendar.stamp(_entries(rows))
         chatty = matching.each_distinct(rows["thread"], lambda thread: "chat" in thread.lower(), "bool")
         rows = matching.with_columns(
             rows.select(["line", "time", "body"]), chatty=chatty, info=pc.ends_with(rows["thread"], "INFO")
@@ -67,6 +70,14 @@ def read(log: LogFile) -> Iterator[Batch]:
         said = chat.messages(matching.without(matching.kept(rows, rows["info"]), happened))
         context = matching.spread(_without_arguments(rows, said), lines, "time", "body")
         yield Batch(said, happened, None, lines, context)
+
+
+def _entries(rows: pa.Table) -> pa.Table:
+    """The lines that have a prefix, with its `date`, `clock` and `thread` apart from their `body`."""
+    usual = matching.behead(rows, _USUAL_PREFIX)
+    if len(matching.having(matching.without(rows, usual), f"^{_STAMP}")):
+        return matching.behead(rows, _PREFIX)
+    return matching.with_columns(usual, date="")
 
 
 def _without_arguments(rows: pa.Table, said: pa.Table) -> pa.Table:
