@@ -1,10 +1,12 @@
 # Needs the corpus arrays. Splits, groups, trains, scores and evaluates: detection and forensics.
 
 from worldchat.experiments.sweeps import grid_names
+from worldchat.models.preference import by_preference
 from worldchat.models.specs import batch_of, specs_of, tokenisers_of
 
 SPLIT = f"{RESULTS}/split/split.json"
 MODELS = or_stop(specs_of, SETTINGS)
+LEAD = (by_preference(MODELS) or MODELS)[0]["name"]
 BATCHES = {
     batch_of(spec): [other for other in MODELS if batch_of(other) == batch_of(spec)] for spec in MODELS
 }
@@ -198,7 +200,11 @@ rule data_summary:
 rule detection_tables:
     input:
         ticket=ticket(
-            "experiments.tables", "detection", task="detection", grids=grid_names(SETTINGS, "detection")
+            "experiments.tables",
+            "detection",
+            task="detection",
+            lead=LEAD,
+            grids=grid_names(SETTINGS, "detection"),
         ),
         evaluations=evaluations("detection"),
         split=SPLIT,
@@ -224,7 +230,11 @@ rule detection_tables:
 rule forensics_tables:
     input:
         ticket=ticket(
-            "experiments.tables", "forensics", task="forensics", grids=grid_names(SETTINGS, "forensics")
+            "experiments.tables",
+            "forensics",
+            task="forensics",
+            lead=LEAD,
+            grids=grid_names(SETTINGS, "forensics"),
         ),
         evaluations=evaluations("forensics"),
         split=SPLIT,

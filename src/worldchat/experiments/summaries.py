@@ -79,10 +79,10 @@ def precision_layout(rows: list[Row]) -> list[list[Any]]:
     return [["rank", "model", *columns.values()], *body]
 
 
-def headline_lines(rows: list[Row]) -> list[str]:
+def headline_lines(rows: list[Row], model: str) -> list[str]:
     lines = []
     for row in rows:
-        if row["headline"]:
+        if row["headline"] and row["model"] == model:
             sure = f" ({row['auc_low']:.3f} to {row['auc_high']:.3f})" if "auc_low" in row else ""
             verdict = row.get("verdict", "too few events for a verdict")
             lines.append(

@@ -16,7 +16,11 @@ def summary(results: Path, tasks: Iterable[str], since: float) -> str:
         status = results / "status" / f"{task}.json"
         if status.exists() and any(file.stat().st_mtime >= since for file in status.parent.glob(f"{task}.*")):
             outcome = read_document(status)
-            blocks.append(f"No {task}: {outcome['reason']}" if outcome["reason"] else outcome["summary"])
+            blocks.append(
+                f"No {task.replace('_', ' ')}: {outcome['reason']}"
+                if outcome["reason"]
+                else outcome["summary"]
+            )
     # The padding wipes a count of jobs off the terminal's line.
     return " " * 30 + "\n" + printable("\n\n".join([*filter(None, blocks), where(results)]), keep="\n")
 

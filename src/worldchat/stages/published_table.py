@@ -25,6 +25,28 @@ def publish(
     return terminal_table(cells, caption, simulated, labels)
 
 
+def side_by_side(layout: list[list[Any]], caption: str, simulated: bool) -> str:
+    """For the terminal: a table whose second column is the model, with the models in one line."""
+    header, *body = layout
+    models = list(dict.fromkeys(line[1] for line in body))
+    lines: dict[str, list[list[Any]]] = {}
+    for key, _, *values in body:
+        lines.setdefault(key, []).append(values)
+    cells = [
+        [
+            key,
+            *(
+                " / ".join("  -  " if v is None else f"{v:.3f}" for v in column)
+                for column in zip(*own, strict=True)
+            ),
+        ]
+        for key, own in lines.items()
+    ]
+    return terminal_table(
+        [[header[0], *header[2:]], *cells], f"{caption} By {' / '.join(models)}.", simulated
+    )
+
+
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.4f}"

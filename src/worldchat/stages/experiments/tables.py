@@ -8,7 +8,7 @@ from worldchat.experiments import summaries
 from worldchat.experiments.evaluation import Row
 from worldchat.experiments.summaries import SETTING, listed
 from worldchat.stages.job import Job
-from worldchat.stages.published_table import publish
+from worldchat.stages.published_table import publish, side_by_side
 from worldchat.storage.documents import read_document, write_status
 from worldchat.storage.parquet import take_rows
 from worldchat.storage.tables import table_of, write_table
@@ -47,17 +47,20 @@ def run(job: Job) -> None:
     _write_hits(job, listed(rows, "hits"))
 
     caption = f"{task.capitalize()}: area under the ROC curve (0.5 is chance, 1 is perfect)."
-    blocks = [publish(job.outputs["aucs"], summaries.auc_layout(rows), caption, job.simulated, labels=2)]
+    aucs = _publish(job, "aucs", summaries.auc_layout(rows), caption)
+    blocks = ["\n".join([aucs, *summaries.headline_lines(rows, job.settings["lead"])])]
     if "precision" in job.outputs:
-        caption = "Forensics: precision at each rank of the suspected participants."
-        blocks.append(
-            publish(job.outputs["precision"], summaries.precision_layout(rows), caption, job.simulated, 2)
-        )
-    blocks.append("\n".join(f"  {line}" for line in summaries.headline_lines(rows)))
+        caption = "Forensics: precision at each rank of the suspects."
+        blocks.append(_publish(job, "precision", summaries.precision_layout(rows), caption))
     reason = Split.load(job.inputs["split"]).reason
     if not rows and not reason:
         reason = "the settings list no activity, or no grid or span for it."
-    write_status(job.outputs["status"], "\n\n".join(blocks), reason)
+    write_status(job.outputs["status"], "\n\n".join(filter(None, blocks)), reason)
+
+
+def _publish(job: Job, output: str, layout: list[list], caption: str) -> str:
+    publish(job.outputs[output], layout, caption, job.simulated, labels=2)
+    return side_by_side(layout, caption, job.simulated) if layout[1:] else ""
 
 
 def _write_hits(job: Job, hits: list[Row]) -> None:
