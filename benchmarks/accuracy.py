@@ -1,4 +1,4 @@
-"""Prints the tables of docs/models.md: the detection AUC of every model on a config's logs.
+"""Prints the tables of docs/models.md: the AUC of every model on a config's logs.
 
     python benchmarks/accuracy.py CONFIG FOLDER            every model, on the test side
     python benchmarks/accuracy.py CONFIG FOLDER --ideas    `best` without each of its parts, on dev
@@ -53,7 +53,8 @@ FEATURES = {
     "closest messages and gaps": r"\.(previous|first|last|next)\.",
     "the rest of the world": r"^world\.",
     "neighbouring squares": r"^(margin|best_neighbour)\.",
-    "place and its record": r"^(x|y|record\.\w+)$",
+    "who names whom": r"^named\.",
+    "place, and the record of a place or player": r"^(x|y|record\.\w+)$",
 }
 
 
@@ -67,17 +68,17 @@ def without(pattern):
     return patch.object(Surroundings, "describe", fewer)
 
 
-def on_test(folder, config):
-    run(folder, config | {"models": MODELS}, "results/tables/detection.csv", "--cores", "2")
+def on_test(folder, config, task):
+    run(folder, config | {"models": MODELS}, f"results/tables/{task}.csv", "--cores", "2")
     aucs = {}
-    with (folder / "results/tables/detection.csv").open() as file:
+    with (folder / f"results/tables/{task}.csv").open() as file:
         for row in csv.DictReader(file):
-            grid = Grid(float(row["span_s"]), float(row["square"] or 0) or None)
+            grid = Grid(float(row["span_s"]), float(row.get("square") or 0) or None)
             aucs.setdefault(row["model"], {})[row["activity"], grid.label] = float(row["auc"] or "nan")
     return aucs
 
 
-def on_dev(folder, config):
+def on_dev(folder, config, task):
     results = folder / "results"
     words = [f"results/corpus/words/{tokeniser}" for tokeniser in ("words", "chat")]
     run(folder, config, "results/split/split.json", *words, "--cores", "2")
@@ -101,7 +102,7 @@ def on_dev(folder, config):
     cut = int(messages.time[messages.between(None, end).stop * 3 // 4])
     activities = {activity.name: events.of(dict(activity)) for activity in settings.activities}
     dev, aucs = messages[messages.between(cut, end)], {}
-    for grid in map(Grid.named, grid_names(settings, "detection")):
+    for grid in map(Grid.named, grid_names(settings, task)):
         earlier = {name: own.between(None, cut) for name, own in activities.items()}
         training, groups = (
             Training(messages[messages.between(None, cut)], earlier, grid),
@@ -111,7 +112,8 @@ def on_dev(folder, config):
             with change:
                 scores = train_model(spec, training).score(dev, groups)
             for number, (name, own) in enumerate(activities.items()):
-                ranking = Ranking.of(scores.of(number, groups), groups.labels(own.between(cut, end)))
+                judged = groups.judged(happened := own.between(cut, end))
+                ranking = Ranking.of(scores.of(number, groups)[judged], groups.labels(happened)[judged])
                 aucs.setdefault(trial, {})[name, grid.label] = ranking.auc
     return aucs
 
@@ -137,11 +139,12 @@ def main():
     parser.add_argument("config", type=Path, help="its relative paths count from the working directory")
     parser.add_argument("folder", type=Path, help="where the workflow runs")
     parser.add_argument("--ideas", action="store_true")
+    parser.add_argument("--task", choices=["detection", "forensics"], default="detection")
     arguments = parser.parse_args()
     config = (yaml.load(arguments.config.read_bytes(), yaml.BaseLoader) or {}) | {"results": "results"}
     for kind in {"chat", "events"} & set(config.get("input", {})):
         config["input"][kind] = [str(Path(path).resolve()) for path in config["input"][kind]]
-    show((on_dev if arguments.ideas else on_test)(arguments.folder, config))
+    show((on_dev if arguments.ideas else on_test)(arguments.folder, config, arguments.task))
 
 
 if __name__ == "__main__":
