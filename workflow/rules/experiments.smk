@@ -105,7 +105,7 @@ rule train:
     benchmark:
         f"{RESULTS}/benchmarks/train/{{grid}}/{{batch}}.tsv"
     resources:
-        mem_mb=by_batch(grows(300, 400), grows(600, 300)),
+        mem_mb=by_batch(grows(300, 400), grows(700, 350)),
         runtime=by_batch(grows(1, 0.1), grows(3, 1.5)),
     params:
         files=named_files,
@@ -131,7 +131,7 @@ rule score:
     benchmark:
         f"{RESULTS}/benchmarks/score/{{grid}}/{{batch}}.tsv"
     resources:
-        mem_mb=by_batch(grows(300, 200), grows(400, 300)),
+        mem_mb=by_batch(grows(300, 200), grows(500, 350)),
         runtime=by_batch(grows(1, 0.1), grows(3, 1.5)),
     params:
         files=named_files,

@@ -13,7 +13,8 @@ from worldchat.models.best.cues import CUES, cues_of
 from worldchat.models.best.terms import Terms
 from worldchat.models.best.view import View
 
-_CUED_MESSAGES = 20_000
+# The most for one cue, and for all together.
+_CUED_MESSAGES = 20_000, 240_000
 _ORDINARY_MESSAGES = 10_000, 80_000
 _CHUNK = 1 << 20
 
@@ -82,9 +83,10 @@ def _sample(cues: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, 
         return random.choice(count, min(count, most), replace=False)
 
     chosen = np.zeros(len(cues), bool)
+    each = min(_CUED_MESSAGES[0], _CUED_MESSAGES[1] // cues.shape[1])
     for column in cues.T:
         cued = np.flatnonzero(column)
-        chosen[cued[some(len(cued), _CUED_MESSAGES)]] = True
+        chosen[cued[some(len(cued), each)]] = True
     ordinary = some(len(cues), int(np.clip(2 * chosen.sum(), *_ORDINARY_MESSAGES)))
     chosen[ordinary] = True
     rows = np.flatnonzero(chosen)
