@@ -36,6 +36,7 @@ models:                     # a variant: {name: paper99, kind: paper, smoothing:
 
 best:
   past_only: false          # true reads nothing later than the window it scores
+  lead_time: 0s
 
 detection:
   grids:                    # without `square`, a grid groups by time alone

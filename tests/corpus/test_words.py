@@ -43,3 +43,5 @@ def test_counts_and_sums_of_chosen_rows():
     assert list(words[1:].counts()) == [0, 1, 1]
     assert list(words[np.array([3, 0])].counts(np.array([10, 1]))) == [2, 11, 0]
     assert list(words.sums(np.array([1.0, 10, 100]))) == [12, 0, 100, 10, 0]
+    values = np.arange(18.0).reshape(3, 2, 3)
+    assert (words.sums(values)[0] == 2 * values[0] + values[1]).all()

@@ -97,7 +97,7 @@ class Words:
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each message, the sum of its words' values. `values` has a row for each word."""
-        columns = values.T.reshape(math.prod(values.shape[1:]), len(values))
+        columns = values.reshape(len(values), math.prod(values.shape[1:])).T
         total = np.zeros((len(columns), len(self)))
         for rows, chunk in self._chunks(_CHUNK):
             spoken = np.flatnonzero(chunk.lengths)
