@@ -146,6 +146,7 @@ def test_the_activity_that_speaks_for_an_event(trained):
     languages = trained[-1]
     assert languages.of(Query(0, type="kill", name="harpy")).activity == "all"
     assert languages.of(Query(0, type="kill", name="ogre")).activity == "ogres"
+    assert languages.of(Query(0, type="Kill", name="Ogre")).activity == "ogres"
     assert languages.of(Query(0)).activity == "all"
     assert languages.of(Query(0, type="death")) is None
 

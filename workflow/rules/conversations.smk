@@ -17,7 +17,9 @@ GROUPING_FILES = fingerprints(label_files(OWN_LABELS, GROUPING_LABELS)) if OWN_L
 LEARNS = bool(LABEL_INPUT or GROUPING_FILES)
 
 TARGETS["conversations"] = [
-    *(f"{RESULTS}/tables/{name}.csv" for name in ("conversations", "grouping", "freshness")),
+    f"{RESULTS}/tables/conversations.csv",
+    *published("grouping"),
+    *published("freshness"),
     *figure("freshness"),
     f"{RESULTS}/status/conversations.json",
 ]

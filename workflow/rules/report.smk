@@ -38,6 +38,7 @@ rule page:
         ticket=ticket("report.page", settings=SETTINGS, tasks=[*TARGETS, "manifest"]),
         tasks=list(dict.fromkeys(file for files in TARGETS.values() for file in files)),
         further=[MANIFEST, SOURCES, SPLIT, FOUND, *rules.learn_roles.output, *rules.write_sheet.output],
+        evaluations=evaluations("detection") + evaluations("forensics"),
         chat=CHAT,
         event_table=EVENTS,
         events=EVENT_ARRAYS,

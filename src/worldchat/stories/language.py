@@ -83,9 +83,9 @@ class Languages:
         fitting = [
             (activity, language)
             for activity, language in self._known
-            if query.type in ("", activity["type"])
-            and (not activity["names"] or query.name in activity["names"])
+            if query.type.casefold() in ("", activity["type"].casefold())
+            and (not activity["names"] or query.name.casefold() in map(str.casefold, activity["names"]))
         ]
         fitting.sort(key=lambda pair: (not pair[0]["names"], pair[0]["min_party"]))
         # Without a type, activities of several types leave it open what the event was.
-        return fitting[0][1] if len({activity["type"] for activity, _ in fitting}) == 1 else None
+        return fitting[0][1] if len({activity["type"].casefold() for activity, _ in fitting}) == 1 else None

@@ -1,10 +1,14 @@
 """Detection and forensics: verdicts, ROC curves, sweeps, telling words and top hits."""
 
+from itertools import islice
+
 from markupsafe import Markup
 
 from worldchat.config.experiments import Activity
 from worldchat.corpus.grid_names import grid_name
 from worldchat.experiments import published
+from worldchat.models.preference import by_preference
+from worldchat.models.specs import specs_of
 from worldchat.report.page.run import Row, Run, grouped
 
 _MOST_ACTIVITIES = 12
@@ -19,9 +23,10 @@ _NUMBERS += " rank weight fpr tpr x y score probability messages false_alarms_pe
 
 def gather(run: Run, task: str) -> Row:
     # The first model speaks for the run. It is fixed beforehand, never picked by its result on the test side.
-    models = sorted(run.settings.models, key=lambda model: {"best": 0, "volume": 2}.get(model.kind, 1))
-    kinds = {model.name: model.kind for model in models[:_MOST_MODELS]}
-    lead = models[0].name
+    specs = specs_of(run.settings)
+    ordered = {spec["name"]: spec["kind"] for spec in by_preference(specs) + specs}
+    kinds = dict(islice(ordered.items(), _MOST_MODELS))
+    lead = next(iter(kinds))
     details = ["roc", "words", "hits", "hit_messages", *(["alarms"] if task == "detection" else [])]
     tables = {name: grouped(_read(run, f"{task}_{name}"), "activity", "model", "grid") for name in details}
     by_model = grouped(_read(run, task), "model")
