@@ -9,8 +9,9 @@ from worldchat.config.conversations import Conversations
 from worldchat.config.players import Players
 from worldchat.conversations.grouping import messages_of
 from worldchat.conversations.rules import group_by_rules
+from worldchat.measures.significance import benjamini_hochberg
 from worldchat.players import habits, profiles
-from worldchat.players.directory import benjamini_hochberg, directory
+from worldchat.players.directory import directory
 from worldchat.players.friends import friends
 from worldchat.players.habits import Habits
 from worldchat.players.pages import yellow_pages

@@ -1,7 +1,5 @@
 """Groups a chat table that is in memory, without the workflow."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 
@@ -14,9 +12,8 @@ from worldchat.conversations.names import TOKENISER
 from worldchat.conversations.paper import group_by_freshness
 from worldchat.conversations.reference import Reference
 from worldchat.conversations.rules import group_by_rules
-from worldchat.corpus.encoding import encode_messages
+from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.tokenising import tokenise
 from worldchat.durations import microseconds
 from worldchat.errors import WorldchatError
 
@@ -53,8 +50,7 @@ def group_conversations(
 
 def messages_of(chat: pa.Table, settings: Conversations) -> Messages:
     """The arrays that every grouping works on."""
-    messages = replace(encode_messages(chat), words={TOKENISER: tokenise(chat["text"], TOKENISER)})
-    return with_audience(messages, [chat], settings)
+    return with_audience(encode_chat(chat, [TOKENISER]), [chat], settings)
 
 
 def reference_of(

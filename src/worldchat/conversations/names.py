@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -154,7 +153,7 @@ def _fits(messages: Messages, used: np.ndarray, vocative: np.ndarray) -> np.ndar
         text = vocabulary[word]
         fits = spellings.get(text, {})
         if loose and not fits and _SHORTEST_SLIP <= len(text) <= _LONGEST_NAME:
-            fits = {player: LOOSE for form in _slips(text) for player in slips.get(form, ())}
+            fits = {player: LOOSE for form in slips_of(text, kept=1) for player in slips.get(form, ())}
             # A name that runs into the next word, as in `mira:hello`.
             for end in range(_SHORTEST_SLIP, len(text)):
                 fits |= {who: LOOSE for who, match in spellings.get(text[:end], {}).items() if match == FULL}
@@ -182,9 +181,9 @@ def _forms(name: str) -> tuple[dict[str, int], set[str]]:
         forms |= {piece: PART for piece in chat(name)[:1] if len(piece) > 1}
     if len(whole) > 1:
         forms[whole] = FULL
-    return forms, set(_slips(whole)) if len(whole) >= _SHORTEST_SLIP else set()
+    return forms, set(slips_of(whole, kept=1)) if len(whole) >= _SHORTEST_SLIP else set()
 
 
-def _slips(word: str) -> Iterable[str]:
-    """Two words that differ by one letter, or by two that swapped places, share one of these."""
-    return [word, *(word[:gap] + word[gap + 1 :] for gap in range(1, len(word)))]
+def slips_of(word: str, kept: int = 0) -> list[str]:
+    """Two words one letter or one swap apart share one of these, if their first `kept` letters agree."""
+    return [word, *(word[:gap] + word[gap + 1 :] for gap in range(kept, len(word)))]

@@ -1,12 +1,12 @@
 """The top-ranked places, times and players, with their messages and the words behind each score."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from worldchat.experiments.peaks import highest_peaks
 from worldchat.experiments.trial import Trial, describe_groups
+from worldchat.measures.odds import probability_of
 
 HITS = 10
 _MESSAGES_SHOWN = 20
@@ -33,7 +33,7 @@ def top_hits(
             {name: column[number] for name, column in places.items()}
             | {
                 "score": score,
-                "probability": 1 / (1 + math.exp(-score)) if scorer.calibrated else None,
+                "probability": float(probability_of(score)) if scorer.calibrated else None,
                 "positive": bool(labels[group]),
                 "messages": len(rows),
                 "rows": trial.first_row + np.sort(shown),

@@ -11,6 +11,7 @@ from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.experiments.peaks import highest_peaks
 from worldchat.logs.schema import TIME
+from worldchat.measures.odds import probability_of
 from worldchat.models.base import Model
 
 # An incident reaches as far as scores stay above this share of its peak's height over the median.
@@ -46,7 +47,7 @@ def rank_incidents(model: Model, messages: Messages, activity: str, count: int) 
     }
     for rank, windows in enumerate(merge_windows(groups, scores, count), 1):
         score = scores[windows[0]]
-        probability = np.exp(-np.logaddexp(0, -score)) if model.calibrated else None
+        probability = float(probability_of(score)) if model.calibrated else None
         figures = {"rank": rank, "score": score, "probability": probability, "windows": len(windows)}
         rows.append(about | figures | _describe(model, activity, messages, groups, windows))
     return pa.Table.from_pylist(rows, INCIDENTS)

@@ -13,6 +13,7 @@ from scipy.special import chdtrc, xlogy
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
+from worldchat.measures.significance import benjamini_hochberg
 
 _MOST_MESSAGES = 500_000
 _FEWEST_EVENTS = 5
@@ -93,8 +94,7 @@ def _standing_out(counts: np.ndarray, words: Words) -> list[dict[str, Any]]:
     expected = seen.sum(axis=1, keepdims=True) * sides / sides.sum()
     g = 2 * xlogy(seen, seen / expected).sum(axis=1).clip(0)
     order = np.argsort(-g, kind="stable")
-    holds = chdtrc(1, g[order]) <= _FALSE_DISCOVERIES * np.arange(1, len(g) + 1) / len(g)
-    kept = order[: np.flatnonzero(holds).max(initial=-1) + 1]
+    kept = order[benjamini_hochberg(chdtrc(1, g[order])) <= _FALSE_DISCOVERIES]
     return [
         {
             "side": side,

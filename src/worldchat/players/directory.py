@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import betainc
 
+from worldchat.measures.significance import benjamini_hochberg
 from worldchat.players.profiles import Parts, Profiles
 
 
@@ -37,14 +38,6 @@ def chance_of_at_least(share: np.ndarray, average: np.ndarray, trials: np.ndarra
     """The binomial upper tail, continued to counts that are not whole numbers."""
     hits = share * trials
     return np.where(hits > 0, betainc(np.maximum(hits, 1e-12), trials - hits + 1, average), 1.0)
-
-
-def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
-    """scipy.stats has this too, but takes a second to import."""
-    order = np.argsort(p_values)[::-1]
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
-    return adjusted
 
 
 def _longest(parts: Parts, players: np.ndarray, roles: np.ndarray, role_count: int) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 
 from worldchat.corpus.messages import Messages
 from worldchat.durations import MICROSECONDS
+from worldchat.roles.scheme import OTHER
 
-OTHER = "other"
 FEWEST_PLAYERS = 10
 """With fewer there is no telling what is usual."""
 _SHORTEST_SECONDS = 30

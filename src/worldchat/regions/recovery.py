@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 from sklearn.metrics import adjusted_rand_score
 
+from worldchat.corpus.grids import find
 from worldchat.regions.segments import HOLDERS, Segments, half_cells
 from worldchat.storage.tables import table_of
 
@@ -20,8 +21,8 @@ def recovery(segments: Segments, region: np.ndarray, terrain: pa.Table) -> pa.Ta
     names, kind = np.unique(terrain["terrain"].to_pylist(), return_inverse=True)
     windows = segments.windows
     holders = half_cells(terrain["x"].to_numpy(), terrain["y"].to_numpy(), segments.square)[:, None] + HOLDERS
-    segment = np.searchsorted(windows, holders).clip(max=len(windows) - 1)
-    point, holder = np.nonzero(windows[segment] == holders)
+    segment = find(windows, holders)
+    point, holder = np.nonzero(segment >= 0)
     votes = np.zeros((len(windows), len(names)))
     np.add.at(votes, (segment[point, holder], kind[point]), 1)
     known = votes.any(axis=1)

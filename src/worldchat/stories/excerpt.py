@@ -1,7 +1,7 @@
 """The stretch of chat around an event, fetched without reading the rest."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -9,9 +9,8 @@ import pyarrow as pa
 from worldchat.config.conversations import Conversations
 from worldchat.conversations.audience import with_audience
 from worldchat.conversations.names import TOKENISER
-from worldchat.corpus.encoding import encode_messages
+from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.tokenising import tokenise
 from worldchat.stories.query import Query
 
 # Every pair of an excerpt's messages is weighed, so a very busy one is thinned to this many.
@@ -39,8 +38,7 @@ def excerpts(
     """`take` gives the normalised chat's rows at some positions. It is called once."""
     wanted = [_rows_around(query, messages) for query in queries]
     table = take(np.concatenate([np.zeros(0, np.int64), *wanted]))
-    fetched = with_audience(encode_messages(table), [table], settings)
-    fetched = replace(fetched, words={TOKENISER: tokenise(table["text"], TOKENISER)})
+    fetched = with_audience(encode_chat(table, [TOKENISER]), [table], settings)
     start = 0
     for query, rows in zip(queries, wanted, strict=True):
         own = slice(start, start + len(rows))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from worldchat.measures.odds import probability_of
 from worldchat.stories.clues import find_clues
 from worldchat.stories.excerpt import Excerpt
 from worldchat.stories.language import Language
@@ -36,7 +37,7 @@ def tell(
 
 
 def weigh(clues: Mapping[str, np.ndarray], weights: Mapping[str, float]) -> np.ndarray:
-    return 1 / (1 + np.exp(-sum(weight * clues[name] for name, weight in weights.items())))
+    return probability_of(sum(weight * clues[name] for name, weight in weights.items()))
 
 
 def _reason(clue: Mapping[str, float], telling: list[str], known_party: bool) -> str:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from lemminflect import getAllLemmas
 
 from worldchat.config.settings import Settings
+from worldchat.conversations.names import slips_of
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
 from worldchat.storage.parquet import read_parts
@@ -56,7 +57,7 @@ class Privacy:
             piece for own in pieces for piece in own if len(own) == 1 or not getAllLemmas(piece)
         }
         self._listed = " ".join(self._whole)
-        self._slips = {slip for part in self._parts if 4 <= len(part) <= 30 for slip in _slips(part)}
+        self._slips = {slip for part in self._parts if 4 <= len(part) <= 30 for slip in slips_of(part)}
         self._longest = min(40, max(map(len, self._whole), default=0))
         self._widespread = _widespread(messages, words)
 
@@ -93,12 +94,7 @@ class Privacy:
             word = _squash(word) or word
         elif len(word) < _SHORTEST_PIECE or word in _COMMON_PIECES or getAllLemmas(word):
             return False
-        return word in self._listed or not self._slips.isdisjoint(_slips(word))
-
-
-def _slips(word: str) -> list[str]:
-    """Two words within one edit of each other share one of these."""
-    return [word, *(word[:cut] + word[cut + 1 :] for cut in range(len(word)))]
+        return word in self._listed or not self._slips.isdisjoint(slips_of(word))
 
 
 def _squash(text: str) -> str:

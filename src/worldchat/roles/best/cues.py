@@ -8,9 +8,9 @@ from importlib.resources import files
 import numpy as np
 import yaml
 
+from worldchat.conversations.names import TOKENISER
 from worldchat.corpus.tokenisers import TOKENISERS
 from worldchat.corpus.words import Vocabulary, Words
-from worldchat.roles.best.terms import TOKENISER
 from worldchat.roles.counting import tally, with_values
 from worldchat.roles.scheme import OTHER, TASKS, Scheme
 from worldchat.roles.talks import Talks

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from worldchat.roles.best.terms import TOKENISER
+from worldchat.conversations.names import TOKENISER
+from worldchat.durations import MICROSECONDS
 from worldchat.roles.talks import Talks
 
 
@@ -12,7 +13,9 @@ def manner(talks: Talks) -> dict[str, np.ndarray]:
     sizes, cast = np.diff(talks.offsets), np.diff(talks.cast_offsets)
     lengths = talks.messages.words[TOKENISER].lengths.astype(float)
     position = np.arange(len(speaker)) - talks.offsets[talks.conversation]
-    pause = np.where(position > 0, np.log1p(np.diff(talks.messages.time, prepend=0).clip(0) / 1e6), 0)
+    pause = np.where(
+        position > 0, np.log1p(np.diff(talks.messages.time, prepend=0).clip(0) / MICROSECONDS), 0
+    )
     repeats = np.diff(speaker, prepend=-1) == 0
     progress = (position + 0.5) / sizes[talks.conversation]
     columns = [np.ones(len(speaker)), lengths, pause, position > 0, repeats, progress]

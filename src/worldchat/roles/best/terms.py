@@ -6,11 +6,12 @@ from functools import lru_cache
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from worldchat.conversations.names import TOKENISER
+from worldchat.corpus.grids import find
 from worldchat.corpus.words import Vocabulary, Words
 from worldchat.roles import counting
 from worldchat.roles.talks import Talks
 
-TOKENISER = "chat"
 _NGRAMS = (4,)
 _WORDS_AT_ONCE = 1 << 16
 # The squared length of about one rare word. It keeps a lone "ok" from weighing as much as a speech.
@@ -69,11 +70,9 @@ class Terms:
         used, local = _distinct(said)
         known, spelling = (whole[used] for whole in _look_up(self, said.vocabulary))
         message, keys = _pair_keys(said, known[local], len(self.words))
-        place = np.searchsorted(self.pairs, keys)
-        pair = np.where(np.append(self.pairs, -1)[place] == keys, place, -1)
         return Reading(
             counting.tally(np.repeat(np.arange(len(said)), said.lengths), local, (len(said), len(used))),
-            counting.tally(message, pair, (len(said), len(self.pairs))),
+            counting.tally(message, find(self.pairs, keys), (len(said), len(self.pairs))),
             known,
             spelling,
             self.word_idf[known],

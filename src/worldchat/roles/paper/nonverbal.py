@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 
 from worldchat.config.roles import Nonverbal
+from worldchat.durations import MICROSECONDS
 from worldchat.roles.counting import tally
 from worldchat.roles.talks import Talks
 
@@ -21,7 +22,7 @@ def nonverbal_features(talks: Talks, task: str) -> np.ndarray:
     channel = messages.extra["channel"]
     located = np.flatnonzero(np.isfinite(x))
     before, after = _steps(item, np.arange(len(item)))
-    pauses = (messages.time[after] - messages.time[before]) / 1e6
+    pauses = (messages.time[after] - messages.time[before]) / MICROSECONDS
     start, end = _steps(talks.participant, located)
     features = [
         *_moments(item, lengths, count),

@@ -4,8 +4,8 @@ import zlib
 
 import numpy as np
 
+from worldchat.conversations.names import TOKENISER
 from worldchat.corpus.messages import Messages
-from worldchat.roles.best.terms import TOKENISER
 from worldchat.roles.talks import Talks
 
 SHOWN_MESSAGES = 40

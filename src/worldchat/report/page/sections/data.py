@@ -4,7 +4,7 @@ import numpy as np
 from markupsafe import Markup
 
 from worldchat.corpus.split import Split
-from worldchat.durations import seconds
+from worldchat.durations import MICROSECONDS, seconds
 from worldchat.report.page.run import Row, Run
 
 _COUNTS = "records messages events empty skipped duplicates rejected"
@@ -47,9 +47,9 @@ def _timeline(run: Run, split: Split) -> Row:
     start, end = int(time[len(time) // 200]), int(time[-1 - len(time) // 200])
     if last - first <= 3 * (end - start):
         start, end = first, last
-    needed = (end - start) / 1e6 / _MOST_BARS
+    needed = (end - start) / MICROSECONDS / _MOST_BARS
     length = next((s for s in map(seconds, _BAR_LENGTHS) if s >= needed), (needed // 86400 + 1) * 86400)
-    step = int(length * 1e6)
+    step = int(length * MICROSECONDS)
     edges = np.arange(start // step, end // step + 2) * step
     middles = edges[:-1] + step // 2
     sides = np.full(len(middles), "train")
