@@ -92,6 +92,8 @@ class Run:
 
     def __getitem__(self, name):
         special = {"words": "words/chat", "sheet": "note", "table": "roles"}
+        if name.endswith(("_shares", "_methods")):
+            return self.folder / f"{name}.tex"
         return [] if name.endswith("_figure") else self.folder / special.get(name, name)
 
     def __call__(self, *stages, threads=1):

@@ -21,8 +21,8 @@ TARGETS["roles"] = [
     *(f"{RESULTS}/tables/{name}.csv" for name in ("roles", "label_shares")),
     *JUDGED_TABLES.values(),
     *LABELLING_LATEX.values(),
-    *figure("confusion_activity"),
-    *figure("confusion_role"),
+    *figure("activity_confusion"),
+    *figure("role_confusion"),
     f"{RESULTS}/status/roles.json",
 ]
 
@@ -189,8 +189,8 @@ rule summarise_roles:
     output:
         **LABELLING_LATEX,
         shares=f"{RESULTS}/tables/label_shares.csv",
-        activity_figure=figure("confusion_activity"),
-        role_figure=figure("confusion_role"),
+        activity_figure=figure("activity_confusion"),
+        role_figure=figure("role_confusion"),
         status=f"{RESULTS}/status/roles.json",
     log:
         f"{RESULTS}/logs/roles/summarise.log",

@@ -1,9 +1,11 @@
 """The result tables' columns, and the paper's tables II, III and V to VII as text with a caption."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from worldchat.roles.examples import Examples
 from worldchat.roles.scheme import TASKS
 
 COLUMNS = {
@@ -15,9 +17,32 @@ COLUMNS = {
     "labelling_tests": ("task", "model", "rival", "difference", "pairs", "wins", "losses", "p"),
     "confusion": ("task", "model", "label", "predicted", "count"),
 }
+SHARE_COLUMNS = ("task", "label", "labelled", "labelled_share", "found", "found_share", "basis")
 _Rows = Sequence[dict[str, Any]]
 Captioned = tuple[list[list[str]], str]
 _METHODS_SHOWN = 8
+
+
+def label_shares(examples: Examples, about: dict[str, Any]) -> list[dict[str, Any]]:
+    """`about` describes the assigned roles. Conversations picked for a sheet are no sample, and do not count."""
+    rows = []
+    for task, names in zip(TASKS, (about["activities"], about["roles"]), strict=True):
+        labels = examples.labels[task][examples.fair[examples.conversations(task)]]
+        counts = {
+            "labelled": Counter(labels[labels != ""].tolist()),
+            "found": Counter(
+                dict(zip(names, about["counts"][task], strict=True)) if task in about["guessed"] else {}
+            ),
+        }
+        for name in dict.fromkeys([*counts["found"], *counts["labelled"]]):
+            row = {"task": task, "label": name, "basis": about["basis"]}
+            for source, own in counts.items():
+                row |= {
+                    source: own[name],
+                    f"{source}_share": own[name] / own.total() if own.total() else None,
+                }
+            rows.append(row)
+    return rows
 
 
 def share_table(shares: _Rows, task: str, caveat: str) -> Captioned:

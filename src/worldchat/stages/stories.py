@@ -1,6 +1,5 @@
 """Tells the stories of the largest events, and in the simulated world judges stories against the truth."""
 
-import numpy as np
 import pyarrow as pa
 
 from worldchat.config.conversations import Conversations
@@ -14,16 +13,11 @@ from worldchat.storage.parquet import read_parquet, take_rows
 from worldchat.storage.tables import read_table, table_of, write_table
 from worldchat.stories.archive import Archive
 from worldchat.stories.language import Languages
+from worldchat.stories.largest import COLUMNS, largest_stories
 from worldchat.stories.quality import SIMPLE_RULE, judge, true_stories
-from worldchat.stories.query import largest_first, queries_of
-from worldchat.stories.story import tell
+from worldchat.stories.query import queries_of
 
 USES_PANDAS = False
-_STORIES = 10
-# An event that nobody spoke of has no story, so more are tried than told.
-_TRIED = 40
-_COLUMNS = ["event", "event_time", "type", "name", "party"]
-_COLUMNS += ["id", "time", "speaker", "channel", "text", "score", "reason"]
 
 
 def run(job: Job) -> None:
@@ -34,8 +28,8 @@ def run(job: Job) -> None:
     archive = Archive(job.inputs["chat"], job.inputs["events"], messages, languages, conversations)
     events = Events.load(job.inputs["event_arrays"])
 
-    stories = _largest_stories(archive, events, job.settings["activities"])
-    write_table(job.outputs["stories"], stories or table_of([], _COLUMNS), job.simulated)
+    stories = largest_stories(archive, events, job.settings["activities"])
+    write_table(job.outputs["stories"], stories or table_of([], COLUMNS), job.simulated)
     summary = f"Stories: {len(stories)} of the largest events are told in tables/stories.csv."
     if job.simulated:
         quality = _quality(archive, events, job)
@@ -49,32 +43,6 @@ def run(job: Job) -> None:
         write_status(job.outputs["status"], reason="nobody spoke of the largest events.")
     else:
         write_status(job.outputs["status"], reason="the logs hold no events. List some under input.events.")
-
-
-def _largest_stories(archive: Archive, events: Events, activities: list[dict]) -> list[pa.Table]:
-    """The events of an activity come before others."""
-    wanted = np.zeros(len(events), bool)
-    for activity in activities:
-        wanted[events.of(activity).row] = True
-    order = largest_first(events.party)
-    order = order[np.argsort(~wanted[order], kind="stable")]
-    table = take_rows(archive.events, order[:_TRIED])
-    stories: list[pa.Table] = []
-    told: set[str] = set()
-    for number, excerpt in enumerate(archive.around(queries_of(table))):
-        story = tell(excerpt, archive.languages.of(excerpt.query))
-        ids = set(story["id"].to_pylist())
-        # Events that follow each other closely share one story.
-        if len(ids) < 2 or 2 * len(ids & told) > len(ids):
-            continue
-        told |= ids
-        event = table.take([number] * len(story))
-        about = [*event.select(["id", "time", "type", "name"]).columns]
-        about.append(pa.repeat(len(excerpt.query.players), len(story)))
-        stories.append(pa.table([*about, *story.select(_COLUMNS[5:]).columns], _COLUMNS))
-        if len(stories) == _STORIES:
-            break
-    return stories
 
 
 def _quality(archive: Archive, events: Events, job: Job) -> pa.Table:

@@ -7,9 +7,9 @@ from worldchat.conversations.reference import Reference
 from worldchat.corpus.messages import Messages
 from worldchat.measures.grouping import MEASURES
 from worldchat.stages.job import Job
+from worldchat.stages.published_table import publish
 from worldchat.storage.arrays import read_arrays
 from worldchat.storage.documents import write_status
-from worldchat.storage.layout import latex_table, terminal_table
 from worldchat.storage.tables import table_of, write_table
 
 USES_PANDAS = False
@@ -29,11 +29,9 @@ def run(job: Job) -> None:
                 [row["model"], *("" if np.isnan(row[name]) else f"{row[name]:.3f}" for name in MEASURES)]
             )
     caption = f"Grouping on the {side} side."
-    job.outputs["latex"].write_text(latex_table(cells, caption, job.simulated))
+    shown = publish([job.outputs["latex"]], cells, caption, job.simulated)
 
     counts = {model: int((found[model] == np.arange(len(messages))).sum()) for model in found}
     summary = f"{counts['best']:,} conversations by best ({methods['best']}), {counts['paper']:,} by paper."
-    summary += (
-        "\n" + terminal_table(cells, caption, job.simulated) if rows else " No labels to judge them by."
-    )
+    summary += f"\n{shown}" if rows else " No labels to judge them by."
     write_status(job.outputs["status"], summary, None if len(messages) else "the logs hold no messages.")

@@ -7,7 +7,7 @@ from worldchat.report.figures.canvas import empty_figure, save_figure
 from worldchat.report.figures.freshness import freshness_figure
 from worldchat.stages.conversations.loading import load_chat
 from worldchat.stages.job import Job
-from worldchat.storage.layout import latex_table
+from worldchat.stages.published_table import publish
 from worldchat.storage.tables import table_of, write_table
 
 _SHOWN = {"p_miss": "misses", "p_false_alarm": "false alarms", "error": "mean", "one_to_one": "one-to-one"}
@@ -22,7 +22,7 @@ def run(job: Job) -> None:
     cells = [["freshness (s)", *_SHOWN.values()]]
     cells += [[str(row["freshness_s"]), *(f"{row[name]:.2%}" for name in _SHOWN)] for row in sweep]
     caption = "Grouping by connectivity and freshness, on the training side."
-    job.outputs["latex"].write_text(latex_table(cells, caption, job.simulated))
+    publish([job.outputs["latex"]], cells, caption, job.simulated)
     if sweep:
         figure = freshness_figure(sweep, seconds(settings.freshness))
     else:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from worldchat.config.regions import Map
 from worldchat.corpus.events import Events
@@ -19,9 +18,10 @@ from worldchat.regions.world_map import SEGMENTS, TERMS, WorldMap, cut_tree
 from worldchat.report.figures.canvas import empty_figure, save_figure
 from worldchat.report.figures.world_map import draw_map
 from worldchat.stages.job import Job
+from worldchat.stages.published_table import publish
 from worldchat.storage.arrays import read_arrays
 from worldchat.storage.documents import write_document, write_status
-from worldchat.storage.layout import latex_table, terminal_table
+from worldchat.storage.layout import terminal_table
 from worldchat.storage.tables import read_table, table_of, write_table
 
 _MOST_CIRCLES = 3000
@@ -54,7 +54,7 @@ def run(job: Job) -> None:
     write_table(job.outputs["terms"], found.terms, job.simulated)
     write_document(job.outputs["about"], about)
     save_figure(figure, job.outputs["figure"], job.simulated)
-    _write_table6(job, found)
+    _publish_regions(job, found)
     if job.simulated:
         write_table(job.outputs["terrain"], matched, job.simulated)
 
@@ -76,16 +76,12 @@ def _terms_by_region(found: WorldMap) -> dict[int, list[str]]:
     return terms
 
 
-def _write_table6(job: Job, found: WorldMap) -> None:
+def _publish_regions(job: Job, found: WorldMap) -> None:
     terms = _terms_by_region(found)
     header = ["rank", *(f"region {region}" for region in terms)]
     rows = [[str(rank), *row] for rank, row in enumerate(zip_longest(*terms.values(), fillvalue=""), 1)]
-    columns = {name: pa.array([row[i] for row in rows], pa.string()) for i, name in enumerate(header)}
-    write_table(job.outputs["table6"], pa.table(columns), job.simulated)
     caption = "The best terms of each region, by clarity."
-    job.outputs["latex"].write_text(
-        latex_table([header, *rows], caption, job.simulated, len(header)), "utf-8"
-    )
+    publish(job.outputs["regions"], [header, *rows], caption, job.simulated, len(header))
 
 
 def _summary(found: WorldMap, settings: Map, simulated: bool) -> str:
