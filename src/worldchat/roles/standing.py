@@ -5,6 +5,7 @@ from typing import Any
 from worldchat.roles.best.cues import knows
 from worldchat.roles.examples import Examples
 from worldchat.roles.scheme import TASKS, Scheme
+from worldchat.storage.layout import counted
 
 STARTER = "unvalidated model-written starter"
 # With fewer test conversations, the 95% interval of an accuracy can be wider than 0.4.
@@ -19,7 +20,7 @@ def standing(scheme: Scheme, examples: Examples) -> dict[str, Any]:
     sentences = []
     for task, subject in zip(TASKS, ("Activities", "Roles"), strict=True):
         if taught[task]:
-            text = f"{subject} are learned from {taught[task]:,} labelled conversations"
+            text = f"{subject} are learned from {counted(taught[task], 'labelled conversation')}"
             if scored[task] >= ENOUGH_TO_SCORE:
                 text += f" and scored on {scored[task]:,} others."
             else:

@@ -7,6 +7,7 @@ from typing import Any
 
 from worldchat.roles.examples import Examples
 from worldchat.roles.scheme import TASKS
+from worldchat.storage.layout import counted
 
 COLUMNS = {
     "labelling": (
@@ -82,7 +83,7 @@ def final_table(labelling: _Rows) -> Captioned:
         if any((model, task) in rows for task in tasks)
     ]
     count = max((row["conversations"] for row in rows.values()), default=0)
-    caption = f"Accuracy on {count:,.0f} test conversations, as labelled and through the found ones."
+    caption = f"Accuracy on {counted(count, 'test conversation')}, as labelled and through the found ones."
     return [["model", *(title for *_, title in columns)], *cells], caption
 
 

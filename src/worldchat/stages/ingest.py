@@ -16,6 +16,7 @@ from worldchat.logs.pseudonyms import private_cache
 from worldchat.stages.job import Job
 from worldchat.storage.atomic import remove
 from worldchat.storage.documents import write_document, write_status
+from worldchat.storage.layout import counted
 from worldchat.storage.parquet import write_parquet
 from worldchat.storage.tables import table_of, write_table
 
@@ -78,8 +79,10 @@ def _summary(logs: Normalised, simulated: bool) -> str:
     accounts = [file.account for file in logs.files]
     total = {name: sum(getattr(a, name) for a in accounts) for name in ("messages", "events", *_LEFT_OUT)}
     read = sum(bool(file.sha256) for file in logs.files)
-    source = "the simulated world" if simulated else f"{read:,} file{'s' * (read != 1)}"
-    lines = [f"Read {total['messages']:,} messages and {total['events']:,} events from {source}"]
+    source = "the simulated world" if simulated else counted(read, "file")
+    lines = [
+        f"Read {counted(total['messages'], 'message')} and {counted(total['events'], 'event')} from {source}"
+    ]
     if logs.parts:
         lines[0] += f", {spell_time(logs.parts[0].starts[0])[:10]} to {spell_time(logs.parts[-1].last)[:10]}"
     lines[0] += "."

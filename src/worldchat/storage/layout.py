@@ -1,4 +1,4 @@
-"""Result tables laid out for an article and for the terminal."""
+"""Results laid out for an article and for the terminal."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,11 @@ _SPECIAL = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\n": " ",
 }
 Cells = Sequence[Sequence[str]]
+
+
+def counted(number: float, noun: str) -> str:
+    """1 event, and 1,234 events."""
+    return f"{number:,.0f} {noun}{'s' * (round(number) != 1)}"
 
 
 def latex_table(rows: Cells, caption: str, simulated: bool = False, labels: int = 1) -> str:

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from worldchat.corpus.split import to_text
 from worldchat.corpus.tokenisers import TOKENISERS
 from worldchat.durations import spell
+from worldchat.storage.layout import counted
 
 _DASH = Markup("–")
 _LONGEST_QUOTE = 300
@@ -20,7 +21,7 @@ def count(value: float | None, noun: str = "") -> Markup:
     """1,234, or with a noun 1 event and 2 events."""
     if value is None:
         return _DASH
-    return Markup(f"{value:,.0f} {noun}{'' if round(value) == 1 else 's'}" if noun else f"{value:z,.0f}")
+    return Markup(counted(value, noun) if noun else f"{value:z,.0f}")
 
 
 def decimal(value: float | None, places: int = 3) -> Markup:

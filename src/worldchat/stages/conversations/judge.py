@@ -10,6 +10,7 @@ from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
 from worldchat.storage.arrays import read_arrays
 from worldchat.storage.documents import write_status
+from worldchat.storage.layout import counted
 from worldchat.storage.tables import table_of, write_table
 
 USES_PANDAS = False
@@ -32,6 +33,7 @@ def run(job: Job) -> None:
     shown = publish([job.outputs["latex"]], cells, caption, job.simulated)
 
     counts = {model: int((found[model] == np.arange(len(messages))).sum()) for model in found}
-    summary = f"{counts['best']:,} conversations by best ({methods['best']}), {counts['paper']:,} by paper."
+    summary = f"{counted(counts['best'], 'conversation')} by best ({methods['best']}), "
+    summary += f"{counts['paper']:,} by paper."
     summary += f"\n{shown}" if rows else " No labels to judge them by."
     write_status(job.outputs["status"], summary, None if len(messages) else "the logs hold no messages.")
