@@ -24,8 +24,8 @@ include: "workflow/rules/manifest.smk"
 include: "workflow/rules/report.smk"
 
 
+# The default, as this file's first rule. `default_target` would take over in a project that uses it as a module.
 rule all:
-    default_target: True
     input:
         list(TARGETS.values()),
         MANIFEST,

@@ -220,6 +220,8 @@ def test_folders_globs_and_other_files(tmp_path):
     (folder / "notes.txt").write_text("Remember the milk")
     (folder / "prices.csv").write_text("item,price\nrope,3\n")
     (folder / "empty.log").touch()
+    (folder / "stats").mkdir()
+    (folder / "stats" / "0a1b2c3d-0000-4000-8000-0123456789ab.json").write_text("{}")
     (folder / "old" / "loop").symlink_to(folder)
     found = [
         file["path"].removeprefix(f"{folder}/")

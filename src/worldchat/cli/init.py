@@ -6,10 +6,9 @@ keeps its `input` settings, such as `patterns` and `columns`, and saves the old 
 
 import argparse
 import logging
-import shlex
 from pathlib import Path
 
-from worldchat.cli.options import DEFAULT_CONFIG
+from worldchat.cli.options import DEFAULT_CONFIG, config_option
 from worldchat.errors import WorldchatError
 
 EXAMPLE = """
@@ -66,8 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
         spares = (out.with_name(f"{out.stem}.old{number or ''}.yaml") for number in range(10_000))
         print(f"The old config is now {out.rename(next(path for path in spares if not path.exists()))}.")
     out.write_text(advice.config, encoding="utf-8")
-    option = "" if out == DEFAULT_CONFIG else f" --config {shlex.quote(str(out))}"
-    print(f"Wrote {out}. Next: worldchat run{option}")
+    print(f"Wrote {out}. Next: worldchat run{config_option(out)}")
     return 0
 
 

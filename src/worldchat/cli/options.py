@@ -1,6 +1,7 @@
 """The --config option that commands share, and where the workflow's own files are."""
 
 import argparse
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,11 @@ def add_config_option(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=f"the run's settings (default: {DEFAULT_CONFIG} if it exists, else the simulated world)",
     )
+
+
+def config_option(config: Path | None) -> str:
+    """What a suggested command needs to find this config."""
+    return "" if config in (None, DEFAULT_CONFIG) else f" --config {shlex.quote(str(config))}"
 
 
 def load_settings(config: Path | None) -> "Settings":

@@ -17,6 +17,11 @@ _NEVER_LOGS = re.compile(
     r"|png|jpe?g|gif|webp|svg|mp[34]|ogg|wav|webm|pdf|ya?ml|toml|properties|cfg|ini|md)$",
     re.IGNORECASE,
 )
+# Minecraft names a player's files by the account's id, which must stay out of the results.
+_PLAYER_FILE = re.compile(
+    r"/(?:stats|advancements|players?|player_?data|userdata|users)/[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\.\w+$",
+    re.IGNORECASE,
+)
 
 Listed = dict[str, Any]
 """A file's `path`, its `role`, whether it was `named` rather than found, and its entry's own settings."""
@@ -91,7 +96,7 @@ def _walk(folder: Path, searched: set[str]) -> Iterator[Path]:
             continue
         if entry.is_dir():
             yield from _walk(folder / entry.name, searched)
-        elif entry.is_file() and not _NEVER_LOGS.search(entry.name):
+        elif entry.is_file() and not _NEVER_LOGS.search(entry.name) and not _PLAYER_FILE.search(entry.path):
             yield folder / entry.name
 
 

@@ -60,8 +60,8 @@ class Parsed:
 @dataclass(frozen=True)
 class Format:
     detect: Callable[[LogFile], float]
-    """How surely a file is in this format, by `name` and `head`: 0 is no and 1 is certain. The highest
-    wins. A table with a known header gives 0.8, and a file that only has a table's suffix 0.1."""
+    """How surely a file is in this format, by `name` and `head`: 0 is no and 1 is certain. The first
+    0.9 wins, or else the highest. A table with a known header gives 0.8, and only a table's suffix 0.1."""
     read: Callable[[LogFile], Iterator[Batch]]
     """Parses one file by itself. The result is cached, so it depends on nothing but the `LogFile`."""
     finish: Callable[[list[Parsed]], None] | None = None

@@ -10,6 +10,7 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import to_text
 from worldchat.experiments.survey.shapes import commonest_shapes
+from worldchat.logs.combine.checks import counted
 from worldchat.logs.normalising import Normalised
 
 SHOWN = 6
@@ -24,10 +25,6 @@ def printable(text: str, longest: int = 70) -> str:
     """Players' text, without what would steer a terminal or end a comment."""
     text = "".join(character if character.isprintable() else " " for character in text)
     return text if len(text) <= longest else text[: longest - 3] + "..."
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def sample_of(logs: Normalised) -> pa.Table:

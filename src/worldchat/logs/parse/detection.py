@@ -9,6 +9,7 @@ from worldchat.logs.reader import Format
 
 EMPTY = "empty"
 UNKNOWN = "unknown"
+_SURE = 0.9
 
 
 def format_named(name: str) -> Format:
@@ -31,7 +32,11 @@ def detect_format(log: LogFile, wanted: str, named: bool) -> str:
     if wanted != "auto":
         fits = named or format_named(wanted).detect(log) or (wanted != "table" and log.head)
         return wanted if fits else UNKNOWN
-    scores = {name: format_named(name).detect(log) for name in FORMATS}
+    scores = {}
+    for name in FORMATS:
+        scores[name] = format_named(name).detect(log)
+        if scores[name] >= _SURE:
+            break
     if max(scores.values()) > 0:
         return max(scores, key=lambda name: scores[name])
     if named:

@@ -1,0 +1,49 @@
+"""What `worldchat run` says when Snakemake does not finish."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, python
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "my logs").mkdir()
+    (tmp_path / "my logs/chat.csv").write_text("time,speaker,text\n2021-03-01 10:00:05,Mira,hello\n")
+    # The empty file gives a warning, which shows that a job has begun.
+    (tmp_path / "empty.csv").touch()
+    (tmp_path / "my.yaml").write_text("input: {chat: [my logs, empty.csv]}")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("argument", "cure"), [("my logs", "worldchat init 'my logs'"), ("--bogus", "--bogus. See worldchat run")]
+)
+def test_a_wrong_argument_gets_one_line(folder, argument, cure):
+    done = python(folder, "worldchat", "run", argument)
+    [line] = done.stdout.splitlines()
+    assert done.returncode == 2 and cure in line
+
+
+def test_ctrl_c_leaves_no_lock_and_a_second_run_is_told_of_the_first(folder):
+    with subprocess.Popen(
+        [sys.executable, "-m", "worldchat", "run", "--cores", "1"],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(ROOT / "src")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        process_group=0,
+    ) as first:
+        assert any("is empty" in line for line in first.stdout)
+        os.killpg(first.pid, signal.SIGSTOP)
+        second = python(folder, "worldchat", "run")
+        os.killpg(first.pid, signal.SIGCONT)
+        os.killpg(first.pid, signal.SIGINT)
+        said = first.stdout.read()
+    assert second.returncode == 1 and second.stdout.strip().endswith("worldchat run --unlock")
+    assert first.returncode == 130 and "carries on" in said and "Traceback" not in said
+    assert not list(folder.glob(".snakemake/locks/*"))
