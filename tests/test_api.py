@@ -49,6 +49,16 @@ def test_arrow_and_normalised_tables_give_the_same():
     assert worldchat.score(model, *worldchat.read_logs(*late)).equals(expected)
 
 
+def test_short_spellings_and_scores_from_a_csv_file_give_the_same(tmp_path):
+    *_, early, late = sides()
+    expected = worldchat.score(worldchat.train(*early, KILL, "2min", model="paper"), *late)
+    model = worldchat.train(*early, "kill", pd.Timedelta(minutes=2), model="paper")
+    assert worldchat.score(model, *late).equals(expected)
+    expected.to_csv(tmp_path / "scored.csv")
+    again = pd.read_csv(tmp_path / "scored.csv")
+    assert worldchat.evaluate(again).auc[0] == pytest.approx(worldchat.evaluate(expected).auc[0], abs=0.01)
+
+
 def test_mistakes_are_named(tmp_path):
     *_, early, late = sides()
     model = worldchat.train(*early, KILL, "2min", model="volume")
@@ -60,6 +70,8 @@ def test_mistakes_are_named(tmp_path):
             "No group is positive",
         ),
         (lambda: worldchat.evaluate(worldchat.score(model, late[0])), "no labels"),
+        (lambda: worldchat.evaluate(pd.DataFrame({"score": [1], "label": [True]})), "lack activity"),
+        (lambda: worldchat.score(late[0], model), "a model first"),
         (lambda: worldchat.score(model, late[0].drop(columns="text")), "text"),
         (lambda: worldchat.save_model(model, tmp_path), "not a stored model"),
         (lambda: worldchat.read_scores(tmp_path, "paper", "2min"), "holds no detection"),

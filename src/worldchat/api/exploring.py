@@ -31,9 +31,10 @@ def group_conversations(
     seed: int = 0,
     **settings: Any,
 ) -> pd.DataFrame:
-    """The chat with one more column, `conversation`. `best` learns from `labels` and `replies`, if given.
+    """The chat as `read_logs` gives it, with one more column, `conversation`.
 
-    Those have the columns of the label files. `settings` are the keys of `conversations` in the config.
+    `best` learns from `labels` and `replies`, if given, which have the columns of the label files.
+    `settings` are the keys of `conversations` in the config.
     """
     checked = check(Settings, {"conversations": settings}).conversations
     labels, replies = (

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.durations import seconds
+from worldchat.durations import seconds, spell
 from worldchat.errors import WorldchatError
 from worldchat.experiments.evaluation import figures_of
 from worldchat.experiments.trial import describe_groups, load_trials
@@ -29,12 +30,14 @@ from worldchat.models.specs import specs_of, tokenisers_of
 from worldchat.storage.atomic import aside
 from worldchat.storage.documents import read_document
 
+Activity: TypeAlias = str | Mapping[str, Any]
+
 
 def train(
     chat: Table,
     events: Table,
-    activities: Mapping[str, Any] | Sequence[Mapping[str, Any]],
-    span: str,
+    activities: Activity | Sequence[Activity],
+    span: str | timedelta,
     square: float | None = None,
     *,
     task: str = "detection",
@@ -44,9 +47,11 @@ def train(
     """A model of these activities on one grid, learnt from all that the tables hold.
 
     `activities` and `model` are written as in the config, such as `{"name": "kill3", "type": "kill",
-    "min_party": 3}` and `{"kind": "paper", "smoothing": 0.99}`. `task` is `detection` or `forensics`.
+    "min_party": 3}` and `{"kind": "paper", "smoothing": 0.99}`. An activity may also be just a type of event.
+    `task` is `detection` or `forensics`.
     """
-    listed = [activities] if isinstance(activities, Mapping) else list(activities)
+    given = [activities] if isinstance(activities, Mapping | str) else activities
+    listed = [{"name": own, "type": own} if isinstance(own, str) else own for own in given]
     settings = check(Settings, {"activities": listed, "models": [model], "seed": seed})
     [spec], grid = specs_of(settings), _grid(task, span, square)
     if spec.get("by_role"):
@@ -60,7 +65,8 @@ def train(
     training = Training(messages, {own["name"]: everything.of(own) for own in definitions}, grid)
     for name, kind in training.lacking.items():
         raise WorldchatError(
-            f"No group is {kind} for {name}. Check the activity, or try another span or square."
+            f"No group is {kind} for {name}. Check the activity, or try another span or square. "
+            f"The types of event are: {', '.join(everything.types[:20]) or 'none'}."
         )
     return train_model(spec, training, definitions)
 
@@ -70,6 +76,8 @@ def score(model: Model, chat: Table, events: Table | None = None) -> pd.DataFram
 
     `best` adds a `probability`. With `events` there is a `label`, and in forensics only the judged groups.
     """
+    if not isinstance(model, Model):
+        raise WorldchatError("`score` takes a model first, from `train` or `load_model`, and then the chat.")
     said, happened = normalised(chat, events)
     messages = encode_chat(said, tokenisers_of([model.spec]))
     groups = Groups.of(messages, model.grid)
@@ -80,7 +88,7 @@ def score(model: Model, chat: Table, events: Table | None = None) -> pd.DataFram
 def read_scores(
     results: str | os.PathLike[str],
     model: str,
-    span: str,
+    span: str | timedelta,
     square: float | None = None,
     *,
     task: str = "detection",
@@ -112,6 +120,14 @@ def evaluate(scored: Table, seed: int = 0) -> pd.DataFrame:
     table = scored if isinstance(scored, pd.DataFrame) else scored.to_pandas()
     if "label" not in table:
         raise WorldchatError("These scores have no labels. Give `score` the events too.")
+    if missing := [
+        column for column in ("activity", "start", "end", "world", "score") if column not in table
+    ]:
+        raise WorldchatError(f"These scores lack {', '.join(missing)}. Keep the columns that `score` gave.")
+    # A table that has been through a CSV file has its times as text.
+    table = table.assign(
+        **{c: pd.to_datetime(table[c], utc=True, format="ISO8601") for c in ("start", "end")}
+    )
     rows = []
     for activity, own in table.groupby("activity", sort=False):
         labels = own.label.to_numpy(bool)
@@ -121,7 +137,9 @@ def evaluate(scored: Table, seed: int = 0) -> pd.DataFrame:
             continue
         span = own.end.iloc[0] - own.start.iloc[0]
         window = ((own.start - pd.Timestamp(0, tz="UTC")) / span * 2).round().to_numpy(np.int64)
-        ranking = Ranking.of(own.score.to_numpy(), labels, blocks_of(window, own.world.factorize()[0]))
+        ranking = Ranking.of(
+            own.score.to_numpy(), labels, blocks_of(window, own.world.factorize(use_na_sentinel=False)[0])
+        )
         rows.append(row | figures_of(ranking) | judge({"": ranking}, {"": ""}, seed)[""])
     return pd.DataFrame(rows).drop(columns="roc", errors="ignore")
 
@@ -142,7 +160,8 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
     return base.load_model(Path(folder))
 
 
-def _grid(task: str, span: str, square: float | None) -> Grid:
+def _grid(task: str, span: str | timedelta, square: float | None) -> Grid:
+    span = spell(span.total_seconds()) if isinstance(span, timedelta) else span
     if task not in ("detection", "forensics") or (task == "forensics" and square):
         raise WorldchatError("`task` should be detection, or forensics without a square.")
     grid = check(experiments.Grid, {"span": span, "square": square})

@@ -8,7 +8,7 @@ from itertools import chain
 import pyarrow as pa
 
 from worldchat.config.inputs import Input
-from worldchat.logs.combine.checks import counted, spell_time
+from worldchat.logs.combine.checks import spell_time
 from worldchat.logs.normalising import Normalised, normalise, rejected_rows
 from worldchat.logs.parse.cache import Account, Cache
 from worldchat.logs.parse.cleaning import REJECTED

@@ -230,3 +230,27 @@ def test_one_log_may_span_a_change_of_chat_plugin(tmp_path):
     bodies = [LOGIN, "<Mira> before", *["[Admin] Mira: after"] * 50]
     logs = ingest(tmp_path, {"server.log": [f"2012-03-04 10:00:00 [INFO] {body}" for body in bodies]})
     assert rows(logs.chat, "text") == ["before"] + ["after"] * 50
+
+
+def test_a_players_own_log_gives_each_line_once(tmp_path):
+    lines = [
+        info("18:00:00", "Starting integrated minecraft server version 1.19.2"),
+        info("18:00:01", "Mira joined the game"),
+        info("18:00:02", "<Mira> at home"),
+        info("18:00:02", "[CHAT] <Mira> at home", "Render thread"),
+        info("18:00:03", "Mira drowned"),
+        info("18:00:03", "[System] [CHAT] Mira drowned", "Render thread"),
+        info("18:05:00", "Connecting to 192.0.2.7, 25565", "Render thread"),
+        info("18:05:01", "[CHAT] <Quill> welcome", "Render thread"),
+        info("18:05:02", "[CHAT] Quill whispers to you: a secret", "Render thread"),
+        info("18:05:03", "[System] [CHAT] Quill was slain by Zombie", "Render thread"),
+        info("18:05:04", "[CHAT] <Brann> forged by a player called CHAT"),
+    ]
+    logs = ingest(tmp_path, {DAY: lines})
+    assert rows(logs.chat, "speaker", "text") == [("Mira", "at home"), ("Quill", "welcome")]
+    assert rows(logs.events, "type", "participants") == [
+        ("join", ["Mira"]),
+        ("death", ["Mira"]),
+        ("death", ["Quill"]),
+    ]
+    assert "secret" not in everything(logs)

@@ -10,8 +10,8 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import to_text
 from worldchat.experiments.survey.shapes import commonest_shapes
-from worldchat.logs.combine.checks import counted
 from worldchat.logs.normalising import Normalised
+from worldchat.storage.layout import counted
 
 SHOWN = 6
 _SAMPLED_LINES = 20_000

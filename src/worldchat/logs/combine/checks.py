@@ -17,10 +17,6 @@ _SHIFTS = np.arange(-28, 29) * (HOUR // 2)
 _SAMPLE = 2000
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def spell_time(time: float) -> str:
     return str(np.datetime64(int(time) // MICROSECONDS, "s")).replace("T", " ")
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.logs.formats.minecraft.chat import Chat
+from worldchat.logs.formats.minecraft.client import ChatBox
 from worldchat.logs.formats.minecraft.events import events, settle_sessions, sightings
 from worldchat.logs.formats.shared import matching
 from worldchat.logs.formats.shared.clocks import CLOCK, MONTHS, Calendar, day_number, settle_dates
@@ -55,11 +56,11 @@ def detect(log: LogFile) -> float:
 
 def read(log: LogFile) -> Iterator[Batch]:
     players: set[str] = set()
-    calendar, chat = Calendar(log, _day), Chat(players)
+    calendar, chat, box = Calendar(log, _day), Chat(players), ChatBox()
     for lines in log.lines():
         rows = matching.rows_of(lines)
         rows = matching.with_columns(rows, body=matching.rewrite(rows["body"], _COLOUR, _COLOUR, ""))
-        rows = calendar.stamp(_entries(rows))
+        rows = box.as_server_lines(calendar.stamp(_entries(rows)))
         chatty = matching.each_distinct(rows["thread"], lambda thread: "chat" in thread.lower(), "bool")
         rows = matching.with_columns(
             rows.select(["line", "time", "body"]), chatty=chatty, info=pc.ends_with(rows["thread"], "INFO")
