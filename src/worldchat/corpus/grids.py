@@ -11,6 +11,7 @@ import numpy as np
 from worldchat.corpus.events import Events
 from worldchat.corpus.grid_names import grid_name
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.ragged import parts
 from worldchat.durations import MICROSECONDS, spell
 from worldchat.errors import WorldchatError
 
@@ -60,7 +61,8 @@ class Grid:
         return slice(None)
 
     def half_cells(self, points: Messages | Events, rows: slice | np.ndarray) -> Positions:
-        cells = {"time": 2 * points.time[rows] // self.span_us, "world": points.world[rows]}
+        cells = {"time": 2 * points.time[rows], "world": points.world[rows]}
+        cells["time"] //= self.span_us
         if self.by_speaker and isinstance(points, Messages):
             cells["speaker"] = points.speaker[rows]
         if self.square:
@@ -115,13 +117,12 @@ class Lattice:
     def own_keys(self, cells: Positions) -> np.ndarray:
         """The keys of the half-cells that the lattice was made around."""
         keys = np.zeros(len(cells["world"]), np.int64)
-        for axis, room in self.axes.items():
-            keys *= len(room)
-            if room[-1] - room[0] < len(room):
-                keys += cells[axis]
-                keys -= room[0]
-            else:
-                keys += np.searchsorted(room, cells[axis])
+        for part in parts(len(keys)):
+            own = keys[part]
+            for axis, room in self.axes.items():
+                plain, values = room[-1] - room[0] < len(room), cells[axis][part]
+                own *= len(room)
+                own += values - room[0] if plain else np.searchsorted(room, values)
         return keys
 
     def keys(self, windows: Positions) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid, Lattice, distinct, find, run_starts
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ragged import ranges
+from worldchat.corpus.ragged import parts, ranges
 from worldchat.storage.arrays import narrow, read_arrays, write_arrays
 
 
@@ -149,7 +149,6 @@ def positive_holders(
     This is all that equation 2 needs of the training side's groups, so the negative ones are never listed.
     """
     placed, lattice, keys = _message_keys(messages, grid)
-    rows = np.arange(len(messages))[placed] if isinstance(placed, np.ndarray) else None
     counted = {}
     # Few messages are near an event. A table of the keys' last bits rules most out faster than a search.
     mask = (1 << len(keys).bit_length()) - 1
@@ -159,13 +158,20 @@ def positive_holders(
         cells = positive[positive >= 0, None] + lattice.steps((0, 1))
         counted[activity] = np.unique(cells, return_counts=True)
         maybe[cells & mask] = True
-    near = np.flatnonzero(maybe[keys & mask])
-    keys, rows = keys[near], near if rows is None else rows[near]
-    holders = {}
-    for activity, (cells, counts) in counted.items():
-        index = find(cells, keys)
-        holders[activity] = rows[index >= 0], counts[index[index >= 0]]
-    return holders
+    found: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {activity: [] for activity in events}
+    for part in parts(len(keys)):
+        near = part.start + np.flatnonzero(maybe.take(keys[part] & mask))
+        wanted, rows = keys[near], near if isinstance(placed, slice) else placed[near]
+        for activity, (cells, counts) in counted.items():
+            # Keys sort by time first, so a part needs only a short run of the cells.
+            first, last = np.searchsorted(cells, [wanted.min(initial=2**62), wanted.max(initial=-1) + 1])
+            index = find(cells[first:last], wanted)
+            held = np.flatnonzero(index >= 0)
+            found[activity].append((rows[held], counts[first + index[held]].astype(np.int8)))
+    return {
+        name: (np.concatenate([r for r, _ in own]), np.concatenate([c for _, c in own]))
+        for name, own in found.items()
+    }
 
 
 def _message_keys(messages: Messages, grid: Grid) -> tuple[slice | np.ndarray, Lattice, np.ndarray]:

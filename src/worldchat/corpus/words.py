@@ -1,7 +1,6 @@
 """Each message's words, as integer ids."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,9 +13,6 @@ from worldchat.storage.arrays import narrow, read_arrays, write_arrays
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-# Messages handled at once, so that temporary arrays stay in the processor's cache.
-_CHUNK = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -87,19 +83,22 @@ class Words:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
-    def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
-        """How often each word is used, a message counting as often as its weight says."""
+    def counts(self, weights: np.ndarray | None = None, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
+        """How often each word is used in these rows, a message counting as often as its weight says."""
         total = np.zeros(len(self.vocabulary))
-        for rows, chunk in self._chunks(_CHUNK * 16):
-            repeated = None if weights is None else np.repeat(weights[rows], chunk.lengths)
-            total += np.bincount(chunk.flat, repeated, len(total))
+        chosen = self[rows] if isinstance(rows, slice) else rows
+        for part in ragged.parts(len(chosen), 1 << 18):
+            said = chosen[part] if isinstance(chosen, Words) else self[chosen[part]]
+            repeated = None if weights is None else np.repeat(weights[part].astype(float), said.lengths)
+            total += np.bincount(said.flat, repeated, len(total))
         return total
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each message, the sum of its words' values. `values` has a row for each word."""
         columns = values.reshape(len(values), math.prod(values.shape[1:])).T
         total = np.zeros((len(columns), len(self)))
-        for rows, chunk in self._chunks(_CHUNK):
+        for rows in ragged.parts(len(self)):
+            chunk = self[rows]
             spoken = np.flatnonzero(chunk.lengths)
             ids, starts = (
                 chunk.flat.astype(np.intp),
@@ -119,10 +118,6 @@ class Words:
             self.offsets - self.offsets[0],
         )
         return csr_array(entries, shape=(len(self), len(self.vocabulary)))
-
-    def _chunks(self, size: int) -> Iterator[tuple[slice, "Words"]]:
-        for start in range(0, len(self), size):
-            yield slice(start, start + size), self[start : start + size]
 
     def save(self, folder: Path) -> None:
         arrays = {"ids": self.ids, "offsets": narrow(self.offsets), "vocabulary": self.vocabulary.as_array()}

@@ -20,7 +20,7 @@ def language_model(own: np.ndarray, other: np.ndarray, smoothing: float, size: i
 class Paper(Model):
     def fit(self, training: Training) -> None:
         words = self._words(training.messages)
-        everywhere = self.grid.overlap * words[self.grid.placed(training.messages)].counts()
+        everywhere = self.grid.overlap * words.counts(rows=self.grid.placed(training.messages))
         known = np.flatnonzero(everywhere)
         kept = int(known[-1]) + 1 if len(known) else 0
         ratios = np.zeros((kept, len(self.activities)), order="F")
@@ -30,11 +30,11 @@ class Paper(Model):
             if activity in self.lacking or not kept:
                 continue
             rows, holders = training.holders[activity]
-            inside = words[rows].counts(holders)[known]
+            inside = words.counts(holders, rows)[known]
             outside = everywhere[known] - inside
             if speaking is not training.holders:
                 rows, weights = speaking[activity]
-                inside = words[rows].counts(weights)[known]
+                inside = words.counts(weights, rows)[known]
             p_activity = language_model(inside, outside, self.spec["smoothing"], len(known))
             p_not = language_model(outside, inside, self.spec["smoothing"], len(known))
             ratios[known, column] = ratio = np.log(p_activity / p_not)
