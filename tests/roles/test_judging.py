@@ -17,9 +17,11 @@ CHAT = chat_of(CONVERSATIONS)
 SCORES = "accuracy", "accuracy_found_best"
 
 
-def label(run, activities=ACTIVITIES, roles=None):
-    """The last 20 conversations are the test side."""
-    messages = [(f"{n}.{turn}", f"c{n}", "train" if n < 40 else "test") for n in range(60) for turn in (0, 1)]
+def label(run, activities=ACTIVITIES, roles=None, test=range(40, 60)):
+    """`test` has the numbers of the test side's conversations."""
+    messages = [
+        (f"{n}.{turn}", f"c{n}", "test" if n in test else "train") for n in range(60) for turn in (0, 1)
+    ]
     roles = roles or [(f"c{n}", *pair) for n in range(60) for pair in [("Ann", "asker"), ("Bo", "helper")]]
     named = [(f"c{n}", activity) for n, activity in enumerate(activities)]
     write_csv(run.labels / "conversations.csv", [("id", "conversation", "split"), *messages])
@@ -106,6 +108,19 @@ def test_test_labels_change_no_guess(judged, tmp_path):
     assert {path.name: path.read_bytes() for path in judged["model"].iterdir()} == {
         path.name: path.read_bytes() for path in changed["model"].iterdir()
     }
+
+
+def test_the_test_sides_channels_change_no_cross_validation(tmp_path):
+    def validated(first):
+        channels = [first] * 20 + ["a", "b", "c", "c"] * 10
+        chat = chat_of(
+            [[("Ann", "hi", {"channel": name}), ("Bo", "hi", {"channel": name})] for name in channels]
+        )
+        (tmp_path / first).mkdir()
+        run = label(Run(tmp_path / first, chat), channels, test=range(20))("labels", "learn", "judge")
+        return [row for row in run.rows("labelling") if row["side"] == "cv"]
+
+    assert validated("b") == validated("c") != []
 
 
 def test_the_confusion_matrix_has_labels_down_and_guesses_across():

@@ -12,8 +12,13 @@ from worldchat.roles.talks import Talks
 from worldchat.storage.parquet import take_rows
 
 
-def fetch_talks(chat: Path, messages: Messages, rows: np.ndarray, offsets: np.ndarray) -> Talks:
+def fetch_talks(
+    chat: Path, messages: Messages, rows: np.ndarray, offsets: np.ndarray, training: np.ndarray
+) -> Talks:
+    """A channel's number is a feature, so the `training` rows of the chat alone decide it."""
     table = take_rows(chat, rows, ["text", "channel"])
     words = {tokeniser: tokenise(table["text"], tokeniser) for tokeniser in ("words", "chat")}
-    channel = number_names(table["channel"], {})
+    channels: dict[str, int] = {}
+    number_names(table["channel"].filter(np.isin(rows, training)), channels)
+    channel = number_names(table["channel"], channels)
     return Talks(replace(messages[rows], words=words, extra={"channel": channel}), offsets)

@@ -1,5 +1,7 @@
 """Compares the paper's methods, the baselines and `best` on the labels."""
 
+import numpy as np
+
 from worldchat.config.roles import PaperMethods
 from worldchat.corpus.messages import Messages
 from worldchat.roles.best.labeller import Labeller
@@ -36,7 +38,8 @@ def _judge(job: Job, examples: Examples) -> dict[str, list[dict]]:
     threadpool_limits(1)
     counterparts = Counterparts.of(examples, read_arrays(job.inputs["found"])[0], job.settings["miss_cost"])
     messages = Messages.load(job.inputs["messages"])
-    talks = fetch_talks(job.inputs["chat"], messages, counterparts.rows, counterparts.offsets)
+    training = examples.rows[np.repeat(~examples.test, np.diff(examples.offsets))]
+    talks = fetch_talks(job.inputs["chat"], messages, counterparts.rows, counterparts.offsets, training)
     labeller, validation = Labeller.load(job.inputs["model"]), read_arrays(job.inputs["validation"])[0]
     settings = PaperMethods.model_validate(job.settings["paper"])
     experiment = Experiment(

@@ -25,7 +25,7 @@ def run(job: Job) -> None:
     training = np.flatnonzero(~examples.test)
     if len(training):
         rows, offsets = ragged.take(examples.rows, examples.offsets, training)
-        talks = fetch_talks(job.inputs["chat"], Messages.load(job.inputs["messages"]), rows, offsets)
+        talks = fetch_talks(job.inputs["chat"], Messages.load(job.inputs["messages"]), rows, offsets, rows)
         items = {task: ~examples.test[examples.conversations(task)] for task in TASKS}
         labels = {task: scheme.number(task, examples.labels[task][items[task]]) for task in TASKS}
         labeller, guesses = train_labeller(scheme, talks, labels, fold[training])
