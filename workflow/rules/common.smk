@@ -65,6 +65,10 @@ def figure(name):
     return [f"{RESULTS}/figures/{name}.{kind}" for kind in ("png", "pdf")]
 
 
+def published(name):
+    return [f"{RESULTS}/tables/{name}.{kind}" for kind in ("csv", "tex")]
+
+
 def required(task):
     """The input of a task's own target, which fails if the task had nothing to work on."""
     return [*TARGETS[task], MANIFEST, f"{RESULTS}/status/{task}.passed"]

@@ -39,6 +39,7 @@ rule tokenise:
         f"{RESULTS}/logs/tokenise/{{tokeniser}}.log",
     benchmark:
         f"{RESULTS}/benchmarks/tokenise/{{tokeniser}}.tsv"
+    threads: 2
     resources:
         mem_mb=grows(1000, 450),
         runtime=grows(2, 0.5),

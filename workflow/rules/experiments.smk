@@ -38,10 +38,6 @@ def evaluations(task):
     return [f"{RESULTS}/evaluations/{grid}.json" for grid in grid_names(SETTINGS, task)]
 
 
-def published(name):
-    return [f"{RESULTS}/tables/{name}.{kind}" for kind in ("csv", "tex")]
-
-
 def task_tables(task):
     details = {
         detail: f"{RESULTS}/tables/{task}_{detail}.csv" for detail in ("roc", "words", "hits", "hit_messages")

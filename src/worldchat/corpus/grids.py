@@ -11,6 +11,7 @@ import numpy as np
 from worldchat.corpus.events import Events
 from worldchat.corpus.grid_names import grid_name
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.ordered import distinct, find
 from worldchat.corpus.ragged import parts
 from worldchat.durations import MICROSECONDS, spell
 from worldchat.errors import WorldchatError
@@ -133,27 +134,6 @@ class Lattice:
 
     def position(self, keys: np.ndarray, axis: str) -> np.ndarray:
         return self.axes[axis][keys // self.strides[axis] % len(self.axes[axis])]
-
-
-def find(ordered: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Where each wanted value stands in an ordered array, or -1."""
-    if not len(ordered):
-        return np.full(wanted.shape, -1)
-    index = np.searchsorted(ordered, wanted).clip(max=len(ordered) - 1)
-    return np.where(ordered[index] == wanted, index, -1)
-
-
-def run_starts(ordered: np.ndarray) -> np.ndarray:
-    """True at the first of each run of equal values."""
-    starts = np.ones(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
-    return starts
-
-
-def distinct(values: np.ndarray) -> np.ndarray:
-    """np.unique by sorting, which is many times faster on large integers than its hash table."""
-    ordered = np.sort(values, axis=None)
-    return ordered[run_starts(ordered)]
 
 
 def _half_cell(values: np.ndarray, size: float) -> np.ndarray:

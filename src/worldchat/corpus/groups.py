@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from worldchat.corpus.events import Events
-from worldchat.corpus.grids import Grid, Lattice, distinct, find, run_starts
+from worldchat.corpus.grids import Grid, Lattice
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.ordered import distinct, find, run_starts
 from worldchat.corpus.ragged import parts, ranges
 from worldchat.storage.arrays import narrow, read_arrays, write_arrays
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from worldchat.corpus.grids import find
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.ordered import find
 from worldchat.experiments.peaks import highest_peaks
 from worldchat.logs.schema import TIME
 from worldchat.measures.odds import probability_of

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from worldchat.corpus.grids import find
 from worldchat.corpus.groups import Groups
+from worldchat.corpus.ordered import find
 
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 

@@ -76,8 +76,8 @@ class Model(ABC):
     activities: list[str]
     lacking: dict[str, str]
     """See `Training.lacking`. The scores of these activities are never read."""
-    arrays: Arrays = field(default_factory=dict)
-    learnt: dict[str, Any] = field(default_factory=dict)
+    arrays: Arrays = field(default_factory=dict, repr=False)
+    learnt: dict[str, Any] = field(default_factory=dict, repr=False)
     """Anything that JSON can hold."""
     validation: dict[str, float] = field(default_factory=dict)
     """Each activity's AUC on a held-out part of the training side, if it has one. It picks the headline."""

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from sklearn.metrics import adjusted_rand_score
 
-from worldchat.corpus.grids import find
+from worldchat.corpus.ordered import find
 from worldchat.regions.segments import HOLDERS, Segments, half_cells
 from worldchat.storage.tables import table_of
 

@@ -79,7 +79,8 @@ def main(ticket: str, files: str, log_path: str, threads: str) -> int:
     try:
         _run(Path(ticket), json.loads(files), int(threads))
     except (WorldchatError, OSError) as error:
-        log.error("%s%s", ERROR_MARK, error)
+        cure = ". Make room, and run the same command again." if "No space left" in str(error) else ""
+        log.error("%s%s%s", ERROR_MARK, error, cure)
         return 1
     except Exception:
         log.exception("%sthis is a bug; please report it with these lines", ERROR_MARK)

@@ -1,5 +1,6 @@
 """A folder of NumPy arrays with one JSON file: how caches and models are stored. Nothing is pickled."""
 
+import errno
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,13 @@ def write_arrays(
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, array in arrays.items():
-        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+        try:
+            np.save(folder / f"{name}.npy", array, allow_pickle=False)
+        except OSError as error:
+            # NumPy reports a short write without its cause.
+            if error.errno is None:
+                raise OSError(errno.ENOSPC, "No space left on device", str(folder)) from error
+            raise
     write_document(folder / "about.json", {"arrays": list(arrays), "about": about or {}})
 
 

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from worldchat.corpus.events import Events
-from worldchat.corpus.grids import Grid, distinct
+from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.ordered import distinct
 from worldchat.durations import MICROSECONDS, seconds
 from worldchat.experiments.survey.scale import Scale, scale_of
 

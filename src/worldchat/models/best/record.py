@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from worldchat.corpus.events import Events
-from worldchat.corpus.grids import Grid, Positions, distinct, find
+from worldchat.corpus.grids import Grid, Positions
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.ordered import distinct, find
 
 _FAR = 2**30
 _CHUNK = 1 << 20

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from worldchat.corpus.events import Events
-from worldchat.corpus.grids import Grid, Lattice, Positions, find
+from worldchat.corpus.grids import Grid, Lattice, Positions
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.ordered import find
 
 
 def places_of(points: Messages | Events, rows: slice | np.ndarray, grid: Grid) -> Positions:
