@@ -1,5 +1,8 @@
 """Writes docs/settings.md from the settings' own definitions: PYTHONPATH=src python docs/make_settings.py"""
 
+import ast
+import inspect
+import itertools
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,7 +30,7 @@ def rows(section: type[BaseModel], prefix: str, seen: dict[type, str]) -> Iterat
 def rows_of_key(section: type[BaseModel], name: str, prefix: str, seen: dict[type, str]) -> Iterator[str]:
     field, key = section.model_fields[name], prefix + name
     inner, plain = section_in(field.annotation), not isinstance(field.default, BaseModel)
-    about = " ".join((field.description or "").split()).replace("|", r"\|")
+    about = " ".join(docstrings(section).get(name, "").split()).replace("|", r"\|")
     if plain and not about:
         raise ValueError(f"{key} has no docstring")
     if inner in seen:
@@ -38,6 +41,17 @@ def rows_of_key(section: type[BaseModel], name: str, prefix: str, seen: dict[typ
     if inner and inner not in seen:
         seen[inner] = key + "[]" * isinstance(field.default, list)
         yield from rows(inner, seen[inner] + ".", seen)
+
+
+def docstrings(section: type[BaseModel]) -> dict[str, str]:
+    """Pydantic could read these itself, but would do so at every start of the workflow."""
+    body = ast.parse(inspect.getsource(section)).body[0].body
+    pairs = itertools.pairwise(body)
+    return {
+        a.target.id: b.value.value
+        for a, b in pairs
+        if isinstance(a, ast.AnnAssign) and isinstance(b, ast.Expr)
+    }
 
 
 def _spelt(default: object) -> str:

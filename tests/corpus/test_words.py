@@ -35,7 +35,14 @@ def test_any_text_in_any_parts_gives_the_naive_words(seed):
     texts = ["".join(draw.choices("aAbΣİß'!€ \t\n\u2003\x1c1😀", k=draw.randrange(9))) for _ in range(200)]
     parts = [pa.array(texts[start : start + 7 + seed]) for start in range(0, 200, 7 + seed)]
     assert spelt(parts) == [naive.words(text) for text in texts]
-    assert tokenise(parts, "words", threads=3).vocabulary == tokenise(pa.array(texts), "words").vocabulary
+    assert tokenise(parts, "words", batch=3).vocabulary == tokenise(pa.array(texts), "words").vocabulary
+
+
+def test_batches_change_nothing():
+    parts = [pa.array(["a b", "", None]), pa.array([], pa.string()), pa.array(["b! ?", "c a"])]
+    whole, batched = tokenise(parts, "words"), tokenise(parts, "words", batch=1)
+    assert list(whole.ids) == list(batched.ids) == [0, 1, 1, 2, 0]
+    assert list(whole.lengths) == list(batched.lengths) == [2, 0, 0, 1, 2]
 
 
 def test_counts_and_sums_of_chosen_rows():

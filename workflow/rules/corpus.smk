@@ -39,7 +39,8 @@ rule tokenise:
         f"{RESULTS}/logs/tokenise/{{tokeniser}}.log",
     benchmark:
         f"{RESULTS}/benchmarks/tokenise/{{tokeniser}}.tsv"
-    threads: 2
+    # Every grid waits for it.
+    priority: 1
     resources:
         mem_mb=grows(1000, 450),
         runtime=grows(2, 0.5),

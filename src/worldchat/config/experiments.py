@@ -56,8 +56,8 @@ class Detection(Section):
     """The sweep. By default the paper's."""
     false_alarms_per_day: Annotated[list[Annotated[float, Field(gt=0)]], BeforeValidator(as_list)] = [
         1,
-        5,
-        25,
+        3,
+        10,
     ]
     """The budgets at which to report the share of events found."""
 

@@ -185,10 +185,14 @@ def _message_keys(messages: Messages, grid: Grid) -> tuple[slice | np.ndarray, L
 def _merge(keys: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
     """The boxes twice as long that hold these, and whether each has its lower and its upper half."""
     # The last bit tells the halves apart, and a stable sort of two ordered runs is a plain merge.
-    tagged = np.concatenate([keys * 2, (keys - stride) * 2 + 1])
+    tagged = np.empty(2 * len(keys), np.int64)
+    np.multiply(keys, 2, out=tagged[: len(keys)])
+    np.add(tagged[: len(keys)], 1 - 2 * stride, out=tagged[len(keys) :])
     tagged.sort(kind="stable")
-    upper = (tagged & 1).astype(bool)
+    upper = (tagged.astype(np.uint8) & 1).view(bool)
     tagged >>= 1
-    first = np.flatnonzero(run_starts(tagged))
-    last = np.append(first[1:], len(tagged))[: len(first)] - 1
-    return tagged[first], np.stack([~upper[first], upper[last]])
+    starts = run_starts(tagged)
+    # A box has an upper half if that is all it has, or if its run goes on.
+    has_upper = upper | ~np.roll(starts, -1)
+    first = np.flatnonzero(starts)
+    return tagged[first], np.stack([~upper[first], has_upper[first]])

@@ -1,8 +1,6 @@
 """Turns text into word ids. Python sees each distinct spelling once, never each message."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeAlias
 
 import numpy as np
@@ -14,22 +12,28 @@ from worldchat.corpus.tokenisers import TOKENISERS
 from worldchat.corpus.words import Vocabulary, Words
 
 Text: TypeAlias = pa.Array | pa.ChunkedArray
-_Spellings = tuple[pa.DictionaryArray, np.ndarray]
+# Messages whose spellings are looked up together. Each look-up builds a table of all spellings so far.
+_BATCH = 2_000_000
+_PIECE = 1 << 15
 
 
-def tokenise(parts: Text | Iterable[Text], tokeniser: str, threads: int = 1) -> Words:
+def tokenise(parts: Text | Iterable[Text], tokeniser: str, batch: int = _BATCH) -> Words:
     """The words of a column of text, or of its parts in order."""
     speller = _Speller(tokeniser)
     ids, lengths = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
-    for runs, offsets in _split_ahead([parts] if isinstance(parts, Text) else parts, threads):
-        words, starts = speller.words_of(runs.dictionary)
-        spelling, counts = runs.indices.to_numpy(), np.diff(starts).astype(np.int32)
-        if (counts == 1).all():
-            ids.append(words.take(spelling))
-        else:
-            ids.append(ragged.take(words, starts, spelling)[0])
-            offsets = ragged.offsets_of(counts.take(spelling))[offsets]
-        lengths.append(np.diff(offsets).astype(np.int32))
+    for lists in _batches([parts] if isinstance(parts, Text) else parts, batch):
+        # All chunks of a chunked array are numbered by one dictionary.
+        runs = pa.chunked_array([listed.values for listed in lists]).dictionary_encode()
+        spelling = np.concatenate([np.zeros(0, np.int32), *(run.indices.to_numpy() for run in runs.chunks)])
+        words, starts = speller.words_of(runs.chunks[-1].dictionary if len(runs) else lists[0].values)
+        counts, done = np.diff(starts).astype(np.int32), 0
+        one_each = (counts == 1).all()
+        for listed in lists:
+            offsets, own = listed.offsets.to_numpy(), spelling[done : done + len(listed.values)]
+            done += len(own)
+            ids.append(words[own] if one_each else ragged.take(words, starts, own)[0])
+            offsets = offsets if one_each else ragged.offsets_of(counts[own])[offsets]
+            lengths.append(np.diff(offsets).astype(np.int32))
     vocabulary = Vocabulary.of([*speller.vocabulary])
     return Words(np.concatenate(ids), ragged.offsets_of(np.concatenate(lengths)), vocabulary)
 
@@ -40,7 +44,7 @@ class _Speller:
     def __init__(self, tokeniser: str) -> None:
         self.vocabulary: dict[str, int] = {}
         self._split = TOKENISERS[tokeniser]
-        self._spellings = pa.array([], pa.large_string())
+        self._spellings = pa.array([], pa.string())
         self._ids, self._lengths = np.zeros(0, np.int32), np.zeros(0, np.int64)
 
     def words_of(self, spellings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -56,17 +60,16 @@ class _Speller:
         return ragged.take(self._ids, ragged.offsets_of(self._lengths), known)
 
 
-def _split_ahead(parts: Iterable[Text], threads: int) -> Iterator[_Spellings]:
-    with ThreadPoolExecutor(threads) as pool:
-        waiting: deque[Future[_Spellings]] = deque()
-        for part in parts:
-            waiting.append(pool.submit(_split, part))
-            if len(waiting) > threads:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
-
-
-def _split(text: Text) -> _Spellings:
-    text = text.cast(pa.large_string()).fill_null("")
-    runs = pc.ascii_split_whitespace(text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text)
-    return runs.values.dictionary_encode(), runs.offsets.to_numpy()
+def _batches(parts: Iterable[Text], size: int) -> Iterator[list[pa.ListArray]]:
+    """Each message as the list of its runs of text between spaces."""
+    lists, count = [], 0
+    for part in parts:
+        for chunk in part.chunks if isinstance(part, pa.ChunkedArray) else [part]:
+            for start in range(0, len(chunk), _PIECE):
+                text = chunk.slice(start, _PIECE).cast(pa.string())
+                lists.append(pc.ascii_split_whitespace(text.fill_null("") if text.null_count else text))
+                if (count := count + len(text)) >= size:
+                    yield lists
+                    lists, count = [], 0
+    if lists:
+        yield lists

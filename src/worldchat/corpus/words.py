@@ -87,26 +87,26 @@ class Words:
         """How often each word is used in these rows, a message counting as often as its weight says."""
         total = np.zeros(len(self.vocabulary))
         chosen = self[rows] if isinstance(rows, slice) else rows
-        for part in ragged.parts(len(chosen), 1 << 18):
+        for part in ragged.parts(len(chosen), 1 << 14):
             said = chosen[part] if isinstance(chosen, Words) else self[chosen[part]]
-            repeated = None if weights is None else np.repeat(weights[part].astype(float), said.lengths)
-            total += np.bincount(said.flat, repeated, len(total))
+            repeated = 1.0 if weights is None else np.repeat(weights[part].astype(float), said.lengths)
+            np.add.at(total, said.flat.astype(np.intp), repeated)
         return total
 
-    def sums(self, values: np.ndarray) -> np.ndarray:
-        """For each message, the sum of its words' values. `values` has a row for each word."""
+    def sums(self, values: np.ndarray, bins: np.ndarray | None = None, size: int = 0) -> np.ndarray:
+        """The sum of its words' values for each message, or for each of `size` bins of messages.
+
+        `values` has a row for each word. Sums run in order of time, so parts do not change them.
+        """
         columns = values.reshape(len(values), math.prod(values.shape[1:])).T
-        total = np.zeros((len(columns), len(self)))
-        for rows in ragged.parts(len(self)):
-            chunk = self[rows]
-            spoken = np.flatnonzero(chunk.lengths)
-            ids, starts = (
-                chunk.flat.astype(np.intp),
-                (chunk.offsets[spoken] - chunk.offsets[0]).astype(np.intp),
-            )
+        bins, size = (np.arange(len(self)), len(self)) if bins is None else (bins, size)
+        total = np.zeros((len(columns), size))
+        for rows in ragged.parts(len(self), 1 << 13):
+            said = self[rows]
+            ids, into = said.flat.astype(np.intp), np.repeat(bins[rows].astype(np.intp), said.lengths)
             for column, own in zip(columns, total, strict=True):
-                own[rows][spoken] = np.add.reduceat(column[ids], starts)
-        return total.T.reshape(len(self), *values.shape[1:])
+                np.add.at(own, into, column.take(ids) if column.flags.contiguous else column[ids])
+        return total.T.reshape(size, *values.shape[1:])
 
     def matrix(self) -> "csr_array":
         """Messages by words. A repeated word is a repeated entry, which products add up."""

@@ -1,7 +1,7 @@
 """One fold's test side under one grid, with every model's scores."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +24,15 @@ class Trial:
     groups: Groups
     models: Mapping[str, Model]
     scores: Mapping[str, Scores]
+    _shared: dict[str, np.ndarray] = field(default_factory=dict)
+    """The group scores of models that give all activities the same."""
 
     def scores_of(self, model: str, activity: str) -> np.ndarray:
-        return self.scores[model].of(self.models[model].activities.index(activity), self.groups)
+        if len(self.scores[model].values) > 1:
+            return self.scores[model].of(self.models[model].activities.index(activity), self.groups)
+        if model not in self._shared:
+            self._shared[model] = self.scores[model].of(0, self.groups)
+        return self._shared[model]
 
     def lacks(self, activity: str) -> str | None:
         """The kind of group that the training side had none of."""

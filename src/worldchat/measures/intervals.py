@@ -1,6 +1,7 @@
 """95% intervals of an AUC. Groups overlap, so whole worlds or blocks of time are resampled, never groups."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,12 +28,17 @@ def blocks_of(window: np.ndarray, world: np.ndarray) -> np.ndarray:
 
 def resampled_aucs(ranking: Ranking, seed: int) -> np.ndarray:
     """The AUC under each draw of blocks. Rankings of the same groups get the same draws, so they pair up."""
-    count = len(ranking.wins)
-    drawn = np.random.default_rng(seed).integers(count, size=(_RESAMPLES, count))
-    drawn += count * np.arange(_RESAMPLES)[:, None]
-    times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+    times = _draws(len(ranking.wins), seed)
     pairs = (times @ ranking.positives) * (times @ ranking.negatives)
     return ((times @ ranking.wins) * times).sum(axis=1)[pairs > 0] / pairs[pairs > 0]
+
+
+@lru_cache(maxsize=4)
+def _draws(blocks: int, seed: int) -> np.ndarray:
+    """How often each resample takes each block."""
+    drawn = np.random.default_rng(seed).integers(blocks, size=(_RESAMPLES, blocks))
+    drawn += blocks * np.arange(_RESAMPLES)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
 
 
 def interval(resampled: np.ndarray, blocks: int) -> tuple[float, float]:

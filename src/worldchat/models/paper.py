@@ -45,7 +45,13 @@ class Paper(Model):
             self.arrays["role_weights"] = weighting.role_weights(training)
 
     def score(self, messages: Messages, groups: Groups) -> Scores:
-        return Scores(np.stack([groups.cell_sums(column) for column in self._sums(messages).T]), summed=True)
+        if self.spec.get("by_role"):
+            return Scores(
+                np.stack([groups.cell_sums(column) for column in self._sums(messages).T]), summed=True
+            )
+        words = self._words(messages)
+        sums = words.sums(self._ratios_for(words.vocabulary), groups.cell, len(groups.cell_keys) + 1)
+        return Scores(np.ascontiguousarray(sums.T[:, :-1]), summed=True)
 
     def message_scores(self, activity: str, messages: Messages) -> np.ndarray:
         return self._sums(messages)[:, self.activities.index(activity)]

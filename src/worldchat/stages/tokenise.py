@@ -9,4 +9,4 @@ USES_PANDAS = False
 
 def run(job: Job) -> None:
     texts = (part["text"] for part in read_parts(job.inputs["chat"], ["text"]))
-    tokenise(texts, job.settings["tokeniser"], job.threads).save(job.outputs["words"])
+    tokenise(texts, job.settings["tokeniser"]).save(job.outputs["words"])
