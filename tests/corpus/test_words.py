@@ -1,3 +1,4 @@
+import itertools
 import random
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from support import naive
 
 from worldchat.corpus.tokenising import tokenise
+from worldchat.corpus.words import Words
 
 
 def spelt(texts, tokeniser="words"):
@@ -43,6 +45,14 @@ def test_batches_change_nothing():
     whole, batched = tokenise(parts, "words"), tokenise(parts, "words", batch=1)
     assert list(whole.ids) == list(batched.ids) == [0, 1, 1, 2, 0]
     assert list(whole.lengths) == list(batched.lengths) == [2, 0, 0, 1, 2]
+
+
+def test_stored_words_give_the_same_counts_for_every_stretch(tmp_path):
+    words = tokenise(pa.array([" ".join("abcde"[: i % 6]) for i in range(30)]), "words")
+    words.save(tmp_path)
+    stored = Words.load(tmp_path)
+    for start, end in itertools.combinations_with_replacement(range(31), 2):
+        assert list(stored[start:end].counts()) == list(np.bincount(words[start:end].flat, minlength=5))
 
 
 def test_counts_and_sums_of_chosen_rows():

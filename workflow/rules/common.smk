@@ -31,8 +31,13 @@ TARGETS = {}
 INPUT_MB = 0
 PAPER_SIZE_MB = 300
 
+# Tells the allocators to reuse freed memory, since asking the system again costs an eighth of a run.
+ALLOCATORS = (
+    "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_TOP_PAD_=16777216"
+    " MIMALLOC_PURGE_DELAY=2000"
+)
 STAGE = (
-    f"PYTHONPATH={shlex.quote(str(SOURCE))} {shlex.quote(sys.executable)} -P -m worldchat.stages"
+    f"{ALLOCATORS} PYTHONPATH={shlex.quote(str(SOURCE))} {shlex.quote(sys.executable)} -P -m worldchat.stages"
     " {input.ticket:q} {params.files:q} {log:q} {threads}"
 )
 

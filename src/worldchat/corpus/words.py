@@ -14,6 +14,8 @@ from worldchat.storage.arrays import narrow, read_arrays, write_arrays
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+_RUNNING_COUNTS = 16
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -65,6 +67,8 @@ class Words:
     offsets: np.ndarray
     """Message i has ids[offsets[i]:offsets[i + 1]]. The first offset need not be 0."""
     vocabulary: Vocabulary
+    running: np.ndarray | None = None
+    """Stored words only: row k counts each word in ids[:k * step]. Every grid needs a side's counts."""
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -72,7 +76,7 @@ class Words:
     def __getitem__(self, rows: slice | np.ndarray) -> "Words":
         if isinstance(rows, slice):
             start, stop, _ = rows.indices(len(self))
-            return Words(self.ids, self.offsets[start : max(start, stop) + 1], self.vocabulary)
+            return Words(self.ids, self.offsets[start : max(start, stop) + 1], self.vocabulary, self.running)
         return Words(*ragged.take(self.ids, self.offsets, rows), self.vocabulary)
 
     @property
@@ -87,6 +91,8 @@ class Words:
         """How often each word is used in these rows, a message counting as often as its weight says."""
         total = np.zeros(len(self.vocabulary))
         chosen = self[rows] if isinstance(rows, slice) else rows
+        if weights is None and isinstance(chosen, Words) and self.running is not None:
+            return total + self._counts_before(chosen.offsets[-1]) - self._counts_before(chosen.offsets[0])
         for part in ragged.parts(len(chosen), 1 << 14):
             said = chosen[part] if isinstance(chosen, Words) else self[chosen[part]]
             repeated = 1.0 if weights is None else np.repeat(weights[part].astype(float), said.lengths)
@@ -119,11 +125,28 @@ class Words:
         )
         return csr_array(entries, shape=(len(self), len(self.vocabulary)))
 
+    @property
+    def _step(self) -> int:
+        return len(self.ids) // _RUNNING_COUNTS + 1
+
+    def _counts_before(self, position: int) -> np.ndarray:
+        assert self.running is not None
+        row = int(position) // self._step
+        return self.running[row] + np.bincount(
+            self.ids[row * self._step : position], minlength=len(self.vocabulary)
+        )
+
     def save(self, folder: Path) -> None:
+        running = np.zeros((_RUNNING_COUNTS, len(self.vocabulary)), np.int64)
+        for row in range(1, _RUNNING_COUNTS):
+            between = self.ids[(row - 1) * self._step : row * self._step]
+            running[row] = running[row - 1] + np.bincount(between, minlength=len(self.vocabulary))
         arrays = {"ids": self.ids, "offsets": narrow(self.offsets), "vocabulary": self.vocabulary.as_array()}
-        write_arrays(folder, arrays)
+        write_arrays(folder, arrays | {"running": narrow(running)})
 
     @classmethod
     def load(cls, folder: Path) -> "Words":
         arrays, _ = read_arrays(folder)
-        return cls(arrays["ids"], arrays["offsets"], Vocabulary(arrays["vocabulary"].tobytes()))
+        return cls(
+            arrays["ids"], arrays["offsets"], Vocabulary(arrays["vocabulary"].tobytes()), arrays["running"]
+        )

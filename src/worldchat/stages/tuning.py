@@ -10,6 +10,8 @@ from pathlib import Path
 def before_imports() -> None:
     # Imports and vocabularies make many objects and no cycles, so frequent collections find nothing.
     gc.set_threshold(200_000, 50, 50)
+    # A run starts a hundred jobs, and each would compile the package again.
+    sys.dont_write_bytecode = False
     # On AMD's Zen 4, NumPy sorts three times as fast without AVX-512. The names differ among its versions.
     with contextlib.suppress(OSError), Path("/proc/cpuinfo").open() as file:
         processor = file.read(200)
