@@ -23,6 +23,7 @@ from worldchat.experiments.evaluation import figures_of
 from worldchat.experiments.trial import describe_groups, load_trials
 from worldchat.experiments.verdicts import judge
 from worldchat.measures.intervals import blocks_of
+from worldchat.measures.odds import probability_of
 from worldchat.measures.ranking import Ranking
 from worldchat.models import base
 from worldchat.models.base import Model, Scores, Training, train_model
@@ -181,7 +182,7 @@ def _scored(
             table[column] = pd.to_datetime(table[column], unit="us", utc=True)
         table["score"] = scores.of(number, groups)[chosen].astype(float)
         if model.calibrated:
-            table["probability"] = np.exp(-np.logaddexp(0, -table.score))
+            table["probability"] = probability_of(table.score)
         if events is not None:
             table["label"] = groups.labels(events.of(activity))[chosen]
         tables.append(table)

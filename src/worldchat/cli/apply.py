@@ -166,7 +166,7 @@ def _read(logs: list[str], settings: "Settings") -> "pa.Table":
 
 
 def _for_terminal(table: "pa.Table", settings: "Settings") -> str:
-    from worldchat.corpus.split import to_text
+    from worldchat.moments import to_text
 
     def cells(row: dict[str, Any]) -> list[str]:
         start, end = (to_text(row[key].timestamp() * MICROSECONDS, zone) for key in ("start", "end"))

@@ -153,13 +153,13 @@ def _title(query: "Query", settings: "Settings") -> str:
 
 
 def _clock(seconds: float, settings: "Settings") -> str:
-    from worldchat.corpus.split import to_text
+    from worldchat.moments import to_text
 
     return to_text(round(seconds * MICROSECONDS), settings.input.timezone)
 
 
 def _moment(text: str, settings: "Settings") -> int:
-    from worldchat.corpus.split import to_microseconds
+    from worldchat.moments import to_microseconds
 
     try:
         return to_microseconds(text, settings.input.timezone)

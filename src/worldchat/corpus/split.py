@@ -1,17 +1,14 @@
 """The split by time: train on the past, leave a gap, test on what follows."""
 
-import datetime
-import zoneinfo
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from worldchat.durations import MICROSECONDS, microseconds
+from worldchat.durations import microseconds
 from worldchat.errors import WorldchatError
+from worldchat.moments import to_microseconds, to_text
 from worldchat.storage.documents import read_document, write_document
-
-_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 
 
 @dataclass(frozen=True)
@@ -75,14 +72,3 @@ def split_by_time(
     return Split(
         [Fold(begin - width, begin, end) for begin, end in zip(starts, [*starts[1:], None], strict=True)]
     )
-
-
-def to_microseconds(moment: str, timezone: str = "UTC") -> int:
-    parsed = datetime.datetime.fromisoformat(moment)
-    aware = parsed if parsed.tzinfo else parsed.replace(tzinfo=zoneinfo.ZoneInfo(timezone))
-    return (aware - _EPOCH) // datetime.timedelta(microseconds=1)
-
-
-def to_text(time: int, timezone: str = "UTC") -> str:
-    moment = _EPOCH + datetime.timedelta(seconds=int(time) // MICROSECONDS)
-    return moment.astimezone(zoneinfo.ZoneInfo(timezone)).strftime("%Y-%m-%d %H:%M:%S")

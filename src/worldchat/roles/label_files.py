@@ -47,7 +47,7 @@ def read_label_files(
                 example.roles[who[0]] = settle(example.roles.get(who[0], ""), role, place)
             else:
                 absent.append(f"{place}: {speaker!r} says nothing in conversation {example.name!r}")
-        _report(absent, len(rows), "Spell speakers as the logs do.")
+        _report(absent, len(rows), "Spell speakers as the logs do; empty messages are dropped.")
     return [example for example in examples.values() if len(example.rows)]
 
 

@@ -8,11 +8,11 @@ from itertools import chain
 import pyarrow as pa
 
 from worldchat.config.inputs import Input
-from worldchat.logs.combine.checks import spell_time
 from worldchat.logs.normalising import Normalised, normalise, rejected_rows
 from worldchat.logs.parse.cache import Account, Cache
 from worldchat.logs.parse.cleaning import REJECTED
 from worldchat.logs.pseudonyms import private_cache
+from worldchat.moments import to_text
 from worldchat.stages.job import Job
 from worldchat.storage.atomic import remove
 from worldchat.storage.documents import write_document, write_status
@@ -84,7 +84,7 @@ def _summary(logs: Normalised, simulated: bool) -> str:
         f"Read {counted(total['messages'], 'message')} and {counted(total['events'], 'event')} from {source}"
     ]
     if logs.parts:
-        lines[0] += f", {spell_time(logs.parts[0].starts[0])[:10]} to {spell_time(logs.parts[-1].last)[:10]}"
+        lines[0] += f", {to_text(logs.parts[0].starts[0])[:10]} to {to_text(logs.parts[-1].last)[:10]}"
     lines[0] += "."
     if left_out := [f"{total[name]:,} {words}" for name, words in _LEFT_OUT.items() if total[name]]:
         lines.append(f"Left out: {', '.join(left_out)}.")

@@ -39,7 +39,9 @@ def run(job: Job) -> None:
 
     notes = {name: {"among": page.among, "too_few": page.too_few} for name, page in pages.items()}
     write_document(job.outputs["notes"], notes | {key: about[key] for key in ("validated", "caveat")})
-    lines = [_line(name, page) for name, page in pages.items()] + [about["caveat"]] * (not about["validated"])
+    lines = [_line(name, page) for name, page in pages.items()]
+    if not about["validated"]:
+        lines.append("These rest on roles that are unvalidated, from a model-written starter.")
     nothing = all(page.too_few for page in pages.values())
     reason = f"there is too little to go on: {pages['directory'].too_few}." if nothing else None
     write_status(job.outputs["status"], "\n".join(lines), reason)

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.split import to_text
 from worldchat.experiments.survey.shapes import commonest_shapes
 from worldchat.logs.normalising import Normalised
+from worldchat.moments import to_text
 from worldchat.storage.layout import counted
 
 SHOWN = 6

@@ -8,6 +8,7 @@ import pyarrow as pa
 from worldchat.durations import MICROSECONDS
 from worldchat.logs.cells import microseconds
 from worldchat.logs.combine.speech import Parties, Speech
+from worldchat.moments import to_text
 
 HOUR = 3600 * MICROSECONDS
 NEAR = 180 * MICROSECONDS
@@ -15,10 +16,6 @@ NEAR = 180 * MICROSECONDS
 _YEAR = 8766 * HOUR
 _SHIFTS = np.arange(-28, 29) * (HOUR // 2)
 _SAMPLE = 2000
-
-
-def spell_time(time: float) -> str:
-    return str(np.datetime64(int(time) // MICROSECONDS, "s")).replace("T", " ")
 
 
 class Checks:
@@ -98,7 +95,7 @@ class Checks:
             )
         elif time[0] > max(self._extremes["time"]) + HOUR or time[-1] < min(self._extremes["time"]) - HOUR:
             yield (
-                f"The events ({spell_time(time[0])} to {spell_time(time[-1])}) lie outside the time of the chat. "
+                f"The events ({to_text(time[0])} to {to_text(time[-1])}) lie outside the time of the chat. "
                 "Check the `timezone` and `date_order` of each file."
             )
 
@@ -118,8 +115,8 @@ class Checks:
             elif name == "time":
                 if abs(far - middle) > max(10 * (high - low), 2 * _YEAR) or far < _YEAR < 20 * _YEAR < high:
                     yield (
-                        f"At least one {row} is stamped {spell_time(far)}, far from the others "
-                        f"(around {spell_time(middle)[:10]}). It is kept; check the clock of its log."
+                        f"At least one {row} is stamped {to_text(far)}, far from the others "
+                        f"(around {to_text(middle)[:10]}). It is kept; check the clock of its log."
                     )
             elif abs(far - middle) > 1e4 * max(high - low, 10) or abs(far) >= 1e8 > 1e6 > min(
                 abs(low), abs(high)

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from worldchat.measures.odds import probability_of
 from worldchat.models.best.features import UNIT, Table
 
 # For the features whose names match: the weight expected of one standard deviation, and how far off it may be.
@@ -35,7 +36,7 @@ def fit_linear(table: Table, truth: np.ndarray, rows: slice, overlap: int) -> tu
     stiffness, weights = overlap / leeway**2, expected.copy()
     for _ in range(_STEPS):
         # einsum, unlike BLAS, adds in the same order whatever the number of threads.
-        chance = 1 / (1 + np.exp(-np.einsum("f,fn->n", weights, values).clip(-30, 30)))
+        chance = probability_of(np.einsum("f,fn->n", weights, values).clip(-30, 30))
         slope = np.einsum("fn,n->f", values, truth - chance) - stiffness * (weights - expected)
         free = np.flatnonzero((weights > floor) | (slope > 0))
         scaled = (values[free] * np.sqrt(chance * (1 - chance) + 1e-4)).astype(np.float32)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from worldchat.corpus.words import Words
+from worldchat.measures.odds import probability_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -40,7 +41,7 @@ def _descend(said: "csr_array", truth: np.ndarray, variance: np.ndarray) -> np.n
     logits = np.tile(np.log(rate / (1 - rate)), (len(truth), 1))
     direction, previous, size = np.zeros_like(weights), np.zeros_like(weights), np.ones_like(rate)
     for step in range(_STEPS):
-        chance = 1 / (1 + np.exp(-logits.clip(-30, 30)))
+        chance = probability_of(logits.clip(-30, 30))
         curve, miss = chance * (1 - chance), truth - chance
         total = curve.sum(axis=0) + 1e-6
         shift = (miss.sum(axis=0) / total).clip(-1, 1)

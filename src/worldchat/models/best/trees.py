@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from worldchat.measures.odds import probability_of
 from worldchat.models.best.features import Table
 
 _DEPTH = 4
@@ -58,7 +59,7 @@ class Grower:
         """Yields tree after tree, and adds each to `scores`. The rows past the end of `truth` do not teach."""
         count, random = len(truth), self._random
         while True:
-            chance = 1 / (1 + np.exp(-scores[:count].clip(-30, 30)))
+            chance = probability_of(scores[:count].clip(-30, 30))
             miss, curve = truth - chance, chance * (1 - chance)
             # Rows that are already scored well teach little, so they are drawn seldom and weigh more.
             need = np.abs(miss) + curve + 0.01

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from markupsafe import Markup
 
-from worldchat.corpus.split import to_text
 from worldchat.corpus.tokenisers import TOKENISERS
 from worldchat.durations import spell
+from worldchat.moments import to_text
 from worldchat.storage.layout import counted
 
 _DASH = Markup("–")

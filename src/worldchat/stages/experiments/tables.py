@@ -3,10 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from worldchat.corpus.split import Split, to_text
+from worldchat.corpus.split import Split
 from worldchat.experiments import summaries
 from worldchat.experiments.evaluation import Row
 from worldchat.experiments.summaries import SETTING, listed
+from worldchat.moments import to_text
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish, side_by_side
 from worldchat.storage.documents import read_document, write_status
