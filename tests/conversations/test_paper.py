@@ -56,8 +56,10 @@ def random_lines(seed, count=150):
     return lines
 
 
+@pytest.mark.parametrize("crowd", [0, 2, 24])
 @pytest.mark.parametrize("seed", range(8))
-def test_it_equals_a_plain_reading_of_the_rule_in_blocks_of_any_size(seed, monkeypatch):
+def test_it_equals_a_plain_reading_of_the_rule_in_blocks_of_any_size(seed, crowd, monkeypatch):
+    monkeypatch.setattr(paper, "_CROWD", crowd)
     monkeypatch.setattr(paper, "_BLOCK", 7 + seed * 30)
     lines = random_lines(seed)
     assert paper.group_by_freshness(arrays_of(lines), 140_000_000, 3).tolist() == naive(lines, 140)

@@ -1,14 +1,89 @@
 """Grouping by connectivity and freshness: Eickhoff and Lavrenko, section 5.1."""
 
 from collections import OrderedDict
+from collections.abc import Hashable, Iterable
+from math import isnan
 
 import numpy as np
 
+from worldchat.conversations.audience import LOCAL, PRIVATE, SAME_CHANNEL
 from worldchat.conversations.blocks import blocks, by_world
-from worldchat.conversations.lines import ROW, SPEAKER, TIME, WORLD, Line, could_read, lines_of
+from worldchat.conversations.lines import (
+    CHANNEL,
+    REACH,
+    ROW,
+    SPEAKER,
+    TIME,
+    WORLD,
+    Line,
+    X,
+    Y,
+    could_read,
+    lines_of,
+)
 from worldchat.corpus.messages import Messages
 
 _BLOCK = 1 << 15
+# With more open conversations than this, looking through them all is slower than keeping them by place.
+_CROWD = 24
+
+
+class _Open:
+    """The latest message of each open conversation, the freshest last."""
+
+    def __init__(self, radius: float) -> None:
+        self.latest: OrderedDict[int, Line] = OrderedDict()
+        self._radius = radius
+        self._side = 2.001 * radius or 1
+        self._shelves: dict[Hashable, dict[int, Line]] = {}
+        self._shelf_of: dict[int, Hashable] = {}
+        self._shelved_until = -1
+
+    def freshest_readable(self, line: Line, oldest: int) -> int:
+        """That conversation, or else a new one."""
+        latest = self.latest
+        while latest and next(iter(latest.values()))[TIME] < oldest:
+            self._unshelve(latest.popitem(last=False)[0])
+        shelves = [latest] if len(latest) <= _CROWD or isnan(line[X]) else self._shelves_for(line)
+        found, row = line[ROW], -1
+        for shelf in shelves:
+            for conversation, other in reversed(shelf.items()):
+                if other[ROW] < row:
+                    break
+                if could_read(line, other, self._radius):
+                    found, row = conversation, other[ROW]
+                    break
+        return found
+
+    def _shelves_for(self, line: Line) -> Iterable[dict[int, Line]]:
+        """Squares are two radii wide, so four cover anyone's earshot."""
+        self._shelve_new()
+        x, y = (line[X] - self._side / 2) // self._side, (line[Y] - self._side / 2) // self._side
+        keys = (None, line[CHANNEL], (x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1), "private")
+        return filter(None, map(self._shelves.get, keys))
+
+    def _shelve_new(self) -> None:
+        new = []
+        for entry in reversed(self.latest.items()):
+            if entry[1][ROW] <= self._shelved_until:
+                break
+            new.append(entry)
+        for conversation, line in reversed(new):
+            self._unshelve(conversation)
+            key: Hashable = "private" if line[REACH] == PRIVATE else None
+            if line[REACH] == SAME_CHANNEL:
+                key = line[CHANNEL]
+            elif line[REACH] == LOCAL and not isnan(line[X]):
+                key = line[X] // self._side, line[Y] // self._side
+            self._shelves.setdefault(key, {})[conversation] = line
+            self._shelf_of[conversation], self._shelved_until = key, line[ROW]
+
+    def _unshelve(self, conversation: int) -> None:
+        if conversation in self._shelf_of:
+            key = self._shelf_of.pop(conversation)
+            del self._shelves[key][conversation]
+            if not self._shelves[key]:
+                del self._shelves[key]
 
 
 def group_by_freshness(
@@ -16,7 +91,6 @@ def group_by_freshness(
 ) -> np.ndarray:
     """Each message's conversation. `freshness` is in microseconds; rows not in `order` stand alone."""
     found = np.arange(len(messages))
-    latest: OrderedDict[int, Line] = OrderedDict()  # of each open conversation, the freshest last
     spoke_in: dict[int, int] = {}
     world = None
     for block in blocks(by_world(messages) if order is None else order, _BLOCK):
@@ -24,19 +98,13 @@ def group_by_freshness(
         for line in lines_of(messages, block.rows):
             if line[WORLD] != world:
                 world = line[WORLD]
-                latest.clear()
+                talks = _Open(radius)
+                latest = talks.latest
             oldest = line[TIME] - freshness
             conversation = spoke_in.get(line[SPEAKER], -1)
             own = latest.get(conversation)
             if own is None or own[TIME] < oldest or not could_read(line, own, radius):
-                while latest and next(iter(latest.values()))[TIME] < oldest:
-                    latest.popitem(last=False)
-                for conversation, other in reversed(latest.items()):  # noqa: B007
-                    if could_read(line, other, radius):
-                        break
-                else:
-                    conversation = line[ROW]
-                spoke_in[line[SPEAKER]] = conversation
+                conversation = spoke_in[line[SPEAKER]] = talks.freshest_readable(line, oldest)
             latest[conversation] = line
             latest.move_to_end(conversation)
             chosen.append(conversation)
