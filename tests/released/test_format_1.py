@@ -1,0 +1,77 @@
+"""What release 1d0ef5e stored still opens. It made the archive, and `expected/` in it, from simulated logs.
+
+The sheet's labels are arbitrary, and were filled in by a script.
+"""
+
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import python
+
+import worldchat
+from worldchat.corpus.messages import Messages
+from worldchat.results.arrays import read_arrays
+from worldchat.roles.best.labeller import Labeller
+from worldchat.roles.talks import in_parts, members
+
+
+@pytest.fixture
+def project(tmp_path):
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+def assert_same(found, expected):
+    found.to_csv(again := expected.with_name("again.csv"), index=False)
+    expected = pd.read_csv(expected)
+    pd.testing.assert_frame_equal(pd.read_csv(again)[expected.columns], expected, rtol=0, atol=1e-4)
+
+
+@pytest.mark.parametrize("model", ["paper", "volume", "best"])
+def test_scores_are_read_without_a_rerun(project, model):
+    found = worldchat.read_scores(project / "results", model, "10min", 8)
+    assert_same(found, project / f"expected/detection_{model}.csv")
+    found = worldchat.read_scores(project / "results", model, "3min", task="forensics")
+    assert_same(found, project / f"expected/forensics_{model}.csv")
+
+
+@pytest.mark.parametrize("model", ["paper", "best"])
+def test_a_stored_model_gives_the_same_scores(project, model):
+    chat, _ = worldchat.read_logs(project / "chat.csv")
+    found = worldchat.score(worldchat.load_model(project / "models" / model), chat.head(400))
+    assert_same(found, project / f"expected/stored_{model}.csv")
+
+
+def test_apply_and_search_need_no_rerun(project):
+    event = (project / "expected/event.txt").read_text().strip()
+    for command in (["apply", "chat.csv"], ["search", event]):
+        done = python(project, "worldchat", *command, "--out", "found.csv")
+        assert done.returncode == 0, done.stdout
+        assert_same(pd.read_csv(project / "found.csv"), project / f"expected/{command[0]}.csv")
+
+
+def test_the_role_model_gives_the_same_roles(project):
+    results = project / "results"
+    labeller = Labeller.load(results / "roles/model")
+    messages = Messages.load(results / "corpus/messages", [results / "corpus/words/chat"])
+    [(_, talks)] = in_parts(messages, *members(read_arrays(results / "conversations/found")[0]["best"]))
+    chances, expected = labeller.probabilities(talks)["role"], pd.read_csv(results / "tables/roles.csv")
+    assert [labeller.scheme.names["role"][role] for role in chances.argmax(axis=1)] == expected.role.tolist()
+    assert chances.max(axis=1) == pytest.approx(expected.confidence, abs=1e-5)
+
+
+def test_a_run_carries_on_in_the_folder_and_keeps_the_sheet(project):
+    sheet, tables = project / "results/labelling/sheet-1.csv", project / "results/tables"
+    filled, before = sheet.read_bytes(), pd.read_csv(tables / "label_shares.csv")
+    detected = pd.read_csv(tables / "detection.csv").query("model != 'best'")
+    done = python(project, "worldchat", "run", "detection", "roles")
+    assert done.returncode == 0, done.stdout
+    assert sheet.read_bytes() == filled
+    after = pd.read_csv(tables / "label_shares.csv")
+    assert before.labelled.sum() > 12
+    assert after.labelled.tolist() == before.labelled.tolist()
+    again = pd.read_csv(tables / "detection.csv").query("model != 'best'")
+    assert again.auc.tolist() == pytest.approx(detected.auc.tolist(), nan_ok=True)
