@@ -22,16 +22,16 @@ from runs import ROOT, run
 sys.path.insert(0, str(ROOT / "src"))
 from worldchat.config.settings import Settings, check
 from worldchat.corpus.events import Events
+from worldchat.corpus.grid_names import grid_names
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Split
-from worldchat.experiments.sweeps import grid_names
+from worldchat.detection.models.base import Training, train_model
+from worldchat.detection.models.best import stack, terms
+from worldchat.detection.models.best.features import Surroundings
+from worldchat.detection.models.specs import specs_of
 from worldchat.measures.ranking import Ranking
-from worldchat.models.base import Training, train_model
-from worldchat.models.best import stack, terms
-from worldchat.models.best.features import Surroundings
-from worldchat.models.specs import specs_of
 
 MODELS = [
     "paper",

@@ -10,7 +10,7 @@ import argparse
 
 import numpy as np
 
-from worldchat.experiments.verdicts import judge
+from worldchat.detection.verdicts import judge
 from worldchat.measures.intervals import blocks_of
 from worldchat.measures.ranking import Ranking
 

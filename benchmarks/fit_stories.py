@@ -19,14 +19,14 @@ from scipy.special import expit
 
 from worldchat.config.settings import Settings
 from worldchat.conversations.audience import LOCAL, PRIVATE
-from worldchat.durations import MICROSECONDS
-from worldchat.storage.parquet import read_parquet
-from worldchat.storage.tables import read_table
+from worldchat.results.parquet import read_parquet
+from worldchat.results.tables import read_table
 from worldchat.stories.archive import open_archive
 from worldchat.stories.clues import find_clues
 from worldchat.stories.quality import simple_story, true_stories
 from worldchat.stories.query import queries_of
 from worldchat.stories.story import MIN_SCORE, WEIGHTS, weigh
+from worldchat.times import MICROSECONDS
 
 PENALTY = 5
 # A weight of the wrong sign would only hold in the simulated world.

@@ -5,8 +5,8 @@ import pytest
 from support.raid import make_results, write_chat
 
 from worldchat.cli import main
+from worldchat.results.tables import write_table
 from worldchat.simulation.world import simulate
-from worldchat.storage.tables import write_table
 
 GRIDS = ["detection-4x1800s", "detection-8x180s", "detection-600s", "forensics-180s", "forensics-1800s"]
 FIGHT = [

@@ -8,8 +8,8 @@ from support.game_logs import write
 
 from worldchat.cli import main
 from worldchat.cli.options import load_settings
-from worldchat.durations import seconds
 from worldchat.logs.loading import load_logs
+from worldchat.times import seconds
 
 START = datetime.datetime(2021, 3, 1)
 NAMES = ["Mira", "Quill", "Brann", "Tor"]

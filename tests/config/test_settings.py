@@ -2,8 +2,8 @@ import pytest
 import yaml
 
 from worldchat.config.settings import Settings, check, merge
+from worldchat.detection.models.specs import specs_of
 from worldchat.errors import WorldchatError
-from worldchat.models.specs import specs_of
 
 
 @pytest.mark.parametrize(

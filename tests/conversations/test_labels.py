@@ -10,7 +10,7 @@ from worldchat.conversations.label_files import label_files
 from worldchat.conversations.labels import read_reference
 from worldchat.conversations.reference import Reference, default_groups, seeded_sides
 from worldchat.errors import WorldchatError
-from worldchat.storage.parquet import write_parquet
+from worldchat.results.parquet import write_parquet
 
 LINES = [say(row * 43200, "ann", world="w" if row < 6 else "v") for row in range(7)]
 

@@ -18,9 +18,9 @@ from worldchat.report.page.assemble import render_page
 from worldchat.report.page.privacy import privacy_for
 from worldchat.report.page.run import Run
 from worldchat.report.page.sections import SECTIONS
+from worldchat.results.documents import write_status
+from worldchat.results.tables import read_table
 from worldchat.simulation.world import simulate
-from worldchat.storage.documents import write_status
-from worldchat.storage.tables import read_table
 
 SCRIPT = "</script><img src=x onerror=alert(1)>"
 HOSTILE = [SCRIPT, "$x^{", "=1+1", '"><b id=broke>{{ 7*7 }}', "W" * 150]

@@ -6,11 +6,11 @@ from support.labelling import Run, chat_of, errands, write_csv
 
 from worldchat.errors import WorldchatError
 from worldchat.report.figures.confusion import confusion_figure
+from worldchat.results.arrays import read_arrays
+from worldchat.results.documents import read_document
 from worldchat.roles.examples import Example, Examples
 from worldchat.roles.folds import assign_folds
 from worldchat.roles.scoring import accuracy, signed_rank_test
-from worldchat.storage.arrays import read_arrays
-from worldchat.storage.documents import read_document
 
 CONVERSATIONS, ACTIVITIES = zip(*errands(60), strict=True)
 CHAT = chat_of(CONVERSATIONS)

@@ -8,10 +8,10 @@ from support import snakemake
 from support.labelling import Run, chat_of, errands, read_sheet, save_sheet, talks_of, write_csv
 
 from worldchat.errors import WorldchatError
+from worldchat.results.arrays import read_arrays
 from worldchat.roles.examples import Examples
 from worldchat.roles.sheets.choosing import choose, lots
 from worldchat.roles.sheets.folder import put_sheet, users_sheets
-from worldchat.storage.arrays import read_arrays
 
 CONVERSATIONS = [lines for lines, _ in errands(60)]
 CHAT = chat_of(CONVERSATIONS, first=10)

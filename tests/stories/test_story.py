@@ -9,8 +9,8 @@ from worldchat.config.conversations import Conversations
 from worldchat.corpus.encoding import encode_events, encode_messages
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.tokenising import tokenise
+from worldchat.detection.models.base import Training, train_model
 from worldchat.logs.loading import read_logs
-from worldchat.models.base import Training, train_model
 from worldchat.simulation.world import simulate
 from worldchat.stories.excerpt import excerpts
 from worldchat.stories.language import Languages

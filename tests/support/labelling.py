@@ -12,12 +12,12 @@ from worldchat.conversations.labels import read_reference
 from worldchat.corpus.encoding import encode_messages, number_names
 from worldchat.corpus.tokenising import tokenise
 from worldchat.logs.schema import CHAT
+from worldchat.results.arrays import write_arrays
+from worldchat.results.parquet import write_parquet
+from worldchat.results.tables import read_table
 from worldchat.roles.sheets.folder import users_sheets
 from worldchat.roles.talks import Talks
 from worldchat.stages.job import Job
-from worldchat.storage.arrays import write_arrays
-from worldchat.storage.parquet import write_parquet
-from worldchat.storage.tables import read_table
 
 QUICK = {"folds": 3, "paper": {"ngrams": [3], "smoothing": [0.5], "neighbours": [3], "squashing": [0.1]}}
 

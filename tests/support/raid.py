@@ -10,10 +10,10 @@ from worldchat.corpus.encoding import encode_events, encode_messages
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenising import tokenise
+from worldchat.detection.models.base import Training, train_model
+from worldchat.detection.models.specs import folder_of, specs_of
 from worldchat.logs.loading import read_logs
-from worldchat.models.base import Training, train_model
-from worldchat.models.specs import folder_of, specs_of
-from worldchat.storage.parquet import write_parquet
+from worldchat.results.parquet import write_parquet
 
 KILL = datetime.datetime(2021, 3, 6, 20, 10, 30)
 # Seconds from the kill, speaker, x, y, channel, recipient, text, and whether it is part of the story.

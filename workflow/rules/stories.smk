@@ -1,6 +1,6 @@
 # Needs the corpus arrays and a trained model. Tells the stories of the largest events.
 
-from worldchat.models.preference import by_preference
+from worldchat.detection.models.specs import by_preference
 from worldchat.stories.sources import story_grids
 
 STORY_MODELS = by_preference(MODELS)[:1]

@@ -10,26 +10,26 @@ import numpy as np
 import pandas as pd
 
 from worldchat.api.tables import Table, normalised
-from worldchat.config import experiments
+from worldchat.config import detection
 from worldchat.config.settings import Settings, check
 from worldchat.corpus.encoding import encode_chat, encode_events
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.durations import seconds, spell
+from worldchat.detection.evaluation import figures_of
+from worldchat.detection.models import base
+from worldchat.detection.models.base import Model, Scores, Training, train_model
+from worldchat.detection.models.specs import specs_of, tokenisers_of
+from worldchat.detection.trial import describe_groups, load_trials
+from worldchat.detection.verdicts import judge
 from worldchat.errors import WorldchatError
-from worldchat.experiments.evaluation import figures_of
-from worldchat.experiments.trial import describe_groups, load_trials
-from worldchat.experiments.verdicts import judge
 from worldchat.measures.intervals import blocks_of
 from worldchat.measures.odds import probability_of
 from worldchat.measures.ranking import Ranking
-from worldchat.models import base
-from worldchat.models.base import Model, Scores, Training, train_model
-from worldchat.models.specs import specs_of, tokenisers_of
-from worldchat.storage.atomic import aside
-from worldchat.storage.documents import read_document
+from worldchat.results.atomic import aside
+from worldchat.results.documents import read_document
+from worldchat.times import seconds, spell
 
 Activity: TypeAlias = str | Mapping[str, Any]
 
@@ -165,7 +165,7 @@ def _grid(task: str, span: str | timedelta, square: float | None) -> Grid:
     span = spell(span.total_seconds()) if isinstance(span, timedelta) else span
     if task not in ("detection", "forensics") or (task == "forensics" and square):
         raise WorldchatError("`task` should be detection, or forensics without a square.")
-    grid = check(experiments.Grid, {"span": span, "square": square})
+    grid = check(detection.Grid, {"span": span, "square": square})
     return Grid(seconds(grid.span), grid.square, task == "forensics")
 
 

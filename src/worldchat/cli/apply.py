@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 from worldchat.cli.options import add_config_option, load_settings
 from worldchat.cli.output import add_output_options, check_output, deliver, layout, note, quoting_safely
 from worldchat.cli.values import duration, positive
-from worldchat.durations import MICROSECONDS
 from worldchat.errors import WorldchatError
+from worldchat.times import MICROSECONDS
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from worldchat.config.settings import Settings
-    from worldchat.models.base import Model
+    from worldchat.detection.models.base import Model
 
 EXAMPLE = """
 worldchat apply new_logs/
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from worldchat.corpus.encoding import encode_messages
     from worldchat.corpus.tokenising import tokenise
-    from worldchat.experiments.incidents import rank_incidents
+    from worldchat.detection.incidents import rank_incidents
 
     settings = load_settings(arguments.config)
     check_output(arguments, settings, arguments.logs)
@@ -84,10 +84,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _candidates(arguments: argparse.Namespace, settings: "Settings") -> list["Model"]:
     """The trained models that the options allow, the preferred first."""
-    from worldchat.experiments.sweeps import grid_names
-    from worldchat.experiments.trained import trained_models
-    from worldchat.models.preference import by_preference
-    from worldchat.models.specs import specs_of
+    from worldchat.corpus.grid_names import grid_names
+    from worldchat.detection.models.specs import by_preference, specs_of
+    from worldchat.detection.trained import trained_models
 
     specs = specs_of(settings)
     named = [spec for spec in specs if spec["name"] == arguments.model]
@@ -166,7 +165,7 @@ def _read(logs: list[str], settings: "Settings") -> "pa.Table":
 
 
 def _for_terminal(table: "pa.Table", settings: "Settings") -> str:
-    from worldchat.moments import to_text
+    from worldchat.times import to_text
 
     def cells(row: dict[str, Any]) -> list[str]:
         start, end = (to_text(row[key].timestamp() * MICROSECONDS, zone) for key in ("start", "end"))

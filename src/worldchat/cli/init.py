@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from worldchat.config.inputs import Input
     from worldchat.config.settings import check, read_config
-    from worldchat.experiments.survey.advice import advise
+    from worldchat.survey.advice import advise
 
     out: Path = arguments.out
     if out.exists() and not arguments.force:

@@ -13,8 +13,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from worldchat.errors import WorldchatError, printable
-from worldchat.storage.atomic import aside
+from worldchat.errors import WorldchatError
+from worldchat.results.atomic import aside
+from worldchat.wording import printable
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -51,7 +52,7 @@ def quoting_safely() -> Iterator[None]:
 
 def layout(rows: Sequence[Sequence[str]], caption: str, simulated: bool) -> str:
     """A terminal table of players' text, without the columns that are empty."""
-    from worldchat.storage.layout import terminal_table
+    from worldchat.report.typesetting import terminal_table
 
     filled = [column for column in range(len(rows[0])) if any(row[column] for row in rows[1:])]
     cells = [[printable(row[column]) for column in filled] for row in rows] if filled else [["(none)"]]
@@ -100,7 +101,7 @@ def _csv(table: "pa.Table", simulated: bool, exact: bool) -> str:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    from worldchat.storage.tables import write_table
+    from worldchat.results.tables import write_table
 
     columns = []
     for column in table.columns:

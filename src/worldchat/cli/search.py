@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from worldchat.cli.options import add_config_option, load_settings
 from worldchat.cli.output import add_output_options, check_output, deliver, layout, note
 from worldchat.cli.values import duration, number, positive
-from worldchat.durations import MICROSECONDS
 from worldchat.errors import WorldchatError
+from worldchat.times import MICROSECONDS
 
 if TYPE_CHECKING:
     from worldchat.config.settings import Settings
@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _list(arguments: argparse.Namespace, archive: "Archive", settings: "Settings") -> None:
-    from worldchat.storage.parquet import read_parquet
+    from worldchat.results.parquet import read_parquet
     from worldchat.stories.catalogue import list_events
 
     if arguments.place:
@@ -153,13 +153,13 @@ def _title(query: "Query", settings: "Settings") -> str:
 
 
 def _clock(seconds: float, settings: "Settings") -> str:
-    from worldchat.moments import to_text
+    from worldchat.times import to_text
 
     return to_text(round(seconds * MICROSECONDS), settings.input.timezone)
 
 
 def _moment(text: str, settings: "Settings") -> int:
-    from worldchat.moments import to_microseconds
+    from worldchat.times import to_microseconds
 
     try:
         return to_microseconds(text, settings.input.timezone)

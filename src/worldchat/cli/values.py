@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from worldchat.durations import microseconds
+from worldchat.times import microseconds
 
 
 def positive(text: str) -> int:

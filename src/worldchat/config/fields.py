@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
-from worldchat.durations import seconds
+from worldchat.times import seconds
 
 
 class Section(BaseModel):

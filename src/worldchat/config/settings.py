@@ -10,7 +10,7 @@ import yaml
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from worldchat.config.conversations import Conversations
-from worldchat.config.experiments import DEFAULT_ACTIVITIES, Activity, Detection, Forensics, Split
+from worldchat.config.detection import DEFAULT_ACTIVITIES, Activity, Detection, Forensics, Split
 from worldchat.config.fields import Section
 from worldchat.config.inputs import Input
 from worldchat.config.models import DEFAULT_MODELS, Best, Model, Text

@@ -9,7 +9,7 @@ import pyarrow as pa
 from worldchat.config.conversations import Conversations
 from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
-from worldchat.storage.arrays import narrow
+from worldchat.results.arrays import narrow
 
 AUDIENCE_COLUMNS = ["channel", "recipient"]
 LOCAL, EVERYONE, SAME_CHANNEL, PRIVATE = range(4)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from worldchat.storage.parquet import read_parts, take_rows
+from worldchat.results.parquet import read_parts, take_rows
 
 MODELS = ("paper", "best")
 

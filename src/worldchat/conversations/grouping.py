@@ -14,8 +14,8 @@ from worldchat.conversations.reference import Reference
 from worldchat.conversations.rules import group_by_rules
 from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.messages import Messages
-from worldchat.durations import microseconds
 from worldchat.errors import WorldchatError
+from worldchat.times import microseconds
 
 
 def group_conversations(

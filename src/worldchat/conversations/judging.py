@@ -10,8 +10,8 @@ from worldchat.conversations.blocks import stretches_around
 from worldchat.conversations.paper import group_by_freshness
 from worldchat.conversations.reference import SIDES, Reference
 from worldchat.corpus.messages import Messages
-from worldchat.durations import MICROSECONDS
 from worldchat.measures.grouping import MEASURES, grouping_measures
+from worldchat.times import MICROSECONDS
 
 GROUPING_COLUMNS = ["model", "side", *MEASURES, "messages", "conversations"]
 SWEEP_COLUMNS = ["freshness_s", "p_miss", "p_false_alarm", "error", *MEASURES[2:]]

@@ -14,8 +14,8 @@ from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
 from worldchat.logs.side_tables import read_side_table
-from worldchat.storage.parquet import read_parts
-from worldchat.storage.tables import unescape
+from worldchat.results.parquet import read_parts
+from worldchat.results.tables import unescape
 
 log = logging.getLogger("worldchat")
 

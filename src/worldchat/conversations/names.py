@@ -12,7 +12,7 @@ from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
 from worldchat.corpus.words import Vocabulary
-from worldchat.durations import MICROSECONDS
+from worldchat.times import MICROSECONDS
 
 TOKENISER = "chat"
 # How a word matches a name, the surest first.

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from worldchat.corpus.messages import Messages
-from worldchat.durations import microseconds
-from worldchat.storage.arrays import read_arrays, write_arrays
+from worldchat.results.arrays import read_arrays, write_arrays
+from worldchat.times import microseconds
 
 SIDES = ("train", "dev", "test")
 _TEST_SHARE = 0.1

@@ -24,7 +24,7 @@ from worldchat.conversations.lines import (
 )
 from worldchat.conversations.names import addressees, find_mentions
 from worldchat.corpus.messages import Messages
-from worldchat.durations import MICROSECONDS
+from worldchat.times import MICROSECONDS
 
 _BLOCK, _CONTEXT = 1 << 17, 1 << 11
 # How long a player stays in a conversation without a word, and how late an answer by name may come.

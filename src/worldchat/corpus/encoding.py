@@ -11,7 +11,7 @@ from worldchat.corpus import ragged
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenising import tokenise
-from worldchat.storage.arrays import narrow
+from worldchat.results.arrays import narrow
 
 MESSAGE_COLUMNS = ["time", "world", "speaker", "x", "y"]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from worldchat.corpus import ragged
-from worldchat.storage.arrays import narrow, read_arrays, write_arrays
+from worldchat.results.arrays import narrow, read_arrays, write_arrays
 
 _COLUMNS = ("row", "time", "world", "x", "y", "type", "name")
 

@@ -13,8 +13,8 @@ from worldchat.corpus.grid_names import grid_name
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ordered import distinct, find
 from worldchat.corpus.ragged import parts
-from worldchat.durations import MICROSECONDS, spell
 from worldchat.errors import WorldchatError
+from worldchat.times import MICROSECONDS, spell
 
 # A position along each axis of a grid: a half-cell or window for time, x and y; a number for the rest.
 Positions = dict[str, np.ndarray]

@@ -12,7 +12,7 @@ from worldchat.corpus.grids import Grid, Lattice
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ordered import distinct, find, run_starts
 from worldchat.corpus.ragged import parts, ranges
-from worldchat.storage.arrays import narrow, read_arrays, write_arrays
+from worldchat.results.arrays import narrow, read_arrays, write_arrays
 
 
 @dataclass(frozen=True)

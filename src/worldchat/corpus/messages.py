@@ -1,15 +1,16 @@
 """The chat as arrays in time order. Row i here is row i of the normalised chat table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from worldchat.corpus.words import Words
-from worldchat.storage.arrays import narrow, read_arrays, write_arrays
+from worldchat.results.arrays import narrow, read_arrays, release, write_arrays
 
 _COLUMNS = ("time", "world", "speaker", "x", "y")
+_STRETCH_ROWS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,16 @@ class Messages:
         """The rows with start <= time < end."""
         first = 0 if start is None else int(np.searchsorted(self.time, start))
         return slice(first, len(self) if end is None else int(np.searchsorted(self.time, end)))
+
+    def stretches(self, size: int = _STRETCH_ROWS) -> Iterator[slice]:
+        """The rows in at least one run. Of stored messages, only the run in hand takes memory."""
+        for start in range(0, max(len(self), 1), size):
+            yield slice(start, min(start + size, len(self)))
+            self.release()
+
+    def release(self) -> None:
+        words = (array for own in self.words.values() for array in (own.ids, own.offsets))
+        release(*(getattr(self, name) for name in _COLUMNS), *words, *self.extra.values())
 
     def save(self, folder: Path) -> None:
         columns = {name: narrow(getattr(self, name)) for name in _COLUMNS}

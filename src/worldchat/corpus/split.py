@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from worldchat.durations import microseconds
 from worldchat.errors import WorldchatError
-from worldchat.moments import to_microseconds, to_text
-from worldchat.storage.documents import read_document, write_document
+from worldchat.results.documents import read_document, write_document
+from worldchat.times import microseconds, to_microseconds, to_text
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from worldchat.corpus import ragged
-from worldchat.storage.arrays import narrow, read_arrays, write_arrays
+from worldchat.results.arrays import narrow, read_arrays, write_arrays
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

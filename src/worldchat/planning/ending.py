@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from worldchat.errors import printable
-from worldchat.storage.documents import read_document
+from worldchat.results.documents import read_document
+from worldchat.wording import printable
 
 ERROR_MARK = "worldchat error: "
 

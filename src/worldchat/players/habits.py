@@ -8,7 +8,7 @@ from worldchat.conversations.audience import NOBODY
 from worldchat.conversations.blocks import blocks, by_world
 from worldchat.conversations.names import TOKENISER, commanders
 from worldchat.corpus.messages import Messages
-from worldchat.durations import MICROSECONDS, microseconds
+from worldchat.times import MICROSECONDS, microseconds
 
 _HOUR = microseconds("1h")
 # Shorter pauses are alike for everyone who types fast.

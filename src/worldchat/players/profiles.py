@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from worldchat.corpus.messages import Messages
-from worldchat.durations import MICROSECONDS
 from worldchat.roles.scheme import OTHER
+from worldchat.times import MICROSECONDS
 
 FEWEST_PLAYERS = 10
 """With fewer there is no telling what is usual."""

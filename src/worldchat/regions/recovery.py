@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from worldchat.corpus.ordered import find
 from worldchat.regions.segments import HOLDERS, Segments, half_cells
-from worldchat.storage.tables import table_of
+from worldchat.results.tables import table_of
 
 COLUMNS = ["terrain", "segments", "region", "recall", "precision", "adjusted_rand"]
 

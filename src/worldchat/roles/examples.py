@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from worldchat.corpus import ragged
+from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.roles.scheme import TASKS
-from worldchat.storage.arrays import read_arrays, write_arrays
 
 _COLUMNS = ("rows", "offsets", "test", "group", "fair", "home")
 

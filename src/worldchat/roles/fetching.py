@@ -8,8 +8,8 @@ import numpy as np
 from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenising import tokenise
+from worldchat.results.parquet import take_rows
 from worldchat.roles.talks import Talks
-from worldchat.storage.parquet import take_rows
 
 
 def fetch_talks(

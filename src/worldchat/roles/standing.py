@@ -5,7 +5,7 @@ from typing import Any
 from worldchat.roles.best.cues import knows
 from worldchat.roles.examples import Examples
 from worldchat.roles.scheme import TASKS, Scheme
-from worldchat.storage.layout import counted
+from worldchat.wording import counted
 
 STARTER = "unvalidated model-written starter"
 # With fewer test conversations, the 95% interval of an accuracy can be wider than 0.4.

@@ -7,7 +7,7 @@ from typing import Any
 
 from worldchat.roles.examples import Examples
 from worldchat.roles.scheme import TASKS
-from worldchat.storage.layout import counted
+from worldchat.wording import counted
 
 COLUMNS = {
     "labelling": (

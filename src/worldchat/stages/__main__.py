@@ -13,11 +13,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from worldchat.errors import WorldchatError, printable
+from worldchat.errors import WorldchatError
 from worldchat.planning.ending import ERROR_MARK
+from worldchat.results.atomic import aside
 from worldchat.stages import tuning
 from worldchat.stages.job import Job
-from worldchat.storage.atomic import aside
+from worldchat.wording import printable
 
 log = logging.getLogger("worldchat")
 

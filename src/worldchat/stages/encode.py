@@ -1,8 +1,8 @@
 """Caches the normalised messages and events as arrays."""
 
 from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_events, encode_messages
+from worldchat.results.parquet import read_parquet, read_parts
 from worldchat.stages.job import Job
-from worldchat.storage.parquet import read_parquet, read_parts
 
 USES_PANDAS = False
 

@@ -12,13 +12,13 @@ from worldchat.logs.normalising import Normalised, normalise, rejected_rows
 from worldchat.logs.parse.cache import Account, Cache
 from worldchat.logs.parse.cleaning import REJECTED
 from worldchat.logs.pseudonyms import private_cache
-from worldchat.moments import to_text
+from worldchat.results.atomic import remove
+from worldchat.results.documents import write_document, write_status
+from worldchat.results.parquet import write_parquet
+from worldchat.results.tables import table_of, write_table
 from worldchat.stages.job import Job
-from worldchat.storage.atomic import remove
-from worldchat.storage.documents import write_document, write_status
-from worldchat.storage.layout import counted
-from worldchat.storage.parquet import write_parquet
-from worldchat.storage.tables import table_of, write_table
+from worldchat.times import to_text
+from worldchat.wording import counted
 
 USES_PANDAS = False
 log = logging.getLogger("worldchat")

@@ -4,8 +4,8 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+from worldchat.results.documents import read_document, write_document
 from worldchat.stages.job import Job
-from worldchat.storage.documents import read_document, write_document
 
 _MAY_NAME_PLAYERS = ("chat", "events", "aliases", "ignore_speakers", "ignore_text", "patterns")
 

@@ -7,11 +7,11 @@ import pyarrow.compute as pc
 from worldchat.config.players import Players
 from worldchat.conversations.found import conversation_names
 from worldchat.players.pages import Listing, yellow_pages
+from worldchat.results.arrays import read_arrays
+from worldchat.results.documents import write_document, write_status
+from worldchat.results.tables import write_table
 from worldchat.stages.conversations.loading import load_chat
 from worldchat.stages.job import Job
-from worldchat.storage.arrays import read_arrays
-from worldchat.storage.documents import write_document, write_status
-from worldchat.storage.tables import write_table
 
 _COUNTED = {"directory": "Directory listings", "friends": "Friend suggestions", "bots": "Bot leads to check"}
 

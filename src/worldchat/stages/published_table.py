@@ -5,8 +5,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from worldchat.storage.layout import latex_table, terminal_table
-from worldchat.storage.tables import write_table
+from worldchat.report.typesetting import latex_table, terminal_table
+from worldchat.results.tables import write_table
 
 
 def publish(

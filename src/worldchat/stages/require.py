@@ -1,8 +1,8 @@
 """Fails a target that was asked for by name when its task had nothing to work on."""
 
 from worldchat.errors import WorldchatError
+from worldchat.results.documents import read_document
 from worldchat.stages.job import Job
-from worldchat.storage.documents import read_document
 
 
 def run(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Writes the simulated world's logs, labels and truth."""
 
+from worldchat.results.tables import write_table
 from worldchat.simulation.world import simulate
 from worldchat.stages.job import Job
-from worldchat.storage.tables import write_table
 
 USES_PANDAS = False
 

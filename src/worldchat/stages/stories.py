@@ -6,11 +6,11 @@ from worldchat.config.conversations import Conversations
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Split
-from worldchat.experiments.trained import trained_models
+from worldchat.detection.trained import trained_models
+from worldchat.results.documents import write_status
+from worldchat.results.parquet import read_parquet, take_rows
+from worldchat.results.tables import read_table, table_of, write_table
 from worldchat.stages.job import Job
-from worldchat.storage.documents import write_status
-from worldchat.storage.parquet import read_parquet, take_rows
-from worldchat.storage.tables import read_table, table_of, write_table
 from worldchat.stories.archive import Archive
 from worldchat.stories.language import Languages
 from worldchat.stories.largest import COLUMNS, largest_stories

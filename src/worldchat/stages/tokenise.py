@@ -1,8 +1,8 @@
 """Caches every message's words as integer ids."""
 
 from worldchat.corpus.tokenising import tokenise
+from worldchat.results.parquet import read_parts
 from worldchat.stages.job import Job
-from worldchat.storage.parquet import read_parts
 
 USES_PANDAS = False
 

@@ -11,11 +11,10 @@ import numpy as np
 from worldchat.config.conversations import Conversations
 from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_messages
 from worldchat.corpus.messages import Messages
+from worldchat.detection.models.specs import by_preference, specs_of
+from worldchat.detection.trained import trained_models
 from worldchat.errors import WorldchatError
-from worldchat.experiments.trained import trained_models
-from worldchat.models.preference import by_preference
-from worldchat.models.specs import specs_of
-from worldchat.storage.parquet import read_parts, take_rows
+from worldchat.results.parquet import read_parts, take_rows
 from worldchat.stories.excerpt import Excerpt, excerpts, is_player
 from worldchat.stories.language import Languages
 from worldchat.stories.query import Query

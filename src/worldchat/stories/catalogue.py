@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
-from worldchat.storage.parquet import read_parquet, take_rows
+from worldchat.results.parquet import read_parquet, take_rows
 from worldchat.stories.query import largest_first
 
 

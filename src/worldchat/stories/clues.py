@@ -8,9 +8,9 @@ from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE
 from worldchat.conversations.names import TOKENISER, addressees, find_mentions
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
-from worldchat.durations import MICROSECONDS
 from worldchat.stories.excerpt import Excerpt, distances, is_player
 from worldchat.stories.language import Language
+from worldchat.times import MICROSECONDS
 
 _TURN_SECONDS = 45
 _PRESENT_SECONDS = 90

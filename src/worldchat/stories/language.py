@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from worldchat.corpus.messages import Messages
-from worldchat.models.base import Model
+from worldchat.detection.models.base import Model
 from worldchat.stories.query import Query
 
 _SAMPLE = 4000

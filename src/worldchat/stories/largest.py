@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from worldchat.corpus.events import Events
-from worldchat.storage.parquet import take_rows
+from worldchat.results.parquet import take_rows
 from worldchat.stories.archive import Archive
 from worldchat.stories.query import largest_first, queries_of
 from worldchat.stories.story import tell

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from worldchat.durations import MICROSECONDS
-from worldchat.storage.tables import table_of
+from worldchat.results.tables import table_of
 from worldchat.stories.excerpt import Excerpt, is_player
 from worldchat.stories.language import Language
 from worldchat.stories.story import tell
+from worldchat.times import MICROSECONDS
 
 SIMPLE_RULE = "participants, near in time"
 # The rule's window in seconds: the best that benchmarks/fit_stories.py finds for it.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from worldchat.durations import microseconds
+from worldchat.times import microseconds
 
 BEFORE, AFTER = "20min", "3min"
 

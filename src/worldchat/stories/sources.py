@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from worldchat.corpus.grid_names import grid_name
-from worldchat.durations import seconds
+from worldchat.times import seconds
 
 if TYPE_CHECKING:
     from worldchat.config.settings import Settings

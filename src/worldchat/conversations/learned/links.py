@@ -8,7 +8,7 @@ import numpy as np
 from worldchat.conversations.audience import LOCAL
 from worldchat.conversations.learned.scene import Scene, at
 from worldchat.corpus import ragged
-from worldchat.durations import microseconds
+from worldchat.times import microseconds
 
 _RECENT = 24
 _ALWAYS_RECENT = 3

@@ -16,7 +16,7 @@ from worldchat.conversations.learned.network import Examples, Network, probabili
 from worldchat.conversations.learned.scene import Scene
 from worldchat.conversations.learned.threads import thread_features
 from worldchat.corpus.messages import Messages
-from worldchat.storage.arrays import read_arrays, write_arrays
+from worldchat.results.arrays import read_arrays, write_arrays
 
 BLOCK, BEFORE, AFTER = 1 << 14, 400, 100
 _TRUST_IN_RULES = 3.0

@@ -9,7 +9,7 @@ from worldchat.conversations.audience import NOBODY
 from worldchat.conversations.names import History, Mentions, addressees, find_mentions
 from worldchat.conversations.rules import follow_rules
 from worldchat.corpus.messages import Messages
-from worldchat.durations import MICROSECONDS
+from worldchat.times import MICROSECONDS
 
 # Further back than this, everything is equally long ago.
 _FAR_ROWS = 300

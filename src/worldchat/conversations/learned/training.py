@@ -17,7 +17,7 @@ from worldchat.conversations.names import TOKENISER
 from worldchat.conversations.reference import Reference
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
-from worldchat.durations import microseconds
+from worldchat.times import microseconds
 
 _MINUTE = microseconds("1min")
 _MOST_BLOCKS = 12

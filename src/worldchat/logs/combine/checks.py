@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from worldchat.durations import MICROSECONDS
 from worldchat.logs.cells import microseconds
 from worldchat.logs.combine.speech import Parties, Speech
-from worldchat.moments import to_text
+from worldchat.times import MICROSECONDS, to_text
 
 HOUR = 3600 * MICROSECONDS
 NEAR = 180 * MICROSECONDS

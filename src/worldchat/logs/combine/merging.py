@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.durations import MICROSECONDS
 from worldchat.logs.cells import flags, microseconds, whole, with_columns
 from worldchat.logs.parse import ids, pieces
 from worldchat.logs.parse.cache import Reading
 from worldchat.logs.parse.pieces import Piece
+from worldchat.times import MICROSECONDS
 
 # The same local stamp in any two zones is less than this apart.
 _ZONES_APART = 27 * 3600 * MICROSECONDS

@@ -3,11 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from worldchat.durations import MICROSECONDS
 from worldchat.logs.cells import microseconds, with_columns
 from worldchat.logs.combine.speech import Parties, Speech
 from worldchat.logs.parse.pieces import Piece
 from worldchat.logs.schema import TIME
+from worldchat.times import MICROSECONDS
 
 MINUTE = 60 * MICROSECONDS
 

@@ -13,9 +13,9 @@ from typing import Any
 
 from worldchat.errors import WorldchatError
 from worldchat.logs.parse.pieces import Piece
-from worldchat.storage.atomic import aside
-from worldchat.storage.documents import read_document, write_document
-from worldchat.storage.parquet import ROW_GROUP
+from worldchat.results.atomic import aside
+from worldchat.results.documents import read_document, write_document
+from worldchat.results.parquet import ROW_GROUP
 
 KINDS = ("chat", "events", "rejected")
 

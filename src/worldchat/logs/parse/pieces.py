@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from worldchat.storage.parquet import ROW_GROUP, write_parquet
+from worldchat.results.parquet import ROW_GROUP, write_parquet
 
 PART_ROWS = 1 << 19
 PART_BYTES = 1 << 27

@@ -14,7 +14,7 @@ from worldchat.logs.parse.cleaning import SCHEMAS
 from worldchat.logs.parse.pieces import Background, Piece
 from worldchat.logs.schema import TIME
 from worldchat.logs.values.zones import Clock
-from worldchat.storage.parquet import ROW_GROUP
+from worldchat.results.parquet import ROW_GROUP
 
 
 class Sealer:

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.durations import MICROSECONDS
 from worldchat.logs.cells import as_text, flags, text_buffers, whole
 from worldchat.logs.values.dates import read_date
+from worldchat.times import MICROSECONDS
 
 NAIVE = pa.timestamp("us")
 DAY = 86400 * MICROSECONDS

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from worldchat.durations import MICROSECONDS
+from worldchat.times import MICROSECONDS
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _MINUTE = 60 * MICROSECONDS

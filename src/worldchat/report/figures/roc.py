@@ -2,8 +2,8 @@
 
 from matplotlib.figure import Figure
 
-from worldchat.experiments.evaluation import ROC_RATES, Row
-from worldchat.experiments.summaries import grid_of
+from worldchat.detection.evaluation import ROC_RATES, Row
+from worldchat.detection.summaries import grid_of
 from worldchat.report.figures.canvas import empty_figure
 
 _TITLES = {"detection": "Detection: where and when it happened", "forensics": "Forensics: who took part"}

@@ -17,7 +17,7 @@ from worldchat.config.settings import Settings
 from worldchat.conversations.names import slips_of
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.storage.parquet import read_parts
+from worldchat.results.parquet import read_parts
 
 HIDDEN = "[hidden]"
 _FEWEST_SPEAKERS = 3

@@ -9,8 +9,8 @@ from worldchat.config.settings import Settings
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.report.page.privacy import Privacy
-from worldchat.storage.documents import read_document
-from worldchat.storage.tables import read_table
+from worldchat.results.documents import read_document
+from worldchat.results.tables import read_table
 
 Row = dict[str, Any]
 

@@ -9,9 +9,8 @@ from itertools import pairwise
 from markupsafe import Markup
 
 from worldchat.corpus.tokenisers import TOKENISERS
-from worldchat.durations import spell
-from worldchat.moments import to_text
-from worldchat.storage.layout import counted
+from worldchat.times import spell, to_text
+from worldchat.wording import counted
 
 _DASH = Markup("–")
 _LONGEST_QUOTE = 300

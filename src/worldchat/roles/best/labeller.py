@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.roles.best.combiner import Combiner, Evidence
 from worldchat.roles.best.cues import cue_scores, knows
 from worldchat.roles.best.joint import Customs, Joint, fit_joint
@@ -15,7 +16,6 @@ from worldchat.roles.best.terms import Terms
 from worldchat.roles.best.views import VIEWS, Scorer, fit_scorer, selection
 from worldchat.roles.scheme import TASKS, Labels, Scheme
 from worldchat.roles.talks import Talks
-from worldchat.storage.arrays import read_arrays, write_arrays
 
 _DEFAULT_TRUST = {"whole": 2.0, "own": 2.0, "before": 0.3, "after": 0.3}
 _TYPICAL_LOG_WORDS = 3.0

@@ -3,8 +3,8 @@
 import numpy as np
 
 from worldchat.conversations.names import TOKENISER
-from worldchat.durations import MICROSECONDS
 from worldchat.roles.talks import Talks
+from worldchat.times import MICROSECONDS
 
 
 def manner(talks: Talks) -> dict[str, np.ndarray]:

@@ -6,9 +6,9 @@ from typing import get_args
 import numpy as np
 
 from worldchat.config.roles import Nonverbal
-from worldchat.durations import MICROSECONDS
 from worldchat.roles.counting import tally
 from worldchat.roles.talks import Talks
+from worldchat.times import MICROSECONDS
 
 NAMES: tuple[Nonverbal, ...] = get_args(Nonverbal)
 

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 from worldchat.conversations.label_files import GROUPING_LABELS, label_files
-from worldchat.storage.atomic import aside
+from worldchat.results.atomic import aside
 
 ROLE_LABELS = ("activities", "roles")
 

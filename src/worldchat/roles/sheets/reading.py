@@ -15,12 +15,12 @@ from worldchat.conversations.reference import default_groups
 from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
 from worldchat.logs.side_tables import read_side_table
+from worldchat.results.parquet import read_parts
 from worldchat.roles.examples import Example
 from worldchat.roles.label_files import settle
 from worldchat.roles.label_names import LabelNames
 from worldchat.roles.scheme import OTHER
 from worldchat.roles.sheets.layout import ID_PREFIX, RANDOM
-from worldchat.storage.parquet import read_parts
 
 log = logging.getLogger("worldchat")
 _UNREADABLE = (".ods", ".fods", ".xls", ".xlsb", ".numbers")

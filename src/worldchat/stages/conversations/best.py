@@ -2,9 +2,9 @@
 
 from worldchat.conversations.learned.model import LinkModel
 from worldchat.conversations.rules import group_by_rules
+from worldchat.results.arrays import narrow, read_arrays, write_arrays
 from worldchat.stages.conversations.loading import load_chat
 from worldchat.stages.job import Job
-from worldchat.storage.arrays import narrow, read_arrays, write_arrays
 
 USES_PANDAS = False
 

@@ -1,9 +1,9 @@
 """Puts both models' conversations together, as arrays and as a table."""
 
 from worldchat.conversations.found import MODELS, conversation_rows
+from worldchat.results.arrays import read_arrays, write_arrays
+from worldchat.results.tables import write_table
 from worldchat.stages.job import Job
-from worldchat.storage.arrays import read_arrays, write_arrays
-from worldchat.storage.tables import write_table
 
 USES_PANDAS = False
 

@@ -6,12 +6,12 @@ from worldchat.conversations.judging import GROUPING_COLUMNS, grouping_rows
 from worldchat.conversations.reference import Reference
 from worldchat.corpus.messages import Messages
 from worldchat.measures.grouping import MEASURES
+from worldchat.results.arrays import read_arrays
+from worldchat.results.documents import write_status
+from worldchat.results.tables import table_of, write_table
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
-from worldchat.storage.arrays import read_arrays
-from worldchat.storage.documents import write_status
-from worldchat.storage.layout import counted
-from worldchat.storage.tables import table_of, write_table
+from worldchat.wording import counted
 
 USES_PANDAS = False
 

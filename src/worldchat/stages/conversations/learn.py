@@ -2,9 +2,9 @@
 
 from worldchat.conversations.best import choose
 from worldchat.conversations.reference import Reference
+from worldchat.results.arrays import write_arrays
 from worldchat.stages.conversations.loading import load_chat
 from worldchat.stages.job import Job
-from worldchat.storage.arrays import write_arrays
 
 USES_PANDAS = False
 

@@ -3,8 +3,8 @@
 from worldchat.config.conversations import Conversations
 from worldchat.conversations.audience import AUDIENCE_COLUMNS, with_audience
 from worldchat.corpus.messages import Messages
+from worldchat.results.parquet import read_parts
 from worldchat.stages.job import Job
-from worldchat.storage.parquet import read_parts
 
 
 def load_chat(job: Job) -> tuple[Messages, Conversations]:

@@ -1,10 +1,10 @@
 """Groups the chat by connectivity and freshness."""
 
 from worldchat.conversations.paper import group_by_freshness
-from worldchat.durations import microseconds
+from worldchat.results.arrays import narrow, write_arrays
 from worldchat.stages.conversations.loading import load_chat
 from worldchat.stages.job import Job
-from worldchat.storage.arrays import narrow, write_arrays
+from worldchat.times import microseconds
 
 USES_PANDAS = False
 

@@ -2,13 +2,13 @@
 
 from worldchat.conversations.judging import SWEEP_COLUMNS, freshness_sweep
 from worldchat.conversations.reference import Reference
-from worldchat.durations import seconds
 from worldchat.report.figures.canvas import empty_figure, save_figure
 from worldchat.report.figures.freshness import freshness_figure
+from worldchat.results.tables import table_of, write_table
 from worldchat.stages.conversations.loading import load_chat
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
-from worldchat.storage.tables import table_of, write_table
+from worldchat.times import seconds
 
 _SHOWN = {"p_miss": "misses", "p_false_alarm": "false alarms", "error": "mean", "one_to_one": "one-to-one"}
 

@@ -17,12 +17,12 @@ from worldchat.regions.tree import Tree
 from worldchat.regions.world_map import SEGMENTS, TERMS, WorldMap, cut_tree
 from worldchat.report.figures.canvas import empty_figure, save_figure
 from worldchat.report.figures.world_map import draw_map
+from worldchat.report.typesetting import terminal_table
+from worldchat.results.arrays import read_arrays
+from worldchat.results.documents import write_document, write_status
+from worldchat.results.tables import read_table, table_of, write_table
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
-from worldchat.storage.arrays import read_arrays
-from worldchat.storage.documents import write_document, write_status
-from worldchat.storage.layout import terminal_table
-from worldchat.storage.tables import read_table, table_of, write_table
 
 _MOST_CIRCLES = 3000
 _MOST_PRINTED = 8

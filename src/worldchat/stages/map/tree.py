@@ -6,8 +6,8 @@ from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
 from worldchat.regions.segments import NothingToMap
 from worldchat.regions.tree import grow_tree
+from worldchat.results.arrays import write_arrays
 from worldchat.stages.job import Job
-from worldchat.storage.arrays import write_arrays
 
 log = logging.getLogger("worldchat")
 

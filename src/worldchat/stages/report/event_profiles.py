@@ -3,12 +3,12 @@
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.durations import microseconds
-from worldchat.overview.event_profiles import COLUMNS, profile_events
+from worldchat.event_profiles.counts import COLUMNS, profile_events
+from worldchat.results.documents import write_status
+from worldchat.results.parquet import read_parquet
+from worldchat.results.tables import table_of, write_table
 from worldchat.stages.job import Job
-from worldchat.storage.documents import write_status
-from worldchat.storage.parquet import read_parquet
-from worldchat.storage.tables import table_of, write_table
+from worldchat.times import microseconds
 
 
 def run(job: Job) -> None:

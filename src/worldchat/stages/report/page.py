@@ -7,8 +7,8 @@ from worldchat.corpus.words import Words
 from worldchat.report.page.assemble import render_page
 from worldchat.report.page.privacy import privacy_for
 from worldchat.report.page.run import Run
+from worldchat.results.documents import write_status
 from worldchat.stages.job import Job
-from worldchat.storage.documents import write_status
 
 
 def run(job: Job) -> None:

@@ -7,15 +7,15 @@ import pyarrow as pa
 
 from worldchat.conversations.found import conversation_names
 from worldchat.corpus.messages import Messages
+from worldchat.results.arrays import narrow, read_arrays, write_arrays
+from worldchat.results.documents import read_document
+from worldchat.results.tables import table_of, write_table
 from worldchat.roles.best.labeller import Labeller
 from worldchat.roles.pairs import complementary_pairs
 from worldchat.roles.scheme import TASKS
 from worldchat.roles.sheets.choosing import worth_labelling
 from worldchat.roles.talks import in_parts, members
 from worldchat.stages.job import Job
-from worldchat.storage.arrays import narrow, read_arrays, write_arrays
-from worldchat.storage.documents import read_document
-from worldchat.storage.tables import table_of, write_table
 
 _COLUMNS = ("conversation", "activity", "speaker", "role", "confidence", "basis")
 

@@ -4,6 +4,9 @@ import numpy as np
 
 from worldchat.config.roles import PaperMethods
 from worldchat.corpus.messages import Messages
+from worldchat.results.arrays import read_arrays
+from worldchat.results.documents import read_document
+from worldchat.results.tables import table_of, write_table
 from worldchat.roles.best.labeller import Labeller
 from worldchat.roles.examples import Examples
 from worldchat.roles.fetching import fetch_talks
@@ -11,9 +14,6 @@ from worldchat.roles.scheme import TASKS
 from worldchat.roles.summaries import COLUMNS
 from worldchat.roles.through_found import Counterparts
 from worldchat.stages.job import Job
-from worldchat.storage.arrays import read_arrays
-from worldchat.storage.documents import read_document
-from worldchat.storage.tables import table_of, write_table
 
 
 def run(job: Job) -> None:

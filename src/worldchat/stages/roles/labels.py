@@ -8,13 +8,13 @@ from worldchat.conversations.label_files import label_file
 from worldchat.conversations.reference import Reference
 from worldchat.corpus.messages import Messages
 from worldchat.logs.names import PlayerNames
+from worldchat.results.documents import write_document
 from worldchat.roles.examples import Examples
 from worldchat.roles.label_files import read_label_files
 from worldchat.roles.label_names import LabelNames
 from worldchat.roles.sheets.folder import ROLE_LABELS
 from worldchat.roles.sheets.reading import read_sheets
 from worldchat.stages.job import Job
-from worldchat.storage.documents import write_document
 
 
 def run(job: Job) -> None:

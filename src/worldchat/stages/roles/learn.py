@@ -5,6 +5,8 @@ import numpy as np
 from worldchat.config.roles import Kind
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
+from worldchat.results.arrays import write_arrays
+from worldchat.results.documents import write_document
 from worldchat.roles.best.labeller import starter_labeller, train_labeller
 from worldchat.roles.examples import Examples
 from worldchat.roles.fetching import fetch_talks
@@ -12,8 +14,6 @@ from worldchat.roles.folds import assign_folds
 from worldchat.roles.scheme import TASKS, Scheme
 from worldchat.roles.standing import standing
 from worldchat.stages.job import Job
-from worldchat.storage.arrays import write_arrays
-from worldchat.storage.documents import write_document
 
 
 def run(job: Job) -> None:

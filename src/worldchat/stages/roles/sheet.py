@@ -6,6 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from worldchat.corpus.messages import Messages
+from worldchat.results.arrays import read_arrays
+from worldchat.results.documents import write_document
+from worldchat.results.parquet import take_rows
+from worldchat.results.tables import table_of, write_table
 from worldchat.roles.best.labeller import Labeller
 from worldchat.roles.examples import Examples
 from worldchat.roles.scheme import TASKS
@@ -13,10 +17,6 @@ from worldchat.roles.sheets.choosing import SHOWN_MESSAGES, choose, lots
 from worldchat.roles.sheets.folder import next_number, put_sheet
 from worldchat.roles.sheets.layout import COLUMNS, sheet_rows
 from worldchat.stages.job import Job
-from worldchat.storage.arrays import read_arrays
-from worldchat.storage.documents import write_document
-from worldchat.storage.parquet import take_rows
-from worldchat.storage.tables import table_of, write_table
 
 
 def run(job: Job) -> None:

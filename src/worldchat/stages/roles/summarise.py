@@ -2,14 +2,14 @@
 
 from worldchat.report.figures.canvas import save_figure
 from worldchat.report.figures.confusion import confusion_figure
+from worldchat.results.arrays import read_arrays
+from worldchat.results.documents import read_document, write_status
+from worldchat.results.tables import read_table, table_of, write_table
 from worldchat.roles.examples import Examples
 from worldchat.roles.scheme import TASKS
 from worldchat.roles.summaries import SHARE_COLUMNS, final_table, label_shares, method_table, share_table
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
-from worldchat.storage.arrays import read_arrays
-from worldchat.storage.documents import read_document, write_status
-from worldchat.storage.tables import read_table, table_of, write_table
 
 
 def run(job: Job) -> None:

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.durations import MICROSECONDS
 from worldchat.logs.formats.minecraft.chat import NAME, TAGS
 from worldchat.logs.formats.minecraft.deaths import DEATH, MOBS, cause_of
 from worldchat.logs.formats.shared import matching
 from worldchat.logs.reader import Parsed
+from worldchat.times import MICROSECONDS
 
 RECONNECT = 60 * MICROSECONDS
 _PLAYER = rf"(?P<tags>{TAGS})~?(?P<player>{NAME})"

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.durations import MICROSECONDS
 from worldchat.errors import WorldchatError
 from worldchat.logs.formats.shared.matching import each_distinct, with_columns
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Parsed
+from worldchat.times import MICROSECONDS
 
 CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?"
 DAY = 86400 * MICROSECONDS

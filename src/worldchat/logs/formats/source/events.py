@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.durations import MICROSECONDS
 from worldchat.logs.formats.shared import matching
 from worldchat.logs.formats.source.players import AFTER_NAME, account_of, name_of
+from worldchat.times import MICROSECONDS
 
 _NUMBER = r"-?\d{1,15}(?:\.\d+)?"
 _GROUND = rf"(?P<x>{_NUMBER}) (?P<y>{_NUMBER}) "

@@ -3,9 +3,9 @@
 import numpy as np
 from markupsafe import Markup
 
-from worldchat.durations import seconds
 from worldchat.report.page.run import Row, Run, grouped
-from worldchat.storage.arrays import read_arrays
+from worldchat.results.arrays import read_arrays
+from worldchat.times import seconds
 
 _LENGTHS = {"1": 1, "2": 2, "3–4": 3, "5–9": 5, "10–19": 10, "20–49": 20, "50+": 50}
 _FIGURES = "p_miss p_false_alarm one_to_one vi_score exact_f messages conversations freshness_s"

@@ -4,8 +4,8 @@ import numpy as np
 from markupsafe import Markup
 
 from worldchat.corpus.split import Split
-from worldchat.durations import MICROSECONDS, seconds
 from worldchat.report.page.run import Row, Run
+from worldchat.times import MICROSECONDS, seconds
 
 _COUNTS = "records messages events empty skipped duplicates rejected"
 _MOST_FILES = 50

@@ -1,7 +1,7 @@
 """Each type of event: when and to whom it happens, its names, and the words before and after it."""
 
-from worldchat.durations import seconds
 from worldchat.report.page.run import Row, Run, grouped
+from worldchat.times import seconds
 
 _MOST_TYPES = 12
 _MOST_LISTED = 8

@@ -4,11 +4,10 @@ from itertools import islice
 
 from markupsafe import Markup
 
-from worldchat.config.experiments import Activity
+from worldchat.config.detection import Activity
 from worldchat.corpus.grid_names import grid_name
-from worldchat.experiments import published
-from worldchat.models.preference import by_preference
-from worldchat.models.specs import specs_of
+from worldchat.detection import published
+from worldchat.detection.models.specs import by_preference, specs_of
 from worldchat.report.page.run import Row, Run, grouped
 
 _MOST_ACTIVITIES = 12

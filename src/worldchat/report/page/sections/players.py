@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.report.page.run import Row, Run, grouped
-from worldchat.storage.tables import read_table
+from worldchat.results.tables import read_table
 
 _MOST_LISTINGS = 2500
 _MOST_BEFRIENDED = 1000

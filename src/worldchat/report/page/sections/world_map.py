@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from worldchat.report.map_layout import Tiles, region_colour
 from worldchat.report.page.run import Row, Run, grouped
-from worldchat.storage.tables import read_table
+from worldchat.results.tables import read_table
 
 _SIDE = 500
 _MOST_REGIONS = 60

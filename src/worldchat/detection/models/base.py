@@ -1,0 +1,132 @@
+"""The interface of every model: it trains on messages and events, and scores groups from messages alone."""
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from worldchat.corpus.events import Events
+from worldchat.corpus.grids import Grid
+from worldchat.corpus.groups import Groups, positive_holders
+from worldchat.corpus.messages import Messages
+from worldchat.detection.models import KINDS
+from worldchat.detection.models.specs import Spec
+from worldchat.results.arrays import Arrays, read_arrays, write_arrays
+
+Weighted = list[tuple[str, float]]
+
+
+@dataclass(frozen=True)
+class Training:
+    """The training side under one grid. Models of one job share what is worked out here."""
+
+    messages: Messages
+    events: Mapping[str, Events]
+    """Under the name of each activity."""
+    grid: Grid
+
+    @cached_property
+    def holders(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """For each activity, the rows that lie in a positive group, and in how many each lies."""
+        return positive_holders(self.messages, self.events, self.grid)
+
+    @cached_property
+    def lacking(self) -> dict[str, str]:
+        """The activities that cannot be learnt, each with the kind of group that is missing."""
+        everything = self.grid.overlap * len(self.messages.time[self.grid.placed(self.messages)])
+        held = {activity: counts.sum() for activity, (_, counts) in self.holders.items()}
+        return {
+            name: "negative" if count else "positive"
+            for name, count in held.items()
+            if count in (0, everything)
+        }
+
+
+@dataclass(frozen=True)
+class Scores:
+    values: np.ndarray
+    """A row for each activity, or one row for all. A column for each group, or if `summed` each half-cell."""
+    summed: bool = False
+    """Whether a group's score is the sum of its half-cells', which are far fewer to store."""
+
+    def of(self, activity: int, groups: Groups) -> np.ndarray:
+        row = self.values[activity if len(self.values) > 1 else 0]
+        return groups.sum_cells(row) if self.summed else row
+
+    def save(self, folder: Path) -> None:
+        write_arrays(folder, {"values": self.values}, {"summed": self.summed})
+
+    @classmethod
+    def load(cls, folder: Path) -> "Scores":
+        arrays, about = read_arrays(folder)
+        return cls(arrays["values"], about["summed"])
+
+
+@dataclass
+class Model(ABC):
+    """One model for one grid and all activities. What it learns goes into `arrays` and `learnt`."""
+
+    spec: Spec
+    grid: Grid
+    activities: list[str]
+    lacking: dict[str, str]
+    """See `Training.lacking`. The scores of these activities are never read."""
+    arrays: Arrays = field(default_factory=dict, repr=False)
+    learnt: dict[str, Any] = field(default_factory=dict, repr=False)
+    """Anything that JSON can hold."""
+    validation: dict[str, float] = field(default_factory=dict)
+    """Each activity's AUC on a held-out part of the training side, if it has one. It picks the headline."""
+
+    definitions: list[dict[str, Any]] = field(default_factory=list)
+    """The activities as in the settings, so that a stored model can be judged on other events."""
+
+    calibrated: ClassVar[bool] = False
+    """Whether scores are the log-odds of a probability."""
+
+    @abstractmethod
+    def fit(self, training: Training) -> None: ...
+
+    @abstractmethod
+    def score(self, messages: Messages, groups: Groups) -> Scores: ...
+
+    def telling_words(self, activity: str, count: int) -> Weighted:
+        """The words that speak most for the activity, each with its weight."""
+        return []
+
+    def message_scores(self, activity: str, messages: Messages) -> np.ndarray:
+        """How much each message by itself sounds like the activity."""
+        return np.zeros(len(messages))
+
+    def explain(self, activity: str, messages: Messages, count: int) -> Weighted:
+        """The words of these messages, a group's, that add most to its score, each with what it adds."""
+        return []
+
+    def save(self, folder: Path) -> None:
+        about = {
+            name: getattr(self, name)
+            for name in ("spec", "activities", "lacking", "learnt", "validation", "definitions")
+        }
+        write_arrays(folder, self.arrays, about | {"grid": self.grid.name})
+
+
+def train_model(spec: Spec, training: Training, definitions: Sequence[dict[str, Any]] = ()) -> Model:
+    model = _class_of(spec)(
+        spec, training.grid, [*training.events], training.lacking, definitions=[*definitions]
+    )
+    model.fit(training)
+    return model
+
+
+def load_model(folder: Path) -> Model:
+    arrays, about = read_arrays(folder)
+    about["grid"] = Grid.named(about["grid"])
+    return _class_of(about["spec"])(**about, arrays=arrays)
+
+
+def _class_of(spec: Spec) -> type[Model]:
+    return pkgutil.resolve_name(KINDS[spec["kind"]].path)

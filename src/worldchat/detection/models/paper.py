@@ -1,0 +1,100 @@
+"""Leuski and Lavrenko's model: two language models (equations 2 and 3) and their ratio (equation 4)."""
+
+from functools import cached_property
+
+import numpy as np
+
+from worldchat.corpus.groups import Groups
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.words import Vocabulary, Words
+from worldchat.detection.models import weighting
+from worldchat.detection.models.base import Model, Scores, Training, Weighted
+
+
+def language_model(own: np.ndarray, other: np.ndarray, smoothing: float, size: int) -> np.ndarray:
+    """Equation 3, from word counts in the groups of one kind and of the other, with `size` words in V."""
+    own, other = (counts / (counts.sum() or 1) for counts in (own, other))
+    return smoothing**2 * own + smoothing * (1 - smoothing) * other + (1 - smoothing) / size
+
+
+class Paper(Model):
+    def fit(self, training: Training) -> None:
+        words = self._words(training.messages)
+        everywhere = self.grid.overlap * words.counts(rows=self.grid.placed(training.messages))
+        known = np.flatnonzero(everywhere)
+        kept = int(known[-1]) + 1 if len(known) else 0
+        ratios = np.zeros((kept, len(self.activities)), order="F")
+        speaking = weighting.positive_messages(training, self.spec)
+        self.learnt["telling"] = {}
+        for column, activity in enumerate(self.activities):
+            if activity in self.lacking or not kept:
+                continue
+            rows, holders = training.holders[activity]
+            inside = words.counts(holders, rows)[known]
+            outside = everywhere[known] - inside
+            if speaking is not training.holders:
+                rows, weights = speaking[activity]
+                inside = words.counts(weights, rows)[known]
+            p_activity = language_model(inside, outside, self.spec["smoothing"], len(known))
+            p_not = language_model(outside, inside, self.spec["smoothing"], len(known))
+            ratios[known, column] = ratio = np.log(p_activity / p_not)
+            # By the ratio alone, words that were said once would lead.
+            self.learnt["telling"][activity] = known[_largest(p_activity * ratio, 100)].tolist()
+        self.arrays = {"log_ratios": ratios, "vocabulary": words.vocabulary.first(kept).as_array()}
+        if self.spec.get("by_role"):
+            self.arrays["role_weights"] = weighting.role_weights(training)
+
+    def score(self, messages: Messages, groups: Groups) -> Scores:
+        if self.spec.get("by_role"):
+            return Scores(
+                np.stack([groups.cell_sums(column) for column in self._sums(messages).T]), summed=True
+            )
+        words = self._words(messages)
+        sums = words.sums(self._ratios_for(words.vocabulary), groups.cell, len(groups.cell_keys) + 1)
+        return Scores(np.ascontiguousarray(sums.T[:, :-1]), summed=True)
+
+    def message_scores(self, activity: str, messages: Messages) -> np.ndarray:
+        return self._sums(messages)[:, self.activities.index(activity)]
+
+    def telling_words(self, activity: str, count: int) -> Weighted:
+        ratios = self.arrays["log_ratios"][:, self.activities.index(activity)]
+        return [
+            (self._vocabulary[word], ratios[word])
+            for word in self.learnt["telling"].get(activity, [])[:count]
+        ]
+
+    def explain(self, activity: str, messages: Messages, count: int) -> Weighted:
+        words = self._words(messages)
+        said, times = np.unique(words.flat, return_counts=True)
+        added = times * self._ratios_for(words.vocabulary)[said, self.activities.index(activity)]
+        return [(words.vocabulary[said[i]], added[i]) for i in _largest(added, count)]
+
+    def _sums(self, messages: Messages) -> np.ndarray:
+        words = self._words(messages)
+        sums = words.sums(self._ratios_for(words.vocabulary))
+        # New logs come without roles, and then every speaker counts alike.
+        if self.spec.get("by_role") and "role" in messages.extra:
+            sums *= self.arrays["role_weights"].take(messages.extra["role"], axis=0, mode="clip")
+        return sums
+
+    def _words(self, messages: Messages) -> Words:
+        return messages.words[self.spec["tokeniser"]]
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.arrays["vocabulary"].tobytes())
+
+    @cached_property
+    def _translations(self) -> dict[Vocabulary, np.ndarray]:
+        return {}
+
+    def _ratios_for(self, vocabulary: Vocabulary) -> np.ndarray:
+        if vocabulary not in self._translations:
+            self._translations[vocabulary] = self._vocabulary.translate(self.arrays["log_ratios"], vocabulary)
+        return self._translations[vocabulary]
+
+
+def _largest(values: np.ndarray, count: int) -> np.ndarray:
+    """Where the largest positive values stand, the largest first."""
+    positive = np.flatnonzero(values > 0)
+    return positive[np.argsort(-values[positive], kind="stable")[:count]]

@@ -1,0 +1,54 @@
+"""From the settings to each model's spec: its name, its kind, and every setting that it reads."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from worldchat.detection.models import KINDS
+from worldchat.errors import WorldchatError
+
+if TYPE_CHECKING:
+    from worldchat.config.settings import Settings
+
+Spec = dict[str, Any]
+
+
+def specs_of(settings: "Settings") -> list[Spec]:
+    shared = {**dict(settings.text), **dict(settings.best), "seed": settings.seed}
+    specs = []
+    for number, model in enumerate(settings.models):
+        if model.kind not in KINDS:
+            raise WorldchatError(
+                f"Setting `models[{number}]`: its kind should be one of {', '.join(KINDS)} (it is {model.kind!r})."
+            )
+        own, read = model.model_dump(exclude_none=True), KINDS[model.kind].settings
+        if unread := sorted(set(own) - {"name", "kind", *read}):
+            raise WorldchatError(
+                f"Setting `models[{number}].{unread[0]}`: the kind {model.kind} accepts "
+                f"{', '.join(['name', 'kind', *(key for key in read if key != 'seed')])}."
+            )
+        spec = {key: shared.get(key) for key in read}
+        if tokeniser := KINDS[model.kind].tokeniser:
+            spec["tokeniser"] = tokeniser
+        if model.past_only is False:
+            spec["lead_time"] = "0s"
+        specs.append(spec | own)
+    return specs
+
+
+def tokenisers_of(specs: list[Spec]) -> list[str]:
+    return sorted({spec["tokeniser"] for spec in specs if "tokeniser" in spec})
+
+
+def batch_of(spec: Spec) -> str:
+    """The job that trains and scores it. Starting a job costs more than a quick model's work."""
+    return "quick" if KINDS[spec["kind"]].quick and not spec.get("by_role") else f"only-{spec['name']}"
+
+
+def folder_of(stage: Path, grid: str, spec: Spec) -> Path:
+    """Where results/models or results/scores keeps a model's folds, in folders numbered from 0."""
+    return stage / grid / batch_of(spec) / spec["name"]
+
+
+def by_preference(specs: list[Spec]) -> list[Spec]:
+    """The models that read words: `best` first, and otherwise as listed."""
+    return sorted((spec for spec in specs if "tokeniser" in spec), key=lambda spec: spec["kind"] != "best")

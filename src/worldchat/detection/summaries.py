@@ -1,0 +1,93 @@
+"""A task's evaluations gathered into its tables."""
+
+from typing import Any
+
+from worldchat.corpus.grids import Grid
+from worldchat.detection.evaluation import RANKS, ROC_RATES, Row
+from worldchat.detection.published import ROC_SETTING
+
+SETTING = ["activity", "model", "square", "span_s"]
+_FIGURES = ["auc", "auc_low", "auc_high", "tpr_at_10pct_fpr", "average_precision"]
+_COUNTS = ["positives", "negatives", "events", "events_covered", "folds", "blocks"]
+_PAIRED = [f"vs_{rival}{end}" for rival in ("paper", "volume") for end in ("", "_low", "_high")]
+_REST = [*_COUNTS, *_PAIRED, "validation_auc", "headline", "verdict", "note"]
+COLUMNS = {
+    "detection": [*SETTING, *_FIGURES, *_REST],
+    "forensics": ["activity", "model", "span_s", *_FIGURES, *(f"p_at_{k}" for k in RANKS), *_REST],
+}
+
+
+def grid_of(row: Row) -> Grid:
+    return Grid(row["span_s"], row["square"])
+
+
+def mark_headlines(rows: list[Row]) -> None:
+    """Each activity's headline is the grid that validated best on the training side, else the first listed."""
+    for activity in {row["activity"] for row in rows}:
+        own = [row for row in rows if row["activity"] == activity]
+        judged = [row for row in own if "auc" in row]
+        # Whether a verdict is possible depends on how the test events lie, never on a model's scores.
+        chosen = max(judged, key=lambda row: ("verdict" in row, row["validation_auc"] or 0), default=None)
+        for row in own:
+            row["headline"] = chosen is not None and grid_of(row) == grid_of(chosen)
+
+
+def roc_rows(rows: list[Row], task: str) -> list[Row]:
+    """What the ROC figure draws for each activity: the paper's setting if it was judged, else the headline."""
+    drawn = [row for row in rows if "auc" in row and (row["square"], row["span_s"]) == ROC_SETTING[task]]
+    activities = {row["activity"] for row in drawn}
+    order = list(dict.fromkeys(row["activity"] for row in rows))
+    drawn += [row for row in rows if row["headline"] and row["activity"] not in activities]
+    return sorted(drawn, key=lambda row: order.index(row["activity"]))
+
+
+def listed(rows: list[Row], detail: str) -> list[Row]:
+    """A row for each item of `roc`, `alarms`, `hits` or `words`, beside its setting and with its rank."""
+    items: list[Row] = []
+    for row in rows:
+        own = row.get(detail, [])
+        if detail == "roc" and own:
+            own = [{"fpr": rate, "tpr": found} for rate, found in zip(ROC_RATES.tolist(), own, strict=True)]
+        elif detail == "words":
+            own = [{"word": word, "weight": weight} for word, weight in own]
+        setting = {key: row[key] for key in SETTING}
+        items += [setting | {"rank": rank} | item for rank, item in enumerate(own, 1)]
+    return items
+
+
+def auc_layout(rows: list[Row]) -> list[list[Any]]:
+    """Tables 3 and 4: a line for each setting and model, a column for each activity."""
+    activities = list(dict.fromkeys(row["activity"] for row in rows))
+    lines: dict[tuple[str, str], dict[str, float | None]] = {}
+    for row in rows:
+        lines.setdefault((grid_of(row).label, row["model"]), {})[row["activity"]] = row.get("auc")
+    body = [[*key, *(aucs[activity] for activity in activities)] for key, aucs in lines.items()]
+    return [["setting", "model", *activities], *body]
+
+
+def precision_layout(rows: list[Row]) -> list[list[Any]]:
+    """Table 5: a line for each rank and model, and a column for each activity at the span of figure 3."""
+    drawn = roc_rows(rows, "forensics")
+    columns = {row["activity"]: f"{row['activity']} ({grid_of(row).label})" for row in drawn}
+    cells = {(row["model"], row["activity"]): row for row in drawn}
+    models = dict.fromkeys(row["model"] for row in drawn)
+    body = [
+        [str(k), model, *(cells[model, name][f"p_at_{k}"] for name in columns)]
+        for k in RANKS
+        for model in models
+    ]
+    return [["rank", "model", *columns.values()], *body]
+
+
+def headline_lines(rows: list[Row], model: str) -> list[str]:
+    lines = []
+    for row in rows:
+        if row["headline"] and row["model"] == model:
+            sure = f" ({row['auc_low']:.3f} to {row['auc_high']:.3f})" if "auc_low" in row else ""
+            verdict = row.get("verdict", "too few events for a verdict")
+            lines.append(
+                f"{row['activity']} at {grid_of(row).label}, {row['model']}: {row['auc']:.3f}{sure}, {verdict}"
+            )
+    return lines + list(
+        dict.fromkeys(f"{row['activity']}: {row['note']}" for row in rows if "auc" not in row)
+    )

@@ -1,0 +1,57 @@
+"""A folder of NumPy arrays with one JSON file: how caches and models are stored. Nothing is pickled."""
+
+import errno
+import mmap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from worldchat.results.documents import read_document, write_document
+
+Arrays = dict[str, Any]
+
+
+def write_arrays(
+    folder: Path, arrays: Mapping[str, np.ndarray], about: Mapping[str, Any] | None = None
+) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, array in arrays.items():
+        try:
+            np.save(folder / f"{name}.npy", array, allow_pickle=False)
+        except OSError as error:
+            # NumPy reports a short write without its cause.
+            if error.errno is None:
+                raise OSError(errno.ENOSPC, "No space left on device", str(folder)) from error
+            raise
+    write_document(folder / "about.json", {"arrays": list(arrays), "about": about or {}})
+
+
+def read_arrays(folder: Path) -> tuple[Arrays, dict[str, Any]]:
+    """Maps the arrays into memory, so that only the parts in use are read."""
+    index = read_document(folder / "about.json")
+    arrays = {name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in index["arrays"]}
+    return arrays, index["about"]
+
+
+def release(*arrays: np.ndarray) -> None:
+    """Gives back the memory that reading stored arrays took. They stay usable; others are left alone."""
+    for array in arrays:
+        source: Any = array
+        while isinstance(source, np.ndarray):
+            source = source.base
+        if isinstance(source, mmap.mmap):
+            source.madvise(mmap.MADV_DONTNEED)
+
+
+def narrow(values: np.ndarray) -> np.ndarray:
+    """The same numbers in the smallest type that holds them. Widen them before doing arithmetic."""
+    if not values.size:
+        return values
+    low, high = values.min(), values.max()
+    for kind in (np.int8, np.int16, np.int32):
+        if np.iinfo(kind).min <= low and high <= np.iinfo(kind).max:
+            small = values.astype(kind, copy=False)
+            return small if values.dtype.kind != "f" or np.array_equal(small, values) else values
+    return values

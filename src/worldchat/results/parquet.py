@@ -1,0 +1,52 @@
+"""Versioned Parquet files, and folders of parts that read as one ordered table."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from worldchat.results.documents import FORMAT_VERSION, check_version
+
+_VERSION_KEY = b"worldchat.format_version"
+# Small enough that fetching a few messages does not decode a whole part.
+ROW_GROUP = 1 << 16
+
+
+def write_parquet(path: Path, table: pa.Table, **options: Any) -> None:
+    stamped = table.replace_schema_metadata({_VERSION_KEY: str(FORMAT_VERSION)})
+    pq.write_table(stamped, path, **{"row_group_size": ROW_GROUP, **options})
+
+
+def open_parts(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
+    """The file itself, or a folder's parts in the order of their names."""
+    for part in sorted(path.glob("[!._]*.parquet")) if path.is_dir() else [path]:
+        with pq.ParquetFile(part, **options) as file:
+            check_version(int((file.schema_arrow.metadata or {}).get(_VERSION_KEY, 1)), part)
+            yield file
+
+
+def read_parts(path: Path, columns: Sequence[str] | None = None, **options: Any) -> Iterator[pa.Table]:
+    for file in open_parts(path, **options):
+        yield file.read(columns)
+
+
+def read_parquet(path: Path, columns: Sequence[str] | None = None, **options: Any) -> pa.Table:
+    return pa.concat_tables(read_parts(path, columns, **options))
+
+
+def take_rows(path: Path, rows: np.ndarray, columns: Sequence[str] | None = None) -> pa.Table:
+    """The rows at these positions, in the order given, decoding only the row groups that hold them."""
+    wanted, order = np.unique(np.asarray(rows, np.int64), return_inverse=True)
+    pieces, start = [], 0
+    for file in open_parts(path):
+        pieces.append(file.read_row_groups([], columns))
+        for group in range(file.num_row_groups):
+            end = start + file.metadata.row_group(group).num_rows
+            first, last = np.searchsorted(wanted, [start, end])
+            if first < last:
+                pieces.append(file.read_row_group(group, columns).take(wanted[first:last] - start))
+            start = end
+    return pa.concat_tables(pieces).take(order)

@@ -1,0 +1,191 @@
+"""Settings that suit the logs. They come from counts of events and windows, never from a model's score."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from worldchat.corpus.events import Events
+from worldchat.corpus.grids import Grid
+from worldchat.corpus.groups import Groups
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.ordered import distinct
+from worldchat.survey.scale import Scale, scale_of
+from worldchat.times import MICROSECONDS, seconds
+
+NEAR = "5min"
+"""An event has chat near it when a window of this length holds both."""
+FEWEST_EVENTS = 10
+# Each list is in order of preference.
+_SPANS = ("2min", "10min", "30s", "5min", "1min", "10s", "30min", "4s", "2h", "2s", "6h", "2d")
+_FORENSIC_SPANS = ("1min", "3min", "10min", "20s", "30min", "10s", "90min", "4s", "6h", "2d")
+_MOST_TYPES, _MOST_ACTIVITIES, _SWEPT = 6, 8, 3
+# Of the windows with chat, no more than the first share should hold an event, and no more than the second may.
+_SHARES = (0.7, 0.9)
+_FEW_EVENTS, _FEW_MESSAGES, _MANY_MESSAGES, _FOLDS = 200, 5000, 500_000, 5
+
+Window = tuple[float | None, str]
+"""A square, if any, and a span."""
+
+
+@dataclass(frozen=True)
+class Activity:
+    settings: dict[str, Any]
+    events: Events
+    heard: int
+    """How many of its events have chat near them."""
+
+
+@dataclass(frozen=True)
+class Choices:
+    activities: list[Activity]
+    grids: list[dict[str, Any]]
+    forensic_spans: list[str]
+    folds: int
+    scale: Scale | None
+    """None without coordinates."""
+    passed_over: list[str]
+    """Types of event that are no activity, each with the reason."""
+
+
+def choose(messages: Messages, events: Events) -> Choices:
+    thinned = _thinned(messages)
+    scale = scale_of(thinned)
+    windows = _Windows(thinned, events, scale.squares if scale else [])
+    usable, passed_over = [], []
+    for activity in _candidates(messages, events):
+        reason = None
+        if activity.heard < FEWEST_EVENTS:
+            reason = f"{activity.heard} with chat near, of {FEWEST_EVENTS} needed"
+        elif windows.first_fit(activity, []) is None:
+            reason = "in nearly every window"
+        if reason is None:
+            usable.append(activity)
+        elif len(activity.settings) == 2:
+            passed_over.append(f"{activity.settings['type']} ({reason})")
+    types = [activity for activity in usable if len(activity.settings) == 2][:_MOST_TYPES]
+    chosen = (types + [activity for activity in usable if len(activity.settings) > 2])[:_MOST_ACTIVITIES]
+    heard = [activity.heard for activity in chosen] or [_FEW_EVENTS]
+    rarest = min(heard) if len(messages) < _MANY_MESSAGES else max(heard)
+    folds = _FOLDS if len(messages) < _FEW_MESSAGES or rarest < _FEW_EVENTS else 1
+    return Choices(chosen, windows.grids(chosen), windows.forensic_spans(chosen), folds, scale, passed_over)
+
+
+def _thinned(messages: Messages) -> Messages:
+    """Twenty stretches of a long log tell as well as all of it how full its windows are."""
+    if len(messages) <= _MANY_MESSAGES:
+        return messages
+    starts = np.linspace(0, len(messages), 20, endpoint=False).astype(np.int64)
+    return messages[(starts[:, None] + np.arange(_MANY_MESSAGES // 20)).ravel()]
+
+
+def _candidates(messages: Messages, events: Events) -> list[Activity]:
+    """Each type of event, and its larger parties and commonest names, those with the most chat first."""
+    heard = np.zeros(len(events), bool)
+    heard[Groups.of(messages, Grid(seconds(NEAR))).holding(events)[0]] = True
+    counts = np.bincount(events.type[heard].astype(np.int64), minlength=len(events.types))
+    found, taken = [], set[str]()
+    for kind in np.argsort(-counts, kind="stable")[: 2 * _MOST_TYPES]:
+        own = events[np.flatnonzero(heard & (events.type == kind))]
+        for suffix, narrowing in [("", {}), *_narrowings(own)]:
+            settings = {
+                "name": _name(events.types[kind] + suffix, taken),
+                "type": events.types[kind],
+            } | narrowing
+            found.append(Activity(settings, events.of(settings), len(own.of(settings))))
+    return sorted(found, key=lambda activity: "names" in activity.settings)
+
+
+def _narrowings(events: Events) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Those that leave enough events, and differ enough from the whole."""
+    wider = len(events)
+    for party in (3, 5, 7):
+        if 3 * FEWEST_EVENTS <= (count := int((events.party >= party).sum())) <= 0.8 * wider:
+            wider = count
+            yield str(party), {"min_party": party}
+    counts = np.bincount(events.name.astype(np.int64), minlength=1)
+    for name in np.argsort(-counts, kind="stable")[:1]:
+        if (
+            max(3 * FEWEST_EVENTS, len(events) / 10) <= counts[name] <= 0.8 * len(events)
+            and events.names[name]
+        ):
+            yield f" {events.names[name]}", {"names": [events.names[name]]}
+
+
+def _name(text: str, taken: set[str]) -> str:
+    name = stem = re.sub(r"[\W_]+", "_", text.lower()).strip("_")[:40] or "event"
+    while name in taken:
+        name = f"{stem}_{len(taken)}" if name == stem else f"{name}_"
+    taken.add(name)
+    return name
+
+
+class _Windows:
+    """Counts the windows that hold an activity, on one grid after the other."""
+
+    def __init__(self, messages: Messages, events: Events, squares: list[float]) -> None:
+        self._groups = lru_cache(24)(lambda grid: Groups.of(messages, grid))
+        # A window is at least two ticks of the coarser clock long.
+        tick = max(_tick(messages.time), _tick(events.time), _tick(events.time + MICROSECONDS))
+        spans, self._forensic_spans = (
+            [span for span in listed if seconds(span) >= 2 * tick] for listed in (_SPANS, _FORENSIC_SPANS)
+        )
+        # Squares and spans change together, so that the first few grids differ in both.
+        pairs = sorted(np.ndindex(len(squares), len(spans)), key=lambda at: (max(at), abs(at[0] - at[1])))
+        self._with_squares: list[Window] = [(squares[square], spans[span]) for square, span in pairs]
+        self._time_alone: list[Window] = [(None, span) for span in spans]
+
+    def _fits(self, window: Window, activities: list[Activity], share: float) -> bool:
+        """Whether each activity is in some windows and out of enough, and squares lose few of its events."""
+        grid = Grid(seconds(window[1]), window[0])
+        groups = self._groups(grid)
+        for activity in activities:
+            held, positive = map(distinct, groups.holding(activity.events))
+            if not 0 < len(positive) <= share * len(groups):
+                return False
+            located = activity.events[np.arange(len(activity.events))[grid.placed(activity.events)]]
+            anywhere = distinct(self._groups(Grid(grid.span)).holding(located)[0])
+            if len(held) < min(FEWEST_EVENTS, activity.heard / 2) or len(held) < len(anywhere) / 3:
+                return False
+        return True
+
+    def first_fit(self, activity: Activity, preferred: list[Window]) -> Window | None:
+        windows = [*preferred, *self._time_alone, *self._with_squares]
+        return next((window for window in windows if self._fits(window, [activity], _SHARES[-1])), None)
+
+    def grids(self, activities: list[Activity]) -> list[dict[str, Any]]:
+        """A few with squares and a few of time alone that suit all activities, and one for any left without."""
+        chosen: list[Window] = []
+        for family in (self._with_squares, self._time_alone) if activities else ():
+            for share in _SHARES:
+                fitting = (window for window in family if self._fits(window, activities, share))
+                if best := list(itertools.islice(fitting, _SWEPT)):
+                    chosen += best
+                    break
+        for activity in activities:
+            if (window := self.first_fit(activity, chosen)) and window not in chosen:
+                chosen.append(window)
+        return [{"square": square, "span": span} if square else {"span": span} for square, span in chosen]
+
+    def forensic_spans(self, activities: list[Activity]) -> list[str]:
+        """Spans at which those who speak around an event include both participants and others."""
+
+        def mixed(span: str) -> bool:
+            groups = self._groups(Grid(seconds(span), by_speaker=True))
+            labels = (groups.labels(a.events)[groups.judged(a.events)] for a in activities)
+            return any(min(positive.sum(), (~positive).sum()) >= FEWEST_EVENTS for positive in labels)
+
+        spans = itertools.islice(filter(mixed, self._forensic_spans), _SWEPT)
+        return sorted(spans, key=seconds) or self._forensic_spans[:1]
+
+
+def _tick(times: np.ndarray) -> int:
+    """The seconds between the stamps that a clock can give."""
+    ticks = (
+        tick for tick in (86400, 3600, 60) if len(times) >= 5 and not (times % (tick * MICROSECONDS)).any()
+    )
+    return next(ticks, 1)

@@ -1,0 +1,90 @@
+"""The short, commented config that holds the choices."""
+
+import json
+from typing import Any
+
+import yaml
+
+from worldchat.survey.choices import Choices
+from worldchat.survey.findings import printable
+from worldchat.times import seconds
+
+
+def _inline(value: Any) -> str:
+    """YAML on one line, with the quotes that it needs."""
+    text = yaml.safe_dump(
+        [_plain(value)], default_flow_style=True, allow_unicode=True, sort_keys=False, width=10**9
+    )
+    return text[1:-2] if text.count("\n") == 1 else json.dumps(value, default=str)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _input(inputs: dict[str, Any], repeated: list[str]) -> list[str]:
+    lines = ["input:"]
+    for key, value in inputs.items():
+        if isinstance(value, list) and value:
+            lines += [f"  {key}:", *(f"    - {_inline(item)}" for item in value)]
+        else:
+            lines.append(f"  {key}: {_inline(value)}")
+    if "timezone" not in inputs:
+        lines.append(
+            "  timezone: UTC  # of stamps without an offset; name the server's, such as Europe/Berlin"
+        )
+    phrases = [text for text in repeated if text == printable(text) and not text.startswith("/")][:3]
+    if phrases and "ignore_text" not in inputs:
+        lines.append(
+            f"  # ignore_text: {_inline(phrases)}  # often repeated; remove the first # to skip them"
+        )
+    return lines
+
+
+def _experiments(choices: Choices) -> list[str]:
+    if not choices.activities:
+        return [
+            "",
+            "# No type of event has enough chat near it, so there is nothing to detect.",
+            "activities: []",
+            "detection: {grids: []}",
+            "forensics: {spans: []}",
+        ]
+    lines = ["", "# What to detect: events that have enough chat near them.", "activities:"]
+    for activity in choices.activities:
+        lines.append(
+            f"  - {_inline(activity.settings)}  # {activity.heard:,} of {len(activity.events):,} near chat"
+        )
+    lines += ["", "# Windows in which to look for them, small enough that not every one holds an event."]
+    lines += ["detection:", "  grids:", *(f"    - {_inline(grid)}" for grid in choices.grids)]
+    return [*lines, "forensics:  # who took part", f"  spans: {_inline(choices.forensic_spans)}"]
+
+
+def config_text(
+    inputs: dict[str, Any], results: str, choices: Choices, repeated: list[str], unspaced: bool
+) -> str:
+    longest = max(["1h", *choices.forensic_spans, *(grid["span"] for grid in choices.grids)], key=seconds)
+    lines = [
+        "# Written by `worldchat init`. It holds only what differs from the defaults; see docs/settings.md.",
+        f"results: {_inline(results)}",
+        *_input(inputs, repeated),
+        "",
+        "# Models learn from earlier chat and are judged on later chat.",
+        "split:",
+        "  test_from: auto",
+        f"  gap: {longest}",
+    ]
+    if choices.folds > 1 and choices.activities:
+        lines.append(
+            f"  folds: {choices.folds}  # the data is small, so this is done several times over and pooled"
+        )
+    if unspaced:
+        lines += ["", "text: {tokeniser: chat}  # much of the chat has no spaces between its words"]
+    lines += _experiments(choices)
+    if scale := choices.scale:
+        lines += ["", "# In the logs' own units, scaled to how far their coordinates reach."]
+        lines.append(f"map: {_inline({'square': scale.map_square})}")
+        lines.append(f"conversations: {_inline({'radius': scale.radius})}  # how far local chat carries")
+    return "\n".join(lines) + "\n"

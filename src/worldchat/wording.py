@@ -1,0 +1,23 @@
+"""Text for people: counted nouns, and players' text made safe for a terminal."""
+
+import unicodedata
+
+# The marks that turn the direction of text. Other invisible characters, such as joiners, are harmless.
+_DIRECTIONS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+
+
+def counted(number: float, noun: str) -> str:
+    """1 event, and 1,234 events."""
+    return f"{number:,.0f} {noun}{'s' * (round(number) != 1)}"
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Spells out the characters with which a player could steer a terminal or forge a line."""
+    return "".join(c.encode("unicode_escape").decode() if _steers(c) and c not in keep else c for c in text)
+
+
+def _steers(character: str) -> bool:
+    return (
+        unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp")
+        or unicodedata.bidirectional(character) in _DIRECTIONS
+    )

@@ -1,0 +1,154 @@
+"""`best` as a whole: what it learns, how it is stored, and that no input is too small for it."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+from support.survival import survival_server
+from support.worlds import SECOND, encoded, random_world
+
+from worldchat.config.settings import Settings, check
+from worldchat.corpus.grids import Grid
+from worldchat.corpus.groups import Groups
+from worldchat.detection.models.base import Training, load_model, train_model
+from worldchat.detection.models.best import examples, model, view
+from worldchat.detection.models.specs import specs_of
+from worldchat.errors import WorldchatError
+
+PAPER, VOLUME, BEST = specs_of(check(Settings, {"text": {"tokeniser": "chat"}}))
+GRIDS = [Grid(120), Grid(120, 16), Grid(300, by_speaker=True)]
+DAY = 86400 * SECOND
+
+
+def trained(spec, chat, events, grid):
+    messages, happened = encoded(chat, events, "chat")
+    return train_model(spec, Training(messages, {"death": happened}, grid))
+
+
+def judged_scores(scorer, chat, events):
+    messages, happened = encoded(chat, events, "chat")
+    groups = Groups.of(messages, scorer.grid)
+    judged = groups.judged(happened)
+    return groups.labels(happened)[judged], scorer.score(messages, groups).of(0, groups)[judged]
+
+
+def sides(world, day):
+    return [
+        [[row for row in rows if (row["time"] >= day * DAY) == late] for rows in world] for late in (0, 1)
+    ]
+
+
+@pytest.fixture(scope="module")
+def server():
+    """Each side is encoded by itself, so words and speakers have other numbers, as in new logs."""
+    return sides(survival_server(0, days=240), 150)
+
+
+@pytest.fixture(scope="module", params=GRIDS, ids=lambda grid: grid.name)
+def best(request, server):
+    return trained(BEST, *server[0], request.param)
+
+
+def test_beats_paper_and_message_count_on_new_logs(best, server):
+    paper, volume = (
+        roc_auc_score(*judged_scores(trained(spec, *server[0], best.grid), *server[1]))
+        for spec in (PAPER, VOLUME)
+    )
+    auc = roc_auc_score(*judged_scores(best, *server[1]))
+    assert auc > max(paper, volume, 1 - volume) + 0.02
+    assert best.validation["death"] == pytest.approx(auc, abs=0.08)
+
+
+@pytest.mark.parametrize("most", [(20_000, 6000), (1000, 200)])
+def test_probabilities_are_calibrated_however_the_examples_were_thinned(server, monkeypatch, most):
+    monkeypatch.setattr(examples, "_MOST", most)
+    labels, scores = judged_scores(trained(BEST, *server[0], GRIDS[0]), *server[1])
+    chance = 1 / (1 + np.exp(-scores))
+    assert chance.sum() == pytest.approx(labels.sum(), rel=0.25)
+    assert chance[chance > 0.3].mean() == pytest.approx(labels[chance > 0.3].mean(), abs=0.15)
+
+
+def test_tells_the_words_behind_a_score(best):
+    assert {"lava", "noo"} <= {word for word, _ in best.telling_words("death", 8)}
+    said, _ = encoded(
+        [{"time": 0, "speaker": "new", "text": t} for t in ("word1 unseen", "word1 LAVA")], (), "chat"
+    )
+    plain, telling = best.message_scores("death", said)
+    assert telling > plain + 0.5
+    assert best.explain("death", said, 3)[0][0] == "lava"
+
+
+def test_a_stored_model_gives_the_same_scores(best, server, tmp_path):
+    best.save(tmp_path)
+    stored = load_model(tmp_path)
+    assert {path.suffix for path in tmp_path.iterdir()} == {".npy", ".json"}
+    assert np.array_equal(judged_scores(stored, *server[1])[1], judged_scores(best, *server[1])[1])
+    assert stored.telling_words("death", 5) == best.telling_words("death", 5)
+
+
+def test_scores_do_not_depend_on_the_parts(best, server, monkeypatch):
+    whole = judged_scores(best, *server[1])[1]
+    monkeypatch.setattr(view, "_PART", 400)
+    monkeypatch.setattr(model, "_CHUNK", 700)
+    assert np.array_equal(judged_scores(best, *server[1])[1], whole)
+
+
+def test_a_handful_of_events_grows_no_trees_and_still_helps(server):
+    chat, events = sides(server[0], 6)[0]
+    assert len(events) < 20
+    small = trained(BEST, chat, events, GRIDS[0])
+    assert not small.learnt["stacks"]["death"]["trees"]
+    assert roc_auc_score(*judged_scores(small, *server[1])) > 0.75
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("grid", [Grid(20), Grid(20, 2), Grid(20, by_speaker=True)], ids=lambda g: g.name)
+@pytest.mark.parametrize("lead_time", ["0s", "1h"])
+@pytest.mark.parametrize(("count", "text"), [(0, "a"), (1, "a"), (2, "..."), (3, "a b"), (40, "...")])
+def test_tiny_input(grid, lead_time, count, text):
+    chat = [{"time": 50 * SECOND * i, "speaker": "ann", "text": text, "x": 1, "y": 1} for i in range(count)]
+    event = {"time": 0, "type": "death", "participants": ["ann"], "x": 1, "y": 1}
+    tiny = trained(BEST | {"lead_time": lead_time}, chat, [event], grid)
+    unplaced = [row | {"x": None, "y": None} for row in chat]
+    for other in (chat, unplaced, [], random_world(1, messages=30)[0]):
+        messages, _ = encoded(other, (), "chat")
+        groups = Groups.of(messages, grid)
+        scores = tiny.score(messages, groups).of(0, groups)
+        assert scores.shape == (len(groups),) and np.isfinite(scores).all()
+        assert len(tiny.message_scores("death", messages)) == len(other)
+        assert len(tiny.explain("death", messages, 2)) <= 2 and len(tiny.telling_words("death", 2)) <= 2
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("grid", [Grid(20), Grid(60, 3), Grid(20, by_speaker=True)], ids=lambda g: g.name)
+def test_an_activity_without_events_leaves_the_others_alone(grid):
+    messages, events = encoded(*random_world(2), "chat")
+    kills, groups = events.of({"type": "kill"}), Groups.of(messages, grid)
+    both = train_model(BEST, Training(messages, {"none": events.of({"type": "none"}), "kill": kills}, grid))
+    alone = train_model(BEST, Training(messages, {"kill": kills}, grid))
+    assert np.array_equal(both.score(messages, groups).values[1], alone.score(messages, groups).values[0])
+    assert both.telling_words("none", 5) == []
+
+
+def test_variants_run_side_by_side():
+    variants = [
+        "best",
+        {"name": "later", "kind": "best", "lead_time": "5min", "tokeniser": "words"},
+        {"name": "whole", "kind": "best", "past_only": False},
+    ]
+    specs = specs_of(check(Settings, {"best": {"lead_time": "1min"}, "models": variants}))
+    views = [view.View.of(spec, GRIDS[0]) for spec in specs]
+    assert [(one.past_only, one.lead // SECOND) for one in views] == [(True, 60), (True, 300), (False, 0)]
+    assert [spec["tokeniser"] for spec in specs] == ["chat", "words", "chat"]
+    with pytest.raises(WorldchatError, match="past_only"):
+        specs_of(check(Settings, {"models": [{"kind": "paper", "past_only": True}]}))
+
+
+def test_floods_do_not_stop_it_from_learning_words(server):
+    chat, events = server[0]
+    floods = {100: "lava " * 3000, 5000: "word1 " * 3000, 9000: "help word7 " * 500}
+    flooded = [row | {"text": floods.get(number, row["text"])} for number, row in enumerate(chat)]
+    plain, noisy = (
+        dict(trained(BEST, rows, events, GRIDS[0]).telling_words("death", 20)) for rows in (chat, flooded)
+    )
+    for word in ("lava", "noo"):
+        assert noisy[word] == pytest.approx(plain[word], rel=0.25)

@@ -1,0 +1,64 @@
+import csv
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from worldchat.errors import WorldchatError
+from worldchat.report.typesetting import latex_table
+from worldchat.results.arrays import narrow
+from worldchat.results.atomic import aside
+from worldchat.results.documents import read_document
+from worldchat.results.parquet import take_rows, write_parquet
+from worldchat.results.tables import read_table, write_table
+
+
+def test_formulas_stay_text_and_read_back_unchanged(tmp_path):
+    texts = ["=1+1", "+x", "-", "@a", "\t=1", "'=1", "''-", "it's", "'", 'a,"b"\nc', "NA", ""]
+    table = pa.table({"text": texts, "number": [-1.5] * len(texts)})
+    write_table(tmp_path / "t.csv", table)
+    with (tmp_path / "t.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["text"] for row in rows[:4]] == ["'=1+1", "'+x", "'-", "'@a"]
+    assert {row["number"] for row in rows} == {"-1.5"}
+    assert read_table(tmp_path / "t.csv", ["number"]).equals(table)
+
+
+def test_simulated_tables_are_marked(tmp_path):
+    write_table(tmp_path / "t.csv", [pa.table({"a": [1]}), pa.table({"a": [2]})], simulated=True)
+    assert read_table(tmp_path / "t.csv").to_pydict() == {"a": ["1", "2"], "data": ["simulated"] * 2}
+
+
+def test_latex_takes_names_as_text():
+    assert r"a\_b & \$x\textasciicircum{}\{ \\" in latex_table([["a_b", "$x^{"]], "")
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (tmp_path / "t").write_text("old")
+    with pytest.raises(OSError, match="full"), aside(tmp_path / "t") as partial:
+        partial.write_text("ha")
+        raise OSError("full")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("t", "old")]
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "d.json").write_text('{"format_version": 99}')
+    with pytest.raises(WorldchatError, match="Upgrade"):
+        read_document(tmp_path / "d.json")
+
+
+def test_rows_are_taken_across_parts(tmp_path):
+    for part in range(3):
+        write_parquet(
+            tmp_path / f"{part}.parquet", pa.table({"n": range(10 * part, 10 * part + 10)}), row_group_size=4
+        )
+    assert take_rows(tmp_path, np.array([29, 0, 13, 13, 9]))["n"].to_pylist() == [29, 0, 13, 13, 9]
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [([1.0, -128], "int8"), ([1, 128], "int16"), ([0.5, 1], "float64"), ([np.nan, 1], "float64")],
+)
+def test_narrowing_loses_nothing(values, kind):
+    assert narrow(np.array(values)).dtype == kind
+    np.testing.assert_array_equal(narrow(np.array(values)), values)
