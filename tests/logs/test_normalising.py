@@ -16,6 +16,7 @@ from worldchat.logs.names import PlayerNames
 from worldchat.logs.normalising import normalise
 from worldchat.logs.parse import cache, ids, pieces, sealing
 from worldchat.logs.parse.cache import Cache
+from worldchat.logs.parse.parsing import parse_into_cache
 
 PLACED = ("time", "speaker", "text", "x", "y", "world")
 EVENTS = ("time", "type", "participants", "x", "y", "world")
@@ -268,3 +269,15 @@ def test_a_table_without_rows_is_no_error(tmp_path):
     logs = load_bytes(tmp_path, "time,speaker,text\n")
     assert (len(logs.chat), logs.warnings) == (0, ["The logs hold no messages."])
     assert len(load_bytes(tmp_path, f"time,type,participants\n{stamp(0)},kill,a\n").events) == 1
+
+
+def test_files_parsed_ahead_by_several_jobs_are_not_parsed_again(tmp_path, caplog):
+    for number in range(3):
+        write_csv(tmp_path / "logs" / f"{number}.csv", [(number, "ann", "hi"), (9, "bo", f"no. {number}")])
+    settings = Input(chat=tmp_path / "logs")
+    files = list_files(settings)
+    for share in (files[:1], files[1:2]):
+        parse_into_cache(share, settings, Cache(tmp_path / "cache"))
+    with caplog.at_level(logging.INFO, "worldchat"):
+        assert on_disk(tmp_path, settings).chat == load(tmp_path / "logs").chat
+    assert "Parsed 1 files, and took 2 from the cache" in caplog.text

@@ -1,5 +1,6 @@
 """Parses files one by one, through the cache, and lets each format settle what needs several."""
 
+import contextlib
 import datetime
 import hashlib
 import logging
@@ -31,32 +32,38 @@ logger = logging.getLogger("worldchat")
 _PROGRESS_SECONDS = 10
 
 
+def parse_into_cache(files: Sequence[Listed], settings: Input, cache: Cache, threads: int = 1) -> None:
+    """Parses some of a run's files ahead of `normalise`. Several processes may do so at once.
+
+    A file that cannot be read is left for `normalise` to report, so that the error does not depend on how
+    the files were shared out.
+    """
+    with Background(threads) as background:
+        parser = Parser(settings, cache, background)
+        for number, file in enumerate(files, 1):
+            with contextlib.suppress(WorldchatError):
+                parser.cached(file, f"file {number:,} of {len(files):,}")
+
+
 class Parser:
     def __init__(self, settings: Input, cache: Cache, background: Background) -> None:
         self._settings, self._cache, self._background = settings, cache, background
         self._patterns = [pattern.model_dump(mode="json") for pattern in settings.patterns]
         self._columns = settings.columns.model_dump(exclude_defaults=True)
         self._reported = time.monotonic()
-        self._place = ""
+        self._place, self._parsed = "", 0
         self.players: set[str] = set()
         """For pseudonyms, every name as it was logged, before a format gives an account a single one."""
 
     def read(self, files: Sequence[Listed]) -> list[Reading]:
         """Each file's rows, sealed."""
         logs = [self._log_file(file) for file in files]
-        keys, readings, parsed = [], [], 0
-        for number, (file, log) in enumerate(zip(files, logs, strict=True), 1):
-            self._place = f"file {number:,} of {len(files):,}"
-            wanted = file.get("format") or self._settings.format
-            options = [wanted, file["named"], vars(log)]
-            keys.append("" if log.table is not None else self._cache.key(log.path, options))
-            reading = self._cache.load(keys[-1])
-            if reading is None:
-                logger.info("Parsing %s", log.path)
-                reading, parsed = self._parse(log, wanted, file["named"]), parsed + 1
-                self._cache.save(keys[-1], reading)
+        keys, readings = [], []
+        for number, file in enumerate(files, 1):
+            key, reading = self.cached(file, f"file {number:,} of {len(files):,}")
+            keys.append(key)
             readings.append(reading)
-        logger.info("Parsed %d files, and took %d from the cache", parsed, len(files) - parsed)
+        logger.info("Parsed %d files, and took %d from the cache", self._parsed, len(files) - self._parsed)
         self._cache.prune(keys, readings)
         if self._settings.pseudonymise:
             self.players = _players(readings)
@@ -67,6 +74,17 @@ class Parser:
                 if self._settings.pseudonymise:
                     self.players |= _players([reading for _, reading in own])
         return readings
+
+    def cached(self, file: Listed, place: str) -> tuple[str, Reading]:
+        self._place, log = place, self._log_file(file)
+        wanted = file.get("format") or self._settings.format
+        key = "" if log.table is not None else self._cache.key(log.path, [wanted, file["named"], vars(log)])
+        reading = self._cache.load(key)
+        if reading is None:
+            logger.info("Parsing %s", log.path)
+            reading, self._parsed = self._parse(log, wanted, file["named"]), self._parsed + 1
+            self._cache.save(key, reading)
+        return key, reading
 
     def _log_file(self, file: Listed) -> LogFile:
         return LogFile(
