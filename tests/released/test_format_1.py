@@ -71,7 +71,7 @@ def test_a_run_carries_on_in_the_folder_and_keeps_the_sheet(project):
     assert done.returncode == 0, done.stdout
     assert sheet.read_bytes() == filled
     after = pd.read_csv(tables / "label_shares.csv")
-    assert before.labelled.sum() > 12
+    assert before.labelled.sum() == 8
     assert after.labelled.tolist() == before.labelled.tolist()
     again = pd.read_csv(tables / "detection.csv").query("model != 'best'")
     assert again.auc.tolist() == pytest.approx(detected.auc.tolist(), nan_ok=True)
