@@ -1,6 +1,7 @@
 import datetime
 import random
 
+import numpy as np
 import pytest
 import yaml
 from support import python
@@ -8,8 +9,10 @@ from support.game_logs import write
 
 from worldchat.cli import main
 from worldchat.cli.options import load_settings
+from worldchat.corpus.split import split_by_time
 from worldchat.logs.loading import load_logs
-from worldchat.times import seconds
+from worldchat.survey.choices import dated_split
+from worldchat.times import seconds, to_microseconds
 
 START = datetime.datetime(2021, 3, 1)
 NAMES = ["Mira", "Quill", "Brann", "Tor"]
@@ -56,13 +59,25 @@ def test_activities_and_windows_follow_the_events(tmp_path, capsys):
         (None, "1min"),
         (None, "10s"),
     ]
-    assert (settings.split.test_from, settings.split.folds) == ("auto", 5)
+    # The first sixth is only trained on, and the gap is a twentieth of the 6,993 s.
+    assert (settings.split.test_from, settings.split.gap) == (str(at(7 * 166)), "349s")
+    assert settings.split.folds == [str(at(7 * n)) for n in (332, 499, 666, 833)]
     logs = load_logs(settings.input)
     assert (len(logs.chat), len(logs.events)) == (1000, len(events) - 1)
     said = capsys.readouterr().out
     for found in ("2021-03-01 00:00 to 2021-03-01 01:56", "1,000 messages", "4 who speak", "kill (47)"):
         assert found in said
     assert "tick (in nearly every window), wedding (3 with chat near" in said
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin"])
+def test_the_split_stays_put_when_logs_are_added(zone):
+    # The second fold starts in the hour that Berlin had twice.
+    time = to_microseconds("2021-10-30 22:50") + np.arange(420) * 60_250_000
+    split = dated_split(time, "10min", 5, zone)
+    today = split_by_time(time, **split, timezone=zone)
+    assert [int(np.searchsorted(time, fold.test_from)) for fold in today.folds] == [70, 140, 210, 280, 350]
+    assert split_by_time(np.append(time, time + 10**11), **split, timezone=zone) == today
 
 
 def test_much_data_needs_no_folds(tmp_path):
@@ -120,7 +135,7 @@ def test_shapes_and_repeats_are_shown_without_secrets(tmp_path, capsys):
     init(tmp_path, {"2021-03-01-1.log": log})
     said = capsys.readouterr().out
     assert "12  [Shop] PLAYER paid N\n" in said
-    assert "12  buy rope at my shop: #1    (by 2 players)" in said
+    assert "12  buy rope at my shop: #1 \\x07  (by 2 players)" in said
     assert not [secret for secret in ("hunter2", "192.0", "\x07") if secret in said]
 
 

@@ -40,3 +40,14 @@ def test_an_empty_side_gives_the_range_and_the_cure(date, side):
         WorldchatError, match=f"{side} side empty.*2003-06-01 00:00:00 to 2003-06-05 03:00:00.*auto"
     ):
         split_by_time(JUNE + np.arange(100) * HOUR, date)
+
+
+def test_folds_can_start_at_dates():
+    time = JUNE + np.arange(-100, 100) * HOUR
+    assert split_by_time(time, "2003-06-01", "1h", ["2003-06-02"]).folds == [
+        Fold(JUNE - HOUR, JUNE, JUNE + 24 * HOUR),
+        Fold(JUNE + 23 * HOUR, JUNE + 24 * HOUR, None),
+    ]
+    for outside in ("2003-05-31", "2004-01-01"):
+        with pytest.raises(WorldchatError, match="a fold without messages"):
+            split_by_time(time, "2003-06-01", "1h", [outside])

@@ -1,7 +1,7 @@
 """Settings of detection and forensics: the split, the activities and the sweeps."""
 
 import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -17,14 +17,29 @@ def _moment(text: str) -> str:
     return text
 
 
+def _folds(value: Any) -> Any:
+    if not isinstance(value, list):
+        if str(value).removesuffix(".0") not in map(str, range(1, 51)):
+            raise ValueError("should be a number from 1 to 50, or a list of dates")
+        return value
+    dates = [str(date_as_text(date)) for date in value]
+    try:
+        for date in dates:
+            datetime.datetime.fromisoformat(date)
+    except ValueError:
+        raise ValueError("should list dates such as 2003-06-01, or dates and times") from None
+    return dates
+
+
 class Split(Section):
     test_from: Annotated[str, BeforeValidator(date_as_text), AfterValidator(_moment)] = "2003-06-01"
     """Where the test side starts, in `input.timezone`. `auto` takes the last quarter of the messages."""
     gap: Duration = "1d"
     """The time left out before the test side. With `auto`, at most a twentieth of the logs' range."""
-    folds: int = Field(1, ge=1, le=50)
+    folds: Annotated[int | list[str], BeforeValidator(_folds)] = 1
     """Cuts the test side into this many runs of messages, tests each with a model trained on all before
-    it, and pools them. With `auto`, all but the first of `folds` + 1 equal runs are tested."""
+    it, and pools them. With `auto`, all but the first of `folds` + 1 equal runs are tested. Or lists the
+    dates after `test_from` at which to cut, which stay put as the logs grow."""
 
 
 class Activity(Section):

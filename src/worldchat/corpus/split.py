@@ -43,14 +43,19 @@ class Split:
 
 
 def split_by_time(
-    time: np.ndarray, test_from: str = "auto", gap: str = "1d", folds: int = 1, timezone: str = "UTC"
+    time: np.ndarray,
+    test_from: str = "auto",
+    gap: str = "1d",
+    folds: int | list[str] = 1,
+    timezone: str = "UTC",
 ) -> Split:
     """`time` is the messages' ordered times."""
     if not len(time):
         return Split([], "the logs hold no messages.")
     width = microseconds(gap)
     if test_from == "auto":
-        first = len(time) * 3 // 4 if folds == 1 else len(time) // (folds + 1)
+        count = folds if isinstance(folds, int) else len(folds) + 1
+        first = len(time) * 3 // 4 if count == 1 else len(time) // (count + 1)
         start = int(time[first])
         # The last bound keeps a stray early stamp from stretching the gap over the training side.
         width = min(width, int(time[-1] - time[0]) // 20, max(0, start - int(time[first // 2]) - 1))
@@ -66,7 +71,16 @@ def split_by_time(
                 "Set split.test_from to auto, or to a date in that range."
             )
     tested = time[np.searchsorted(time, start) :]
-    later = {int(tested[len(tested) * i // folds]) for i in range(1, folds)} - {int(tested[0])}
+    if isinstance(folds, int):
+        later = {int(tested[len(tested) * i // folds]) for i in range(1, folds)} - {int(tested[0])}
+    else:
+        later = {to_microseconds(date, timezone) for date in folds}
+        if not np.diff([0, *np.searchsorted(tested, sorted(later)), len(tested)]).all():
+            raise WorldchatError(
+                f"split.folds: these dates leave a fold without messages. The test side runs from "
+                f"{to_text(start, timezone)} to {to_text(time[-1], timezone)} ({timezone}). "
+                "List dates in that range with chat between them, or give a number."
+            )
     starts = [start, *sorted(later)]
     return Split(
         [Fold(begin - width, begin, end) for begin, end in zip(starts, [*starts[1:], None], strict=True)]

@@ -29,17 +29,15 @@ def advise(paths: Sequence[str], given: dict[str, Any], results: str) -> Advice:
     inputs, logs = _read(sort_inputs(paths, given, results), results)
     messages = encode_messages(part.read(MESSAGE_COLUMNS) for part in logs.parts)
     events = encode_events(logs.events, messages)
-    choices = choose(messages, events)
+    timezone = inputs.get("timezone", "UTC")
+    choices = choose(messages, events, timezone)
     sample = findings.sample_of(logs)
     repeated = findings.repeated_texts(sample, len(messages))
 
-    report = findings.overview(logs, messages, events, inputs.get("timezone", "UTC"))
+    report = findings.overview(logs, messages, events, timezone)
     report += findings.listing(
         "Much-repeated texts, which `input.ignore_text` can skip:",
-        [
-            (f"{findings.printable(text)}  (by {findings.counted(by, 'player')})", n)
-            for text, n, by in repeated
-        ],
+        [(f"{findings.excerpt(text)}  (by {findings.counted(by, 'player')})", n) for text, n, by in repeated],
     )
     if not inputs.get("pseudonymise"):
         title = "Commonest shapes of skipped lines, which `input.patterns` can turn into chat or events:"
@@ -76,7 +74,7 @@ def _read(inputs: dict[str, Any], results: str) -> tuple[dict[str, Any], Normali
 def _remarks(logs: Normalised) -> list[str]:
     lines = []
     for kind, remarks in (("Note", logs.notes), ("Warning", logs.warnings)):
-        lines += [f"{kind}: {findings.printable(remark, 500)}" for remark in remarks[: findings.SHOWN]]
+        lines += [f"{kind}: {findings.excerpt(remark, 500)}" for remark in remarks[: findings.SHOWN]]
         if (more := len(remarks) - findings.SHOWN) > 0:
             lines.append(f"{kind}: and {more:,} more.")
     return lines
@@ -90,5 +88,5 @@ def _plan(choices: Choices, has_events: bool) -> list[str]:
         reason = "no type of event suits detection" if has_events else "there are no events"
         lines.append(f"Nothing to detect, since {reason}. Conversations and players need none.")
     if choices.passed_over:
-        lines.append(f"Not to detect: {findings.printable(', '.join(choices.passed_over), 300)}.")
+        lines.append(f"Not to detect: {findings.excerpt(', '.join(choices.passed_over), 300)}.")
     return lines

@@ -14,8 +14,9 @@ from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ordered import distinct
+from worldchat.corpus.split import split_by_time
 from worldchat.survey.scale import Scale, scale_of
-from worldchat.times import MICROSECONDS, seconds
+from worldchat.times import MICROSECONDS, seconds, spell, to_microseconds, to_text
 
 NEAR = "5min"
 """An event has chat near it when a window of this length holds both."""
@@ -33,49 +34,76 @@ Window = tuple[float | None, str]
 
 
 @dataclass(frozen=True)
-class Activity:
+class Candidate:
+    """An activity that might be detected."""
+
     settings: dict[str, Any]
     events: Events
-    heard: int
+    near_chat: int
     """How many of its events have chat near them."""
+
+    @property
+    def is_whole_type(self) -> bool:
+        return self.settings.keys() == {"name", "type"}
 
 
 @dataclass(frozen=True)
 class Choices:
-    activities: list[Activity]
+    activities: list[Candidate]
     grids: list[dict[str, Any]]
     forensic_spans: list[str]
-    folds: int
+    split: dict[str, Any]
     scale: Scale | None
     """None without coordinates."""
     passed_over: list[str]
     """Types of event that are no activity, each with the reason."""
 
 
-def choose(messages: Messages, events: Events) -> Choices:
-    thinned = _thinned(messages)
-    scale = scale_of(thinned)
-    windows = _Windows(thinned, events, scale.squares if scale else [])
+def choose(messages: Messages, events: Events, timezone: str) -> Choices:
+    sampled = _sampled(messages)
+    scale = scale_of(sampled)
+    windows = _Windows(sampled, events, scale.squares if scale else [])
     usable, passed_over = [], []
     for activity in _candidates(messages, events):
         reason = None
-        if activity.heard < FEWEST_EVENTS:
-            reason = f"{activity.heard} with chat near, of {FEWEST_EVENTS} needed"
+        if activity.near_chat < FEWEST_EVENTS:
+            reason = f"{activity.near_chat} with chat near, of {FEWEST_EVENTS} needed"
         elif windows.first_fit(activity, []) is None:
             reason = "in nearly every window"
         if reason is None:
             usable.append(activity)
-        elif len(activity.settings) == 2:
+        elif activity.is_whole_type:
             passed_over.append(f"{activity.settings['type']} ({reason})")
-    types = [activity for activity in usable if len(activity.settings) == 2][:_MOST_TYPES]
-    chosen = (types + [activity for activity in usable if len(activity.settings) > 2])[:_MOST_ACTIVITIES]
-    heard = [activity.heard for activity in chosen] or [_FEW_EVENTS]
-    rarest = min(heard) if len(messages) < _MANY_MESSAGES else max(heard)
+    types = [activity for activity in usable if activity.is_whole_type][:_MOST_TYPES]
+    chosen = (types + [activity for activity in usable if not activity.is_whole_type])[:_MOST_ACTIVITIES]
+    near_chat = [activity.near_chat for activity in chosen] or [_FEW_EVENTS]
+    rarest = min(near_chat) if len(messages) < _MANY_MESSAGES else max(near_chat)
     folds = _FOLDS if len(messages) < _FEW_MESSAGES or rarest < _FEW_EVENTS else 1
-    return Choices(chosen, windows.grids(chosen), windows.forensic_spans(chosen), folds, scale, passed_over)
+    grids, spans = windows.grids(chosen), windows.forensic_spans(chosen)
+    gap = max(["1h", *spans, *(grid["span"] for grid in grids)], key=seconds)
+    split = dated_split(messages.time, gap, folds if chosen else 1, timezone)
+    return Choices(chosen, grids, spans, split, scale, passed_over)
 
 
-def _thinned(messages: Messages) -> Messages:
+def dated_split(time: np.ndarray, gap: str, folds: int, timezone: str) -> dict[str, Any]:
+    """Today's `auto` split as dates, so that it stays put, and no model is trained again, when logs are added."""
+    whole_seconds = time - time % MICROSECONDS
+    found = split_by_time(whole_seconds, "auto", gap, folds).folds
+    if not found:
+        return {"test_from": "auto", "gap": gap}
+    first, *later = (_date(fold.test_from, timezone) for fold in found)
+    width = (found[0].test_from - found[0].train_until) // MICROSECONDS
+    width -= width % 60 if width > 600 else 0
+    return {"test_from": first, "gap": spell(width)} | ({"folds": later} if later else {})
+
+
+def _date(time: int, timezone: str) -> str:
+    """In local time, unless the clocks went back and it came twice."""
+    local = to_text(time, timezone)
+    return local if to_microseconds(local, timezone) == time else f"{to_text(time)}Z"
+
+
+def _sampled(messages: Messages) -> Messages:
     """Twenty stretches of a long log tell as well as all of it how full its windows are."""
     if len(messages) <= _MANY_MESSAGES:
         return messages
@@ -83,24 +111,24 @@ def _thinned(messages: Messages) -> Messages:
     return messages[(starts[:, None] + np.arange(_MANY_MESSAGES // 20)).ravel()]
 
 
-def _candidates(messages: Messages, events: Events) -> list[Activity]:
+def _candidates(messages: Messages, events: Events) -> list[Candidate]:
     """Each type of event, and its larger parties and commonest names, those with the most chat first."""
-    heard = np.zeros(len(events), bool)
-    heard[Groups.of(messages, Grid(seconds(NEAR))).holding(events)[0]] = True
-    counts = np.bincount(events.type[heard].astype(np.int64), minlength=len(events.types))
+    near_chat = np.zeros(len(events), bool)
+    near_chat[Groups.of(messages, Grid(seconds(NEAR))).holding(events)[0]] = True
+    counts = np.bincount(events.type[near_chat].astype(np.int64), minlength=len(events.types))
     found, taken = [], set[str]()
     for kind in np.argsort(-counts, kind="stable")[: 2 * _MOST_TYPES]:
-        own = events[np.flatnonzero(heard & (events.type == kind))]
-        for suffix, narrowing in [("", {}), *_narrowings(own)]:
+        own = events[np.flatnonzero(near_chat & (events.type == kind))]
+        for suffix, subset in [("", {}), *_subsets(own)]:
             settings = {
                 "name": _name(events.types[kind] + suffix, taken),
                 "type": events.types[kind],
-            } | narrowing
-            found.append(Activity(settings, events.of(settings), len(own.of(settings))))
+            } | subset
+            found.append(Candidate(settings, events.of(settings), len(own.of(settings))))
     return sorted(found, key=lambda activity: "names" in activity.settings)
 
 
-def _narrowings(events: Events) -> Iterator[tuple[str, dict[str, Any]]]:
+def _subsets(events: Events) -> Iterator[tuple[str, dict[str, Any]]]:
     """Those that leave enough events, and differ enough from the whole."""
     wider = len(events)
     for party in (3, 5, 7):
@@ -130,7 +158,9 @@ class _Windows:
     def __init__(self, messages: Messages, events: Events, squares: list[float]) -> None:
         self._groups = lru_cache(24)(lambda grid: Groups.of(messages, grid))
         # A window is at least two ticks of the coarser clock long.
-        tick = max(_tick(messages.time), _tick(events.time), _tick(events.time + MICROSECONDS))
+        tick = max(
+            _resolution(messages.time), _resolution(events.time), _resolution(events.time + MICROSECONDS)
+        )
         spans, self._forensic_spans = (
             [span for span in listed if seconds(span) >= 2 * tick] for listed in (_SPANS, _FORENSIC_SPANS)
         )
@@ -139,7 +169,7 @@ class _Windows:
         self._with_squares: list[Window] = [(squares[square], spans[span]) for square, span in pairs]
         self._time_alone: list[Window] = [(None, span) for span in spans]
 
-    def _fits(self, window: Window, activities: list[Activity], share: float) -> bool:
+    def _fits(self, window: Window, activities: list[Candidate], share: float) -> bool:
         """Whether each activity is in some windows and out of enough, and squares lose few of its events."""
         grid = Grid(seconds(window[1]), window[0])
         groups = self._groups(grid)
@@ -149,15 +179,15 @@ class _Windows:
                 return False
             located = activity.events[np.arange(len(activity.events))[grid.placed(activity.events)]]
             anywhere = distinct(self._groups(Grid(grid.span)).holding(located)[0])
-            if len(held) < min(FEWEST_EVENTS, activity.heard / 2) or len(held) < len(anywhere) / 3:
+            if len(held) < min(FEWEST_EVENTS, activity.near_chat / 2) or len(held) < len(anywhere) / 3:
                 return False
         return True
 
-    def first_fit(self, activity: Activity, preferred: list[Window]) -> Window | None:
+    def first_fit(self, activity: Candidate, preferred: list[Window]) -> Window | None:
         windows = [*preferred, *self._time_alone, *self._with_squares]
         return next((window for window in windows if self._fits(window, [activity], _SHARES[-1])), None)
 
-    def grids(self, activities: list[Activity]) -> list[dict[str, Any]]:
+    def grids(self, activities: list[Candidate]) -> list[dict[str, Any]]:
         """A few with squares and a few of time alone that suit all activities, and one for any left without."""
         chosen: list[Window] = []
         for family in (self._with_squares, self._time_alone) if activities else ():
@@ -171,7 +201,7 @@ class _Windows:
                 chosen.append(window)
         return [{"square": square, "span": span} if square else {"span": span} for square, span in chosen]
 
-    def forensic_spans(self, activities: list[Activity]) -> list[str]:
+    def forensic_spans(self, activities: list[Candidate]) -> list[str]:
         """Spans at which those who speak around an event include both participants and others."""
 
         def mixed(span: str) -> bool:
@@ -183,7 +213,7 @@ class _Windows:
         return sorted(spans, key=seconds) or self._forensic_spans[:1]
 
 
-def _tick(times: np.ndarray) -> int:
+def _resolution(times: np.ndarray) -> int:
     """The seconds between the stamps that a clock can give."""
     ticks = (
         tick for tick in (86400, 3600, 60) if len(times) >= 5 and not (times % (tick * MICROSECONDS)).any()

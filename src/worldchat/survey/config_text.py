@@ -6,8 +6,7 @@ from typing import Any
 import yaml
 
 from worldchat.survey.choices import Choices
-from worldchat.survey.findings import printable
-from worldchat.times import seconds
+from worldchat.wording import printable
 
 
 def _inline(value: Any) -> str:
@@ -35,7 +34,9 @@ def _input(inputs: dict[str, Any], repeated: list[str]) -> list[str]:
         lines.append(
             "  timezone: UTC  # of stamps without an offset; name the server's, such as Europe/Berlin"
         )
-    phrases = [text for text in repeated if text == printable(text) and not text.startswith("/")][:3]
+    phrases = [
+        text for text in repeated if text == printable(text) and len(text) <= 70 and not text.startswith("/")
+    ][:3]
     if phrases and "ignore_text" not in inputs:
         lines.append(
             f"  # ignore_text: {_inline(phrases)}  # often repeated; remove the first # to skip them"
@@ -43,7 +44,18 @@ def _input(inputs: dict[str, Any], repeated: list[str]) -> list[str]:
     return lines
 
 
-def _experiments(choices: Choices) -> list[str]:
+def _split(split: dict[str, Any]) -> list[str]:
+    lines = ["", "# Models learn from earlier chat and are judged on later chat."]
+    if split["test_from"] == "auto":
+        lines.append("# There is too little yet to name a date. Run init again when there is more.")
+    else:
+        lines.append("# While these dates stay, adding logs trains nothing again.")
+    if "folds" in split:
+        lines.append("# The data is small, so each date in `folds` starts another test, and all are pooled.")
+    return [*lines, "split:", *(f"  {key}: {_inline(value)}" for key, value in split.items())]
+
+
+def _detection(choices: Choices) -> list[str]:
     if not choices.activities:
         return [
             "",
@@ -55,7 +67,7 @@ def _experiments(choices: Choices) -> list[str]:
     lines = ["", "# What to detect: events that have enough chat near them.", "activities:"]
     for activity in choices.activities:
         lines.append(
-            f"  - {_inline(activity.settings)}  # {activity.heard:,} of {len(activity.events):,} near chat"
+            f"  - {_inline(activity.settings)}  # {activity.near_chat:,} of {len(activity.events):,} near chat"
         )
     lines += ["", "# Windows in which to look for them, small enough that not every one holds an event."]
     lines += ["detection:", "  grids:", *(f"    - {_inline(grid)}" for grid in choices.grids)]
@@ -65,24 +77,15 @@ def _experiments(choices: Choices) -> list[str]:
 def config_text(
     inputs: dict[str, Any], results: str, choices: Choices, repeated: list[str], unspaced: bool
 ) -> str:
-    longest = max(["1h", *choices.forensic_spans, *(grid["span"] for grid in choices.grids)], key=seconds)
     lines = [
         "# Written by `worldchat init`. It holds only what differs from the defaults; see docs/settings.md.",
         f"results: {_inline(results)}",
         *_input(inputs, repeated),
-        "",
-        "# Models learn from earlier chat and are judged on later chat.",
-        "split:",
-        "  test_from: auto",
-        f"  gap: {longest}",
+        *_split(choices.split),
     ]
-    if choices.folds > 1 and choices.activities:
-        lines.append(
-            f"  folds: {choices.folds}  # the data is small, so this is done several times over and pooled"
-        )
     if unspaced:
         lines += ["", "text: {tokeniser: chat}  # much of the chat has no spaces between its words"]
-    lines += _experiments(choices)
+    lines += _detection(choices)
     if scale := choices.scale:
         lines += ["", "# In the logs' own units, scaled to how far their coordinates reach."]
         lines.append(f"map: {_inline({'square': scale.map_square})}")

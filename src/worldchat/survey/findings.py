@@ -11,7 +11,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.logs.normalising import Normalised
 from worldchat.survey.shapes import commonest_shapes
 from worldchat.times import to_text
-from worldchat.wording import counted
+from worldchat.wording import counted, printable
 
 SHOWN = 6
 _SAMPLED_LINES = 20_000
@@ -21,9 +21,8 @@ _SHORTEST_PHRASE, _SHORTEST_COMMON_PHRASE = 6, 16
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 
 
-def printable(text: str, longest: int = 70) -> str:
-    """Players' text, without what would steer a terminal or end a comment."""
-    text = "".join(character if character.isprintable() else " " for character in text)
+def excerpt(text: str, longest: int = 70) -> str:
+    text = printable(text)
     return text if len(text) <= longest else text[: longest - 3] + "..."
 
 
@@ -86,7 +85,7 @@ _LEFT_OUT = {"skipped": "skipped", "empty": "empty", "duplicates": "in two files
 def _commonest(numbers: np.ndarray, names: list[str], most: int) -> str:
     counts = np.bincount(numbers.astype(np.int64), minlength=len(names))
     order = np.argsort(-counts, kind="stable")[:most]
-    return ", ".join(f"{printable(names[number], 30)} ({counts[number]:,})" for number in order)
+    return ", ".join(f"{excerpt(names[number], 30)} ({counts[number]:,})" for number in order)
 
 
 def skipped_shapes(logs: Normalised, messages: Messages) -> list[tuple[str, int]]:
@@ -97,4 +96,4 @@ def skipped_shapes(logs: Normalised, messages: Messages) -> list[tuple[str, int]
 
 
 def listing(title: str, rows: list[tuple[str, int]]) -> list[str]:
-    return ["", title, *(f"{count:>9,}  {printable(text, 100)}" for text, count in rows)] if rows else []
+    return ["", title, *(f"{count:>9,}  {excerpt(text, 100)}" for text, count in rows)] if rows else []
