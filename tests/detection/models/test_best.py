@@ -10,7 +10,7 @@ from worldchat.config.settings import Settings, check
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.detection.models.base import Training, load_model, train_model
-from worldchat.detection.models.best import examples, model, view
+from worldchat.detection.models.best import model, sampling, view
 from worldchat.detection.models.specs import specs_of
 from worldchat.errors import WorldchatError
 
@@ -60,11 +60,11 @@ def test_beats_paper_and_message_count_on_new_logs(best, server):
 
 @pytest.mark.parametrize("most", [(20_000, 6000), (1000, 200)])
 def test_probabilities_are_calibrated_however_the_examples_were_thinned(server, monkeypatch, most):
-    monkeypatch.setattr(examples, "_MOST", most)
+    monkeypatch.setattr(sampling, "_MOST", most)
     labels, scores = judged_scores(trained(BEST, *server[0], GRIDS[0]), *server[1])
-    chance = 1 / (1 + np.exp(-scores))
-    assert chance.sum() == pytest.approx(labels.sum(), rel=0.25)
-    assert chance[chance > 0.3].mean() == pytest.approx(labels[chance > 0.3].mean(), abs=0.15)
+    probability = 1 / (1 + np.exp(-scores))
+    assert probability.sum() == pytest.approx(labels.sum(), rel=0.25)
+    assert probability[probability > 0.3].mean() == pytest.approx(labels[probability > 0.3].mean(), abs=0.15)
 
 
 def test_tells_the_words_behind_a_score(best):

@@ -11,12 +11,12 @@ from support.worlds import SECOND, encoded, random_world
 
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
-from worldchat.detection.models.best import examples, text, trees, view
+from worldchat.detection.models.best import logistic, sampling, trees, view
 from worldchat.detection.models.best.cues import CUES, cues_of
 from worldchat.detection.models.best.features import UNIT, Surroundings
 from worldchat.detection.models.best.mentions import named_by
-from worldchat.detection.models.best.reader import fit_readers
-from worldchat.detection.models.best.terms import Terms
+from worldchat.detection.models.best.message_model import fit_message_models
+from worldchat.detection.models.best.terms import NGrams
 from worldchat.detection.models.best.view import View
 
 GRIDS = [Grid(100), Grid(100, 4), Grid(100, by_speaker=True)]
@@ -27,7 +27,7 @@ def said(*texts, speaker="ann"):
 
 
 def test_terms_are_repeated_words_and_pairs_within_a_message():
-    terms = Terms.of(said(*["pull now", "...", "heal"] * 4, "once").words["words"])
+    terms = NGrams.of(said(*["pull now", "...", "heal"] * 4, "once").words["words"])
     found = terms.find(said("new heal pull now", "once", "pull").words["words"])
     spelt = [[terms[term] for term in found[row : row + 1].flat] for row in range(3)]
     # A word that opens a message counts once more, as a pair with the start.
@@ -67,19 +67,19 @@ def test_cues(square):
     )
 
 
-def test_text_weights_are_those_of_a_penalised_logistic_regression(monkeypatch):
-    for name, value in {"_STEPS": 60, "_VARIANCE": 0.5, "_EARNED_VARIANCE": 0}.items():
-        monkeypatch.setattr(text, name, value)
+def test_text_weights_are_those_of_a_penalised_logistic_regression():
     words = encoded(random_world(0)[0])[0].words["words"]
     counts, random = words.matrix().toarray(), np.random.default_rng(0)
     cues = counts @ random.normal(size=(counts.shape[1], 2)) + random.logistic(size=(len(counts), 2)) > 1
-    for found, truth in zip(text.fit_weights(words, counts.shape[1], cues).T, cues.T, strict=True):
-        assert found == pytest.approx(
-            LogisticRegression(C=0.5, tol=1e-8).fit(counts, truth).coef_[0], abs=0.01
-        )
+    found = logistic.fit_weights(words, counts.shape[1], cues)
+    # A prior's variance is the same as a scale on its column under a penalty of 1.
+    scales = np.sqrt(logistic.prior_variance(words.matrix(), cues.astype(np.float32)))
+    for weights, scale, truth in zip(found.T, scales.T, cues.T, strict=True):
+        expected = LogisticRegression(tol=1e-8).fit(counts * scale, truth).coef_[0] * scale
+        assert weights == pytest.approx(expected, abs=0.02)
 
 
-def test_a_reader_keeps_activities_apart_and_never_learns_from_its_own_fold():
+def test_a_message_model_keeps_activities_apart_and_never_learns_from_its_own_fold():
     texts = ["wyrm", "hello", "rat", "hello"] * 40 + ["dragon", "hello"] * 20
     chat = [{"time": 100 * SECOND * row, "speaker": "ann", "text": text} for row, text in enumerate(texts)]
     kinds = {"wyrm": "large", "dragon": "large", "rat": "small"}
@@ -87,8 +87,10 @@ def test_a_reader_keeps_activities_apart_and_never_learns_from_its_own_fold():
     messages, happened = encoded(chat, events)
     activities = [happened.of({"type": kind}) for kind in ("large", "small")]
     folds, random = [slice(0, 160), slice(160, 200)], np.random.default_rng(0)
-    reader = fit_readers(messages, messages.words["words"], activities, View(Grid(20)), folds, random)[1]
-    scores = reader.read(said("wyrm", "rat", "dragon", "unheard").words["words"])
+    scorer = fit_message_models(messages, messages.words["words"], activities, View(Grid(20)), folds, random)[
+        1
+    ]
+    scores = scorer.score(said("wyrm", "rat", "dragon", "unheard").words["words"])
     before, after = (scores[:, CUES.index(cue)] for cue in ("before_near", "after_near"))
     assert (before[:, :2] > 1).tolist() == [[True, False], [False, True]]
     assert (after < 0.2).all()
@@ -133,13 +135,13 @@ def test_examples_drawn_in_parts_are_the_judged_groups(grid, monkeypatch):
     assert len([*View(grid).parts(messages)]) > 2
     groups, random = Groups.of(messages, grid), np.random.default_rng(0)
     judged = groups.judged(events)
-    drawn = examples.draw_examples(messages, [events], View(grid), random)
+    drawn = sampling.sample_windows(messages, [events], View(grid), random)
     assert np.array_equal(groups.lattice.keys(drawn.windows), groups.keys[judged])
     assert np.array_equal(drawn.labels[0], groups.labels(events)[judged])
 
-    monkeypatch.setattr(examples, "_MOST", (5, 3))
+    monkeypatch.setattr(sampling, "_MOST", (5, 3))
     thinned, counts = (
-        examples.draw_examples(messages, [events], View(grid), random),
+        sampling.sample_windows(messages, [events], View(grid), random),
         np.bincount(drawn.labels[0]),
     )
     assert np.bincount(thinned.labels[0]).tolist() == [5, 3]
@@ -151,7 +153,7 @@ def test_trees_find_an_interaction_and_score_as_they_trained():
     table = {name: random.normal(size=2000).astype(np.float32) for name in "abcd"}
     truth = ((table["a"] > 0.3) != (table["b"] > -0.2)).astype(np.float32)
     in_training, scores = np.zeros((2, 2000), np.float32)
-    grown = [*itertools.islice(trees.Grower(table, random).grow(truth[:1500], in_training), 21)]
+    grown = [*itertools.islice(trees.Booster(table, random).grow(truth[:1500], in_training), 21)]
     trees.add_trees(scores, table, grown)
     assert scores == pytest.approx(in_training, abs=1e-5)
     assert roc_auc_score(truth[1500:], scores[1500:]) > 0.98

@@ -22,7 +22,7 @@ KINDS = {
     ),
     "volume": Kind("worldchat.detection.models.volume:Volume", quick=True),
     "best": Kind(
-        "worldchat.detection.models.best.model:Best",
+        "worldchat.detection.models.best.model:StackedModel",
         ("tokeniser", "past_only", "lead_time", "seed"),
         tokeniser="chat",
     ),

@@ -56,7 +56,7 @@ class Surroundings:
     def __init__(
         self, messages: Messages, words: Words, scores: np.ndarray, named: np.ndarray, view: View
     ) -> None:
-        """`scores` come from a `Reader`. `named` holds the speaker that each word of the vocabulary names."""
+        """`scores` come from a `MessageModel`. `named` holds the speaker that each word of the vocabulary names."""
         self._messages, self._view = messages, view
         grid, everything = view.grid, np.arange(len(messages))
         plain = np.stack([np.ones(len(messages)), words.lengths.clip(max=1000)])
@@ -72,13 +72,13 @@ class Surroundings:
             timelines["named"] = Timeline.of(places, rows[other])
         self._scopes = {name: _Scope.of(timeline, self._values) for name, timeline in timelines.items()}
 
-    def describe(self, windows: Positions, record: np.ndarray) -> list[Table]:
-        """A table for each activity. `record` holds the windows' counts from a `Record`."""
+    def describe(self, windows: Positions, history: np.ndarray) -> list[Table]:
+        """A table for each activity. `history` holds the windows' counts from a `History`."""
         shared: Table = {}
-        tables: list[Table] = [{} for _ in record[1:]]
+        tables: list[Table] = [{} for _ in history[1:]]
         if self._view.grid.square or self._view.grid.by_speaker:
-            shared["record.messages"] = record[0]
-            tables = [{"record.events": own, "record.rate": _rate(own, record[0])} for own in record[1:]]
+            shared["record.messages"] = history[0]
+            tables = [{"record.events": own, "record.rate": _rate(own, history[0])} for own in history[1:]]
         if self._view.grid.square:
             shared |= {axis: windows[axis].astype(np.float32) for axis in "xy"}
         for name, block in self._blocks(windows):

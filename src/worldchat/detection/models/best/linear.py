@@ -7,7 +7,7 @@ import numpy as np
 from worldchat.detection.models.best.features import UNIT, Table
 from worldchat.measures.odds import probability_of
 
-# For the features whose names match: the weight expected of one standard deviation, and how far off it may be.
+# For the features whose names match: the prior mean and deviation of the standardised weight.
 # A weight that is expected to be positive never falls under 0. With few events it otherwise would, since the
 # fold that holds an event is the very one that was scored without it.
 _PRIORS = {
@@ -18,11 +18,12 @@ _PRIORS = {
     r"own\.(before|first_half)\.before_\w+|own\.(second_half|after)\.after_\w+": (0.02, 0.15),
     r"record\.messages|margin\.messages": (0.0, 0.2),
 }
-_STEPS = 8
 
 
 def fit_linear(table: Table, truth: np.ndarray, rows: slice, overlap: int) -> tuple[dict[str, float], float]:
     """Weights by name, and the intercept. One event makes `overlap` positives, which count as one."""
+    from scipy.optimize import Bounds, minimize
+
     priors: dict[str, tuple[float, float]] = {}
     for pattern, prior in reversed(_PRIORS.items()):
         priors |= {name: prior for name in table if re.fullmatch(pattern, name)}
@@ -31,17 +32,19 @@ def fit_linear(table: Table, truth: np.ndarray, rows: slice, overlap: int) -> tu
     values = np.vstack([(values - centre[:, None]) / spread[:, None], np.ones(values.shape[1])])
     truth = truth[rows]
     odds = np.log((truth.sum() + 0.5) / (len(truth) - truth.sum() + 0.5))
-    expected, leeway = np.array([*priors.values(), (odds, 3.0)]).T
-    floor = np.append(np.where(expected[:-1] > 0, expected[:-1] / 4, -np.inf), -np.inf)
-    stiffness, weights = overlap / leeway**2, expected.copy()
-    for _ in range(_STEPS):
+    prior_mean, prior_deviation = np.array([*priors.values(), (odds, 3.0)]).T
+    floor = np.append(np.where(prior_mean[:-1] > 0, prior_mean[:-1] / 4, -np.inf), -np.inf)
+    precision = overlap / prior_deviation**2
+
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
         # einsum, unlike BLAS, adds in the same order whatever the number of threads.
-        chance = probability_of(np.einsum("f,fn->n", weights, values).clip(-30, 30))
-        slope = np.einsum("fn,n->f", values, truth - chance) - stiffness * (weights - expected)
-        free = np.flatnonzero((weights > floor) | (slope > 0))
-        scaled = (values[free] * np.sqrt(chance * (1 - chance) + 1e-4)).astype(np.float32)
-        step = np.linalg.solve(np.einsum("fn,gn->fg", scaled, scaled) + np.diag(stiffness[free]), slope[free])
-        weights[free] = np.maximum(weights[free] + step / max(1, np.abs(step).max()), floor[free])
+        logits, offset = np.einsum("f,fn->n", weights, values).clip(-30, 30), weights - prior_mean
+        loss = (np.log1p(np.exp(logits)) - truth * logits).sum() + (precision * offset**2).sum() / 2
+        return loss, np.einsum("fn,n->f", values, probability_of(logits) - truth) + precision * offset
+
+    weights = minimize(
+        loss_and_gradient, prior_mean, method="L-BFGS-B", jac=True, bounds=Bounds(floor), tol=1e-6
+    ).x
     plain = weights[:-1] / spread
     return dict(zip(priors, plain.tolist(), strict=True)), float(weights[-1] - (plain * centre).sum())
 

@@ -13,14 +13,14 @@ from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Vocabulary, Words
 from worldchat.detection.models.base import Model, Scores, Training, Weighted
-from worldchat.detection.models.best.examples import draw_examples
 from worldchat.detection.models.best.features import Surroundings, Table
+from worldchat.detection.models.best.history import History, fit_histories
 from worldchat.detection.models.best.mentions import named_by
-from worldchat.detection.models.best.reader import Reader, fit_readers
-from worldchat.detection.models.best.record import Record, fit_records
+from worldchat.detection.models.best.message_model import MessageModel, fit_message_models
+from worldchat.detection.models.best.sampling import sample_windows
 from worldchat.detection.models.best.stack import Stack, fit_stack
-from worldchat.detection.models.best.terms import Terms
-from worldchat.detection.models.best.trees import Tree
+from worldchat.detection.models.best.terms import NGrams
+from worldchat.detection.models.best.trees import ObliviousTree
 from worldchat.detection.models.best.view import View
 
 _FOLDS = 4
@@ -28,7 +28,7 @@ _FOLDS = 4
 _CHUNK = 1 << 13
 
 
-class Best(Model):
+class StackedModel(Model):
     calibrated: ClassVar[bool] = True
 
     def fit(self, training: Training) -> None:
@@ -40,10 +40,10 @@ class Best(Model):
         random, activities = np.random.default_rng(self.spec["seed"]), [*events.values()]
         bounds = np.unique(np.linspace(0, len(messages), _FOLDS + 1).astype(int)).tolist()
         folds = [slice(*pair) for pair in itertools.pairwise(bounds)]
-        readers = fit_readers(messages, self._words(messages), activities, view, folds, random)
-        records = fit_records(messages, activities, self.grid, folds)
-        examples = draw_examples(messages, activities, view, random)
-        tables = self._out_of_fold(messages, examples.windows, folds, readers, records)
+        scorers = fit_message_models(messages, self._words(messages), activities, view, folds, random)
+        histories = fit_histories(messages, activities, self.grid, folds)
+        examples = sample_windows(messages, activities, view, random)
+        tables = self._out_of_fold(messages, examples.windows, folds, scorers, histories)
         for name, table, labels, shift in zip(events, tables, examples.labels, examples.shifts, strict=True):
             rows = np.flatnonzero(labels >= 0)
             own = {feature: values[rows] for feature, values in table.items()}
@@ -52,7 +52,7 @@ class Best(Model):
             self.learnt["stacks"][name] = vars(replace(stack, intercept=stack.intercept + shift))
             if auc is not None:
                 self.validation[name] = auc
-        self._keep(Reader.mean(readers), Record.mean(records), messages)
+        self._keep(MessageModel.mean(scorers), History.mean(histories), messages)
 
     def score(self, messages: Messages, groups: Groups) -> Scores:
         scores = np.zeros((len(self.activities), len(groups)), np.float32)
@@ -65,12 +65,12 @@ class Best(Model):
             keys = np.searchsorted(lattice.axes["time"], [first, end]) * lattice.strides["time"]
             start, stop = np.searchsorted(groups.keys, keys)
             part = messages[rows]
-            read = self._reader.read(self._words(part))
+            read = self._message_model.score(self._words(part))
             around = Surroundings(part, self._words(part), read, named, self._view)
             for chunk in (slice(i, min(i + _CHUNK, stop)) for i in range(start, stop, _CHUNK)):
                 windows = {axis: groups.position(chunk, axis) for axis in lattice.axes}
                 players = {"speaker": known[windows["speaker"]]} if self.grid.by_speaker else {}
-                tables = around.describe(windows, self._record.look_up(windows | players))
+                tables = around.describe(windows, self._history.look_up(windows | players))
                 for (name, stack), table in zip(self._stacks.items(), tables, strict=True):
                     scores[self.activities.index(name), chunk] = stack.score(table)
         return Scores(scores)
@@ -78,7 +78,7 @@ class Best(Model):
     def message_scores(self, activity: str, messages: Messages) -> np.ndarray:
         if activity not in self._stacks:
             return np.zeros(len(messages))
-        found = self._reader.terms.find(self._words(messages))
+        found = self._message_model.terms.find(self._words(messages))
         return found.sums(self._term_weights(activity))
 
     def telling_words(self, activity: str, count: int) -> Weighted:
@@ -90,7 +90,7 @@ class Best(Model):
     def explain(self, activity: str, messages: Messages, count: int) -> Weighted:
         if activity not in self._stacks:
             return []
-        found = self._reader.terms.find(self._words(messages))
+        found = self._message_model.terms.find(self._words(messages))
         weights = self._term_weights(activity)
         added = np.bincount(found.flat, minlength=len(weights)) * weights
         return self._spelt(np.flatnonzero(added), added, count)
@@ -99,59 +99,61 @@ class Best(Model):
         """A word that opens a message is a term of its own, and is shown as the word."""
         totals: dict[str, float] = defaultdict(float)
         for term in terms:
-            totals[self._reader.terms[term]] += float(weights[term])
+            totals[self._message_model.terms[term]] += float(weights[term])
         return sorted((pair for pair in totals.items() if pair[1] > 0), key=lambda pair: -pair[1])[:count]
 
     def _term_weights(self, activity: str) -> np.ndarray:
-        return self._reader.term_weights[:, [*self._stacks].index(activity)]
+        return self._message_model.term_weights[:, [*self._stacks].index(activity)]
 
     def _out_of_fold(
         self,
         messages: Messages,
         windows: Positions,
         folds: list[slice],
-        readers: list[Reader],
-        records: list[Record],
+        scorers: list[MessageModel],
+        histories: list[History],
     ) -> list[Table]:
         """The features of training windows, with each message and window judged by the other folds."""
         words, named = self._words(messages), self._named(messages)
         fold_starts = messages.time[[fold.start for fold in folds[1:]]]
         fold = np.searchsorted(fold_starts, (windows["time"] + 1) * self.grid.span_us // 2, "right")
-        record = np.choose(fold, [own.look_up(windows) for own in records])
+        history = np.choose(fold, [own.look_up(windows) for own in histories])
         described = []
         for first, end, rows in self._view.parts(messages):
             chosen = slice(*np.searchsorted(windows["time"], [first, end]))
             shares = [slice(*np.clip([f.start, f.stop], rows.start, rows.stop)) for f in folds]
-            read = [r.read(words[own]) for r, own in zip(readers, shares, strict=True)]
+            read = [r.score(words[own]) for r, own in zip(scorers, shares, strict=True)]
             around = Surroundings(
                 messages[rows], words[rows], np.concatenate(read, axis=2), named, self._view
             )
-            described.append(around.describe({a: at[chosen] for a, at in windows.items()}, record[:, chosen]))
+            described.append(
+                around.describe({a: at[chosen] for a, at in windows.items()}, history[:, chosen])
+            )
         return [
             {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
             for parts in zip(*described, strict=True)
         ]
 
-    def _keep(self, reader: Reader, record: Record, messages: Messages) -> None:
+    def _keep(self, scorer: MessageModel, history: History, messages: Messages) -> None:
         named = int(messages.speaker.max()) + 1 if self.grid.by_speaker else 0
         self.learnt["speakers"] = messages.speakers[:named]
-        self.arrays = {"words": reader.terms.words.as_array(), "pairs": reader.terms.pairs}
-        self.arrays |= {"weights": reader.weights, "ordinary": reader.ordinary}
-        self.arrays |= {"record_keys": record.keys, "record_counts": record.counts}
+        self.arrays = {"words": scorer.terms.words.as_array(), "pairs": scorer.terms.pairs}
+        self.arrays |= {"weights": scorer.weights, "ordinary": scorer.ordinary}
+        self.arrays |= {"record_keys": history.keys, "record_counts": history.counts}
 
     @cached_property
-    def _reader(self) -> Reader:
-        terms = Terms(Vocabulary(self.arrays["words"].tobytes()), self.arrays["pairs"])
-        return Reader(terms, self.arrays["weights"], self.arrays["ordinary"])
+    def _message_model(self) -> MessageModel:
+        terms = NGrams(Vocabulary(self.arrays["words"].tobytes()), self.arrays["pairs"])
+        return MessageModel(terms, self.arrays["weights"], self.arrays["ordinary"])
 
     @cached_property
-    def _record(self) -> Record:
-        return Record(self.arrays["record_keys"], self.arrays["record_counts"])
+    def _history(self) -> History:
+        return History(self.arrays["record_keys"], self.arrays["record_counts"])
 
     @cached_property
     def _stacks(self) -> dict[str, Stack]:
         return {
-            name: Stack(kept["weights"], kept["intercept"], [Tree(*tree) for tree in kept["trees"]])
+            name: Stack(kept["weights"], kept["intercept"], [ObliviousTree(*tree) for tree in kept["trees"]])
             for name, kept in self.learnt["stacks"].items()
         }
 

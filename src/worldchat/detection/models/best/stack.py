@@ -23,7 +23,7 @@ _EVENTS_FOR_VALIDATION = 4
 class Stack:
     weights: dict[str, float]
     intercept: float
-    trees: list[trees.Tree]
+    trees: list[trees.ObliviousTree]
 
     def score(self, table: Table) -> np.ndarray:
         scores = linear_scores(table, self.weights, self.intercept)
@@ -43,14 +43,14 @@ def fit_stack(
         return Stack(*fit_linear(table, truth, slice(None), overlap), []), None
     weights, intercept = fit_linear(table, truth, early, overlap)
     scores = linear_scores(table, weights, intercept)
-    grown: list[trees.Tree] = []
+    grown: list[trees.ObliviousTree] = []
     if events >= _EVENTS_FOR_TREES:
-        grower = trees.Grower(table, random)
-        grown, scores = _grow_while_better(grower, truth, scores, early, late)
+        booster = trees.Booster(table, random)
+        grown, scores = _grow_while_better(booster, truth, scores, early, late)
     auc = Ranking.of(scores[late], truth[late] > 0).auc
     if not grown:
         return Stack(*fit_linear(table, truth, slice(None), overlap), []), auc
-    grown += itertools.islice(grower.grow(truth, scores), len(grown) // 2)
+    grown += itertools.islice(booster.grow(truth, scores), len(grown) // 2)
     return Stack(weights, intercept, grown), auc
 
 
@@ -62,13 +62,13 @@ def _early_and_late(truth: np.ndarray, window: np.ndarray) -> tuple[slice, slice
 
 
 def _grow_while_better(
-    grower: trees.Grower, truth: np.ndarray, scores: np.ndarray, early: slice, late: slice
-) -> tuple[list[trees.Tree], np.ndarray]:
+    booster: trees.Booster, truth: np.ndarray, scores: np.ndarray, early: slice, late: slice
+) -> tuple[list[trees.ObliviousTree], np.ndarray]:
     """The trees up to the least loss on the late examples, and the scores at that point."""
     sign = 1 - 2 * truth[late]
-    grown: list[trees.Tree] = []
+    grown: list[trees.ObliviousTree] = []
     least, count, kept = _loss(sign * scores[late]), 0, scores.copy()
-    for tree in itertools.islice(grower.grow(truth[early], scores), _MOST_TREES):
+    for tree in itertools.islice(booster.grow(truth[early], scores), _MOST_TREES):
         grown.append(tree)
         if (loss := _loss(sign * scores[late]) + _PRICE * len(grown)) < least:
             least, count, kept = loss, len(grown), scores.copy()

@@ -18,14 +18,14 @@ _LEAST_PAIR_USES = 4
 
 
 @dataclass(frozen=True)
-class Terms:
+class NGrams:
     words: Vocabulary
     """The commonest first, which alone form pairs."""
     pairs: np.ndarray
     """Each pair's code: see `_pair_codes`."""
 
     @classmethod
-    def of(cls, said: Words) -> "Terms":
+    def of(cls, said: Words) -> "NGrams":
         common = _commonest(said.counts(), _LEAST_USES, _MOST_WORDS)
         rank = np.zeros(len(said.vocabulary), np.int32)
         rank[common] = np.arange(1, len(common) + 1)

@@ -14,7 +14,7 @@ _CHUNK = 1 << 20
 
 
 @dataclass(frozen=True)
-class Record:
+class History:
     keys: np.ndarray
     counts: np.ndarray
     """A row of messages, then one of events for each activity. The last column, of zeros, is for strangers."""
@@ -23,12 +23,14 @@ class Record:
         return self.counts.take(find(self.keys, _keys(windows)), axis=1)
 
     @classmethod
-    def mean(cls, records: list["Record"]) -> "Record":
-        return cls(records[0].keys, np.mean([record.counts for record in records], axis=0))
+    def mean(cls, histories: list["History"]) -> "History":
+        return cls(histories[0].keys, np.mean([history.counts for history in histories], axis=0))
 
 
-def fit_records(messages: Messages, activities: list[Events], grid: Grid, folds: list[slice]) -> list[Record]:
-    """For each fold, the record of the other folds. Worlds are pooled, so that it also serves new ones."""
+def fit_histories(
+    messages: Messages, activities: list[Events], grid: Grid, folds: list[slice]
+) -> list[History]:
+    """For each fold, the history of the other folds. Worlds are pooled, so that it also serves new ones."""
     tallies = [[_messages(messages[fold], grid) for fold in folds]]
     for events in activities:
         event, windows = grid.windows_of(events)
@@ -43,7 +45,7 @@ def fit_records(messages: Messages, activities: list[Events], grid: Grid, folds:
         for number, (own, times) in enumerate(tally):
             index = find(keys, own)
             counts[number, row] = np.bincount(index[index >= 0], times[index >= 0], len(keys) + 1)
-    return [Record(keys, counts.sum(axis=0) - own) for own in counts]
+    return [History(keys, counts.sum(axis=0) - own) for own in counts]
 
 
 def _messages(messages: Messages, grid: Grid) -> tuple[np.ndarray, np.ndarray]:

@@ -8,9 +8,9 @@ import numpy as np
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.detection.models.best import text
+from worldchat.detection.models.best import logistic
 from worldchat.detection.models.best.cues import CUES, cues_of
-from worldchat.detection.models.best.terms import Terms
+from worldchat.detection.models.best.terms import NGrams
 from worldchat.detection.models.best.view import View
 
 # The most for one cue, and for all together.
@@ -20,14 +20,14 @@ _CHUNK = 1 << 20
 
 
 @dataclass(frozen=True)
-class Reader:
-    terms: Terms
+class MessageModel:
+    terms: NGrams
     weights: np.ndarray
     """By term, activity and cue."""
     ordinary: np.ndarray
     """The mean sum of weights of a training message, by activity and cue."""
 
-    def read(self, words: Words) -> np.ndarray:
+    def score(self, words: Words) -> np.ndarray:
         """By activity, cue and message. An ordinary message gets about 0."""
         logits = _sums(self.terms.find(words), self.weights) - self.ordinary
         # Small talk is no evidence against an event, so the scores level off below.
@@ -40,35 +40,35 @@ class Reader:
         return self.weights.mean(axis=2)
 
     @classmethod
-    def mean(cls, readers: list["Reader"]) -> "Reader":
-        learnt = zip(*((one.weights, one.ordinary) for one in readers), strict=True)
-        return cls(readers[0].terms, *(np.mean(arrays, axis=0) for arrays in learnt))
+    def mean(cls, scorers: list["MessageModel"]) -> "MessageModel":
+        learnt = zip(*((one.weights, one.ordinary) for one in scorers), strict=True)
+        return cls(scorers[0].terms, *(np.mean(arrays, axis=0) for arrays in learnt))
 
 
-def fit_readers(
+def fit_message_models(
     messages: Messages,
     words: Words,
     activities: list[Events],
     view: View,
     folds: list[slice],
     random: np.random.Generator,
-) -> list[Reader]:
-    """For each fold, a reader that has learnt from the other folds."""
+) -> list[MessageModel]:
+    """For each fold, a scorer that has learnt from the other folds."""
     cues = np.zeros((len(messages), len(activities), len(CUES)), bool)
     for start in range(0, len(messages), _CHUNK):
         for column, events in enumerate(activities):
             cues[start : start + _CHUNK, column] = cues_of(messages[start : start + _CHUNK], events, view)
     rows, is_ordinary = _sample(cues.reshape(len(cues), -1), random)
     said = words[rows]
-    terms = Terms.of(said)
+    terms = NGrams.of(said)
     found, truth = terms.find(said), cues[rows].reshape(len(rows), -1)
     ordinary = found[np.flatnonzero(is_ordinary)[:: 1 + is_ordinary.sum() // 5000]]
-    readers = []
+    scorers = []
     for fold in folds:
         others = np.flatnonzero((rows < fold.start) | (rows >= fold.stop))
-        weights = text.fit_weights(found[others], len(terms), truth[others]).reshape(-1, *cues.shape[1:])
-        readers.append(Reader(terms, weights, _sums(ordinary, weights).mean(axis=0)))
-    return readers
+        weights = logistic.fit_weights(found[others], len(terms), truth[others]).reshape(-1, *cues.shape[1:])
+        scorers.append(MessageModel(terms, weights, _sums(ordinary, weights).mean(axis=0)))
+    return scorers
 
 
 def _sums(found: Words, weights: np.ndarray) -> np.ndarray:
