@@ -37,8 +37,8 @@ def prior_variance(said: "csr_array", truth: np.ndarray) -> np.ndarray:
 def _conjugate_gradients(said: "csr_array", truth: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """Preconditioned conjugate gradients, every column at once, each with its own Newton line search.
 
-    SciPy's L-BFGS-B takes four times as long to reach the same loss (2.0 s against 0.5 s for one fold of the
-    paper-sized load), since all columns have to share its step length.
+    SciPy's L-BFGS-B takes twice as long to reach the same loss (0.44 s against 0.21 s for 59,000 real messages
+    and 12 cues), and every grid fits four folds.
     """
     rate = (truth.sum(axis=0) + 0.5) / (len(truth) + 1)
     weights = np.zeros(variance.shape, np.float32)
