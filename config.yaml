@@ -23,6 +23,7 @@ split:
 text:
   tokeniser: words          # or ascii, chat
   smoothing: 0.9
+  encoder: null             # a sentence encoder's name or folder; sounds_like has a default
 
 activities:                 # `names: [wyrm]` narrows one to events so named
   - {name: kill3, type: kill, min_party: 3}

@@ -14,6 +14,9 @@ class Text(Section):
     """How text becomes words. `best` uses `chat` unless its entry under `models` names another."""
     smoothing: Smoothing = 0.9
     """The weight L of equation 3. At 0.5 and under, the ranking would turn over."""
+    encoder: str | None = Field(None, min_length=1)
+    """A sentence encoder in ONNX form: a folder, or `owner/model` or `owner/model@revision` on the Hugging
+    Face Hub. If it is null, `sounds_like` uses Xenova/all-MiniLM-L6-v2, and nothing else uses any."""
 
 
 class Best(Section):

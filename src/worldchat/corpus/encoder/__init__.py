@@ -1,0 +1,1 @@
+"""The sentence encoder: fetching it once, turning texts into vectors, and keeping those."""
