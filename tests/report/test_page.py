@@ -151,7 +151,7 @@ def test_a_phone_needs_no_sideways_scrolling(page):
 
 def test_the_page_gives_the_tables_figures_and_its_caveats(results):
     text = text_of((results / "report" / "index.html").read_text("utf-8"))
-    rows = read_table(results / "tables" / "detection.csv", ["auc"]).to_pylist()
+    rows = read_table(results / "tables" / "detection.csv").to_pylist()
     assert f"picks the one with the event {100 * rows[0]['auc']:.0f} times in 100" in text
     assert "Forensics: the settings list no activity" in text
     assert "This page quotes players" in text and "Simulated" not in text

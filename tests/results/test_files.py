@@ -21,12 +21,19 @@ def test_formulas_stay_text_and_read_back_unchanged(tmp_path):
         rows = list(csv.DictReader(file))
     assert [row["text"] for row in rows[:4]] == ["'=1+1", "'+x", "'-", "'@a"]
     assert {row["number"] for row in rows} == {"-1.5"}
-    assert read_table(tmp_path / "t.csv", ["number"]).equals(table)
+    assert read_table(tmp_path / "t.csv").equals(table)
+
+
+def test_a_table_reads_back_with_its_types(tmp_path):
+    columns = {"player": ["007", "1e3", None], "said": ["true", "", "2020-01-01"], "n": [1, None, 3]}
+    columns |= {"share": [0.5, 1.0, None], "chosen": [True, False, None], "none": [None] * 3}
+    write_table(tmp_path / "t.csv", pa.table(columns))
+    assert read_table(tmp_path / "t.csv").equals(pa.table(columns))
 
 
 def test_simulated_tables_are_marked(tmp_path):
     write_table(tmp_path / "t.csv", [pa.table({"a": [1]}), pa.table({"a": [2]})], simulated=True)
-    assert read_table(tmp_path / "t.csv").to_pydict() == {"a": ["1", "2"], "data": ["simulated"] * 2}
+    assert read_table(tmp_path / "t.csv").to_pydict() == {"a": [1, 2], "data": ["simulated"] * 2}
 
 
 def test_latex_takes_names_as_text():

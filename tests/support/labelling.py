@@ -105,5 +105,5 @@ class Run:
             importlib.import_module(f"worldchat.stages.roles.{stage}").run(job)
         return self
 
-    def rows(self, table, *numbers):
-        return read_table(self.folder / table, numbers).to_pylist()
+    def rows(self, table, *_):
+        return read_table(self.folder / table).to_pylist()

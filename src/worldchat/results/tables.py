@@ -1,5 +1,6 @@
 """Result tables as CSV that is safe to open in a spreadsheet."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 # such a start gets one more, so that reading it back is never in doubt.
 _FORMULA = r"'*[=+\-@\t\r]"
 _DECIMALS = 9
+_QUOTED = re.compile(rb'(?:"[^"]*")+')
+_LINES = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
 
 
 def write_table(
@@ -38,17 +41,21 @@ def table_of(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> pa.Table
     return pa.table({column: [row.get(column) for row in rows] for column in columns})
 
 
-def read_table(path: Path, numbers: Sequence[str] = ()) -> pa.Table:
-    """Reads what `write_table` wrote. Every column is text but those named in `numbers`."""
-    with path.open(encoding="utf-8") as file:
-        names = file.readline().rstrip("\n").split(",")
-    types = {name: pa.float64() if name in numbers else pa.string() for name in names}
+def read_table(path: Path) -> pa.Table:
+    """Reads what `write_table` wrote. That quotes text and nothing else, so a player named 007 stays text."""
+    content = path.read_bytes()
+    blanked = csv.read_csv(pa.BufferReader(_QUOTED.sub(b"text", content)), parse_options=_LINES)
+    # A table without rows shows no types.
+    types = {f.name: f.type if len(blanked) else pa.string() for f in blanked.schema}
     table = csv.read_csv(
-        path,
-        parse_options=csv.ParseOptions(newlines_in_values=True),
-        convert_options=csv.ConvertOptions(column_types=types),
+        pa.BufferReader(content),
+        parse_options=_LINES,
+        convert_options=csv.ConvertOptions(
+            column_types=types, strings_can_be_null=True, quoted_strings_can_be_null=False
+        ),
     )
-    return pa.table({name: table[name] if name in numbers else unescape(table[name]) for name in names})
+    columns = [unescape(column) if column.type == pa.string() else column for column in table.columns]
+    return pa.table(columns, table.column_names)
 
 
 def unescape(text: pa.ChunkedArray) -> pa.ChunkedArray:

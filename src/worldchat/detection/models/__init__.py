@@ -1,6 +1,9 @@
 """Models of detection and forensics. A new one is a subclass of `Model` in its own file, and a line here."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from worldchat.times import seconds
 
 
 class Kind(NamedTuple):
@@ -12,6 +15,9 @@ class Kind(NamedTuple):
     """Quick models share one job for each grid."""
     tokeniser: str | None = None
     """Its own choice, which goes before `text.tokeniser`."""
+    reach: Callable[[float, Mapping[str, Any]], float] = lambda span, spec: 0
+    """From a grid's span and the model's spec, the seconds before and after a window that its score reads.
+    A part is scored with so much of its neighbours, and no score may depend on more."""
 
 
 KINDS = {
@@ -25,5 +31,6 @@ KINDS = {
         "worldchat.detection.models.best.model:StackedModel",
         ("tokeniser", "past_only", "lead_time", "seed"),
         tokeniser="chat",
+        reach=lambda span, spec: max(6 * span, 1800) + span + seconds(spec["lead_time"]),
     ),
 }

@@ -31,7 +31,15 @@ class Run:
 
     def rows(self, table: str, numbers: str = "") -> list[Row]:
         """A table under tables/. Columns are text but those in `numbers`, which are None where empty."""
-        return read_table(self.results / "tables" / f"{table}.csv", numbers.split()).to_pylist()
+        typed = read_table(self.results / "tables" / f"{table}.csv")
+        for place, name in enumerate(typed.column_names):
+            column = (
+                typed[name].cast("double")
+                if name in numbers.split()
+                else typed[name].cast("string").fill_null("")
+            )
+            typed = typed.set_column(place, name, column)
+        return typed.to_pylist()
 
     def document(self, path: str) -> Row:
         return read_document(self.results / path)

@@ -48,7 +48,7 @@ def run(job: Job) -> None:
         figure = draw_map(found.segments, found.terms, about)
         write_status(job.outputs["status"], _summary(found, settings, job.simulated))
         if job.simulated:
-            terrain = read_table(job.inputs["truth"] / "terrain.csv", ["x", "y"])
+            terrain = read_table(job.inputs["truth"] / "terrain.csv")
             matched = recovery.recovery(tree.segments, found.segments["region"].to_numpy(), terrain)
     write_table(job.outputs["segments"], found.segments, job.simulated)
     write_table(job.outputs["terms"], found.terms, job.simulated)

@@ -14,9 +14,8 @@ from worldchat.stages.published_table import publish
 
 def run(job: Job) -> None:
     about = read_arrays(job.inputs["assigned"])[1]
-    figures = ["accuracy", "accuracy_found_best", "conversations"]
-    labelling = read_table(job.inputs["labelling"], figures).to_pylist()
-    confusion = read_table(job.inputs["confusion"], ["count"]).to_pylist()
+    labelling = read_table(job.inputs["labelling"]).to_pylist()
+    confusion = read_table(job.inputs["confusion"]).to_pylist()
     shares = label_shares(Examples.load(job.inputs["examples"]), about)
     write_table(job.outputs["shares"], table_of(shares, SHARE_COLUMNS), job.simulated)
 

@@ -15,7 +15,7 @@ _WORDS = 12
 
 def gather(run: Run, task: str) -> Row:
     about = run.document("map/about.json")
-    segments = read_table(run.results / "tables" / "map_segments.csv", ["x", "y", "region"])
+    segments = read_table(run.results / "tables" / "map_segments.csv")
     x, y, region = (segments[name].to_numpy() for name in ("x", "y", "region"))
     rest = min(about["regions"], _MOST_REGIONS)
     region = np.minimum(region.astype(int), rest)

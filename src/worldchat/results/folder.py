@@ -1,0 +1,127 @@
+"""The one owner of a results folder: where things lie in it, and reading them back.
+
+The Snakefile imports this, so data libraries are loaded only when something is read.
+"""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from worldchat.errors import WorldchatError
+from worldchat.results.documents import read_document
+from worldchat.results.receipts import Receipt
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Results:
+    root: Path
+
+    @classmethod
+    def at(cls, folder: str | os.PathLike[str]) -> "Results":
+        return cls(Path(os.path.normpath(Path(folder).expanduser())))
+
+    @property
+    def chat(self) -> Path:
+        return self.root / "normalised/chat.parquet"
+
+    @property
+    def events(self) -> Path:
+        return self.root / "normalised/events.parquet"
+
+    @property
+    def sources(self) -> Path:
+        return self.root / "normalised/sources.json"
+
+    @property
+    def message_arrays(self) -> Path:
+        return self.root / "corpus/messages"
+
+    @property
+    def event_arrays(self) -> Path:
+        return self.root / "corpus/events"
+
+    def words(self, tokeniser: str) -> Path:
+        return self.root / "corpus/words" / tokeniser
+
+    @property
+    def split(self) -> Path:
+        return self.root / "split/split.json"
+
+    @property
+    def parts(self) -> Path:
+        return self.root / "split/parts.json"
+
+    def groups(self, grid: str, part: str) -> Path:
+        """Holds a folder for each fold."""
+        return self.root / "groups" / grid / part
+
+    def models(self, grid: str, batch: str) -> Path:
+        """Holds a folder for each model of the batch, and that one for each fold."""
+        return self.root / "models" / grid / batch
+
+    def scores(self, grid: str, batch: str, part: str) -> Path:
+        """Laid out like `models`."""
+        return self.root / "scores" / grid / batch / part
+
+    def evaluation(self, grid: str) -> Path:
+        return self.root / "evaluations" / f"{grid}.json"
+
+    def table_file(self, name: str, kind: str = "csv") -> Path:
+        return self.root / "tables" / f"{name}.{kind}"
+
+    def figure_file(self, name: str, kind: str = "png") -> Path:
+        return self.root / "figures" / f"{name}.{kind}"
+
+    def status_file(self, task: str) -> Path:
+        return self.root / "status" / f"{task}.json"
+
+    @property
+    def manifest(self) -> Path:
+        return self.root / "manifest.json"
+
+    @property
+    def report(self) -> Path:
+        return self.root / "report/index.html"
+
+    @property
+    def jobs(self) -> Path:
+        return self.root / "jobs"
+
+    @property
+    def logs(self) -> Path:
+        return self.root / "logs"
+
+    def table(self, name: str) -> "pa.Table":
+        """A table of `tables/`, with the types that it was written with."""
+        from worldchat.results.tables import read_table
+
+        return read_table(self.table_file(name))
+
+    def status(self, task: str) -> dict[str, Any] | None:
+        """A task's `summary`, and the `reason` why it had nothing to work on. None if it has not run."""
+        path = self.status_file(task)
+        return read_document(path) if path.exists() else None
+
+    def is_current(self, path: Path) -> bool:
+        """Whether this was made from the normalised logs that are here now, and not from earlier ones."""
+        index = path / "about.json" if path.is_dir() else path
+        return index.exists() and index.stat().st_mtime >= max(
+            part.stat().st_mtime for part in self.chat.iterdir()
+        )
+
+    def check(self, *paths: Path) -> None:
+        """Refuses a folder without logs, or one in which these outputs are not as their jobs left them."""
+        if not (self.chat.exists() and self.events.exists()):
+            raise WorldchatError(
+                f"{self.root} holds no logs yet. `worldchat run` with the same config reads them."
+            )
+        for receipt in Receipt.all_in(self.jobs):
+            if altered := receipt.altered(self.root, within=paths):
+                raise WorldchatError(
+                    f"{altered} was deleted or changed after the run. "
+                    "`worldchat run` with the same config makes it again."
+                )
