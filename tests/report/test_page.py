@@ -14,12 +14,12 @@ from worldchat.config.settings import Settings
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.report.page.assemble import render_page
+from worldchat.report.page.assemble import SECTIONS, render_page
 from worldchat.report.page.privacy import privacy_for
 from worldchat.report.page.run import Run
-from worldchat.report.page.sections import SECTIONS
 from worldchat.results.documents import write_status
-from worldchat.results.tables import read_table
+from worldchat.results.folder import Results
+from worldchat.results.tables import read_table, table_of, write_table
 from worldchat.simulation.world import simulate
 
 SCRIPT = "</script><img src=x onerror=alert(1)>"
@@ -74,7 +74,9 @@ def run(results, tmp_path):
     """A copy of the finished run, to change and render again."""
     copy = shutil.copytree(results, tmp_path / "results")
     corpus = Messages.load(copy / "corpus" / "messages"), Events.load(copy / "corpus" / "events")
-    return Run(copy, Settings.model_validate(CONFIG), [section.task for section in SECTIONS], *corpus, None)
+    return Run(
+        Results(copy), Settings.model_validate(CONFIG), [section.task for section in SECTIONS], *corpus, None
+    )
 
 
 @pytest.fixture(scope="module")
@@ -124,9 +126,7 @@ def test_tabs_switch_and_hits_open_to_marked_words(page):
 def test_pointing_at_a_region_shows_its_words(page, results):
     terms = read_table(results / "tables" / "map_terms.csv").to_pylist()
     page.locator('.atlas path[data-region="1"]').dispatch_event("pointerover")
-    assert ", ".join([row["term"] for row in terms if row["region"] == "1"][:3]) in page.inner_text(
-        ".pointed"
-    )
+    assert ", ".join([row["term"] for row in terms if row["region"] == 1][:3]) in page.inner_text(".pointed")
     page.uncheck(".atlas input")
     assert not page.locator(".circles circle").first.is_visible()
 
@@ -170,8 +170,9 @@ def test_the_page_gives_the_tables_figures_and_its_caveats(results):
     ],
 )
 def test_each_verdict_is_put_plainly_at_the_top(run, verdict, said):
-    table = run.results / "tables" / "detection.csv"
-    write_csv(table, [row | {"verdict": verdict} for row in read_table(table).to_pylist()])
+    table = run.results.table_file("detection")
+    rows = run.results.rows("detection")
+    write_table(table, table_of([row | {"verdict": verdict} for row in rows], list(rows[0])))
     top = text_of(
         render_page(replace(run, tasks=["ingest", "detection"])).partition('<section id="ingest"')[0]
     )
@@ -179,17 +180,14 @@ def test_each_verdict_is_put_plainly_at_the_top(run, verdict, said):
 
 
 def test_without_quotes_no_name_or_message_is_anywhere_in_the_file(run):
-    write_status(run.results / "status" / "forensics.json", reason="Oldvexy is in /home/kimberly/a.log.")
-    chat, events = (run.results / "normalised" / f"{name}.parquet" for name in ("chat", "events"))
-    words = Words.load(run.results / "corpus" / "words" / "words")
-    privacy = privacy_for(run.settings, run.messages, words, chat, events)
+    write_status(run.results.status_file("forensics"), reason="Oldvexy is in /home/kimberly/a.log.")
+    words = Words.load(run.results.words("words"))
+    privacy = privacy_for(run.settings, run.messages, words, run.results.chat, run.results.events)
     quoting, shareable = render_page(run), render_page(replace(run, privacy=privacy))
 
     names = [*run.messages.speakers, "Oldvexy", "kimberly", "onerror"]
     assert [name for name in names if name.lower() in html.unescape(shareable).lower()] == []
-    tables = (
-        read_table(run.results / "tables" / f"{name}.csv") for name in ("stories", "detection_hit_messages")
-    )
+    tables = (run.results.table(name) for name in ("stories", "detection_hit_messages"))
     messages = {text for table in tables for text in table["text"].to_pylist() if len(text.split()) > 3}
     before, after = text_of(quoting), text_of(shareable)
     assert sum(text in before for text in messages) > 50 and not any(text in after for text in messages)

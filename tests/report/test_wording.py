@@ -9,5 +9,4 @@ def test_a_pair_is_marked_only_where_its_words_are_together():
 
 
 def test_times_are_shown_on_the_logs_clock():
-    stamps = [0, "1970-01-01 00:00:00", "1970-01-01 00:00:00.500000Z"]
-    assert {moment(stamp, timezone="Asia/Tokyo") for stamp in stamps} == {"1970-01-01 09:00:00"}
+    assert moment(500_000, timezone="Asia/Tokyo") == "1970-01-01 09:00:00"

@@ -70,6 +70,28 @@ class Results:
     def evaluation(self, grid: str) -> Path:
         return self.root / "evaluations" / f"{grid}.json"
 
+    @property
+    def found_conversations(self) -> Path:
+        return self.root / "conversations/found"
+
+    @property
+    def role_standing(self) -> Path:
+        """Says what the roles rest on, and whether labels have scored them."""
+        return self.root / "roles/standing.json"
+
+    @property
+    def sheet_note(self) -> Path:
+        """Names the sheet that waits to be labelled."""
+        return self.root / "roles/sheet.json"
+
+    @property
+    def player_notes(self) -> Path:
+        return self.root / "players/notes.json"
+
+    @property
+    def map_about(self) -> Path:
+        return self.root / "map/about.json"
+
     def table_file(self, name: str, kind: str = "csv") -> Path:
         return self.root / "tables" / f"{name}.{kind}"
 
@@ -100,6 +122,12 @@ class Results:
         from worldchat.results.tables import read_table
 
         return read_table(self.table_file(name))
+
+    def rows(self, name: str) -> list[dict[str, Any]]:
+        """The same as plain rows, with times in microseconds."""
+        from worldchat.results.tables import rows_of
+
+        return rows_of(self.table(name))
 
     def status(self, task: str) -> dict[str, Any] | None:
         """A task's `summary`, and the `reason` why it had nothing to work on. None if it has not run."""

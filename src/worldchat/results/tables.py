@@ -41,6 +41,17 @@ def table_of(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> pa.Table
     return pa.table({column: [row.get(column) for row in rows] for column in columns})
 
 
+def rows_of(table: pa.Table) -> list[dict[str, Any]]:
+    """Plain rows, with times in microseconds."""
+    columns = [
+        column.cast(pa.timestamp("us", "UTC")).cast(pa.int64())
+        if pa.types.is_timestamp(column.type)
+        else column
+        for column in table.columns
+    ]
+    return pa.table(columns, table.column_names).to_pylist()
+
+
 def read_table(path: Path) -> pa.Table:
     """Reads what `write_table` wrote. That quotes text and nothing else, so a player named 007 stays text."""
     content = path.read_bytes()

@@ -1,1 +1,1 @@
-"""The report: one HTML file that opens from disk. Each section is one module and one template."""
+"""The report: one HTML file that opens from disk. Each section is one function and one template."""

@@ -2,24 +2,54 @@
 
 import base64
 import hashlib
-import importlib
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
 from worldchat import __version__
 from worldchat.report.page import wording
-from worldchat.report.page.run import Run
-from worldchat.report.page.sections import SECTIONS
+from worldchat.report.page.run import Row, Run
+from worldchat.report.page.sections.conversations import conversations, roles
+from worldchat.report.page.sections.events import event_profiles, stories
+from worldchat.report.page.sections.experiments import experiments
+from worldchat.report.page.sections.logs import logs
+from worldchat.report.page.sections.players import players
+from worldchat.report.page.sections.reproduce import reproduce
+from worldchat.report.page.sections.world_map import world_map
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _LONGEST_TEXT = 500
 # Control characters, and those that would turn the direction of the text after them.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Section(NamedTuple):
+    task: str
+    title: str
+    template: str
+    """It may set `findings`, its few plain sentences at the top of the page."""
+    values: Callable[[Run], Row]
+    optional: bool = True
+    """Whether it is left out, with the task's reason, when the task had nothing to work on."""
+
+
+SECTIONS = [
+    Section("ingest", "The logs", "logs.html", logs, optional=False),
+    Section("detection", "Detection", "experiments.html", partial(experiments, task="detection")),
+    Section("forensics", "Forensics", "experiments.html", partial(experiments, task="forensics")),
+    Section("map", "Map", "world_map.html", world_map),
+    Section("event_profiles", "Events", "event_profiles.html", event_profiles),
+    Section("stories", "Stories", "stories.html", stories),
+    Section("conversations", "Conversations", "conversations.html", conversations),
+    Section("roles", "Roles", "roles.html", roles),
+    Section("players", "Players", "players.html", players),
+    Section("manifest", "Reproduce", "reproduce.html", reproduce, optional=False),
+]
 
 
 def render_page(run: Run) -> str:
@@ -28,12 +58,10 @@ def render_page(run: Run) -> str:
     for section in SECTIONS:
         if section.task not in run.tasks:
             continue
-        if reason := run.reason(section.task) if section.optional else None:
+        if section.optional and (reason := (run.results.status(section.task) or {}).get("reason")):
             left_out.append({"title": Markup(section.title), "reason": reason})
             continue
-        module = importlib.import_module(section.module)
-        template = environment.get_template(f"{section.module.rpartition('.')[2]}.html")
-        rendered = template.make_module(module.gather(run, section.task))
+        rendered = environment.get_template(section.template).make_module(section.values(run))
         findings = getattr(rendered, "findings", "")
         shown.append(
             {

@@ -2,22 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from worldchat.config.settings import Settings
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.report.page.privacy import Privacy
-from worldchat.results.documents import read_document
-from worldchat.results.tables import read_table
+from worldchat.results.folder import Results
 
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Run:
-    results: Path
+    results: Results
     settings: Settings
     tasks: Sequence[str]
     messages: Messages
@@ -28,25 +26,6 @@ class Run:
     @property
     def quotes(self) -> bool:
         return self.privacy is None
-
-    def rows(self, table: str, numbers: str = "") -> list[Row]:
-        """A table under tables/. Columns are text but those in `numbers`, which are None where empty."""
-        typed = read_table(self.results / "tables" / f"{table}.csv")
-        for place, name in enumerate(typed.column_names):
-            column = (
-                typed[name].cast("double")
-                if name in numbers.split()
-                else typed[name].cast("string").fill_null("")
-            )
-            typed = typed.set_column(place, name, column)
-        return typed.to_pylist()
-
-    def document(self, path: str) -> Row:
-        return read_document(self.results / path)
-
-    def reason(self, task: str) -> str | None:
-        """Why the task had nothing to work on, if so."""
-        return self.document(f"status/{task}.json")["reason"]
 
     def shown(self, rows: list[Row], column: str) -> list[Row]:
         """The rows whose word in this column may be shown."""

@@ -1,8 +1,6 @@
 """How the page spells numbers, times and marked words. These are the templates' filters."""
 
-import datetime
 import re
-import zoneinfo
 from collections.abc import Collection
 from itertools import pairwise
 
@@ -39,12 +37,8 @@ def span(seconds: float) -> Markup:
     return Markup(spell(seconds, "\N{NO-BREAK SPACE}"))
 
 
-def moment(time: int | str, length: int = 19, *, timezone: str) -> Markup:
-    """Microseconds, or a table's UTC stamp, on the logs' clock. A length of 10 gives the date alone."""
-    if isinstance(time, str):
-        parsed = datetime.datetime.fromisoformat(time)
-        local = parsed.replace(tzinfo=parsed.tzinfo or datetime.UTC).astimezone(zoneinfo.ZoneInfo(timezone))
-        return Markup(local.isoformat(" ")[:length])
+def moment(time: int, length: int = 19, *, timezone: str) -> Markup:
+    """Microseconds on the logs' clock. A length of 10 gives the date alone."""
     return Markup(to_text(time, timezone)[:length])
 
 

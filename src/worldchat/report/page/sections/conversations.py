@@ -1,19 +1,22 @@
-"""The conversations found, their lengths, and how well they match the labels."""
+"""The conversations found, what they are about, the roles in them, and how well each matches the labels."""
+
+from collections import Counter
 
 import numpy as np
 from markupsafe import Markup
 
 from worldchat.report.page.run import Row, Run, grouped
 from worldchat.results.arrays import read_arrays
+from worldchat.results.documents import read_document
 from worldchat.times import seconds
 
 _LENGTHS = {"1": 1, "2": 2, "3–4": 3, "5–9": 5, "10–19": 10, "20–49": 20, "50+": 50}
-_FIGURES = "p_miss p_false_alarm one_to_one vi_score exact_f messages conversations freshness_s"
+_MOST_LABELS = 14
 
 
-def gather(run: Run, task: str) -> Row:
-    found, methods = read_arrays(run.results / "conversations" / "found")
-    sides = grouped(run.rows("grouping", _FIGURES), "side")
+def conversations(run: Run) -> Row:
+    found, methods = read_arrays(run.results.found_conversations)
+    sides = grouped(run.results.rows("grouping"), "side")
     side = next((side for side in ("test", "dev", "train") if side in sides), None)
     return {
         "models": {
@@ -22,7 +25,7 @@ def gather(run: Run, task: str) -> Row:
         "labels": [Markup(label) for label in _LENGTHS],
         "side": side,
         "judged": {row["model"]: row for row in sides.get(side, [])},
-        "sweep": run.rows("freshness", _FIGURES),
+        "sweep": run.results.rows("freshness"),
         "freshness": seconds(run.settings.conversations.freshness),
     }
 
@@ -32,3 +35,38 @@ def _lengths(conversation: np.ndarray) -> Row:
     lengths = lengths[lengths > 0]
     counts, _ = np.histogram(lengths, [*_LENGTHS.values(), np.inf])
     return {"count": len(lengths), "mean": float(lengths.mean()), "lengths": counts.tolist()}
+
+
+def roles(run: Run) -> Row:
+    shares = grouped([row for row in run.results.rows("label_shares") if row["found"]], "task")
+    scores = run.results.rows("labelling")
+    tested = grouped([row for row in scores if row["side"] == "test"], "task")
+    tests = grouped(run.results.rows("labelling_tests"), "task")
+    confusion = grouped(run.results.rows("confusion"), "task", "model")
+    return {
+        "standing": read_document(run.results.role_standing),
+        "sheet": read_document(run.results.sheet_note)["path"],
+        "tasks": [
+            {
+                "name": Markup(name),
+                "shares": sorted(shares.get(name, []), key=lambda row: -row["found"])[:_MOST_LABELS],
+                "tested": {row["model"]: row for row in tested.get(name, [])},
+                "tests": tests.get(name, []),
+                "confusion": _confusion(confusion.get((name, "best"), [])),
+            }
+            for name in ("activity", "role")
+        ],
+    }
+
+
+def _confusion(cells: list[Row]) -> Row:
+    """The commonest labels, each with its guesses' counts and their shares of its row."""
+    totals: Counter[str] = Counter()
+    for cell in cells:
+        totals[cell["label"]] += cell["count"]
+    labels = [label for label, _ in totals.most_common(_MOST_LABELS)]
+    counts = {(cell["label"], cell["predicted"]): cell["count"] for cell in cells}
+    return {
+        label: [(count := counts.get((label, guess), 0), count / totals[label]) for guess in labels]
+        for label in labels
+    }

@@ -9,6 +9,8 @@ from worldchat.corpus.grid_names import grid_name
 from worldchat.detection import published
 from worldchat.detection.models.specs import by_preference, specs_of
 from worldchat.report.page.run import Row, Run, grouped
+from worldchat.results.documents import read_document
+from worldchat.times import to_microseconds
 
 _MOST_ACTIVITIES = 12
 _MOST_MODELS = 8
@@ -16,11 +18,9 @@ _MOST_SETTINGS = 40
 _WORDS = 24
 # Shared among the activities, since hits are most of the page's bytes.
 _MOST_HITS = 60
-_NUMBERS = "square span_s auc auc_low auc_high positives negatives events events_covered p_at_10 p_at_100"
-_NUMBERS += " rank weight fpr tpr x y score probability messages false_alarms_per_day days found share_found"
 
 
-def gather(run: Run, task: str) -> Row:
+def experiments(run: Run, task: str) -> Row:
     # The first model speaks for the run. It is fixed beforehand, never picked by its result on the test side.
     specs = specs_of(run.settings)
     ordered = {spec["name"]: spec["kind"] for spec in by_preference(specs) + specs}
@@ -52,7 +52,11 @@ def gather(run: Run, task: str) -> Row:
 
 
 def _read(run: Run, table: str) -> list[Row]:
-    return [row | {"grid": (row.get("square"), row["span_s"])} for row in run.rows(table, _NUMBERS)]
+    rows = run.results.rows(table)
+    return [
+        row | {"grid": (row.get("square"), row["span_s"]), "verdict": row.get("verdict") or ""}
+        for row in rows
+    ]
 
 
 def _published(task: str) -> dict[tuple[float | None, float], tuple[float, ...]]:
@@ -64,7 +68,7 @@ def _published(task: str) -> dict[tuple[float | None, float], tuple[float, ...]]
 def _activity(
     run: Run, task: str, activity: Activity, rows: list[Row], tables: Row, kinds: dict[str, str], lead: str
 ) -> Row:
-    headline = {row["model"]: row for row in rows if row["headline"] == "true"}
+    headline = {row["model"]: row for row in rows if row["headline"]}
     grid = headline[lead]["grid"] if headline else None
 
     def detail(name: str, model: str) -> list[Row]:
@@ -81,7 +85,7 @@ def _activity(
     said = grouped(detail("hit_messages", lead), "rank")
     terms = _terms_of_hits(run, task, activity.name, lead, grid) if grid else []
     hits = [
-        hit | {"words": own, "said": said.get(hit["rank"], [])}
+        hit | {"start": to_microseconds(hit["start"]), "words": own, "said": said.get(hit["rank"], [])}
         for hit, own in zip(detail("hits", lead), terms, strict=True)
     ][: _MOST_HITS // min(len(run.settings.activities), _MOST_ACTIVITIES)]
     volume = next((row["auc"] for name, row in headline.items() if kinds[name] == "volume"), None)
@@ -106,7 +110,7 @@ def _activity(
 
 def _terms_of_hits(run: Run, task: str, activity: str, model: str, grid: tuple) -> list[list[str]]:
     """From the evaluation, since the table of hits does not say which words form a pair."""
-    rows = run.document(f"evaluations/{grid_name(task, grid[1], grid[0])}.json")["rows"]
+    rows = read_document(run.results.evaluation(grid_name(task, grid[1], grid[0])))["rows"]
     return [hit["words"] for hit in grouped(rows, "activity", "model")[activity, model][0]["hits"]]
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.report.page.run import Row, Run, grouped
-from worldchat.results.tables import read_table
+from worldchat.results.documents import read_document
 
 _MOST_LISTINGS = 2500
 _MOST_BEFRIENDED = 1000
@@ -15,15 +15,15 @@ _FRIENDS = 3
 _MOST_LEADS = 25
 
 
-def gather(run: Run, task: str) -> Row:
-    directory = run.rows("directory", "share average conversations")
+def players(run: Run) -> Row:
+    directory = run.results.rows("directory")
     by_role = grouped(directory, "role")
     # Each role keeps its first listings, so that a long one does not crowd the others out.
     listed = [row for own in by_role.values() for row in own[: max(1, _MOST_LISTINGS // len(by_role))]]
-    leads = run.rows("bots", "score")
+    leads = run.results.rows("bots")
     return {
-        "standing": run.document("roles/standing.json"),
-        "notes": run.document("players/notes.json"),
+        "standing": read_document(run.results.role_standing),
+        "notes": read_document(run.results.player_notes),
         "roles": Counter(row["role"] for row in directory).most_common(),
         "all_listings": len(directory),
         "all_leads": len(leads),
@@ -39,7 +39,7 @@ def _friends(run: Run) -> dict[str, dict[str, list[str]]]:
     talkers = [
         run.messages.speakers[player] for player in np.argsort(-talk, kind="stable")[:_MOST_BEFRIENDED]
     ]
-    table = read_table(run.results / "tables" / "friends.csv")
+    table = run.results.table("friends")
     rows = grouped(table.filter(pc.is_in(table["player"], pa.array(talkers))).to_pylist(), "player", "kind")
     suggested = {
         player: {

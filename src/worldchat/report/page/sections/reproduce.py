@@ -7,6 +7,7 @@ from markupsafe import escape
 
 from worldchat.report.page.privacy import HIDDEN, Privacy
 from worldchat.report.page.run import Row, Run
+from worldchat.results.documents import read_document
 
 _MOST_FILES = 200
 _MOST_CHARACTERS = 50_000
@@ -22,8 +23,8 @@ _HARMLESS_INPUT = {
 }
 
 
-def gather(run: Run, task: str) -> Row:
-    manifest = run.document("manifest.json")
+def reproduce(run: Run) -> Row:
+    manifest = read_document(run.results.manifest)
     settings = _shareable(manifest["settings"], run.privacy) if run.privacy else manifest["settings"]
     text = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False, default_flow_style=None, width=110)
     return {

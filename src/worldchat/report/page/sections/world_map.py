@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from worldchat.report.map_layout import Tiles, region_colour
 from worldchat.report.page.run import Row, Run, grouped
-from worldchat.results.tables import read_table
+from worldchat.results.documents import read_document
 
 _SIDE = 500
 _MOST_REGIONS = 60
@@ -13,9 +13,9 @@ _MOST_LANDMARKS = 200
 _WORDS = 12
 
 
-def gather(run: Run, task: str) -> Row:
-    about = run.document("map/about.json")
-    segments = read_table(run.results / "tables" / "map_segments.csv")
+def world_map(run: Run) -> Row:
+    about = read_document(run.results.map_about)
+    segments = run.results.table("map_segments")
     x, y, region = (segments[name].to_numpy() for name in ("x", "y", "region"))
     rest = min(about["regions"], _MOST_REGIONS)
     region = np.minimum(region.astype(int), rest)
@@ -26,7 +26,7 @@ def gather(run: Run, task: str) -> Row:
     def place(east: float, north: float) -> Row:
         return {"x": round(float((east - left) * scale), 1), "y": round(float((top - north) * scale), 1)}
 
-    terms = grouped(run.shown(run.rows("map_terms", "region"), "term"), "region")
+    terms = grouped(run.shown(run.results.rows("map_terms"), "term"), "region")
     regions = [
         {
             "number": number,
@@ -51,9 +51,7 @@ def gather(run: Run, task: str) -> Row:
         "regions": regions,
         "landmarks": [mark | place(mark["x"], mark["y"]) for mark in landmarks[:_MOST_LANDMARKS]],
         "events": [place(*event) for event in about["events"] if tiles.in_view(*event)],
-        "terrain": run.rows("map_terrain", "segments region recall precision adjusted_rand")
-        if run.settings.simulated
-        else [],
+        "terrain": run.results.rows("map_terrain") if run.settings.simulated else [],
     }
 
 

@@ -5,6 +5,7 @@ from markupsafe import Markup
 
 from worldchat.corpus.split import Split
 from worldchat.report.page.run import Row, Run
+from worldchat.results.documents import read_document
 from worldchat.times import MICROSECONDS, seconds
 
 _COUNTS = "records messages events empty skipped duplicates rejected"
@@ -15,11 +16,11 @@ _LARGEST_PARTY = 12
 _BAR_LENGTHS = ["1s", "10s", "1min", "5min", "20min", "1h", "3h", "6h", "12h", "1d", "2d", "7d", "30d"]
 
 
-def gather(run: Run, task: str) -> Row:
-    files = run.rows("ingest", _COUNTS)
-    sources = run.document("normalised/sources.json")
+def logs(run: Run) -> Row:
+    files = run.results.rows("ingest")
+    sources = read_document(run.results.sources)
     remarks = sources["warnings"] + sources["notes"]
-    split = Split.load(run.results / "split" / "split.json")
+    split = Split.load(run.results.split)
     parties = np.bincount(run.events.party.clip(max=_LARGEST_PARTY), minlength=6)
     return {
         "total": {name: sum(file[name] for file in files) for name in _COUNTS.split()},
@@ -34,7 +35,7 @@ def gather(run: Run, task: str) -> Row:
         "worlds": len(run.messages.worlds),
         "timeline": _timeline(run, split) if len(run.messages) else None,
         "folds": split.folds,
-        "sides": run.rows("split", "messages"),
+        "sides": run.results.rows("split"),
         "parties": parties[1:].tolist(),
         "party_labels": [Markup(f"{n}{'+' * (n == _LARGEST_PARTY)}") for n in range(1, len(parties))],
     }
