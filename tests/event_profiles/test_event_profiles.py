@@ -82,7 +82,7 @@ def test_counts_equal_a_naive_search_for_the_nearest_event(monkeypatch, seed):
     twins = len(happened) - len({(event["time"], event["world"]) for event in happened})
 
     counted = []
-    monkeypatch.setattr(before_after, "_standing_out", lambda counts, _: counted.append(counts) or [])
+    monkeypatch.setattr(before_after, "_significant", lambda counts, _: counted.append(counts) or [])
     messages, events = encoded(chat, happened)
     before_after.before_and_after(events, messages, messages.words["words"], window)
     vocabulary = messages.words["words"].vocabulary.words

@@ -7,15 +7,16 @@ from support.talk import arrays_of, say, simulated
 
 from worldchat.config.conversations import Conversations
 from worldchat.config.players import Players
+from worldchat.conversations import found as found_module
 from worldchat.conversations.grouping import messages_of
 from worldchat.conversations.rules import group_by_rules
 from worldchat.measures.significance import benjamini_hochberg
-from worldchat.players import habits, profiles
+from worldchat.players import habits
 from worldchat.players.directory import directory
 from worldchat.players.friends import friends
 from worldchat.players.habits import Habits
 from worldchat.players.pages import yellow_pages
-from worldchat.players.profiles import Parts, Profiles
+from worldchat.players.profiles import Participations, Profiles, participations
 
 ROLES = ["teacher", "learner", "seller", "other"]
 PAIRS = [["teacher", "learner"]]
@@ -34,7 +35,9 @@ def pages_of(**options):
 def random_parts(seed, players=30, count=600):
     draw = np.random.default_rng(seed)
     conversation, player = np.divmod(np.unique(draw.integers(0, 300 * players, count)), players)
-    return Parts(conversation, player, draw.integers(0, 4, len(player)), draw.uniform(30, 300, len(player)))
+    return Participations(
+        conversation, player, draw.integers(0, 4, len(player)), draw.uniform(30, 300, len(player))
+    )
 
 
 def names(count):
@@ -67,10 +70,10 @@ def test_a_world_without_any_lists_next_to_none():
 
 
 def test_a_profile_is_time_in_conversations_without_other_and_without_notices(monkeypatch):
-    monkeypatch.setattr(profiles, "_AT_ONCE", 2)
+    monkeypatch.setattr(found_module, "_STRETCH", 2)
     lines = [say(0, "ann"), say(5, "bo"), say(90, "ann"), say(200, "ann"), say(300, "ann"), say(999, "ann")]
     messages = arrays_of([*lines, say(1000, "bo", channel="system")])
-    parts = Parts.of(messages, np.array([0, 0, 0, 3, 4, 4, 6]), np.array([0, 1, 0, 2, 3, 3, 2]))
+    parts = participations(messages, np.array([0, 0, 0, 3, 4, 4, 6]), np.array([0, 1, 0, 2, 3, 3, 2]))
     profile = Profiles.of(parts, messages.speakers, ROLES)
     assert profile.shares.tolist() == [[0.75, 0, 0.25, 0], [0, 1, 0, 0]]
     assert profile.average.tolist() == [0.375, 0.5, 0.125, 0]
@@ -79,8 +82,8 @@ def test_a_profile_is_time_in_conversations_without_other_and_without_notices(mo
 
 def test_with_equally_long_conversations_the_test_is_the_binomial_one():
     role = np.concatenate([[0] * 18 + [1] * 2, *[[0] * 2 + [1] * 9 + [2] * 9] * 11])
-    parts = Parts(np.arange(240), np.repeat(np.arange(12), 20), role, np.full(240, 30.0))
-    (row,) = directory(parts, Profiles.of(parts, names(12), ROLES), np.arange(12), 0.05).to_pylist()
+    parts = Participations(np.arange(240), np.repeat(np.arange(12), 20), role, np.full(240, 30.0))
+    (row,) = directory(Profiles.of([parts], names(12), ROLES), np.arange(12), 0.05).to_pylist()
     expected = stats.binomtest(18, 20, 40 / 240, alternative="greater").pvalue
     assert (row["player"], row["role"], row["conversations"], row["of_conversations"]) == (
         "p0",
@@ -99,15 +102,15 @@ def test_the_adjustment_equals_scipys():
 
 def test_roles_dealt_at_random_are_rarely_listed():
     every = [random_parts(seed) for seed in range(60)]
-    lists = [directory(parts, Profiles.of(parts, names(30), ROLES), np.arange(30), 0.05) for parts in every]
+    lists = [directory(Profiles.of([parts], names(30), ROLES), np.arange(30), 0.05) for parts in every]
     assert sum(len(table) > 0 for table in lists) <= 3
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_friends_equal_a_plain_search(seed):
     parts = random_parts(seed)
-    profile = Profiles.of(parts, names(30), ROLES)
-    rows = friends(parts, profile, np.arange(2, 30), PAIRS, 2).to_pylist()
+    profile = Profiles.of([parts], names(30), ROLES)
+    rows = friends(profile, np.arange(2, 30), PAIRS, 2).to_pylist()
     assert len(rows) == 28 * 2 * 2
 
     def partners(player):
@@ -126,8 +129,8 @@ def test_friends_equal_a_plain_search(seed):
 
 
 def test_players_with_one_profile_are_never_their_own_friends():
-    parts = Parts(np.arange(12), np.arange(12), np.full(12, 2), np.full(12, 30.0))
-    rows = friends(parts, Profiles.of(parts, names(12), ROLES), np.arange(12), PAIRS, 3).to_pylist()
+    parts = Participations(np.arange(12), np.arange(12), np.full(12, 2), np.full(12, 30.0))
+    rows = friends(Profiles.of([parts], names(12), ROLES), np.arange(12), PAIRS, 3).to_pylist()
     assert len(rows) == 12 * 3
     assert all(row["kind"] == "similar" and row["player"] != row["friend"] for row in rows)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from worldchat.errors import WorldchatError
-from worldchat.regions.landmarks import read_landmarks
+from worldchat.regions.world_map import read_landmarks
 
 
 def test_a_table_as_a_spreadsheet_saves_it(tmp_path):

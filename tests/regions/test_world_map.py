@@ -66,7 +66,7 @@ def found_distances(rows, square, smoothing, threads=1):
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(segments_module, "_PART", 37)
+    monkeypatch.setattr(segments_module, "_STRETCH", 37)
     monkeypatch.setattr(distances_module, "_DENSE_WORDS", 3)
     monkeypatch.setattr(distances_module, "_SPARSE_ENTRIES", 40)
     monkeypatch.setattr(distances_module, "_ROWS", 16)

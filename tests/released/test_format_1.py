@@ -14,7 +14,7 @@ import worldchat
 from worldchat.corpus.messages import Messages
 from worldchat.results.arrays import read_arrays
 from worldchat.roles.best.labeller import Labeller
-from worldchat.roles.talks import in_parts, members
+from worldchat.roles.talks import found_talks
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_the_role_model_gives_the_same_roles(project):
     results = project / "results"
     labeller = Labeller.load(results / "roles/model")
     messages = Messages.load(results / "corpus/messages", [results / "corpus/words/chat"])
-    [(_, talks)] = in_parts(messages, *members(read_arrays(results / "conversations/found")[0]["best"]))
+    [(_, talks)] = found_talks(messages, read_arrays(results / "conversations/found")[0]["best"])
     chances, expected = labeller.probabilities(talks)["role"], pd.read_csv(results / "tables/roles.csv")
     assert [labeller.scheme.names["role"][role] for role in chances.argmax(axis=1)] == expected.role.tolist()
     assert chances.max(axis=1) == pytest.approx(expected.confidence, abs=1e-5)

@@ -6,14 +6,12 @@ import yaml
 from sklearn.linear_model import LogisticRegression
 from support.labelling import errands, talks_of
 
-from worldchat.config.roles import PAPER_TAXONOMY, Kind
+from worldchat.config.roles import PAPER_TAXONOMY, TaxonomyEntry
 from worldchat.corpus.tokenisers import chat
 from worldchat.roles.best.combiner import Evidence, fit_combiner
 from worldchat.roles.best.cues import CUE_FILE, cue_scores
 from worldchat.roles.best.labeller import Labeller, starter_labeller, train_labeller
-from worldchat.roles.pairs import complementary_pairs
-from worldchat.roles.scheme import TASKS, Scheme, listed_names
-from worldchat.roles.talks import in_parts
+from worldchat.roles.scheme import TASKS, Scheme, complementary_pairs, listed_names
 
 PAPER = Scheme.of(PAPER_TAXONOMY, {})
 PLAIN = [
@@ -126,7 +124,7 @@ def test_names_worlds_dates_and_other_conversations_change_nothing(learned):
 def test_parts_and_a_stored_model_give_the_same(learned, tmp_path):
     learned.save(tmp_path)
     talks = talks_of([*PLAIN_TALKS, *(lines for lines, _ in errands(9, seed=5))])
-    parts = [part for _, part in in_parts(talks.messages, np.arange(len(talks.messages)), talks.offsets, 5)]
+    parts = [talks[own] for own in np.array_split(np.arange(len(talks)), 5)]
     assert len(parts) > 3
     for task, expected in learned.probabilities(talks).items():
         pieces = [Labeller.load(tmp_path).probabilities(part)[task] for part in parts]
@@ -155,8 +153,10 @@ def test_labels_add_to_the_taxonomy_or_replace_it():
 
 def test_pairs_come_from_the_taxonomy_or_the_labels(learned):
     def pairs(labeller):
-        return complementary_pairs(labeller.scheme, labeller.joint.customs.company)
+        return complementary_pairs(labeller.scheme, labeller.joint.cooccurrence.company)
 
     assert pairs(starter_labeller(PAPER)) == [tuple(kind.roles) for kind in PAPER_TAXONOMY[:-1]]
-    assert pairs(starter_labeller(Scheme.of([Kind(activity="raid", roles=["a", "b", "c"])], {}))) == []
+    assert (
+        pairs(starter_labeller(Scheme.of([TaxonomyEntry(activity="raid", roles=["a", "b", "c"])], {}))) == []
+    )
     assert pairs(learned) == [("asker", "helper")]

@@ -8,8 +8,7 @@ from worldchat.errors import WorldchatError
 from worldchat.report.figures.confusion import confusion_figure
 from worldchat.results.arrays import read_arrays
 from worldchat.results.documents import read_document
-from worldchat.roles.examples import Example, Examples
-from worldchat.roles.folds import assign_folds
+from worldchat.roles.examples import Example, RoleExamples, assign_folds
 from worldchat.roles.scoring import accuracy, signed_rank_test
 
 CONVERSATIONS, ACTIVITIES = zip(*errands(60), strict=True)
@@ -53,7 +52,7 @@ def test_folds_keep_groups_whole_and_leave_the_test_side_out():
     examples = [
         Example(str(n), np.array([n]), n >= 80, f"g{n // 4}", activity="ab"[n // 4 % 2]) for n in range(100)
     ]
-    fold = assign_folds(Examples.of(examples, np.zeros(100, int)), 10, seed=0)
+    fold = assign_folds(RoleExamples.of(examples, np.zeros(100, int)), 10, seed=0)
     assert (fold[80:] == -1).all()
     assert (np.ptp(fold.reshape(-1, 4), axis=1) == 0).all()
     assert sorted(fold[0:80:8]) == sorted(fold[4:80:8]) == list(range(10))
@@ -137,7 +136,7 @@ def test_a_few_unknown_names_are_reported_and_skipped(tmp_path, caplog):
         ("c1", "Bo", "lerner"),
     ]
     run = label(Run(tmp_path, CHAT, aliases=[{"name": "Ann", "also": ["Annie"]}]), roles=roles)("labels")
-    assert Examples.load(run["examples"]).labels["role"][:4].tolist() == ["teacher", "", "", "lerner"]
+    assert RoleExamples.load(run["examples"]).labels["role"][:4].tolist() == ["teacher", "", "", "lerner"]
     assert "roles.csv, line 3: 'Zed' says nothing in conversation 'c0'" in caplog.text
     assert "roles.csv, line 4: there is no conversation 'c99'" in caplog.text
     assert "line 5: 'lerner' is read as a new role. Did you mean 'learner'?" in caplog.text

@@ -12,10 +12,9 @@ from support.labelling import talks_of
 from worldchat.config.roles import PaperMethods
 from worldchat.roles.counting import ngrams_of
 from worldchat.roles.paper.items import Items
-from worldchat.roles.paper.language_models import language_model_scores
 from worldchat.roles.paper.methods import MAJORITY, SVM, predict_all
 from worldchat.roles.paper.nonverbal import NAMES, nonverbal_features, rescale
-from worldchat.roles.paper.strategies import nearest, votes
+from worldchat.roles.paper.strategies import language_model_scores, nearest, votes
 from worldchat.roles.paper.validation import cross_validate, within_limit
 
 SETTINGS = PaperMethods(

@@ -9,7 +9,7 @@ from support.labelling import Run, chat_of, errands, read_sheet, save_sheet, tal
 
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import read_arrays
-from worldchat.roles.examples import Examples
+from worldchat.roles.examples import RoleExamples
 from worldchat.roles.sheets.choosing import choose, lots
 from worldchat.roles.sheets.folder import put_sheet, users_sheets
 
@@ -27,7 +27,7 @@ def filled(path, conversations=8):
 
 
 def labelled_ids(run, chat=CHAT):
-    return sorted(chat["id"].take(Examples.load(run["examples"]).rows).to_pylist())
+    return sorted(chat["id"].take(RoleExamples.load(run["examples"]).rows).to_pylist())
 
 
 def ids_in(rows):
@@ -86,7 +86,7 @@ def test_a_sheet_is_read_however_it_was_saved(run, form, caplog):
         order = sorted(rows, key=lambda row: row["text"]) if form == "sorted" else rows
         save_sheet(run.sheets / "sheet-1.csv", order, delimiter=";" if form == "semicolons" else ",")
     assert labelled_ids(run("labels")) == ids_in(rows)
-    assert Examples.load(run["examples"]).labels["role"].tolist() == ["buyer", "seller"] * 8
+    assert RoleExamples.load(run["examples"]).labels["role"].tolist() == ["buyer", "seller"] * 8
     assert not caplog.text
 
 
@@ -96,13 +96,13 @@ def test_labels_stay_with_their_messages_when_logs_are_added_and_regrouped(run):
     longer = pa.concat_tables([chat_of([[("Bo", "first"), ("Cy", "second")]] * 10), CHAT])
     again = Run(run.folder, longer, found=np.arange(len(longer)) // 3)(*UP_TO_SHEET)
     assert labelled_ids(again, longer) == ids_in(rows)
-    assert Examples.load(again["examples"]).labels["role"].tolist() == ["buyer", "seller"] * 8
+    assert RoleExamples.load(again["examples"]).labels["role"].tolist() == ["buyer", "seller"] * 8
 
 
 def test_labels_of_messages_that_are_gone_are_reported(run, caplog):
     save_sheet(run.sheets / "sheet-1.csv", filled(run.sheets / "sheet-1.csv"))
     other = Run(run.folder, chat_of(CONVERSATIONS[:3]))("labels")
-    assert len(Examples.load(other["examples"])) == 0
+    assert len(RoleExamples.load(other["examples"])) == 0
     assert "sheet-1.csv, line 2: no message has the id" in caplog.text
 
 

@@ -76,7 +76,7 @@ rule learn_roles:
     output:
         model=directory(ROLE_MODEL),
         validation=directory(f"{RESULTS}/roles/validation"),
-        standing=f"{RESULTS}/roles/standing.json",
+        basis=f"{RESULTS}/roles/standing.json",
     log:
         f"{RESULTS}/logs/roles/learn.log",
     benchmark:
@@ -98,7 +98,7 @@ rule assign_roles:
         words=CHAT_WORDS,
         found=FOUND,
         model=ROLE_MODEL,
-        standing=rules.learn_roles.output.standing,
+        basis=rules.learn_roles.output.basis,
     output:
         assigned=directory(ROLES),
         worth=directory(f"{RESULTS}/roles/worth"),

@@ -22,7 +22,7 @@ Nonverbal = Literal[
 _LIST = BeforeValidator(as_list)
 
 
-class Kind(Section):
+class TaxonomyEntry(Section):
     activity: str = Field(min_length=1)
     """The activity's name."""
     roles: Texts = Field(min_length=1)
@@ -30,13 +30,13 @@ class Kind(Section):
 
 
 PAPER_TAXONOMY = [
-    Kind(activity="adventuring", roles=["leader", "adventurer"]),
-    Kind(activity="trading", roles=["seller", "buyer"]),
-    Kind(activity="crafting", roles=["craftsman", "customer"]),
-    Kind(activity="social structures", roles=["organizer", "member"]),
-    Kind(activity="knowledge transfer", roles=["teacher", "learner"]),
-    Kind(activity="story telling", roles=["narrator", "listener"]),
-    Kind(activity="other", roles=["other"]),
+    TaxonomyEntry(activity="adventuring", roles=["leader", "adventurer"]),
+    TaxonomyEntry(activity="trading", roles=["seller", "buyer"]),
+    TaxonomyEntry(activity="crafting", roles=["craftsman", "customer"]),
+    TaxonomyEntry(activity="social structures", roles=["organizer", "member"]),
+    TaxonomyEntry(activity="knowledge transfer", roles=["teacher", "learner"]),
+    TaxonomyEntry(activity="story telling", roles=["narrator", "listener"]),
+    TaxonomyEntry(activity="other", roles=["other"]),
 ]
 
 
@@ -56,7 +56,7 @@ class PaperMethods(Section):
 
 
 class Roles(Section):
-    taxonomy: list[Kind] = Field(PAPER_TAXONOMY, min_length=1)
+    taxonomy: list[TaxonomyEntry] = Field(PAPER_TAXONOMY, min_length=1)
     """Activities and their roles, by default the paper's. Labels that mostly use other names replace it."""
     folds: int = Field(10, ge=2)
     """The number of folds of cross-validation."""

@@ -1,6 +1,5 @@
 """Which player a message names: in full, by a part of the name, or with a slip of the keys."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,21 +11,18 @@ from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
 from worldchat.corpus.words import Vocabulary
+from worldchat.logs.names import FULL, LONGEST_NAME, LOOSE, PART, name_forms, name_words, slips_of
 from worldchat.times import MICROSECONDS
 
 TOKENISER = "chat"
-# How a word matches a name, the surest first.
-FULL, PART, LOOSE = range(3)
 _PRESENT_FOR = 3 * 3600 * MICROSECONDS
-_SHORTEST_PART = 3
 _SHORTEST_SLIP = 5
-_LONGEST_NAME = 32
 # A word that fits more players than this, such as `guest`, names none of them.
 _MOST_FITS = 24
 
 
 @dataclass(frozen=True)
-class Mentions:
+class NamedPlayers:
     """For each message, the player whom it most surely names."""
 
     player: np.ndarray
@@ -61,7 +57,7 @@ class History:
         return np.where(known & (self._world[row] == self._world[rows]), row, -1)
 
 
-def find_mentions(messages: Messages) -> Mentions:
+def find_mentions(messages: Messages) -> NamedPlayers:
     """`messages` is sorted by world, then time. Only a player who spoke earlier can be named."""
     words = messages.words[TOKENISER]
     count, size = len(messages), len(words.vocabulary)
@@ -95,7 +91,7 @@ def find_mentions(messages: Messages) -> Mentions:
 
     player = first_of(fit_player[fit], NOBODY)
     other = (fit_player[fit] != player[row[use]]) & (word[use] != first_of(word[use], -1)[row[use]])
-    return Mentions(
+    return NamedPlayers(
         player=player,
         second=first_of(fit_player[fit], NOBODY, other & (fit_match[fit] == FULL) & (trust >= 0.25)),
         match=first_of(fit_match[fit], LOOSE),
@@ -104,7 +100,7 @@ def find_mentions(messages: Messages) -> Mentions:
     )
 
 
-def addressees(messages: Messages, mentions: Mentions) -> np.ndarray:
+def addressees(messages: Messages, mentions: NamedPlayers) -> np.ndarray:
     """Whom each message is for: its recipient, else the player whom it surely names, or whom a bot obeys."""
     needed = np.array([0.4, 0.5, 0.6])[mentions.match] - 0.3 * mentions.leading
     named = np.where(mentions.trust >= needed, mentions.player, NOBODY)
@@ -152,7 +148,7 @@ def _fits(messages: Messages, used: np.ndarray, vocative: np.ndarray) -> np.ndar
     for word, loose in zip(used.tolist(), vocative[used].tolist(), strict=True):
         text = vocabulary[word]
         fits = spellings.get(text, {})
-        if loose and not fits and _SHORTEST_SLIP <= len(text) <= _LONGEST_NAME:
+        if loose and not fits and _SHORTEST_SLIP <= len(text) <= LONGEST_NAME:
             fits = {player: LOOSE for form in slips_of(text, kept=1) for player in slips.get(form, ())}
             # A name that runs into the next word, as in `mira:hello`.
             for end in range(_SHORTEST_SLIP, len(text)):
@@ -165,25 +161,11 @@ def _fits(messages: Messages, used: np.ndarray, vocative: np.ndarray) -> np.ndar
 @lru_cache(1 << 16)
 def whole_name(name: str) -> str:
     """A name as the word that it becomes in a message."""
-    return "".join(word for word in chat(name) if not word.startswith("<"))[:_LONGEST_NAME]
+    return "".join(name_words(name, chat))[:LONGEST_NAME]
 
 
 @lru_cache(1 << 15)
 def _forms(name: str) -> tuple[dict[str, int], set[str]]:
     """The words that may stand for a name, and its spellings with one letter left out."""
     whole = whole_name(name)
-    forms = {whole[:end]: LOOSE for end in range(_SHORTEST_PART, len(whole))}
-    parts = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    forms |= {part: LOOSE for part in parts if len(part) >= _SHORTEST_PART}
-    forms |= {part: PART for part in [*parts[:1], "".join(parts)] if len(part) >= _SHORTEST_PART}
-    if not name.isascii():
-        # The tokeniser cuts scripts without spaces into pairs of characters.
-        forms |= {piece: PART for piece in chat(name)[:1] if len(piece) > 1}
-    if len(whole) > 1:
-        forms[whole] = FULL
-    return forms, set(slips_of(whole, kept=1)) if len(whole) >= _SHORTEST_SLIP else set()
-
-
-def slips_of(word: str, kept: int = 0) -> list[str]:
-    """Two words one letter or one swap apart share one of these, if their first `kept` letters agree."""
-    return [word, *(word[:gap] + word[gap + 1 :] for gap in range(kept, len(word)))]
+    return name_forms(name, chat), set(slips_of(whole, kept=1)) if len(whole) >= _SHORTEST_SLIP else set()

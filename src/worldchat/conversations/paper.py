@@ -6,12 +6,13 @@ from math import isnan
 
 import numpy as np
 
-from worldchat.conversations.audience import LOCAL, PRIVATE, SAME_CHANNEL
-from worldchat.conversations.blocks import blocks, by_world
-from worldchat.conversations.lines import (
+from worldchat.conversations.audience import (
     CHANNEL,
+    LOCAL,
+    PRIVATE,
     REACH,
     ROW,
+    SAME_CHANNEL,
     SPEAKER,
     TIME,
     WORLD,
@@ -20,7 +21,9 @@ from worldchat.conversations.lines import (
     Y,
     could_read,
     lines_of,
+    squares_in_earshot,
 )
+from worldchat.conversations.blocks import alone, blocks
 from worldchat.corpus.messages import Messages
 
 _BLOCK = 1 << 15
@@ -56,10 +59,8 @@ class _Open:
         return found
 
     def _shelves_for(self, line: Line) -> Iterable[dict[int, Line]]:
-        """Squares are two radii wide, so four cover anyone's earshot."""
         self._shelve_new()
-        x, y = (line[X] - self._side / 2) // self._side, (line[Y] - self._side / 2) // self._side
-        keys = (None, line[CHANNEL], (x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1), "private")
+        keys = (None, line[CHANNEL], *squares_in_earshot(line, self._side), "private")
         return filter(None, map(self._shelves.get, keys))
 
     def _shelve_new(self) -> None:
@@ -90,10 +91,10 @@ def group_by_freshness(
     messages: Messages, freshness: int, radius: float, order: np.ndarray | None = None
 ) -> np.ndarray:
     """Each message's conversation. `freshness` is in microseconds; rows not in `order` stand alone."""
-    found = np.arange(len(messages))
+    found = alone(messages)
     spoke_in: dict[int, int] = {}
     world = None
-    for block in blocks(by_world(messages) if order is None else order, _BLOCK):
+    for block in blocks(messages, order, _BLOCK):
         chosen = []
         for line in lines_of(messages, block.rows):
             if line[WORLD] != world:

@@ -6,13 +6,15 @@ from math import isnan
 
 import numpy as np
 
-from worldchat.conversations.audience import LOCAL, NOBODY, PRIVATE, SAME_CHANNEL
-from worldchat.conversations.blocks import blocks, by_world
-from worldchat.conversations.lines import (
+from worldchat.conversations.audience import (
     CHANNEL,
+    LOCAL,
+    NOBODY,
+    PRIVATE,
     REACH,
     RECIPIENT,
     ROW,
+    SAME_CHANNEL,
     SPEAKER,
     TIME,
     WORLD,
@@ -21,7 +23,9 @@ from worldchat.conversations.lines import (
     Y,
     could_read,
     lines_of,
+    squares_in_earshot,
 )
+from worldchat.conversations.blocks import alone, blocks
 from worldchat.conversations.names import addressees, find_mentions
 from worldchat.corpus.messages import Messages
 from worldchat.times import MICROSECONDS
@@ -79,7 +83,7 @@ class _Room:
         turn = self._said[line[SPEAKER]] = _Turn(line, talk, addressee)
         recent.appendleft(turn)
         if placed:
-            self._stand(turn)
+            self._file(turn)
         if addressee != NOBODY:
             self._called[addressee] = turn
         return talk.number
@@ -120,8 +124,7 @@ class _Room:
     def _by_place(self, line: Line) -> _Turn | None:
         """A newcomer joins the latest speaker in earshot."""
         nearest, oldest = None, line[TIME] - _TURN
-        x, y = (line[X] - self._radius) // self._side, (line[Y] - self._radius) // self._side
-        for square in ((x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)):
+        for square in squares_in_earshot(line, self._side):
             for turn in reversed(self._squares.get(square, ())):
                 if turn.line[TIME] < oldest or (nearest and turn.line[ROW] < nearest.line[ROW]):
                     break
@@ -142,8 +145,8 @@ class _Room:
                 return None
         return recent[0] if could_read(line, recent[0].line, self._radius) else None
 
-    def _stand(self, turn: _Turn) -> None:
-        """Files a message under its square. Squares are two radii wide, so four cover anyone's earshot."""
+    def _file(self, turn: _Turn) -> None:
+        """Files a message under its square."""
         square = turn.line[X] // self._side, turn.line[Y] // self._side
         here = self._squares.pop(square, [])
         self._squares[square] = [*here[-_LOOK_BACK:], turn]
@@ -174,8 +177,8 @@ def follow_rules(messages: Messages, radius: float, addressee: np.ndarray) -> li
 
 def group_by_rules(messages: Messages, radius: float, order: np.ndarray | None = None) -> np.ndarray:
     """Each message's conversation. Rows not in `order` stand alone."""
-    found, rooms = np.arange(len(messages)), _Rooms(radius)
-    for block in blocks(by_world(messages) if order is None else order, _BLOCK, _CONTEXT):
+    found, rooms = alone(messages), _Rooms(radius)
+    for block in blocks(messages, order, _BLOCK, _CONTEXT):
         part = messages[block.rows]
         spoken = ~part.extra["notice"][block.own]
         rows = block.rows[block.own][spoken]

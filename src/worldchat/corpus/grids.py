@@ -67,7 +67,7 @@ class Grid:
         if self.by_speaker and isinstance(points, Messages):
             cells["speaker"] = points.speaker[rows]
         if self.square:
-            cells |= {axis: _half_cell(getattr(points, axis)[rows], self.square) for axis in "xy"}
+            cells |= {axis: half_cell(getattr(points, axis)[rows], self.square) for axis in "xy"}
         return cells
 
     def windows_of(self, events: Events) -> tuple[np.ndarray, Positions]:
@@ -136,7 +136,8 @@ class Lattice:
         return self.axes[axis][keys // self.strides[axis] % len(self.axes[axis])]
 
 
-def _half_cell(values: np.ndarray, size: float) -> np.ndarray:
+def half_cell(values: np.ndarray, size: float) -> np.ndarray:
+    """h = floor(2z / d), which lies in the windows h - 1 and h."""
     if values.dtype.kind == "i" and size == int(size):
         wide = np.int32 if values.itemsize < 4 and size < 2**31 else np.int64
         return np.multiply(values, 2, dtype=wide) // int(size)

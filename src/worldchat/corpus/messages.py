@@ -55,6 +55,16 @@ class Messages:
             yield slice(start, min(start + size, len(self)))
             self.release()
 
+    def gather(self, rows: np.ndarray) -> "Messages":
+        """These ordered rows, however far apart they lie, without holding the stored arrays between them."""
+        pieces = [self[rows[slice(*np.searchsorted(rows, [s.start, s.stop]))]] for s in self.stretches()]
+        return replace(
+            self,
+            **{name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in _COLUMNS},
+            words={name: Words.joined([piece.words[name] for piece in pieces]) for name in self.words},
+            extra={name: np.concatenate([piece.extra[name] for piece in pieces]) for name in self.extra},
+        )
+
     def release(self) -> None:
         words = (array for own in self.words.values() for array in (own.ids, own.offsets))
         release(*(getattr(self, name) for name in _COLUMNS), *words, *self.extra.values())

@@ -79,6 +79,12 @@ class Words:
             return Words(self.ids, self.offsets[start : max(start, stop) + 1], self.vocabulary, self.running)
         return Words(*ragged.take(self.ids, self.offsets, rows), self.vocabulary)
 
+    @classmethod
+    def joined(cls, pieces: list["Words"]) -> "Words":
+        """Runs of messages that share one vocabulary, one after the other."""
+        offsets = ragged.offsets_of(np.concatenate([piece.lengths for piece in pieces]))
+        return cls(np.concatenate([piece.flat for piece in pieces]), offsets, pieces[0].vocabulary)
+
     @property
     def flat(self) -> np.ndarray:
         return self.ids[self.offsets[0] : self.offsets[-1]]

@@ -25,7 +25,7 @@ COLUMNS = {
 
 
 @dataclass
-class Profiles:
+class EventProfiles:
     """The rows of each table in `COLUMNS`. The commonest type comes first."""
 
     types: list[Row] = field(default_factory=list)
@@ -37,9 +37,9 @@ class Profiles:
 
 def profile_events(
     table: pa.Table, events: Events, messages: Messages, words: Words, window: int, timezone: str = "UTC"
-) -> Profiles:
+) -> EventProfiles:
     """`table` is the normalised events, which also name players who never spoke. `window` is microseconds."""
-    profiles = Profiles()
+    profiles = EventProfiles()
     sizes = np.bincount(events.type, minlength=len(events.types)) if len(events) else np.zeros(0, int)
     for number in np.argsort(-sizes, kind="stable")[:MOST_TYPES]:
         kind = {"type": events.types[number]}

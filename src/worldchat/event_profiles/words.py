@@ -5,6 +5,7 @@ for each side of an event, so that one player's repeats prove nothing. A G-test 
 the two sides, and only words that hold at a false discovery rate of 5% are kept.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,19 +28,19 @@ def before_and_after(events: Events, messages: Messages, words: Words, window: i
     events = events[np.flatnonzero(events.world >= 0)]
     if not len(events):
         return []
-    rows = _rows_near(events.time, messages.time, window)
-    time, world = messages.time[rows], messages.world[rows].astype(np.int64)
+    around = replace(messages, words={"said": words}).gather(_rows_near(events.time, messages.time, window))
+    time, world = around.time, around.world.astype(np.int64)
     players = len(messages.speakers) + 1
     event = np.repeat(np.arange(len(events)), events.party)
     seats = events.world[event].astype(np.int64) * players + events.participants + 1
-    own = _nearest(events.time, event, seats, time, world * players + messages.speaker[rows] + 1, window)
+    own = _nearest(events.time, event, seats, time, world * players + around.speaker + 1, window)
     anyone = _nearest(events.time, np.arange(len(events)), events.world, time, world, window)
     found = []
     for speakers, nearest in ("participants", own), ("others", np.where(own < 0, anyone, -1)):
         near = nearest >= 0
         after = time[near] > events.time[nearest[near]]
-        counts = _count(words[rows[near]], nearest[near], after)
-        found += [{"speakers": speakers} | row for row in _standing_out(counts, words)]
+        counts = _count(around.words["said"][np.flatnonzero(near)], nearest[near], after)
+        found += [{"speakers": speakers} | row for row in _significant(counts, words)]
     return found
 
 
@@ -85,7 +86,7 @@ def _count(said: Words, event: np.ndarray, after: np.ndarray) -> np.ndarray:
     return np.bincount(pairs % size, minlength=size).reshape(-1, 2) if size else np.zeros((0, 2), int)
 
 
-def _standing_out(counts: np.ndarray, words: Words) -> list[dict[str, Any]]:
+def _significant(counts: np.ndarray, words: Words) -> list[dict[str, Any]]:
     sides = counts.sum(axis=0)
     tested = np.flatnonzero(counts.sum(axis=1) >= _FEWEST_EVENTS)
     if not sides.all() or not len(tested):

@@ -1,6 +1,7 @@
 """A player's name as logged, and the name that the normalised logs give them."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,11 @@ from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import Column, map_distinct, map_rows, one_label, whole, with_columns, with_items
 from worldchat.logs.pseudonyms import Mentions, local_secret, pseudonym
+
+# How a word matches a name, the surest first.
+FULL, PART, LOOSE = range(3)
+LONGEST_NAME = 32
+_SHORTEST_PART = 3
 
 
 class PlayerNames:
@@ -85,3 +91,28 @@ def _may_mention(text: pa.StringArray, mentions: Mentions) -> np.ndarray:
     rows = np.zeros(len(text), bool)
     rows[pc.list_parent_indices(tokens).to_numpy()[suspect[coded.indices.to_numpy()]]] = True
     return rows
+
+
+def name_words(name: str, tokenise: Callable[[str], list[str]]) -> list[str]:
+    """The words that a name becomes in a message, without classes such as <number>."""
+    return [word for word in tokenise(name) if not word.startswith("<")]
+
+
+def name_forms(name: str, tokenise: Callable[[str], list[str]]) -> dict[str, int]:
+    """The words that may stand for a name, each with how it matches."""
+    whole = "".join(name_words(name, tokenise))[:LONGEST_NAME]
+    forms = {whole[:end]: LOOSE for end in range(_SHORTEST_PART, len(whole))}
+    parts = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    forms |= {part: LOOSE for part in parts if len(part) >= _SHORTEST_PART}
+    forms |= {part: PART for part in [*parts[:1], "".join(parts)] if len(part) >= _SHORTEST_PART}
+    if not name.isascii():
+        # The tokeniser cuts scripts without spaces into pairs of characters.
+        forms |= {piece: PART for piece in tokenise(name)[:1] if len(piece) > 1}
+    if len(whole) > 1:
+        forms[whole] = FULL
+    return forms
+
+
+def slips_of(word: str, kept: int = 0) -> list[str]:
+    """Two words one letter or one swap apart share one of these, if their first `kept` letters agree."""
+    return [word, *(word[:gap] + word[gap + 1 :] for gap in range(kept, len(word)))]

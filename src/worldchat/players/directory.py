@@ -5,10 +5,10 @@ import pyarrow as pa
 from scipy.special import betainc
 
 from worldchat.measures.significance import benjamini_hochberg
-from worldchat.players.profiles import Parts, Profiles
+from worldchat.players.profiles import Profiles
 
 
-def directory(parts: Parts, profiles: Profiles, players: np.ndarray, false_discovery_rate: float) -> pa.Table:
+def directory(profiles: Profiles, players: np.ndarray, false_discovery_rate: float) -> pa.Table:
     """The listings among `players`, by role and strongest first. `example` is a conversation's number."""
     roles = np.flatnonzero(profiles.average > 0)
     player, role = np.repeat(players, len(roles)), np.tile(roles, len(players))
@@ -29,7 +29,7 @@ def directory(parts: Parts, profiles: Profiles, players: np.ndarray, false_disco
             "seconds": profiles.seconds[player, role],
             "p_value": p_value[listed],
             "q_value": q_value[listed],
-            "example": _longest(parts, player, role, len(profiles.roles)),
+            "example": profiles.example[player, role],
         }
     )
 
@@ -38,11 +38,3 @@ def chance_of_at_least(share: np.ndarray, average: np.ndarray, trials: np.ndarra
     """The binomial upper tail, continued to counts that are not whole numbers."""
     hits = share * trials
     return np.where(hits > 0, betainc(np.maximum(hits, 1e-12), trials - hits + 1, average), 1.0)
-
-
-def _longest(parts: Parts, players: np.ndarray, roles: np.ndarray, role_count: int) -> np.ndarray:
-    """The conversation in which each of these players spent the longest in that role."""
-    theirs = np.flatnonzero(np.isin(parts.player, players) & (parts.role >= 0))
-    keys = parts.player[theirs].astype(np.int64) * role_count + parts.role[theirs]
-    order = np.lexsort((-parts.seconds[theirs], keys))
-    return parts.conversation[theirs[order[np.searchsorted(keys[order], players * role_count + roles)]]]

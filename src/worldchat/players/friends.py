@@ -7,17 +7,13 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from worldchat.players.profiles import Parts, Profiles
+from worldchat.players.profiles import Profiles
 
 KINDS = ("similar", "complementary")
-# Having spoken in a larger conversation does not make two players partners.
-_LARGEST_CONVERSATION = 30
-_CHUNK = 1 << 11
+_CHUNK = 1 << 10
 
 
-def friends(
-    parts: Parts, profiles: Profiles, players: np.ndarray, pairs: Sequence[Sequence[str]], count: int
-) -> pa.Table:
+def friends(profiles: Profiles, players: np.ndarray, pairs: Sequence[Sequence[str]], count: int) -> pa.Table:
     """`count` suggestions of each kind for each of `players`, among them. `pairs` are complementary roles."""
     own = profiles.shares[players]
     swap = np.arange(len(profiles.roles))
@@ -33,7 +29,7 @@ def friends(
     kind = np.repeat([0, 1], [len(seeker) for seeker, _, _ in found])
     seeker, friend, distance = map(np.concatenate, zip(*found, strict=True))
     player, friend = players[seeker], players[friend]
-    shared, met = _partners_shared(parts, len(profiles.players), player, friend)
+    shared, met = _partners_shared(profiles.partners, player, friend)
     names = pa.array(profiles.players, pa.string())
     columns = {"player": names.take(player), "friend": names.take(friend), "kind": pa.array(KINDS).take(kind)}
     columns |= {"distance": distance, "shared_partners": shared, "have_talked": met}
@@ -54,16 +50,9 @@ def _nearest(
 
 
 def _partners_shared(
-    parts: Parts, players: int, one: np.ndarray, other: np.ndarray
+    partners: sparse.csr_array, one: np.ndarray, other: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each pair, how many third players both have talked with, and whether they have with each other."""
-    starts = np.append(np.flatnonzero(np.diff(parts.conversation, prepend=-1)), len(parts.player))
-    members = sparse.csr_array(
-        (np.ones(len(parts.player), bool), parts.player, starts), (len(starts) - 1, players)
-    )
-    sizes = np.diff(members.indptr)
-    members = members[np.flatnonzero((sizes > 1) & (sizes <= _LARGEST_CONVERSATION))]
-    partners = (members.T @ members).tocsr()
     partners.sort_indices()
     shared, met = np.zeros(len(one), np.int64), np.zeros(len(one), bool)
     for start in range(0, len(one), _CHUNK):

@@ -1,11 +1,12 @@
 """How mechanically each player writes. Each habit is a rate that does not grow with their message count."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from worldchat.conversations.audience import NOBODY
-from worldchat.conversations.blocks import blocks, by_world
+from worldchat.conversations.blocks import blocks
 from worldchat.conversations.names import TOKENISER, commanders
 from worldchat.corpus.messages import Messages
 from worldchat.times import MICROSECONDS, microseconds
@@ -41,23 +42,16 @@ class Habits:
     @classmethod
     def of(cls, messages: Messages) -> "Habits":
         players = len(messages.speakers)
-        spoken = ~messages.extra["notice"]
-        words = messages.words[TOKENISER]
         # Messages with the same words have the same sum, and others as good as never.
-        wording = words.sums(
-            np.random.default_rng(0).integers(1, 1 << 44, len(words.vocabulary)).astype(float)
-        )
-        wording[words.lengths < 2] = np.nan
+        codes = np.random.default_rng(0).integers(1, 1 << 44, len(messages.words[TOKENISER].vocabulary))
         counts = np.zeros((4, players))
         hours = np.zeros((players, 24))
-        batches = len(messages) // _AT_ONCE + 1
-        batch_of = (np.arange(players) % batches).astype(np.int16)[messages.speaker]
-        for batch in range(batches):
-            rows = np.flatnonzero(spoken & (batch_of == batch))
-            rows = rows[np.argsort(messages.speaker[rows], kind="stable")]
-            speaker, time = messages.speaker[rows].astype(np.int64), messages.time[rows]
+        for batch, order in by_speaker(messages):
+            words = batch.words[TOKENISER]
+            wording = np.where(words.lengths < 2, np.nan, words.sums(codes.astype(float)))[order]
+            speaker, time = batch.speaker[order].astype(np.int64), batch.time[order]
             counts[0] += np.bincount(speaker, minlength=players)
-            counts[1] += _equal_pairs(speaker, wording[rows], players)
+            counts[1] += _equal_pairs(speaker, wording, players)
             counts[2:] += _equal_pauses(speaker, time, players)
             hours += _active_hours(speaker, time, players)
         said, repeated, regular, pauses = counts
@@ -73,6 +67,19 @@ class Habits:
             Rate(_after_commands(messages) / np.maximum(said, 1), said),
             Rate(far / np.maximum(active * (active - 1), 1), active),
         )
+
+
+def by_speaker(messages: Messages) -> Iterator[tuple[Messages, np.ndarray]]:
+    """All that some players said, then all that some others did, each with its order by speaker and time."""
+    batches = len(messages) // _AT_ONCE + 1
+    for batch in range(batches):
+        chosen = np.arange(len(messages.speakers)) % batches == batch
+        rows = [
+            own.start + np.flatnonzero(chosen[messages.speaker[own]] & ~messages.extra["notice"][own])
+            for own in messages.stretches()
+        ]
+        said = messages.gather(np.concatenate(rows))
+        yield said, np.argsort(said.speaker, kind="stable")
 
 
 def _equal_pairs(speaker: np.ndarray, wording: np.ndarray, players: int) -> np.ndarray:
@@ -95,7 +102,7 @@ def _equal_pauses(speaker: np.ndarray, time: np.ndarray, players: int) -> list[n
 
 def _after_commands(messages: Messages) -> np.ndarray:
     count = np.zeros(len(messages.speakers))
-    for block in blocks(by_world(messages), _AT_ONCE // 16 + 1, before=2):
+    for block in blocks(messages, None, _AT_ONCE // 16 + 1, before=2):
         part = messages[block.rows]
         follows = (commanders(part) != NOBODY) & ~part.extra["notice"]
         count += np.bincount(part.speaker[block.own], follows[block.own], len(count))

@@ -12,7 +12,7 @@ from worldchat.players.bots import FEWEST_MESSAGES, bot_leads
 from worldchat.players.directory import directory
 from worldchat.players.friends import friends
 from worldchat.players.habits import Habits
-from worldchat.players.profiles import FEWEST_PLAYERS, Parts, Profiles
+from worldchat.players.profiles import FEWEST_PLAYERS, Profiles, participations
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ def yellow_pages(
     settings: Players,
 ) -> dict[str, Listing]:
     """`directory`, `friends` and `bots`, from each message's conversation and its speaker's role there."""
-    parts = Parts.of(messages, conversation, role)
-    profiles, habits = Profiles.of(parts, messages.speakers, roles), Habits.of(messages)
+    profiles = Profiles.of(participations(messages, conversation, role), messages.speakers, roles)
+    habits = Habits.of(messages)
     regulars, few_regulars = _enough(
         profiles.with_at_least(settings.min_conversations),
         f"a role in {settings.min_conversations} or more conversations",
@@ -43,11 +43,9 @@ def yellow_pages(
     )
     return {
         "directory": Listing(
-            directory(parts, profiles, regulars, settings.false_discovery_rate), len(regulars), few_regulars
+            directory(profiles, regulars, settings.false_discovery_rate), len(regulars), few_regulars
         ),
-        "friends": Listing(
-            friends(parts, profiles, regulars, pairs, settings.friends), len(regulars), few_regulars
-        ),
+        "friends": Listing(friends(profiles, regulars, pairs, settings.friends), len(regulars), few_regulars),
         "bots": Listing(bot_leads(habits, profiles, talkers, settings.bot_score), len(talkers), few_talkers),
     }
 

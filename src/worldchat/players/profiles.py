@@ -1,23 +1,28 @@
 """Each player's conversations, and the share of their time that each role takes."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
+from worldchat.conversations.found import whole_conversations
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.ordered import run_starts
 from worldchat.roles.scheme import OTHER
 from worldchat.times import MICROSECONDS
 
 FEWEST_PLAYERS = 10
 """With fewer there is no telling what is usual."""
 _SHORTEST_SECONDS = 30
-_AT_ONCE = 1 << 22
+# Having spoken in a larger conversation does not make two players partners.
+_LARGEST_CONVERSATION = 30
 
 
 @dataclass(frozen=True)
-class Parts:
-    """One entry for each player in each conversation, sorted by conversation."""
+class Participations:
+    """One entry for each player in each of some conversations, sorted by conversation."""
 
     conversation: np.ndarray
     player: np.ndarray
@@ -25,22 +30,27 @@ class Parts:
     seconds: np.ndarray
     """From their first message in it to their last, and at least 30."""
 
-    @classmethod
-    def of(cls, messages: Messages, conversation: np.ndarray, role: np.ndarray) -> "Parts":
-        """`conversation` and `role` have an entry for each message. Notices are nobody's part."""
-        pieces = []
-        for start in range(0, int(conversation.max(initial=0)) + 1, _AT_ONCE):
-            chosen = (conversation >= start) & (conversation < start + _AT_ONCE) & ~messages.extra["notice"]
-            rows = np.flatnonzero(chosen)
-            keys = conversation[rows].astype(np.int64) * len(messages.speakers) + messages.speaker[rows]
-            order = np.argsort(keys, kind="stable")
-            rows, keys = rows[order], keys[order]
-            first, last = rows[np.diff(keys, prepend=-1) != 0], rows[np.diff(keys, append=-1) != 0]
-            seconds = np.maximum(
-                (messages.time[last] - messages.time[first]) / MICROSECONDS, _SHORTEST_SECONDS
-            )
-            pieces.append((conversation[first], messages.speaker[first], role[first], seconds))
-        return cls(*map(np.concatenate, zip(*pieces, strict=True)))
+    def partners(self, players: int) -> sparse.csr_array:
+        """Players by players: who talked with whom. One who talked with anyone is their own partner too."""
+        starts = np.append(np.flatnonzero(run_starts(self.conversation)), len(self.player))
+        members = sparse.csr_array(
+            (np.ones(len(self.player), bool), self.player, starts), (len(starts) - 1, players)
+        )
+        sizes = np.diff(starts)
+        members = members[np.flatnonzero((sizes > 1) & (sizes <= _LARGEST_CONVERSATION))]
+        return (members.T @ members).tocsr()
+
+
+def participations(messages: Messages, found: np.ndarray, role: np.ndarray) -> Iterator[Participations]:
+    """`found` and `role` have an entry for each message. Notices are nobody's part in a conversation."""
+    for rows, _ in whole_conversations(messages, found):
+        rows = rows[~messages.extra["notice"][rows]]
+        keys = found[rows].astype(np.int64) * len(messages.speakers) + messages.speaker[rows]
+        order = np.argsort(keys, kind="stable")
+        rows, keys = rows[order], keys[order]
+        first, last = rows[np.diff(keys, prepend=-1) != 0], rows[np.diff(keys, append=-1) != 0]
+        seconds = np.maximum((messages.time[last] - messages.time[first]) / MICROSECONDS, _SHORTEST_SECONDS)
+        yield Participations(found[first], messages.speaker[first], role[first], seconds)
 
 
 @dataclass(frozen=True)
@@ -51,18 +61,31 @@ class Profiles:
     roles: list[str]
     seconds: np.ndarray
     conversations: np.ndarray
+    example: np.ndarray
+    """The conversation in which the player had the role longest."""
     effective: np.ndarray
     """For each player, how many equally long conversations would say as much (Kish's effective size)."""
+    partners: sparse.csr_array
 
     @classmethod
-    def of(cls, parts: Parts, players: list[str], roles: list[str]) -> "Profiles":
-        telling = np.array([role.casefold() != OTHER for role in roles] + [False])[parts.role]
-        player, seconds = parts.player[telling].astype(np.int64), parts.seconds[telling]
-        cell, shape = player * len(roles) + parts.role[telling], (len(players), len(roles))
-        time = np.bincount(cell, seconds, shape[0] * shape[1]).reshape(shape)
-        count = np.bincount(cell, minlength=shape[0] * shape[1]).reshape(shape)
-        effective = time.sum(axis=1) ** 2 / np.maximum(np.bincount(player, seconds**2, len(players)), 1)
-        return cls(players, roles, time, count, effective)
+    def of(cls, batches: Iterable[Participations], players: list[str], roles: list[str]) -> "Profiles":
+        time, longest = np.zeros((2, len(players), len(roles)))
+        count, example = np.zeros((2, len(players), len(roles)), np.int64)
+        squares, partners = np.zeros(len(players)), sparse.csr_array((len(players),) * 2, dtype=bool)
+        for batch in batches:
+            telling = np.array([role.casefold() != OTHER for role in roles] + [False])[batch.role]
+            player, role, seconds = batch.player[telling], batch.role[telling], batch.seconds[telling]
+            np.add.at(time, (player, role), seconds)
+            np.add.at(count, (player, role), 1)
+            np.add.at(squares, player, seconds**2)
+            # Of several values for one cell the last stays: the longest, and of equals the earliest.
+            longer = np.flatnonzero(seconds > longest[player, role])
+            longer = longer[np.argsort(-seconds[longer], kind="stable")[::-1]]
+            longest[player[longer], role[longer]] = seconds[longer]
+            example[player[longer], role[longer]] = batch.conversation[telling][longer]
+            partners += batch.partners(len(players))
+        effective = time.sum(axis=1) ** 2 / np.maximum(squares, 1)
+        return cls(players, roles, time, count, example, effective, partners)
 
     @cached_property
     def shares(self) -> np.ndarray:

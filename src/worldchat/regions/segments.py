@@ -5,18 +5,21 @@ message exist, so a far outlier costs four segments and no more.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 from scipy import sparse
 
+from worldchat.corpus.grids import half_cell
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
 from worldchat.errors import WorldchatError
 
-_PART = 1 << 21
+_STRETCH = 1 << 20
 # Past this, a float cannot tell a half-cell from its neighbour.
-_FARTHEST = 2.0**50
+_FARTHEST = 2**50
 HOLDERS = np.array([0, -1, -1j, -1 - 1j])
 
 
@@ -76,22 +79,28 @@ def count_words(
     messages: Messages, words: Words, segments: Segments, worlds: Sequence[str] = ()
 ) -> sparse.csr_array:
     """Words by half-cells: how often each word was said in each."""
-    shape = len(words.vocabulary), len(segments.cells)
-    counts = sparse.csr_array(shape, dtype=np.int32)
-    for part, placed, cells in _placed(messages, segments.square, worlds):
-        said = words[part] if placed.all() else words[part][np.flatnonzero(placed)]
-        cell = np.repeat(np.searchsorted(segments.cells, cells), said.lengths)
-        pairs, times = np.unique(said.flat.astype(np.int64) * shape[1] + cell, return_counts=True)
-        places = tuple(axis.astype(np.int32) for axis in np.divmod(pairs, shape[1]))
-        counts += sparse.csr_array((times.astype(np.int32), places), shape)
+    counts = reduce(add, counts_by_stretch(messages, words, segments, worlds))
     if not counts.nnz:
         raise NothingToMap("no message with coordinates has a word in it. Try `text.tokeniser: chat`.")
     return counts
 
 
+def counts_by_stretch(
+    messages: Messages, words: Words, segments: Segments, worlds: Sequence[str]
+) -> Iterator[sparse.csr_array]:
+    """The same for each stretch of the chat."""
+    shape = len(words.vocabulary), len(segments.cells)
+    for part, placed, cells in _placed(replace(messages, words={"map": words}), segments.square, worlds):
+        said = words[part] if placed.all() else words[part][np.flatnonzero(placed)]
+        cell = np.repeat(np.searchsorted(segments.cells, cells), said.lengths)
+        pairs, times = np.unique(said.flat.astype(np.int64) * shape[1] + cell, return_counts=True)
+        places = tuple(axis.astype(np.int32) for axis in np.divmod(pairs, shape[1]))
+        yield sparse.csr_array((times.astype(np.int32), places), shape)
+
+
 def half_cells(x: np.ndarray, y: np.ndarray, square: float) -> np.ndarray:
     with np.errstate(over="ignore"):
-        x, y = (np.floor(2 * axis.astype(float) / square).clip(-_FARTHEST, _FARTHEST) for axis in (x, y))
+        x, y = (half_cell(axis.astype(float), square).clip(-_FARTHEST, _FARTHEST) for axis in (x, y))
     return x + 1j * y
 
 
@@ -105,9 +114,8 @@ def in_worlds(world: np.ndarray, names: list[str], worlds: Sequence[str]) -> np.
 def _placed(
     messages: Messages, square: float, worlds: Sequence[str]
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-    """Part by part: its rows, which of them are on the map, and the half-cells of those."""
-    for start in range(0, len(messages), _PART):
-        part = slice(start, start + _PART)
+    """Stretch by stretch: its rows, which of them are on the map, and the half-cells of those."""
+    for part in messages.stretches(_STRETCH):
         placed = np.isfinite(messages.x[part]) & in_worlds(messages.world[part], messages.worlds, worlds)
         yield part, placed, half_cells(messages.x[part][placed], messages.y[part][placed], square)
 

@@ -13,7 +13,7 @@ from worldchat.regions.segments import Segments, count_words, find_segments
 
 
 @dataclass(frozen=True)
-class Tree:
+class WardTree:
     segments: Segments
     merges: np.ndarray
     """SciPy's linkage matrix."""
@@ -27,10 +27,10 @@ def grow_tree(
     worlds: Sequence[str],
     smoothing: float,
     threads: int = 1,
-) -> Tree:
+) -> WardTree:
     segments = find_segments(messages, square, max_segments, worlds)
     apart = distances(
         count_words(messages, words, segments, worlds), segments.membership(), smoothing, threads
     )
     # Ward's method works on squared distances, and SciPy squares what it is given.
-    return Tree(segments, linkage(np.sqrt(apart, out=apart), "ward"))
+    return WardTree(segments, linkage(np.sqrt(apart, out=apart), "ward"))

@@ -1,6 +1,8 @@
 """Cuts Ward's tree into regions, and describes each by its terms."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,9 +12,11 @@ from scipy.cluster.hierarchy import fcluster
 from worldchat.config.regions import Map
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.regions.segments import count_words
+from worldchat.errors import WorldchatError
+from worldchat.logs.side_tables import read_side_table, side_numbers
+from worldchat.regions.segments import counts_by_stretch
 from worldchat.regions.terms import rank_terms
-from worldchat.regions.tree import Tree, grow_tree
+from worldchat.regions.tree import WardTree, grow_tree
 
 SEGMENTS = pa.schema(
     {"x": pa.float64(), "y": pa.float64(), "cluster": pa.int64(), "region": pa.int64(), "words": pa.int64()}
@@ -41,21 +45,25 @@ def map_world(
     return cut_tree(tree, messages, words, settings)
 
 
-def cut_tree(tree: Tree, messages: Messages, words: Words, settings: Map) -> WorldMap:
+def cut_tree(tree: WardTree, messages: Messages, words: Words, settings: Map) -> WorldMap:
     # Cut by height, so that segments with the same words stay together even when there are few.
     height = tree.merges[-settings.clusters, 2] if settings.clusters <= len(tree.merges) else 0
     cluster = by_size(fcluster(tree.merges, height, "distance"))
     region = np.minimum(cluster, settings.regions)
-    counts = count_words(messages, words, tree.segments, settings.worlds)
     membership = tree.segments.membership()
     regions = sparse.csr_array((np.ones(len(region)), (np.arange(len(region)), region)))
-    ranked = rank_terms((counts @ (membership @ regions)).tocsc(), words.vocabulary, settings.filter_terms)
+    by_region = sparse.csr_array((len(words.vocabulary), regions.shape[1]))
+    by_cell = np.zeros(len(tree.segments.cells), np.int64)
+    for counts in counts_by_stretch(messages, words, tree.segments, settings.worlds):
+        by_region += counts @ (membership @ regions)
+        by_cell += counts.sum(axis=0, dtype=np.int64)
+    ranked = rank_terms(by_region.tocsc(), words.vocabulary, settings.filter_terms)
     terms = [
         {"region": number, "rank": rank, "term": term, "clarity": clarity}
         for number, best in enumerate(ranked)
         for rank, (term, clarity) in enumerate(best, 1)
     ]
-    lengths = (counts.sum(axis=0, dtype=np.int64) @ membership).astype(np.int64)
+    lengths = (by_cell @ membership).astype(np.int64)
     segments = pa.table([*tree.segments.corners, cluster, region, lengths], schema=SEGMENTS)
     return WorldMap(tree.segments.square, segments, pa.Table.from_pylist(terms, TERMS))
 
@@ -64,3 +72,14 @@ def by_size(labels: np.ndarray) -> np.ndarray:
     """Renumbers clusters from 0, largest first. Of two of one size, the first to appear comes first."""
     _, first, cluster, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
     return np.argsort(np.lexsort((first, -sizes)))[cluster]
+
+
+def read_landmarks(path: Path) -> list[dict[str, Any]]:
+    """The user's table of named places."""
+    table = read_side_table(path, ["name", "x", "y"])
+    x, y = side_numbers(table, ["x", "y"], path)
+    if (unplaced := ~np.isfinite(x + y)).any():
+        line = table["line"][int(unplaced.argmax())]
+        raise WorldchatError(f"{path}, line {line}: a landmark needs both x and y. Mend or remove the row.")
+    places = zip(table["name"].to_pylist(), x.tolist(), y.tolist(), strict=True)
+    return [{"name": name or "", "x": east, "y": north} for name, east, north in places]

@@ -1,5 +1,6 @@
 """The conversations that have an activity or a role among their labels, from label files and sheets alike."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,7 +29,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Examples:
+class RoleExamples:
     """The same as arrays, in order of their first messages."""
 
     names: list[str]
@@ -46,7 +47,7 @@ class Examples:
         return len(self.names)
 
     @classmethod
-    def of(cls, examples: Iterable[Example], speaker: np.ndarray) -> "Examples":
+    def of(cls, examples: Iterable[Example], speaker: np.ndarray) -> "RoleExamples":
         """`speaker` has a number for each row of the chat."""
         kept = sorted((one for one in examples if one.activity or one.roles), key=lambda one: one.rows[0])
         casts = [
@@ -84,7 +85,29 @@ class Examples:
         write_arrays(folder, arrays | self.labels, {"names": self.names})
 
     @classmethod
-    def load(cls, folder: Path) -> "Examples":
+    def load(cls, folder: Path) -> "RoleExamples":
         arrays, about = read_arrays(folder)
         labels = {task: arrays.pop(task) for task in TASKS}
         return cls(about["names"], labels=labels, **arrays)
+
+
+def assign_folds(examples: RoleExamples, count: int, seed: int) -> np.ndarray:
+    """Each conversation's fold, or -1 on the test side. Folds keep groups whole, unless there is only one."""
+    training = np.flatnonzero(~examples.test)
+    fold = np.where(examples.test, -1, 0)
+    if len(training) < 2:
+        return fold
+    from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
+
+    group = examples.group[training] if np.ptp(examples.group[training]) else training
+    count = min(count, len(np.unique(group)))
+    opening_role = examples.labels["role"][np.searchsorted(examples.home, training)]
+    activity = examples.labels["activity"][training]
+    _, strata, sizes = np.unique(np.where(activity != "", activity, opening_role), False, True, True)
+    splitter = StratifiedGroupKFold if sizes.max() >= count else GroupKFold
+    with warnings.catch_warnings(action="ignore"):  # about classes rarer than the folds are many
+        for number, (_, held) in enumerate(
+            splitter(count, shuffle=True, random_state=seed).split(training, strata, group)
+        ):
+            fold[training[held]] = number
+    return fold

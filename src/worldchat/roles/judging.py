@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from worldchat.config.roles import PaperMethods
-from worldchat.roles.examples import Examples
+from worldchat.roles.basis import ENOUGH_TO_SCORE, STARTER
+from worldchat.roles.examples import RoleExamples
 from worldchat.roles.paper.items import Items
 from worldchat.roles.paper.methods import MAJORITY, SVM, predict_all
 from worldchat.roles.paper.validation import cross_validate, within_limit
 from worldchat.roles.scoring import accuracy, signed_rank_test
-from worldchat.roles.standing import ENOUGH_TO_SCORE, STARTER
 from worldchat.roles.summaries import COLUMNS
 from worldchat.roles.talks import Talks
 from worldchat.roles.through_found import Counterparts
@@ -26,7 +26,7 @@ _RIVALS = [("paper", "majority"), ("paper", "svm"), ("best", "svm"), ("best", "p
 class Experiment:
     """Fills `tables`, task by task. `talks` are the conversations of `counterparts`."""
 
-    examples: Examples
+    examples: RoleExamples
     counterparts: Counterparts
     talks: Talks
     fold: np.ndarray

@@ -5,14 +5,14 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 
-from worldchat.config.roles import Kind
+from worldchat.config.roles import TaxonomyEntry
 from worldchat.roles.scheme import TASKS, listed_names
 
 log = logging.getLogger("worldchat")
 
 
 class LabelNames:
-    def __init__(self, taxonomy: Sequence[Kind]) -> None:
+    def __init__(self, taxonomy: Sequence[TaxonomyEntry]) -> None:
         self._listed = listed_names(taxonomy)
         self._names = {task: {_key(name): name for name in self._listed[task]} for task in TASKS}
         self._uses: dict[str, Counter[str]] = {task: Counter() for task in TASKS}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worldchat.config.roles import Kind
+from worldchat.config.roles import TaxonomyEntry
 
 TASKS = ("activity", "role")
 OTHER = "other"
@@ -27,7 +27,7 @@ class Scheme:
     """The roles of each activity, as far as both are among the names."""
 
     @classmethod
-    def of(cls, taxonomy: Sequence[Kind], used: Mapping[str, Sequence[str]]) -> "Scheme":
+    def of(cls, taxonomy: Sequence[TaxonomyEntry], used: Mapping[str, Sequence[str]]) -> "Scheme":
         """`used` holds each task's training labels. They add to the taxonomy, or replace it."""
         listed = listed_names(taxonomy)
         counts = {task: Counter(used.get(task, ())) for task in TASKS}
@@ -63,7 +63,25 @@ class Scheme:
         )
 
 
-def listed_names(taxonomy: Sequence[Kind]) -> dict[str, list[str]]:
+def listed_names(taxonomy: Sequence[TaxonomyEntry]) -> dict[str, list[str]]:
     roles = [role for kind in taxonomy for role in kind.roles]
     names = {"activity": [kind.activity for kind in taxonomy], "role": roles}
     return {task: list(dict.fromkeys([*own, OTHER])) for task, own in names.items()}
+
+
+def complementary_pairs(scheme: Scheme, company: np.ndarray) -> list[tuple[str, str]]:
+    """The taxonomy's pairs, and further roles of which each is mostly met with the other.
+
+    `company` is roles by roles: the chance that another speaker has the column's role. A role is in one pair.
+    """
+    names = scheme.names["role"]
+    listed = [(roles[0], roles[1]) for roles in scheme.taxonomy.values() if len(roles) == 2]
+    others = company - np.diag(np.diag(company))
+    mostly = others > 2 / 3 * others.sum(axis=1, keepdims=True)
+    learned = [(names[a], names[b]) for a, b in np.argwhere(np.triu(mostly & mostly.T & (company > 0.25)))]
+    pairs, taken = [], {OTHER}
+    for pair in listed + learned:
+        if taken.isdisjoint(pair):
+            pairs.append(pair)
+            taken.update(pair)
+    return pairs

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from worldchat.roles.examples import Examples
+from worldchat.roles.examples import RoleExamples
 from worldchat.roles.scheme import TASKS
 from worldchat.wording import counted
 
@@ -24,7 +24,7 @@ Captioned = tuple[list[list[str]], str]
 _METHODS_SHOWN = 8
 
 
-def label_shares(examples: Examples, about: dict[str, Any]) -> list[dict[str, Any]]:
+def label_shares(examples: RoleExamples, about: dict[str, Any]) -> list[dict[str, Any]]:
     """`about` describes the assigned roles. Conversations picked for a sheet are no sample, and do not count."""
     rows = []
     for task, names in zip(TASKS, (about["activities"], about["roles"]), strict=True):

@@ -1,15 +1,19 @@
 """Conversations laid end to end, and their participants: one speaker in one conversation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from worldchat.conversations.found import whole_conversations
 from worldchat.corpus import ragged
+from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.tokenising import tokenise
+from worldchat.results.parquet import take_rows
 
 
 @dataclass(frozen=True)
@@ -71,17 +75,22 @@ class Talks:
         return (self.participant, self.home) if task == "role" else (self.conversation, np.arange(len(self)))
 
 
-def members(conversation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From each message's conversation number: the rows of one conversation after the other, and offsets."""
-    sizes = np.bincount(conversation)
-    return np.argsort(conversation, kind="stable"), ragged.offsets_of(sizes[sizes > 0])
+def found_talks(messages: Messages, found: np.ndarray) -> Iterator[tuple[np.ndarray, Talks]]:
+    """All the found conversations, some at a time, with their rows in the chat."""
+    for rows, offsets in whole_conversations(messages, found):
+        yield rows, Talks(messages[rows], offsets)
 
 
-def in_parts(
-    messages: Messages, rows: np.ndarray, offsets: np.ndarray, size: int = 1 << 17
-) -> Iterator[tuple[np.ndarray, Talks]]:
-    """Whole conversations, about `size` messages at a time, each part with its rows."""
-    cuts = np.unique(np.append(np.searchsorted(offsets, np.arange(0, offsets[-1], size)), len(offsets) - 1))
-    for first, last in pairwise(cuts):
-        part = rows[offsets[first] : offsets[last]]
-        yield part, Talks(messages[part], offsets[first : last + 1] - offsets[first])
+def fetch_talks(
+    chat: Path, messages: Messages, rows: np.ndarray, offsets: np.ndarray, training: np.ndarray
+) -> Talks:
+    """A few conversations from the normalised chat, with their own small vocabularies.
+
+    A channel's number is a feature, so the `training` rows of the chat alone decide it.
+    """
+    table = take_rows(chat, rows, ["text", "channel"])
+    words = {tokeniser: tokenise(table["text"], tokeniser) for tokeniser in ("words", "chat")}
+    channels: dict[str, int] = {}
+    number_names(table["channel"].filter(np.isin(rows, training)), channels)
+    channel = number_names(table["channel"], channels)
+    return Talks(replace(messages[rows], words=words, extra={"channel": channel}), offsets)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from worldchat.conversations.found import members
 from worldchat.corpus import ragged
 from worldchat.measures.grouping import nearest_found
-from worldchat.roles.examples import Examples
-from worldchat.roles.talks import Talks, members
+from worldchat.roles.examples import RoleExamples
+from worldchat.roles.talks import Talks
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Counterparts:
     """For each grouping, the conversation here that stands for each example, or -1."""
 
     @classmethod
-    def of(cls, examples: Examples, found: Mapping[str, np.ndarray], miss_cost: float) -> "Counterparts":
+    def of(cls, examples: RoleExamples, found: Mapping[str, np.ndarray], miss_cost: float) -> "Counterparts":
         test = np.flatnonzero(examples.test)
         test_rows, test_offsets = ragged.take(examples.rows, examples.offsets, test)
         rows, sizes, nearest = [examples.rows], [np.diff(examples.offsets)], {}

@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
-from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE
+from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE, out_of_earshot
 from worldchat.conversations.names import TOKENISER, addressees, find_mentions
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
+from worldchat.logs.names import name_words
 from worldchat.stories.excerpt import Excerpt, distances, is_player
 from worldchat.stories.language import Language
 from worldchat.times import MICROSECONDS
@@ -104,8 +105,8 @@ def _same_room(messages: Messages, radius: float, addressed: np.ndarray) -> np.n
     """For each pair, 1 if they share a channel within earshot, and 0 if surely not."""
     channel, reach, speaker = messages.extra["channel"], messages.extra["reach"], messages.speaker
     recipient = messages.extra["recipient"]
-    x, y = messages.x.astype(float), messages.y.astype(float)
-    apart = (reach == LOCAL)[:, None] & (np.hypot(x[:, None] - x, y[:, None] - y) > 1.5 * radius)
+    every = np.arange(len(messages))
+    apart = out_of_earshot(messages, every, every[:, None], 1.5 * radius)
     same_pair = (addressed & addressed.T) | (
         (speaker[:, None] == speaker) & (recipient[:, None] == recipient)
     )
@@ -119,7 +120,7 @@ def _same_room(messages: Messages, radius: float, addressed: np.ndarray) -> np.n
 
 def _share_said(messages: Messages, name: str) -> np.ndarray:
     """The share of a name's words that each message holds, in the singular or the plural."""
-    parts = [part for part in chat(re.sub(r"[_:]", " ", name)) if not part.startswith("<")]
+    parts = name_words(re.sub(r"[_:]", " ", name), chat)
     parts = [part for part in parts if part not in ("the", "of", "a")] or parts
     words = messages.words[TOKENISER]
     used = np.unique(words.flat).tolist()

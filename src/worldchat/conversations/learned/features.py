@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE, SAME_CHANNEL
+from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE, could_read_rows, distance
+from worldchat.conversations.learned.context import Context, at
 from worldchat.conversations.learned.lexicon import Bags, Lexicon, unit_rows
 from worldchat.conversations.learned.links import Links
-from worldchat.conversations.learned.scene import Scene, at
-from worldchat.conversations.names import FULL, LOOSE, TOKENISER, word_ids
+from worldchat.conversations.names import TOKENISER, word_ids
+from worldchat.logs.names import FULL, LOOSE
 
 # Is this player of the message the same as that one of the candidate?
 _SAME_PLAYER = [
@@ -30,10 +31,10 @@ _CHUNK = 1 << 13
 
 @dataclass(frozen=True)
 class Content:
-    """What each message of a scene is about."""
+    """What each message of a context is about."""
 
     rare_words: sparse.csr_array
-    """Weighted by their rarity in the scene itself, which so suits any channel, at unit length."""
+    """Weighted by their rarity in the context itself, which so suits any channel, at unit length."""
     weight: np.ndarray
     """The length before that scaling."""
     topic: np.ndarray
@@ -42,13 +43,13 @@ class Content:
     cues: np.ndarray
 
     @classmethod
-    def of(cls, scene: Scene, bags: Bags, lexicon: Lexicon) -> "Content":
+    def of(cls, context: Context, bags: Bags, lexicon: Lexicon) -> "Content":
         uses = bags.words.sum(axis=0)
         rare = (
-            bags.words * np.log((len(scene) + 50) / (uses + 1 + len(scene) / 2000)).astype(np.float32)
+            bags.words * np.log((len(context) + 50) / (uses + 1 + len(context) / 2000)).astype(np.float32)
         ).tocsr()
         weight = np.sqrt(rare.power(2).sum(axis=1))
-        topic, cues = lexicon.read(bags, scene.messages.words[TOKENISER].vocabulary)
+        topic, cues = lexicon.read(bags, context.messages.words[TOKENISER].vocabulary)
         return cls((rare / np.maximum(weight, 1e-6)[:, None]).tocsr(), weight, topic, unit_rows(topic), cues)
 
 
@@ -65,64 +66,62 @@ def products(left: np.ndarray, rows: np.ndarray, right: np.ndarray, other_rows: 
     return result
 
 
-def message_features(scene: Scene, bags: Bags, content: Content) -> np.ndarray:
-    every, mentions, people, extra = scene.every, scene.mentions, scene.people, scene.messages.extra
-    words = scene.messages.words[TOKENISER]
+def message_features(context: Context, bags: Bags, content: Content) -> np.ndarray:
+    every, mentions, people, extra = context.every, context.mentions, context.people, context.messages.extra
+    words = context.messages.words[TOKENISER]
 
     def holds(matrix: sparse.csr_array, word: str) -> np.ndarray:
         wanted = np.arange(matrix.shape[1]) == word_ids(words.vocabulary).get(word, -1)
         return matrix @ wanted.astype(np.float32)
 
-    asks, commands, addressed = holds(bags.words, "?"), holds(bags.first, "!"), scene.addressee != NOBODY
-    previous = scene.history(np.zeros(len(scene))).before(np.zeros(len(scene)), every)
+    asks, commands, addressed = holds(bags.words, "?"), holds(bags.first, "!"), context.addressee != NOBODY
+    previous = context.history(np.zeros(len(context))).before(np.zeros(len(context)), every)
     after_command = at(commands, previous) > 0
-    theirs = scene.said.before(scene.addressee, every)
-    neighbours = [*scene.own, *scene.calls, *scene.own_calls, theirs]
+    theirs = context.said.before(context.addressee, every)
+    neighbours = [*context.own, *context.calls, *context.own_calls, theirs]
     columns = [np.log1p(words.lengths), np.log1p(content.weight), asks, commands, holds(bags.words, "<link>")]
     columns += [addressed, mentions.leading, mentions.trust, mentions.match == FULL, mentions.match == LOOSE]
-    columns += [mentions.second != NOBODY, scene.arrived, scene.by_rules == every, after_command]
+    columns += [mentions.second != NOBODY, context.arrived, context.by_rules == every, after_command]
     columns += [extra["reach"] == reach for reach in (LOCAL, EVERYONE, PRIVATE)]
-    columns += [scene.rows_apart(every, there) for there in neighbours]
-    columns += [scene.time_apart(every, there) for there in (*scene.own, scene.calls[0], theirs, previous)]
-    columns += [scene.time_apart(every, np.maximum(every - 20, -1)), scene.calls[0] > scene.own[0]]
-    columns += [addressed & (scene.addressee == people[part]) for part in ("partner", "caller")]
+    columns += [context.rows_apart(every, there) for there in neighbours]
+    columns += [
+        context.time_apart(every, there) for there in (*context.own, context.calls[0], theirs, previous)
+    ]
+    columns += [context.time_apart(every, np.maximum(every - 20, -1)), context.calls[0] > context.own[0]]
+    columns += [addressed & (context.addressee == people[part]) for part in ("partner", "caller")]
     columns += [(people["partner"] == people["next partner"]) & (people["partner"] != NOBODY)]
     columns += [(people["caller"] == people["next caller"]) & (people["caller"] != NOBODY)]
-    changes = addressed & (scene.addressee != people["partner"])
-    columns += _habits(scene, [addressed, changes, asks, after_command])
+    changes = addressed & (context.addressee != people["partner"])
+    columns += _habits(context, [addressed, changes, asks, after_command])
     return np.ascontiguousarray(np.column_stack([columns_of(columns), content.cues]))
 
 
-def _habits(scene: Scene, traits: list[np.ndarray]) -> list[np.ndarray]:
+def _habits(context: Context, traits: list[np.ndarray]) -> list[np.ndarray]:
     """How many recent messages the speaker has, and each trait's share of them: helpers and bots stand out."""
-    values = columns_of([np.ones(len(scene)), *traits])
-    total, there = values.copy(), scene.every
+    values = columns_of([np.ones(len(context)), *traits])
+    total, there = values.copy(), context.every
     for _ in range(_HABIT_MESSAGES):
-        there = at(scene.own[0], there)
-        there[scene.every - there > 300] = -1
+        there = at(context.own[0], there)
+        there[context.every - there > 300] = -1
         total += values[there] * (there >= 0)[:, None]
     return [total[:, 0], *(total[:, 1:] / total[:, :1]).T]
 
 
-def link_features(scene: Scene, content: Content, links: Links) -> np.ndarray:
+def link_features(context: Context, content: Content, links: Links) -> np.ndarray:
     """A link of a message to itself has only its first features; the message's own speak for it."""
     i, j = links.message, links.candidate
-    messages, extra, people = scene.messages, scene.messages.extra, scene.people
-    x, y = messages.x.astype(np.float64), messages.y.astype(np.float64)
-    distance = np.hypot(x[i] - x[j], y[i] - y[j])
-    reach, same_channel = extra["reach"][j], extra["channel"][i] == extra["channel"][j]
-    party = (scene.speaker[i] == scene.speaker[j]) | (scene.speaker[i] == extra["recipient"][j])
-    unheard = ((reach == LOCAL) & (distance > scene.radius)) | ((reach == SAME_CHANNEL) & ~same_channel)
-    unheard |= (reach == PRIVATE) & ~party
+    messages, extra, people = context.messages, context.messages.extra, context.people
+    unheard = ~could_read_rows(messages, i, j, context.radius)
+    same_channel = extra["channel"][i] == extra["channel"][j]
     overlap = (content.rare_words[i] * content.rare_words[j]).sum(axis=1)
-    never = len(scene)
-    next_own, next_call = (np.where(there < 0, never, there) for there in (scene.own[1], scene.calls[1]))
+    never = len(context)
+    next_own, next_call = (np.where(there < 0, never, there) for there in (context.own[1], context.calls[1]))
 
-    columns = [i == j, (scene.by_rules[i] == scene.by_rules[j]) & ((i != j) | (scene.by_rules[i] == i))]
-    columns += [scene.rows_apart(i, j), scene.time_apart(i, j), i - j == 1, unheard, ~same_channel]
-    columns += [np.log1p(np.nan_to_num(distance / max(scene.radius, 1e-9)).clip(max=100))]
+    columns = [i == j, (context.by_rules[i] == context.by_rules[j]) & ((i != j) | (context.by_rules[i] == i))]
+    columns += [context.rows_apart(i, j), context.time_apart(i, j), i - j == 1, unheard, ~same_channel]
+    columns += [np.log1p(np.nan_to_num(distance(messages, i, j) / max(context.radius, 1e-9)).clip(max=100))]
     columns += [next_own[j] >= i, np.append(next_own, never)[next_own[j]] >= i, next_call[j] < i]
-    columns += [scene.own[0][i] > j, scene.calls[0][i] == j, scene.calls[0][i] > j]
+    columns += [context.own[0][i] > j, context.calls[0][i] == j, context.calls[0][i] > j]
     columns += [np.sqrt(overlap), np.log1p(overlap * content.weight[i] * content.weight[j] / 10)]
     columns += [products(content.direction, i, content.direction, j)]
     own = {part: np.where(players == NOBODY, -2, players)[i] for part, players in people.items()}

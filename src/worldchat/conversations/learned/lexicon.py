@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lsqr
 
-from worldchat.conversations.learned.scene import Scene
+from worldchat.conversations.learned.context import Context
 from worldchat.conversations.names import TOKENISER, whole_name, word_ids
 from worldchat.corpus.words import Vocabulary
 
@@ -24,22 +24,22 @@ class Bags:
     first: sparse.csr_array
 
     @classmethod
-    def of(cls, scene: Scene) -> "Bags":
-        words = scene.messages.words[TOKENISER]
-        row = np.repeat(scene.every, words.lengths)
+    def of(cls, context: Context) -> "Bags":
+        words = context.messages.words[TOKENISER]
+        row = np.repeat(context.every, words.lengths)
         ids = word_ids(words.vocabulary)
-        players, addressee = np.unique(scene.addressee, return_inverse=True)
-        names = scene.messages.speakers
+        players, addressee = np.unique(context.addressee, return_inverse=True)
+        names = context.messages.speakers
         name = np.array(
             [ids.get(whole_name(names[p]), -1) if 0 <= p < len(names) else -1 for p in players], int
         )
-        leads = (np.diff(row, prepend=-1) > 0) & (scene.mentions.leading & (scene.addressee >= 0))[row]
+        leads = (np.diff(row, prepend=-1) > 0) & (context.mentions.leading & (context.addressee >= 0))[row]
         kept = ~leads & (words.flat != name[addressee][row])
         row, word = row[kept], words.flat[kept].astype(np.int32)
 
         def matrix(chosen: np.ndarray | slice) -> sparse.csr_array:
             entries = np.ones(len(row), np.float32)[chosen], (row[chosen], word[chosen])
-            return sparse.csr_array(entries, shape=(len(scene), len(words.vocabulary))).sign()
+            return sparse.csr_array(entries, shape=(len(context), len(words.vocabulary))).sign()
 
         return cls(matrix(slice(None)), matrix(np.diff(row, prepend=-1) > 0))
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from worldchat.conversations.audience import LOCAL
-from worldchat.conversations.learned.scene import Scene, at
+from worldchat.conversations.learned.context import Context, at
 from worldchat.corpus import ragged
 from worldchat.times import microseconds
 
@@ -58,27 +58,27 @@ class Links:
             conversation[message] = max(total, key=total.__getitem__)
 
 
-def possible_links(scene: Scene) -> Links:
+def possible_links(context: Context) -> Links:
     """The latest messages of the world, of the place and of the channel, and those of the players involved."""
-    messages, every = scene.messages, scene.every
-    own, people = scene.own[0], scene.people
+    messages, every = context.messages, context.every
+    own, people = context.own[0], context.people
 
     def chain(first: np.ndarray, previous: np.ndarray, length: int) -> list[np.ndarray]:
         return [first] if length == 1 else [first, *chain(at(previous, first), previous, length - 1)]
 
     # In a busy world the latest messages are mostly out of earshot.
-    side = max(2 * scene.radius, 1e-9)
+    side = max(2 * context.radius, 1e-9)
     local = messages.extra["reach"] == LOCAL
     cell = [np.nan_to_num(np.floor(axis / side)) * local for axis in (messages.x, messages.y)]
     venue = np.unique(np.column_stack([messages.extra["channel"], *cell]), axis=0, return_inverse=True)[
         1
     ].ravel()
-    in_venue = scene.history(venue).before(venue, every)
+    in_venue = context.history(venue).before(venue, every)
     personal = [every, *(every - back for back in range(1, _ALWAYS_RECENT + 1))]
-    personal += chain(own, own, 3) + chain(scene.said.before(scene.addressee, every), own, 4)
-    personal += chain(scene.calls[0], scene.called.before(scene.addressee, every), 2)
-    personal += [scene.said.before(people[part], every) for part in ("named", "second", "next partner")]
-    personal += [scene.called.before(scene.addressee, every), scene.own_calls[0]]
+    personal += chain(own, own, 3) + chain(context.said.before(context.addressee, every), own, 4)
+    personal += chain(context.calls[0], context.called.before(context.addressee, every), 2)
+    personal += [context.said.before(people[part], every) for part in ("named", "second", "next partner")]
+    personal += [context.called.before(context.addressee, every), context.own_calls[0]]
     recent = [every - back for back in range(_ALWAYS_RECENT + 1, _RECENT + 1)] + chain(in_venue, in_venue, 6)
 
     slots = np.column_stack(personal + recent).clip(-1)

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from worldchat.conversations.blocks import Block, blocks, by_world
+from worldchat.conversations.blocks import RowBlock, alone, blocks
+from worldchat.conversations.learned.context import Context
 from worldchat.conversations.learned.features import Content, link_features, message_features
 from worldchat.conversations.learned.lexicon import Bags, Lexicon
 from worldchat.conversations.learned.links import Links, possible_links
-from worldchat.conversations.learned.network import Examples, Network, probabilities
-from worldchat.conversations.learned.scene import Scene
+from worldchat.conversations.learned.network import CandidateLists, Network, probabilities
 from worldchat.conversations.learned.threads import thread_features
 from worldchat.corpus.messages import Messages
 from worldchat.results.arrays import read_arrays, write_arrays
@@ -24,35 +24,35 @@ _TRUST_IN_RULES = 3.0
 
 @dataclass(frozen=True)
 class Pass:
-    """A scene's links as one of the two passes sees them."""
+    """A context's links as one of the two passes sees them."""
 
-    scene: Scene
+    context: Context
     content: Content
     links: Links
-    examples: Examples
+    examples: CandidateLists
 
     @classmethod
-    def first(cls, scene: Scene, bags: Bags, lexicon: Lexicon) -> "Pass":
-        content, links = Content.of(scene, bags, lexicon), possible_links(scene)
-        features = link_features(scene, content, links)
+    def first(cls, context: Context, bags: Bags, lexicon: Lexicon) -> "Pass":
+        content, links = Content.of(context, bags, lexicon), possible_links(context)
+        features = link_features(context, content, links)
         # Untrained, the network does what the rules do, so few labels cannot take it far from them.
         prior = _TRUST_IN_RULES * features[:, 1] - 0.5 * features[:, 2]
-        messages = message_features(scene, bags, content)
-        return cls(scene, content, links, _examples(links, features, messages, prior))
+        messages = message_features(context, bags, content)
+        return cls(context, content, links, _examples(links, features, messages, prior))
 
     def second(self, network: Network) -> "Pass":
         probability = probabilities([network], self.examples)
         kept = self.links.shortlist(probability)
         links, probability = self.links[kept], probability[kept]
-        threads = thread_features(self.scene, self.content, links, probability)
+        threads = thread_features(self.context, self.content, links, probability)
         features = np.hstack([self.examples.links[kept], threads])
         examples = _examples(links, features, self.examples.messages, np.log(probability + 1e-6))
-        return Pass(self.scene, self.content, links, examples)
+        return Pass(self.context, self.content, links, examples)
 
 
-def _examples(links: Links, features: np.ndarray, messages: np.ndarray, prior: np.ndarray) -> Examples:
+def _examples(links: Links, features: np.ndarray, messages: np.ndarray, prior: np.ndarray) -> CandidateLists:
     ends = np.column_stack([links.message, links.candidate])
-    return Examples(np.ascontiguousarray(features), messages, ends, links.offsets, prior)
+    return CandidateLists(np.ascontiguousarray(features), messages, ends, links.offsets, prior)
 
 
 @dataclass(frozen=True)
@@ -68,13 +68,13 @@ class LinkModel:
     ) -> np.ndarray:
         """Each message's conversation. Rows not in `order` stand alone."""
 
-        def rank(block: Block) -> tuple[Block, np.ndarray, Links, np.ndarray]:
-            scene = Scene.of(messages[block.rows], radius, self.tick)
-            second = Pass.first(scene, Bags.of(scene), self.lexicon).second(self.first)
-            return block, scene.position, second.links, probabilities(self.second, second.examples)
+        def rank(block: RowBlock) -> tuple[RowBlock, np.ndarray, Links, np.ndarray]:
+            context = Context.of(messages[block.rows], radius, self.tick)
+            second = Pass.first(context, Bags.of(context), self.lexicon).second(self.first)
+            return block, context.position, second.links, probabilities(self.second, second.examples)
 
-        found = np.arange(len(messages))
-        every = blocks(by_world(messages) if order is None else order, BLOCK, BEFORE, AFTER)
+        found = alone(messages)
+        every = blocks(messages, order, BLOCK, BEFORE, AFTER)
         waiting = (block for block in every if not messages.extra["notice"][block.rows].all())
         # Each block's sums are made by one thread, so that no result depends on how many there are.
         with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:

@@ -21,7 +21,7 @@ _EXACT_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class Examples:
+class CandidateLists:
     """Lists of candidate links, one after the other."""
 
     links: np.ndarray
@@ -51,7 +51,7 @@ class Network:
         return _forward(self.layers, np.minimum(within, self.limits[1], out=within))[-1][:, 0]
 
 
-def probabilities(networks: list[Network], examples: Examples) -> np.ndarray:
+def probabilities(networks: list[Network], examples: CandidateLists) -> np.ndarray:
     """Each link's probability within its list, as the mean over the networks."""
     lengths = np.diff(examples.offsets)
     contested = np.flatnonzero(np.repeat(lengths > 1, lengths))
@@ -64,7 +64,7 @@ def probabilities(networks: list[Network], examples: Examples) -> np.ndarray:
 
 
 def fit_network(
-    examples: Examples,
+    examples: CandidateLists,
     right: np.ndarray,
     exact: np.ndarray,
     widths: tuple[int, ...],

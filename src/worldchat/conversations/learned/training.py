@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from worldchat.conversations.blocks import Block, blocks, surroundings
+from worldchat.conversations.blocks import RowBlock, blocks, surroundings
+from worldchat.conversations.learned.context import Context, at
 from worldchat.conversations.learned.lexicon import Bags, Lexicon, fit_lexicon
 from worldchat.conversations.learned.model import AFTER, BEFORE, BLOCK, LinkModel, Pass
-from worldchat.conversations.learned.network import Examples, fit_network
-from worldchat.conversations.learned.scene import Scene, at
+from worldchat.conversations.learned.network import CandidateLists, fit_network
 from worldchat.conversations.names import TOKENISER
 from worldchat.conversations.reference import Reference
 from worldchat.corpus import ragged
@@ -27,10 +27,10 @@ _MESSAGES_FOR_A_NETWORK, _MOST_NETWORKS = 15_000, 4
 
 
 @dataclass(frozen=True)
-class _Lesson:
-    """A scene with its labels."""
+class _Labelled:
+    """A context with its labels."""
 
-    scene: Scene
+    context: Context
     bags: Bags
     conversation: np.ndarray
     """-1 for a message without a training label."""
@@ -40,7 +40,7 @@ class _Lesson:
     withheld: np.ndarray
     """Which have a label that is kept for judging. Nothing is fitted to them."""
     replies: np.ndarray
-    """The known links, each as message * len(scene) + candidate."""
+    """The known links, each as message * len(context) + candidate."""
 
 
 def train(
@@ -53,7 +53,9 @@ def train(
     labels[reference.row[chosen]] = reference.conversation[chosen]
     first = np.full(len(reference.names), len(messages))
     np.minimum.at(first, reference.conversation[chosen], reference.row[chosen])
-    around = blocks(surroundings(messages, reference.row[chosen], BEFORE, AFTER), BLOCK, BEFORE, AFTER)
+    around = blocks(
+        messages, surroundings(messages, reference.row[chosen], BEFORE, AFTER), BLOCK, BEFORE, AFTER
+    )
     taught = (labels >= 0) & ~messages.extra["notice"]
     parts = [block for block in around if taught[block.rows[block.own]].any()]
     parts = sorted(parts, key=lambda block: -taught[block.rows[block.own]].sum())[:_MOST_BLOCKS]
@@ -62,17 +64,21 @@ def train(
     tick = 1 if (messages.time[taught] % _MINUTE).any() else _MINUTE
 
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        lessons = [
-            _lesson(Scene.of(messages[block.rows], radius, tick), block, labels, first, reference.replies)
+        taught_blocks = [
+            _with_labels(
+                Context.of(messages[block.rows], radius, tick), block, labels, first, reference.replies
+            )
             for block in parts
         ]
-        lexicon = _lexicon(lessons, seed)
-        passes = list(pool.map(lambda lesson: Pass.first(lesson.scene, lesson.bags, lexicon), lessons))
-        if not (examples := _pooled(lessons, passes)):
+        lexicon = _lexicon(taught_blocks, seed)
+        passes = list(
+            pool.map(lambda labelled: Pass.first(labelled.context, labelled.bags, lexicon), taught_blocks)
+        )
+        if not (examples := _pooled(taught_blocks, passes)):
             return None
         network = fit_network(*examples, _FIRST_WIDTHS, _FIRST_EPOCHS, [seed])
         passes = list(pool.map(lambda first_pass: first_pass.second(network), passes))
-        if not (examples := _pooled(lessons, passes)):
+        if not (examples := _pooled(taught_blocks, passes)):
             return None
         count = min(1 + int(chosen.sum()) // _MESSAGES_FOR_A_NETWORK, _MOST_NETWORKS)
         fits = [
@@ -82,67 +88,71 @@ def train(
         return LinkModel(lexicon, network, [fit.result() for fit in fits], tick)
 
 
-def _lesson(
-    scene: Scene, block: Block, labels: np.ndarray, first: np.ndarray, replies: np.ndarray
-) -> _Lesson:
-    rows = block.rows[scene.position]
+def _with_labels(
+    context: Context, block: RowBlock, labels: np.ndarray, first: np.ndarray, replies: np.ndarray
+) -> _Labelled:
+    rows = block.rows[context.position]
     conversation = labels[rows].clip(-1)
-    asked = (conversation >= 0) & (scene.position >= block.own.start) & (scene.position < block.own.stop)
+    asked = (conversation >= 0) & (context.position >= block.own.start) & (context.position < block.own.stop)
     order = np.argsort(rows)
     ends = order[np.searchsorted(rows, replies[np.isin(replies, rows).all(axis=1)], sorter=order)]
     ends = ends[(conversation[ends[:, 0]] >= 0) & (labels[rows[ends[:, 1]]] != -2)]
     opens = at(first, conversation) == rows
     # The labels may begin in mid-conversation: then a link leads to a message without one.
     opens[ends[ends[:, 0] != ends[:, 1], 0]] = False
-    return _Lesson(
-        scene, Bags.of(scene), conversation, opens, asked, labels[rows] == -2, ends @ [len(scene), 1]
+    return _Labelled(
+        context, Bags.of(context), conversation, opens, asked, labels[rows] == -2, ends @ [len(context), 1]
     )
 
 
-def _lexicon(lessons: list[_Lesson], seed: int) -> Lexicon:
+def _lexicon(taught_blocks: list[_Labelled], seed: int) -> Lexicon:
     def stacked(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:
         return sparse.vstack(list(matrices), format="csr")[usable]
 
-    usable = np.flatnonzero(~np.concatenate([lesson.withheld for lesson in lessons]))
-    bags = Bags(stacked(each.bags.words for each in lessons), stacked(each.bags.first for each in lessons))
-    rough = np.concatenate(
-        [each.scene.by_rules * len(lessons) + number for number, each in enumerate(lessons)]
+    usable = np.flatnonzero(~np.concatenate([labelled.withheld for labelled in taught_blocks]))
+    bags = Bags(
+        stacked(each.bags.words for each in taught_blocks), stacked(each.bags.first for each in taught_blocks)
     )
-    turns = np.concatenate([_turns(lesson) for lesson in lessons])
-    vocabulary = lessons[0].scene.messages.words[TOKENISER].vocabulary
+    rough = np.concatenate(
+        [each.context.by_rules * len(taught_blocks) + number for number, each in enumerate(taught_blocks)]
+    )
+    turns = np.concatenate([_turns(labelled) for labelled in taught_blocks])
+    vocabulary = taught_blocks[0].context.messages.words[TOKENISER].vocabulary
     return fit_lexicon(bags, vocabulary, rough[usable], turns[usable], seed)
 
 
-def _turns(lesson: _Lesson) -> np.ndarray:
+def _turns(labelled: _Labelled) -> np.ndarray:
     """The kinds of turn that words foretell: opening, closing, going on, being answered, the opener's."""
-    scene, conversation = lesson.scene, lesson.conversation
-    history = scene.history(conversation)
-    before, after = history.before(conversation, scene.every), history.after(conversation, scene.every)
+    context, conversation = labelled.context, labelled.conversation
+    history = context.history(conversation)
+    before, after = history.before(conversation, context.every), history.after(conversation, context.every)
     _, first, number = np.unique(conversation, return_index=True, return_inverse=True)
-    opener = scene.speaker[first[number]]
-    kinds = [lesson.opens, after < 0, at(scene.speaker, before) == scene.speaker]
-    kinds += [(after >= 0) & (scene.speaker[after] != scene.speaker), opener == scene.speaker]
-    return np.where(lesson.asked[:, None], np.column_stack(kinds), np.nan)
+    opener = context.speaker[first[number]]
+    kinds = [labelled.opens, after < 0, at(context.speaker, before) == context.speaker]
+    kinds += [(after >= 0) & (context.speaker[after] != context.speaker), opener == context.speaker]
+    return np.where(labelled.asked[:, None], np.column_stack(kinds), np.nan)
 
 
-def _pooled(lessons: list[_Lesson], passes: list[Pass]) -> tuple[Examples, np.ndarray, np.ndarray] | None:
+def _pooled(
+    taught_blocks: list[_Labelled], passes: list[Pass]
+) -> tuple[CandidateLists, np.ndarray, np.ndarray] | None:
     """The lists that hold both a right and a wrong link, with their right and their exact links."""
     pieces, start = [], 0
-    for lesson, seen in zip(lessons, passes, strict=True):
+    for labelled, seen in zip(taught_blocks, passes, strict=True):
         i, j, examples = seen.links.message, seen.links.candidate, seen.examples
-        linked = np.isin(i * len(lesson.scene) + j, lesson.replies)
-        together = (lesson.conversation[i] == lesson.conversation[j]) | linked
-        right = np.where(i == j, lesson.opens[i], together)
+        linked = np.isin(i * len(labelled.context) + j, labelled.replies)
+        together = (labelled.conversation[i] == labelled.conversation[j]) | linked
+        right = np.where(i == j, labelled.opens[i], together)
         exact = right & (linked | (np.bincount(i, right & linked) == 0)[i])
         lengths = np.diff(examples.offsets)
-        useful = lesson.asked & (np.bincount(i, right) > 0) & (np.bincount(i, exact) < lengths)
+        useful = labelled.asked & (np.bincount(i, right) > 0) & (np.bincount(i, exact) < lengths)
         kept = useful[i]
         links = examples.links[kept], examples.messages, examples.ends[kept] + start
         pieces.append((*links, lengths[useful], examples.prior[kept], right[kept], exact[kept]))
-        start += len(lesson.scene)
+        start += len(labelled.context)
     features, messages, ends, lengths, prior, right, exact = map(np.concatenate, zip(*pieces, strict=True))
     return (
-        (Examples(features, messages, ends, ragged.offsets_of(lengths), prior), right, exact)
+        (CandidateLists(features, messages, ends, ragged.offsets_of(lengths), prior), right, exact)
         if len(right)
         else None
     )

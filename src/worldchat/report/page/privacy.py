@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from lemminflect import getAllLemmas
 
 from worldchat.config.settings import Settings
-from worldchat.conversations.names import slips_of
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
+from worldchat.logs.names import slips_of
 from worldchat.results.parquet import read_parts
 
 HIDDEN = "[hidden]"

@@ -64,8 +64,8 @@ def fit_combiner(evidence: Evidence, labels: np.ndarray) -> Combiner:
         error = softmax(np.einsum("k,kic->ic", trust, scores) + features @ weights)
         misfit = -np.log(error[right] + 1e-300).sum()
         error[right] -= 1
-        slope = np.append(np.einsum("kic,ic->k", scores, error), features.T @ error)
-        return misfit + prior @ change**2 / 2, slope + prior * change
+        gradient = np.append(np.einsum("kic,ic->k", scores, error), features.T @ error)
+        return misfit + prior @ change**2 / 2, gradient + prior * change
 
     found = minimize(loss, np.zeros(len(prior)), jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
     trust, weights = unpack(found.x)

@@ -21,14 +21,16 @@ _Step = Callable[[str, str, Evidence], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Customs:
+class Cooccurrence:
     cast: np.ndarray
     """Activities by roles: P(role | activity)."""
     company: np.ndarray
     """Roles by roles: P(another speaker has the column's role | the row's)."""
 
     @classmethod
-    def expected(cls, scheme: Scheme, cast: np.ndarray | int = 0, company: np.ndarray | int = 0) -> "Customs":
+    def expected(
+        cls, scheme: Scheme, cast: np.ndarray | int = 0, company: np.ndarray | int = 0
+    ) -> "Cooccurrence":
         """From the taxonomy and these counts. A role is met more with its counterpart than with itself."""
         member = scheme.membership()
         together = member.T @ member
@@ -36,7 +38,7 @@ class Customs:
         return cls(_smoothed(cast, member), _smoothed(company, together))
 
     @classmethod
-    def of(cls, scheme: Scheme, talks: Talks, labels: Labels) -> "Customs":
+    def of(cls, scheme: Scheme, talks: Talks, labels: Labels) -> "Cooccurrence":
         activities, roles = (len(scheme.names[task]) for task in TASKS)
         present = tally(talks.home, labels["role"], (len(talks), roles)).toarray()
         cast = tally(np.arange(len(talks)), labels["activity"], (len(talks), activities)).T @ present
@@ -47,7 +49,7 @@ class Customs:
 
 @dataclass(frozen=True)
 class Joint:
-    customs: Customs
+    cooccurrence: Cooccurrence
     steps: dict[str, Combiner]
     """A step that is missing keeps its default weights."""
 
@@ -55,28 +57,28 @@ class Joint:
         def apply(name: str, task: str, evidence: Evidence) -> np.ndarray:
             return (self.steps.get(name) or Combiner.untaught(evidence)).probabilities(evidence)
 
-        return _decide(talks, alone, self.customs, apply)
+        return _decide(talks, alone, self.cooccurrence, apply)
 
 
 def fit_joint(
     scheme: Scheme, talks: Talks, alone: Mapping[str, Evidence], labels: Labels
 ) -> tuple[Joint, dict[str, np.ndarray]]:
     """The model, and its probabilities for all these items, labelled or not."""
-    customs, steps = Customs.of(scheme, talks, labels), {}
+    cooccurrence, steps = Cooccurrence.of(scheme, talks, labels), {}
 
     def fit(name: str, task: str, evidence: Evidence) -> np.ndarray:
         steps[name] = fit_combiner(evidence, labels[task])
         return steps[name].probabilities(evidence)
 
-    return Joint(customs, steps), _decide(talks, alone, customs, fit)
+    return Joint(cooccurrence, steps), _decide(talks, alone, cooccurrence, fit)
 
 
 def _decide(
-    talks: Talks, alone: Mapping[str, Evidence], customs: Customs, step: _Step
+    talks: Talks, alone: Mapping[str, Evidence], cooccurrence: Cooccurrence, step: _Step
 ) -> dict[str, np.ndarray]:
     activity, role = (step(f"{task}_alone", task, alone[task]) for task in TASKS)
     speakers = np.diff(talks.cast_offsets)[:, None]
-    lift = customs.cast / customs.cast.mean(axis=0)
+    lift = cooccurrence.cast / cooccurrence.cast.mean(axis=0)
     suits = role @ lift.T
     support = talks.over_cast(np.log(suits)) / np.sqrt(speakers)
     mix = talks.over_cast(role) / speakers
@@ -88,9 +90,9 @@ def _decide(
     def of_others(values: np.ndarray) -> np.ndarray:
         return talks.over_cast(values)[talks.home] - values
 
-    company = of_others(np.log(fitting @ (customs.company / customs.company.mean(axis=0)).T)) / np.sqrt(
-        others
-    )
+    company = of_others(
+        np.log(fitting @ (cooccurrence.company / cooccurrence.company.mean(axis=0)).T)
+    ) / np.sqrt(others)
     vacant = of_others(_log(1 - fitting)).clip(-8)
     scores = [_log(role), _log(fitting), company, vacant]
     features = np.column_stack([of_others(fitting) / others, vacant / 4, speakers[talks.home] == 1])

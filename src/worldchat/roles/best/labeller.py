@@ -10,9 +10,9 @@ import numpy as np
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.roles.best.combiner import Combiner, Evidence
 from worldchat.roles.best.cues import cue_scores, knows
-from worldchat.roles.best.joint import Customs, Joint, fit_joint
+from worldchat.roles.best.joint import Cooccurrence, Joint, fit_joint
 from worldchat.roles.best.manner import manner
-from worldchat.roles.best.terms import Terms
+from worldchat.roles.best.tf_idf import TfIdf
 from worldchat.roles.best.views import VIEWS, Scorer, fit_scorer, selection
 from worldchat.roles.scheme import TASKS, Labels, Scheme
 from worldchat.roles.talks import Talks
@@ -24,7 +24,7 @@ _TYPICAL_LOG_WORDS = 3.0
 @dataclass(frozen=True)
 class Labeller:
     scheme: Scheme
-    terms: Terms
+    terms: TfIdf
     scorers: dict[str, Scorer]
     """Under each view of the tasks that had labels."""
     joint: Joint
@@ -33,8 +33,8 @@ class Labeller:
         """For each task, items by the scheme's names. No conversation affects another."""
         scores = {}
         if self.scorers:
-            reading = self.terms.read(talks)
-            scores = {view: own.scores(reading, selection(talks, view)) for view, own in self.scorers.items()}
+            counted = self.terms.read(talks)
+            scores = {view: own.scores(counted, selection(talks, view)) for view, own in self.scorers.items()}
         return self.joint.probabilities(talks, _evidence(talks, self.scheme, scores))
 
     def predict(self, talks: Talks) -> Labels:
@@ -43,7 +43,8 @@ class Labeller:
     def save(self, folder: Path) -> None:
         terms = asdict(self.terms)
         about = {"scheme": asdict(self.scheme), "words": terms.pop("words"), "ngrams": terms.pop("ngrams")}
-        parts = {"terms": terms, "customs": vars(self.joint.customs)}
+        # The keys are those of format 1.
+        parts = {"terms": terms, "customs": vars(self.joint.cooccurrence)}
         parts |= {name: vars(part) for name, part in (self.scorers | self.joint.steps).items()}
         arrays = {f"{part}.{name}": array for part, own in parts.items() for name, array in own.items()}
         write_arrays(folder, arrays, about | {"views": [*self.scorers], "steps": [*self.joint.steps]})
@@ -57,9 +58,9 @@ class Labeller:
 
         return cls(
             Scheme(**about["scheme"]),
-            Terms(about["words"], about["ngrams"], **part("terms")),
+            TfIdf(about["words"], about["ngrams"], **part("terms")),
             {view: Scorer(**part(view)) for view in about["views"]},
-            Joint(Customs(**part("customs")), {step: Combiner(**part(step)) for step in about["steps"]}),
+            Joint(Cooccurrence(**part("customs")), {step: Combiner(**part(step)) for step in about["steps"]}),
         )
 
 
@@ -67,9 +68,9 @@ def starter_labeller(scheme: Scheme) -> Labeller:
     """Nothing but the cue phrases and the taxonomy."""
     return Labeller(
         scheme,
-        Terms([], [], np.zeros(0, np.int64), np.ones(1), np.ones(0)),
+        TfIdf([], [], np.zeros(0, np.int64), np.ones(1), np.ones(0)),
         {},
-        Joint(Customs.expected(scheme), {}),
+        Joint(Cooccurrence.expected(scheme), {}),
     )
 
 
@@ -78,14 +79,14 @@ def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarra
 
     The SVMs' scores reach `Joint` from folds that they did not see, or it would trust them too much.
     """
-    terms = Terms.of(talks)
-    reading = terms.read(talks)
+    terms = TfIdf.of(talks)
+    counted = terms.read(talks)
     folds = {task: fold[talks.items(task)[1]] for task in TASKS}
     scorers, held_out = {}, {}
     for task in TASKS:
         for view in VIEWS[task] if (labels[task] >= 0).any() else ():
             scorers[view], held_out[view] = fit_scorer(
-                reading, selection(talks, view), labels[task], len(scheme.names[task]), folds[task]
+                counted, selection(talks, view), labels[task], len(scheme.names[task]), folds[task]
             )
     evidence = _evidence(talks, scheme, held_out)
     guesses = {task: np.zeros_like(labels[task]) for task in TASKS}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from worldchat.roles.best.terms import Reading
+from worldchat.roles.best.tf_idf import TermCounts
 from worldchat.roles.counting import tally, with_values
 from worldchat.roles.talks import Talks
 
@@ -38,22 +38,22 @@ class Scorer:
     pairs: np.ndarray
     ngrams: np.ndarray
 
-    def scores(self, reading: Reading, chosen: csr_array) -> np.ndarray:
-        words, pairs = reading.vectors(chosen)
-        weights = _SPELLING * (reading.spelling @ self.ngrams)
-        weights[reading.known >= 0] += self.words[reading.known[reading.known >= 0]]
+    def scores(self, counted: TermCounts, chosen: csr_array) -> np.ndarray:
+        words, pairs = counted.vectors(chosen)
+        weights = _SPELLING * (counted.spelling @ self.ngrams)
+        weights[counted.known >= 0] += self.words[counted.known[counted.known >= 0]]
         return words @ weights + pairs @ self.pairs
 
 
 def fit_scorer(
-    reading: Reading, chosen: csr_array, labels: np.ndarray, classes: int, fold: np.ndarray
+    counted: TermCounts, chosen: csr_array, labels: np.ndarray, classes: int, fold: np.ndarray
 ) -> tuple[Scorer, np.ndarray]:
     """The scorer, and each item's scores from one that did not see its fold.
 
-    `reading` is that of the conversations which the terms came from.
+    `counted` is that of the conversations which the terms came from.
     """
-    words, pairs = reading.vectors(chosen)
-    features = hstack([words, pairs, _SPELLING * (words @ reading.spelling)], "csr")
+    words, pairs = counted.vectors(chosen)
+    features = hstack([words, pairs, _SPELLING * (words @ counted.spelling)], "csr")
     features.indices, features.indptr = features.indices.astype(np.int32), features.indptr.astype(np.int32)
     held_out = np.zeros((len(labels), classes))
     for number in np.unique(fold):

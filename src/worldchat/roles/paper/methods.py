@@ -9,10 +9,9 @@ from scipy.sparse import csr_array
 from worldchat.config.roles import PaperMethods
 from worldchat.roles.counting import with_values
 from worldchat.roles.paper.items import Items
-from worldchat.roles.paper.language_models import language_model_scores
 from worldchat.roles.paper.nonverbal import rescale
 from worldchat.roles.paper.similarities import Vectors, similarities
-from worldchat.roles.paper.strategies import centroids, nearest, votes
+from worldchat.roles.paper.strategies import centroids, language_model_scores, nearest, votes
 from worldchat.roles.paper.svm import svm_labels
 
 MAJORITY = "majority class"

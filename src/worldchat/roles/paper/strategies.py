@@ -1,8 +1,9 @@
-"""The two ways from similarities to a label: the nearest centroid, and a vote of the nearest neighbours."""
+"""The ways to a label: the nearest centroid, a vote of the nearest neighbours, and unigram language models."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from worldchat.roles.counting import tally
 from worldchat.roles.paper.similarities import Vectors
@@ -38,3 +39,18 @@ def votes(neighbours: np.ndarray, ks: Sequence[int]) -> list[np.ndarray]:
         counts = np.bincount((rows * classes + first).ravel(), minlength=len(rows) * classes)
         winners.append(first[rows[:, 0], counts[rows * classes + first].argmax(axis=1)])
     return winners
+
+
+def language_model_scores(
+    training: csr_array, labels: np.ndarray, queries: csr_array, smoothing: float
+) -> np.ndarray:
+    """log p(A) + the sum over terms of log(L f_A(w) + (1 - L) f(w)). A term unseen in training adds 0.
+
+    Labels count from 0, and each occurs.
+    """
+    sizes = np.bincount(labels)
+    counts = (tally(labels, np.arange(len(labels)), (len(sizes), len(labels))) @ training).toarray()
+    own = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    overall = counts.sum(axis=0) / max(counts.sum(), 1)
+    mixed = smoothing * own + (1 - smoothing) * overall
+    return np.log(sizes / len(labels)) + queries @ np.log(np.where(overall > 0, mixed, 1)).T

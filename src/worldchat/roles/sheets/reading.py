@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from worldchat.config.roles import Kind
+from worldchat.config.roles import TaxonomyEntry
 from worldchat.conversations.labels import rows_of
 from worldchat.conversations.reference import default_groups
 from worldchat.corpus.messages import Messages
@@ -32,7 +32,7 @@ def read_sheets(
     chat: Path,
     messages: Messages,
     names: LabelNames,
-    taxonomy: Sequence[Kind],
+    taxonomy: Sequence[TaxonomyEntry],
     earlier: Sequence[Example] = (),
 ) -> list[Example]:
     """A message is labelled once: by `earlier`, else by the sheet that was saved last."""
@@ -97,7 +97,7 @@ def _blocks(path: Path) -> list[_Rows]:
 
 
 def _example(
-    block: _Rows, rows: np.ndarray, messages: Messages, names: LabelNames, taxonomy: Sequence[Kind]
+    block: _Rows, rows: np.ndarray, messages: Messages, names: LabelNames, taxonomy: Sequence[TaxonomyEntry]
 ) -> Example:
     at_random = all((row["drawn"] or "").lower() == RANDOM for row in block)
     example = Example(block[0]["conversation"], np.unique(rows[rows >= 0]), at_random, "", at_random)

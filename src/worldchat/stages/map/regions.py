@@ -11,10 +11,9 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
 from worldchat.regions import recovery
-from worldchat.regions.landmarks import read_landmarks
 from worldchat.regions.segments import Segments, in_worlds
-from worldchat.regions.tree import Tree
-from worldchat.regions.world_map import SEGMENTS, TERMS, WorldMap, cut_tree
+from worldchat.regions.tree import WardTree
+from worldchat.regions.world_map import SEGMENTS, TERMS, WorldMap, cut_tree, read_landmarks
 from worldchat.report.figures.canvas import empty_figure, save_figure
 from worldchat.report.figures.world_map import draw_map
 from worldchat.report.typesetting import terminal_table
@@ -41,7 +40,7 @@ def run(job: Job) -> None:
         write_status(job.outputs["status"], reason=reason)
     else:
         messages = Messages.load(job.inputs["messages"])
-        tree = Tree(Segments(cached["square"], arrays["cells"]), np.array(arrays["merges"]))
+        tree = WardTree(Segments(cached["square"], arrays["cells"]), np.array(arrays["merges"]))
         found = cut_tree(tree, messages, Words.load(job.inputs["words"]), settings)
         about = {"square": found.square, "regions": settings.regions, "min_party": settings.min_party}
         about |= {"landmarks": landmarks, "events": _circles(job, messages, settings)}

@@ -8,16 +8,16 @@ from worldchat.results.arrays import read_arrays
 from worldchat.results.documents import read_document
 from worldchat.results.tables import table_of, write_table
 from worldchat.roles.best.labeller import Labeller
-from worldchat.roles.examples import Examples
-from worldchat.roles.fetching import fetch_talks
+from worldchat.roles.examples import RoleExamples
 from worldchat.roles.scheme import TASKS
 from worldchat.roles.summaries import COLUMNS
+from worldchat.roles.talks import fetch_talks
 from worldchat.roles.through_found import Counterparts
 from worldchat.stages.job import Job
 
 
 def run(job: Job) -> None:
-    examples = Examples.load(job.inputs["examples"])
+    examples = RoleExamples.load(job.inputs["examples"])
     tables = _judge(job, examples) if len(examples) else {name: [] for name in COLUMNS}
     spellings = read_document(job.inputs["spellings"])
     for row in tables["predictions"]:
@@ -28,7 +28,7 @@ def run(job: Job) -> None:
         write_table(job.outputs[name], table_of(rows, COLUMNS[name]), job.simulated)
 
 
-def _judge(job: Job, examples: Examples) -> dict[str, list[dict]]:
+def _judge(job: Job, examples: RoleExamples) -> dict[str, list[dict]]:
     # Here, since a run without labels need not wait for scikit-learn to load.
     from threadpoolctl import threadpool_limits
 

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from worldchat.config.inputs import Input
-from worldchat.config.roles import Kind
+from worldchat.config.roles import TaxonomyEntry
 from worldchat.conversations.label_files import label_file
 from worldchat.conversations.reference import Reference
 from worldchat.corpus.messages import Messages
 from worldchat.logs.names import PlayerNames
 from worldchat.results.documents import write_document
-from worldchat.roles.examples import Examples
+from worldchat.roles.examples import RoleExamples
 from worldchat.roles.label_files import read_label_files
 from worldchat.roles.label_names import LabelNames
 from worldchat.roles.sheets.folder import ROLE_LABELS
@@ -19,7 +19,7 @@ from worldchat.stages.job import Job
 
 def run(job: Job) -> None:
     messages = Messages.load(job.inputs["messages"])
-    taxonomy = [Kind.model_validate(kind) for kind in job.settings["taxonomy"]]
+    taxonomy = [TaxonomyEntry.model_validate(kind) for kind in job.settings["taxonomy"]]
     names, folder = LabelNames(taxonomy), job.settings["folder"]
     activities, roles = (label_file(Path(folder), name) if folder else None for name in ROLE_LABELS)
     reference, players = (
@@ -30,5 +30,5 @@ def run(job: Job) -> None:
     sheets = [Path(path) for path, *_ in job.settings["sheets"]]
     examples += read_sheets(sheets, job.inputs["chat"], messages, names, taxonomy, examples)
     names.warn_of_slips()
-    Examples.of(examples, messages.speaker).save(job.outputs["examples"])
+    RoleExamples.of(examples, messages.speaker).save(job.outputs["examples"])
     write_document(job.outputs["spellings"], names.as_typed)

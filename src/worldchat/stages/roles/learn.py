@@ -2,24 +2,23 @@
 
 import numpy as np
 
-from worldchat.config.roles import Kind
+from worldchat.config.roles import TaxonomyEntry
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
 from worldchat.results.arrays import write_arrays
 from worldchat.results.documents import write_document
+from worldchat.roles.basis import describe_basis
 from worldchat.roles.best.labeller import starter_labeller, train_labeller
-from worldchat.roles.examples import Examples
-from worldchat.roles.fetching import fetch_talks
-from worldchat.roles.folds import assign_folds
+from worldchat.roles.examples import RoleExamples, assign_folds
 from worldchat.roles.scheme import TASKS, Scheme
-from worldchat.roles.standing import standing
+from worldchat.roles.talks import fetch_talks
 from worldchat.stages.job import Job
 
 
 def run(job: Job) -> None:
-    examples = Examples.load(job.inputs["examples"])
+    examples = RoleExamples.load(job.inputs["examples"])
     used = {task: examples.labels[task][examples.labelled(task, test=False)].tolist() for task in TASKS}
-    scheme = Scheme.of([Kind.model_validate(kind) for kind in job.settings["taxonomy"]], used)
+    scheme = Scheme.of([TaxonomyEntry.model_validate(kind) for kind in job.settings["taxonomy"]], used)
     fold = assign_folds(examples, job.settings["folds"], job.settings["seed"])
     held_out = {task: np.zeros(len(examples.labels[task]), np.int64) for task in TASKS}
     training = np.flatnonzero(~examples.test)
@@ -35,4 +34,4 @@ def run(job: Job) -> None:
         labeller = starter_labeller(scheme)
     labeller.save(job.outputs["model"])
     write_arrays(job.outputs["validation"], held_out | {"fold": fold})
-    write_document(job.outputs["standing"], standing(scheme, examples))
+    write_document(job.outputs["basis"], describe_basis(scheme, examples))

@@ -11,7 +11,7 @@ from worldchat.results.documents import write_document
 from worldchat.results.parquet import take_rows
 from worldchat.results.tables import table_of, write_table
 from worldchat.roles.best.labeller import Labeller
-from worldchat.roles.examples import Examples
+from worldchat.roles.examples import RoleExamples
 from worldchat.roles.scheme import TASKS
 from worldchat.roles.sheets.choosing import SHOWN_MESSAGES, choose, lots
 from worldchat.roles.sheets.folder import next_number, put_sheet
@@ -28,7 +28,7 @@ def run(job: Job) -> None:
         lots(Messages.load(job.inputs["messages"]), first, job.settings["seed"]),
         ranking["worth"],
         assigned["activity"][first],
-        ~np.isin(first, found[Examples.load(job.inputs["examples"]).rows]),
+        ~np.isin(first, found[RoleExamples.load(job.inputs["examples"]).rows]),
         job.settings["size"],
     )
     note, path = job.outputs["note"], None

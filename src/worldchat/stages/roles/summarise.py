@@ -5,7 +5,7 @@ from worldchat.report.figures.confusion import confusion_figure
 from worldchat.results.arrays import read_arrays
 from worldchat.results.documents import read_document, write_status
 from worldchat.results.tables import read_table, table_of, write_table
-from worldchat.roles.examples import Examples
+from worldchat.roles.examples import RoleExamples
 from worldchat.roles.scheme import TASKS
 from worldchat.roles.summaries import SHARE_COLUMNS, final_table, label_shares, method_table, share_table
 from worldchat.stages.job import Job
@@ -16,7 +16,7 @@ def run(job: Job) -> None:
     about = read_arrays(job.inputs["assigned"])[1]
     labelling = read_table(job.inputs["labelling"]).to_pylist()
     confusion = read_table(job.inputs["confusion"]).to_pylist()
-    shares = label_shares(Examples.load(job.inputs["examples"]), about)
+    shares = label_shares(RoleExamples.load(job.inputs["examples"]), about)
     write_table(job.outputs["shares"], table_of(shares, SHARE_COLUMNS), job.simulated)
 
     tables = {"labelling": final_table(labelling)}

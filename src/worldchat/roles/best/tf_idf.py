@@ -19,7 +19,7 @@ _PIVOT = 60.0
 
 
 @dataclass(frozen=True)
-class Reading:
+class TermCounts:
     """The terms of some messages."""
 
     words: csr_array
@@ -38,7 +38,7 @@ class Reading:
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class TfIdf:
     words: list[str]
     ngrams: list[str]
     pairs: np.ndarray
@@ -48,7 +48,7 @@ class Terms:
     pair_idf: np.ndarray
 
     @classmethod
-    def of(cls, talks: Talks) -> "Terms":
+    def of(cls, talks: Talks) -> "TfIdf":
         said = talks.messages.words[TOKENISER]
         used, local = _distinct(said)
         words = [said.vocabulary.words[word] for word in used]
@@ -65,12 +65,12 @@ class Terms:
         )
         return cls(words, [*ngrams], pairs[pair_df > 1], *idf)
 
-    def read(self, talks: Talks) -> Reading:
+    def read(self, talks: Talks) -> TermCounts:
         said = talks.messages.words[TOKENISER]
         used, local = _distinct(said)
         known, spelling = (whole[used] for whole in _look_up(self, said.vocabulary))
         message, keys = _pair_keys(said, known[local], len(self.words))
-        return Reading(
+        return TermCounts(
             counting.tally(np.repeat(np.arange(len(said)), said.lengths), local, (len(said), len(used))),
             counting.tally(message, find(self.pairs, keys), (len(said), len(self.pairs))),
             known,
@@ -81,7 +81,7 @@ class Terms:
 
 
 @lru_cache(maxsize=1)
-def _look_up(terms: Terms, vocabulary: Vocabulary) -> tuple[np.ndarray, csr_array]:
+def _look_up(terms: TfIdf, vocabulary: Vocabulary) -> tuple[np.ndarray, csr_array]:
     """Each word's number among the terms, and its n-grams. All parts of the logs share the answer."""
     numbers, ngrams = ({text: n for n, text in enumerate(texts)} for texts in (terms.words, terms.ngrams))
     words = vocabulary.words

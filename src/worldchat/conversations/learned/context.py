@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from worldchat.conversations.audience import NOBODY
-from worldchat.conversations.names import History, Mentions, addressees, find_mentions
+from worldchat.conversations.names import History, NamedPlayers, addressees, find_mentions
 from worldchat.conversations.rules import follow_rules
 from worldchat.corpus.messages import Messages
 from worldchat.times import MICROSECONDS
@@ -17,13 +17,13 @@ _FAR_SECONDS = 7200
 
 
 @dataclass(frozen=True)
-class Scene:
+class Context:
     """The block's messages but for notices. Arrays of positions hold -1 where there is no such message."""
 
     position: np.ndarray
     """Each message's position in the block."""
     messages: Messages
-    mentions: Mentions
+    mentions: NamedPlayers
     addressee: np.ndarray
     arrived: np.ndarray
     """Whether the speaker's previous line was a notice, such as a join."""
@@ -32,7 +32,7 @@ class Scene:
     radius: float
 
     @classmethod
-    def of(cls, block: Messages, radius: float, tick: int) -> "Scene":
+    def of(cls, block: Messages, radius: float, tick: int) -> "Context":
         """Times are cut to whole ticks, of so many microseconds."""
         block = replace(block, time=block.time // tick * tick)
         notice, mentions = block.extra["notice"], find_mentions(block)
@@ -42,7 +42,7 @@ class Scene:
         return cls(
             position=spoken,
             messages=messages,
-            mentions=Mentions(**{name: column[spoken] for name, column in vars(mentions).items()}),
+            mentions=NamedPlayers(**{name: column[spoken] for name, column in vars(mentions).items()}),
             addressee=addressee,
             arrived=((previous >= 0) & notice[previous])[spoken],
             by_rules=np.array(follow_rules(messages, radius, addressee), np.int64),

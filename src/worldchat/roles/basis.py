@@ -3,7 +3,7 @@
 from typing import Any
 
 from worldchat.roles.best.cues import knows
-from worldchat.roles.examples import Examples
+from worldchat.roles.examples import RoleExamples
 from worldchat.roles.scheme import TASKS, Scheme
 from worldchat.wording import counted
 
@@ -12,7 +12,7 @@ STARTER = "unvalidated model-written starter"
 ENOUGH_TO_SCORE = 20
 
 
-def standing(scheme: Scheme, examples: Examples) -> dict[str, Any]:
+def describe_basis(scheme: Scheme, examples: RoleExamples) -> dict[str, Any]:
     """`validated`, a short `basis` for tables, a sentence as `caveat`, and whether anything can be `guessed`."""
     taught, scored = ({task: examples.count(task, test) for task in TASKS} for test in (False, True))
     guessed = [task for task in TASKS if taught[task] or knows(scheme, task)]
