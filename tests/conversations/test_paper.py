@@ -10,6 +10,7 @@ from support.talk import arrays_of, chat_of, letters, say
 
 from worldchat.config.conversations import Conversations
 from worldchat.conversations import paper
+from worldchat.conversations.audience import could_read, could_read_rows, lines_of
 from worldchat.conversations.grouping import reference_of
 from worldchat.conversations.judging import freshness_sweep, judge
 
@@ -137,3 +138,22 @@ def test_a_lesson_on_the_move_is_not_broken_by_a_distant_shout(model):
     ]
     found = letters(lines, model)
     assert [row for row, letter in enumerate(found) if letter == "a"] == [0, 1, 3, 5, 6, 7, 8, 10]
+
+
+def test_reach_is_judged_alike_for_one_pair_and_for_many():
+    draw = random.Random(0)
+    places = [(None, None), (0, 0), (3, 0), (3, 1)]
+    lines = [
+        say(
+            time,
+            draw.choice("abc"),
+            at=draw.choice(places),
+            channel=draw.choice(["say", "everyone", "x", "y"]),
+        )
+        | {"recipient": draw.choice([None, None, "a", "z"])}
+        for time in range(60)
+    ]
+    messages, every = arrays_of(lines), np.arange(60)
+    tuples = lines_of(messages, every)
+    expected = [[could_read(reader, earlier, 3) for earlier in tuples] for reader in tuples]
+    assert could_read_rows(messages, every[:, None], every, 3).tolist() == expected

@@ -3,6 +3,7 @@
 import csv
 import importlib
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,6 @@ from worldchat.results.parquet import write_parquet
 from worldchat.results.tables import read_table
 from worldchat.roles.sheets.folder import users_sheets
 from worldchat.roles.talks import Talks
-from worldchat.stages.job import Job
 
 QUICK = {"folds": 3, "paper": {"ngrams": [3], "smoothing": [0.5], "neighbours": [3], "squashing": [0.1]}}
 
@@ -101,7 +101,10 @@ class Run:
         for stage in stages or ("labels", "learn", "assign", "sheet", "judge"):
             filled = [[str(path)] for path in users_sheets(self.sheets, self.labels)]
             settings = self.settings | {"sheets": filled if stage == "labels" else str(self.sheets)}
-            job = Job(settings, self, self, self.folder, threads, False)
+            job = SimpleNamespace(
+                settings=settings, inputs=self, outputs=self, threads=threads, simulated=False
+            )
+            job.reuse_or = lambda make, *data, chat_rows: make()
             importlib.import_module(f"worldchat.stages.roles.{stage}").run(job)
         return self
 

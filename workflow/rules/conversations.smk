@@ -37,7 +37,7 @@ rule conversations:
 
 rule match_labels:
     input:
-        ticket=ticket("conversations.reference", folder=LABELS, files=GROUPING_FILES, seed=SETTINGS.seed),
+        ticket=ticket("conversations:match_labels", folder=LABELS, files=GROUPING_FILES, seed=SETTINGS.seed),
         chat=CHAT,
         messages=MESSAGES,
         labels=LABEL_INPUT,
@@ -58,7 +58,7 @@ rule match_labels:
 
 rule group_paper:
     input:
-        ticket=ticket("conversations.paper", conversations=grouping_settings("freshness")),
+        ticket=ticket("conversations:group_paper", conversations=grouping_settings("freshness")),
         chat=CHAT,
         messages=MESSAGES,
     output:
@@ -78,7 +78,9 @@ rule group_paper:
 
 rule learn_links:
     input:
-        ticket=ticket("conversations.learn", conversations=grouping_settings("notices"), seed=SETTINGS.seed),
+        ticket=ticket(
+            "conversations:learn_links", conversations=grouping_settings("notices"), seed=SETTINGS.seed
+        ),
         chat=CHAT,
         messages=MESSAGES,
         words=CHAT_WORDS,
@@ -101,7 +103,7 @@ rule learn_links:
 
 rule group_best:
     input:
-        ticket=ticket("conversations.best", conversations=grouping_settings("notices")),
+        ticket=ticket("conversations:group_best", conversations=grouping_settings("notices")),
         chat=CHAT,
         messages=MESSAGES,
         words=CHAT_WORDS,
@@ -124,7 +126,7 @@ rule group_best:
 
 rule collect_conversations:
     input:
-        ticket=ticket("conversations.collect"),
+        ticket=ticket("conversations:collect"),
         chat=CHAT,
         paper=rules.group_paper.output.grouped,
         best=rules.group_best.output.grouped,
@@ -146,7 +148,9 @@ rule collect_conversations:
 
 rule sweep_freshness:
     input:
-        ticket=ticket("conversations.sweep", conversations=grouping_settings("freshness", "miss_cost")),
+        ticket=ticket(
+            "grouping_errors:sweep_freshness", conversations=grouping_settings("freshness", "miss_cost")
+        ),
         chat=CHAT,
         messages=MESSAGES,
         reference=REFERENCE,
@@ -169,7 +173,7 @@ rule sweep_freshness:
 
 rule judge_grouping:
     input:
-        ticket=ticket("conversations.judge", miss_cost=SETTINGS.conversations.miss_cost),
+        ticket=ticket("grouping_errors:judge", miss_cost=SETTINGS.conversations.miss_cost),
         messages=MESSAGES,
         found=FOUND,
         reference=REFERENCE,

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from worldchat.corpus.words import Words
-from worldchat.results.arrays import narrow, read_arrays, release, write_arrays
+from worldchat.results.arrays import Arrays, narrow, read_arrays, release, write_arrays
 
 _COLUMNS = ("time", "world", "speaker", "x", "y")
 _STRETCH_ROWS = 1 << 20
@@ -58,9 +58,12 @@ class Messages:
     def gather(self, rows: np.ndarray) -> "Messages":
         """These ordered rows, however far apart they lie, without holding the stored arrays between them."""
         pieces = [self[rows[slice(*np.searchsorted(rows, [s.start, s.stop]))]] for s in self.stretches()]
+        columns: Arrays = {
+            name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in _COLUMNS
+        }
         return replace(
             self,
-            **{name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in _COLUMNS},
+            **columns,
             words={name: Words.joined([piece.words[name] for piece in pieces]) for name in self.words},
             extra={name: np.concatenate([piece.extra[name] for piece in pieces]) for name in self.extra},
         )

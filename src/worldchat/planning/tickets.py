@@ -20,14 +20,15 @@ class Tickets:
         self._code = CodeDigests(folder / "code.json")
 
     def issue(self, stage: str, labels: Iterable[str], settings: Mapping[str, Any]) -> str:
+        """`stage` is a module of worldchat.stages with a function `run`, or `module:function`."""
         ticket = {
             "stage": stage,
             "settings": settings,
             "simulated": self._simulated,
-            "code": self._code.of(f"worldchat.stages.{stage}"),
+            "code": self._code.of(f"worldchat.stages.{stage.partition(':')[0]}"),
         }
         text = json.dumps(ticket, indent=1, default=lambda section: section.model_dump(mode="json"))
-        path = self._folder / "-".join([stage, *labels]) / f"{digest(text.encode())}.json"
+        path = self._folder / "-".join([stage.replace(":", "."), *labels]) / f"{digest(text.encode())}.json"
         if not path.exists():
             replace_text(path, text)
         return str(path)

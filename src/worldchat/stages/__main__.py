@@ -52,7 +52,8 @@ def _run(ticket_path: Path, files: dict[str, Any], threads: int) -> None:
     for other in set(ticket_path.parent.glob("*.json")) - {ticket_path}:
         other.unlink()
     tuning.before_imports()
-    stage = importlib.import_module(f"worldchat.stages.{ticket['stage']}")
+    module, _, function = ticket["stage"].partition(":")
+    stage = importlib.import_module(f"worldchat.stages.{module}")
     if not getattr(stage, "USES_PANDAS", True):
         tuning.without_pandas()
     with ExitStack() as stack:
@@ -62,8 +63,9 @@ def _run(ticket_path: Path, files: dict[str, Any], threads: int) -> None:
             fcntl.flock(lock, fcntl.LOCK_EX)
         inputs = _paths(files["inputs"], Path)
         outputs = _paths(files["outputs"], lambda path: stack.enter_context(aside(path)))
-        stage.run(
-            Job(ticket["settings"], inputs, outputs, ticket_path.parents[2], threads, ticket["simulated"])
+        results, simulated = ticket_path.parents[2], ticket["simulated"]
+        getattr(stage, function or "run")(
+            Job(ticket["settings"], inputs, outputs, results, threads, simulated, ticket_path)
         )
 
 

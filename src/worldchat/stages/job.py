@@ -1,8 +1,19 @@
 """What a stage is given."""
 
+import hashlib
+import io
+import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from worldchat.results.atomic import aside, remove
+
+if TYPE_CHECKING:
+    import numpy as np
+
+_ROWS_AT_ONCE = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -16,3 +27,37 @@ class Job:
     results: Path
     threads: int
     simulated: bool
+    ticket: Path
+
+    def reuse_or(self, make: Callable[[], None], *data: "Path | np.ndarray", chat_rows: "np.ndarray") -> None:
+        """Makes the outputs, unless this job last ran with the same ticket, data and rows of the chat.
+
+        Added logs rerun every job that reads the chat. This spares those that learn from a few rows of it.
+        """
+        from pyarrow import csv
+
+        from worldchat.results.parquet import take_rows
+
+        digest = hashlib.sha256(self.ticket.read_bytes() + chat_rows.astype("int64").tobytes())
+        for item in data:
+            for part in sorted(item.iterdir()) if isinstance(item, Path) and item.is_dir() else [item]:
+                digest.update(part.read_bytes() if isinstance(part, Path) else part.tobytes())
+        for start in range(0, len(chat_rows), _ROWS_AT_ONCE):
+            text = io.BytesIO()
+            csv.write_csv(take_rows(self.inputs["chat"], chat_rows[start : start + _ROWS_AT_ONCE]), text)
+            digest.update(text.getvalue())
+        kept = self.results / "cache/reused" / self.ticket.parent.name / digest.hexdigest()[:16]
+        if kept.is_dir():
+            for name, path in self.outputs.items():
+                _copy(kept / name, path)
+            return
+        make()
+        remove(kept.parent)
+        with aside(kept) as partial:
+            partial.mkdir()
+            for name, path in self.outputs.items():
+                _copy(path, partial / name)
+
+
+def _copy(source: Path, target: Path) -> None:
+    (shutil.copytree if source.is_dir() else shutil.copy2)(source, target)

@@ -10,7 +10,7 @@ from worldchat.players.pages import Listing, yellow_pages
 from worldchat.results.arrays import read_arrays
 from worldchat.results.documents import write_document, write_status
 from worldchat.results.tables import write_table
-from worldchat.stages.conversations.loading import load_chat
+from worldchat.stages.conversations import load_chat
 from worldchat.stages.job import Job
 
 _COUNTED = {"directory": "Directory listings", "friends": "Friend suggestions", "bots": "Bot leads to check"}

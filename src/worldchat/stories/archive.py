@@ -14,6 +14,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.detection.models.specs import by_preference, specs_of
 from worldchat.detection.trained import trained_models
 from worldchat.errors import WorldchatError
+from worldchat.results.folder import Results
 from worldchat.results.parquet import read_parts, take_rows
 from worldchat.stories.excerpt import Excerpt, excerpts, is_player
 from worldchat.stories.language import Languages
@@ -48,25 +49,15 @@ class Archive:
 
 def open_archive(settings: "Settings") -> Archive:
     """Makes do with what there is: only the normalised logs are needed."""
-    results = Path(settings.results).expanduser()
-    chat, events = (results / "normalised" / f"{name}.parquet" for name in ("chat", "events"))
-    if not (chat.exists() and events.exists()):
-        raise WorldchatError(f"{results} holds no logs yet. `worldchat run` with the same config reads them.")
-
-    def current(cache: Path) -> bool:
-        # After `ingest` alone, the arrays of earlier logs may still lie there.
-        index = cache / "about.json"
-        return index.exists() and index.stat().st_mtime >= max(
-            part.stat().st_mtime for part in chat.iterdir()
-        )
-
-    corpus, models = results / "corpus", []
-    if current(corpus / "messages"):
-        trained = trained_models(results, story_grids(settings), by_preference(specs_of(settings)))
-        models = [model for model in trained if current(corpus / "words" / model.spec["tokeniser"])]
-        words = {corpus / "words" / model.spec["tokeniser"] for model in models}
-        messages = Messages.load(corpus / "messages", sorted(words))
+    results, models = Results.at(settings.results), []
+    results.check(results.chat, results.events)
+    # After `ingest` alone, the arrays of earlier logs may still lie there.
+    if results.is_current(results.message_arrays):
+        trained = trained_models(results.root, story_grids(settings), by_preference(specs_of(settings)))
+        models = [model for model in trained if results.is_current(results.words(model.spec["tokeniser"]))]
+        words = {results.words(model.spec["tokeniser"]) for model in models}
+        messages = Messages.load(results.message_arrays, sorted(words))
     else:
-        messages = encode_messages(read_parts(chat, MESSAGE_COLUMNS))
+        messages = encode_messages(read_parts(results.chat, MESSAGE_COLUMNS))
     languages = Languages(models, [activity.model_dump() for activity in settings.activities], messages)
-    return Archive(chat, events, messages, languages, settings.conversations)
+    return Archive(results.chat, results.events, messages, languages, settings.conversations)

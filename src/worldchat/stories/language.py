@@ -20,7 +20,9 @@ class _Ranker:
     def __init__(self, model: Model, activity: str, messages: Messages) -> None:
         self._model = model
         self._activity = activity
-        scores, lengths = self._scores(messages[np.arange(0, len(messages), 1 + len(messages) // _SAMPLE)])
+        scores, lengths = self._scores(
+            messages.gather(np.arange(0, len(messages), 1 + len(messages) // _SAMPLE))
+        )
         self._per_word = scores.sum() / max(lengths.sum(), 1)
         self._usual = np.sort(self._surplus(scores, lengths))
 

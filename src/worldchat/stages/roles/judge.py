@@ -18,7 +18,14 @@ from worldchat.stages.job import Job
 
 def run(job: Job) -> None:
     examples = RoleExamples.load(job.inputs["examples"])
-    tables = _judge(job, examples) if len(examples) else {name: [] for name in COLUMNS}
+    counterparts = Counterparts.of(examples, read_arrays(job.inputs["found"])[0], job.settings["miss_cost"])
+    data = [job.inputs[name] for name in ("examples", "spellings", "model", "validation")]
+    data += [counterparts.offsets, *counterparts.nearest.values()]
+    job.reuse_or(lambda: _write(job, examples, counterparts), *data, chat_rows=counterparts.rows)
+
+
+def _write(job: Job, examples: RoleExamples, counterparts: Counterparts) -> None:
+    tables = _judge(job, examples, counterparts) if len(examples) else {name: [] for name in COLUMNS}
     spellings = read_document(job.inputs["spellings"])
     for row in tables["predictions"]:
         row |= {
@@ -28,7 +35,7 @@ def run(job: Job) -> None:
         write_table(job.outputs[name], table_of(rows, COLUMNS[name]), job.simulated)
 
 
-def _judge(job: Job, examples: RoleExamples) -> dict[str, list[dict]]:
+def _judge(job: Job, examples: RoleExamples, counterparts: Counterparts) -> dict[str, list[dict]]:
     # Here, since a run without labels need not wait for scikit-learn to load.
     from threadpoolctl import threadpool_limits
 
@@ -36,7 +43,6 @@ def _judge(job: Job, examples: RoleExamples) -> dict[str, list[dict]]:
 
     # The folds take the threads, and a product's rounding may not depend on their number.
     threadpool_limits(1)
-    counterparts = Counterparts.of(examples, read_arrays(job.inputs["found"])[0], job.settings["miss_cost"])
     messages = Messages.load(job.inputs["messages"])
     training = examples.rows[np.repeat(~examples.test, np.diff(examples.offsets))]
     talks = fetch_talks(job.inputs["chat"], messages, counterparts.rows, counterparts.offsets, training)

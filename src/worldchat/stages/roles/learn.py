@@ -17,6 +17,10 @@ from worldchat.stages.job import Job
 
 def run(job: Job) -> None:
     examples = RoleExamples.load(job.inputs["examples"])
+    job.reuse_or(lambda: _learn(job, examples), job.inputs["examples"], chat_rows=examples.rows)
+
+
+def _learn(job: Job, examples: RoleExamples) -> None:
     used = {task: examples.labels[task][examples.labelled(task, test=False)].tolist() for task in TASKS}
     scheme = Scheme.of([TaxonomyEntry.model_validate(kind) for kind in job.settings["taxonomy"]], used)
     fold = assign_folds(examples, job.settings["folds"], job.settings["seed"])
