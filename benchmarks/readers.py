@@ -86,7 +86,8 @@ def read(logs: Path, results: Path) -> tuple[int, float, float]:
     (results / "chat").mkdir()
     settings = Input(chat=logs)
     started = time.process_time()
-    found = normalise(list_files(settings), settings, results / "chat", Cache(results / "cache"))
+    outputs = {"chat": results / "chat", "events": results / "events.parquet"}
+    found = normalise(list_files(settings), settings, outputs, Cache(results / "cache"))
     records = sum(file.account.records for file in found.files)
     return records, time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 

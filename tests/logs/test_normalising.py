@@ -6,6 +6,7 @@ from collections import Counter
 
 import pyarrow as pa
 import pytest
+from support.game_logs import write
 from support.tables import START, load, load_bytes, said, stamp, write_csv
 
 from worldchat.config.inputs import Input
@@ -14,7 +15,7 @@ from worldchat.logs import lines
 from worldchat.logs.discovery import list_files
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.normalising import normalise
-from worldchat.logs.parse import cache, ids, pieces, sealing
+from worldchat.logs.parse import cache, ids, pieces
 from worldchat.logs.parse.cache import Cache
 from worldchat.logs.parse.parsing import parse_into_cache
 
@@ -25,14 +26,15 @@ EVENTS = ("time", "type", "participants", "x", "y", "world")
 def shrink_parts(monkeypatch):
     monkeypatch.setattr(lines, "BLOCK", 400)
     monkeypatch.setattr(pieces, "PART_ROWS", 25)
-    for module in (pieces, sealing, cache):
+    for module in (pieces, cache):
         monkeypatch.setattr(module, "ROW_GROUP", 8)
 
 
 def on_disk(folder, settings, threads=1):
     out = folder / f"out{len(list(folder.glob('out*')))}"
     out.mkdir()
-    return normalise(list_files(settings), settings, out, Cache(folder / "cache"), threads)
+    outputs = {"chat": out, "events": folder / f"events-{out.name}.parquet"}
+    return normalise(list_files(settings), settings, outputs, Cache(folder / "cache"), threads)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -281,3 +283,33 @@ def test_files_parsed_ahead_by_several_jobs_are_not_parsed_again(tmp_path, caplo
     with caplog.at_level(logging.INFO, "worldchat"):
         assert on_disk(tmp_path, settings).chat == load(tmp_path / "logs").chat
     assert "Parsed 1 files, and took 2 from the cache" in caplog.text
+
+
+def server_day(day, players):
+    """A made-up day on a Minecraft server, with many reconnects and the lines that tell of each twice."""
+    draw, said = random.Random(day), []
+    for second in range(0, 1500, 7):
+        name = draw.choice(players)
+        bodies = draw.choice(
+            [
+                [f"{name}[/192.0.2.1:5] logged in with entity id 1", f"{name} joined the game"],
+                [f"{name} lost connection: Timed out", f"{name} left the game"],
+                [f"<{name}> it is {second}"],
+            ]
+        )
+        said += [f"[10:{second // 60:02}:{second % 60:02}] [Server thread/INFO]: {body}" for body in bodies]
+    return {f"logs/2020-04-{day:02}-1.log": said}
+
+
+def test_settled_files_do_not_depend_on_the_pieces_and_are_finished_once(tmp_path, monkeypatch):
+    write(tmp_path, server_day(1, ["Mira", "Quill"]) | server_day(2, ["Mira", "Brann"]))
+    whole, settings = load(tmp_path / "logs"), Input(chat=tmp_path / "logs")
+    assert "reconnect" in whole.events["type"].to_pylist()
+    shrink_parts(monkeypatch)
+    parted = on_disk(tmp_path, settings)
+    assert (parted.chat, parted.events) == (whole.chat, whole.events)
+    assert [file.account for file in parted.files] == [file.account for file in whole.files]
+    kept = {path: path.stat().st_mtime_ns for path in (tmp_path / "cache").iterdir()}
+    write(tmp_path, server_day(3, ["Mira", "Ysolde"]))
+    assert on_disk(tmp_path, settings).events[: len(whole.events)] == whole.events
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -78,10 +78,10 @@ def with_columns(table: pa.Table, **columns: Column | np.ndarray) -> pa.Table:
     return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
 
 
-def map_distinct(text: Column, change: Callable[[str], str | None]) -> pa.StringArray:
-    """Calls a Python function once for each distinct value."""
-    coded = whole(text).dictionary_encode()
-    return pa.array(map(change, coded.dictionary.to_pylist()), pa.string()).take(coded.indices)
+def map_distinct(values: Column, change: Callable[[Any], Any], kind: Any = None) -> pa.Array:
+    """Calls a Python function once for each distinct value. It gives text unless `kind` says otherwise."""
+    coded = whole(values).dictionary_encode()
+    return pa.array(map(change, coded.dictionary.to_pylist()), kind or pa.string()).take(coded.indices)
 
 
 def map_rows(text: pa.StringArray, rows: np.ndarray, change: Callable[[str], str | None]) -> pa.StringArray:

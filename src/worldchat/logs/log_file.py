@@ -11,10 +11,26 @@ from typing import IO, Any
 import pyarrow as pa
 
 from worldchat.logs import archives, decoding
+from worldchat.logs.identities import Holders, Roster
 from worldchat.logs.lines import Block, Lines, blocks
+from worldchat.logs.parse.pieces import Piece
 from worldchat.logs.values.stamps import Stamps
 
 HEAD = 1 << 16
+
+
+@dataclass
+class Settled:
+    """What the other files of its format mean for a file's rows. They are finished again when it changes."""
+
+    shift: int = 0
+    """The microseconds that take lines without a date to their day."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """Values for every row, such as `world`."""
+    accounts: dict[str, str] = field(default_factory=dict)
+    holders: Holders = field(default_factory=dict)
+    own: Any = None
+    """JSON from `Format.settle` for `Format.finish`."""
 
 
 @dataclass
@@ -32,8 +48,14 @@ class LogFile:
     columns: dict[str, Any] = field(default_factory=dict)
     patterns: list[dict[str, Any]] = field(default_factory=list)
     """`input.patterns`, each as its section's JSON."""
+    known_players: list[str] = field(default_factory=list)
+    """Names from other files, or from later in this one, that a first reading asked `players` about."""
     facts: dict[str, Any] = field(default_factory=dict)
-    """What `Format.read` wants `Format.finish` to know. It is cached as JSON."""
+    """What `Format.read` wants `Format.settle` to know. It is cached as JSON. `names`, of all in the file's
+    rows, and the roster's `players`, `unknown` and `sightings` are added to it."""
+    settled: Settled = field(default_factory=Settled)
+    pieces: dict[str, list[Piece]] = field(default_factory=dict)
+    """The rows as they were read, for `Format.settle`."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     table: pa.Table | None = None
@@ -44,6 +66,13 @@ class LogFile:
     def fresh(self) -> "LogFile":
         """The same file and settings, with nothing read yet."""
         return replace(self, facts={}, notes=[], warnings=[], position=0)
+
+    def rows(self, kind: str) -> Iterator[pa.Table]:
+        return (piece.read() for piece in self.pieces.get(kind, ()))
+
+    @cached_property
+    def players(self) -> Roster:
+        return Roster(self.known_players)
 
     @property
     def name(self) -> str:

@@ -1,7 +1,9 @@
-"""A player's name as logged, and the name that the normalised logs give them."""
+"""Players' names: where a text holds one, and which name the normalised logs give them."""
 
 import re
 from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +12,9 @@ import pyarrow.compute as pc
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import Column, map_distinct, map_rows, one_label, whole, with_columns, with_items
-from worldchat.logs.pseudonyms import Mentions, local_secret, pseudonym
+from worldchat.logs.pseudonyms import local_secret, pseudonym
+from worldchat.results.atomic import aside
+from worldchat.results.parquet import read_parquet, write_parquet
 
 # How a word matches a name, the surest first.
 FULL, PART, LOOSE = range(3)
@@ -18,13 +22,95 @@ LONGEST_NAME = 32
 _SHORTEST_PART = 3
 
 
-class PlayerNames:
-    """Applies `input.aliases` and `input.pseudonymise`, which is all of the settings that it reads."""
+_STORED = "names.parquet"
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_LETTER = rf"[^\W_{_UNSPACED}]"
+# In scripts without spaces a name may start at any character.
+_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+")
+_INSIDE_WORD = re.compile(rf"(?<={_LETTER}){_LETTER}")
+# Shorter names, in another letter case, are more likely words.
+_ANY_CASE_FROM = 3
+# Those of Minecraft and its plugins, of terminals, and of Quake's and Source's descendants.
+_COLOUR = re.compile(r"(?i)[§&]#[0-9a-f]{6}|[§&?][0-9a-fk-orx]|\x1b\[[\d;]*m|\^\d|\x07[0-9a-f]{6}")
 
-    def __init__(self, settings: Input) -> None:
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    name: str
+
+
+class NameFinder:
+    """Finds names as whole words in text, the longest first."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self._by_first_word: dict[str, list[tuple[str, int]]] = {}
+        self.update(names)
+
+    def update(self, names: Iterable[str]) -> None:
+        for name in names:
+            if word := _WORD.search(name):
+                self._by_first_word.setdefault(word[0].lower(), []).append((name, word.start()))
+
+    def may_start_in(self, text: str) -> bool:
+        words = _WORD.findall(f"{text} {_COLOUR.sub('', text)}" if _COLOUR.search(text) else text)
+        return any(word.lower() in self._by_first_word for word in words)
+
+    def find(self, text: str, any_case: bool = True) -> list[Mention]:
+        """Colour codes may stand before a name or inside it."""
+        found = self._in_plain(text, any_case)
+        if not (codes := list(_COLOUR.finditer(text))):
+            return found
+        places = sorted(set(range(len(text))).difference(*(range(*code.span()) for code in codes)))
+        for start, end, name in self._in_plain("".join(text[place] for place in places), any_case):
+            found.append(Mention(places[start], places[end - 1] + 1, name))
+        apart: list[Mention] = []
+        for mention in sorted(found, key=lambda mention: (mention.start, -mention.end)):
+            if not apart or mention.start >= apart[-1].end:
+                apart.append(mention)
+        return apart
+
+    def _in_plain(self, text: str, any_case: bool) -> list[Mention]:
+        found, done = [], 0
+        for word in _WORD.finditer(text):
+            fits = []
+            for name, lead in self._by_first_word.get(word[0].lower(), ()):
+                start = word.start() - lead
+                seen = text[start : start + len(name)]
+                loosely = any_case and len(name) >= _ANY_CASE_FROM and seen.lower() == name.lower()
+                if (
+                    start >= done
+                    and (seen == name or loosely)
+                    and not _INSIDE_WORD.match(text, start + len(name))
+                ):
+                    fits.append((len(name), seen == name, start, name))
+            if fits:
+                length, _, start, name = max(fits)
+                found.append(Mention(start, done := start + length, name))
+        return found
+
+    def replace(self, text: str, change: Callable[[str], str], any_case: bool = True) -> str:
+        for start, end, name in reversed(self.find(text, any_case)):
+            text = text[:start] + change(name) + text[end:]
+        return text
+
+
+def other_names(folder: Path) -> dict[str, str]:
+    """The former names, nicknames and aliases in a folder of normalised logs, each with its player."""
+    if not (folder / _STORED).exists():
+        return {}
+    return dict(zip(*read_parquet(folder / _STORED).to_pydict().values(), strict=True))
+
+
+class PlayerNames:
+    """From a name as logged to the name in the normalised logs, by `input.aliases`, `input.pseudonymise`
+    and, given their `folder`, the renames that the logs showed."""
+
+    def __init__(self, settings: Input, folder: Path | None = None) -> None:
         self._kept: dict[str, str] = {}
+        self._stored = other_names(folder) if folder else {}
         self._secret = local_secret() if settings.pseudonymise else None
-        self._mentions: Mentions | None = None
+        self._finder: NameFinder | None = None
         for alias in settings.aliases:
             name = one_label(alias.name)
             for other in set(map(one_label, alias.also)) - {name}:
@@ -43,6 +129,24 @@ class PlayerNames:
             f"Setting `input.aliases`: the names of {name} go in a circle. Keep one of them."
         )
 
+    def learn(self, others: dict[str, str], logged: Iterable[str]) -> None:
+        """Takes the other names that the logs show. An alias of a former name holds for its player."""
+        aliased = {*self._kept, *self._kept.values()}
+        for other, player in others.items():
+            if other not in aliased:
+                self._kept[other] = player
+            elif (alias := self._last_in_chain(other)) != (name := self._last_in_chain(player)):
+                self._kept[name] = alias
+        self._kept = {other: self._last_in_chain(other) for other in self._kept}
+        if self._secret:
+            self._finder = NameFinder({*logged, *self._kept, *self._kept.values()})
+
+    def save(self, folder: Path) -> None:
+        names = sorted((self._masked(other), self.of(other)) for other in self._kept)
+        columns = [pa.array([pair[side] for pair in names], pa.string()) for side in (0, 1)]
+        with aside(folder / _STORED) as path:
+            write_parquet(path, pa.table(columns, ["name", "player"]))
+
     @property
     def changes_any(self) -> bool:
         return bool(self._kept or self._secret)
@@ -52,42 +156,43 @@ class PlayerNames:
         return self._kept.get(name := one_label(logged), name)
 
     def of(self, logged: str) -> str:
-        return pseudonym(self.kept(logged), self._secret) if self._secret else self.kept(logged)
+        stored = self._stored and self._stored.get(self._masked(one_label(logged)))
+        return stored or self._masked(self.kept(logged))
+
+    def _masked(self, name: str) -> str:
+        return pseudonym(name, self._secret) if self._secret else name
 
     def column(self, logged: Column) -> pa.StringArray:
         return map_distinct(logged, self.of)
 
-    def look_for(self, players: Iterable[str]) -> None:
-        """Names the players whose mentions are to be replaced."""
-        self._mentions = Mentions(
-            {name: self.of(name) for name in {*players, *self._kept, *self._kept.values()}}
-        )
-
     def in_text(self, text: str, any_case: bool = True) -> str:
-        return self._mentions.replace(text, any_case) if self._mentions else text
+        """Under `pseudonymise`, the text with every name that the logs or the aliases know replaced."""
+        return self._finder.replace(text, self.of, any_case) if self._finder else text
 
     def apply(self, rows: pa.Table) -> pa.Table:
         """Chat or events with every name replaced."""
+        if not self.changes_any:
+            return rows
         changed = {}
         for name, column in zip(rows.column_names, rows.columns, strict=True):
             if name in ("speaker", "recipient"):
                 changed[name] = self.column(column)
             elif name == "participants":
                 changed[name] = with_items(column, self.column)
-            elif self._mentions and name == "text":
+            elif self._finder and name == "text":
                 changed[name] = map_rows(
-                    whole(column), _may_mention(whole(column), self._mentions), self.in_text
+                    whole(column), _may_mention(whole(column), self._finder), self.in_text
                 )
-            elif self._mentions and name in ("name", "channel", "world"):
+            elif self._finder and name in ("name", "channel", "world"):
                 changed[name] = map_distinct(column, lambda value: self.in_text(value, any_case=False))
         return with_columns(rows, **changed)
 
 
-def _may_mention(text: pa.StringArray, mentions: Mentions) -> np.ndarray:
+def _may_mention(text: pa.StringArray, finder: NameFinder) -> np.ndarray:
     """Looks at each distinct token once, so that only messages with a name's first word reach Python."""
     tokens = pc.ascii_split_whitespace(text)
     coded = tokens.flatten().dictionary_encode()
-    suspect = np.array([mentions.may_start_in(token) for token in coded.dictionary.to_pylist()], bool)
+    suspect = np.array([finder.may_start_in(token) for token in coded.dictionary.to_pylist()], bool)
     rows = np.zeros(len(text), bool)
     rows[pc.list_parent_indices(tokens).to_numpy()[suspect[coded.indices.to_numpy()]]] = True
     return rows

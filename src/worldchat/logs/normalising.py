@@ -1,8 +1,9 @@
 """From the user's logs to the two normalised tables: parse, merge, rename, place and check."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -13,29 +14,32 @@ import pyarrow.compute as pc
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs import schema
-from worldchat.logs.cells import flags, map_distinct, microseconds, whole, with_columns
+from worldchat.logs.cells import flags, with_columns
 from worldchat.logs.combine.checks import NEAR, Checks
+from worldchat.logs.combine.events import MergedEvents
 from worldchat.logs.combine.ignoring import Ignoring
-from worldchat.logs.combine.merging import merge
-from worldchat.logs.combine.placing import Places, to_end_of_minute
-from worldchat.logs.combine.speech import Parties, numbers_in, speech_parts
+from worldchat.logs.combine.merging import Stretch, count_rows, merge
+from worldchat.logs.combine.speech import placed, speech_parts
 from worldchat.logs.discovery import Listed
 from worldchat.logs.names import PlayerNames
-from worldchat.logs.parse.cache import Cache, Reading
+from worldchat.logs.parse.cache import Cache, ParsedFile
 from worldchat.logs.parse.detection import EMPTY, UNKNOWN
 from worldchat.logs.parse.ids import hash_text
 from worldchat.logs.parse.parsing import Parser
 from worldchat.logs.parse.pieces import Background, Piece
+from worldchat.results.parquet import write_parquet_pieces
 
 _SHOWN = 5
+_HASHES_AT_ONCE = 1 << 23
 
 
 @dataclass(frozen=True)
 class Normalised:
     parts: list[Piece]
     """The chat, in time order."""
-    events: pa.Table
-    files: list[Reading]
+    event_parts: list[Piece]
+    files: list[ParsedFile]
+    names: PlayerNames
     notes: list[str]
     warnings: list[str]
 
@@ -43,31 +47,37 @@ class Normalised:
     def chat(self) -> pa.Table:
         return pa.concat_tables([schema.CHAT.empty_table(), *(part.read() for part in self.parts)])
 
+    @cached_property
+    def events(self) -> pa.Table:
+        return pa.concat_tables([schema.EVENTS.empty_table(), *(part.read() for part in self.event_parts)])
+
 
 def normalise(
     files: Sequence[Listed],
     settings: Input,
-    folder: Path | None = None,
+    outputs: Mapping[str, Path] | None = None,
     cache: Cache | None = None,
     threads: int = 1,
 ) -> Normalised:
-    """Writes the chat's parts into `folder`, or keeps them in memory."""
-    names = PlayerNames(settings)
-    ignoring = Ignoring(settings, names)
+    """Writes to the `outputs`, a folder for `chat` and a file for `events`, or keeps the rows in memory."""
+    names, cache, outputs = PlayerNames(settings), cache or Cache(), outputs or {}
+    Ignoring(settings, names)  # A wrong setting is found before the logs are read.
     zoned = any((file.get("timezone") or settings.timezone) != "UTC" for file in files)
     with Background(threads) as background:
-        parser = Parser(settings, cache or Cache(), background)
-        readings = parser.read(files)
-        _check_readable(readings, settings)
-        if settings.pseudonymise:
-            names.look_for(parser.players)
-        parts = _chat(readings, zoned, names, ignoring, folder, background)
-    events, from_table = _events(readings, zoned, names)
-    _check_given_ids("chat", parts, readings)
-    _check_given_ids("events", [Piece(len(events), table=events)], readings)
-    events, moved = to_end_of_minute(events, from_table, parts, settings.event_time)
-    events, warnings = _place_and_check(events, parts)
-    notes = _passed_over(readings)
+        parser = Parser(settings, cache, background)
+        parsed = parser.read(files)
+        _check_readable(parsed, settings)
+        names.learn(parser.other_names, (name for file in parsed for name in file.facts.get("names", ())))
+        ignoring = Ignoring(settings, names)
+        with cache.scratch() as scratch:
+            stretches = merge(parsed, "chat", zoned, scratch)
+            parts = _chat(stretches, parsed, names, ignoring, outputs.get("chat"), background)
+            events = MergedEvents(parsed, zoned, scratch, names.apply)
+            _check_given_ids("chat", parts, parsed, scratch)
+            _check_given_ids("events", events.pieces, parsed, scratch)
+            moved = events.move_to_end_of_minute(settings.event_time, parts)
+            event_parts, warnings = _place_and_check(events, parts, outputs.get("events"))
+    notes = _passed_over(parsed)
     if moved and settings.event_time == "auto":
         notes.append(
             "The events are stamped to the minute and the chat is not, so each was moved to its minute's "
@@ -77,29 +87,30 @@ def normalise(
         warnings.append(f"`input.ignore_speakers` lists {names.in_text(unused)}, who never spoke.")
     if not parts:
         warnings.append("The logs hold no messages.")
-    for reading in readings:
-        reading.account.file = names.in_text(reading.account.file, any_case=False)
+    for file in parsed:
+        file.account.file = names.in_text(file.account.file, any_case=False)
     return Normalised(
         parts,
-        events,
-        readings,
-        [names.in_text(note, any_case=False) for reading in readings for note in reading.notes] + notes,
-        [names.in_text(text, any_case=False) for reading in readings for text in reading.warnings] + warnings,
+        event_parts,
+        parsed,
+        names,
+        [names.in_text(note, any_case=False) for file in parsed for note in file.notes] + notes,
+        [names.in_text(text, any_case=False) for file in parsed for text in file.warnings] + warnings,
     )
 
 
-def rejected_rows(readings: Sequence[Reading], with_text: bool = True) -> Iterator[pa.Table]:
+def rejected_rows(parsed: Sequence[ParsedFile], with_text: bool = True) -> Iterator[pa.Table]:
     """`file`, `line`, `reason` and `text`, in pieces."""
-    for reading in readings:
-        for piece in reading.pieces["rejected"]:
-            table = piece.read().add_column(0, "file", pa.repeat(reading.account.file, piece.rows))
+    for file in parsed:
+        for piece in file.pieces["rejected"]:
+            table = piece.read().add_column(0, "file", pa.repeat(file.account.file, piece.rows))
             yield table if with_text else with_columns(table, text=pa.nulls(piece.rows, pa.string()))
 
 
-def _check_readable(readings: Sequence[Reading], settings: Input) -> None:
-    accounts = [reading.account for reading in readings]
+def _check_readable(parsed: Sequence[ParsedFile], settings: Input) -> None:
+    accounts = [file.account for file in parsed]
     if accounts and all(account.format in (UNKNOWN, EMPTY) for account in accounts):
-        hints = [text for reading in readings for text in reading.warnings][:_SHOWN]
+        hints = [text for file in parsed for text in file.warnings][:_SHOWN]
         if all(account.format == EMPTY for account in accounts):
             raise WorldchatError(
                 f"{_some([account.file for account in accounts])}: empty, so there is no chat."
@@ -108,7 +119,7 @@ def _check_readable(readings: Sequence[Reading], settings: Input) -> None:
         raise WorldchatError("\n".join([fault, *(hints or ["Describe their lines in `input.patterns`."])]))
     rejected, records = sum(a.rejected for a in accounts), sum(a.records for a in accounts)
     if rejected and rejected / records > settings.max_rejected:
-        tables = rejected_rows(readings, with_text=not settings.pseudonymise)
+        tables = rejected_rows(parsed, with_text=not settings.pseudonymise)
         rows = islice((row for table in tables for row in table.slice(0, _SHOWN).to_pylist()), _SHOWN)
         shown = [
             f"  {row['file']}, line {row['line']}: {row['reason']}"
@@ -126,35 +137,31 @@ def _some(files: list[str]) -> str:
     return ", ".join(files[:3]) + (f" and {len(files) - 3:,} more" if len(files) > 3 else "")
 
 
-def _passed_over(readings: Sequence[Reading]) -> list[str]:
-    unknown = [reading.account.file for reading in readings if reading.account.format == UNKNOWN]
+def _passed_over(parsed: Sequence[ParsedFile]) -> list[str]:
+    unknown = [file.account.file for file in parsed if file.account.format == UNKNOWN]
     return [f"Not read, being in no known format: {_some(unknown)}."] if unknown else []
 
 
 def _chat(
-    readings: Sequence[Reading],
-    zoned: bool,
+    stretches: Iterator[Stretch],
+    parsed: Sequence[ParsedFile],
     names: PlayerNames,
     ignoring: Ignoring,
     folder: Path | None,
     background: Background,
 ) -> list[Piece]:
     parts = []
-    for stretch in merge(readings, "chat", zoned):
-        piece, file = stretch.piece, stretch.file
-        if ignoring.any or names.changes_any or not piece.is_parquet:
+    for piece, file in stretches:
+        if ignoring.any or names.changes_any:
             table = piece.read()
             if ignoring.any:
                 ignored = ignoring.rows(table)
-                for number, count in _counts(file[ignored]):
-                    readings[number].account.skipped += count
+                count_rows(parsed, file[ignored], "skipped")
                 table, file = table.filter(~ignored), file[~ignored]
             if not len(table):
                 continue
-            table, time = names.apply(table) if names.changes_any else table, microseconds(table)
-            piece = Piece(len(table), [int(time[0])], int(time[-1]), table=table)
-        for number, count in _counts(file):
-            readings[number].account.messages += count
+            piece = Piece.of(names.apply(table))
+        count_rows(parsed, file, "messages")
         if folder is None:
             parts.append(background.submit(replace, piece, small=True))
         else:
@@ -164,42 +171,10 @@ def _chat(
     return [part.result() for part in parts]
 
 
-def _counts(file: np.ndarray) -> list[tuple[int, int]]:
-    counts = np.bincount(file)
-    return [(number, int(counts[number])) for number in np.flatnonzero(counts).tolist()]
-
-
-def _events(readings: Sequence[Reading], zoned: bool, names: PlayerNames) -> tuple[pa.Table, np.ndarray]:
-    """Also returns which of them came from tables."""
-    stretches = list(merge(readings, "events", zoned))
-    events = pa.concat_tables(
-        [schema.EVENTS.empty_table(), *(s.piece.read().cast(schema.EVENTS) for s in stretches)]
-    )
-    file = np.concatenate([np.zeros(0, np.int32), *(stretch.file for stretch in stretches)])
-    for number, count in _counts(file):
-        readings[number].account.events += count
-    events = with_columns(events, type=_one_spelling(whole(events["type"])))
-    from_table = np.array([reading.account.format == "table" for reading in readings], bool)[file]
-    return names.apply(events) if names.changes_any else events, from_table
-
-
-def _one_spelling(types: pa.StringArray) -> pa.StringArray:
-    """Types that differ in letter case alone take the commonest spelling."""
-    counts = Counter({entry["values"]: entry["counts"] for entry in types.value_counts().to_pylist()})
-    commonest = {name.casefold(): name for name in sorted(counts, key=lambda name: (counts[name], name))}
-    return (
-        types
-        if len(commonest) == len(counts)
-        else map_distinct(types, lambda name: commonest[name.casefold()])
-    )
-
-
-def _check_given_ids(kind: str, parts: list[Piece], readings: Sequence[Reading]) -> None:
-    if not parts or not any(piece.given_ids for reading in readings for piece in reading.pieces[kind]):
+def _check_given_ids(kind: str, parts: list[Piece], parsed: Sequence[ParsedFile], scratch: Cache) -> None:
+    if not parts or not any(piece.given_ids for file in parsed for piece in file.pieces[kind]):
         return
-    hashes = np.concatenate([hash_text(part.read(["id"])[0]) for part in parts])
-    hashes.sort()
-    if not len(repeated := hashes[1:][hashes[1:] == hashes[:-1]]):
+    if not len(repeated := _repeated_hashes(parts, scratch)):
         return
     columns = (part.read(["id"])[0] for part in parts)
     suspects = Counter(
@@ -208,9 +183,9 @@ def _check_given_ids(kind: str, parts: list[Piece], readings: Sequence[Reading])
     id_, count = suspects.most_common(1)[0]
     if count > 1:
         files = [
-            reading.account.file
-            for reading in readings
-            if any(flags(pc.equal(piece.read(["id"])[0], id_)).any() for piece in reading.pieces[kind])
+            file.account.file
+            for file in parsed
+            if any(flags(pc.equal(piece.read(["id"])[0], id_)).any() for piece in file.pieces[kind])
         ]
         raise WorldchatError(
             f"{_some(files)}: the id {id_[:60]!r} is given to {count} different rows. Give each row its own id, "
@@ -218,12 +193,30 @@ def _check_given_ids(kind: str, parts: list[Piece], readings: Sequence[Reading])
         )
 
 
-def _place_and_check(events: pa.Table, parts: list[Piece]) -> tuple[pa.Table, list[str]]:
-    parties, worlds = Parties.of(events), events["world"].unique()
-    world = numbers_in(events["world"], worlds)
-    places = Places(events, parties, world)
-    checks = Checks(events, parties, world, sum(part.rows for part in parts))
-    for speech in speech_parts(parts, parties.players, worlds, 2 * NEAR):
-        places.add(speech)
-        checks.add(speech)
-    return places.events(), list(checks.warnings())
+def _repeated_hashes(parts: list[Piece], scratch: Cache) -> np.ndarray:
+    """Of the ids. They are sorted in parts, and compared a range of values at a time."""
+    tables = (pa.table({"hash": np.sort(hash_text(part.read(["id"])[0]))}) for part in parts)
+    runs = [scratch.keep(Piece(len(table), table.nbytes, table=table)) for table in tables]
+    ranges, repeated = sum(run.rows for run in runs) // _HASHES_AT_ONCE + 1, []
+    for number in range(ranges):
+        bounds = np.array([(2**64 - 1) * end // ranges for end in (number, number + 1)], np.uint64)
+        columns = (run.read()[0].to_numpy() for run in runs)
+        hashes = np.sort(np.concatenate([c[slice(*np.searchsorted(c, bounds))].copy() for c in columns]))
+        repeated.append(hashes[1:][hashes[1:] == hashes[:-1]][:100])
+    return np.concatenate(repeated)
+
+
+def _place_and_check(
+    events: MergedEvents, parts: list[Piece], path: Path | None
+) -> tuple[list[Piece], list[str]]:
+    checks = Checks(events, sum(part.rows for part in parts))
+    chat = map(checks.add, speech_parts(parts, checks.players, checks.worlds, 2 * NEAR))
+    tables = filter(len, placed(events, chat, checks.players, checks.worlds))
+    if path is None:
+        pieces = [Piece.of(table) for table in tables]
+    else:
+        options = {"use_dictionary": ["world", "type", "name"], "write_statistics": ["time"]}
+        write_parquet_pieces(path, schema.EVENTS, tables, **options)
+        pieces = [Piece(len(events), path=path)] if len(events) else []
+    deque(chat, 0)  # The checks also see the chat after the last event.
+    return pieces, list(checks.warnings())

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.config.patterns import PARTICIPANT, Pattern
+from worldchat.logs.cells import map_distinct
 from worldchat.logs.formats.shared import matching
 from worldchat.logs.formats.shared.clocks import Calendar
 from worldchat.logs.lines import Lines
@@ -99,7 +100,7 @@ def _as_rows(found: pa.Table, pattern: Pattern) -> pa.Table:
         parts = [found[name] for name in ("date", "time") if name in pattern.groups]
         columns["stamp"] = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*parts, " "))
         if pattern.time_format:
-            columns["stamp"] = matching.each_distinct(columns["stamp"], lambda text: _respelt(text, pattern))
+            columns["stamp"] = map_distinct(columns["stamp"], lambda text: _respelt(text, pattern))
     names = [
         pc.replace_substring(found[name], pattern.separator, "\0") if name == "participants" else found[name]
         for name in pattern.groups

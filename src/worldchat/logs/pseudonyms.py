@@ -3,22 +3,13 @@
 import hashlib
 import hmac
 import os
-import re
 import secrets
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 
 from worldchat.errors import WorldchatError
 
 _SYLLABLES = [consonant + vowel for consonant in "bcdfghjklmnpqrstvwxz" for vowel in "aeiou"]
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_LETTER = rf"[^\W_{_UNSPACED}]"
-# In scripts without spaces a name may start at any character.
-_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+")
-_INSIDE_WORD = re.compile(rf"(?<={_LETTER}){_LETTER}")
-# Shorter names, in another letter case, are more likely words.
-_ANY_CASE_FROM = 3
 
 
 def secret_file() -> Path:
@@ -64,38 +55,3 @@ def pseudonym(name: str, secret: bytes) -> str:
     """One of 10^14 words that can be spoken, and that every tokeniser keeps whole."""
     number = int.from_bytes(hmac.digest(secret, name.encode(), "sha256"))
     return "".join(_SYLLABLES[number // 100**place % 100] for place in range(7)).capitalize()
-
-
-class Mentions:
-    """Finds names as whole words in text, the longest first, and replaces them."""
-
-    def __init__(self, replacements: Mapping[str, str]) -> None:
-        self._by_first_word: dict[str, list[tuple[str, int, str]]] = {}
-        for name in sorted(replacements, key=lambda name: (-len(name), name)):
-            if word := _WORD.search(name):
-                self._by_first_word.setdefault(word[0].lower(), []).append(
-                    (name, word.start(), replacements[name])
-                )
-
-    def may_start_in(self, text: str) -> bool:
-        return any(word.lower() in self._by_first_word for word in _WORD.findall(text))
-
-    def replace(self, text: str, any_case: bool = True) -> str:
-        kept, done = [], 0
-        for word in _WORD.finditer(text):
-            fits = []
-            for name, lead, replacement in self._by_first_word.get(word[0].lower(), ()):
-                start = word.start() - lead
-                found = text[start : start + len(name)]
-                loosely = any_case and len(name) >= _ANY_CASE_FROM and found.lower() == name.lower()
-                if (
-                    start >= done
-                    and (found == name or loosely)
-                    and not _INSIDE_WORD.match(text, start + len(name))
-                ):
-                    fits.append((len(name), found == name, start, replacement))
-            if fits:
-                length, _, start, replacement = max(fits)
-                kept += [text[done:start], replacement]
-                done = start + length
-        return "".join(kept) + text[done:]

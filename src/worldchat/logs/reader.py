@@ -9,8 +9,9 @@ of the columns of `schema.CHAT` or `schema.EVENTS`, in the order of the file.
 - `time` is a timestamp without a zone for the log's local clock, or with one for a known instant. The
   two columns that `LogFile.times` gives may stand in its place.
 - A row without a time, a speaker (chat) or a type (events) is rejected. A message without text is empty.
-- Other columns are kept for `Format.finish` and then dropped. They are cached under the results, so
-  they hold a digest of an account, never its id.
+- In a format with `settle`, the column `account` of chat and `accounts` of events give each account one
+  name in all files. They hold an `identities.account_key`, or nothing for those who go by their names.
+- `LogFile.players` takes the names that a file shows to be players, and knows those of the other files.
 
 Each row counts as a record, and so does each line that gives no row.
 """
@@ -22,6 +23,9 @@ import pyarrow as pa
 
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
+from worldchat.times import MICROSECONDS
+
+LINK_REACH = 120 * MICROSECONDS
 
 
 @dataclass
@@ -42,21 +46,6 @@ class Batch:
     """Records passed over, in a format without `lines`."""
 
 
-@dataclass
-class Parsed:
-    """A whole file's rows, for `Format.finish` to replace.
-
-    The tables have every column of their schema, the reader's own, and some to be passed along as they
-    are: `line`, `utc` (whether `time`, which has no zone here, is in UTC already) and `digest` (of the
-    content as logged, so that a renamed speaker or world leaves ids alone).
-    """
-
-    log: LogFile
-    """With the `facts` that the reader left, whether it ran now or in an earlier run."""
-    chat: pa.Table
-    events: pa.Table
-
-
 @dataclass(frozen=True)
 class Format:
     detect: Callable[[LogFile], float]
@@ -64,7 +53,13 @@ class Format:
     0.9 wins, or else the highest. A table with a known header gives 0.8, and only a table's suffix 0.1."""
     read: Callable[[LogFile], Iterator[Batch]]
     """Parses one file by itself. The result is cached, so it depends on nothing but the `LogFile`."""
-    finish: Callable[[list[Parsed]], None] | None = None
-    """Settles what needs other files. It runs on every run, on all files of the format in the order of
-    the input, before zones, ids and overlaps are dealt with. It may change any column, and drop rows,
-    which then count as skipped, or add them. Its `note` and `warn` reach the user."""
+    settle: Callable[[list[LogFile]], None] | None = None
+    """Fills each file's `settled` from the `facts` of all files of the format, in the order of the input.
+    It runs on every run. Its `note` and `warn` reach the user."""
+    finish: Callable[[pa.Table, LogFile], pa.Table] | None = None
+    """Changes a piece of chat or events by `settled.own`. Rows that it drops count as skipped. The piece
+    has every column of its schema, `line`, `utc` (whether `time`, which has no zone here, is in UTC
+    already) and `digest` (of the content as logged, so that a change leaves ids alone)."""
+    link_events: Callable[[pa.Table], pa.Array] | None = None
+    """The type of each of the format's merged events, or null to drop it, judged by the events within
+    `LINK_REACH` of it."""

@@ -1,6 +1,6 @@
 """Versioned Parquet files, and folders of parts that read as one ordered table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,12 @@ ROW_GROUP = 1 << 16
 def write_parquet(path: Path, table: pa.Table, **options: Any) -> None:
     stamped = table.replace_schema_metadata({_VERSION_KEY: str(FORMAT_VERSION)})
     pq.write_table(stamped, path, **{"row_group_size": ROW_GROUP, **options})
+
+
+def write_parquet_pieces(path: Path, schema: pa.Schema, tables: Iterable[pa.Table], **options: Any) -> None:
+    with pq.ParquetWriter(path, schema.with_metadata({_VERSION_KEY: str(FORMAT_VERSION)}), **options) as file:
+        for table in tables:
+            file.write_table(table, ROW_GROUP)
 
 
 def open_parts(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:

@@ -14,7 +14,6 @@ from worldchat.logs.parse.cleaning import REJECTED
 from worldchat.logs.pseudonyms import private_cache
 from worldchat.results.atomic import remove
 from worldchat.results.documents import write_document, write_status
-from worldchat.results.parquet import write_parquet
 from worldchat.results.tables import table_of, write_table
 from worldchat.stages.job import Job
 from worldchat.times import to_text
@@ -38,10 +37,8 @@ def run(job: Job) -> None:
     if job.simulated:
         files = [{"path": str(job.inputs[role]), "role": role, "named": True} for role in ("chat", "events")]
     job.outputs["chat"].mkdir()
-    logs = normalise(files, settings, job.outputs["chat"], _cache(job, settings), job.threads)
-    write_parquet(
-        job.outputs["events"], logs.events, use_dictionary=["world", "type", "name"], write_statistics=False
-    )
+    logs = normalise(files, settings, job.outputs, _cache(job, settings), job.threads)
+    logs.names.save(job.outputs["chat"].parent)
 
     header = REJECTED.insert(0, pa.field("file", pa.string())).empty_table()
     rejected = rejected_rows(logs.files, with_text=not settings.pseudonymise)
@@ -58,7 +55,7 @@ def run(job: Job) -> None:
         log.warning("Warning: %s", warning)
     for note in logs.notes:
         log.info("Note: %s", note)
-    reason = None if logs.parts or len(logs.events) else "the logs hold no messages and no events."
+    reason = None if logs.parts or logs.event_parts else "the logs hold no messages and no events."
     write_status(job.outputs["status"], _summary(logs, job.simulated), reason)
 
 
@@ -84,7 +81,7 @@ def _summary(logs: Normalised, simulated: bool) -> str:
         f"Read {counted(total['messages'], 'message')} and {counted(total['events'], 'event')} from {source}"
     ]
     if logs.parts:
-        lines[0] += f", {to_text(logs.parts[0].starts[0])[:10]} to {to_text(logs.parts[-1].last)[:10]}"
+        lines[0] += f", {to_text(logs.parts[0].first)[:10]} to {to_text(logs.parts[-1].last)[:10]}"
     lines[0] += "."
     if left_out := [f"{total[name]:,} {words}" for name, words in _LEFT_OUT.items() if total[name]]:
         lines.append(f"Left out: {', '.join(left_out)}.")

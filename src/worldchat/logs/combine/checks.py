@@ -1,12 +1,16 @@
 """Signs that the logs do not fit together. Each gives a warning, and none changes a row."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from worldchat.logs.cells import microseconds
+from worldchat.logs.combine.events import MergedEvents
 from worldchat.logs.combine.speech import Parties, Speech
+from worldchat.logs.schema import EVENTS
 from worldchat.times import MICROSECONDS, to_text
 
 HOUR = 3600 * MICROSECONDS
@@ -20,12 +24,17 @@ _SAMPLE = 2000
 class Checks:
     """Sees the chat part by part. Its samples do not depend on where the parts are cut."""
 
-    def __init__(self, events: pa.Table, parties: Parties, world: np.ndarray, messages: int) -> None:
-        self._events, self._parties = events, parties
-        self._spoke = np.zeros(len(parties.players) + 1, bool)
-        self._has_chat = np.zeros(world.max(initial=0) + 2, bool)
-        self._world = world
-        time = microseconds(events)
+    def __init__(self, events: MergedEvents, messages: int) -> None:
+        self._events, self._chat_spread, self._event_spread = events, _Spread(messages), _Spread(len(events))
+        self.players, self.worlds = (pa.array(list(n), pa.string()) for n in (events.players, events.worlds))
+        self._spoke = np.zeros(len(self.players) + 1, bool)
+        self._has_chat = np.zeros(len(self.worlds) + 1, bool)
+        samples = [EVENTS.empty_table()]
+        for table in events:
+            rows = self._event_spread.add(time=microseconds(table), **{a: table[a].to_numpy() for a in "xy"})
+            samples.append(table.take(rows))
+        sample = pa.concat_tables(samples)
+        time, parties = microseconds(sample), Parties.of(sample, self.players)
         if len(parties.event):
             pairs = slice(None, None, len(parties.event) // _SAMPLE + 1)
             time, self._player = time[parties.event[pairs]], parties.player[pairs]
@@ -35,50 +44,38 @@ class Checks:
             self._player = np.full(len(time), -1)
         self._until = time + _SHIFTS[:, None] + NEAR
         self._in_step = np.zeros(len(_SHIFTS), np.int64)
-        self._stride, self._seen = messages // 10_000 + 1, 0
-        self._samples: dict[str, list[np.ndarray]] = {"time": [], "x": [], "y": []}
-        self._extremes: dict[str, list[float]] = {"time": [], "x": [], "y": []}
 
-    def add(self, speech: Speech) -> None:
+    def add(self, speech: Speech) -> Speech:
         self._spoke[speech.player] = True
         self._has_chat[speech.world] = True
         shift, pair = np.nonzero((self._until >= speech.start) & (self._until < speech.end))
         until = self._until[shift, pair]
         first, last = speech.said(self._player[pair], until - 2 * NEAR, until)
         self._in_step += np.bincount(shift[last > first], minlength=len(_SHIFTS))
-        own = int(np.searchsorted(speech.time, speech.start))
-        for name, values in (("time", speech.time), ("x", speech.x), ("y", speech.y)):
-            self._samples[name].append(values[own + -self._seen % self._stride :: self._stride].astype(float))
-            self._extremes[name] += [np.fmin.reduce(values), np.fmax.reduce(values)]
-        self._seen += len(speech.time) - own
+        own = slice(np.searchsorted(speech.time, speech.start), None)
+        self._chat_spread.add(time=speech.time[own], x=speech.x[own], y=speech.y[own])
+        return speech
 
     def warnings(self) -> Iterator[str]:
-        if not self._seen:
-            return
-        yield from self._strays(
-            "message", {k: (np.concatenate(v), self._extremes[k]) for k, v in self._samples.items()}
-        )
-        if len(self._events):
-            columns = {"time": microseconds(self._events)} | {a: self._events[a].to_numpy() for a in "xy"}
-            spread = {
-                name: (values[:: len(values) // 10_000 + 1], [np.fmin.reduce(values), np.fmax.reduce(values)])
-                for name, values in columns.items()
-            }
-            yield from self._strays("event", spread)
-            yield from self._misfits(columns["time"])
+        if self._chat_spread.seen:
+            yield from self._chat_spread.strays("message")
+            if len(self._events):
+                yield from self._event_spread.strays("event")
+                yield from self._misfits()
 
-    def _misfits(self, time: np.ndarray) -> Iterator[str]:
+    def _misfits(self) -> Iterator[str]:
+        time, spoken = self._event_spread.extremes["time"], self._chat_spread.extremes["time"]
         silent = np.flatnonzero(~self._spoke[:-1])
         if len(silent):
-            most = silent[np.argsort(-np.bincount(self._parties.player)[silent], kind="stable")[:3]]
-            names = ", ".join(repr(name[:40]) for name in self._parties.players.take(most).to_pylist())
+            most = silent[np.argsort(-np.array([*self._events.players.values()])[silent], kind="stable")[:3]]
+            names = ", ".join(repr(name[:40]) for name in self.players.take(most).to_pylist())
             yield (
                 f"{len(silent):,} of the {len(self._spoke) - 1:,} participants in events never appear in the chat, "
                 f"such as {names}. If the chat spells them differently, add `input.aliases`."
             )
-        if (lost := (~self._has_chat[self._world]).sum()) > len(time) / 2:
+        if (lost := np.dot([*self._events.worlds.values()], ~self._has_chat[:-1])) > len(self._events) / 2:
             yield (
-                f"{lost:,} of the {len(time):,} events are in a world without chat. "
+                f"{lost:,} of the {len(self._events):,} events are in a world without chat. "
                 "If chat and events are from one server, give their entries the same `world`."
             )
         # Of shifts that do equally well, the smallest.
@@ -92,15 +89,33 @@ class Checks:
                 "the chat: moved by that much, far more of them have chat around them. "
                 "Check the `timezone` of each file."
             )
-        elif time[0] > max(self._extremes["time"]) + HOUR or time[-1] < min(self._extremes["time"]) - HOUR:
+        elif time[0] > max(spoken) + HOUR or time[-1] < min(spoken) - HOUR:
             yield (
                 f"The events ({to_text(time[0])} to {to_text(time[-1])}) lie outside the time of the chat. "
                 "Check the `timezone` and `date_order` of each file."
             )
 
-    @staticmethod
-    def _strays(row: str, columns: dict[str, tuple[np.ndarray, list[float]]]) -> Iterator[str]:
-        for name, (sample, extremes) in columns.items():
+
+class _Spread:
+    """An even sample of some columns, and their extremes."""
+
+    def __init__(self, total: int) -> None:
+        self._stride, self.seen = total // 10_000 + 1, 0
+        self._samples: dict[str, list[np.ndarray]] = defaultdict(list)
+        self.extremes: dict[str, list[Any]] = defaultdict(list)
+
+    def add(self, **columns: np.ndarray) -> np.ndarray:
+        """Returns the rows that it took."""
+        rows = np.arange(-self.seen % self._stride, len(columns["time"]), self._stride)
+        self.seen += len(columns["time"])
+        for name, values in columns.items():
+            self._samples[name].append(values[rows].astype(float))
+            self.extremes[name] += [np.fmin.reduce(values), np.fmax.reduce(values)]
+        return rows
+
+    def strays(self, row: str) -> Iterator[str]:
+        for name, extremes in self.extremes.items():
+            sample = np.concatenate(self._samples[name])
             sample = np.sort(sample[~np.isnan(sample)])
             if not len(sample):
                 continue

@@ -1,6 +1,6 @@
-"""Looks up what given players said in given spans of time, one part of the chat at a time."""
+"""What the participants of events said around them, and where, one part of the chat at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,9 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import Column, microseconds, whole
+from worldchat.logs.cells import Column, microseconds, whole, with_columns
 from worldchat.logs.parse.pieces import Piece
+from worldchat.times import MICROSECONDS
 
+_MINUTE = 60 * MICROSECONDS
 _EARLIEST = -(2**62)
 
 
@@ -20,16 +22,15 @@ class Parties:
 
     event: np.ndarray
     player: np.ndarray
-    players: pa.StringArray
 
     @classmethod
-    def of(cls, events: pa.Table) -> "Parties":
+    def of(cls, events: pa.Table, players: pa.Array) -> "Parties":
         lists = whole(events["participants"])
-        coded = lists.flatten().dictionary_encode()
-        count = max(len(coded.dictionary), 1)
-        pairs = np.sort(pc.list_parent_indices(lists).to_numpy() * count + coded.indices.to_numpy())
-        event, player = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], count)
-        return cls(event, player, coded.dictionary)
+        count = max(len(players), 1)
+        pairs = np.sort(
+            pc.list_parent_indices(lists).to_numpy() * count + numbers_in(lists.flatten(), players)
+        )
+        return cls(*np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], count))
 
 
 class Speech:
@@ -61,7 +62,7 @@ class Speech:
 def speech_parts(chat: list[Piece], players: pa.Array, worlds: pa.Array, reach: int) -> Iterator[Speech]:
     """Each part also holds the `reach` microseconds before it, so the cuts between parts change nothing."""
     before: dict[str, np.ndarray] = {}
-    cuts = [_EARLIEST, *(piece.starts[0] for piece in chat[1:]), -_EARLIEST]
+    cuts = [_EARLIEST, *(piece.first for piece in chat[1:]), -_EARLIEST]
     for piece, (start, end) in zip(chat, pairwise(cuts), strict=False):
         table = piece.read(["time", "speaker", "world", "x", "y"], coded=["speaker", "world"])
         columns = {
@@ -75,6 +76,38 @@ def speech_parts(chat: list[Piece], players: pa.Array, worlds: pa.Array, reach: 
         yield Speech(columns, start, end)
         recent = np.searchsorted(columns["time"], columns["time"][-1] - reach)
         before = {name: values[recent:] for name, values in columns.items()}
+
+
+def placed(
+    events: Iterable[pa.Table], chat: Iterator[Speech], players: pa.Array, worlds: pa.Array
+) -> Iterator[pa.Table]:
+    """An event without a place gets the mean place of its participants' messages in the minute up to it."""
+    speech = next(chat, None)
+    for table in events:
+        while speech is not None and microseconds(table)[-1] >= speech.end:
+            due = int(np.searchsorted(microseconds(table), speech.end))
+            yield _place(table[:due], speech, players, worlds)
+            table, speech = table[due:], next(chat)
+        yield table if speech is None else _place(table, speech, players, worlds)
+
+
+def _place(events: pa.Table, speech: Speech, players: pa.Array, worlds: pa.Array) -> pa.Table:
+    x, y = (events[axis].to_numpy().copy() for axis in "xy")
+    if not np.isnan(x + y).any() or np.isnan(speech.x).all():
+        return events
+    parties = Parties.of(events, players)
+    unplaced = np.isnan(x + y)[parties.event]
+    time = microseconds(events)[parties.event[unplaced]]
+    first, last = speech.said(parties.player[unplaced], time - _MINUTE, time)
+    counts = last - first
+    rows = speech.rows[np.repeat(last - np.cumsum(counts), counts) + np.arange(counts.sum())]
+    event = np.repeat(parties.event[unplaced], counts)
+    usable = speech.world[rows] == numbers_in(events["world"], worlds)[event]
+    usable &= ~np.isnan(speech.x[rows] + speech.y[rows])
+    found, index, messages = np.unique(event[usable], return_inverse=True, return_counts=True)
+    x[found] = np.bincount(index, speech.x[rows[usable]]) / messages
+    y[found] = np.bincount(index, speech.y[rows[usable]]) / messages
+    return with_columns(events, x=pa.array(x, mask=np.isnan(x)), y=pa.array(y, mask=np.isnan(y)))
 
 
 def numbers_in(names: Column, known: pa.Array) -> np.ndarray:

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.logs.cells import map_distinct
 from worldchat.logs.formats.shared import matching
 from worldchat.logs.formats.shared.clocks import CLOCK, Calendar, month_first, settle_dates
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.reader import Batch, Format, Parsed
+from worldchat.logs.reader import Batch, Format
 
 _STAMP = rf"\s*(?:(?P<date>\d\d?/\d\d?/\d\d(?:\d\d)?)\s+)?(?P<clock>{CLOCK})\s+"
 _NUMBER = r"-?\d{1,15}(?:\.\d+)?"
@@ -43,30 +44,33 @@ def read(log: LogFile) -> Iterator[Batch]:
     calendar = Calendar(log, month_first)
     for lines in log.lines():
         rows = matching.rows_of(lines)
-        stamped = calendar.stamp(matching.behead(rows, _STAMP))
-        said = matching.behead(stamped, _MESSAGE, "text")
+        stamped = calendar.stamp(matching.split_prefix(rows, _STAMP))
+        said = matching.split_prefix(stamped, _MESSAGE, "text")
         chat = matching.with_columns(
             said.select(["line", "time", "speaker", "text"]),
             x=said["x"].cast(pa.float64()),
             y=said["y"].cast(pa.float64()),
-            channel=matching.each_distinct(said["verb"], _channel),
-            recipient=matching.each_distinct(said["verb"], _recipient),
+            channel=map_distinct(said["verb"], _channel),
+            recipient=map_distinct(said["verb"], _recipient),
         )
         damaged = matching.having(matching.without(rows, chat), _DAMAGED).select(["line"])
         rejected = matching.with_columns(damaged, reason="the time or the coordinates cannot be read")
         yield Batch(chat, None, rejected, lines, matching.spread(stamped, lines, "time", "body"))
 
 
-def finish(files: list[Parsed]) -> None:
-    settle_dates(files)
-    speakers = pa.chunked_array([file.chat["speaker"].unique() for file in files], pa.string()).unique()
-    long_names = {name for name in speakers.to_pylist() if " " in name}
-    for file in files:
-        file.chat = _whole_recipients(file.chat, long_names)
+def settle(logs: list[LogFile]) -> None:
+    settle_dates(logs)
+    long_names = {name for log in logs for name in log.facts["names"] if " " in name}
+    for log in logs:
+        own = set(log.facts["names"])
+        log.settled.own = sorted(name for name in long_names if name.split(" ")[0] in own)
 
 
-def _whole_recipients(chat: pa.Table, names: set[str]) -> pa.Table:
+def _whole_recipients(chat: pa.Table, log: LogFile) -> pa.Table:
     """In `tells Old Brann hello`, only the names of the speakers show where the text begins."""
+    names = set(log.settled.own)
+    if "recipient" not in chat.column_names:
+        return chat
     first_words = pa.array({name.split(" ")[0] for name in names}, pa.string())
     doubtful = pc.is_in(chat["recipient"].combine_chunks(), first_words)
     if not doubtful.true_count:
@@ -85,4 +89,4 @@ def _whole_recipients(chat: pa.Table, names: set[str]) -> pa.Table:
     return matching.with_columns(chat, **changed).filter(pc.field("text") != "")
 
 
-FORMAT = Format(detect, read, finish)
+FORMAT = Format(detect, read, settle, _whole_recipients)

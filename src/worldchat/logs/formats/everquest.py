@@ -9,10 +9,11 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.logs.cells import map_distinct
 from worldchat.logs.formats.shared import matching
 from worldchat.logs.formats.shared.clocks import Calendar, day_number
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.reader import Batch, Format, Parsed
+from worldchat.logs.reader import Batch, Format
 
 _STAMP = r"\[[A-Za-z]{3} (?P<date>[A-Za-z]{3} +\d\d?) (?P<clock>\d\d:\d\d:\d\d) (?P<year>\d{4})\] "
 _FILE_NAME = re.compile(r"eqlog_(?:\d+_)?([a-z]+)(?:_(?:\d+_)?([a-z][a-z0-9]*))?", re.IGNORECASE)
@@ -64,17 +65,17 @@ def _messages(rows: pa.Table, owner: str) -> pa.Table:
         return None if _channel(verb) != "tell" else owner if name.lower() == "you" else name.capitalize()
 
     rows = matching.having(rows, rf"^(?:{_QUOTED}|{_TELL_WINDOW})")
-    quoted = matching.behead(rows, _QUOTED, "text")
+    quoted = matching.split_prefix(rows, _QUOTED, "text")
     forms = [
         matching.with_columns(quoted, text=matching.unquoted(quoted["text"].combine_chunks(), "'")),
-        matching.behead(matching.without(rows, quoted), _TELL_WINDOW, "text"),
+        matching.split_prefix(matching.without(rows, quoted), _TELL_WINDOW, "text"),
     ]
     said = matching.stack(forms, "speaker", "verb", "text")
     said = matching.with_columns(
         said.drop_columns("verb"),
         speaker=pc.if_else(pc.equal(said["speaker"], "You"), owner, said["speaker"]),
-        channel=matching.each_distinct(said["verb"], _channel),
-        recipient=matching.each_distinct(said["verb"], recipient),
+        channel=map_distinct(said["verb"], _channel),
+        recipient=map_distinct(said["verb"], recipient),
     )
     direct = said.filter(pc.is_in(said["channel"], pa.array(["say", "tell"])))
     return matching.without(said, matching.having(direct, _PETS_AND_MERCHANTS, "text"))
@@ -120,7 +121,7 @@ def read(log: LogFile) -> Iterator[Batch]:
         )
     calendar, players = Calendar(log, _day), {owner}
     for lines in log.lines():
-        rows = matching.behead(matching.rows_of(lines), _STAMP)
+        rows = matching.split_prefix(matching.rows_of(lines), _STAMP)
         date = pc.binary_join_element_wise(rows["date"], rows["year"], " ")
         rows = calendar.stamp(matching.with_columns(rows, date=date)).select(["line", "time", "body"])
         chat = _messages(rows, owner)
@@ -129,13 +130,11 @@ def read(log: LogFile) -> Iterator[Batch]:
         yield Batch(chat, events, None, lines, matching.spread(rows, lines, "time", "body"))
 
 
-def finish(files: list[Parsed]) -> None:
+def settle(logs: list[LogFile]) -> None:
     """A server is a world."""
-    for file in files:
-        named = _FILE_NAME.search(file.log.name)
-        if named and named[2]:
-            file.chat = matching.with_columns(file.chat, world=named[2].lower())
-            file.events = matching.with_columns(file.events, world=named[2].lower())
+    for log in logs:
+        if (named := _FILE_NAME.search(log.name)) and named[2]:
+            log.settled.columns["world"] = named[2].lower()
 
 
-FORMAT = Format(detect, read, finish)
+FORMAT = Format(detect, read, settle)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import Column, as_text, blank, flags, header_key, is_list, map_rows, with_items
+from worldchat.logs.formats.shared.clocks import midnights
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch, Format
 from worldchat.logs.tabular.grid import Cells, IsHeader, NoHeader
@@ -20,8 +21,6 @@ from worldchat.logs.values.numbers import Numbers
 from worldchat.logs.values.stamps import DAY, NAIVE
 
 _CLOCK_ONLY = r"^\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([apAP]\.?[mM]\.?)?\s*$"
-# A clock steps back by seconds when lines race, and by an hour in autumn. More is midnight.
-_LONGEST_STEP_BACK = DAY // 24 + DAY // 1440
 
 
 def detect(log: LogFile) -> float:
@@ -143,8 +142,9 @@ def _times(stamps: Column, log: LogFile) -> dict[str, pa.Array]:
     known = flags(columns["time"].is_valid())
     time = columns["time"].cast(pa.int64()).fill_null(0).to_numpy().copy()
     if known.any():
-        steps = np.diff(time[known], prepend=log.facts.get("last", time[known][0]))
-        time[known] -= np.cumsum((steps + _LONGEST_STEP_BACK) // DAY) * DAY
+        day, before = divmod(log.facts.get("last", time[known][0]), DAY)
+        clock = time[known] % DAY
+        time[known] = (day + midnights(clock, before)) * DAY + clock
         log.facts["last"] = int(time[known][-1])
     return columns | {"time": pa.array(time, NAIVE, mask=~known)}
 

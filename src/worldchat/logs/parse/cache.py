@@ -6,18 +6,21 @@ An entry's pieces are written first and its index last, by a rename, so a killed
 import hashlib
 import json
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from worldchat.errors import WorldchatError
 from worldchat.logs.parse.pieces import Piece
-from worldchat.results.atomic import aside
+from worldchat.results.atomic import aside, remove
 from worldchat.results.documents import read_document, write_document
 from worldchat.results.parquet import ROW_GROUP
 
 KINDS = ("chat", "events", "rejected")
+_ABOUT = ("rows", "size", "marks", "given_ids", "batch")
 
 
 @dataclass
@@ -36,7 +39,7 @@ class Account:
 
 
 @dataclass
-class Reading:
+class ParsedFile:
     """One parsed file."""
 
     account: Account
@@ -56,6 +59,7 @@ class Cache:
     def __init__(self, folder: Path | None = None, version: str = "") -> None:
         self.folder = folder
         self._version = version
+        self._used: set[str] = set()
         if folder is not None:
             folder.mkdir(parents=True, exist_ok=True)
 
@@ -72,7 +76,7 @@ class Cache:
         suffix = "parquet" if final and piece.rows >= ROW_GROUP // 4 else "arrow"
         return piece.saved(self.folder / f"{os.urandom(12).hex()}.{suffix}")
 
-    def load(self, key: str) -> Reading | None:
+    def load(self, key: str) -> ParsedFile | None:
         if self.folder is None:
             return None
         try:
@@ -81,32 +85,41 @@ class Cache:
                 if any((self.folder / name).stat().st_size != size for name, size, _ in entries):
                     return None
                 index["pieces"][kind] = [
-                    replace(Piece(*about), path=self.folder / name) for name, _, about in entries
+                    Piece(**about, path=self.folder / name) for name, _, about in entries
                 ]
-            return Reading(Account(**index.pop("account")), **index)
+            return self._use(key, ParsedFile(Account(**index.pop("account")), **index))
         except (OSError, ValueError, KeyError, TypeError, WorldchatError):
             return None
 
-    def save(self, key: str, reading: Reading) -> None:
+    def save(self, key: str, parsed: ParsedFile) -> None:
         if self.folder is None:
             return
         pieces = {
             kind: [
-                (p.path.name, p.path.stat().st_size, (p.rows, p.starts, p.last, p.given_ids))
+                (p.path.name, p.path.stat().st_size, {name: getattr(p, name) for name in _ABOUT})
                 for p in kept
                 if p.path
             ]
-            for kind, kept in reading.pieces.items()
+            for kind, kept in parsed.pieces.items()
         }
-        index = vars(reading) | {"account": vars(reading.account), "pieces": pieces, "skipped_lines": []}
+        index = vars(parsed) | {"account": vars(parsed.account), "pieces": pieces, "skipped_lines": []}
         with aside(self.folder / f"{key}.json") as path:
             write_document(path, index)
+        self._use(key, parsed)
 
-    def prune(self, keys: Iterable[str], readings: Iterable[Reading]) -> None:
-        """Removes all but these entries."""
-        if self.folder is not None:
-            pieces = (piece for reading in readings for kept in reading.pieces.values() for piece in kept)
-            used = {f"{key}.json" for key in keys} | {piece.path.name for piece in pieces if piece.path}
-            for path in self.folder.iterdir():
-                if path.name not in used:
-                    path.unlink()
+    def _use(self, key: str, parsed: ParsedFile) -> ParsedFile:
+        self._used.add(f"{key}.json")
+        self._used.update(piece.path.name for kept in parsed.pieces.values() for piece in kept if piece.path)
+        return parsed
+
+    def prune(self) -> None:
+        """Removes all but the entries that were loaded or saved."""
+        for path in self.folder.iterdir() if self.folder else ():
+            if path.name not in self._used:
+                remove(path)
+
+    @contextmanager
+    def scratch(self) -> Iterator["Cache"]:
+        """For pieces that one run sets aside."""
+        with TemporaryDirectory(dir=self.folder) if self.folder else nullcontext() as folder:
+            yield Cache(Path(folder) if folder else None)

@@ -1,10 +1,18 @@
-"""Parses files one by one, through the cache, and lets each format settle what needs several."""
+"""Parses files one by one, through the cache, in up to three steps.
+
+1. Each file is read by itself.
+2. All files together say who the players are. One whose reader asked in vain about a player is read again.
+3. Each format settles dates, worlds and names from its files' facts, and their rows are finished by that.
+
+A step is repeated only for the files for which what it is given has changed.
+"""
 
 import contextlib
 import datetime
 import hashlib
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,15 +25,17 @@ from worldchat.errors import WorldchatError
 from worldchat.logs.cells import with_columns
 from worldchat.logs.discovery import Listed
 from worldchat.logs.formats import FORMATS
+from worldchat.logs.identities import names_missed
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.parse import ids, pieces
-from worldchat.logs.parse.cache import KINDS, Account, Cache, Reading
-from worldchat.logs.parse.cleaning import SCHEMAS, clean, conform, sample_skipped
+from worldchat.logs.parse.cache import KINDS, Account, Cache, ParsedFile
+from worldchat.logs.parse.cleaning import SCHEMAS, clean, sample_skipped
 from worldchat.logs.parse.detection import EMPTY, UNKNOWN, detect_format, format_named
 from worldchat.logs.parse.pieces import Background, Piece
-from worldchat.logs.parse.sealing import Sealer
+from worldchat.logs.parse.settling import identify_players, settled_rows
+from worldchat.logs.parse.writing import PieceWriter
 from worldchat.logs.patterns import with_patterns
-from worldchat.logs.reader import Batch, Parsed
+from worldchat.logs.reader import Batch
 from worldchat.logs.tabular.headers import MissingColumn
 
 logger = logging.getLogger("worldchat")
@@ -52,39 +62,45 @@ class Parser:
         self._columns = settings.columns.model_dump(exclude_defaults=True)
         self._reported = time.monotonic()
         self._place, self._parsed = "", 0
-        self.players: set[str] = set()
-        """For pseudonyms, every name as it was logged, before a format gives an account a single one."""
+        self.other_names: dict[str, str] = {}
+        """The former names and nicknames that the logs show, each with its player."""
 
-    def read(self, files: Sequence[Listed]) -> list[Reading]:
-        """Each file's rows, sealed."""
-        logs = [self._log_file(file) for file in files]
-        keys, readings = [], []
-        for number, file in enumerate(files, 1):
-            key, reading = self.cached(file, f"file {number:,} of {len(files):,}")
-            keys.append(key)
-            readings.append(reading)
+    def read(self, files: Sequence[Listed]) -> list[ParsedFile]:
+        """Each file's rows, in UTC and with ids."""
+        places = [f"file {number:,} of {len(files):,}" for number in range(1, len(files) + 1)]
+        parsed = [self.cached(file, place) for file, place in zip(files, places, strict=True)]
         logger.info("Parsed %d files, and took %d from the cache", self._parsed, len(files) - self._parsed)
-        self._cache.prune(keys, readings)
-        if self._settings.pseudonymise:
-            self.players = _players(readings)
+        logs: dict[int, LogFile] = {}
         for name in FORMATS:
-            own = [(log, r) for log, r in zip(logs, readings, strict=True) if r.account.format == name]
-            if own and format_named(name).finish:
-                self._finish(name, own)
-                if self._settings.pseudonymise:
-                    self.players |= _players([reading for _, reading in own])
-        return readings
+            own = [number for number, file in enumerate(parsed) if file.account.format == name]
+            players = {player for number in own for player in parsed[number].facts["players"]}
+            missed = names_missed(players, [parsed[number].facts["unknown"] for number in own])
+            for number, known in zip(own, missed, strict=True):
+                if known:
+                    parsed[number] = self.cached(files[number], places[number], known)
+            if own and (settle := format_named(name).settle):
+                logs |= {number: self._as_read(files[number], parsed[number]) for number in own}
+                settle([logs[number] for number in own])
+                self.other_names |= identify_players([logs[number] for number in own])
+        for number, log in logs.items():
+            parsed[number] = self._finished(log, parsed[number])
+        self._cache.prune()
+        return parsed
 
-    def cached(self, file: Listed, place: str) -> tuple[str, Reading]:
-        self._place, log = place, self._log_file(file)
+    def cached(self, file: Listed, place: str, known_players: Sequence[str] = ()) -> ParsedFile:
+        self._place, log = place, replace(self._log_file(file), known_players=list(known_players))
         wanted = file.get("format") or self._settings.format
         key = "" if log.table is not None else self._cache.key(log.path, [wanted, file["named"], vars(log)])
-        reading = self._cache.load(key)
-        if reading is None:
+        parsed = self._cache.load(key)
+        if parsed is None:
             logger.info("Parsing %s", log.path)
-            reading, self._parsed = self._parse(log, wanted, file["named"]), self._parsed + 1
-            self._cache.save(key, reading)
-        return key, reading
+            parsed, self._parsed = self._parse(log, wanted, file["named"]), self._parsed + 1
+            self._cache.save(key, parsed)
+        return parsed
+
+    def _as_read(self, file: Listed, parsed: ParsedFile) -> LogFile:
+        log = replace(self._log_file(file), facts=parsed.facts, pieces=parsed.pieces)
+        return replace(log, notes=parsed.notes, warnings=parsed.warnings)
 
     def _log_file(self, file: Listed) -> LogFile:
         return LogFile(
@@ -100,33 +116,37 @@ class Parser:
             table=file.get("table"),
         )
 
-    def _parse(self, given: LogFile, wanted: str, named: bool) -> Reading:
+    def _parse(self, given: LogFile, wanted: str, named: bool) -> ParsedFile:
         log = given.fresh()
         name = "table" if log.table is not None else detect_format(log, wanted, named)
         if name in (EMPTY, UNKNOWN):
-            return Reading(Account(_shown(log.path), name), log.path.stat().st_size, warnings=log.warnings)
+            return ParsedFile(Account(_shown(log.path), name), log.path.stat().st_size, warnings=log.warnings)
         size = 0 if log.table is not None else log.path.stat().st_size
         checksum = self._background.submit(_checksum, log, small=size < 1 << 20)
         try:
-            reading = self._rows(log, name)
+            parsed = self._rows(log, name)
         except MissingColumn as fault:
             if named:
                 raise
-            return Reading(Account(_shown(log.path), UNKNOWN), size, warnings=[f"Passed over {fault}"])
+            return ParsedFile(Account(_shown(log.path), UNKNOWN), size, warnings=[f"Passed over {fault}"])
         if log.date_order == "auto" and (order := _settled_order(log)):
-            reading = self._rows(replace(given.fresh(), date_order=order), name)
-        return replace(reading, size=size, sha256=checksum.result())
+            parsed = self._rows(replace(given.fresh(), date_order=order), name)
+        return replace(parsed, size=size, sha256=checksum.result())
 
-    def _rows(self, log: LogFile, name: str) -> Reading:
-        """Rows that `Format.finish` has yet to see are kept as they are, with the digest of their content."""
-        reading = Reading(account := Account(_shown(log.path), name))
-        sealer = None if format_named(name).finish else Sealer(log, self._cache, self._background)
+    def _rows(self, log: LogFile, name: str) -> ParsedFile:
+        """Rows that have yet to be settled are kept as they are, with the digest of their content."""
+        parsed = ParsedFile(account := Account(_shown(log.path), name))
+        writer = None if format_named(name).settle else PieceWriter(log, self._cache, self._background)
         waiting: dict[str, list[pa.Table]] = {kind: [] for kind in KINDS}
+        names = pa.array([], pa.string())
 
-        def keep(kind: str) -> None:
-            table = _joined(waiting[kind])
-            reading.pieces[kind].append(self._cache.keep(Piece(len(table), table=table)))
-            waiting[kind] = []
+        def keep() -> None:
+            batch = sum(map(len, parsed.pieces.values()))
+            for kind in filter(waiting.get, KINDS):
+                table, waiting[kind] = pa.concat_tables(waiting[kind], promote_options="permissive"), []
+                parsed.pieces[kind].append(
+                    self._cache.keep(Piece(len(table), table.nbytes, [], 0, batch, table=table))
+                )
 
         for batch in self._batches(log, name):
             found = clean(batch, log)
@@ -135,21 +155,28 @@ class Parser:
             account.skipped += found.skipped
             account.rejected += len(found.rows.get("rejected", ()))
             if self._cache.folder is None:
-                reading.skipped_lines += sample_skipped(batch)
-            if sealer:
-                sealer.add({kind: found.rows.pop(kind) for kind in SCHEMAS if kind in found.rows})
+                parsed.skipped_lines += sample_skipped(batch)
+            names = _with_names(names, found.rows)
+            if writer:
+                writer.add({kind: found.rows.pop(kind) for kind in SCHEMAS if kind in found.rows})
             for kind, table in found.rows.items():
+                log.players.sight_accounts(table)
                 waiting[kind].append(
                     with_columns(table, digest=ids.digest(table)) if kind in SCHEMAS else table
                 )
-                if pieces.is_full(waiting[kind]):
-                    keep(kind)
-        for kind in filter(waiting.get, KINDS):
-            keep(kind)
-        reading.pieces |= sealer.finish() if sealer else {}
+            if any(map(pieces.is_full, waiting.values())):
+                keep()
+        keep()
+        parsed.pieces |= writer.finish() if writer else {}
+        log.facts |= {
+            "names": names.drop_null().to_pylist(),
+            "players": sorted(log.players.names),
+            "unknown": sorted(log.players.unknown),
+            "sightings": log.players.sightings,
+        }
         if log.stamps.numbers == "days":
             log.note(f"{log.path}: its stamps are numbers, and were read as a spreadsheet's count of days.")
-        return replace(reading, facts=log.facts, notes=log.notes, warnings=log.warnings)
+        return replace(parsed, facts=log.facts, notes=log.notes, warnings=log.warnings)
 
     def _batches(self, log: LogFile, name: str) -> Iterator[Batch]:
         batches = format_named(name).read(log)
@@ -159,36 +186,32 @@ class Parser:
                 logger.warning("Reading %s (%s): line %s", log.path, self._place, f"{log.position:,}")
                 self._reported = time.monotonic()
 
-    def _finish(self, name: str, files: list[tuple[LogFile, Reading]]) -> None:
-        blanks = {kind: _no_rows(kind) for kind in SCHEMAS}
-        parsed = []
-        for log, reading in files:
-            log.facts, log.notes, log.warnings = reading.facts, reading.notes, reading.warnings
-            tables = (_joined([piece.read() for piece in reading.pieces[k]] or [blanks[k]]) for k in SCHEMAS)
-            parsed.append(Parsed(log, *tables))
-        if finish := format_named(name).finish:
-            finish(list(parsed))
-        for file, (log, reading) in zip(parsed, files, strict=True):
-            rows = {k: _finished(t, k) for k, t in (("chat", file.chat), ("events", file.events)) if len(t)}
-            lost = sum(piece.rows for kind in SCHEMAS for piece in reading.pieces[kind]) - sum(
-                map(len, rows.values())
-            )
-            reading.account.skipped += max(lost, 0)
-            reading.account.records += max(-lost, 0)
-            sealer = Sealer(log, Cache(), self._background)
-            sealer.add({kind: table for kind, table in rows.items() if len(table)})
-            reading.pieces |= sealer.finish()
+    def _finished(self, log: LogFile, parsed: ParsedFile) -> ParsedFile:
+        # The names of the pieces stand for all that the reading depended on.
+        source = [piece.path for kind in SCHEMAS for piece in parsed.pieces[kind]]
+        key = self._cache.key(log.path, [source, vars(parsed.account), vars(log.settled)])
+        if (finished := self._cache.load(key)) is None:
+            finished = ParsedFile(parsed.account)
+            writer = PieceWriter(replace(log, notes=finished.notes), self._cache, self._background)
+            reader = format_named(parsed.account.format)
+            batches: dict[int, dict[str, Piece]] = defaultdict(dict)
+            for kind in SCHEMAS:
+                for piece in parsed.pieces[kind]:
+                    batches[piece.batch][kind] = piece
+            for _, own in sorted(batches.items()):
+                rows = {kind: settled_rows(piece.read(), log, reader) for kind, piece in own.items()}
+                parsed.account.skipped += sum(own[kind].rows - len(rows[kind]) for kind in own)
+                writer.add({kind: table for kind, table in rows.items() if len(table)})
+            finished.pieces |= writer.finish()
+            self._cache.save(key, finished)
+        kept = finished.pieces | {"rejected": parsed.pieces["rejected"]}
+        return replace(parsed, account=finished.account, pieces=kept, notes=log.notes + finished.notes)
 
 
-def _players(readings: Sequence[Reading]) -> set[str]:
-    players = set()
-    for reading in readings:
-        for piece in reading.pieces["chat"]:
-            for column in piece.read(["speaker", "recipient"]).columns:
-                players.update(column.unique().drop_null().to_pylist())
-        for piece in reading.pieces["events"]:
-            players.update(pc.list_flatten(piece.read(["participants"])[0]).unique().to_pylist())
-    return players
+def _with_names(names: pa.Array, rows: dict[str, pa.Table]) -> pa.Array:
+    columns = [rows["chat"][name] for name in ("speaker", "recipient")] if "chat" in rows else []
+    columns += [pc.list_flatten(rows["events"]["participants"])] if "events" in rows else []
+    return pa.chunked_array([names, *(chunk for column in columns for chunk in column.chunks)]).unique()
 
 
 def _shown(path: Path) -> str:
@@ -221,21 +244,3 @@ def _settled_order(log: LogFile) -> str | None:
             f"{log.path}: {fault} the day or the month first. Set `input.date_order` to day_first or month_first."
         )
     return None if stamps.likeliest == stamps.order else stamps.likeliest
-
-
-def _joined(tables: list[pa.Table]) -> pa.Table:
-    return pa.concat_tables(tables, promote_options="permissive")
-
-
-def _no_rows(kind: str) -> pa.Table:
-    table = conform(pa.table({"line": pa.array([], pa.int64())}), kind)
-    return with_columns(table, digest=pa.array([], pa.uint64()))
-
-
-def _finished(table: pa.Table, kind: str) -> pa.Table:
-    table = conform(table, kind)
-    if table["time"].null_count:
-        table = table.filter(table["time"].is_valid())
-    if "digest" in table.column_names and table["digest"].null_count:
-        return with_columns(table, digest=pc.coalesce(table["digest"], pa.array(ids.digest(table))))
-    return table

@@ -5,13 +5,15 @@ import shutil
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from worldchat.logs.cells import microseconds
 from worldchat.results.parquet import ROW_GROUP, write_parquet
 
 PART_ROWS = 1 << 19
@@ -29,13 +31,31 @@ _ENCODINGS = {
 @dataclass
 class Piece:
     rows: int
-    starts: list[int] = field(default_factory=list)
-    """Where rows are in time order, the first time in each row group."""
-    last: int = 0
+    size: int = 0
+    """The bytes that it takes in memory."""
+    marks: list[int] = field(default_factory=list)
+    """Where rows are in time order: the times of evenly spaced ones, and of the last."""
     given_ids: int = 0
     """The number of rows that came with an id."""
+    batch: int = 0
+    """Until their times are in UTC, the chat and events of the same lines have the same number."""
     path: Path | None = None
     table: pa.Table | None = None
+
+    @classmethod
+    def of(cls, table: pa.Table, given_ids: int = 0) -> "Piece":
+        """From rows in time order."""
+        time = microseconds(table)
+        marks = [*time[:: min(len(time) // 16 + 1, 4096)].tolist(), int(time[-1])]
+        return cls(len(table), table.nbytes, marks, given_ids, table=table)
+
+    @property
+    def first(self) -> int:
+        return self.marks[0]
+
+    @property
+    def last(self) -> int:
+        return self.marks[-1]
 
     @property
     def is_parquet(self) -> bool:
@@ -48,19 +68,21 @@ class Piece:
                 return file.read(columns)
         table = self.table
         if table is None:
-            with pa.OSFile(str(self.path)) as file:
+            # A process may map only so many files, and small ones gain nothing by it.
+            with (pa.memory_map if self.size > 1 << 20 else pa.OSFile)(str(self.path)) as file:
                 table = pa.ipc.open_stream(file).read_all()
         return table if columns is None else table.select(columns)
 
-    def read_group(self, group: int) -> pa.Table:
-        if not self.is_parquet:
-            return self.read().slice(group * ROW_GROUP, ROW_GROUP)
-        with pq.ParquetFile(self.path) as file:
-            return file.read_row_group(group)
+    def between(self, start: int, end: int) -> pa.Table:
+        """The rows of a span of time. A few are copied, so that they do not keep the rest in memory."""
+        table = self.read()
+        first, last = np.searchsorted(microseconds(table), [start, end])
+        few = self.table is None and last - first < self.rows / 2
+        return table.take(np.arange(first, last)) if few else table[first:last]
 
     def saved(self, path: Path) -> "Piece":
-        """The same piece in a file: Parquet, or Arrow's own format, which is quicker for a few rows."""
-        if self.is_parquet and self.path is not None:
+        """The same piece in a file: Parquet, or Arrow's own format, which can be read in part."""
+        if self.is_parquet and self.path is not None and path.suffix == ".parquet":
             try:
                 os.link(self.path, path)
             except OSError:
@@ -68,14 +90,10 @@ class Piece:
         elif path.suffix == ".parquet":
             write_parquet(path, self.read(), row_group_size=ROW_GROUP, **_ENCODINGS)
         else:
-            table = self.read()
-            options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-            with (
-                pa.OSFile(str(path), "w") as file,
-                pa.ipc.new_stream(file, table.schema, options=options) as out,
-            ):
+            table = self.read().combine_chunks()
+            with pa.OSFile(str(path), "w") as file, pa.ipc.new_stream(file, table.schema) as out:
                 out.write_table(table)
-        return Piece(self.rows, self.starts, self.last, self.given_ids, path)
+        return replace(self, path=path, table=None)
 
 
 def is_full(tables: Sequence[pa.Table]) -> bool:

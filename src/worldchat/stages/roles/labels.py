@@ -24,7 +24,7 @@ def run(job: Job) -> None:
     activities, roles = (label_file(Path(folder), name) if folder else None for name in ROLE_LABELS)
     reference, players = (
         Reference.load(job.inputs["reference"]),
-        PlayerNames(Input(**job.settings["players"])),
+        PlayerNames(Input(**job.settings["players"]), job.inputs["chat"].parent),
     )
     examples = read_label_files(activities, roles, reference, messages, names, players.of)
     sheets = [Path(path) for path, *_ in job.settings["sheets"]]

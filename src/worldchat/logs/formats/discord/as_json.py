@@ -113,7 +113,7 @@ def read_json(log: LogFile) -> Iterator[Batch]:
         messages = _Document(stream, log).messages(about)
         while (batch := _batch(itertools.islice(messages, _MESSAGES_AT_ONCE), about, log)) is not None:
             yield batch
-    log.facts["exported"] = _field(about, "exportedAt")
+    log.facts["edition"] = _field(about, "exportedAt")
 
 
 def _batch(messages: Iterator[tuple[int, Any]], about: dict[str, Any], log: LogFile) -> Batch | None:

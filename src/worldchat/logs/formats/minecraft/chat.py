@@ -5,6 +5,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.logs.cells import map_distinct
 from worldchat.logs.formats.shared import matching
 
 # Players who come through Geyser have a dot before their names, and nicknames have a tilde.
@@ -48,14 +49,14 @@ class Chat:
                 forms.append(unvouched)
         rest = matching.having(matching.without(rows, *forms), f"^(?:{_EMOTE}|{_SAY_COMMAND})")
         if len(rest):
-            forms.append(matching.behead(rest, _EMOTE, "text"))
-            forms.append(self._by_players(matching.behead(rest, _SAY_COMMAND, "text")))
+            forms.append(matching.split_prefix(rest, _EMOTE, "text"))
+            forms.append(self._by_players(matching.split_prefix(rest, _SAY_COMMAND, "text")))
         said = matching.lacking(matching.stack(forms, "speaker", "text"), _NOT_PLAYERS, "speaker")
         return matching.with_columns(matching.lacking(said, matching.LOGIN, "text"), channel="everyone")
 
     def _in_own_form(self, rows: pa.Table) -> pa.Table:
-        said = matching.behead(rows, _OWN_FORM, "text")
-        said = matching.with_columns(said, speaker=matching.each_distinct(said["shown"], self._name_in))
+        said = matching.split_prefix(rows, _OWN_FORM, "text")
+        said = matching.with_columns(said, speaker=map_distinct(said["shown"], self._name_in))
         said = matching.kept(said.drop_columns(["shown", "body"]), said["speaker"].is_valid())
         bare = pc.equal(said["tags"], "")
         self._players.update(said["speaker"].filter(bare).unique().to_pylist())
@@ -64,9 +65,7 @@ class Chat:
             return said
         # A player's `/say <Mira> hello` is logged as `[Quill] <Mira> hello`.
         tagged = matching.lacking(tagged, _NOT_PUBLIC, "tags")
-        quoted = matching.each_distinct(
-            tagged["tags"], lambda tags: tags.strip("[] ") in self._players, "bool"
-        )
+        quoted = map_distinct(tagged["tags"], lambda tags: tags.strip("[] ") in self._players, "bool")
         vouched = pc.or_(tagged["chatty"], self._known(tagged))
         return pa.concat_tables([said.filter(bare), tagged.filter(pc.and_not(vouched, quoted))])
 
@@ -80,7 +79,7 @@ class Chat:
         return " ".join(words) if words[0].startswith(".") and not known else words[-1]
 
     def _in_plugin_form(self, rows: pa.Table) -> pa.Table:
-        said = matching.behead(matching.having(rows, f"^{_PLUGIN_FORM}"), _PLUGIN_FORM, "text")
+        said = matching.split_prefix(matching.having(rows, f"^{_PLUGIN_FORM}"), _PLUGIN_FORM, "text")
         said = matching.lacking(matching.lacking(said, _NOT_PUBLIC, "tags"), "^/", "text")
         return matching.lacking(said, _NOT_PLAYERS, "speaker")
 
@@ -89,9 +88,7 @@ class Chat:
         enabled = matching.extract(matching.having(rows, r"\] Enabling "), r"^(?P<tag>\[[^\]]+\]) Enabling ")
         self._plugins.update(enabled["tag"].to_pylist())
         said = matching.lacking(self._by_players(self._in_plugin_form(rows)), _REPORT, "text")
-        return said.filter(
-            matching.each_distinct(said["tags"], lambda tags: tags.strip() not in self._plugins, "bool")
-        )
+        return said.filter(map_distinct(said["tags"], lambda tags: tags.strip() not in self._plugins, "bool"))
 
     def _known(self, said: pa.Table) -> pa.ChunkedArray:
         return pc.is_in(said["speaker"], pa.array(self._players, pa.string()))

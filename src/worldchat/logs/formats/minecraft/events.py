@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.logs.cells import map_distinct, microseconds, whole
 from worldchat.logs.formats.minecraft.chat import NAME, TAGS
 from worldchat.logs.formats.minecraft.deaths import DEATH, MOBS, cause_of
 from worldchat.logs.formats.shared import matching
-from worldchat.logs.reader import Parsed
 from worldchat.times import MICROSECONDS
 
 RECONNECT = 60 * MICROSECONDS
@@ -38,7 +38,7 @@ def sightings(rows: pa.Table) -> set[str]:
 def events(rows: pa.Table, players: set[str]) -> pa.Table:
     """A row for each line that tells of an event. It adds those who come and go to `players`."""
     own = matching.having(rows, rf"^{_PLAYER}(?:{'|'.join(_OF_PLAYERS.values())})")
-    own = matching.behead(own, _PLAYER)
+    own = matching.split_prefix(own, _PLAYER)
     kinds = {kind: matching.having(own, f"^(?:{pattern})") for kind, pattern in _OF_PLAYERS.items()}
     for kind in ("join", "leave"):
         players.update(kinds[kind].filter(pc.field("tags") == "")["player"].unique().to_pylist())
@@ -49,16 +49,14 @@ def events(rows: pa.Table, players: set[str]) -> pa.Table:
             pc.equal(told["tags"], ""), pc.is_in(told["player"], pa.array(_NO_PLAYERS - players))
         )
         if kind in ("death", "advancement"):
-            teams = matching.each_distinct(told["tags"], lambda tags: _is_team(tags, players), "bool")
+            teams = map_distinct(told["tags"], lambda tags: _is_team(tags, players), "bool")
             sure = pc.or_(sure, pc.and_(teams, pc.is_in(told["player"], pa.array(players, pa.string()))))
         told = told.filter(sure)
         name = pa.nulls(len(told), pa.string())
         if kind == "death":
-            name = matching.each_distinct(told["body"], lambda message: cause_of(message[1:], players))
+            name = map_distinct(told["body"], lambda message: cause_of(message[1:], players))
         elif kind == "advancement":
-            name = matching.each_distinct(
-                told["body"], lambda text: text.partition("[")[2].rstrip("]") or None
-            )
+            name = map_distinct(told["body"], lambda text: text.partition("[")[2].rstrip("]") or None)
         participants = matching.singletons(told["player"])
         found.append(matching.with_columns(told, type=kind, name=name, participants=participants))
     rows = matching.having(rows, f"^(?:{'|'.join(_OF_SERVER.values())})")
@@ -72,47 +70,24 @@ def _is_team(tags: str, players: set[str]) -> bool:
     return tag not in players and tag.lower() not in ("server", "rcon", "console", "@")
 
 
-def settle_sessions(files: list[Parsed]) -> None:
+def link_sessions(events: pa.Table) -> pa.Array:
     """Keeps one of the lines that tell of a join, leave or crash, and turns a leave that a join follows
-    into a `reconnect`. The files are one server's."""
-    kinds = pa.array(_ONE_EVENT)
-    sizes = [len(file.events) for file in files]
-    told = pa.concat_tables([file.events.select(["time", "type", "participants"]) for file in files])
-    kind = pc.index_in(told["type"], kinds).fill_null(-1).to_numpy()
+    into a `reconnect`."""
+    kinds = list(_ONE_EVENT)
+    kind = pc.index_in(events["type"], pa.array(kinds)).fill_null(-1).to_numpy()
+    names = pc.binary_join(events["participants"], "|")
+    who = pc.binary_join_element_wise(events["world"].fill_null(""), names, "|")
+    player, time = whole(who).dictionary_encode().indices.to_numpy(), microseconds(events)
+
     rows = np.flatnonzero(kind >= 0)
-    names = pc.binary_join(told["participants"].take(rows), "|").fill_null("").combine_chunks()
-    player, kind = names.dictionary_encode().indices.to_numpy(), kind[rows]
-    time = told["time"].cast(pa.int64()).to_numpy()[rows]
-    source = np.repeat(np.arange(len(files)), sizes)[rows]
+    rows = rows[np.argsort(player[rows], kind="stable")]
+    gaps = np.array([*_ONE_EVENT.values()])[kind[rows[1:]]] * MICROSECONDS
+    again = (np.diff(player[rows]) == 0) & (np.diff(kind[rows]) == 0) & (np.diff(time[rows]) <= gaps)
+    dropped, back = np.zeros((2, len(events)), bool)
+    dropped[rows[1:][again]] = True
 
-    keep, back = np.ones(len(told), bool), np.zeros(len(told), bool)
-    repeated = _repeats(source, player, kind, time)
-    keep[rows[repeated]] = False
-    rows, player, kind, time = (column[~repeated] for column in (rows, player, kind, time))
-    left, joined = _reconnects(player, kind, time)
-    back[rows[left]], keep[rows[joined]] = True, False
-
-    for file, end in zip(files, np.cumsum(sizes), strict=True):
-        own = slice(end - len(file.events), end)
-        renamed = pc.if_else(back[own], "reconnect", file.events["type"])
-        file.events = matching.with_columns(file.events, type=renamed).filter(keep[own])
-
-
-def _repeats(source: np.ndarray, player: np.ndarray, kind: np.ndarray, time: np.ndarray) -> np.ndarray:
-    order = np.lexsort((player, source))
-    soon = np.diff(time[order]) <= np.array(list(_ONE_EVENT.values()))[kind[order[1:]]] * MICROSECONDS
-    repeated = np.zeros(len(order), bool)
-    repeated[order[1:]] = soon & (np.diff(np.stack([source, player, kind])[:, order]) == 0).all(axis=0)
-    return repeated
-
-
-def _reconnects(player: np.ndarray, kind: np.ndarray, time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of the leaves and joins that pair up. Copies of an event in several files are treated alike."""
-    join, leave = (list(_ONE_EVENT).index(name) for name in ("join", "leave"))
-    rows = np.stack([player, time, kind], axis=1)
-    _, first, copy_of = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-    order = np.lexsort((first, time[first], player[first]))
-    earlier, later = first[order[:-1]], first[order[1:]]
-    pair = (player[earlier] == player[later]) & (kind[earlier] == leave) & (kind[later] == join)
-    pair &= time[later] - time[earlier] <= RECONNECT
-    return np.isin(copy_of, order[:-1][pair]), np.isin(copy_of, order[1:][pair])
+    rows = rows[~dropped[rows]]
+    pair = (kind[rows[:-1]] == kinds.index("leave")) & (kind[rows[1:]] == kinds.index("join"))
+    pair &= (np.diff(player[rows]) == 0) & (np.diff(time[rows]) <= RECONNECT)
+    back[rows[:-1][pair]] = dropped[rows[1:][pair]] = True
+    return pc.if_else(dropped, None, pc.if_else(back, "reconnect", whole(events["type"])))

@@ -15,13 +15,14 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.logs.cells import map_distinct
 from worldchat.logs.formats.minecraft.chat import Chat
 from worldchat.logs.formats.minecraft.client import ChatBox
-from worldchat.logs.formats.minecraft.events import events, settle_sessions, sightings
+from worldchat.logs.formats.minecraft.events import events, link_sessions, sightings
 from worldchat.logs.formats.shared import matching
 from worldchat.logs.formats.shared.clocks import CLOCK, MONTHS, Calendar, day_number, settle_dates
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.reader import Batch, Format, Parsed
+from worldchat.logs.reader import Batch, Format
 
 # Forge spells the month in the machine's language. Unless that is English, the date is left unread.
 _DATE = rf"(?P<date>\d{{4}}-\d\d-\d\d|\d\d(?i:{'|'.join(MONTHS)})t?\.?\d{{4}})[ T]|\d\d[^ :\]]+\d{{4}} "
@@ -61,7 +62,7 @@ def read(log: LogFile) -> Iterator[Batch]:
         rows = matching.rows_of(lines)
         rows = matching.with_columns(rows, body=matching.rewrite(rows["body"], _COLOUR, _COLOUR, ""))
         rows = box.as_server_lines(calendar.stamp(_entries(rows)))
-        chatty = matching.each_distinct(rows["thread"], lambda thread: "chat" in thread.lower(), "bool")
+        chatty = map_distinct(rows["thread"], lambda thread: "chat" in thread.lower(), "bool")
         rows = matching.with_columns(
             rows.select(["line", "time", "body"]), chatty=chatty, info=pc.ends_with(rows["thread"], "INFO")
         )
@@ -75,9 +76,9 @@ def read(log: LogFile) -> Iterator[Batch]:
 
 def _entries(rows: pa.Table) -> pa.Table:
     """The lines that have a prefix, with its `date`, `clock` and `thread` apart from their `body`."""
-    usual = matching.behead(rows, _USUAL_PREFIX)
+    usual = matching.split_prefix(rows, _USUAL_PREFIX)
     if len(matching.having(matching.without(rows, usual), f"^{_STAMP}")):
-        return matching.behead(rows, _PREFIX)
+        return matching.split_prefix(rows, _PREFIX)
     return matching.with_columns(usual, date="")
 
 
@@ -100,19 +101,16 @@ def _server_folder(path: Path) -> Path:
     return folder
 
 
-def finish(files: list[Parsed]) -> None:
-    servers: dict[Path | str, list[Parsed]] = defaultdict(list)
-    for file in files:
-        servers[file.log.world or _server_folder(file.log.path)].append(file)
+def settle(logs: list[LogFile]) -> None:
+    servers: dict[Path | str, list[LogFile]] = defaultdict(list)
+    for log in logs:
+        servers[log.world or _server_folder(log.path)].append(log)
     names = Counter(Path(server).name for server in servers)
     for server, own in servers.items():
         settle_dates(own, guess=True)
-        settle_sessions(own)
         name = Path(server).name
-        world = name if name and names[name] == 1 else str(server)
-        for file in own:
-            file.chat = matching.with_columns(file.chat, world=world)
-            file.events = matching.with_columns(file.events, world=world)
+        for log in own:
+            log.settled.columns["world"] = name if name and names[name] == 1 else str(server)
 
 
-FORMAT = Format(detect, read, finish)
+FORMAT = Format(detect, read, settle, link_events=link_sessions)

@@ -3,17 +3,18 @@
 import datetime
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.formats.shared.matching import each_distinct, with_columns
+from worldchat.logs.cells import map_distinct, microseconds
+from worldchat.logs.formats.shared.matching import with_columns
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.reader import Parsed
 from worldchat.times import MICROSECONDS
 
 CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?"
@@ -28,6 +29,8 @@ _LONGEST_STEP_BACK = 3660 * MICROSECONDS
 _LATE_LINE = 60 * MICROSECONDS
 _FILES_OVERLAP = 5 * MICROSECONDS
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?:\d{4}|\d{6})?(?!\d)")
+
+Time = TypeVar("Time", int, np.ndarray)
 
 
 def day_number(year: int | str, month: int | str, day: int | str) -> int | None:
@@ -67,6 +70,17 @@ def time_of_day(clocks: pa.ChunkedArray) -> np.ndarray:
     return np.where((hour < 24) & (minute < 60) & (second <= 60), since, -1)
 
 
+def midnights(clock: np.ndarray, before: int) -> np.ndarray:
+    """How many have passed at each time of day, since the time `before`."""
+    step = np.diff(clock, prepend=before)
+    return np.cumsum((step < -_LONGEST_STEP_BACK).astype(np.int64) - (step > DAY - _LATE_LINE))
+
+
+def dated(time: Time, shift: int) -> Time:
+    """Times from a `Calendar`, with those that had no date moved to the day that was settled."""
+    return time + shift * (time < _UNDATED_BEFORE)
+
+
 class Calendar:
     """Follows a file's stamps from block to block. A line without a date takes that of the line before,
     or the next one where the clock has passed midnight."""
@@ -79,7 +93,7 @@ class Calendar:
         """Adds `time` for the texts `date`, which may be empty, and `clock`. It is null if either is wrong."""
         clock = time_of_day(rows["clock"])
         dated = pc.binary_length(rows["date"]).to_numpy() > 0
-        days = each_distinct(rows["date"], lambda date: self._day_of(date) if date else 0, pa.int64())
+        days = map_distinct(rows["date"], lambda date: self._day_of(date) if date else 0, pa.int64())
         days = days.fill_null(_UNDATED_FROM).to_numpy()
         valid = (clock >= 0) & (days * DAY >= _UNDATED_BEFORE)
         times = np.zeros(len(rows), np.int64)
@@ -89,42 +103,38 @@ class Calendar:
 
     def _follow(self, days: np.ndarray, clock: np.ndarray, dated: np.ndarray) -> np.ndarray:
         day, before = (_UNDATED_FROM, clock[0]) if self._last is None else divmod(self._last, DAY)
-        step = np.diff(clock, prepend=before)
-        midnights = np.cumsum((step < -_LONGEST_STEP_BACK).astype(np.int64) - (step > DAY - _LATE_LINE))
+        passed = midnights(clock, before)
         anchor = np.maximum.accumulate(np.where(dated, np.arange(len(days)), -1))
-        times = (np.where(anchor < 0, day, (days - midnights)[anchor]) + midnights) * DAY + clock
+        times = (np.where(anchor < 0, day, (days - passed)[anchor]) + passed) * DAY + clock
         self._last = self._facts["last"] = int(times[-1])
         self._facts.setdefault("first", int(times[0]))
         return times
 
 
-def settle_dates(files: list[Parsed], guess: bool = False) -> None:
+def settle_dates(logs: list[LogFile], guess: bool = False) -> None:
     """Dates the lines that gave only a time of day, in files that belong together.
 
     The date is in the file's name or is the user's `date`. With `guess`, a file with neither follows the rest.
     """
-    ends, dated, unknown = [], [], []
-    for file, day in zip(files, _given_days([file.log for file in files]), strict=True):
-        if "first" not in file.log.facts:
+    known, unknown = [], []
+    for log, day in zip(logs, _given_days(logs), strict=True):
+        if "first" not in log.facts:
             continue
-        if file.log.facts["first"] >= _UNDATED_BEFORE:
-            ends.append(file.log.facts["last"])
-        elif day is not None:
-            ends.append(_place(file, day))
-        else:
-            unknown.append(file)
-            continue
-        dated.append(file)
-    for file in unknown:
-        if not any(_undated(table).any() for table in (file.chat, file.events)):
-            continue
-        log, cure = file.log, f"`{{path: {file.log.path}, date: YYYY-MM-DD}}` under `input.chat`"
+        if day is not None:
+            log.settled.shift = (day - _UNDATED_FROM) * DAY
+        if day is not None or log.facts["first"] >= _UNDATED_BEFORE:
+            known.append(log)
+        elif any((time < _UNDATED_BEFORE).any() for time, _ in _rows(log)):
+            unknown.append(log)
+    ends = [dated(log.facts["last"], log.settled.shift) for log in known]
+    for log in unknown:
+        cure = f"`{{path: {log.path}, date: YYYY-MM-DD}}` under `input.chat`"
         if not guess:
             raise WorldchatError(
                 f"{log.path}: its lines give only the time of day. Put the date in the file's name, "
                 f"or write {cure}."
             )
-        if (day := _day_of_copy(file, dated)) is not None:
+        if (day := _day_of_copy(log, known)) is not None:
             reason, tell = "as in the dated file that holds the same lines", log.note
         elif ends:
             day = -((log.facts["first"] % DAY + _FILES_OVERLAP - max(ends)) // DAY)
@@ -135,7 +145,7 @@ def settle_dates(files: list[Parsed], guess: bool = False) -> None:
             reason, tell = "from when the file was last changed, which is wrong for a copy", log.warn
         date = EPOCH + datetime.timedelta(day)
         tell(f"{log.path} has no date. It is taken as {date}, {reason}. To set another, write {cure}.")
-        _place(file, day)
+        log.settled.shift = (day - _UNDATED_FROM) * DAY
 
 
 def _day_in_name(path: Path) -> int | None:
@@ -164,43 +174,22 @@ def _given_days(logs: list[LogFile]) -> list[int | None]:
     ]
 
 
-def _moments(table: pa.Table) -> np.ndarray:
-    return table["time"].cast(pa.int64()).to_numpy()
+def _rows(
+    log: LogFile, kinds: tuple[str, ...] = ("chat", "events")
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The times and digests of a file's rows, a piece at a time."""
+    for rows in (rows for kind in kinds for rows in log.rows(kind)):
+        yield dated(microseconds(rows), log.settled.shift), rows["digest"].to_numpy()
 
 
-def _undated(table: pa.Table) -> np.ndarray:
-    return _moments(table) < _UNDATED_BEFORE
-
-
-def _place(file: Parsed, day: int) -> int:
-    """Moves the file's first line to a day, and returns the time of its last."""
-    shift = (day - _UNDATED_FROM) * DAY
-    file.chat, file.events = (
-        with_columns(table, time=pa.array(_moments(table) + shift * _undated(table)).cast(table["time"].type))
-        for table in (file.chat, file.events)
-    )
-    last = file.log.facts["last"]
-    return last + shift * (last < _UNDATED_BEFORE)
-
-
-def _day_of_copy(file: Parsed, dated: list[Parsed]) -> int | None:
+def _day_of_copy(log: LogFile, known: list[LogFile]) -> int | None:
     """The date of a file whose first messages are also in a dated one, as after a rotation."""
-    columns = ["time", "speaker", "text"]
-    opening = file.chat.select(columns).slice(0, 5)
-    if len(opening) < 2 or not dated or not _undated(opening).all():
+    time, digest = (column[:5] for column in next(_rows(log, ("chat",)), (np.zeros(0), np.zeros(0))))
+    if len(time) < 2 or (time >= _UNDATED_BEFORE).any():
         return None
-    known = pa.concat_tables([other.chat.select(columns) for other in dated])
-    known = known.filter(pc.is_in(known["text"], opening["text"].combine_chunks()))
-    own, theirs = (
-        set(
-            zip(
-                _moments(table).tolist(), table["speaker"].to_pylist(), table["text"].to_pylist(), strict=True
-            )
-        )
-        for table in (opening, known)
-    )
-    start, *said = min(own)
-    for shift in sorted(time - start for time, *same in theirs if same == said):
-        if shift % DAY == 0 and all((time + shift, speaker, text) in theirs for time, speaker, text in own):
-            return shift // DAY + _UNDATED_FROM
-    return None
+    shifts: list[set[int]] = [set() for _ in time]
+    for times, digests in (piece for other in known for piece in _rows(other, ("chat",))):
+        for row, found in enumerate(shifts):
+            found.update((times[digests == digest[row]] - time[row]).tolist())
+    days = (shift // DAY + _UNDATED_FROM for shift in set.intersection(*shifts) if shift % DAY == 0)
+    return min(days, default=None)

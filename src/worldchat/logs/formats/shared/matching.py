@@ -1,6 +1,6 @@
 """Regular expressions over tables of lines. The engine is RE2, whose time is linear in the text."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -65,7 +65,7 @@ def extract(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
     return rows.filter(found.is_valid()) if found.null_count else rows
 
 
-def behead(rows: pa.Table, head: str, rest: str = "body") -> pa.Table:
+def split_prefix(rows: pa.Table, head: str, rest: str = "body") -> pa.Table:
     """As `extract` with `^head(?P<rest>.*)`, without walking through the rest."""
     rows = extract(rows, f"^(?P<head>{head})")
     text = _trimmed(whole(rows["body"]), pc.binary_length(rows["head"]).to_numpy(), 0)
@@ -95,12 +95,6 @@ def rewrite(text: pa.Array | pa.ChunkedArray, sign: str, pattern: str, replaceme
         return text
     changed = pc.replace_substring_regex(text.filter(affected), pattern, replacement)
     return pc.replace_with_mask(text, affected, changed)
-
-
-def each_distinct(values: pa.ChunkedArray, convert: Callable[[Any], Any], kind: Any = None) -> pa.Array:
-    """Runs a Python function once for each distinct value. It gives text unless `kind` says otherwise."""
-    coded = whole(values).dictionary_encode()
-    return pa.array(map(convert, coded.dictionary.to_pylist()), kind or pa.string()).take(coded.indices)
 
 
 def singletons(names: pa.Array | pa.ChunkedArray) -> pa.ListArray:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.logs.cells import map_distinct
 from worldchat.logs.formats.shared import matching
 from worldchat.logs.formats.source.players import AFTER_NAME, account_of, name_of
 from worldchat.times import MICROSECONDS
@@ -44,7 +45,7 @@ class Happenings:
     def table(self) -> pa.Table:
         parties = pa.array(self.parties, pa.list_(pa.string()))
         tags = pa.chunked_array([parties.values])
-        names, accounts = matching.each_distinct(tags, name_of), matching.each_distinct(tags, account_of)
+        names, accounts = map_distinct(tags, name_of), map_distinct(tags, account_of)
         is_player = names.is_valid()
         kept = np.concatenate([[0], np.cumsum(is_player.to_numpy(zero_copy_only=False))])
         offsets = kept[parties.offsets.to_numpy()].astype(np.int32)
@@ -56,7 +57,7 @@ class Happenings:
         return events.filter(events["type"].is_valid()).sort_by("line")
 
 
-class Events:
+class EventReader:
     """Reads a file's events, block by block."""
 
     def __init__(self) -> None:
@@ -64,7 +65,7 @@ class Events:
         self._early: dict[str, tuple[int, list[str]]] = {}
 
     def read(self, rows: pa.Table) -> Happenings:
-        deeds = matching.behead(matching.having(rows, '^"'), _DEED)
+        deeds = matching.split_prefix(matching.having(rows, '^"'), _DEED)
         rows = matching.without(rows, deeds)
         found = [self._kills(deeds), _wins(rows), _points(rows), _flags(rows)]
         columns = ["line", "time", "world", "type", "name", "x", "y"]
@@ -77,7 +78,7 @@ class Events:
     def _kills(self, deeds: pa.Table) -> Happenings:
         is_kill = pc.equal(deeds["verb"], "killed")
         parties = self._parties(deeds, is_kill.to_pylist())
-        kills = matching.behead(deeds.filter(is_kill), _WEAPON)
+        kills = matching.split_prefix(deeds.filter(is_kill), _WEAPON)
         for row in np.flatnonzero(pc.match_substring(kills["body"], '>")').to_numpy()):
             parties[row] += _NAMED_PLAYER.findall(kills["body"][row].as_py()[:2000])
         feigned = pc.match_substring(kills["body"], '(customkill "feign_death")')

@@ -12,10 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.logs.cells import map_distinct
 from worldchat.logs.formats.shared import matching
-from worldchat.logs.formats.shared.clocks import Calendar, month_first
-from worldchat.logs.formats.source.events import SIGN, Events, Happenings
-from worldchat.logs.formats.source.players import AFTER_NAME, account_of, name_of, team_of, unite_accounts
+from worldchat.logs.formats.shared.clocks import Calendar, month_first, settle_dates
+from worldchat.logs.formats.source.events import SIGN, EventReader, Happenings
+from worldchat.logs.formats.source.players import AFTER_NAME, account_of, name_of, team_of
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch, Format
 
@@ -58,11 +59,11 @@ class _Matches:
 
 def _messages(said: pa.Table) -> pa.Table:
     text = matching.rewrite(said["text"], r'" \(dead\)$', r" \(dead\)$", "")
-    teams = matching.each_distinct(said["actor"], lambda tag: f"team {team_of(tag)}".strip())
+    teams = map_distinct(said["actor"], lambda tag: f"team {team_of(tag)}".strip())
     chat = matching.with_columns(
         said.select(["line", "time", "world"]),
-        speaker=matching.each_distinct(said["actor"], name_of),
-        account=matching.each_distinct(said["actor"], account_of),
+        speaker=map_distinct(said["actor"], name_of),
+        account=map_distinct(said["actor"], account_of),
         text=matching.unquoted(text, '"'),
         channel=pc.if_else(pc.equal(said["verb"], "say"), "everyone", teams),
     )
@@ -74,15 +75,15 @@ def detect(log: LogFile) -> float:
 
 
 def read(log: LogFile) -> Iterator[Batch]:
-    calendar, matches, events = Calendar(log, month_first), _Matches(), Events()
+    calendar, matches, events = Calendar(log, month_first), _Matches(), EventReader()
     waiting: tuple[Batch, Happenings] | None = None
     for lines in log.lines():
-        rows = calendar.stamp(matching.behead(matching.rows_of(lines), _STAMP))
+        rows = calendar.stamp(matching.split_prefix(matching.rows_of(lines), _STAMP))
         is_notable = pc.match_substring_regex(rows["body"], _NOTABLE)
         world = matches.label(rows, rows.filter(is_notable))
         rows = matching.with_columns(rows.select(["line", "time", "body"]), world=world)
         notable = rows.filter(is_notable)
-        said = matching.behead(matching.having(notable, f"^{_SAID}"), _SAID, "text")
+        said = matching.split_prefix(matching.having(notable, f"^{_SAID}"), _SAID, "text")
         happened = events.read(matching.without(notable, said))
         rows = matching.with_columns(rows, body=matching.rewrite(rows["body"], _COMMAND, _COMMAND, r"\1\2\3"))
         context = matching.spread(rows, lines, "time", "body", "world")
@@ -93,4 +94,4 @@ def read(log: LogFile) -> Iterator[Batch]:
         yield dataclasses.replace(waiting[0], events=waiting[1].table())
 
 
-FORMAT = Format(detect, read, unite_accounts)
+FORMAT = Format(detect, read, settle_dates)

@@ -14,15 +14,14 @@ from worldchat.logs.parse.cleaning import SCHEMAS
 from worldchat.logs.parse.pieces import Background, Piece
 from worldchat.logs.schema import TIME
 from worldchat.logs.values.zones import Clock
-from worldchat.results.parquet import ROW_GROUP
 
 
-class Sealer:
+class PieceWriter:
     def __init__(self, log: LogFile, cache: Cache, background: Background) -> None:
         self._log, self._cache, self._background = log, cache, background
         self._clock = Clock(log.timezone)
         self._waiting: dict[str, list[pa.Table]] = {kind: [] for kind in SCHEMAS}
-        self._sealed: dict[str, list[Future[Piece]]] = {kind: [] for kind in SCHEMAS}
+        self._written: dict[str, list[Future[Piece]]] = {kind: [] for kind in SCHEMAS}
 
     def add(self, rows: dict[str, pa.Table]) -> None:
         """Takes the chat and events of the file's next stretch."""
@@ -45,10 +44,12 @@ class Sealer:
                 f"{self._log.path}: the clocks went back in {self._log.timezone}, so "
                 f"{self._clock.repeated:,} of its stamps happened twice. The order of the lines decided."
             )
-        return {kind: [piece.result() for piece in sealed] for kind, sealed in self._sealed.items()}
+        return {kind: [piece.result() for piece in written] for kind, written in self._written.items()}
 
     def _submit(self, kind: str, table: pa.Table) -> None:
-        self._sealed[kind].append(self._background.submit(self._seal, kind, table, small=len(table) < 10_000))
+        self._written[kind].append(
+            self._background.submit(self._write, kind, table, small=len(table) < 10_000)
+        )
 
     def _in_utc(self, rows: dict[str, pa.Table]) -> dict[str, pa.Table]:
         """Also adds `stamp`, the time as logged, so that ids do not depend on the zone setting."""
@@ -73,7 +74,7 @@ class Sealer:
             converted[kind] = with_columns(kept, time=pa.array(time[own], TIME), stamp=stamp[own])
         return converted
 
-    def _seal(self, kind: str, table: pa.Table) -> Piece:
+    def _write(self, kind: str, table: pa.Table) -> Piece:
         given = len(table) - table["id"].null_count
         if given < len(table):
             if "digest" in table.column_names:
@@ -86,7 +87,5 @@ class Sealer:
             table = with_columns(table, world=pa.repeat(one_label(self._log.world), len(table)))
         table, time = table.select(SCHEMAS[kind].names), microseconds(table)
         if (time[1:] < time[:-1]).any():
-            order = np.argsort(time, kind="stable")
-            table, time = table.take(order), time[order]
-        piece = Piece(len(table), time[::ROW_GROUP].tolist(), int(time[-1]), given, table=table)
-        return self._cache.keep(piece, final=True)
+            table = table.take(np.argsort(time, kind="stable"))
+        return self._cache.keep(Piece.of(table, given), final=True)
