@@ -3,7 +3,14 @@
 import sys
 from pathlib import Path
 
+from snakemake.utils import min_version
+
+min_version("9.19")
+
 HOME = Path(str(workflow.current_basedir)).resolve()
+if not (HOME / "config.yaml").is_file():
+    # As a module from a Git host, it runs the installed package.
+    from worldchat.cli.options import WORKFLOW as HOME
 # A checkout runs its own source, installed or not. In a wheel this folder lies inside the package.
 SOURCE = HOME / "src" if (HOME / "src" / "worldchat").is_dir() else HOME.parents[1]
 if str(SOURCE) not in sys.path:
@@ -31,9 +38,18 @@ rule all:
         MANIFEST,
 
 
+onstart:
+    if not (
+        workflow.output_settings.verbose
+        or workflow.output_settings.printshellcmds
+        or os.getenv(terminal.SHOW_JOBS)
+    ):
+        terminal.quieten(logger, FOLDER.run_log)
+
+
 onsuccess:
-    print(ending.summary(Path(RESULTS), TARGETS, STARTED), flush=True)
+    print(ending.summary(FOLDER, TARGETS, STARTED), flush=True)
 
 
 onerror:
-    print(ending.failures(Path(RESULTS), STARTED), file=sys.stderr)
+    print(ending.failures(FOLDER, STARTED), file=sys.stderr)

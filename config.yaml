@@ -2,6 +2,7 @@
 # docs/settings.md lists every key.
 
 results: results            # the folder of every output, log and intermediate file
+parts: auto                 # or how many stretches of time to work in; no table depends on it
 seed: 0
 
 input:

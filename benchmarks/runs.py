@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 _JOB = re.compile(
-    r"rule (\w+):\n(?:\s+\w+: .*\n)*?\s+log: (.*)\n(?:\s+\w+: .*\n)*?\s+resources: .*?mem_mb=(\d+)"
+    r"(?:rule|checkpoint) (\w+):\n(?:\s+\w+: .*\n)*?\s+log: (.*)\n(?:\s+\w+: .*\n)*?\s+resources: .*?mem_mb=(\d+)"
 )
 _COST = re.compile(r"Done in ([\d.]+) s \(([\d.]+) s of CPU\), peak memory (\d+) MiB")
 
@@ -31,6 +31,11 @@ def run(folder: Path, config: dict, *arguments: str) -> tuple[float, str]:
     if done.returncode:
         sys.exit(f"{done.stdout[-4000:]}\nThe run in {folder} failed.")
     return time.perf_counter() - started, done.stdout
+
+
+def account(folder: Path) -> str:
+    """What Snakemake said of each job of the last run there."""
+    return (folder / "results/logs/snakemake.txt").read_text()
 
 
 def costs(folder: Path, output: str) -> dict[str, list[tuple[float, float, float, float]]]:

@@ -20,7 +20,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import psutil
-from runs import costs, differences, run, tables
+from runs import account, costs, differences, run, tables
 
 SLURM_CONF = Path("/etc/slurm/slurm.conf")
 CONFIG = {
@@ -30,6 +30,7 @@ CONFIG = {
 # This Slurm has no accounting database, and no queue to be gentle with.
 OPTIONS = ["--workflow-profile", "slurm", "--slurm-status-command", "squeue"]
 OPTIONS += ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"]
+OPTIONS += ["--slurm-keep-successful-logs"]
 
 
 def reason_to_refuse(conf: Path = SLURM_CONF) -> str | None:
@@ -114,12 +115,12 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        local, planned = run(folder / "local", CONFIG, "all", "--cores", "2")
+        local, _ = run(folder / "local", CONFIG, "all", "--cores", "2")
         with slurm(folder):
-            seconds, _ = run(folder / "cluster", CONFIG, "all", *OPTIONS)
+            seconds, _ = run(folder / "cluster", CONFIG | {"parts": 2}, "all", *OPTIONS)
         completed = (folder / "completed.txt").read_text().count("JobState=COMPLETED")
         print("| rule | memory used, MiB | asked for, MiB |\n|---|---|---|")
-        jobs = costs(folder / "cluster", planned)
+        jobs = costs(folder / "cluster", account(folder / "cluster"))
         for rule, own in jobs.items():
             *_, used, asked = max(own, key=lambda cost: cost[2] / cost[3])
             print(f"| {rule} | {used:,.0f} | {asked:,.0f} |")
@@ -128,6 +129,9 @@ def main() -> None:
             sys.exit(
                 f"These tables differ: {', '.join(wrong)}" if completed else "No job went through sbatch."
             )
+        records = folder / "cluster/.snakemake/slurm_logs"
+        for step, pattern in {"Parsing": "rule_parse", "Scoring": "group_part*"}.items():
+            print(f"{step} took {len(list(records.glob(f'{pattern}/**/*.log')))} allocations.")
         count = sum(map(len, jobs.values()))
         print(f"\n{count} jobs, {completed} allocations, {seconds:.0f} s (locally {local:.0f} s).")
         print(f"All {len(expected)} tables have the same bytes as the local run's.")

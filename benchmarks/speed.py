@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
-from runs import costs, megabytes, run
+from runs import account, costs, megabytes, run
 
 # Where a rule's cached files are, under the results folder.
 FOLDERS = {
@@ -85,8 +85,8 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
-        cold, output = run(folder, config, *options)
-        print_stages(folder, output)
+        cold, _ = run(folder, config, *options)
+        print_stages(folder, account(folder))
         disk = megabytes(folder / "results")
         print(f"\nThe run: {cold:.1f} s, {disk:,.0f} MB on disk, {disk / megabytes(load):.1f} times the CSV.")
         print(f"Nothing to do: {run(folder, config, *options)[0]:.1f} s.", flush=True)

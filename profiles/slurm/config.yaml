@@ -6,9 +6,7 @@ retries: 2               # each retry asks for twice the memory and time
 latency-wait: 60
 scheduler: greedy
 rerun-incomplete: true
-# Most jobs take seconds, less than a turn in the queue. A grid's whole chain goes in one allocation.
+# Most jobs take seconds, less than a turn in the queue. A part is grouped and scored in one allocation.
 groups:
-  - group=grid
-  - train=grid
-  - score=grid
-  - evaluate=grid
+  - group=part
+  - score=part

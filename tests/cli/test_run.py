@@ -44,6 +44,6 @@ def test_ctrl_c_leaves_no_lock_and_a_second_run_is_told_of_the_first(folder):
         os.killpg(first.pid, signal.SIGCONT)
         os.killpg(first.pid, signal.SIGINT)
         said = first.stdout.read()
-    assert second.returncode == 1 and second.stdout.strip().endswith("worldchat run --unlock")
+    assert second.returncode == 1 and "Another run is making results" in second.stdout
     assert first.returncode == 130 and "carries on" in said and "Traceback" not in said
     assert not list(folder.glob(".snakemake/locks/*"))

@@ -7,7 +7,7 @@ import pytest
 from support import naive
 
 from worldchat.corpus.tokenising import tokenise
-from worldchat.corpus.words import Words
+from worldchat.corpus.words import Words, renumbered, save_words
 
 
 def spelt(texts, tokeniser="words"):
@@ -62,3 +62,12 @@ def test_counts_and_sums_of_chosen_rows():
     assert list(words.sums(np.array([1.0, 10, 100]))) == [12, 0, 100, 10, 0]
     values = np.arange(18.0).reshape(3, 2, 3)
     assert (words.sums(values)[0] == 2 * values[0] + values[1]).all()
+
+
+def test_shares_that_were_tokenised_apart_join_into_the_same_ids(tmp_path):
+    shares = [["a b", "c"], [], ["d c", "", "b e a"], ["?"]]
+    pieces = [tokenise(pa.array(texts, pa.string()), "words") for texts in shares]
+    save_words(tmp_path, renumbered(pieces))
+    joined = Words.load(tmp_path)
+    assert (joined.vocabulary.words, list(joined.ids)) == (list("abcde"), [0, 1, 2, 3, 2, 1, 4, 0])
+    assert list(joined.lengths) == [2, 1, 2, 0, 3, 0]

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -6,12 +8,14 @@ from support.worlds import SECOND, encoded, random_world
 
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
+from worldchat.corpus.portions import portions
 from worldchat.corpus.split import Fold
 from worldchat.detection.evaluation import evaluate
 from worldchat.detection.models.base import Training, train_model
 from worldchat.detection.peaks import highest_peaks
 from worldchat.detection.summaries import mark_headlines
 from worldchat.detection.trial import Trial
+from worldchat.results.parts import Part
 
 KILL = {"name": "kill", "type": "kill"}
 SPECS = {"paper": {"kind": "paper", "tokeniser": "words", "smoothing": 0.9}, "volume": {"kind": "volume"}}
@@ -21,14 +25,14 @@ ONE_FOLD = [Fold(1400 * SECOND, 1600 * SECOND, None)]
 def evaluated(chat, events, grid, folds=ONE_FOLD, activity=KILL, per_day=()):
     messages, happened = encoded(chat, events)
     trials = []
-    for fold in folds:
-        early = {"kill": happened.of(activity).between(*fold.train)}
-        training = Training(messages[messages.between(*fold.train)], early, grid)
+    for portion in portions(Part(""), folds, grid):
+        early = {"kill": happened.of(activity).between(*portion.fold.train)}
+        training = Training(messages.until(portion.fold.train_until), early, grid)
         models = {name: train_model(spec, training) for name, spec in SPECS.items()}
-        rows = messages.between(*fold.test)
-        groups = Groups.of(messages[rows], grid)
-        scores = {name: model.score(messages[rows], groups) for name, model in models.items()}
-        trials.append(Trial(messages[rows], rows.start, happened.between(*fold.test), groups, models, scores))
+        tested = messages[portion.rows(messages)]
+        groups = Groups.of(tested, grid)
+        scores = {name: model.score(tested, groups) for name, model in models.items()}
+        trials.append(Trial(portion, messages, models, partial(Groups.of, tested, grid), scores.get))
     return {row["model"]: row for row in evaluate(trials, happened, [activity], per_day)}
 
 
@@ -90,6 +94,17 @@ def test_an_incident_is_one_alarm_and_a_silent_event_is_missed():
 def test_a_setting_that_cannot_be_judged_keeps_its_row(grid, activity, cure):
     rows = evaluated(*bursts((1, True), (1, False)), grid, activity=activity)
     assert all("auc" not in rows[model] and cure in rows[model]["note"] for model in SPECS)
+
+
+@pytest.mark.parametrize("side", ["training", "test"])
+def test_a_square_that_is_too_small_is_named_as_the_cause(side):
+    chat, events = bursts((1, True), (1, False))
+    far = [(side == "test") == (event["time"] > 0) for event in events]
+    chat = [row | {"x": 0, "y": 0} for row in chat]
+    events = [event | {"x": 10 * away, "y": 0} for event, away in zip(events, far, strict=True)]
+    note = evaluated(chat, events, Grid(10, 1))["paper"]["note"]
+    assert f"on the {side} side, but never in the same square. Use a larger `square`: 16 holds" in note
+    assert "auc" in evaluated(chat, events, Grid(10, 16))["paper"]
 
 
 def test_the_letter_case_of_types_and_names_does_not_count():

@@ -6,7 +6,7 @@ import pytest
 
 from worldchat.errors import WorldchatError
 from worldchat.report.typesetting import latex_table
-from worldchat.results.arrays import narrow
+from worldchat.results.arrays import append_arrays, narrow
 from worldchat.results.atomic import aside
 from worldchat.results.documents import read_document
 from worldchat.results.parquet import take_rows, write_parquet
@@ -69,3 +69,21 @@ def test_rows_are_taken_across_parts(tmp_path):
 def test_narrowing_loses_nothing(values, kind):
     assert narrow(np.array(values)).dtype == kind
     np.testing.assert_array_equal(narrow(np.array(values)), values)
+
+
+def test_a_stored_array_widens_as_it_grows(tmp_path):
+    pieces = [
+        np.zeros(0),
+        np.array([1, -2], np.int8),
+        np.zeros(0),
+        np.array([300], np.int16),
+        np.array([7], np.int8),
+    ]
+    for piece in pieces:
+        append_arrays(tmp_path, {"a": piece})
+    assert (np.load(tmp_path / "a.npy").tolist(), np.load(tmp_path / "a.npy").dtype) == (
+        [1, -2, 300, 7],
+        "int16",
+    )
+    append_arrays(tmp_path, {"a": np.array([0.5])})
+    assert np.load(tmp_path / "a.npy").tolist() == [1, -2, 300, 7, 0.5]

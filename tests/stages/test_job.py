@@ -2,13 +2,14 @@ import numpy as np
 import pyarrow as pa
 
 from worldchat.results.atomic import remove
+from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
 from worldchat.stages.job import Job
 
 
 def test_outputs_are_made_again_only_when_the_ticket_the_data_or_the_rows_in_use_change(tmp_path):
     chat, labels, ticket, model = (tmp_path / name for name in ("chat", "labels", "ticket", "model"))
-    job, made = Job({}, {"chat": chat}, {"model": model}, tmp_path, 1, False, ticket), []
+    job, made = Job({}, {"chat": chat}, {"model": model}, Results(tmp_path), 1, False, ticket), []
 
     def make():
         made.append(None)

@@ -11,8 +11,9 @@ from worldchat.corpus.grids import Grid
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenising import tokenise
 from worldchat.detection.models.base import Training, train_model
-from worldchat.detection.models.specs import folder_of, specs_of
+from worldchat.detection.models.specs import batch_of, specs_of
 from worldchat.logs.loading import read_logs
+from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
 
 KILL = datetime.datetime(2021, 3, 6, 20, 10, 30)
@@ -69,6 +70,6 @@ def make_results(folder, chat, events, grids=(), **config):
         activities = {one.name: happened.of(one.model_dump()) for one in settings.activities}
         for grid, spec in ((grid, spec) for grid in grids for spec in specs_of(settings)):
             model = train_model(spec, Training(messages, activities, Grid.named(grid)))
-            model.save(folder_of(results / "models", grid, spec) / "0")
+            model.save(Results(results).models(grid, batch_of(spec)) / spec["name"] / "0")
     (folder / "my.yaml").write_text(yaml.safe_dump(config))
     return str(folder / "my.yaml")

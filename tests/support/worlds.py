@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 
+import pandas as pd
 import pyarrow as pa
 
 from worldchat.corpus.encoding import encode_events, encode_messages
@@ -41,3 +42,12 @@ def encoded(chat, events=(), tokeniser="words"):
     table = pa.Table.from_pylist(chat, CHAT)
     messages = replace(encode_messages(table), words={tokeniser: tokenise(table["text"], tokeniser)})
     return messages, encode_events(pa.Table.from_pylist(list(events), EVENTS), messages)
+
+
+def write_logs(folder):
+    for rows, name in zip(random_world(0), ["chat {1}.csv", "events.csv"], strict=True):
+        table = pd.DataFrame(rows)
+        table["time"] = pd.to_datetime(table.time + 16 * 10**14, unit="us")
+        if "participants" in table:
+            table["participants"] = table.participants.str.join("|")
+        table.to_csv(folder / name, index=False)

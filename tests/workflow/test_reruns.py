@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 from support import ROOT, python, shared, snakemake
-from support.worlds import random_world
+from support.worlds import write_logs
 
 import worldchat
 
@@ -25,15 +25,6 @@ SUMMARIES = {"detection_tables", "roc_figure", "require", "detection"}
 CHAIN = {"train", "score", "evaluate"}
 
 
-def write_logs(folder):
-    for rows, name in zip(random_world(0), ["chat {1}.csv", "events.csv"], strict=True):
-        table = pd.DataFrame(rows)
-        table["time"] = pd.to_datetime(table.time + 16 * 10**14, unit="us")
-        if "participants" in table:
-            table["participants"] = table.participants.str.join("|")
-        table.to_csv(folder / name, index=False)
-
-
 class Project:
     """A finished run of a copy of the source, which a test may edit."""
 
@@ -47,10 +38,13 @@ class Project:
 
     def run(self, *options, **changes):
         """The rules that ran, each as often as it ran."""
+        log = self.folder / "out/logs/snakemake.txt"
+        log.unlink(missing_ok=True)
         done = snakemake(self.folder, CONFIG | changes, "detection", *options, root=self.root)
         assert done.returncode == 0, done.stdout
         self.output = done.stdout
-        return re.findall(r"^(?:local)?rule (\w+):", done.stdout, re.MULTILINE)
+        account = log.read_text() if log.exists() else done.stdout
+        return re.findall(r"^(?:local)?(?:rule|checkpoint) (\w+):", account, re.MULTILINE)
 
     def table(self):
         return pd.read_csv(self.folder / "out/tables/detection.csv")
@@ -60,6 +54,7 @@ def test_only_what_a_setting_touches_runs_again(tmp_path):
     project = Project(tmp_path)
     assert {"normalise", "split", "group", *CHAIN} <= set(project.run())
     assert "area under the ROC curve" in project.output
+    assert len(project.output.splitlines()) < 80
     first = project.table()
     assert project.run() == []
     scored = worldchat.read_scores(tmp_path / "out", "paper", "3min", 4)
@@ -77,6 +72,21 @@ def test_only_what_a_setting_touches_runs_again(tmp_path):
     shutil.rmtree(tmp_path / ".snakemake")
     project.run()
     assert project.table().equals(first)
+
+
+def test_an_added_day_retrains_nothing_and_gives_a_cold_runs_tables(tmp_path):
+    project, split = Project(tmp_path), {"test_from": "2020-09-13 12:55:00", "gap": "0s"}
+    project.run(split=split)
+    with (tmp_path / "chat {1}.csv").open("a") as file:
+        file.write("2020-09-14 10:00:00,a,1,1,mute,pull novel\n")
+    assert {"group", "score", "evaluate"} <= (ran := set(project.run(split=split))) and "train" not in ran
+    project.run(split=split, results="cold", parts=3)
+    for table in (tmp_path / "out/tables").iterdir():
+        assert table.read_text() == (tmp_path / "cold/tables" / table.name).read_text()
+    assert len(list(tmp_path.glob("out/scores/*/*/*"))) == 1
+    pd.testing.assert_frame_equal(
+        *(worldchat.read_scores(tmp_path / folder, "paper", "3min", 4) for folder in ("out", "cold"))
+    )
 
 
 def test_changed_code_and_input_are_never_stale(tmp_path):

@@ -1,14 +1,20 @@
-# Checks the settings, and holds what every rule file uses.
+# Checks the settings, and holds the functions that the rule files use.
 
+import functools
 import json
 import os
 import shlex
 import time
 
 from worldchat.config.settings import Settings, check, merge, read_config
+from worldchat.corpus.grid_names import grid_names
 from worldchat.errors import WorldchatError
-from worldchat.planning import ending
+from worldchat.logs.pseudonyms import secret_file, secret_mark
+from worldchat.planning import ending, terminal
+from worldchat.planning.reading import Reading
 from worldchat.planning.tickets import Tickets, fingerprints
+from worldchat.results.folder import Results
+from worldchat.results.lock import claim
 
 STARTED = time.time()
 
@@ -22,9 +28,11 @@ def or_stop(function, *arguments):
 
 
 SETTINGS = or_stop(check, Settings, merge(or_stop(read_config, HOME / "config.yaml"), config))
-RESULTS = os.path.normpath(os.path.expanduser(SETTINGS.results))
-MANIFEST = f"{RESULTS}/manifest.json"
-TICKETS = Tickets(Path(RESULTS, "jobs"), SETTINGS.simulated)
+FOLDER = Results.at(SETTINGS.results)
+RESULTS = str(FOLDER.root)
+MANIFEST = str(FOLDER.manifest)
+READING = Reading(FOLDER)
+ENVIRONMENT = "../envs/worldchat.yaml"
 # Each task's files. `all` makes them whether or not the task had anything to work on.
 TARGETS = {}
 # The plain size of the user's logs in MB, from which every rule works out what it asks for.
@@ -36,21 +44,46 @@ ALLOCATORS = (
     "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_TOP_PAD_=16777216"
     " MIMALLOC_PURGE_DELAY=2000"
 )
+# In a conda environment or a container of the rule's own, that one's Python.
+PYTHON = "python" if workflow.deployment_settings.deployment_method else shlex.quote(sys.executable)
 STAGE = (
-    f"{ALLOCATORS} PYTHONPATH={shlex.quote(str(SOURCE))} {shlex.quote(sys.executable)} -P -m worldchat.stages"
+    f"{ALLOCATORS} PYTHONPATH={shlex.quote(str(SOURCE))} {PYTHON} -P -m worldchat.stages"
     " {input.ticket:q} {params.files:q} {log:q} {threads}"
 )
 
 
-def ticket(stage, *labels, **settings):
+@functools.cache
+def tickets():
+    """Begins the run. Snakemake says what it is going to do only once it has read the rules."""
+    if not workflow.is_main_process:
+        return Tickets(FOLDER, SETTINGS.simulated, "node")
+    # Snakemake passes over a small newer input if its checksum is the one that it recorded. But its records belong
+    # to the working folder, and the results may have been made again from another since.
+    workflow.dag.max_checksum_file_size = -1
+    if workflow.executor_plugin is None or workflow.dryrun:
+        return Tickets(FOLDER, SETTINGS.simulated, "preview")
+    or_stop(claim, FOLDER.root)
+    return Tickets(FOLDER, SETTINGS.simulated, "run")
+
+
+def secret(wildcards):
+    """Stands for the pseudonyms' secret, which a dry run must not make."""
+    if SETTINGS.input.pseudonymise and (tickets().role != "preview" or secret_file().exists()):
+        return or_stop(secret_mark)
+    return None
+
+
+def ticket(stage, *labels, reads=None, **settings):
     """The input that tells a job its stage and settings. A setting may be a function of the wildcards.
 
-    Rules that run the same stage without wildcards tell their tickets apart with `labels`.
+    Rules that run the same stage without wildcards tell their tickets apart with `labels`. `reads` gives further
+    settings from the wildcards.
     """
 
     def issue(wildcards):
         values = {key: value(wildcards) if callable(value) else value for key, value in settings.items()}
-        return TICKETS.issue(stage, [*labels, *wildcards], {**dict(wildcards.items()), **values})
+        values |= reads(wildcards) if reads else {}
+        return tickets().issue(stage, [*labels, *wildcards], {**dict(wildcards.items()), **values})
 
     return issue
 
@@ -66,34 +99,83 @@ def grows(base, paper_sized):
     )
 
 
+def per_part(base, paper_sized, rest=0):
+    """A resource that stops growing at the size of a part, which is at most twice the test side of the paper."""
+    parts = SETTINGS.parts if SETTINGS.parts != "auto" else max(1, INPUT_MB / PAPER_SIZE_MB / 2)
+    return grows(base, paper_sized / parts + rest)
+
+
 def figure(name):
-    return [f"{RESULTS}/figures/{name}.{kind}" for kind in ("png", "pdf")]
+    return [str(FOLDER.figure_file(name, kind)) for kind in ("png", "pdf")]
 
 
 def published(name):
-    return [f"{RESULTS}/tables/{name}.{kind}" for kind in ("csv", "tex")]
+    return [str(FOLDER.table_file(name, kind)) for kind in ("csv", "tex")]
 
 
 def required(task):
     """The input of a task's own target, which fails if the task had nothing to work on."""
-    return [*TARGETS[task], MANIFEST, f"{RESULTS}/status/{task}.passed"]
+    return [*TARGETS[task], MANIFEST, str(FOLDER.status_file(task).with_suffix(".passed"))]
 
 
-rule require:
-    input:
-        ticket=ticket("require"),
-        status=f"{RESULTS}/status/{{task}}.json",
-    output:
-        passed=f"{RESULTS}/status/{{task}}.passed",
-    log:
-        f"{RESULTS}/logs/require/{{task}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/require/{{task}}.tsv"
-    localrule: True
-    resources:
-        mem_mb=grows(100, 0),
-        runtime=grows(1, 0),
-    params:
-        files=named_files,
-    shell:
-        STAGE
+def words_of(tokeniser):
+    return str(FOLDER.words(tokeniser))
+
+
+def after_split():
+    """What the checkpoint found. Until it has run, Snakemake leaves the job that asks for later."""
+    checkpoints.split.get()
+    return READING
+
+
+def specs(wildcards):
+    """The models of the job's batch, or all of them."""
+    return BATCHES[wildcards.batch] if "batch" in wildcards.keys() else MODELS
+
+
+def model_roles(wildcards):
+    return [ROLES] if any(spec.get("by_role") for spec in specs(wildcards)) else []
+
+
+def reads_training_side(wildcards):
+    return after_split().of_training(specs(wildcards))
+
+
+def reads_part(wildcards):
+    models = specs(wildcards) if "batch" in wildcards.keys() else []
+    return after_split().of_part(wildcards.part, wildcards.grid, models)
+
+
+def groups_of_parts(wildcards):
+    return [str(FOLDER.groups(wildcards.grid, part.name)) for part in after_split().parts.parts]
+
+
+def scores_of_parts(wildcards):
+    parts = after_split().parts.parts
+    return [str(FOLDER.scores(wildcards.grid, batch, part.name)) for batch in BATCHES for part in parts]
+
+
+def by_batch(quick, learnt):
+    return lambda wildcards, attempt: (quick if wildcards.batch == "quick" else learnt)(wildcards, attempt)
+
+
+def evaluations(task):
+    return [str(FOLDER.evaluation(grid)) for grid in grid_names(SETTINGS, task)]
+
+
+def task_tables(task):
+    details = ("roc", "words", "hits", "hit_messages")
+    tables = {"table": task} | {detail: f"{task}_{detail}" for detail in details}
+    files = {key: str(FOLDER.table_file(name)) for key, name in tables.items()}
+    return files | {"status": str(FOLDER.status_file(task))}
+
+
+def grouping_settings(*names):
+    """The channels' reach and these further settings, so that a change of any other reruns nothing."""
+    return SETTINGS.conversations.model_dump(mode="json", include={"radius", "channels", *names})
+
+
+def landmarks_file(wildcards):
+    """A missing file has no fingerprint, and gets its error from the job that reads it."""
+    path = Path(SETTINGS.map.landmarks or "").expanduser()
+    return fingerprints([path] if path.is_file() else [])

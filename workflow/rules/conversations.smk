@@ -25,11 +25,6 @@ TARGETS["conversations"] = [
 ]
 
 
-def grouping_settings(*names):
-    """The channels' reach and these further settings, so that a change of any other reruns nothing."""
-    return SETTINGS.conversations.model_dump(mode="json", include={"radius", "channels", *names})
-
-
 rule conversations:
     input:
         required("conversations"),
@@ -47,6 +42,8 @@ rule match_labels:
         f"{RESULTS}/logs/conversations/reference.log",
     benchmark:
         f"{RESULTS}/benchmarks/conversations/reference.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(600, 100),
         runtime=grows(2, 0.1),
@@ -67,6 +64,8 @@ rule group_paper:
         f"{RESULTS}/logs/conversations/paper.log",
     benchmark:
         f"{RESULTS}/benchmarks/conversations/paper.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(400, 350),
         runtime=grows(2, 0.5),
@@ -91,6 +90,8 @@ rule learn_links:
         f"{RESULTS}/logs/conversations/learn.log",
     benchmark:
         f"{RESULTS}/benchmarks/conversations/learn.tsv"
+    conda:
+        ENVIRONMENT
     threads: 2
     resources:
         mem_mb=grows(3500, 200),
@@ -114,6 +115,8 @@ rule group_best:
         f"{RESULTS}/logs/conversations/best.log",
     benchmark:
         f"{RESULTS}/benchmarks/conversations/best.tsv"
+    conda:
+        ENVIRONMENT
     threads: 4 if LEARNS else 1
     resources:
         mem_mb=grows(1500, 250),
@@ -137,6 +140,8 @@ rule collect_conversations:
         f"{RESULTS}/logs/conversations/collect.log",
     benchmark:
         f"{RESULTS}/benchmarks/conversations/collect.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(700, 80),
         runtime=grows(2, 0.3),
@@ -162,6 +167,8 @@ rule sweep_freshness:
         f"{RESULTS}/logs/conversations/sweep.log",
     benchmark:
         f"{RESULTS}/benchmarks/conversations/sweep.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(500, 400),
         runtime=grows(3, 1),
@@ -185,6 +192,8 @@ rule judge_grouping:
         f"{RESULTS}/logs/conversations/judge.log",
     benchmark:
         f"{RESULTS}/benchmarks/conversations/judge.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(400, 120),
         runtime=grows(2, 0.1),

@@ -1,16 +1,21 @@
 # Needs the normalised logs. Makes the arrays that later stages share: messages, events and word ids.
 
-MESSAGES = f"{RESULTS}/corpus/messages"
-EVENT_ARRAYS = f"{RESULTS}/corpus/events"
+from worldchat.planning.shares import count_shares
+
+MESSAGES = str(FOLDER.message_arrays)
+EVENT_ARRAYS = str(FOLDER.event_arrays)
+SHARES = count_shares(SETTINGS.parts, INPUT_MB)
+SHARE = f"{RESULTS}/corpus/shares/{{tokeniser}}/{{share}}"
 
 
-def words_of(tokeniser):
-    return f"{RESULTS}/corpus/words/{tokeniser}"
+wildcard_constraints:
+    tokeniser="[a-z]+",
+    share="[0-9]+",
 
 
 rule encode:
     input:
-        ticket=ticket("encode"),
+        ticket=ticket("corpus:encode"),
         chat=CHAT,
         events=EVENTS,
     output:
@@ -20,9 +25,33 @@ rule encode:
         f"{RESULTS}/logs/encode.log",
     benchmark:
         f"{RESULTS}/benchmarks/encode.tsv"
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=grows(600, 400),
+        mem_mb=grows(800, 10),
         runtime=grows(2, 0.2),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule tokenise_share:
+    input:
+        ticket=ticket("corpus:tokenise", shares=SHARES),
+        chat=CHAT,
+    output:
+        words=directory(SHARE),
+    log:
+        f"{RESULTS}/logs/tokenise/{{tokeniser}}-{{share}}.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/tokenise/{{tokeniser}}-{{share}}.tsv"
+    priority: 1
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=grows(1500, 0),
+        runtime=grows(2, 0.5 / SHARES),
     params:
         files=named_files,
     shell:
@@ -31,18 +60,21 @@ rule encode:
 
 rule tokenise:
     input:
-        ticket=ticket("tokenise"),
+        ticket=ticket("corpus:tokenise"),
         chat=CHAT,
+        shares=expand(SHARE, share=range(SHARES if SHARES > 1 else 0), allow_missing=True),
     output:
-        words=directory(words_of("{tokeniser,[a-z]+}")),
+        words=directory(words_of("{tokeniser}")),
     log:
         f"{RESULTS}/logs/tokenise/{{tokeniser}}.log",
     benchmark:
         f"{RESULTS}/benchmarks/tokenise/{{tokeniser}}.tsv"
     # Every grid waits for it.
     priority: 1
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=grows(1000, 450),
+        mem_mb=grows(1500, 5),
         runtime=grows(2, 0.5),
     params:
         files=named_files,

@@ -1,85 +1,71 @@
 # Needs the corpus arrays. Splits, groups, trains, scores and evaluates: detection and forensics.
 
-from worldchat.corpus.grid_names import grid_names
-from worldchat.detection.models.specs import by_preference
-from worldchat.detection.models.specs import batch_of, specs_of, tokenisers_of
+from worldchat.detection.models import KINDS
+from worldchat.detection.models.specs import batch_of, by_preference, specs_of, tokenisers_of
 
-SPLIT = f"{RESULTS}/split/split.json"
+SPLIT = str(FOLDER.split)
 MODELS = or_stop(specs_of, SETTINGS)
 LEAD = (by_preference(MODELS) or MODELS)[0]["name"]
 BATCHES = {
     batch_of(spec): [other for other in MODELS if batch_of(other) == batch_of(spec)] for spec in MODELS
 }
+MODEL_WORDS = [words_of(tokeniser) for tokeniser in tokenisers_of(MODELS)]
 
 
 wildcard_constraints:
     grid="(detection|forensics)-[^/]+",
     batch="[^/]+",
+    part="[0-9a-f]+",
 
 
-def specs(wildcards):
-    """The models of the job's batch, or all of them."""
-    return BATCHES[wildcards.batch] if "batch" in wildcards.keys() else MODELS
-
-
-def model_words(wildcards):
-    return [words_of(tokeniser) for tokeniser in tokenisers_of(specs(wildcards))]
-
-
-def model_roles(wildcards):
-    return [ROLES] if any(spec.get("by_role") for spec in specs(wildcards)) else []
-
-
-def by_batch(quick, learnt):
-    return lambda wildcards, attempt: (quick if wildcards.batch == "quick" else learnt)(wildcards, attempt)
-
-
-def evaluations(task):
-    return [f"{RESULTS}/evaluations/{grid}.json" for grid in grid_names(SETTINGS, task)]
-
-
-def task_tables(task):
-    details = {
-        detail: f"{RESULTS}/tables/{task}_{detail}.csv" for detail in ("roc", "words", "hits", "hit_messages")
-    }
-    return {"table": f"{RESULTS}/tables/{task}.csv", **details, "status": f"{RESULTS}/status/{task}.json"}
-
-
-rule split:
+checkpoint split:
     input:
-        ticket=ticket("detection.split", split=SETTINGS.split, timezone=SETTINGS.input.timezone),
+        ticket=ticket(
+            "detection.split",
+            split=SETTINGS.split,
+            timezone=SETTINGS.input.timezone,
+            parts=SETTINGS.parts,
+            tokenisers=tokenisers_of(MODELS),
+            slow=any(not KINDS[spec["kind"]].quick for spec in MODELS),
+        ),
         messages=MESSAGES,
         events=EVENT_ARRAYS,
+        words=MODEL_WORDS,
     output:
         split=SPLIT,
+        parts=FOLDER.parts_file,
     log:
         f"{RESULTS}/logs/split.log",
     benchmark:
         f"{RESULTS}/benchmarks/split.tsv"
-    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 2
     resources:
-        mem_mb=grows(200, 20),
-        runtime=grows(1, 0),
+        mem_mb=grows(500, 20),
+        runtime=grows(1, 0.1),
     params:
         files=named_files,
     shell:
         STAGE
 
 
+# The next three read only some rows of the corpus. So it is not among their inputs, and their tickets hold digests
+# of those rows: an added day reruns only the jobs that would see it.
 rule group:
     input:
-        ticket=ticket("detection.group"),
-        split=SPLIT,
-        messages=MESSAGES,
+        ticket=ticket("detection.group", reads=reads_part),
     output:
-        groups=directory(f"{RESULTS}/groups/{{grid}}"),
+        groups=directory(FOLDER.groups("{grid}", "{part}")),
     log:
-        f"{RESULTS}/logs/group/{{grid}}.log",
+        f"{RESULTS}/logs/group/{{grid}}/{{part}}.log",
     benchmark:
-        f"{RESULTS}/benchmarks/group/{{grid}}.tsv"
+        f"{RESULTS}/benchmarks/group/{{grid}}/{{part}}.tsv"
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=grows(200, 300),
-        runtime=grows(1, 0.1),
+        mem_mb=per_part(200, 300),
+        runtime=grows(2, 0),
     params:
         files=named_files,
     shell:
@@ -88,20 +74,20 @@ rule group:
 
 rule train:
     input:
-        ticket=ticket("detection.train", models=specs, activities=SETTINGS.activities),
-        split=SPLIT,
-        messages=MESSAGES,
-        events=EVENT_ARRAYS,
-        words=model_words,
+        ticket=ticket(
+            "detection.models:train", reads=reads_training_side, models=specs, activities=SETTINGS.activities
+        ),
         roles=model_roles,
     output:
-        models=directory(f"{RESULTS}/models/{{grid}}/{{batch}}"),
+        models=directory(FOLDER.models("{grid}", "{batch}")),
     log:
         f"{RESULTS}/logs/train/{{grid}}/{{batch}}.log",
     benchmark:
         f"{RESULTS}/benchmarks/train/{{grid}}/{{batch}}.tsv"
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=by_batch(grows(300, 400), grows(700, 350)),
+        mem_mb=by_batch(grows(700, 20), grows(700, 350)),
         runtime=by_batch(grows(1, 0.1), grows(3, 1.5)),
     params:
         files=named_files,
@@ -112,23 +98,24 @@ rule train:
 rule score:
     input:
         ticket=ticket(
-            "detection.score", models=lambda wildcards: [spec["name"] for spec in specs(wildcards)]
+            "detection.models:score",
+            reads=reads_part,
+            models=lambda wildcards: [spec["name"] for spec in specs(wildcards)],
         ),
-        split=SPLIT,
-        messages=MESSAGES,
-        groups=f"{RESULTS}/groups/{{grid}}",
-        models=f"{RESULTS}/models/{{grid}}/{{batch}}",
-        words=model_words,
+        groups=FOLDER.groups("{grid}", "{part}"),
+        models=FOLDER.models("{grid}", "{batch}"),
         roles=model_roles,
     output:
-        scores=directory(f"{RESULTS}/scores/{{grid}}/{{batch}}"),
+        scores=directory(FOLDER.scores("{grid}", "{batch}", "{part}")),
     log:
-        f"{RESULTS}/logs/score/{{grid}}/{{batch}}.log",
+        f"{RESULTS}/logs/score/{{grid}}/{{batch}}/{{part}}.log",
     benchmark:
-        f"{RESULTS}/benchmarks/score/{{grid}}/{{batch}}.tsv"
+        f"{RESULTS}/benchmarks/score/{{grid}}/{{batch}}/{{part}}.tsv"
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=by_batch(grows(300, 200), grows(500, 350)),
-        runtime=by_batch(grows(1, 0.1), grows(3, 1.5)),
+        mem_mb=by_batch(per_part(300, 200), per_part(500, 350)),
+        runtime=by_batch(per_part(1, 0.1), per_part(3, 1.5)),
     params:
         files=named_files,
     shell:
@@ -140,6 +127,7 @@ rule evaluate:
         ticket=ticket(
             "detection.evaluate",
             models=MODELS,
+            tokenisers=tokenisers_of(MODELS),
             activities=SETTINGS.activities,
             false_alarms_per_day=lambda wildcards: (
                 SETTINGS.detection.false_alarms_per_day if wildcards.grid.startswith("detection") else []
@@ -149,19 +137,21 @@ rule evaluate:
         split=SPLIT,
         messages=MESSAGES,
         events=EVENT_ARRAYS,
-        groups=f"{RESULTS}/groups/{{grid}}",
-        models=[f"{RESULTS}/models/{{grid}}/{batch}" for batch in BATCHES],
-        scores=[f"{RESULTS}/scores/{{grid}}/{batch}" for batch in BATCHES],
-        words=model_words,
+        groups=groups_of_parts,
+        models=[FOLDER.models("{grid}", batch) for batch in BATCHES],
+        scores=scores_of_parts,
+        words=MODEL_WORDS,
         roles=model_roles,
     output:
-        evaluation=f"{RESULTS}/evaluations/{{grid}}.json",
+        evaluation=FOLDER.evaluation("{grid}"),
     log:
         f"{RESULTS}/logs/evaluate/{{grid}}.log",
     benchmark:
         f"{RESULTS}/benchmarks/evaluate/{{grid}}.tsv"
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=grows(300, 400),
+        mem_mb=per_part(300, 400, rest=20),
         runtime=grows(1, 0.2),
     params:
         files=named_files,
@@ -184,6 +174,8 @@ rule data_summary:
     benchmark:
         f"{RESULTS}/benchmarks/data_summary.tsv"
     localrule: True
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(400, 30),
         runtime=grows(2, 0),
@@ -214,6 +206,8 @@ rule detection_tables:
     benchmark:
         f"{RESULTS}/benchmarks/detection_tables.tsv"
     localrule: True
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(600, 30),
         runtime=grows(2, 0.1),
@@ -244,6 +238,8 @@ rule forensics_tables:
     benchmark:
         f"{RESULTS}/benchmarks/forensics_tables.tsv"
     localrule: True
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(600, 30),
         runtime=grows(2, 0.1),
@@ -264,6 +260,8 @@ rule roc_figure:
     benchmark:
         f"{RESULTS}/benchmarks/roc_figure/{{task}}.tsv"
     localrule: True
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(400, 0),
         runtime=grows(2, 0),

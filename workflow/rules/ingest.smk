@@ -2,11 +2,11 @@
 
 from worldchat.logs.archives import plain_size
 from worldchat.logs.discovery import list_files
-from worldchat.logs.pseudonyms import secret_mark
+from worldchat.planning.shares import share_files
 
-CHAT = f"{RESULTS}/normalised/chat.parquet"
-EVENTS = f"{RESULTS}/normalised/events.parquet"
-SOURCES = f"{RESULTS}/normalised/sources.json"
+CHAT = str(FOLDER.chat)
+EVENTS = str(FOLDER.events)
+SOURCES = str(FOLDER.sources)
 
 if SETTINGS.simulated and SETTINGS.input.events:
     sys.exit(
@@ -14,9 +14,14 @@ if SETTINGS.simulated and SETTINGS.input.events:
     )
 LOG_FILES = or_stop(list_files, SETTINGS.input, [RESULTS])
 LOG_FINGERPRINTS = fingerprints(Path(file["path"]) for file in LOG_FILES)
-INPUT_MB = sum(plain_size(Path(path), size) for path, size, *_ in LOG_FINGERPRINTS) / 1e6
+FILE_MB = [plain_size(Path(path), size) / 1e6 for path, size, *_ in LOG_FINGERPRINTS]
+INPUT_MB = sum(FILE_MB)
+SIMULATED_LOGS = {"chat": SIMULATED_CHAT, "events": SIMULATED_EVENTS} if SETTINGS.simulated else {}
+if SETTINGS.simulated:
+    LOG_FILES = [{"path": path, "role": role, "named": True} for role, path in SIMULATED_LOGS.items()]
+PARSE_SHARES = share_files(SETTINGS.parts, FILE_MB or [0] * len(LOG_FILES))
 # The simulated logs are tables in UTC, whatever the settings say about the user's own.
-READING = SETTINGS.input.model_dump(
+INPUT_SETTINGS = SETTINGS.input.model_dump(
     mode="json",
     exclude={"chat", "events", "labels"}
     | (
@@ -29,16 +34,40 @@ READING = SETTINGS.input.model_dump(
 TARGETS["ingest"] = [CHAT, EVENTS, f"{RESULTS}/tables/ingest.csv", f"{RESULTS}/status/ingest.json"]
 
 
+rule parse:
+    input:
+        **SIMULATED_LOGS,
+        ticket=ticket(
+            "ingest:parse",
+            input=INPUT_SETTINGS,
+            files=lambda wildcards: LOG_FILES[PARSE_SHARES[int(wildcards.share)]],
+            fingerprints=lambda wildcards: LOG_FINGERPRINTS[PARSE_SHARES[int(wildcards.share)]],
+        ),
+    output:
+        parsed=f"{RESULTS}/cache/parsed/{{share}}",
+    log:
+        f"{RESULTS}/logs/parse/{{share}}.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/parse/{{share}}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 2
+    resources:
+        mem_mb=grows(1500, 0),
+        runtime=grows(3, 1),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
 rule normalise:
     input:
-        **({"chat": SIMULATED_CHAT, "events": SIMULATED_EVENTS} if SETTINGS.simulated else {}),
+        **SIMULATED_LOGS,
         ticket=ticket(
-            "ingest",
-            input=READING,
-            files=LOG_FILES,
-            fingerprints=LOG_FINGERPRINTS,
-            secret=or_stop(secret_mark) if SETTINGS.input.pseudonymise else None,
+            "ingest", input=INPUT_SETTINGS, files=LOG_FILES, fingerprints=LOG_FINGERPRINTS, secret=secret
         ),
+        parsed=[f"{RESULTS}/cache/parsed/{share}" for share in range(len(PARSE_SHARES))],
     output:
         chat=directory(CHAT),
         events=EVENTS,
@@ -50,6 +79,8 @@ rule normalise:
         f"{RESULTS}/logs/ingest.log",
     benchmark:
         f"{RESULTS}/benchmarks/ingest.tsv"
+    conda:
+        ENVIRONMENT
     threads: 2
     resources:
         mem_mb=grows(1000, 300),

@@ -1,4 +1,5 @@
-# Needs the list of logs that were read. Makes the manifest, which every target includes.
+# Needs the list of logs that were read. Makes what every target includes: the manifest, and the check
+# that its task had something to work on.
 
 from worldchat.planning.versions import versions
 
@@ -19,8 +20,32 @@ rule manifest:
     benchmark:
         f"{RESULTS}/benchmarks/manifest.tsv"
     localrule: True
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(200, 0),
+        runtime=grows(1, 0),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule require:
+    input:
+        ticket=ticket("require"),
+        status=FOLDER.status_file("{task}"),
+    output:
+        passed=FOLDER.status_file("{task}").with_suffix(".passed"),
+    log:
+        f"{RESULTS}/logs/require/{{task}}.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/require/{{task}}.tsv"
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=grows(100, 0),
         runtime=grows(1, 0),
     params:
         files=named_files,

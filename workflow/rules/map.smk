@@ -3,12 +3,6 @@
 MAP_TREE = f"{RESULTS}/map/tree"
 
 
-def landmarks_file(wildcards):
-    """A missing file has no fingerprint, and gets its error from the job that reads it."""
-    path = Path(SETTINGS.map.landmarks or "").expanduser()
-    return fingerprints([path] if path.is_file() else [])
-
-
 rule map_tree:
     input:
         ticket=ticket(
@@ -26,6 +20,8 @@ rule map_tree:
         f"{RESULTS}/logs/map/tree.log",
     benchmark:
         f"{RESULTS}/benchmarks/map/tree.tsv"
+    conda:
+        ENVIRONMENT
     threads: 4
     resources:
         # Even a small log can fill every segment, and the distances take 12 bytes a pair of them.
@@ -57,6 +53,8 @@ rule map_regions:
         f"{RESULTS}/logs/map/regions.log",
     benchmark:
         f"{RESULTS}/benchmarks/map/regions.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(1000, 350),
         runtime=grows(2, 0.3),

@@ -27,6 +27,8 @@ rule list_players:
         f"{RESULTS}/logs/players.log",
     benchmark:
         f"{RESULTS}/benchmarks/players.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(700, 450),
         runtime=grows(2, 0.5),

@@ -19,6 +19,8 @@ rule event_profiles:
         f"{RESULTS}/logs/report/event_profiles.log",
     benchmark:
         f"{RESULTS}/benchmarks/report/event_profiles.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(600, 350),
         runtime=grows(2, 0.2),
@@ -49,6 +51,8 @@ rule page:
         f"{RESULTS}/logs/report/page.log",
     benchmark:
         f"{RESULTS}/benchmarks/report/page.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(700, 200),
         runtime=grows(2, 0.1),

@@ -53,6 +53,8 @@ rule gather_labels:
         f"{RESULTS}/logs/roles/labels.log",
     benchmark:
         f"{RESULTS}/benchmarks/roles/labels.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(500, 50),
         runtime=grows(2, 0.1),
@@ -81,6 +83,8 @@ rule learn_roles:
         f"{RESULTS}/logs/roles/learn.log",
     benchmark:
         f"{RESULTS}/benchmarks/roles/learn.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(1200, 50),
         runtime=grows(10, 0.2),
@@ -107,6 +111,8 @@ rule assign_roles:
         f"{RESULTS}/logs/roles/assign.log",
     benchmark:
         f"{RESULTS}/benchmarks/roles/assign.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(700, 400),
         runtime=grows(3, 2),
@@ -138,6 +144,8 @@ rule write_sheet:
         f"{RESULTS}/logs/roles/sheet.log",
     benchmark:
         f"{RESULTS}/benchmarks/roles/sheet.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(400, 200),
         runtime=grows(2, 0.2),
@@ -168,6 +176,8 @@ rule judge_labelling:
         f"{RESULTS}/logs/roles/judge.log",
     benchmark:
         f"{RESULTS}/benchmarks/roles/judge.tsv"
+    conda:
+        ENVIRONMENT
     threads: 2
     resources:
         mem_mb=grows(3500, 100),
@@ -196,6 +206,8 @@ rule summarise_roles:
         f"{RESULTS}/logs/roles/summarise.log",
     benchmark:
         f"{RESULTS}/benchmarks/roles/summarise.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(500, 0),
         runtime=grows(2, 0),

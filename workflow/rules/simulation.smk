@@ -20,6 +20,8 @@ rule simulate:
         f"{RESULTS}/logs/simulate.log",
     benchmark:
         f"{RESULTS}/benchmarks/simulate.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(500, 0),
         runtime=grows(2, 0),

@@ -32,6 +32,8 @@ rule tell_stories:
         f"{RESULTS}/logs/stories.log",
     benchmark:
         f"{RESULTS}/benchmarks/stories.tsv"
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=grows(800, 100),
         runtime=grows(2, 0.1),

@@ -1,6 +1,7 @@
 """Detection and forensics on tables."""
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -11,6 +12,7 @@ import pandas as pd
 
 from worldchat.api.tables import Table, normalised
 from worldchat.config import detection
+from worldchat.config.inputs import Input
 from worldchat.config.settings import Settings, check
 from worldchat.corpus.encoding import encode_chat, encode_events
 from worldchat.corpus.events import Events
@@ -21,14 +23,16 @@ from worldchat.detection.evaluation import figures_of
 from worldchat.detection.models import base
 from worldchat.detection.models.base import Model, Scores, Training, train_model
 from worldchat.detection.models.specs import specs_of, tokenisers_of
-from worldchat.detection.trial import describe_groups, load_trials
+from worldchat.detection.trial import Trial, describe_groups, load_trials
 from worldchat.detection.verdicts import judge
 from worldchat.errors import WorldchatError
+from worldchat.logs.freshness import why_outdated
 from worldchat.measures.intervals import blocks_of
 from worldchat.measures.odds import probability_of
 from worldchat.measures.ranking import Ranking
 from worldchat.results.atomic import aside
 from worldchat.results.documents import read_document
+from worldchat.results.folder import Results
 from worldchat.times import seconds, spell
 
 Activity: TypeAlias = str | Mapping[str, Any]
@@ -95,25 +99,28 @@ def read_scores(
     task: str = "detection",
 ) -> pd.DataFrame:
     """Every judged test group of a finished run, as `score` gives them, with its `fold`."""
-    folder, grid = Path(results), _grid(task, span, square)
-    if not (folder / "evaluations" / f"{grid.name}.json").exists():
+    folder, grid = Results.at(results), _grid(task, span, square)
+    if not folder.evaluation(grid.name).exists():
         raise WorldchatError(
-            f"{folder} holds no {task} at {grid.label}. Add that grid to the config, and run it."
+            f"{folder.root} holds no {task} at {grid.label}. Add that grid to the config, and run it."
         )
-    listed = read_document(folder / "manifest.json")["settings"]["models"]
-    specs = {spec["name"]: spec for spec in specs_of(check(Settings, {"models": listed}))}
+    stored = read_document(folder.manifest)["settings"]
+    specs = {spec["name"]: spec for spec in specs_of(check(Settings, {"models": stored["models"]}))}
     if model not in specs:
-        raise WorldchatError(f"The run in {folder} has no model {model}, only {', '.join(specs)}.")
-    logs = Messages.load(folder / "corpus/messages"), Events.load(folder / "corpus/events")
-    folds = [
-        _scored(trial.models[model], trial.scores[model], trial.messages, trial.groups, trial.events).assign(
-            fold=n
-        )
-        for n, trial in enumerate(load_trials(folder, grid.name, [specs[model]], *logs))
-    ]
-    return (
-        pd.concat(folds, ignore_index=True) if folds else pd.DataFrame(columns=["activity", "score", "label"])
-    )
+        raise WorldchatError(f"The run in {folder.root} has no model {model}, only {', '.join(specs)}.")
+    logs = {key: stored["input"][key] for key in ("chat", "events") if isinstance(stored["input"][key], list)}
+    if outdated := why_outdated(folder, check(Input, logs), folder.evaluation(grid.name)):
+        warnings.warn(outdated, stacklevel=2)
+    try:
+        chat, events = Messages.load(folder.message_arrays), Events.load(folder.event_arrays)
+        tables = [_judged(trial, model, events) for trial in load_trials(folder, grid, [specs[model]], chat)]
+    except FileNotFoundError as error:
+        raise WorldchatError(f"{error.filename} is missing. `worldchat run {task}` makes it again.") from None
+    if not tables:
+        return pd.DataFrame(columns=["activity", "score", "label"])
+    table = pd.concat(tables, ignore_index=True)
+    # Within a fold, an activity's groups stand together whatever the parts.
+    return table.iloc[np.lexsort((table.pop("place"), table.fold))].reset_index(drop=True)
 
 
 def evaluate(scored: Table, seed: int = 0) -> pd.DataFrame:
@@ -169,14 +176,28 @@ def _grid(task: str, span: str | timedelta, square: float | None) -> Grid:
     return Grid(seconds(grid.span), grid.square, task == "forensics")
 
 
+def _judged(trial: Trial, name: str, events: Events) -> pd.DataFrame:
+    model, portion = trial.models[name], trial.portion
+    near = events.between(*portion.times(context=portion.grid.span_us))
+    table = _scored(model, trial.read_scores(name), trial.chat, trial.groups, near, trial.own)
+    trial.close()
+    return table.assign(fold=portion.number, place=table.activity.map(model.activities.index))
+
+
 def _scored(
-    model: Model, scores: Scores, messages: Messages, groups: Groups, events: Events | None
+    model: Model,
+    scores: Scores,
+    messages: Messages,
+    groups: Groups,
+    events: Events | None,
+    own: slice = slice(None),
 ) -> pd.DataFrame:
     tables = []
     for number, activity in enumerate(model.definitions):
         happened = None if events is None or activity["name"] in model.lacking else events.of(activity)
         chosen = np.arange(0 if activity["name"] in model.lacking else len(groups))
         chosen = chosen if happened is None else chosen[groups.judged(happened)]
+        chosen = chosen[slice(*np.searchsorted(chosen, own.indices(len(groups))[:2]))]
         table = pd.DataFrame({"activity": activity["name"], **describe_groups(groups, chosen, messages)})
         for column in ("start", "end"):
             table[column] = pd.to_datetime(table[column], unit="us", utc=True)

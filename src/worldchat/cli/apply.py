@@ -6,13 +6,13 @@ config's `input` settings. A row is one incident: all its overlapping windows, m
 
 import argparse
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from worldchat.cli.options import add_config_option, load_settings
+from worldchat.cli.options import add_config_option, load_settings, open_results
 from worldchat.cli.output import add_output_options, check_output, deliver, layout, note, quoting_safely
 from worldchat.cli.values import duration, positive
 from worldchat.errors import WorldchatError
+from worldchat.results.folder import Results
 from worldchat.times import MICROSECONDS
 
 if TYPE_CHECKING:
@@ -92,14 +92,16 @@ def _candidates(arguments: argparse.Namespace, settings: "Settings") -> list["Mo
     named = [spec for spec in specs if spec["name"] == arguments.model]
     if arguments.model and not named:
         raise WorldchatError(f"--model should be one of {', '.join(spec['name'] for spec in specs)}.")
-    results = Path(settings.results).expanduser()
+    results = Results.at(settings.results)
     grids = grid_names(settings, "detection") + grid_names(settings, "forensics")
     models = trained_models(results, grids, named or by_preference(specs) or specs)
     if not models:
         raise WorldchatError(
-            f"{results} holds no trained model{f' {arguments.model}' if named else ''}. "
+            f"{results.root} holds no trained model{f' {arguments.model}' if named else ''}. "
             "`worldchat run detection forensics` with the same config trains on logs that have events."
         )
+    if results.chat.exists():
+        open_results(settings, "models")
     if arguments.square is None and arguments.span is None:
         return models
     grids_known = dict.fromkeys(model.grid for model in models if not model.grid.by_speaker)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from worldchat.config.settings import Settings
+    from worldchat.results.folder import Results
 
 DEFAULT_CONFIG = Path("my.yaml")
 _PACKAGE = Path(__file__).parents[1]
@@ -36,3 +37,16 @@ def load_settings(config: Path | None) -> "Settings":
     return check(
         Settings, merge(read_config(WORKFLOW / "config.yaml"), read_config(config) if config else {})
     )
+
+
+def open_results(settings: "Settings", *read: str) -> "Results":
+    """The results for a command that reads the normalised logs and these folders. It says if they are outdated."""
+    from worldchat.cli.output import note
+    from worldchat.logs.freshness import why_outdated
+    from worldchat.results.folder import Results
+
+    results = Results.at(settings.results)
+    results.check(results.chat.parent, *(results.root / folder for folder in read))
+    if outdated := why_outdated(results, settings.input):
+        note(outdated)
+    return results

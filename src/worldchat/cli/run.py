@@ -13,20 +13,19 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
 from pathlib import Path
 
 from worldchat.cli.options import WORKFLOW, add_config_option, config_option, load_settings
 from worldchat.planning import ending
+from worldchat.planning.terminal import SHOW_JOBS
+from worldchat.results.folder import Results
 
 EXAMPLE = """worldchat run
 worldchat run detection --config my.yaml --cores 2"""
 
 _TARGETS = "ingest, detection, forensics, stories, map, conversations, roles, players, report and all"
 _BANNER = re.compile(r"^(?:Assuming unrestricted.*\n+|SNAKEMAKE\n=+\n(?:  .*\n)+\n*)", re.MULTILINE)
-_PROGRESS = re.compile(r"(\d+) of (\d+) steps")
 _SETS_CORES = re.compile(r"-[cje]|--(cores|jobs|executor|profile|workflow-profile)")
-_SECONDS_BETWEEN_LINES = 15
 _LAST_LINES = 25
 _INTERRUPTED = 130
 
@@ -38,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    results = Path(load_settings(arguments.config).results).expanduser()
+    results = Results.at(load_settings(arguments.config).results)
     command = [sys.executable, "-m", "snakemake"]
     if arguments.config:
         command += ["--configfile", str(arguments.config.resolve())]
@@ -46,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         command += ["--cores", "all"]
     command += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments.passed_on]
     if arguments.show_jobs:
-        return min(abs(subprocess.run(command).returncode), 1)
+        return min(abs(subprocess.run(command, env=os.environ | {SHOW_JOBS: "1"}).returncode), 1)
 
     started = time.time()
     code, held = _supervise(command)
@@ -59,13 +58,20 @@ def run(arguments: argparse.Namespace) -> int:
         return code
     if any(line.startswith("Nothing to be done") for line in held):
         print(f"Nothing to be done: everything is up to date.\n{ending.where(results)}")
-    elif not any(map(_PROGRESS.match, held)):
+    elif not _has_run(results, started):
         sys.stderr.write(_BANNER.sub("", "".join(held)))
     return 0
 
 
+def _has_run(results: Results, since: float) -> bool:
+    return results.run_log.exists() and results.run_log.stat().st_mtime >= since
+
+
 def _supervise(command: list[str]) -> tuple[int, list[str]]:
-    """Snakemake's exit code and output. After a signal it is waited for, so that it can lift its lock."""
+    """Snakemake's exit code and its own output. Progress, warnings and results come on standard output.
+
+    After a signal it is waited for, so that it can lift its lock.
+    """
     signals = []
 
     def stop(number: int, _: object) -> None:
@@ -74,25 +80,10 @@ def _supervise(command: list[str]) -> tuple[int, list[str]]:
 
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as snakemake:
         before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
-        held = _show_progress(snakemake.stderr or ())
+        held = list(snakemake.stderr or ())
     for number, handler in before.items():
         signal.signal(number, handler)
     return _INTERRUPTED if signals else snakemake.returncode, held
-
-
-def _show_progress(lines: Iterable[str]) -> list[str]:
-    """Reduces Snakemake's own output to a count of jobs. Warnings and results come on standard output."""
-    held, shown = [], time.monotonic()
-    for line in lines:
-        held.append(line)
-        if not (steps := _PROGRESS.match(line)) or steps[1] == steps[2]:
-            continue
-        if sys.stderr.isatty():
-            print(f"{steps[1]} of {steps[2]} jobs done", end="\r", file=sys.stderr, flush=True)
-        elif time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
-            print(f"{steps[1]} of {steps[2]} jobs done", file=sys.stderr)
-            shown = time.monotonic()
-    return held
 
 
 def _complaint(output: str, config: Path | None) -> tuple[str, int]:
@@ -110,7 +101,7 @@ def _complaint(output: str, config: Path | None) -> tuple[str, int]:
         return f"{ending.ERROR_MARK}`{target[1]}` is not a target. {cure}", 2
     if "Directory cannot be locked" in output:
         return (
-            f"{ending.ERROR_MARK}Another run is making these results, or one was killed. If none is running, "
-            f"lift its lock and run again: worldchat run{config_option(config)} --unlock"
+            f"{ending.ERROR_MARK}An earlier run was killed, and Snakemake's lock is still there. "
+            f"Lift it and run again: worldchat run{config_option(config)} --unlock"
         ), 1
     return "\n".join(_BANNER.sub("", output).splitlines()[-_LAST_LINES:]), 1

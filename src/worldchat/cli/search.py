@@ -8,7 +8,7 @@ import argparse
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from worldchat.cli.options import add_config_option, load_settings
+from worldchat.cli.options import add_config_option, load_settings, open_results
 from worldchat.cli.output import add_output_options, check_output, deliver, layout, note
 from worldchat.cli.values import duration, number, positive
 from worldchat.errors import WorldchatError
@@ -61,6 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_output(arguments, settings)
     if arguments.event is not None and (arguments.list or arguments.time):
         raise WorldchatError("Give an event's id without --list or --time.")
+    open_results(settings, "corpus", "models")
     archive = open_archive(settings)
     if arguments.list or (arguments.event is None and arguments.time is None):
         _list(arguments, archive, settings)

@@ -4,10 +4,10 @@ import difflib
 import typing
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import yaml
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
 from worldchat.config.conversations import Conversations
 from worldchat.config.detection import DEFAULT_ACTIVITIES, Activity, Detection, Forensics, Split
@@ -23,9 +23,19 @@ from worldchat.errors import WorldchatError
 AnySection = TypeVar("AnySection", bound=BaseModel)
 
 
+def _parts(value: Any) -> int | str:
+    if value == "auto":
+        return "auto"
+    if not (str(value).isdecimal() and 1 <= int(value) <= 1000):
+        raise ValueError("should be auto, or a whole number from 1 to 1000")
+    return int(value)
+
+
 class Settings(Section):
     results: str = Field("results", pattern=r"^[^{}]+$")
     """The folder of every output, log and intermediate file."""
+    parts: Annotated[int | Literal["auto"], BeforeValidator(_parts)] = "auto"
+    """How many stretches of time the heavy steps work in, each as a job. No table depends on it."""
     input: Input = Input()
     split: Split = Split()
     text: Text = Text()

@@ -1,7 +1,8 @@
 """From the normalised tables to arrays. Names are numbered in order of first appearance."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,20 +26,20 @@ def number_names(column: pa.Array | pa.ChunkedArray, numbers: dict[str, int]) ->
     return np.array(own, np.int32)[coded.indices.to_numpy()]
 
 
-def encode_messages(parts: pa.Table | Iterable[pa.Table]) -> Messages:
+def message_pieces(tables: Iterable[pa.Table]) -> Iterator[Messages]:
+    """Each table's messages, with the names so far."""
     worlds: dict[str, int] = {}
     speakers: dict[str, int] = {}
-    pieces = [
-        (
-            _times(part),
-            number_names(part["world"], worlds),
-            number_names(part["speaker"], speakers),
-            *_places(part),
-        )
-        for part in ([parts] if isinstance(parts, pa.Table) else parts)
-    ]
-    time, world, speaker, x, y = (np.concatenate(column) for column in zip(*pieces, strict=True))
-    return Messages(time, world, speaker, x, y, [*worlds], [*speakers])
+    for table in tables:
+        world, speaker = number_names(table["world"], worlds), number_names(table["speaker"], speakers)
+        yield Messages(_times(table), world, speaker, *_places(table), [*worlds], [*speakers])
+
+
+def encode_messages(tables: pa.Table | Iterable[pa.Table]) -> Messages:
+    pieces = list(message_pieces([tables] if isinstance(tables, pa.Table) else tables))
+    columns = (name for name, value in vars(pieces[-1]).items() if isinstance(value, np.ndarray))
+    joined: dict[str, Any] = {name: np.concatenate([vars(own)[name] for own in pieces]) for name in columns}
+    return replace(pieces[-1], **joined)
 
 
 def encode_chat(chat: pa.Table, tokenisers: Iterable[str]) -> Messages:
@@ -46,30 +47,37 @@ def encode_chat(chat: pa.Table, tokenisers: Iterable[str]) -> Messages:
     return replace(encode_messages(chat), words={name: tokenise(chat["text"], name) for name in tokenisers})
 
 
-def encode_events(table: pa.Table, messages: Messages) -> Events:
+def event_pieces(tables: Iterable[pa.Table], messages: Messages) -> Iterator[Events]:
+    """Each table's events, with the types and names so far."""
     worlds = {name: number for number, name in enumerate(messages.worlds)}
     players = {name: number for number, name in enumerate(messages.speakers)}
     types: dict[str, int] = {}
     names: dict[str, int] = {}
-    listed = _whole(table["participants"])
-    player = number_names(pc.list_flatten(listed), players)
-    pairs = np.sort(pc.list_parent_indices(listed).to_numpy().astype(np.int64) * len(players) + player)
-    event, player = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(len(players), 1))
-    world = number_names(table["world"], worlds)
-    x, y = _places(table)
-    return Events(
-        row=np.arange(len(table)),
-        time=_times(table),
-        world=np.where(world < len(messages.worlds), world, -1),
-        x=x,
-        y=y,
-        type=number_names(table["type"], types),
-        name=number_names(table["name"], names),
-        participants=np.where(player < len(messages.speakers), player, -1),
-        offsets=ragged.offsets_of(np.bincount(event, minlength=len(table))),
-        types=[*types],
-        names=[*names],
-    )
+    done = 0
+    for table in tables:
+        listed = _whole(table["participants"])
+        player = number_names(pc.list_flatten(listed), players)
+        pairs = np.sort(pc.list_parent_indices(listed).to_numpy().astype(np.int64) * len(players) + player)
+        event, player = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(len(players), 1))
+        x, y = _places(table)
+        yield Events(
+            row=done + np.arange(len(table)),
+            time=_times(table),
+            world=number_names(table["world"], worlds),
+            x=x,
+            y=y,
+            type=number_names(table["type"], types),
+            name=number_names(table["name"], names),
+            participants=player,
+            offsets=ragged.offsets_of(np.bincount(event, minlength=len(table))),
+            types=[*types],
+            names=[*names],
+        ).known_to(messages)
+        done += len(table)
+
+
+def encode_events(table: pa.Table, messages: Messages) -> Events:
+    return next(event_pieces([table], messages))
 
 
 def _whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -1,6 +1,6 @@
 """The events as arrays in time order, with the worlds and players numbered as in the chat."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from worldchat.corpus import ragged
-from worldchat.results.arrays import narrow, read_arrays, write_arrays
+from worldchat.corpus.messages import Messages
+from worldchat.results.arrays import append_arrays, narrow, read_arrays, write_arrays
+from worldchat.results.atomic import remove
 
 _COLUMNS = ("row", "time", "world", "x", "y", "type", "name")
 
@@ -53,19 +55,46 @@ class Events:
             chosen &= _among(self.names, activity["names"])[self.name]
         return self[np.flatnonzero(chosen)]
 
-    def between(self, start: int | None, end: int | None) -> "Events":
-        """The events with start <= time < end."""
-        first = 0 if start is None else np.searchsorted(self.time, start)
-        return self[np.arange(first, len(self) if end is None else np.searchsorted(self.time, end))]
+    def rows_between(self, start: int | None, end: int | None) -> slice:
+        """The rows with start <= time < end."""
+        first = 0 if start is None else int(np.searchsorted(self.time, start))
+        return slice(first, max(first, len(self) if end is None else int(np.searchsorted(self.time, end))))
 
-    def save(self, folder: Path) -> None:
-        arrays = {name: narrow(getattr(self, name)) for name in (*_COLUMNS, "participants", "offsets")}
-        write_arrays(folder, arrays | {"time": self.time}, {"types": self.types, "names": self.names})
+    def between(self, start: int | None, end: int | None) -> "Events":
+        rows = self.rows_between(start, end)
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        return replace(
+            self,
+            **{name: getattr(self, name)[rows] for name in _COLUMNS},
+            participants=self.participants[offsets[0] : offsets[-1]],
+            offsets=offsets.astype(np.int64) - offsets[0],
+        )
+
+    def known_to(self, messages: Messages) -> "Events":
+        """As if the chat had ended with these messages: who has not spoken by then is -1."""
+        return replace(
+            self,
+            world=np.where(self.world < len(messages.worlds), self.world, -1),
+            participants=np.where(self.participants < len(messages.speakers), self.participants, -1),
+        )
 
     @classmethod
     def load(cls, folder: Path) -> "Events":
         arrays, names = read_arrays(folder)
         return cls(**arrays, types=names["types"], names=names["names"])
+
+
+def save_events(folder: Path, pieces: Iterable[Events]) -> None:
+    """Stores at least one piece as a whole. The last has the names of all."""
+    remove(folder)
+    listed = 0
+    append_arrays(folder, {"offsets": np.zeros(1, np.int8)})
+    for piece in pieces:
+        arrays = {name: getattr(piece, name) for name in (*_COLUMNS, "participants")}
+        arrays["offsets"] = listed + piece.offsets[1:]
+        append_arrays(folder, {name: narrow(array) for name, array in arrays.items()} | {"time": piece.time})
+        listed += len(piece.participants)
+    write_arrays(folder, {}, {"types": piece.types, "names": piece.names}, appended=arrays)
 
 
 def _among(names: list[str], wanted: list[str]) -> np.ndarray:

@@ -13,6 +13,12 @@ def grid_name(task: str, span: float, square: float | None = None) -> str:
     return f"{task}-{f'{square:.15g}x' if square else ''}{span:.15g}s"
 
 
+def grid_sizes(name: str) -> tuple[float, float | None]:
+    """The span and the square."""
+    square, _, span = name.partition("-")[2].removesuffix("s").rpartition("x")
+    return float(span), float(square) if square else None
+
+
 def grid_names(settings: "Settings", task: str) -> list[str]:
     """In the order listed and each once."""
     if task == "forensics":

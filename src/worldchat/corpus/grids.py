@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from worldchat.corpus.events import Events
-from worldchat.corpus.grid_names import grid_name
+from worldchat.corpus.grid_names import grid_name, grid_sizes
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ordered import distinct, find
 from worldchat.corpus.ragged import parts
@@ -42,9 +42,7 @@ class Grid:
 
     @classmethod
     def named(cls, name: str) -> "Grid":
-        task, _, sizes = name.partition("-")
-        square, _, span = sizes.removesuffix("s").rpartition("x")
-        return cls(float(span), float(square) if square else None, task == "forensics")
+        return cls(*grid_sizes(name), name.startswith("forensics"))
 
     @property
     def span_us(self) -> int:

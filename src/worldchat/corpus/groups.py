@@ -1,7 +1,7 @@
 """The groups of one side (equation 1), held as each message's half-cell rather than its eight groups."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -62,6 +62,19 @@ class Groups:
             merged[lower] = keys
             keys = merged
         return keys
+
+    def amid(self, before: int, after: int) -> "Groups":
+        """The same groups, for their messages with so many more on each side that are in none of them."""
+        if not before + after:
+            return self
+        return replace(self, cell=np.pad(self.cell, (before, after), constant_values=len(self.cell_keys)))
+
+    def during(self, first: int | None, end: int | None) -> slice:
+        """The groups from one time window up to another."""
+        windows = self.lattice.axes["time"]
+        places = [0 if first is None else np.searchsorted(windows, first)]
+        places += [len(windows) if end is None else np.searchsorted(windows, end)]
+        return slice(*np.searchsorted(self.keys, np.array(places) * self.lattice.strides["time"]).tolist())
 
     def cell_sums(self, per_message: np.ndarray | None = None) -> np.ndarray:
         """The sum of a value over each half-cell's messages, or without one their number."""

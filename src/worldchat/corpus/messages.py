@@ -1,16 +1,19 @@
 """The chat as arrays in time order. Row i here is row i of the normalised chat table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from worldchat.corpus.words import Words
-from worldchat.results.arrays import Arrays, narrow, read_arrays, release, write_arrays
+from worldchat.results.arrays import Arrays, append_arrays, narrow, read_arrays, release, write_arrays
+from worldchat.results.atomic import remove
+from worldchat.times import microseconds
 
 _COLUMNS = ("time", "world", "speaker", "x", "y")
 _STRETCH_ROWS = 1 << 20
+_DAY = microseconds("1d")
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,25 @@ class Messages:
         first = 0 if start is None else int(np.searchsorted(self.time, start))
         return slice(first, len(self) if end is None else int(np.searchsorted(self.time, end)))
 
+    def days(self) -> list[int]:
+        """The start of each UTC day with chat."""
+        days, row = [], 0
+        while row < len(self):
+            days.append(int(self.time[row]) // _DAY * _DAY)
+            row = int(np.searchsorted(self.time, days[-1] + _DAY))
+            release(self.time)
+        return days
+
+    def until(self, end: int) -> "Messages":
+        """The messages before `end`, without the names that first appear later."""
+        early = self[self.between(None, end)]
+        last = [
+            [int(column[rows].max(initial=-1)) for column in (early.world, early.speaker)]
+            for rows in early.stretches()
+        ]
+        worlds, speakers = np.max(last, axis=0) + 1
+        return replace(early, worlds=self.worlds[:worlds], speakers=self.speakers[:speakers])
+
     def stretches(self, size: int = _STRETCH_ROWS) -> Iterator[slice]:
         """The rows in at least one run. Of stored messages, only the run in hand takes memory."""
         for start in range(0, max(len(self), 1), size):
@@ -73,10 +95,7 @@ class Messages:
         release(*(getattr(self, name) for name in _COLUMNS), *words, *self.extra.values())
 
     def save(self, folder: Path) -> None:
-        columns = {name: narrow(getattr(self, name)) for name in _COLUMNS}
-        write_arrays(
-            folder, columns | {"time": self.time}, {"worlds": self.worlds, "speakers": self.speakers}
-        )
+        save_messages(folder, [self])
 
     @classmethod
     def load(cls, folder: Path, words: list[Path] | None = None) -> "Messages":
@@ -84,3 +103,13 @@ class Messages:
         arrays, names = read_arrays(folder)
         loaded = {path.name: Words.load(path) for path in words or []}
         return cls(**arrays, worlds=names["worlds"], speakers=names["speakers"], words=loaded)
+
+
+def save_messages(folder: Path, pieces: Iterable[Messages]) -> None:
+    """Stores at least one piece as a whole. The last has the names of all."""
+    remove(folder)
+    for piece in pieces:
+        append_arrays(
+            folder, {name: narrow(getattr(piece, name)) for name in _COLUMNS} | {"time": piece.time}
+        )
+    write_arrays(folder, {}, {"worlds": piece.worlds, "speakers": piece.speakers}, appended=_COLUMNS)

@@ -19,23 +19,29 @@ _PIECE = 1 << 15
 
 def tokenise(parts: Text | Iterable[Text], tokeniser: str, batch: int = _BATCH) -> Words:
     """The words of a column of text, or of its parts in order."""
+    pieces = list(word_pieces([parts] if isinstance(parts, Text) else parts, tokeniser, batch))
+    offsets = ragged.offsets_of(np.concatenate([piece.lengths for piece in pieces]))
+    return Words(np.concatenate([piece.ids for piece in pieces]), offsets, pieces[-1].vocabulary)
+
+
+def word_pieces(parts: Iterable[Text], tokeniser: str, batch: int = _BATCH) -> Iterator[Words]:
+    """The words of at least one batch of messages after the other, each with the vocabulary so far."""
     speller = _Speller(tokeniser)
-    ids, lengths = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
-    for lists in _batches([parts] if isinstance(parts, Text) else parts, batch):
+    yield Words(np.zeros(0, np.int32), np.zeros(1, np.int64), Vocabulary.of([]))
+    for lists in _batches(parts, batch):
         # All chunks of a chunked array are numbered by one dictionary.
         runs = pa.chunked_array([listed.values for listed in lists]).dictionary_encode()
         spelling = np.concatenate([np.zeros(0, np.int32), *(run.indices.to_numpy() for run in runs.chunks)])
         words, starts = speller.words_of(runs.chunks[-1].dictionary if len(runs) else lists[0].values)
         counts, done = np.diff(starts).astype(np.int32), 0
-        one_each = (counts == 1).all()
+        one_each, ids, lengths = (counts == 1).all(), [], []
         for listed in lists:
             offsets, own = listed.offsets.to_numpy(), spelling[done : done + len(listed.values)]
             done += len(own)
             ids.append(words[own] if one_each else ragged.take(words, starts, own)[0])
-            offsets = offsets if one_each else ragged.offsets_of(counts[own])[offsets]
-            lengths.append(np.diff(offsets).astype(np.int32))
-    vocabulary = Vocabulary.of([*speller.vocabulary])
-    return Words(np.concatenate(ids), ragged.offsets_of(np.concatenate(lengths)), vocabulary)
+            lengths.append(np.diff(offsets if one_each else ragged.offsets_of(counts[own])[offsets]))
+        vocabulary = Vocabulary.of([*speller.vocabulary])
+        yield Words(np.concatenate(ids), ragged.offsets_of(np.concatenate(lengths)), vocabulary)
 
 
 class _Speller:

@@ -1,6 +1,7 @@
 """Each message's words, as integer ids."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from worldchat.corpus import ragged
-from worldchat.results.arrays import narrow, read_arrays, write_arrays
+from worldchat.results.arrays import append_arrays, narrow, read_arrays, release, write_arrays
+from worldchat.results.atomic import remove
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -97,7 +99,9 @@ class Words:
         """How often each word is used in these rows, a message counting as often as its weight says."""
         total = np.zeros(len(self.vocabulary))
         chosen = self[rows] if isinstance(rows, slice) else rows
-        if weights is None and isinstance(chosen, Words) and self.running is not None:
+        if weights is None and isinstance(chosen, Words):
+            if self.running is None or len(chosen.flat) < _step(self.ids):
+                return total + _tally(chosen.flat, len(total))
             return total + self._counts_before(chosen.offsets[-1]) - self._counts_before(chosen.offsets[0])
         for part in ragged.parts(len(chosen), 1 << 14):
             said = chosen[part] if isinstance(chosen, Words) else self[chosen[part]]
@@ -131,24 +135,14 @@ class Words:
         )
         return csr_array(entries, shape=(len(self), len(self.vocabulary)))
 
-    @property
-    def _step(self) -> int:
-        return len(self.ids) // _RUNNING_COUNTS + 1
-
     def _counts_before(self, position: int) -> np.ndarray:
         assert self.running is not None
-        row = int(position) // self._step
-        return self.running[row] + np.bincount(
-            self.ids[row * self._step : position], minlength=len(self.vocabulary)
-        )
+        step = _step(self.ids)
+        row = int(position) // step
+        return self.running[row] + _tally(self.ids[row * step : position], len(self.vocabulary))
 
     def save(self, folder: Path) -> None:
-        running = np.zeros((_RUNNING_COUNTS, len(self.vocabulary)), np.int64)
-        for row in range(1, _RUNNING_COUNTS):
-            between = self.ids[(row - 1) * self._step : row * self._step]
-            running[row] = running[row - 1] + np.bincount(between, minlength=len(self.vocabulary))
-        arrays = {"ids": self.ids, "offsets": narrow(self.offsets), "vocabulary": self.vocabulary.as_array()}
-        write_arrays(folder, arrays | {"running": narrow(running)})
+        save_words(folder, [self])
 
     @classmethod
     def load(cls, folder: Path) -> "Words":
@@ -156,3 +150,43 @@ class Words:
         return cls(
             arrays["ids"], arrays["offsets"], Vocabulary(arrays["vocabulary"].tobytes()), arrays["running"]
         )
+
+
+def save_words(folder: Path, pieces: Iterable[Words]) -> None:
+    """Stores at least one piece as a whole. The last has the vocabulary of all."""
+    remove(folder)
+    said = 0
+    append_arrays(folder, {"offsets": np.zeros(1, np.int8)})
+    for piece in pieces:
+        append_arrays(folder, {"ids": piece.flat, "offsets": narrow(said + piece.lengths.cumsum())})
+        said += len(piece.flat)
+    ids, size = np.load(folder / "ids.npy", mmap_mode="r"), len(piece.vocabulary)
+    running, step = np.zeros((_RUNNING_COUNTS, size), np.int64), _step(ids)
+    for row in range(1, _RUNNING_COUNTS):
+        running[row] = running[row - 1] + _tally(ids[(row - 1) * step : row * step], size)
+    arrays = {"vocabulary": piece.vocabulary.as_array(), "running": narrow(running)}
+    write_arrays(folder, arrays, appended=["ids", "offsets"])
+
+
+def renumbered(shares: Iterable[Words]) -> Iterator[Words]:
+    """Stretches of chat that were tokenised apart, as pieces with the ids that one pass would have given."""
+    numbers: dict[str, int] = {}
+    for share in shares:
+        own = np.array([numbers.setdefault(word, len(numbers)) for word in share.vocabulary.words], np.int32)
+        vocabulary = Vocabulary.of([*numbers])
+        for rows in ragged.parts(len(share), 1 << 20):
+            piece = share[rows]
+            yield Words(own[piece.flat], piece.offsets - piece.offsets[0], vocabulary)
+            release(share.ids, share.offsets)
+
+
+def _step(ids: np.ndarray) -> int:
+    return len(ids) // _RUNNING_COUNTS + 1
+
+
+def _tally(ids: np.ndarray, size: int) -> np.ndarray:
+    counts = np.zeros(size, np.int64)
+    for some in ragged.parts(len(ids), 1 << 22):
+        counts += np.bincount(ids[some], minlength=size)
+        release(ids)
+    return counts

@@ -1,19 +1,24 @@
-"""Judges every model on one grid, with all folds pooled into one ranking."""
+"""Judges every model on one grid, with all parts of all folds pooled into one ranking.
 
+Only one trial is open at a time. A first pass gathers the positives, and a second places them among the rest.
+"""
+
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from worldchat.corpus.events import Events
-from worldchat.detection.alarms import Alarms, days_with_chat
-from worldchat.detection.hits import HITS, top_hits
+from worldchat.corpus.ordered import distinct
+from worldchat.detection.alarms import Alarms
+from worldchat.detection.hits import Hits
 from worldchat.detection.notes import why_unjudged
 from worldchat.detection.trial import Trial
+from worldchat.detection.truth import Truth
 from worldchat.detection.verdicts import judge
-from worldchat.measures.intervals import blocks_of
-from worldchat.measures.ranking import Ranking
+from worldchat.measures.intervals import Blocks
+from worldchat.measures.ranking import RankCounter, Ranking
 
 RANKS = (5, 10, 15, 20, 30, 100)
 _TELLING_WORDS = 30
@@ -21,25 +26,6 @@ _TELLING_WORDS = 30
 ROC_RATES = np.concatenate([np.arange(50) / 500, np.arange(10, 101) / 100])
 
 Row = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class _Truth:
-    """What one activity makes of one trial's groups."""
-
-    trial: Trial
-    events: Events
-    held: tuple[np.ndarray, np.ndarray]
-    labels: np.ndarray
-    judged: slice | np.ndarray
-
-    @classmethod
-    def of(cls, trial: Trial, activity: Mapping[str, Any]) -> "_Truth":
-        events = trial.events.of(activity)
-        held = trial.groups.holding(events)
-        labels = np.zeros(len(trial.groups), bool)
-        labels[held[1]] = True
-        return cls(trial, events, held, labels, trial.groups.judged(events))
 
 
 def evaluate(
@@ -52,41 +38,25 @@ def evaluate(
     """A row for each activity and model. Its `roc`, `alarms`, `hits` and `words` hold lists."""
     if not trials:
         return []
-    grid = trials[0].groups.grid
-    kinds = {name: model.spec["kind"] for name, model in trials[0].models.items()}
-    rows: list[Row] = []
-    # In detection all groups are judged, so activities that use the same folds share their blocks.
-    blocks: dict[Any, np.ndarray] = {}
-    for activity in activities:
-        name = activity["name"]
-        truths = [_Truth.of(trial, activity) for trial in trials if not trial.lacks(name)]
-        labels = _pooled(
-            [truth.labels[truth.judged] for truth in truths or [_Truth.of(trials[-1], activity)]]
-        )
-        positives = int(np.count_nonzero(labels))
-        setting = {"activity": name, "square": grid.square, "span_s": grid.span}
-        if not truths or positives in (0, len(labels)):
-            side = "test" if truths else "training"
-            kind = ("negative" if positives else "positive") if truths else str(trials[-1].lacks(name))
-            note = why_unjudged(trials, events, activity, side, kind)
-            rows += [setting | {"model": model, "note": note} for model in kinds]
-            continue
-        happened = sum(len(truth.events) for truth in truths)
-        covered = sum(np.count_nonzero(np.bincount(truth.held[0])) for truth in truths)
-        setting |= {"positives": positives, "negatives": len(labels) - positives, "folds": len(truths)}
-        setting |= {"events": happened, "events_covered": covered / happened}
-        used = name if grid.by_speaker else tuple(truth.trial.first_row for truth in truths)
-        if used not in blocks:
-            blocks[used] = _blocks(truths)
-        rankings, details = {}, {}
-        for model in kinds:
-            scores, details[model] = _look_closely(truths, model, name, list(false_alarms_per_day))
-            rankings[model] = Ranking.of(scores, labels, blocks[used])
-        for model, verdict in judge(rankings, kinds, seed).items():
-            # Only the first fold's training side is no fold's test side.
-            trained = {"model": model, "validation_auc": trials[0].models[model].validation.get(name)}
-            rows.append(setting | trained | figures_of(rankings[model]) | verdict | details[model])
-    return rows
+    contests = [_Contest(activity, trials, events) for activity in activities]
+    # Backwards, so that the second pass starts with the trial that is still open.
+    for trial in reversed(trials):
+        shared = _Shared(trial)
+        for contest in contests:
+            contest.gather_positives(shared)
+        if trial is not trials[0]:
+            trial.close()
+    judged = [contest for contest in contests if contest.can_be_judged]
+    for contest in judged:
+        contest.start_ranking(list(false_alarms_per_day))
+    earlier: dict[int, int] = defaultdict(int)
+    for trial in trials if judged else []:
+        shared = shared if trial is trials[0] else _Shared(trial)
+        for contest in judged:
+            contest.rank(shared, earlier[trial.portion.number] - trial.own.start)
+        earlier[trial.portion.number] += trial.own.stop - trial.own.start
+        trial.close()
+    return [row for contest in contests for row in contest.rows(seed)]
 
 
 def figures_of(ranking: Ranking) -> Row:
@@ -99,30 +69,120 @@ def figures_of(ranking: Ranking) -> Row:
     }
 
 
-def _blocks(truths: list[_Truth]) -> np.ndarray:
-    runs = (truth.trial.groups.moments(truth.judged) for truth in truths)
-    window, world, lengths = (np.concatenate(column) for column in zip(*runs, strict=True))
-    return np.repeat(blocks_of(window, world), lengths)
+class _Shared:
+    """What is worked out once for an open trial, for all activities and both passes."""
+
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
+        self._truths: dict[str, Truth] = {}
+        self._moments: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
+        self._same_for_all: dict[str, np.ndarray] = {}
+
+    def truth(self, activity: str, events: Events) -> Truth:
+        if activity not in self._truths:
+            self._truths[activity] = Truth.of(self.trial, events)
+        return self._truths[activity]
+
+    def moments(self, activity: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        # In detection every activity judges the same groups.
+        key = activity if self.trial.portion.grid.by_speaker else ""
+        if key not in self._moments:
+            self._moments[key] = self.trial.groups.moments(self._truths[activity].judged)
+        return self._moments[key]
+
+    def scores(self, model: str, activity: str) -> np.ndarray:
+        if model in self._same_for_all:
+            return self._same_for_all[model]
+        stored = self.trial.read_scores(model)
+        scores = stored.of(self.trial.models[model].activities.index(activity), self.trial.groups)
+        if len(stored.values) == 1:
+            self._same_for_all[model] = scores
+        return scores
 
 
-def _look_closely(
-    truths: list[_Truth], model: str, activity: str, per_day: list[float]
-) -> tuple[np.ndarray, Row]:
-    """A model's pooled scores, and what a reader wants to see of them."""
-    alarms = Alarms(per_day, days_with_chat([truth.trial for truth in truths]))
-    pooled, hits = [], []
-    for truth in truths:
-        scores = truth.trial.scores_of(model, activity)
-        pooled.append(scores[truth.judged])
-        hits += top_hits(truth.trial, model, activity, scores, truth.labels, truth.judged)
-        if per_day:
-            alarms.add(truth.trial, truth.events, truth.held, scores)
-    return _pooled(pooled), {
-        "alarms": alarms.shares_found() if per_day else [],
-        "hits": sorted(hits, key=lambda hit: -hit["score"])[:HITS],
-        "words": truths[-1].trial.models[model].telling_words(activity, _TELLING_WORDS),
-    }
+class _Contest:
+    """All models on one activity."""
 
+    def __init__(self, activity: Mapping[str, Any], trials: list[Trial], events: Events) -> None:
+        self._activity, self._name, self._all_trials = activity, activity["name"], trials
+        self._all_events, self._events = events, events.of(activity)
+        self._trials = [trial for trial in trials if not trial.lacks(self._name)]
+        self._folds = list(dict.fromkeys(trial.portion.fold for trial in self._trials))
+        self._tested = np.zeros(len(self._events), bool)
+        for fold in self._folds:
+            self._tested[self._events.rows_between(*fold.test)] = True
+        self._covered = np.zeros(len(self._events), bool)
+        self._groups = self._positives = 0
+        self._gathered: dict[Any, list[np.ndarray]] = defaultdict(list)
 
-def _pooled(parts: list[np.ndarray]) -> np.ndarray:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+    @property
+    def can_be_judged(self) -> bool:
+        return 0 < self._positives < self._groups
+
+    def gather_positives(self, shared: _Shared) -> None:
+        trial = shared.trial
+        if trial.lacks(self._name):
+            return
+        truth = shared.truth(self._name, self._events)
+        positives, (window, world, lengths) = distinct(truth.group), shared.moments(self._name)
+        self._groups += int(lengths.sum())
+        self._positives += len(positives)
+        self._covered[truth.event] = True
+        for axis, values in {"time": window, "world": world}.items():
+            self._gathered["judged", axis].append(distinct(values))
+            self._gathered["positive", axis].append(trial.groups.position(positives, axis))
+        for name, model in trial.models.items():
+            scores = trial.read_scores(name).at(model.activities.index(self._name), trial.groups, positives)
+            self._gathered[name].append(scores)
+
+    def start_ranking(self, per_day: list[float]) -> None:
+        whole = {key: np.concatenate(pieces) for key, pieces in self._gathered.items()}
+        self._blocks = Blocks(whole["judged", "time"], whole["judged", "world"])
+        blocks = self._blocks.of(whole["positive", "time"], whole["positive", "world"])
+        chat, models = self._trials[0].chat, self._trials[0].models
+        days = len({day for fold in self._folds for day in chat[chat.between(*fold.test)].days()})
+        self._counters = {name: RankCounter(whole[name], blocks, len(self._blocks)) for name in models}
+        self._alarms = {name: Alarms(per_day, days, self._tested) for name in models}
+        self._hits = {name: Hits(name, self._name) for name in models}
+
+    def rank(self, shared: _Shared, first: int) -> None:
+        """`first` is the number that the trial's first group has in its whole fold."""
+        trial = shared.trial
+        if trial.lacks(self._name):
+            return
+        truth = shared.truth(self._name, self._events)
+        window, world, lengths = shared.moments(self._name)
+        blocks = np.repeat(self._blocks.of(window, world), lengths)
+        for name, counter in self._counters.items():
+            scores = shared.scores(name, self._name)
+            counter.add_negatives(scores[truth.judged], truth.labels[truth.judged], blocks)
+            self._hits[name].add(trial, truth, scores, first)
+            self._alarms[name].add(trial, truth, scores, first)
+
+    def rows(self, seed: int) -> list[Row]:
+        first, grid = self._all_trials[0], self._all_trials[0].portion.grid
+        kinds = {name: model.spec["kind"] for name, model in first.models.items()}
+        setting = {"activity": self._name, "square": grid.square, "span_s": grid.span}
+        if not self.can_be_judged:
+            last = self._all_trials[-1]
+            side, kind = "training", str(last.lacks(self._name))
+            if self._trials:
+                side, kind = "test", "negative" if self._positives else "positive"
+            times = (self._folds[0].test_from, None) if self._trials else last.portion.fold.train
+            note = why_unjudged(last.chat, self._all_events, grid, self._activity, side, times, kind)
+            return [setting | {"model": model, "note": note} for model in kinds]
+        happened = int(self._tested.sum())
+        setting |= {"positives": self._positives, "negatives": self._groups - self._positives}
+        setting |= {"folds": len(self._folds), "events": happened}
+        setting |= {"events_covered": self._covered.sum() / happened}
+        rankings = {name: counter.ranking() for name, counter in self._counters.items()}
+        return [
+            setting
+            # Only the first fold's training side is no fold's test side.
+            | {"model": name, "validation_auc": first.models[name].validation.get(self._name)}
+            | figures_of(rankings[name])
+            | verdict
+            | {"alarms": self._alarms[name].shares_found(), "hits": self._hits[name].described()}
+            | {"words": self._trials[-1].models[name].telling_words(self._name, _TELLING_WORDS)}
+            for name, verdict in judge(rankings, kinds, seed).items()
+        ]

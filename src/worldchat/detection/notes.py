@@ -1,21 +1,33 @@
 """Why a setting cannot be judged, and what to change."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from worldchat.corpus.events import Events
-from worldchat.detection.trial import Trial
+from worldchat.corpus.grids import Grid
+from worldchat.corpus.messages import Messages
+from worldchat.detection.models.base import Training
+
+_BY_TIME_ALONE = "Leave `square` out of the grid to group by time alone."
+_LARGER_SQUARES = 4.0 ** np.arange(1, 13)
 
 
 def why_unjudged(
-    trials: list[Trial], events: Events, activity: Mapping[str, Any], side: str, kind: str
+    chat: Messages,
+    events: Events,
+    grid: Grid,
+    activity: Mapping[str, Any],
+    side: str,
+    times: tuple[int | None, int | None],
+    kind: str,
 ) -> str:
-    """`side` (training or test) has no group of this `kind` (positive or negative)."""
-    grid, happened = trials[0].groups.grid, events.of(activity)
-    if grid.square and not any(len(trial.groups) for trial in trials):
-        return "The test messages have no coordinates. Leave `square` out of the grid to group by time alone."
+    """`side` (training or test) spans these times, and has no group of this `kind` (positive or negative)."""
+    said, happened = chat[chat.between(*times)], events.of(activity)
+    if grid.square and all(np.isnan(said.x[rows]).all() for rows in said.stretches()):
+        return f"The {side} messages have no coordinates. {_BY_TIME_ALONE}"
     if not len(events.of({"type": activity["type"]})):
         types = ", ".join(sorted(events.types)[:12])
         return f"No event has the type {activity['type']}. Set `activities` to a type in the logs: {types}."
@@ -24,9 +36,18 @@ def why_unjudged(
     if kind == "negative":
         return f"Every group judged on the {side} side is positive. Use a shorter span or a rarer activity."
     if grid.square and np.isnan(happened.x).all():
-        return "No event of the activity has a place. Leave `square` out of the grid to group by time alone."
+        return f"No event of the activity has a place. {_BY_TIME_ALONE}"
     if grid.by_speaker and (happened.participants < 0).all():
         return "No participant of the activity appears in the chat. Check the events' `participants` and `aliases`."
+
+    def holds_an_event(square: float | None) -> bool:
+        trial = Training(said, {"": happened.between(*times)}, replace(grid, square=square))
+        return trial.lacking.get("") != "positive"
+
+    if grid.square and holds_an_event(None):
+        larger = next(filter(holds_an_event, grid.square * _LARGER_SQUARES), None)
+        cure = f"Use a larger `square`: {larger:.15g} holds some." if larger else _BY_TIME_ALONE
+        return f"Players talked during events on the {side} side, but never in the same square. {cure}"
     return (
         f"No group on the {side} side is positive. Move split.test_from, raise split.folds, "
         "or use a longer span so that chat falls near the events."

@@ -14,19 +14,20 @@ def highest_peaks(
     count: int,
     among: np.ndarray | None = None,
     within: slice | np.ndarray = slice(None),
+    first: int = 0,
 ) -> np.ndarray:
     """The `count` best groups that no overlapping group beats, the best first.
 
     `among` is true for the groups that may be returned; the others can still beat them. Groups that are
-    not `within` play no part.
+    not `within` play no part. `first` is the first group's number in its whole fold, by which ties are broken.
     """
     considered, looked_at = scores[within], 24 * count + 256
     while True:
         top = _highest(considered, looked_at)
-        peaks = _unbeaten(groups, scores, top if isinstance(within, slice) else within[top])
+        peaks = _unbeaten(groups, scores, top if isinstance(within, slice) else within[top], first)
         peaks = peaks if among is None else peaks[among[peaks]]
         if len(peaks) >= count or len(top) == len(considered):
-            return peaks[np.lexsort((_luck(peaks), scores[peaks]))[::-1][:count]]
+            return peaks[np.lexsort((tie_breaks(first + peaks), scores[peaks]))[::-1][:count]]
         looked_at = 3 * max(looked_at, len(top))
 
 
@@ -38,16 +39,16 @@ def _highest(scores: np.ndarray, about: int) -> np.ndarray:
     return np.flatnonzero(scores >= np.sort(scores[::step])[-(about // step)])
 
 
-def _unbeaten(groups: Groups, scores: np.ndarray, top: np.ndarray) -> np.ndarray:
-    keys, values, luck = groups.keys[top], scores[top], _luck(top)
-    standing = np.arange(len(top))
+def _unbeaten(groups: Groups, scores: np.ndarray, top: np.ndarray, first: int) -> np.ndarray:
+    keys, values, order = groups.keys[top], scores[top], tie_breaks(first + top)
+    unbeaten = np.arange(len(top))
     for step in sorted(groups.lattice.steps((-1, 0, 1)), key=abs)[1:]:
-        rival = find(keys, keys[standing] + step)
-        tied = (values[rival] == values[standing]) & (luck[rival] > luck[standing])
-        standing = standing[(rival < 0) | ~(tied | (values[rival] > values[standing]))]
-    return top[standing]
+        rival = find(keys, keys[unbeaten] + step)
+        tied = (values[rival] == values[unbeaten]) & (order[rival] > order[unbeaten])
+        unbeaten = unbeaten[(rival < 0) | ~(tied | (values[rival] > values[unbeaten]))]
+    return top[unbeaten]
 
 
-def _luck(groups: np.ndarray) -> np.ndarray:
-    """Breaks ties in no pattern. By position, a long run of equal scores would make a single peak."""
+def tie_breaks(groups: np.ndarray) -> np.ndarray:
+    """An order without a pattern. By position, a long run of equal scores would make a single peak."""
     return groups.astype(np.uint64) * _SCRAMBLE

@@ -1,18 +1,15 @@
 """The models that a run has left under its results."""
 
-from pathlib import Path
-
 from worldchat.detection.models.base import Model, load_model
-from worldchat.detection.models.specs import Spec, folder_of
+from worldchat.detection.models.specs import Spec, batch_of
+from worldchat.results.folder import Results
 
 
-def latest_fold(results: Path, grid: str, spec: Spec) -> Path | None:
-    """The folder of the fold that learnt from the most, if this model was trained on this grid."""
-    folds = folder_of(results / "models", grid, spec).glob("[0-9]*")
-    return max(folds, key=lambda fold: int(fold.name), default=None)
-
-
-def trained_models(results: Path, grids: list[str], specs: list[Spec]) -> list[Model]:
-    """In the order of the specs, then of the grids."""
-    folders = [latest_fold(results, grid, spec) for spec in specs for grid in grids]
-    return [load_model(folder) for folder in folders if folder]
+def trained_models(results: Results, grids: list[str], specs: list[Spec]) -> list[Model]:
+    """Each from the fold that learnt from the most, in the order of the specs and then of the grids."""
+    models = []
+    for spec in specs:
+        for grid in grids:
+            if folds := list((results.models(grid, batch_of(spec)) / spec["name"]).glob("[0-9]*")):
+                models.append(load_model(max(folds, key=lambda fold: int(fold.name))))
+    return models

@@ -1,55 +1,96 @@
-"""One fold's test side under one grid, with every model's scores."""
+"""One part of one fold's test side under one grid, with every model's scores."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from worldchat.corpus.events import Events
+from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.portions import Portion, portions
 from worldchat.corpus.split import Split
 from worldchat.detection.models.base import Model, Scores, load_model
-from worldchat.detection.models.specs import Spec, folder_of
+from worldchat.detection.models.specs import Spec, batch_of, reach_of
+from worldchat.results.folder import Results
 
 
 @dataclass(frozen=True)
 class Trial:
-    messages: Messages
-    first_row: int
-    """The place of the first message in the whole chat."""
-    events: Events
-    groups: Groups
-    models: Mapping[str, Model]
-    scores: Mapping[str, Scores]
-    _shared: dict[str, np.ndarray] = field(default_factory=dict)
-    """The group scores of models that give all activities the same."""
+    """Its groups and scores are read when first needed, so that only the trial in hand takes memory."""
 
-    def scores_of(self, model: str, activity: str) -> np.ndarray:
-        if len(self.scores[model].values) > 1:
-            return self.scores[model].of(self.models[model].activities.index(activity), self.groups)
-        if model not in self._shared:
-            self._shared[model] = self.scores[model].of(0, self.groups)
-        return self._shared[model]
+    portion: Portion
+    chat: Messages
+    """All of it, the training side included."""
+    models: Mapping[str, Model]
+    read_groups: Callable[[], Groups]
+    read_scores: Callable[[str], Scores]
+
+    @cached_property
+    def rows(self) -> slice:
+        return self.portion.rows(self.chat)
+
+    @cached_property
+    def messages(self) -> Messages:
+        return self.chat[self.rows]
+
+    @cached_property
+    def groups(self) -> Groups:
+        return self.read_groups()
+
+    @cached_property
+    def own(self) -> slice:
+        """The groups that are this part's to judge. The others are its neighbours'."""
+        return self.groups.during(self.portion.first, self.portion.end)
+
+    def own_of(self, chosen: slice | np.ndarray) -> slice | np.ndarray:
+        """Those of all groups, or of some in order, that are its own."""
+        if isinstance(chosen, slice):
+            return self.own
+        return chosen[slice(*np.searchsorted(chosen, [self.own.start, self.own.stop]))]
 
     def lacks(self, activity: str) -> str | None:
         """The kind of group that the training side had none of."""
         return next(iter(self.models.values())).lacking.get(activity)
 
+    def close(self) -> None:
+        vars(self).pop("groups", None)
+        self.chat.release()
 
-def load_trials(
-    results: Path, grid: str, specs: list[Spec], messages: Messages, events: Events
-) -> list[Trial]:
-    trials = []
-    for number, fold in enumerate(Split.load(results / "split" / "split.json").folds):
-        rows = messages.between(*fold.test)
-        groups = Groups.load(results / "groups" / grid / str(number))
-        models = {s["name"]: load_model(folder_of(results / "models", grid, s) / str(number)) for s in specs}
-        scores = {s["name"]: Scores.load(folder_of(results / "scores", grid, s) / str(number)) for s in specs}
-        trials.append(Trial(messages[rows], rows.start, events.between(*fold.test), groups, models, scores))
-    return trials
+
+def score_portion(model: Model, chat: Messages, portion: Portion, groups: Groups) -> Scores:
+    """Gives the model as much of the neighbouring parts as it reads."""
+    grouped, read = portion.rows(chat), portion.rows(chat, reach_of([model.spec], model.grid.span))
+    return model.score(chat[read], groups.amid(grouped.start - read.start, read.stop - grouped.stop))
+
+
+def load_trials(results: Results, grid: Grid, specs: list[Spec], chat: Messages) -> list[Trial]:
+    """In order of time."""
+    folds, batches = Split.load(results.split).folds, {spec["name"]: batch_of(spec) for spec in specs}
+    models = [
+        {
+            name: load_model(results.models(grid.name, batch) / name / str(fold))
+            for name, batch in batches.items()
+        }
+        for fold in range(len(folds))
+    ]
+
+    def scores(part: str, fold: str, name: str) -> Scores:
+        return Scores.load(results.scores(grid.name, batches[name], part) / name / fold)
+
+    return [
+        Trial(
+            portion,
+            chat,
+            models[portion.number],
+            partial(Groups.load, results.groups(grid.name, part.name) / str(portion.number)),
+            partial(scores, part.name, str(portion.number)),
+        )
+        for part in results.parts()
+        for portion in portions(part, folds, grid)
+    ]
 
 
 def describe_groups(groups: Groups, chosen: np.ndarray, messages: Messages) -> dict[str, Any]:

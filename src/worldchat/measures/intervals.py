@@ -16,14 +16,26 @@ _RESAMPLES = 2000
 _Z = 1.959964
 
 
-def blocks_of(window: np.ndarray, world: np.ndarray) -> np.ndarray:
-    """The block of each time window of a world, given the numbers of both.
+class Blocks:
+    """What is resampled. Past a hundred, neighbouring blocks are joined: that keeps each whole and bounds the cost."""
 
-    Past a hundred, neighbouring blocks are joined: that keeps each whole and bounds the cost.
-    """
-    unit = world if np.count_nonzero(np.bincount(world)) >= MIN_WORLDS else window // _WINDOWS_IN_BLOCK
-    units, rank = np.unique(unit, return_inverse=True)
-    return (rank * min(len(units), _MAX_BLOCKS) // len(units)).astype(np.uint8)
+    def __init__(self, windows: np.ndarray, worlds: np.ndarray) -> None:
+        """From the numbers of the time windows, and of the worlds, that hold a judged group."""
+        worlds = np.unique(worlds)
+        self._by_world = len(worlds) >= MIN_WORLDS
+        self._units = worlds if self._by_world else np.unique(windows // _WINDOWS_IN_BLOCK)
+
+    def __len__(self) -> int:
+        return min(len(self._units), _MAX_BLOCKS)
+
+    def of(self, window: np.ndarray, world: np.ndarray) -> np.ndarray:
+        rank = np.searchsorted(self._units, world if self._by_world else window // _WINDOWS_IN_BLOCK)
+        return (rank * len(self) // len(self._units)).astype(np.uint8)
+
+
+def blocks_of(window: np.ndarray, world: np.ndarray) -> np.ndarray:
+    """The block of each time window of a world, given the numbers of both."""
+    return Blocks(window, world).of(window, world)
 
 
 def resampled_aucs(ranking: Ranking, seed: int) -> np.ndarray:

@@ -22,31 +22,10 @@ class Ranking:
 
     @classmethod
     def of(cls, scores: np.ndarray, labels: np.ndarray, blocks: np.ndarray | None = None) -> "Ranking":
-        """Positives are few, so each is placed among every block's sorted negatives."""
         blocks = np.zeros(len(scores), np.uint8) if blocks is None else blocks
-        if (blocks[1:] < blocks[:-1]).any():
-            order = np.argsort(blocks, kind="stable")
-            scores, labels, blocks = scores[order], labels[order], blocks[order]
-        count = int(blocks[-1]) + 1
-        edges = [*np.searchsorted(blocks, np.arange(count, dtype=blocks.dtype)), len(blocks)]
-        level, low, high = _levels(scores[labels].astype(float))
-        own_block = blocks[labels].astype(np.intp)
-        wins, negatives = np.zeros((count, count)), np.zeros(count, np.int64)
-        below, not_above = np.zeros((2, len(low)), np.int64)
-        for block in range(count):
-            rows = slice(edges[block], edges[block + 1])
-            others = scores[rows][~labels[rows]]
-            others.sort()
-            others = others.astype(float, copy=False)
-            under, up_to = np.searchsorted(others, low), np.searchsorted(others, high, "right")
-            wins[:, block] = np.bincount(own_block, (under + up_to)[level], count) / 2
-            negatives[block] = len(others)
-            below += under
-            not_above += up_to
-        found = np.append(0, np.bincount(level)[::-1].cumsum())
-        false = negatives.sum() - np.stack([not_above[::-1], below[::-1]], axis=1).ravel()
-        corners = np.repeat(found, 2), np.concatenate([[0], false, [negatives.sum()]])
-        return cls(*corners, wins, np.bincount(own_block, minlength=count), negatives)
+        counting = RankCounter(scores[labels], blocks[labels], int(blocks.max()) + 1)
+        counting.add_negatives(scores, labels, blocks)
+        return counting.ranking()
 
     @property
     def auc(self) -> float:
@@ -68,6 +47,40 @@ class Ranking:
     def average_precision(self) -> float:
         found, false = self.true_positives[2::2], self.false_positives[2::2]
         return float((np.diff(found, prepend=0) * found / (found + false)).sum() / found[-1])
+
+
+class RankCounter:
+    """Positives are few, so all are placed among each block's sorted negatives. Those may come in parts."""
+
+    def __init__(self, positives: np.ndarray, blocks: np.ndarray, count: int) -> None:
+        """The scores of all positives, the block of each, and the number of blocks."""
+        self._level, self._low, self._high = _levels(positives.astype(float))
+        self._blocks = blocks.astype(np.intp)
+        self._wins, self._negatives = np.zeros((count, count)), np.zeros(count, np.int64)
+        self._below, self._not_above = np.zeros((2, len(self._low)), np.int64)
+
+    def add_negatives(self, scores: np.ndarray, labels: np.ndarray, blocks: np.ndarray) -> None:
+        if (blocks[1:] < blocks[:-1]).any():
+            order = np.argsort(blocks, kind="stable")
+            scores, labels, blocks = scores[order], labels[order], blocks[order]
+        count = len(self._negatives)
+        edges = [*np.searchsorted(blocks, np.arange(count, dtype=blocks.dtype)), len(blocks)]
+        for block in np.flatnonzero(np.diff(edges)):
+            rows = slice(edges[block], edges[block + 1])
+            others = scores[rows][~labels[rows]]
+            others.sort()
+            others = others.astype(float, copy=False)
+            under, up_to = np.searchsorted(others, self._low), np.searchsorted(others, self._high, "right")
+            self._wins[:, block] += np.bincount(self._blocks, (under + up_to)[self._level], count) / 2
+            self._negatives[block] += len(others)
+            self._below += under
+            self._not_above += up_to
+
+    def ranking(self) -> Ranking:
+        found, negatives = np.append(0, np.bincount(self._level)[::-1].cumsum()), self._negatives
+        false = negatives.sum() - np.stack([self._not_above[::-1], self._below[::-1]], axis=1).ravel()
+        corners = np.repeat(found, 2), np.concatenate([[0], false, [negatives.sum()]])
+        return Ranking(*corners, self._wins, np.bincount(self._blocks, minlength=len(negatives)), negatives)
 
 
 def _levels(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -13,8 +13,8 @@ PACKAGE = Path(__file__).parents[1]
 class CodeDigests:
     """Hashes syntax trees, so comments and layout do not count. Parsing is slow, so it is cached."""
 
-    def __init__(self, cache: Path) -> None:
-        self._cache = cache
+    def __init__(self, cache: Path, save: bool = True) -> None:
+        self._cache, self._save = cache, save
         self._parsed: dict[str, tuple[str, list[str]]] = {}
         self._digests: dict[str, str] = {}
         with contextlib.suppress(OSError, ValueError):
@@ -24,7 +24,7 @@ class CodeDigests:
         if module not in self._digests:
             known = len(self._parsed)
             self._digests[module] = digest(json.dumps(self._closure(module), sort_keys=True).encode())
-            if len(self._parsed) > known:
+            if self._save and len(self._parsed) > known:
                 replace_text(self._cache, json.dumps(self._parsed))
         return self._digests[module]
 

@@ -1,26 +1,34 @@
 """A job's ticket: a small file with its stage, its settings and a digest of its code.
 
-The ticket is an input of the job and is named by its content, and a job that starts removes its other
-tickets. So any change makes a file newer than the job's outputs. Unlike Snakemake's own tracking of
-params, that holds when .snakemake/ is lost, and no setting passes through a shell or a wildcard.
+The ticket is an input of the job and is named by its content. Unless the job's receipt shows that it last ran
+with this ticket and that its outputs are as it left them, the ticket is written anew, and so is newer than they.
+Unlike Snakemake's own tracking of params, that holds from any working folder and when .snakemake/ is lost, and no
+setting passes through a shell or a wildcard.
 """
 
 import json
+import tempfile
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from worldchat.planning.code import CodeDigests, digest, replace_text
+from worldchat.results.folder import Results
+from worldchat.results.receipts import Receipt
+
+Role = Literal["run", "preview", "node"]
+"""Why Snakemake reads the workflow: to run it, only to look (a dry run, say), or to do one job of a cluster."""
 
 
 class Tickets:
-    def __init__(self, folder: Path, simulated: bool) -> None:
-        self._folder = folder
-        self._simulated = simulated
-        self._code = CodeDigests(folder / "code.json")
+    def __init__(self, results: Results, simulated: bool, role: Role) -> None:
+        self._results, self._simulated, self.role = results, simulated, role
+        self._code = CodeDigests(results.jobs / "code.json", save=role == "run")
+        self._issued: dict[Path, Path] = {}
 
     def issue(self, stage: str, labels: Iterable[str], settings: Mapping[str, Any]) -> str:
-        """`stage` is a module of worldchat.stages with a function `run`, or `module:function`."""
+        """`stage` is a module under `stages`, and after a colon its function if that is not `run`."""
         ticket = {
             "stage": stage,
             "settings": settings,
@@ -28,10 +36,28 @@ class Tickets:
             "code": self._code.of(f"worldchat.stages.{stage.partition(':')[0]}"),
         }
         text = json.dumps(ticket, indent=1, default=lambda section: section.model_dump(mode="json"))
-        path = self._folder / "-".join([stage.replace(":", "."), *labels]) / f"{digest(text.encode())}.json"
-        if not path.exists():
-            replace_text(path, text)
-        return str(path)
+        job = "-".join([stage.replace(":", "."), *labels])
+        path = self._results.jobs / job / f"{digest(text.encode())}.json"
+        # Snakemake asks again after the checkpoint, when the job may be running.
+        if path not in self._issued:
+            self._issued[path] = path
+            if not self._stands(path):
+                if self.role == "preview":
+                    self._issued[path] = Path(self._scratch.name, job, path.name)
+                replace_text(self._issued[path], text)
+        return str(self._issued[path])
+
+    def _stands(self, ticket: Path) -> bool:
+        if self.role == "node" or not ticket.exists():
+            return ticket.exists()
+        receipt = Receipt.load(ticket.parent)
+        return (
+            receipt is not None and receipt.ticket == ticket.name and not receipt.altered(self._results.root)
+        )
+
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="worldchat-")
 
 
 def fingerprints(paths: Iterable[Path]) -> list[tuple[str, int, int, int]]:

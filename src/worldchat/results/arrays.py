@@ -2,7 +2,8 @@
 
 import errno
 import mmap
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,16 @@ import numpy as np
 from worldchat.results.documents import read_document, write_document
 
 Arrays = dict[str, Any]
+_COPIED = 1 << 22
 
 
 def write_arrays(
-    folder: Path, arrays: Mapping[str, np.ndarray], about: Mapping[str, Any] | None = None
+    folder: Path,
+    arrays: Mapping[str, np.ndarray],
+    about: Mapping[str, Any] | None = None,
+    appended: Iterable[str] = (),
 ) -> None:
+    """`appended` names the arrays that `append_arrays` has written there."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, array in arrays.items():
         try:
@@ -25,7 +31,34 @@ def write_arrays(
             if error.errno is None:
                 raise OSError(errno.ENOSPC, "No space left on device", str(folder)) from error
             raise
-    write_document(folder / "about.json", {"arrays": list(arrays), "about": about or {}})
+    write_document(folder / "about.json", {"arrays": [*appended, *arrays], "about": about or {}})
+
+
+def append_arrays(folder: Path, pieces: Mapping[str, np.ndarray]) -> None:
+    """Adds each piece to the stored array of its name, whose type widens if it has to."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, piece in pieces.items():
+        path = folder / f"{name}.npy"
+        stored = np.load(path, mmap_mode="r") if path.exists() else piece[:0]
+        if not len(stored):
+            _append(path, 0, piece)
+        elif np.can_cast(piece.dtype, stored.dtype) or not len(piece):
+            _append(path, len(stored), piece.astype(stored.dtype, copy=False))
+        else:
+            path.unlink()
+            for start in range(0, len(stored), _COPIED):
+                _append(path, start, stored[start : start + _COPIED].astype(np.result_type(stored, piece)))
+                release(stored)
+            append_arrays(folder, {name: piece})
+
+
+def _append(path: Path, length: int, piece: np.ndarray) -> None:
+    with path.open("r+b" if length else "wb") as file:
+        # NumPy pads the header so that the length can grow in place.
+        header = {"descr": piece.dtype.str, "fortran_order": False, "shape": (length + len(piece),)}
+        np.lib.format.write_array_header_1_0(file, header)
+        file.seek(0, os.SEEK_END)
+        file.write(np.ascontiguousarray(piece).data)
 
 
 def read_arrays(folder: Path) -> tuple[Arrays, dict[str, Any]]:

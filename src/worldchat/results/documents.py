@@ -6,7 +6,7 @@ from typing import Any
 
 from worldchat.errors import WorldchatError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def check_version(version: int, path: Path) -> None:
@@ -25,6 +25,10 @@ def read_document(path: Path) -> dict[str, Any]:
     content: dict[str, Any] = json.loads(path.read_bytes())
     check_version(content.pop("format_version"), path)
     return content
+
+
+def format_version(path: Path) -> int:
+    return int(json.loads(path.read_bytes())["format_version"])
 
 
 def write_status(path: Path, summary: str = "", reason: str | None = None) -> None:

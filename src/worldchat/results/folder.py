@@ -4,12 +4,15 @@ The Snakefile imports this, so data libraries are loaded only when something is 
 """
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from worldchat.errors import WorldchatError
-from worldchat.results.documents import read_document
+from worldchat.results.atomic import remove
+from worldchat.results.documents import format_version, read_document
+from worldchat.results.parts import Part, Parts
 from worldchat.results.receipts import Receipt
 
 if TYPE_CHECKING:
@@ -37,6 +40,10 @@ class Results:
         return self.root / "normalised/sources.json"
 
     @property
+    def parse_cache(self) -> Path:
+        return self.root / "cache/ingest"
+
+    @property
     def message_arrays(self) -> Path:
         return self.root / "corpus/messages"
 
@@ -52,8 +59,36 @@ class Results:
         return self.root / "split/split.json"
 
     @property
-    def parts(self) -> Path:
+    def parts_file(self) -> Path:
         return self.root / "split/parts.json"
+
+    @property
+    def cuts(self) -> Path:
+        return self.root / "cache/cuts.json"
+
+    def parts(self) -> list[Part]:
+        """Format 1 kept each fold's test side whole, where a part with no name would lie."""
+        if format_version(self.split) == 1:
+            return [Part("")]
+        return Parts.load(self.parts_file).parts
+
+    def drop_other_parts(self, kept: Collection[str]) -> None:
+        """Deletes the groups and scores of parts that are gone, with the records of their jobs."""
+        for pattern in (
+            "groups/*/*",
+            "scores/*/*/*",
+            "jobs/detection.group-*",
+            "jobs/detection.models.score-*",
+        ):
+            self._drop(pattern, kept)
+        for records in ("logs", "benchmarks"):
+            self._drop(f"{records}/group/*/*", kept)
+            self._drop(f"{records}/score/*/*/*", kept)
+
+    def _drop(self, pattern: str, kept: Collection[str]) -> None:
+        for path in list(self.root.glob(pattern)):
+            if not any(name in path.name for name in kept):
+                remove(path)
 
     def groups(self, grid: str, part: str) -> Path:
         """Holds a folder for each fold."""
@@ -117,6 +152,11 @@ class Results:
     def logs(self) -> Path:
         return self.root / "logs"
 
+    @property
+    def run_log(self) -> Path:
+        """Snakemake's account of each job of the last run."""
+        return self.logs / "snakemake.txt"
+
     def table(self, name: str) -> "pa.Table":
         """A table of `tables/`, with the types that it was written with."""
         from worldchat.results.tables import read_table
@@ -147,9 +187,7 @@ class Results:
             raise WorldchatError(
                 f"{self.root} holds no logs yet. `worldchat run` with the same config reads them."
             )
-        for receipt in Receipt.all_in(self.jobs):
-            if altered := receipt.altered(self.root, within=paths):
-                raise WorldchatError(
-                    f"{altered} was deleted or changed after the run. "
-                    "`worldchat run` with the same config makes it again."
-                )
+        if altered := Receipt.of_all(self.jobs).altered(self.root, within=paths):
+            raise WorldchatError(
+                f"{altered} was deleted or changed after the run. `worldchat run` with the same config makes it again."
+            )

@@ -28,7 +28,7 @@ def write_parquet_pieces(path: Path, schema: pa.Schema, tables: Iterable[pa.Tabl
 
 def open_parts(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
     """The file itself, or a folder's parts in the order of their names."""
-    for part in sorted(path.glob("[!._]*.parquet")) if path.is_dir() else [path]:
+    for part in _parts(path):
         with pq.ParquetFile(part, **options) as file:
             check_version(int((file.schema_arrow.metadata or {}).get(_VERSION_KEY, 1)), part)
             yield file
@@ -37,6 +37,25 @@ def open_parts(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
 def read_parts(path: Path, columns: Sequence[str] | None = None, **options: Any) -> Iterator[pa.Table]:
     for file in open_parts(path, **options):
         yield file.read(columns)
+
+
+def read_batches(path: Path, columns: Sequence[str] | None = None, rows: int = 1 << 20) -> Iterator[pa.Table]:
+    """At least one table of at most so many rows, however large a file is."""
+    for file in open_parts(path):
+        if not file.metadata.num_rows:
+            yield file.read(columns)
+        for batch in file.iter_batches(rows, columns=columns):
+            yield pa.Table.from_batches([batch])
+
+
+def share_of(path: Path, number: int, shares: int) -> list[Path]:
+    """One of so many runs of a folder's parts. They may be empty."""
+    parts = _parts(path)
+    return parts[len(parts) * number // shares : len(parts) * (number + 1) // shares]
+
+
+def _parts(path: Path) -> list[Path]:
+    return sorted(path.glob("[!._]*.parquet")) if path.is_dir() else [path]
 
 
 def read_parquet(path: Path, columns: Sequence[str] | None = None, **options: Any) -> pa.Table:

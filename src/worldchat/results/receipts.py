@@ -1,7 +1,7 @@
 """What a job left behind, so that a file that was since deleted or saved over does not pass as its result."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,8 +47,11 @@ class Receipt:
         return None
 
     @classmethod
-    def all_in(cls, jobs: Path) -> Iterator["Receipt"]:
-        return filter(None, map(cls.load, jobs.glob("*/")))
+    def of_all(cls, jobs: Path) -> "Receipt":
+        """Every file as the job that made it last has left it."""
+        paths = sorted(jobs.glob(f"*/{_NAME}"), key=lambda path: path.stat().st_mtime)
+        receipts = filter(None, (cls.load(path.parent) for path in paths))
+        return cls("", {name: signature for own in receipts for name, signature in own.files.items()})
 
 
 def _signature(path: Path) -> str:

@@ -16,6 +16,8 @@ from typing import Any
 from worldchat.errors import WorldchatError
 from worldchat.planning.ending import ERROR_MARK
 from worldchat.results.atomic import aside
+from worldchat.results.folder import Results
+from worldchat.results.receipts import Receipt
 from worldchat.stages import tuning
 from worldchat.stages.job import Job
 from worldchat.wording import printable
@@ -48,25 +50,30 @@ def _start_log(path: Path) -> None:
 
 
 def _run(ticket_path: Path, files: dict[str, Any], threads: int) -> None:
-    ticket = json.loads(ticket_path.read_bytes())
-    for other in set(ticket_path.parent.glob("*.json")) - {ticket_path}:
-        other.unlink()
+    ticket, folder = json.loads(ticket_path.read_bytes()), ticket_path.parent
+    results, (module, _, function) = Results(folder.parents[1]), ticket["stage"].partition(":")
     tuning.before_imports()
-    module, _, function = ticket["stage"].partition(":")
     stage = importlib.import_module(f"worldchat.stages.{module}")
     if not getattr(stage, "USES_PANDAS", True):
         tuning.without_pandas()
-    with ExitStack() as stack:
+    with (folder / "lock").open("w") as lock:
         # A job outlives a killed Snakemake. Wait for such a one, or both would write the same files.
-        lock = stack.enter_context(ticket_path.with_name("lock").open("w"))
         with suppress(OSError):
             fcntl.flock(lock, fcntl.LOCK_EX)
-        inputs = _paths(files["inputs"], Path)
-        outputs = _paths(files["outputs"], lambda path: stack.enter_context(aside(path)))
-        results, simulated = ticket_path.parents[2], ticket["simulated"]
-        getattr(stage, function or "run")(
-            Job(ticket["settings"], inputs, outputs, results, threads, simulated, ticket_path)
-        )
+        Receipt.withdraw(folder)
+        for other in set(folder.glob("*.json")) - {ticket_path}:
+            other.unlink()
+        made: list[Path] = []
+        with ExitStack() as stack:
+
+            def set_aside(path: Path) -> Path:
+                made.append(path)
+                return stack.enter_context(aside(path))
+
+            inputs, outputs = _paths(files["inputs"], Path), _paths(files["outputs"], set_aside)
+            job = Job(ticket["settings"], inputs, outputs, results, threads, ticket["simulated"], ticket_path)
+            getattr(stage, function or "run")(job)
+        Receipt.of(ticket_path.name, results.root, made).save(folder)
 
 
 def _peak_mebibytes() -> float:

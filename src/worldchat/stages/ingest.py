@@ -11,6 +11,7 @@ from worldchat.config.inputs import Input
 from worldchat.logs.normalising import Normalised, normalise, rejected_rows
 from worldchat.logs.parse.cache import Account, Cache
 from worldchat.logs.parse.cleaning import REJECTED
+from worldchat.logs.parse.parsing import parse_into_cache
 from worldchat.logs.pseudonyms import private_cache
 from worldchat.results.atomic import remove
 from worldchat.results.documents import write_document, write_status
@@ -34,8 +35,6 @@ def run(job: Job) -> None:
     pa.set_cpu_count(job.threads)
     pa.enable_signal_handlers(False)  # Arrow would start a thread for them with each file.
     settings, files = Input.model_validate(job.settings["input"]), job.settings["files"]
-    if job.simulated:
-        files = [{"path": str(job.inputs[role]), "role": role, "named": True} for role in ("chat", "events")]
     job.outputs["chat"].mkdir()
     logs = normalise(files, settings, job.outputs, _cache(job, settings), job.threads)
     logs.names.save(job.outputs["chat"].parent)
@@ -59,11 +58,19 @@ def run(job: Job) -> None:
     write_status(job.outputs["status"], _summary(logs, job.simulated), reason)
 
 
+def parse(job: Job) -> None:
+    """Parses a share of the files into the cache, where `run` finds them."""
+    pa.set_cpu_count(job.threads)
+    settings = Input.model_validate(job.settings["input"])
+    parse_into_cache(job.settings["files"], settings, _cache(job, settings), job.threads)
+    job.outputs["parsed"].touch()
+
+
 def _cache(job: Job, settings: Input) -> Cache:
-    folder = job.results / "cache" / "ingest"
+    folder = job.results.parse_cache
     if settings.pseudonymise:
         remove(folder)
-        folder = private_cache(job.results)
+        folder = private_cache(job.results.root)
     return Cache(folder, version=json.loads(job.inputs["ticket"].read_bytes())["code"])
 
 

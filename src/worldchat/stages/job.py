@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from worldchat.results.atomic import aside, remove
+from worldchat.results.folder import Results
 
 if TYPE_CHECKING:
     import numpy as np
@@ -24,7 +25,7 @@ class Job:
     """A path, or a list of paths, under each name that the rule gives."""
     outputs: dict[str, Any]
     """The same, but set aside: all are renamed into place when the stage ends well."""
-    results: Path
+    results: Results
     threads: int
     simulated: bool
     ticket: Path
@@ -46,7 +47,7 @@ class Job:
             text = io.BytesIO()
             csv.write_csv(take_rows(self.inputs["chat"], chat_rows[start : start + _ROWS_AT_ONCE]), text)
             digest.update(text.getvalue())
-        kept = self.results / "cache/reused" / self.ticket.parent.name / digest.hexdigest()[:16]
+        kept = self.results.root / "cache/reused" / self.ticket.parent.name / digest.hexdigest()[:16]
         if kept.is_dir():
             for name, path in self.outputs.items():
                 _copy(kept / name, path)

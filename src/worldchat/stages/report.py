@@ -8,7 +8,6 @@ from worldchat.report.page.assemble import render_page
 from worldchat.report.page.privacy import privacy_for
 from worldchat.report.page.run import Run
 from worldchat.results.documents import write_status
-from worldchat.results.folder import Results
 from worldchat.stages.job import Job
 
 
@@ -19,6 +18,6 @@ def run(job: Job) -> None:
     if not settings.report.quotes:
         words = Words.load(job.inputs["words"])
         privacy = privacy_for(settings, messages, words, job.inputs["chat"], job.inputs["event_table"])
-    page = render_page(Run(Results(job.results), settings, job.settings["tasks"], messages, events, privacy))
+    page = render_page(Run(job.results, settings, job.settings["tasks"], messages, events, privacy))
     job.outputs["page"].write_text(page, "utf-8", errors="replace")
     write_status(job.outputs["status"])

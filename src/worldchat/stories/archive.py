@@ -53,7 +53,7 @@ def open_archive(settings: "Settings") -> Archive:
     results.check(results.chat, results.events)
     # After `ingest` alone, the arrays of earlier logs may still lie there.
     if results.is_current(results.message_arrays):
-        trained = trained_models(results.root, story_grids(settings), by_preference(specs_of(settings)))
+        trained = trained_models(results, story_grids(settings), by_preference(specs_of(settings)))
         models = [model for model in trained if results.is_current(results.words(model.spec["tokeniser"]))]
         words = {results.words(model.spec["tokeniser"]) for model in models}
         messages = Messages.load(results.message_arrays, sorted(words))

@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
+from support.detection import Stages
 from support.survival import survival_server
 from support.worlds import SECOND, encoded
 from threadpoolctl import threadpool_limits
@@ -12,11 +13,8 @@ from threadpoolctl import threadpool_limits
 from worldchat.config.settings import Settings, check
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
-from worldchat.corpus.split import Fold, Split
 from worldchat.detection.models.base import Training, train_model
 from worldchat.detection.models.specs import specs_of
-from worldchat.stages.detection import group, score, train
-from worldchat.stages.job import Job
 
 MODELS = [
     "paper",
@@ -54,19 +52,15 @@ def scrambled(rows, since, **changes):
 
 def run_stages(folder, chat, events, grid):
     """The bytes of the stored models, and of the scores, as the workflow's own stages write them."""
-    messages, happened = encoded(chat, events, "chat")
-    files = {name: folder / name for name in ("messages", "events", "split", "groups", "models", "scores")}
-    messages.save(files["messages"])
-    messages.words["chat"].save(folder / "chat")
-    happened.save(files["events"])
-    Split([Fold(TEST_FROM, TEST_FROM, None)]).save(files["split"])
-    settings = {"grid": grid.name, "activities": [{"name": "death", "type": "death"}]}
-    for stage, models in ((group, []), (train, [*SPECS.values()]), (score, [*SPECS])):
-        stage.run(
-            Job(settings | {"models": models}, files | {"words": [folder / "chat"]}, files, folder, 1, False)
-        )
+    stages = Stages(folder, chat, events, [*SPECS.values()], TEST_FROM)
+    stages.train(grid, [{"name": "death", "type": "death"}])
+    stages.score(grid)
     return [
-        {path.relative_to(folder): path.read_bytes() for path in files[kind].rglob("*.*")}
+        {
+            (*path.parts[-3:], kind): path.read_bytes()
+            for path in (folder / kind).rglob("*.*")
+            if path.is_file()
+        }
         for kind in ("models", "scores")
     ]
 
@@ -74,7 +68,7 @@ def run_stages(folder, chat, events, grid):
 @each_grid
 def test_the_test_side_teaches_nothing(tmp_path, grid):
     models, scores = run_stages(tmp_path / "plain", CHAT, EVENTS, grid)
-    assert {path.parts[1] for path in scores} == set(SPECS)
+    assert {path[0] for path in scores} == set(SPECS)
     other_events = scrambled(EVENTS, TEST_FROM, participants=["Player1", "stranger"])
     assert run_stages(tmp_path / "events", CHAT, other_events, grid) == [models, scores]
     other_chat = scrambled(CHAT, TEST_FROM, text="lava unheard of", speaker="stranger")

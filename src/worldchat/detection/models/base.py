@@ -2,8 +2,8 @@
 
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -19,6 +19,9 @@ from worldchat.detection.models.specs import Spec
 from worldchat.results.arrays import Arrays, read_arrays, write_arrays
 
 Weighted = list[tuple[str, float]]
+_STRETCH_ROWS = 1 << 22
+# A message in a positive group has its nearest event within so many spans.
+_NEAR_SPANS = 2
 
 
 @dataclass(frozen=True)
@@ -35,15 +38,36 @@ class Training:
         """For each activity, the rows that lie in a positive group, and in how many each lies."""
         return positive_holders(self.messages, self.events, self.grid)
 
+    def stretches(self) -> Iterator["Training"]:
+        """The same a stretch of time after the other, for what can be counted and added."""
+        if len(self.messages) <= _STRETCH_ROWS:
+            yield self
+            return
+        margin = _NEAR_SPANS * self.grid.span_us
+        for rows in self.messages.stretches(_STRETCH_ROWS):
+            said = self.messages[rows]
+            near = int(said.time[0]) - margin, int(said.time[-1]) + margin
+            yield replace(
+                self, messages=said, events={n: own.between(*near) for n, own in self.events.items()}
+            )
+
     @cached_property
     def lacking(self) -> dict[str, str]:
         """The activities that cannot be learnt, each with the kind of group that is missing."""
-        everything = self.grid.overlap * len(self.messages.time[self.grid.placed(self.messages)])
-        held = {activity: counts.sum() for activity, (_, counts) in self.holders.items()}
+        missing = {activity: {"positive", "negative"} for activity in self.events}
+        for stretch in self.stretches():
+            everything = self.grid.overlap * len(stretch.messages.time[self.grid.placed(stretch.messages)])
+            for activity, (_, counts) in stretch.holders.items():
+                if held := counts.sum():
+                    missing[activity].discard("positive")
+                if held < everything:
+                    missing[activity].discard("negative")
+            if not any(missing.values()):
+                break
         return {
-            name: "negative" if count else "positive"
-            for name, count in held.items()
-            if count in (0, everything)
+            name: "positive" if "positive" in kinds else "negative"
+            for name, kinds in missing.items()
+            if kinds
         }
 
 
@@ -57,6 +81,14 @@ class Scores:
     def of(self, activity: int, groups: Groups) -> np.ndarray:
         row = self.values[activity if len(self.values) > 1 else 0]
         return groups.sum_cells(row) if self.summed else row
+
+    def at(self, activity: int, groups: Groups, chosen: np.ndarray) -> np.ndarray:
+        """The scores of a few groups, without working out the others."""
+        row = self.values[activity if len(self.values) > 1 else 0]
+        if not self.summed:
+            return row[chosen]
+        cells = groups.cells_of(chosen)
+        return np.where(cells >= 0, row[cells], 0).sum(axis=1, dtype=float)
 
     def save(self, folder: Path) -> None:
         write_arrays(folder, {"values": self.values}, {"summed": self.summed})

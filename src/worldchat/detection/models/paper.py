@@ -11,38 +11,57 @@ from worldchat.detection.models import weighting
 from worldchat.detection.models.base import Model, Scores, Training, Weighted
 
 
+def word_distribution(counts: np.ndarray) -> np.ndarray:
+    """Equation 2: each word's share of all words in the groups of one kind."""
+    return counts / (counts.sum() or 1)
+
+
 def language_model(own: np.ndarray, other: np.ndarray, smoothing: float, size: int) -> np.ndarray:
     """Equation 3, from word counts in the groups of one kind and of the other, with `size` words in V."""
-    own, other = (counts / (counts.sum() or 1) for counts in (own, other))
+    own, other = word_distribution(own), word_distribution(other)
     return smoothing**2 * own + smoothing * (1 - smoothing) * other + (1 - smoothing) / size
+
+
+def log_likelihood_ratio(p_activity: np.ndarray, p_not: np.ndarray) -> np.ndarray:
+    """Equation 4 for each word. A group's score is the sum of this over the words said in it."""
+    return np.log(p_activity / p_not)
 
 
 class Paper(Model):
     def fit(self, training: Training) -> None:
-        words = self._words(training.messages)
-        everywhere = self.grid.overlap * words.counts(rows=self.grid.placed(training.messages))
+        everywhere, inside, speaking = self._count(training)
         known = np.flatnonzero(everywhere)
         kept = int(known[-1]) + 1 if len(known) else 0
         ratios = np.zeros((kept, len(self.activities)), order="F")
-        speaking = weighting.positive_messages(training, self.spec)
         self.learnt["telling"] = {}
         for column, activity in enumerate(self.activities):
             if activity in self.lacking or not kept:
                 continue
-            rows, holders = training.holders[activity]
-            inside = words.counts(holders, rows)[known]
-            outside = everywhere[known] - inside
-            if speaking is not training.holders:
-                rows, weights = speaking[activity]
-                inside = words.counts(weights, rows)[known]
-            p_activity = language_model(inside, outside, self.spec["smoothing"], len(known))
-            p_not = language_model(outside, inside, self.spec["smoothing"], len(known))
-            ratios[known, column] = ratio = np.log(p_activity / p_not)
+            own, outside = speaking[column, known], (everywhere - inside[column])[known]
+            p_activity = language_model(own, outside, self.spec["smoothing"], len(known))
+            p_not = language_model(outside, own, self.spec["smoothing"], len(known))
+            ratios[known, column] = ratio = log_likelihood_ratio(p_activity, p_not)
             # By the ratio alone, words that were said once would lead.
             self.learnt["telling"][activity] = known[_largest(p_activity * ratio, 100)].tolist()
-        self.arrays = {"log_ratios": ratios, "vocabulary": words.vocabulary.first(kept).as_array()}
+        vocabulary = self._words(training.messages).vocabulary.first(kept)
+        self.arrays = {"log_ratios": ratios, "vocabulary": vocabulary.as_array()}
         if self.spec.get("by_role"):
             self.arrays["role_weights"] = weighting.role_weights(training)
+
+    def _count(self, training: Training) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Word counts in all groups; and for each activity, in its positive groups and as its model weighs them."""
+        everywhere = self._words(training.messages).counts()
+        inside, speaking = np.zeros((2, len(self.activities), len(everywhere)))
+        for stretch in training.stretches():
+            words, weighted = self._words(stretch.messages), weighting.positive_messages(stretch, self.spec)
+            if not isinstance(self.grid.placed(stretch.messages), slice):
+                everywhere -= words.counts(rows=np.flatnonzero(np.isnan(stretch.messages.x)))
+            for column, activity in enumerate(self.activities):
+                rows, holders = stretch.holders[activity]
+                inside[column] += (counts := words.counts(holders, rows))
+                rows, weights = weighted[activity]
+                speaking[column] += counts if weighted is stretch.holders else words.counts(weights, rows)
+        return self.grid.overlap * everywhere, inside, speaking
 
     def score(self, messages: Messages, groups: Groups) -> Scores:
         if self.spec.get("by_role"):

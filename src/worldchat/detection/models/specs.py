@@ -1,10 +1,10 @@
 """From the settings to each model's spec: its name, its kind, and every setting that it reads."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from worldchat.detection.models import KINDS
 from worldchat.errors import WorldchatError
+from worldchat.times import MICROSECONDS
 
 if TYPE_CHECKING:
     from worldchat.config.settings import Settings
@@ -44,9 +44,9 @@ def batch_of(spec: Spec) -> str:
     return "quick" if KINDS[spec["kind"]].quick and not spec.get("by_role") else f"only-{spec['name']}"
 
 
-def folder_of(stage: Path, grid: str, spec: Spec) -> Path:
-    """Where results/models or results/scores keeps a model's folds, in folders numbered from 0."""
-    return stage / grid / batch_of(spec) / spec["name"]
+def reach_of(specs: list[Spec], span: float) -> int:
+    """The microseconds before and after a window that these models read."""
+    return round(max(KINDS[spec["kind"]].reach(span, spec) for spec in specs) * MICROSECONDS)
 
 
 def by_preference(specs: list[Spec]) -> list[Spec]:

@@ -58,9 +58,10 @@ def role_weights(training: Training) -> np.ndarray:
     role = training.messages.extra["role"]
     # The last row stays 1, for the roles that first turn up on the test side.
     size = int(role.max(initial=0)) + 2
-    share = np.bincount(role, minlength=size) / max(len(role), 1)
-    weights = np.ones((size, len(training.holders)))
-    for column, (rows, counts) in enumerate(training.holders.values()):
-        found = np.bincount(role[rows], counts, size) / training.grid.overlap
-        weights[:, column] = (found + _ROLE_PRIOR) / (share * found.sum() + _ROLE_PRIOR)
-    return weights
+    said, found = np.zeros(size), np.zeros((size, len(training.events)))
+    for stretch in training.stretches():
+        role = stretch.messages.extra["role"]
+        said += np.bincount(role, minlength=size)
+        for column, (rows, counts) in enumerate(stretch.holders.values()):
+            found[:, column] += np.bincount(role[rows], counts, size) / training.grid.overlap
+    return (found + _ROLE_PRIOR) / (np.outer(said / max(said.sum(), 1), found.sum(axis=0)) + _ROLE_PRIOR)

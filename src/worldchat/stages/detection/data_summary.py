@@ -5,7 +5,7 @@ from worldchat.corpus.split import Split
 from worldchat.report.figures.canvas import save_figure
 from worldchat.report.figures.party_sizes import party_sizes
 from worldchat.results.documents import write_status
-from worldchat.stages.detection.sides import messages_of
+from worldchat.stages.detection.inputs import messages_of
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
 

@@ -1,16 +1,17 @@
 """Judges every model's scores on one grid."""
 
 from worldchat.corpus.events import Events
+from worldchat.corpus.grids import Grid
 from worldchat.detection.evaluation import evaluate
 from worldchat.detection.trial import load_trials
 from worldchat.results.documents import write_document
-from worldchat.stages.detection.sides import messages_of
+from worldchat.stages.detection.inputs import messages_of
 from worldchat.stages.job import Job
 
 
 def run(job: Job) -> None:
     settings, events = job.settings, Events.load(job.inputs["events"])
-    trials = load_trials(job.results, settings["grid"], settings["models"], messages_of(job), events)
+    trials = load_trials(job.results, Grid.named(settings["grid"]), settings["models"], messages_of(job))
     rows = evaluate(
         trials, events, settings["activities"], settings["false_alarms_per_day"], settings["seed"]
     )

@@ -1,13 +1,12 @@
-"""Groups each fold's test messages under one grid."""
+"""Groups one part of the test side under one grid."""
 
-from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
-from worldchat.stages.detection.sides import folds_of, messages_of
+from worldchat.stages.detection.inputs import messages_of, portions_of
 from worldchat.stages.job import Job
 
 
 def run(job: Job) -> None:
-    messages, grid = messages_of(job), Grid.named(job.settings["grid"])
-    job.outputs["groups"].mkdir()
-    for number, fold in folds_of(job).items():
-        Groups.of(messages[messages.between(*fold.test)], grid).save(job.outputs["groups"] / number)
+    messages = messages_of(job)
+    for portion in portions_of(job):
+        groups = Groups.of(messages[portion.rows(messages)], portion.grid)
+        groups.save(job.outputs["groups"] / str(portion.number))

@@ -1,0 +1,48 @@
+"""What a job of detection reads of the corpus, as it stands on its ticket. See `results.parts`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from worldchat.corpus.grid_names import grid_sizes
+from worldchat.detection.models.specs import Spec, reach_of, tokenisers_of
+from worldchat.results.documents import read_document
+from worldchat.results.folder import Results
+from worldchat.results.parts import Parts
+from worldchat.times import MICROSECONDS
+
+# A part also groups the window after its last, which ends up to a span later.
+_MARGIN_SPANS = 1
+
+
+@dataclass
+class Reading:
+    """It may be asked only once the checkpoint has run."""
+
+    results: Results
+
+    @cached_property
+    def parts(self) -> Parts:
+        return Parts.load(self.results.parts_file)
+
+    @cached_property
+    def _folds(self) -> list[dict[str, Any]]:
+        return read_document(self.results.split)["folds"]
+
+    def of_training(self, specs: list[Spec]) -> dict[str, Any]:
+        until, tokenisers = [fold["train_until"] for fold in self._folds], tokenisers_of(specs)
+        content = (
+            [*self.parts.digests_until(until[-1], tokenisers), self.parts.training_events] if until else []
+        )
+        return {"until": until, "tokenisers": tokenisers, "content": content}
+
+    def of_part(self, name: str, grid: str, specs: list[Spec]) -> dict[str, Any]:
+        part, (span, _), tokenisers = self.parts[name], grid_sizes(grid), tokenisers_of(specs)
+        margin = round(_MARGIN_SPANS * span * MICROSECONDS) + 1 + (reach_of(specs, span) if specs else 0)
+        content = self.parts.digests_until(None if part.end is None else part.end + margin, tokenisers)
+        return {
+            "bounds": [part.start, part.end],
+            "folds": self._folds,
+            "tokenisers": tokenisers,
+            "content": content,
+        }

@@ -1,0 +1,28 @@
+"""Caches the normalised logs as arrays, a piece at a time."""
+
+from worldchat.corpus.encoding import MESSAGE_COLUMNS, event_pieces, message_pieces
+from worldchat.corpus.events import save_events
+from worldchat.corpus.messages import Messages, save_messages
+from worldchat.corpus.tokenising import word_pieces
+from worldchat.corpus.words import Words, renumbered, save_words
+from worldchat.results.parquet import read_batches, share_of
+from worldchat.stages.job import Job
+
+USES_PANDAS = False
+
+
+def encode(job: Job) -> None:
+    save_messages(job.outputs["messages"], message_pieces(read_batches(job.inputs["chat"], MESSAGE_COLUMNS)))
+    messages = Messages.load(job.outputs["messages"])
+    save_events(job.outputs["events"], event_pieces(read_batches(job.inputs["events"]), messages))
+
+
+def tokenise(job: Job) -> None:
+    """Tokenises all of the chat or a share of it, or joins the shares."""
+    if shares := job.inputs.get("shares"):
+        pieces = renumbered(map(Words.load, shares))
+    else:
+        parts = share_of(job.inputs["chat"], int(job.settings.get("share", 0)), job.settings.get("shares", 1))
+        texts = (batch["text"] for part in parts for batch in read_batches(part, ["text"]))
+        pieces = word_pieces(texts, job.settings["tokeniser"])
+    save_words(job.outputs["words"], pieces)

@@ -1,0 +1,27 @@
+"""What the stages of detection read of the corpus."""
+
+from dataclasses import replace
+
+from worldchat.corpus.grids import Grid
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.portions import Portion, portions
+from worldchat.corpus.split import Fold
+from worldchat.results.arrays import read_arrays
+from worldchat.results.parts import Part
+from worldchat.stages.job import Job
+
+
+def messages_of(job: Job) -> Messages:
+    """With the words of the ticket's `tokenisers`, and the roles if the job takes them."""
+    words = [job.results.words(tokeniser) for tokeniser in job.settings.get("tokenisers", [])]
+    messages = Messages.load(job.results.message_arrays, words)
+    for roles in job.inputs.get("roles", []):
+        messages = replace(messages, extra={"role": read_arrays(roles)[0]["role"]})
+    return messages
+
+
+def portions_of(job: Job) -> list[Portion]:
+    folds = [Fold(**fold) for fold in job.settings["folds"]]
+    return list(
+        portions(Part(job.settings["part"], *job.settings["bounds"]), folds, Grid.named(job.settings["grid"]))
+    )

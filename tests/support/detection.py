@@ -1,0 +1,63 @@
+"""The workflow's stages of detection, run in this process."""
+
+from support.worlds import encoded
+from worldchat.corpus.events import save_events
+from worldchat.detection.models.specs import batch_of
+from worldchat.planning.reading import Reading
+from worldchat.results.documents import read_document
+from worldchat.results.folder import Results
+from worldchat.stages.detection import evaluate, group, models, split
+from worldchat.stages.job import Job
+from worldchat.times import to_text
+
+
+class Stages:
+    def __init__(self, folder, chat, events, specs, test_from, parts=1, folds=1, gap="0s"):
+        self.results, self.specs = Results(folder), specs
+        self.tokenisers = sorted({spec["tokeniser"] for spec in specs if "tokeniser" in spec})
+        for tokeniser in self.tokenisers:
+            messages, happened = encoded(chat, events, tokeniser)
+            messages.words[tokeniser].save(self.results.words(tokeniser))
+        messages.save(self.results.message_arrays)
+        save_events(self.results.event_arrays, [happened])
+        self.results.split.parent.mkdir(exist_ok=True)
+        settings = {"split": {"test_from": to_text(test_from), "gap": gap, "folds": folds}, "timezone": "UTC"}
+        outputs = {"split": self.results.split, "parts": self.results.parts_file}
+        self._run(split.run, settings | {"parts": parts, "slow": False}, {}, outputs)
+        self.reading = Reading(self.results)
+        self.parts = [part.name for part in self.results.parts()]
+
+    def _run(self, stage, settings, inputs, outputs):
+        inputs = inputs | {"events": self.results.event_arrays}
+        stage(Job({"tokenisers": self.tokenisers} | settings, inputs, outputs, self.results, 1, False, None))
+
+    def train(self, grid, activities):
+        for batch, own in self._batches().items():
+            folder = self.results.models(grid.name, batch)
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            settings = {"grid": grid.name, "models": own, "activities": activities}
+            self._run(models.train, settings | self.reading.of_training(own), {}, {"models": folder})
+
+    def score(self, grid):
+        for part in self.parts:
+            settings = {"grid": grid.name, "part": part} | self.reading.of_part(part, grid.name, self.specs)
+            groups = {"groups": self.results.groups(grid.name, part)}
+            self._run(group.run, settings, {}, groups)
+            for batch, own in self._batches().items():
+                inputs = groups | {"models": self.results.models(grid.name, batch)}
+                outputs = {"scores": self.results.scores(grid.name, batch, part)}
+                self._run(
+                    models.score, settings | {"models": [spec["name"] for spec in own]}, inputs, outputs
+                )
+
+    def evaluate(self, grid, activities, per_day=()):
+        settings = {"grid": grid.name, "models": self.specs, "activities": activities, "seed": 0}
+        path = self.results.root / "evaluation.json"
+        self._run(evaluate.run, settings | {"false_alarms_per_day": per_day}, {}, {"evaluation": path})
+        return read_document(path)["rows"]
+
+    def _batches(self):
+        return {
+            batch_of(spec): [own for own in self.specs if batch_of(own) == batch_of(spec)]
+            for spec in self.specs
+        }

@@ -1,0 +1,142 @@
+"""Results follow from the logs and the config, whatever was done to the folder before."""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+from collections import namedtuple
+
+import pandas as pd
+import pytest
+from support import ROOT, python
+from support.worlds import write_logs
+
+from worldchat.errors import WorldchatError
+from worldchat.results import lock
+
+CHOICES = {
+    "smoothing": [0.9, 0.6],
+    "pseudonymise": [False, True],
+    "parts": ["auto", 2],
+    "test_from": ["2020-09-13 12:55:00", "auto"],
+}
+
+
+class Project:
+    """Logs and results in one folder, and runs from two others."""
+
+    def __init__(self, folder):
+        self.folder, self.results = folder, folder / "out"
+        self.choices = {key: values[0] for key, values in CHOICES.items()}
+        write_logs(folder)
+
+    def run(self, place, results):
+        own = self.choices
+        config = {
+            "results": results,
+            "parts": own["parts"],
+            "input": {
+                "chat": [str(self.folder / "chat {1}.csv")],
+                "events": [str(self.folder / "events.csv")],
+            },
+            "split": {"test_from": own["test_from"], "gap": "1min"},
+            "text": {"smoothing": own["smoothing"]},
+            "activities": [{"name": "kill", "type": "kill"}],
+            "models": ["paper"],
+            "forensics": {"spans": ["3min"]},
+        }
+        config["input"]["pseudonymise"] = own["pseudonymise"]
+        (self.folder / place).mkdir(exist_ok=True)
+        (self.folder / place / "my.yaml").write_text(json.dumps(config))
+        targets = [f"{results}/tables/forensics.csv", f"{results}/manifest.json"]
+        options = ["--cores", 2, "--snakefile", ROOT / "Snakefile", "--configfile", "my.yaml"]
+        done = python(self.folder / place, "snakemake", *targets, *options)
+        assert done.returncode == 0, done.stdout
+
+    def edit_config(self, draw):
+        key = draw.choice(list(CHOICES))
+        self.choices[key] = next(value for value in CHOICES[key] if value != self.choices[key])
+
+    def edit_log(self, draw):
+        path = self.folder / draw.choice(["chat {1}.csv", "events.csv"])
+        table = pd.read_csv(path, dtype=str)
+        table.drop(draw.sample(list(table.index), 5)).to_csv(path, index=False)
+
+    def delete(self, draw):
+        folder = draw.choice(
+            ["normalised/chat.parquet", "corpus", "groups", "models", "scores", "jobs", "split"]
+        )
+        if files := sorted(path for path in (self.results / folder).rglob("[!.]*") if path.is_file()):
+            draw.choice(files).unlink()
+
+    def save_over(self, draw):
+        for path in self.results.glob("tables/forensics_hits.csv"):
+            pd.read_csv(path).head(3).to_csv(path, index=False)
+
+    def move_back(self, draw):
+        """Swaps the results for those of an earlier time, with their dates."""
+        shutil.move(self.results, self.folder / "newer")
+        shutil.move(self.folder / "older", self.results)
+        shutil.move(self.folder / "newer", self.folder / "older")
+
+
+def tables(results):
+    return {path.name: path.read_text() for path in (results / "tables").glob("*.csv")}
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORLDCHAT_SECRET_FILE", str(tmp_path / "secret"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.mark.parametrize("seed", [0])
+def test_any_sequence_of_changes_ends_with_a_fresh_runs_tables(tmp_path, seed):
+    draw, project = random.Random(seed), Project(tmp_path)
+    project.run("here", "../out")
+    shutil.copytree(project.results, tmp_path / "older")
+    changes = [project.edit_config] * 4 + [project.delete] * 3
+    changes += [project.edit_log, project.save_over, project.move_back]
+    draw.shuffle(changes)
+    while changes:
+        for _ in range(min(3, len(changes))):
+            changes.pop()(draw)
+        project.run(draw.choice(["here", "there"]), draw.choice(["../out", str(project.results)]))
+    project.choices["parts"] = 1
+    project.run("fresh", "results")
+    assert tables(project.results) == tables(tmp_path / "fresh/results") != {}
+
+
+def test_a_setting_that_is_switched_back_from_another_folder_takes_effect(tmp_path):
+    write_logs(tmp_path)
+    for place, hidden in [("here", True), ("there", False), ("here", True)]:
+        config = {"results": "../out", "input": {"chat": ["../chat {1}.csv"], "pseudonymise": hidden}}
+        (tmp_path / place).mkdir(exist_ok=True)
+        (tmp_path / place / "my.yaml").write_text(json.dumps(config))
+        done = python(tmp_path / place, "worldchat", "run", "ingest")
+        assert done.returncode == 0, done.stdout
+        assert ("p1" in set(pd.read_parquet(tmp_path / "out/normalised/chat.parquet").speaker)) != hidden
+
+    # Commands say when the logs have moved on, and refuse a folder that has lost a part.
+    search = ["worldchat", "search", "--time", "2020-09-13 12:30:00"]
+    assert "older than the logs" not in python(tmp_path / "here", *search).stdout
+    with (tmp_path / "chat {1}.csv").open("a") as file:
+        file.write("2020-09-14 10:00:00,,,,p1,late\n")
+    assert "older than the logs: ../chat {1}.csv has changed" in python(tmp_path / "here", *search).stdout
+    next((tmp_path / "out/normalised/chat.parquet").glob("*.parquet")).unlink()
+    done = python(tmp_path / "here", *search)
+    assert done.returncode == 1 and ".parquet was deleted or changed after the run" in done.stdout
+
+
+def test_a_second_process_cannot_claim_the_results(tmp_path):
+    lock.claim(tmp_path)
+    claim = f"import pathlib, worldchat.results.lock as lock; lock.claim(pathlib.Path({str(tmp_path)!r}))"
+    done = subprocess.run([sys.executable, "-c", claim], cwd=ROOT / "src", capture_output=True, text=True)
+    assert f"Another run is making {tmp_path} (process " in done.stderr
+
+
+def test_a_disk_that_is_full_at_the_start_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(0))
+    with pytest.raises(WorldchatError, match=r"out: No space left on device\. Make room"):
+        lock.claim(tmp_path / "out")

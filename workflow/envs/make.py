@@ -1,0 +1,29 @@
+"""Writes worldchat.yaml, the rules' conda environment, from the package's dependencies and their pins."""
+
+import re
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+HEAD = """# For `snakemake --sdm conda`; make.py writes it. Jobs take worldchat's own code from the workflow's folder.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+"""
+
+
+def environment() -> str:
+    def name(requirement: str) -> str:
+        return re.split(r"[<>=\[]", requirement)[0].lower().replace("_", "-")
+
+    pins = {name(line): line for line in (ROOT / "constraints.txt").read_text().splitlines()}
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    return HEAD + "".join(f"      - {pins[name(one)]}\n" for one in needed if name(one) != "snakemake")
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("worldchat.yaml").write_text(environment())
