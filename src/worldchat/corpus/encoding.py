@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +11,12 @@ import pyarrow.compute as pc
 from worldchat.corpus import ragged
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.texts import Texts
 from worldchat.corpus.tokenising import tokenise
 from worldchat.results.arrays import narrow
+
+if TYPE_CHECKING:
+    from worldchat.corpus.encoder.network import Encoder
 
 MESSAGE_COLUMNS = ["time", "world", "speaker", "x", "y"]
 
@@ -42,9 +46,10 @@ def encode_messages(tables: pa.Table | Iterable[pa.Table]) -> Messages:
     return replace(pieces[-1], **joined)
 
 
-def encode_chat(chat: pa.Table, tokenisers: Iterable[str]) -> Messages:
-    """A table in memory, with its words."""
-    return replace(encode_messages(chat), words={name: tokenise(chat["text"], name) for name in tokenisers})
+def encode_chat(chat: pa.Table, tokenisers: Iterable[str], encoder: "Encoder | None" = None) -> Messages:
+    """A table in memory, with its words and texts."""
+    words = {name: tokenise(chat["text"], name) for name in tokenisers}
+    return replace(encode_messages(chat), words=words, text=Texts(chat, range(len(chat)), encoder))
 
 
 def event_pieces(tables: Iterable[pa.Table], messages: Messages) -> Iterator[Events]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from worldchat.corpus.texts import Texts
 from worldchat.corpus.words import Words
 from worldchat.results.arrays import Arrays, append_arrays, narrow, read_arrays, release, write_arrays
 from worldchat.results.atomic import remove
@@ -35,6 +36,7 @@ class Messages:
     """Under the name of each tokeniser that was asked for."""
     extra: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Further columns that were asked for, such as `role`."""
+    text: Texts | None = None
 
     def __len__(self) -> int:
         return len(self.time)
@@ -45,6 +47,7 @@ class Messages:
             **{name: getattr(self, name)[rows] for name in _COLUMNS},
             words={name: words[rows] for name, words in self.words.items()},
             extra={name: column[rows] for name, column in self.extra.items()},
+            text=None if self.text is None else self.text[rows],
         )
 
     def between(self, start: int | None, end: int | None) -> slice:
@@ -88,6 +91,7 @@ class Messages:
             **columns,
             words={name: Words.joined([piece.words[name] for piece in pieces]) for name in self.words},
             extra={name: np.concatenate([piece.extra[name] for piece in pieces]) for name in self.extra},
+            text=None if self.text is None else self.text[rows],
         )
 
     def release(self) -> None:
