@@ -7,14 +7,18 @@ import shlex
 import time
 
 from worldchat.config.settings import Settings, check, merge, read_config
+from worldchat.corpus.encoder.fetching import folder_files
 from worldchat.corpus.grid_names import grid_names
+from worldchat.detection.models.specs import needs_encoder
 from worldchat.errors import WorldchatError
 from worldchat.logs.pseudonyms import secret_file, secret_mark
 from worldchat.planning import ending, terminal
 from worldchat.planning.reading import Reading
 from worldchat.planning.tickets import Tickets, fingerprints
+from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
 from worldchat.results.lock import claim
+from worldchat.results.receipts import Receipt
 
 STARTED = time.time()
 
@@ -135,6 +139,19 @@ def specs(wildcards):
 
 def model_roles(wildcards):
     return [ROLES] if any(spec.get("by_role") for spec in specs(wildcards)) else []
+
+
+def model_encoder(wildcards):
+    return [ENCODER] if any(map(needs_encoder, specs(wildcards))) else []
+
+
+@functools.cache
+def encoder_files():
+    """Stands for the user's own encoder. It also has a download that failed tried again."""
+    about = FOLDER.encoder / "about.json"
+    if tickets().role == "run" and about.exists() and "reason" in read_document(about):
+        Receipt.withdraw(FOLDER.jobs / "encoder")
+    return fingerprints(folder_files(SETTINGS.text.encoder))
 
 
 def reads_training_side(wildcards):

@@ -1,9 +1,11 @@
 # Needs the normalised logs. Makes the arrays that later stages share: messages, events and word ids.
+# It also fetches the sentence encoder, if a later stage needs it.
 
 from worldchat.planning.shares import count_shares
 
 MESSAGES = str(FOLDER.message_arrays)
 EVENT_ARRAYS = str(FOLDER.event_arrays)
+ENCODER = str(FOLDER.encoder)
 SHARES = count_shares(SETTINGS.parts, INPUT_MB)
 SHARE = f"{RESULTS}/corpus/shares/{{tokeniser}}/{{share}}"
 
@@ -76,6 +78,28 @@ rule tokenise:
     resources:
         mem_mb=grows(1500, 5),
         runtime=grows(2, 0.5),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+# The only job that uses the network. It is local, since cluster nodes often have none.
+rule encoder:
+    input:
+        ticket=ticket("encoder", name=SETTINGS.text.encoder, files=lambda wildcards: encoder_files()),
+    output:
+        encoder=directory(ENCODER),
+    log:
+        f"{RESULTS}/logs/encoder.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/encoder.tsv"
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=grows(300, 0),
+        runtime=grows(10, 0),
     params:
         files=named_files,
     shell:

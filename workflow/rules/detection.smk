@@ -75,9 +75,13 @@ rule group:
 rule train:
     input:
         ticket=ticket(
-            "detection.models:train", reads=reads_training_side, models=specs, activities=SETTINGS.activities
+            "detection.models:train",
+            reads=reads_training_side,
+            models=specs,
+            activities=SETTINGS.logged_activities,
         ),
         roles=model_roles,
+        encoder=model_encoder,
     output:
         models=directory(FOLDER.models("{grid}", "{batch}")),
     log:
@@ -105,6 +109,7 @@ rule score:
         groups=FOLDER.groups("{grid}", "{part}"),
         models=FOLDER.models("{grid}", "{batch}"),
         roles=model_roles,
+        encoder=model_encoder,
     output:
         scores=directory(FOLDER.scores("{grid}", "{batch}", "{part}")),
     log:
@@ -128,7 +133,7 @@ rule evaluate:
             "detection.evaluate",
             models=MODELS,
             tokenisers=tokenisers_of(MODELS),
-            activities=SETTINGS.activities,
+            activities=SETTINGS.logged_activities,
             false_alarms_per_day=lambda wildcards: (
                 SETTINGS.detection.false_alarms_per_day if wildcards.grid.startswith("detection") else []
             ),
@@ -161,7 +166,7 @@ rule evaluate:
 
 rule data_summary:
     input:
-        ticket=ticket("detection.data_summary", activities=SETTINGS.activities),
+        ticket=ticket("detection.data_summary", activities=SETTINGS.logged_activities),
         split=SPLIT,
         messages=MESSAGES,
         events=EVENT_ARRAYS,

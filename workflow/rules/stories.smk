@@ -13,7 +13,7 @@ rule tell_stories:
             "stories",
             models=STORY_MODELS,
             grids=STORY_GRIDS,
-            activities=SETTINGS.activities,
+            activities=SETTINGS.logged_activities,
             conversations=SETTINGS.conversations.model_dump(include={"radius", "channels", "notices"}),
         ),
         chat=CHAT,

@@ -3,9 +3,11 @@
 import datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from worldchat.config.fields import Duration, Name, Section, Span, Texts, as_list, date_as_text
+
+UNUSUAL = "unusual"
 
 
 def _moment(text: str) -> str:
@@ -42,15 +44,35 @@ class Split(Section):
     dates after `test_from` at which to cut, which stay put as the logs grow."""
 
 
+def _examples(lines: list[str]) -> list[str]:
+    if not all(line.strip() for line in lines):
+        raise ValueError("should hold no empty line")
+    return lines
+
+
 class Activity(Section):
     name: Name
     """What tables and figures call it."""
-    type: str
-    """The type of its events."""
+    type: str | None = None
+    """The type of its events. It may be left out if there is `sounds_like`."""
     min_party: int = Field(0, ge=0)
     """The fewest distinct participants."""
     names: Texts = []
     """Only events with one of these names. Empty means any."""
+    sounds_like: Annotated[Texts, AfterValidator(_examples)] = []
+    """A few lines that players might say during it. They need no events."""
+
+    @model_validator(mode="after")
+    def _can_be_found(self) -> "Activity":
+        if self.type is None and not self.sounds_like:
+            raise ValueError("should have a `type` of event, or example lines under `sounds_like`")
+        if self.type is None and (self.min_party or self.names):
+            raise ValueError("should have a `type`, since `min_party` and `names` choose among its events")
+        if self.sounds_like and self.name == UNUSUAL:
+            raise ValueError(
+                f"should have another name, since {UNUSUAL} is the incidents that nobody described"
+            )
+        return self
 
 
 class Grid(Section):

@@ -63,6 +63,16 @@ class Settings(Section):
         return entries
 
     @property
+    def logged_activities(self) -> list[dict[str, Any]]:
+        """Those that have events, as far as they choose among them."""
+        return [own.model_dump(exclude={"sounds_like"}) for own in self.activities if own.type is not None]
+
+    @property
+    def descriptions(self) -> dict[str, list[str]]:
+        """The example lines of the activities that have some."""
+        return {own.name: own.sounds_like for own in self.activities if own.sounds_like}
+
+    @property
     def simulated(self) -> bool:
         return not self.input.chat
 

@@ -55,6 +55,14 @@ class Results:
         return self.root / "corpus/words" / tokeniser
 
     @property
+    def encoder(self) -> Path:
+        return self.root / "encoder/model"
+
+    @property
+    def vectors(self) -> Path:
+        return self.root / "encoder/vectors"
+
+    @property
     def split(self) -> Path:
         return self.root / "split/split.json"
 

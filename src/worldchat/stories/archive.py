@@ -59,5 +59,5 @@ def open_archive(settings: "Settings") -> Archive:
         messages = Messages.load(results.message_arrays, sorted(words))
     else:
         messages = encode_messages(read_parts(results.chat, MESSAGE_COLUMNS))
-    languages = Languages(models, [activity.model_dump() for activity in settings.activities], messages)
+    languages = Languages(models, settings.logged_activities, messages)
     return Archive(results.chat, results.events, messages, languages, settings.conversations)

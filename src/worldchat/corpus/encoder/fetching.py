@@ -5,6 +5,7 @@ Every other job reads that folder, so this is the only code of the workflow that
 
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +17,7 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 _DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 # In order of preference: the quantised network is a quarter of the size, and faster.
 _NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_POOLING = "1_Pooling/config.json"
 
 Finder = Callable[[str], Path | None]
 
@@ -38,7 +40,7 @@ def fetch_encoder(name: str | None, folder: Path) -> None:
     files = {"tokenizer.json": tokeniser, "model.onnx": find(network)}
     # Networks over 2 GiB keep their weights beside them, under a name that they refer to.
     files[f"{Path(network).name}_data"] = find(f"{network}_data")
-    pooling = find("1_Pooling/config.json")
+    pooling = find(_POOLING)
     first_token = bool(pooling and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token"))
     folder.mkdir(parents=True, exist_ok=True)
     digest = hashlib.sha256(bytes([first_token]))
@@ -48,6 +50,14 @@ def fetch_encoder(name: str | None, folder: Path) -> None:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     about = {"name": name, "checksum": digest.hexdigest(), "pooling": "first" if first_token else "mean"}
     write_document(folder / "about.json", about)
+
+
+def folder_files(name: str | None) -> list[Path]:
+    """What is read of the user's own folder."""
+    if not name or not is_folder(name):
+        return []
+    paths = (Path(name).expanduser() / path for path in ("tokenizer.json", _POOLING, *_NETWORKS))
+    return [path for path in paths if path.is_file()]
 
 
 def is_folder(name: str) -> bool:
@@ -65,6 +75,7 @@ def _in_folder(name: str) -> Finder:
 
 
 def _on_hub(name: str) -> Finder:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 

@@ -13,6 +13,7 @@ from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from worldchat.corpus import ragged
 from worldchat.corpus.encoder.cache import VectorCache
+from worldchat.corpus.encoder.fetching import EncoderUnavailable
 from worldchat.errors import WorldchatError
 from worldchat.results.documents import read_document
 
@@ -27,12 +28,16 @@ class Encoder:
     def __init__(self, folder: Path, cache: Path | None = None, threads: int = 1) -> None:
         self._folder, self._threads = folder, threads
         self._about = read_document(folder / "about.json")
-        self.name: str = self._about["name"]
-        self.checksum: str = self._about["checksum"]
+        self.unavailable: str | None = self._about.get("reason")
+        """Why the workflow could not download it. `encode` then raises this."""
+        self.name: str = self._about.get("name", "")
+        self.checksum: str = self._about.get("checksum", "")
         self._cache = VectorCache(cache / self.checksum[:16]) if cache else None
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """A row of float32 for each text. It depends on that text alone, cached or not."""
+        if self.unavailable:
+            raise EncoderUnavailable(self.unavailable)
         if not len(texts):
             return self.encode([""])[:0]
         batches = [self._encode(texts[rows]) for rows in ragged.parts(len(texts), _BATCH)]

@@ -39,6 +39,10 @@ def tokenisers_of(specs: list[Spec]) -> list[str]:
     return sorted({spec["tokeniser"] for spec in specs if "tokeniser" in spec})
 
 
+def needs_encoder(spec: Spec) -> bool:
+    return bool(spec.get("encoder") or spec.get("sounds_like"))
+
+
 def batch_of(spec: Spec) -> str:
     """The job that trains and scores it. Starting a job costs more than a quick model's work."""
     return "quick" if KINDS[spec["kind"]].quick and not spec.get("by_role") else f"only-{spec['name']}"

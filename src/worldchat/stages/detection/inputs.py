@@ -6,18 +6,24 @@ from worldchat.corpus.grids import Grid
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.portions import Portion, portions
 from worldchat.corpus.split import Fold
+from worldchat.corpus.texts import Texts
 from worldchat.results.arrays import read_arrays
 from worldchat.results.parts import Part
 from worldchat.stages.job import Job
 
 
 def messages_of(job: Job) -> Messages:
-    """With the words of the ticket's `tokenisers`, and the roles if the job takes them."""
+    """With the words of the ticket's `tokenisers`, and the roles and the encoder if the job takes them."""
     words = [job.results.words(tokeniser) for tokeniser in job.settings.get("tokenisers", [])]
     messages = Messages.load(job.results.message_arrays, words)
     for roles in job.inputs.get("roles", []):
         messages = replace(messages, extra={"role": read_arrays(roles)[0]["role"]})
-    return messages
+    encoder = None
+    for folder in job.inputs.get("encoder", []):
+        from worldchat.corpus.encoder.network import Encoder
+
+        encoder = Encoder(folder, job.results.vectors, job.threads)
+    return replace(messages, text=Texts(job.results.chat, range(len(messages)), encoder))
 
 
 def portions_of(job: Job) -> list[Portion]:
