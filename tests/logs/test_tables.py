@@ -43,6 +43,7 @@ FORMS = {
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "usual names": CLEAN.replace("time,speaker,text,x,y", " Timestamp (UTC),PLAYER,Message ,pos_x,Pos Z"),
     "date and clock": CLEAN.replace("time", "Date,Time").replace(" 10:", ",10:"),
+    "zeros from a crash": CLEAN.replace("-2\n", "-2\n" + "\0" * 500),
     "joined files": "\ufeff" + CLEAN.replace("-2\n", "-2\n\ufefftime,speaker,text,x,y\n"),
     "separate accents": CLEAN.replace("ë", "e\u0308").replace("é", "e\u0301"),
     **{f"packed {number}": pack(CLEAN.encode()) for number, pack in enumerate(PACKERS)},
@@ -60,16 +61,39 @@ def test_saved_forms_equal_the_clean_file(tmp_path, form):
     assert logs.chat["id"] == load_bytes(tmp_path, CLEAN).chat["id"]
 
 
+@pytest.mark.parametrize("plain_rows", [0, 3000])
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("Привет всем, идём на охоту", "cp1251"), ("今日はみんなで狩りに行きましょう", "cp932")],
+    [
+        ("Привет всем, идём на охоту", "cp1251"),
+        ("今日はみんなで狩りに行きましょう", "cp932"),
+        ("誰拿走了鐵桶", "big5hkscs"),
+        ("déjà vu, it’s 5 €", "cp1252"),
+    ],
 )
-def test_another_script_is_guessed_with_a_warning(tmp_path, text, encoding):
-    content = f'time,speaker,text\n{stamp(0)},a,"{text}"\n'.encode(encoding)
-    logs = load_bytes(tmp_path, content)
-    assert said(logs) == [(0, "a", text)]
-    assert "`encoding`" in logs.warnings[0]
-    assert not load_bytes(tmp_path, content, encoding=encoding).warnings
+def test_a_code_page_is_guessed_with_a_warning(tmp_path, monkeypatch, text, encoding, plain_rows):
+    monkeypatch.setattr(lines, "BLOCK", 1 << 15)
+    content = "time,speaker,text\n" + f"{stamp(0)},a,go on\n" * plain_rows + f'{stamp(1)},a,"{text}"\n'
+    logs = load_bytes(tmp_path, content.encode(encoding))
+    assert said(logs)[-1] == (1, "a", text)
+    assert logs.files[0].account.encoding == encoding
+    assert "`input.encoding`" in logs.warnings[0]
+    assert not load_bytes(tmp_path, content.encode(encoding), encoding=encoding).warnings
+    [warning] = load_bytes(tmp_path, content.encode(encoding), encoding="utf-8").warnings
+    assert f"line {plain_rows + 2}: bytes that are not utf-8" in warning
+
+
+def test_a_folder_that_moved_to_unicode_reads_whole(tmp_path):
+    for second, encoding in enumerate(["cp1250", "utf-8", "utf-16"]):
+        (tmp_path / f"{second}.csv").write_text(f"time,speaker,text\n{stamp(second)},a,żółć\n", encoding)
+    logs = load(tmp_path, encoding="cp1250")
+    assert logs.chat["text"].to_pylist() == ["żółć"] * 3
+    assert [file.account.encoding for file in logs.files] == ["cp1250", "utf-8", "utf-16"]
+    assert not logs.warnings
+
+
+def test_an_archive_is_known_by_its_content(tmp_path):
+    assert said(load_bytes(tmp_path, CLEAN, "unpacked.csv.gz"), COLUMNS) == ROWS
 
 
 def random_rows(seed, count=120):

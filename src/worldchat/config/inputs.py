@@ -143,7 +143,7 @@ class Input(Section):
     date_order: DateOrder = "auto"
     """How to read 03/04/2021. `year_first` is only needed for years of two digits, as in 21-04-03."""
     encoding: Encoding = "auto"
-    """The code page of text files that are neither Unicode nor Western European, such as cp1250."""
+    """The code page of the text files that are not Unicode, such as cp1250, or `auto` to guess each one's."""
     event_time: Literal["auto", "exact", "end_of_minute"] = "auto"
     """Whether events are stamped to the minute, and so move to its last second."""
     max_rejected: float = Field(0.01, ge=0, le=1)

@@ -1,12 +1,8 @@
-"""Compressed files, known by their first bytes. It imports no data library until zstd is met."""
+"""Files that may be packed with gzip, bzip2, xz or zstd."""
 
-import bz2
-import gzip
-import io
-import lzma
-import zlib
+import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
 
 from worldchat.errors import WorldchatError
 
@@ -24,46 +20,16 @@ def plain_size(path: Path, size: int) -> int:
     return size * TYPICAL_RATIO if path.suffix.lower() in (*SUFFIXES, ".parquet", ".xlsx") else size
 
 
-def open_plain(path: Path) -> IO[bytes]:
-    file = path.open("rb")
-    start = file.peek(10)[:10]
-    unpacked: Any
-    if start.startswith(b"\x1f\x8b"):
-        unpacked = gzip.GzipFile(fileobj=file)
-    elif start.startswith(b"BZh") and start[4:] in (b"1AY&SY", b"\x17rE8P\x90"):
-        unpacked = bz2.BZ2File(file)
-    elif start.startswith(b"\xfd7zXZ\0"):
-        unpacked = lzma.LZMAFile(file)  # noqa: SIM115
-    elif start.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):
-        import pyarrow as pa
+def unpacked(path: Path, size: int) -> Iterator[bytes]:
+    """The content, `size` bytes at a time."""
+    from xopen import xopen
 
-        unpacked = pa.CompressedInputStream(file, "zstd")
-    else:
-        return file
-    return io.BufferedReader(_Archive(unpacked, file, path))
-
-
-class _Archive(io.RawIOBase):
-    """Gives every library's complaint the same words."""
-
-    def __init__(self, unpacked: IO[bytes], file: IO[bytes], path: Path) -> None:
-        self._unpacked, self._file, self._path = unpacked, file, path
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
+    # Given a name, xopen would trust its suffix, but browsers unpack a download and keep the `.gz`.
+    with os.fdopen(os.open(path, os.O_RDONLY), "rb") as file:
         try:
-            data = self._unpacked.read(len(buffer))
-        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            with xopen(file, "rb", threads=0, format="zst" if path.suffix == ".zst" else None) as stream:
+                yield from iter(lambda: stream.read(size), b"")
+        except Exception as error:  # Each codec has errors of its own.
             raise WorldchatError(
-                f"{self._path}: the archive is truncated or damaged ({error}). "
-                "Copy it again, or leave it out."
+                f"{path}: the archive is truncated or damaged ({error}). Copy it again, or leave it out."
             ) from None
-        buffer[: len(data)] = data
-        return len(data)
-
-    def close(self) -> None:
-        self._unpacked.close()
-        self._file.close()
-        super().close()

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.decoding import decode
+from worldchat.logs.decoding import encoding_of
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
@@ -56,7 +56,11 @@ def as_text(column: Column) -> pa.StringArray:
     try:
         return column.cast(pa.string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        values = (decode(value) if isinstance(value, bytes) else value for value in column.to_pylist())
+        values = column.to_pylist()
+        encoding = encoding_of(b" ".join(value for value in values if isinstance(value, bytes)), "auto")
+        values = [
+            value.decode(encoding, "replace") if isinstance(value, bytes) else value for value in values
+        ]
         return pa.array([None if value is None else str(value) for value in values], pa.string())
 
 

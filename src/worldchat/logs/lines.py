@@ -1,8 +1,8 @@
 """Blocks of a text file's lines, as Arrow arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import IO
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -65,19 +65,19 @@ class Block:
         return Lines(pc.ascii_rtrim(text, "\r\n"), self.first)
 
 
-def blocks(stream: IO[bytes], name: str) -> Iterator[Block]:
-    """Cuts a stream at line ends, and refuses a line that is too long before it is all in memory."""
-    first = 1
-    while data := stream.read(BLOCK):
-        if not data.endswith(b"\n"):
-            data += stream.readline(LONGEST_LINE + 2).removesuffix(b"\n") + b"\n"
-        block = Block.of(data, first)
-        lengths = np.diff(block.ends, prepend=0)
-        if lengths.max() > LONGEST_LINE + len("\r\n"):
-            line = first + np.argmax(lengths > LONGEST_LINE + len("\r\n"))
+def blocks(chunks: Iterable[bytes], name: str) -> Iterator[Block]:
+    """Cuts at line ends, and refuses a line that is too long before it is all in memory."""
+    first, rest = 1, b""
+    for chunk in chain(filter(None, chunks), [b""]):
+        data = rest + (chunk or b"\n" * bool(rest))
+        end = data.rfind(b"\n") + 1
+        block, rest = Block.of(data[:end], first), data[end:]
+        too_long = np.diff(block.ends, prepend=0, append=len(data)) > LONGEST_LINE + len("\r\n")
+        if too_long.any():
             raise WorldchatError(
-                f"{name}, line {line}: the line is over 1 MiB, which is the limit. "
+                f"{name}, line {first + too_long.argmax()}: the line is over 1 MiB, which is the limit. "
                 "Remove the line, or leave the file out."
             )
-        yield block
+        if len(block):
+            yield block
         first += len(block)

@@ -2,21 +2,25 @@
 
 import datetime
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 
-from worldchat.logs import archives, decoding
+from worldchat.logs import archives, lines
+from worldchat.logs.decoding import Decoder
 from worldchat.logs.identities import Holders, Roster
-from worldchat.logs.lines import Block, Lines, blocks
+from worldchat.logs.lines import Block, Lines
 from worldchat.logs.parse.pieces import Piece
 from worldchat.logs.values.stamps import Stamps
 
 HEAD = 1 << 16
+_LOST = "\ufffd".encode()
 
 
 @dataclass
@@ -62,6 +66,8 @@ class LogFile:
     """The content, if it is in memory. `path` then only names it."""
     position: int = 0
     """The number of lines read so far."""
+    read_as: str = ""
+    """The encoding that a text file turned out to have."""
 
     def fresh(self) -> "LogFile":
         """The same file and settings, with nothing read yet."""
@@ -82,46 +88,50 @@ class LogFile:
     @cached_property
     def magic(self) -> bytes:
         """The first 64 KiB, unpacked."""
-        with self.open() as stream:
-            return stream.read(HEAD)
+        return next(archives.unpacked(self.path, HEAD), b"")
 
     @cached_property
     def head(self) -> str:
         """The same as text, with `\\n` for line ends. The last line may be cut. Empty for a binary file."""
-        return decoding.head_text(self.magic, self._encoding)
-
-    def open(self) -> IO[bytes]:
-        """The bytes, unpacked. A damaged archive raises `WorldchatError`."""
-        return archives.open_plain(self.path)
-
-    def open_utf8(self) -> IO[bytes]:
-        """The text as valid UTF-8 without a byte-order mark, whatever it was saved as."""
-        if self.encoding == "auto" and not self._encoding.startswith("utf"):
-            self.warn(
-                f"{self.path} is not UTF-8 and was read as {self._encoding}. If that is wrong, set `encoding`."
-            )
-        return decoding.as_utf8(self.open(), self.magic, self._encoding)
+        return self._start.replace("\r\n", "\n").replace("\r", "\n")
 
     @cached_property
-    def _encoding(self) -> str:
-        return decoding.encoding_of(self.magic, self.encoding)
+    def _start(self) -> str:
+        text = Decoder(self.encoding).to_utf8(self.magic).decode()
+        is_binary = (
+            b"\0" in self.magic[:1000] and len(re.findall("[\1-\6]", text[:1000])) > len(text[:1000]) / 200
+        )
+        return "" if is_binary else text
 
-    def open_text(self) -> IO[str]:
-        return io.TextIOWrapper(self.open_utf8(), "utf-8", newline="")
+    def chunks(self) -> Iterator[bytes]:
+        """The text as valid UTF-8, a few MB at a time, whatever it was saved as."""
+        decoder, damaged = Decoder(self.encoding), False
+        old_mac = re.match(r"[^\r\n]*\r+[^\r\n]", self._start) and "\r\n" not in self._start
+        for raw in chain(archives.unpacked(self.path, lines.BLOCK), [b""]):
+            chunk = decoder.to_utf8(raw)
+            if not damaged and chunk is not raw and chunk.count(_LOST) > raw.count(_LOST):
+                damaged, line = True, self.position + 1 + chunk.count(b"\n", 0, chunk.index(_LOST))
+                self.warn(
+                    f"{self.path}, line {line}: bytes that are not {decoder.encoding} were read as U+FFFD. "
+                    "If the file is in another encoding, set `input.encoding`."
+                )
+            yield chunk.replace(b"\r", b"\n") if old_mac else chunk
+        self.read_as = decoder.encoding.replace("ascii", "utf-8")
+        if self.encoding == "auto" and not self.read_as.startswith("utf"):
+            self.warn(
+                f"{self.path}: not UTF-8, so read as {self.read_as}. If that is wrong, set `input.encoding`."
+            )
 
     def open_seekable(self) -> IO[bytes]:
         """For formats with an index at the end. An archive is unpacked into memory."""
-        stream = self.open()
-        if stream.seekable():
-            return stream
-        with stream:
-            return io.BytesIO(stream.read())
+        with self.path.open("rb") as file:
+            is_packed = file.read(HEAD) != self.magic
+        return io.BytesIO(b"".join(archives.unpacked(self.path, HEAD))) if is_packed else self.path.open("rb")
 
     def blocks(self) -> Iterator[Block]:
-        with self.open_utf8() as stream:
-            for block in blocks(stream, str(self.path)):
-                self.position = block.first + len(block) - 1
-                yield block
+        for block in lines.blocks(self.chunks(), str(self.path)):
+            self.position = block.first + len(block) - 1
+            yield block
 
     def lines(self) -> Iterator[Lines]:
         """All lines, a few MB at a time."""

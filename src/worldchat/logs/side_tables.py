@@ -1,5 +1,6 @@
 """The user's other tables, such as labels and landmarks, in any form that a log table may have."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +15,9 @@ from worldchat.logs.tabular.kinds import read_cells
 from worldchat.logs.values.numbers import Numbers
 
 
-def read_side_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> pa.Table:
+def read_side_table(
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), encoding: str = "auto"
+) -> pa.Table:
     """The named columns as trimmed text, and each row's `line`.
 
     An empty cell is null, and so is an optional column that the file lacks. Empty rows are left out.
@@ -26,9 +29,10 @@ def read_side_table(path: Path, required: Sequence[str], optional: Sequence[str]
     def lacking(header: Sequence[str]) -> list[str]:
         return [name for name in required if header_key(name) not in map(header_key, header)]
 
+    file = LogFile(Path(path), encoding=encoding)
     try:
-        stretches = read_cells(LogFile(Path(path)), lambda header: not lacking(header))
-        return pa.concat_tables([schema.empty_table(), *(_rows(cells, names, path) for cells in stretches)])
+        stretches = read_cells(file, lambda header: not lacking(header))
+        table = pa.concat_tables([schema.empty_table(), *(_rows(cells, names, path) for cells in stretches)])
     except NoHeader as fault:
         missing = min(map(lacking, fault.rows), key=len, default=required)
         raise WorldchatError(
@@ -36,6 +40,9 @@ def read_side_table(path: Path, required: Sequence[str], optional: Sequence[str]
         ) from None
     except OSError as error:
         raise WorldchatError(f"{path}: {error.strerror}.") from None
+    for warning in file.warnings:
+        logging.getLogger("worldchat").warning("Warning: %s", warning)
+    return table
 
 
 def side_numbers(table: pa.Table, columns: Sequence[str], path: Path) -> list[np.ndarray]:

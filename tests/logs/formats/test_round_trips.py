@@ -12,7 +12,6 @@ from support.game_logs import ingest, rows
 
 from worldchat.errors import WorldchatError
 from worldchat.logs import lines
-from worldchat.logs.formats.discord import as_json
 
 PIECES = [
     "go",
@@ -106,7 +105,6 @@ def test_what_is_written_is_read_back(tmp_path, monkeypatch, form):
     for seed in range(4):
         # Small blocks put their edges everywhere.
         monkeypatch.setattr(lines, "BLOCK", 1 << 22 if seed % 2 else 1000)
-        monkeypatch.setattr(as_json, "BLOCK", 1 << 22 if seed % 2 else 1000)
         name, text, chat, events = made_up(form, seed)
         logs = ingest(tmp_path, {name: text}, patterns=[PATTERN, KILL] if form == "patterns" else [])
         assert logs.files[0].account.format == form.split()[0]

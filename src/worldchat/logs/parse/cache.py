@@ -36,6 +36,7 @@ class Account:
     skipped: int = 0
     duplicates: int = 0
     rejected: int = 0
+    encoding: str = ""
 
 
 @dataclass

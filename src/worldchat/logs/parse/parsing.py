@@ -174,6 +174,7 @@ class Parser:
             "unknown": sorted(log.players.unknown),
             "sightings": log.players.sightings,
         }
+        account.encoding = log.read_as
         if log.stamps.numbers == "days":
             log.note(f"{log.path}: its stamps are numbers, and were read as a spreadsheet's count of days.")
         return replace(parsed, facts=log.facts, notes=log.notes, warnings=log.warnings)

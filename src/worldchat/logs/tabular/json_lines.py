@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from worldchat.errors import WorldchatError
 from worldchat.logs.cells import flags
-from worldchat.logs.lines import BLOCK, LONGEST_LINE, Block
+from worldchat.logs.lines import Block
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.tabular.grid import ROWS, Cells, IsHeader, NoHeader, flattened, rejections
+from worldchat.logs.tabular.json_stream import DEEPEST, JsonStream, check_depth
 
-DEEPEST = 64
+_NO_OBJECT = "not a JSON object"
 # Objects that use their values as keys would otherwise make a column of each.
 _MOST_KEYS = 500
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
-_BETWEEN = re.compile(r"[\s,]*")
 # Numbers stay as they are written, so that a name such as 1e3 survives.
 _AS_TEXT = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
 
@@ -50,21 +49,12 @@ def read_json(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
         yield Cells(pa.table(columns), cells.line, cells.rejected)
 
 
-def check_depth(text: str, place: str) -> None:
-    brackets = np.frombuffer(re.sub(r"[^\[\]{}]+", "", _STRING.sub("", text)).encode(), np.uint8)
-    if np.cumsum(np.where(np.isin(brackets, list(b"[{")), 1, -1)).max(initial=0) > DEEPEST:
-        raise WorldchatError(
-            f"{place}: the JSON is nested deeper than {DEEPEST}, which is the limit. "
-            "Remove the record, or leave the file out."
-        )
-
-
 def _lines(block: Block, log: LogFile) -> Cells:
     lines = block.lines()
     data = np.frombuffer(block.data, np.uint8)
     openings = np.searchsorted(np.flatnonzero((data == ord("{")) | (data == ord("["))), block.ends)
-    for index in np.flatnonzero(np.diff(openings, prepend=0) > DEEPEST):
-        check_depth(lines.text[index].as_py(), f"{log.path}, line {block.first + index}")
+    for index in np.flatnonzero(np.diff(openings, prepend=0) > DEEPEST).tolist():
+        check_depth(lines.text[index].as_py(), log, block.first + index)
     if flags(pc.and_(pc.starts_with(lines.text, "{"), pc.ends_with(lines.text, "}"))).all():
         with contextlib.suppress(ValueError, pa.ArrowException):
             if len(table := _by_arrow(block)) == len(block) and table.num_columns:
@@ -76,7 +66,7 @@ def _lines(block: Block, log: LogFile) -> Cells:
                 rows.append(_flat(_AS_TEXT.decode(line.strip().removesuffix(","))))
                 numbers.append(number)
         except ValueError:
-            faults.append((number, "not a JSON object", line))
+            faults.append((number, _NO_OBJECT, line))
     return Cells(_table(rows), np.array(numbers, np.int64), rejections(faults))
 
 
@@ -91,41 +81,12 @@ def _by_arrow(block: Block) -> pa.Table:
 
 
 def _listed(log: LogFile) -> Iterator[Cells]:
-    rows: list[dict[str, Any]] = []
-    numbers: list[int] = []
-    for number, row in _items(log):
-        rows.append(row)
-        numbers.append(number)
-        if len(rows) == ROWS:
-            yield Cells(_table(rows), np.array(numbers))
-            rows, numbers = [], []
-    if rows:
-        yield Cells(_table(rows), np.array(numbers))
-
-
-def _items(log: LogFile) -> Iterator[tuple[int, dict[str, Any]]]:
-    """A list's objects with their lines, keeping only a few MB of the file in memory."""
-    with log.open_text() as stream:
-        text = stream.read(BLOCK)
-        position, counted, line = text.index("[") + 1, 0, 1
-        while True:
-            if len(text) - position < LONGEST_LINE and (more := stream.read(BLOCK)):
-                text, position, counted = text[counted:] + more, position - counted, 0
-            position = _BETWEEN.match(text, position).end()  # type: ignore[union-attr]
-            line, counted = line + text.count("\n", counted, position), position
-            if text.startswith("]", position):
-                return
-            place = f"{log.path}, line {line}"
-            try:
-                value, position = _AS_TEXT.raw_decode(text, position)
-                if text.count("{", counted, position) + text.count("[", counted, position) > DEEPEST:
-                    check_depth(text[counted:position], place)
-                yield line, _flat(value)
-            except (ValueError, RecursionError):
-                check_depth(text[counted : counted + LONGEST_LINE], place)
-                raise WorldchatError(
-                    f"{place}: the JSON is truncated, or this is not an object under 1 MiB. Export it again."
-                ) from None
+    items = JsonStream(log, _AS_TEXT).items(lambda key: False)
+    while batch := list(islice(items, ROWS)):
+        objects = [(line, item) for line, item in batch if isinstance(item, dict)]
+        faults = [(line, _NO_OBJECT, _text(item)) for line, item in batch if not isinstance(item, dict)]
+        table = _table([_flat(item) for _, item in objects])
+        yield Cells(table, np.array([line for line, _ in objects], np.int64), rejections(faults))
 
 
 def _flat(value: Any, prefix: str = "") -> dict[str, Any]:

@@ -1,11 +1,13 @@
-"""What stands around the clock in a stamp: the date, a.m. or p.m., and the offset."""
+"""What stands around the clock in a stamp: the date and the offset. dateutil reads them."""
 
 import datetime
 import re
 import unicodedata
 from functools import lru_cache
 from math import nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from dateutil import parser
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
 _MONTH_NAMES = (
@@ -22,16 +24,6 @@ _MONTH_NAMES = (
     "november novembre noviembre novembro",
     "december dezember decembre diciembre dicembre dezembro",
 )
-_MONTHS = {
-    name[:length]: number
-    for number, names in enumerate(_MONTH_NAMES, 1)
-    for name in names.split()
-    for length in (3, 4, None)
-    if name[:length] != "jui"
-}
-_FILLER = re.compile(
-    r"t|at|of|de|um|uhr|a|h|st|nd|rd|th|[年月日]|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
-)
 # Hours from UTC. Names with several meanings, such as CST and IST, are left out.
 _ZONES = {
     **dict.fromkeys(("z", "ut", "utc", "gmt", "wet"), 0),
@@ -39,10 +31,27 @@ _ZONES = {
     **{"jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
     **{"edt": -4, "est": -5, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8},
 }
-_HALF = re.compile(r"@ *([ap])\.? ?m\b\.?")
-_OFFSET = re.compile(r"@ *(?:utc|gmt)? ?([+-])([01]?\d)(?::?([0-5]\d))?(?![\d/.-])(?: [a-z]{3,5}$)?")
-_ZONE_COMMENT = re.compile(r"(?<=\d) ?(\([a-z ]+\)|\[[a-z_/]+\])$")
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
+# The name beside an offset, the GMT of GMT+1, which dateutil takes for GMT-1, and marks that it refuses.
+_PASSED_OVER = re.compile(
+    r"(?:(?<=[+-]\d{4})|(?<=[+-]\d\d:\d\d))(?: ?\([a-z ]+\)| [a-z]{3,5})$|\[[a-z_/]+\]$|(?:utc|gmt) ?(?=[+-])"
+    r"|[^\w@:+/.-]|[_年月日]|[.:-](?= )|@(?=.*@)"
+)
+_FIRST_NUMBER = re.compile(r"(?<![\d+:])\d+(?=[-/. ]+\d+[-/. ]+\d)")
+
+
+class _Languages(parser.parserinfo):
+    MONTHS: Any = [
+        tuple({name[:length] for name in names.split() for length in (3, 4, None)} - {"jui"})
+        for names in _MONTH_NAMES
+    ]
+    JUMP = [*parser.parserinfo.JUMP, "a", "de", "h", "um", "uhr", "tues", "thur", "thurs"]
+    AMPM: Any = []
+    HMS: Any = []
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """dateutil's own rule depends on today's date."""
+        return year if century_specified or year > 99 else year + (1900 if year >= 69 else 2000)
 
 
 class Date(NamedTuple):
@@ -51,51 +60,45 @@ class Date(NamedTuple):
     day_first: float = nan
     """Days from the Unix epoch, if a day comes before its month."""
     month_first: float = nan
-    half: float = nan
-    """The hour at which the half of a 12-hour clock starts."""
     offset: float = nan
     """Minutes ahead of UTC."""
+
+
+_PARSER = parser.parser(_Languages())
 
 
 @lru_cache(1 << 14)
 def read_date(stamp: str, year_first: bool = False) -> Date:
     """Reads a stamp that has ` @ ` in place of its clock."""
-    if len(stamp) > 100:
-        return Date()
     plain = "".join(c for c in unicodedata.normalize("NFKD", stamp.lower()) if not unicodedata.combining(c))
-    plain = _ZONE_COMMENT.sub("", plain.replace("\u2212", "-"))
-    half = offset = nan
-    if match := _HALF.search(plain):
-        half, plain = 12 * (match[1] == "p"), plain.replace(match[0], "@")
-    if match := _OFFSET.search(plain):
-        offset = int(match[1] + "1") * (int(match[2]) * 60 + int(match[3] or 0))
-        plain = plain.replace(match[0], " ")
-    months = []
-    for word in re.findall(r"[^\W\d_]+", plain):
-        if word in _ZONES:
-            offset = _ZONES[word] * 60
-        elif word in _MONTHS:
-            months.append(_MONTHS[word])
-        elif not _FILLER.fullmatch(word):
-            return Date()
-    return Date(*_days(re.findall(r"[0-9]+", plain), months, year_first), half, offset)
-
-
-def _days(numbers: list[str], months: list[int], year_first: bool) -> tuple[float, float]:
-    if len(months) == 1 and len(numbers) == 2:
-        year, day = numbers if year_first or len(numbers[0]) == 4 else numbers[::-1]
-        return (_day(year, months[0], day),) * 2
-    if months or len(numbers) != 3:
-        return nan, nan
-    first, second, third = numbers
-    if year_first or len(first) == 4:
-        return (_day(first, int(second), third),) * 2
-    return _day(third, int(second), first), _day(third, int(first), second)
-
-
-def _day(year: str, month: int, day: str) -> float:
-    century = 0 if len(year) != 2 else 1900 if int(year) >= 69 else 2000
+    plain = _PASSED_OVER.sub(" ", plain.replace("\u2212", "-")[:100])
+    plain = re.sub("[a-z]+", lambda word: word[0].upper() if word[0] in _ZONES else word[0], plain)
+    first = int(found[0]) if (found := _FIRST_NUMBER.search(plain)) else 0
+    either = 0 < first < 100 and not year_first
     try:
-        return datetime.date(century + int(year), month, int(day)).toordinal() - _EPOCH
-    except (ValueError, OverflowError):
-        return nan
+        # What the stamp leaves out is filled in differently, and so makes the two readings differ.
+        by_day, by_month = (
+            _PARSER.parse(
+                plain.replace("@", "00:00:00"), default, tzinfos=_zone, dayfirst=order, yearfirst=year_first
+            )
+            for order, default in (
+                (either, datetime.datetime(1, 1, 1)),
+                (False, datetime.datetime(2, 12, 28)),
+            )
+        )
+        offset = nan if (ahead := by_day.utcoffset()) is None else ahead.total_seconds() / 60
+    except (ValueError, ArithmeticError):
+        return Date()
+    if (by_day.year, {by_day.day, by_day.month}) != (by_month.year, {by_month.day, by_month.month}):
+        return Date()
+    # dateutil takes another order when the one asked for gives no date.
+    fits = not first or first % 100 == by_day.year % 100
+    return Date(
+        by_day.toordinal() - _EPOCH if (by_day.day == first if either else fits) else nan,
+        by_month.toordinal() - _EPOCH if (by_month.month == first if either else fits) else nan,
+        offset,
+    )
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    return _ZONES[name.lower()] * 3600 if name and offset is None else offset

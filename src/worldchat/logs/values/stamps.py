@@ -1,4 +1,8 @@
-"""Time stamps in the spellings that people and programs use."""
+"""Time stamps in the spellings that people and programs use.
+
+dateutil reads 11,000 stamps a second, and a table has 800,000 rows in that time. So Arrow takes the clock out of
+each, and dateutil sees each distinct remainder once.
+"""
 
 import contextlib
 import re
@@ -24,7 +28,7 @@ _DIGITS = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)"
 _SHORT_DATE = re.compile(r"(?m)^(\d\d)[-/.]\d\d[-/.]([0-3]\d)\b")
 _CLOCK = (
     r"^(?P<before>(?:[^:]*[^:\d]|[^:]*\d{4}:)??)(?P<hour>\d\d?):(?P<minute>\d\d?)"
-    r"(?::(?P<second>\d\d?(?:[.,]\d+)?))?(?P<after>.*)$"
+    r"(?::(?P<second>\d\d?(?:[.,]\d+)?))?(?:\pZ*(?P<half>[apAP])\.?\pZ?[mM]\b\.?)?(?P<after>.*)$"
 )
 _RESPELLINGS = {
     r"^(\d{4})-?(\d\d)-?(\d\d)[T _-]?(\d\d)(\d\d)(\d\d)": r"\1-\2-\3 \4:\5:\6",
@@ -149,11 +153,12 @@ def _read(text: pa.Array, year_first: bool) -> tuple[np.ndarray, np.ndarray, np.
         for pattern, replacement in _RESPELLINGS.items():
             odd = pc.replace_substring_regex(odd, pattern, replacement)
         text = pc.replace_with_mask(text, pa.array(~plain), odd)
-    before, *clock, after = pc.extract_regex(text, _CLOCK).flatten()
+    before, *clock, half, after = pc.extract_regex(text, _CLOCK).flatten()
     hour, minute, second = (_clock_number(part) for part in clock)
     rests = pc.binary_join_element_wise(before, after, " @ ").fill_null("").dictionary_encode()
     dates = np.array([read_date(rest, year_first) for rest in rests.dictionary.to_pylist()], float)
-    day_first, month_first, half, offset = dates[rests.indices.to_numpy()].T
+    day_first, month_first, offset = dates[rests.indices.to_numpy()].T
+    half = pc.index_in(pc.ascii_lower(half), pa.array(["a", "p"])).to_numpy(zero_copy_only=False) * 12.0
     valid = (minute < 60) & (second < 61) & (hour <= np.where(np.isnan(half), 24, 12))
     # A stamp that is cut off in its minutes is no stamp.
     valid &= flags(pc.or_(pc.equal(pc.binary_length(clock[1]), 2), pc.not_equal(clock[2], "")))

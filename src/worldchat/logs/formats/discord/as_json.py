@@ -4,24 +4,21 @@ import itertools
 import json
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
 
-from worldchat.errors import WorldchatError
 from worldchat.logs.formats.discord.authors import MENTION, without_ids
 from worldchat.logs.formats.shared import matching
-from worldchat.logs.lines import BLOCK, LONGEST_LINE
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
-from worldchat.logs.tabular.json_lines import DEEPEST, check_depth
+from worldchat.logs.tabular.json_stream import JsonStream
 
 # Discord's own notices. The exporter writes a type that it does not know as a number.
 _NOTICE = re.compile(
     r"(?i)recipient|call|channel|guild|thread|poll|user|auto|stage|role|(?!(?:0|19|20|23)$)\d"
 )
 _MESSAGES_AT_ONCE = 20_000
-_BETWEEN = re.compile(r"[\s,:]*")
 _HALF_EMOJI = re.compile("[\ud800-\udfff]")
 _ROW = pa.schema({"line": pa.int64()} | dict.fromkeys(["id", "stamp", "speaker", "text"], pa.string()))
 
@@ -29,52 +26,6 @@ _ROW = pa.schema({"line": pa.int64()} | dict.fromkeys(["id", "stamp", "speaker",
 def is_json(log: LogFile) -> bool:
     keys = (r'"guild"\s*:\s*\{', r'"channel"\s*:\s*\{', r'"messages"\s*:\s*\[')
     return log.head.lstrip().startswith("{") and sum(bool(re.search(key, log.head)) for key in keys) >= 2
-
-
-class _Document:
-    """Steps through JSON with only a few MB of it in memory."""
-
-    def __init__(self, stream: IO[str], log: LogFile) -> None:
-        self._stream, self._log, self._decoder = stream, log, json.JSONDecoder(strict=False)
-        self._text, self._position, self._counted = "", 0, 0
-        self.line = 1
-
-    def take(self, mark: str) -> bool:
-        """Steps over a bracket, if it comes next."""
-        if len(self._text) - self._position <= LONGEST_LINE and (more := self._stream.read(BLOCK)):
-            self._text = self._text[self._counted :] + more
-            self._position, self._counted = self._position - self._counted, 0
-        self._position = _BETWEEN.match(self._text, self._position).end()  # type: ignore[union-attr]
-        self.line += self._text.count("\n", self._counted, self._position)
-        self._counted, self._log.position = self._position, self.line
-        found = self._text.startswith(mark, self._position)
-        self._position += found
-        return found
-
-    def value(self) -> Any:
-        """The value that a failed `take` has stopped at."""
-        text, start, place = self._text, self._position, f"{self._log.path}, line {self.line}"
-        try:
-            value, self._position = self._decoder.raw_decode(text, start)
-        except (ValueError, RecursionError):
-            check_depth(text[start : start + LONGEST_LINE], place)
-            raise WorldchatError(
-                f"{place}: the JSON is truncated or damaged, or a message is over 1 MiB. Export it again."
-            ) from None
-        if text.count("{", start, self._position) + text.count("[", start, self._position) > DEEPEST - 2:
-            check_depth("{[" + text[start : self._position], place)
-        return value
-
-    def messages(self, about: dict[str, Any]) -> Iterator[tuple[int, Any]]:
-        """Each message with its line. What else the export says goes into `about`."""
-        while self.take("{"):
-            while not self.take("}"):
-                key = self.value()
-                if not self.take("[" if key == "messages" else "\0"):
-                    about[str(key)] = self.value()
-                    continue
-                while not self.take("]"):
-                    yield self.line, self.value()
 
 
 def _field(owner: Any, *keys: str) -> str:
@@ -108,11 +59,10 @@ def _said(message: Any) -> list[tuple[str, str]]:
 
 
 def read_json(log: LogFile) -> Iterator[Batch]:
-    about: dict[str, Any] = {}
-    with log.open_text() as stream:
-        messages = _Document(stream, log).messages(about)
-        while (batch := _batch(itertools.islice(messages, _MESSAGES_AT_ONCE), about, log)) is not None:
-            yield batch
+    document = JsonStream(log, json.JSONDecoder(strict=False))
+    messages, about = document.items(lambda key: key == "messages"), document.about
+    while (batch := _batch(itertools.islice(messages, _MESSAGES_AT_ONCE), about, log)) is not None:
+        yield batch
     log.facts["edition"] = _field(about, "exportedAt")
 
 
