@@ -17,7 +17,9 @@ dependencies:
       - jinja2==3.1.6
       - markupsafe==3.0.4
       - threadpoolctl==3.8.0
-      - charset-normalizer==3.5.3
+      - chardet==7.8.0
+      - xopen==2.1.0
+      - python-dateutil==4.0.0
       - openpyxl==3.1.5
       - lemminflect==0.2.3
       - tzdata==2026.6
