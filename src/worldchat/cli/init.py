@@ -8,7 +8,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from worldchat.cli.options import DEFAULT_CONFIG, config_option
+from worldchat.cli.options import add_out_options, check_out, write_config
 from worldchat.errors import WorldchatError
 
 EXAMPLE = """
@@ -19,14 +19,7 @@ worldchat init chat.csv kills.csv --timezone Europe/Berlin --out guild.yaml
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("logs", nargs="+", metavar="LOG", help="a file, folder or glob of chat or events")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        default=DEFAULT_CONFIG,
-        metavar="FILE",
-        help="the config to write (default: %(default)s)",
-    )
-    parser.add_argument("--force", action="store_true", help="replace the config if it exists")
+    add_out_options(parser, "replace the config if it exists")
     parser.add_argument(
         "--timezone", metavar="ZONE", help="the zone of stamps without an offset (default: UTC)"
     )
@@ -43,10 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     from worldchat.survey.advice import advise
 
     out: Path = arguments.out
-    if out.exists() and not arguments.force:
-        raise WorldchatError(f"{out} exists. Add --force to replace it, or name another file with --out.")
-    if not out.parent.is_dir():
-        raise WorldchatError(f"{out.parent}: there is no such folder for --out.")
+    check_out(out, arguments.force)
     old = read_config(out) if out.exists() else {}
     check(Input, old.get("input") or {})
     given = (old.get("input") or {}) | {
@@ -61,11 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     except WorldchatError as error:
         raise WorldchatError(f"{error}{_how_to_set(str(error), out)}") from None
     print(advice.report)
-    if out.exists():
-        spares = (out.with_name(f"{out.stem}.old{number or ''}.yaml") for number in range(10_000))
-        print(f"The old config is now {out.rename(next(path for path in spares if not path.exists()))}.")
-    out.write_text(advice.config, encoding="utf-8")
-    print(f"Wrote {out}. Next: worldchat run{config_option(out)}")
+    write_config(out, advice.config)
     return 0
 
 

@@ -1,9 +1,11 @@
-"""The --config option that commands share, and where the workflow's own files are."""
+"""The options for reading and writing a config that commands share, and where the workflow's own files are."""
 
 import argparse
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from worldchat.errors import WorldchatError
 
 if TYPE_CHECKING:
     from worldchat.config.settings import Settings
@@ -28,6 +30,28 @@ def add_config_option(parser: argparse.ArgumentParser) -> None:
 def config_option(config: Path | None) -> str:
     """What a suggested command needs to find this config."""
     return "" if config in (None, DEFAULT_CONFIG) else f" --config {shlex.quote(str(config))}"
+
+
+def add_out_options(parser: argparse.ArgumentParser, force: str) -> None:
+    about = "the config to write (default: %(default)s)"
+    parser.add_argument("--out", type=Path, default=DEFAULT_CONFIG, metavar="FILE", help=about)
+    parser.add_argument("--force", action="store_true", help=force)
+
+
+def check_out(out: Path, force: bool) -> None:
+    if out.exists() and not force:
+        raise WorldchatError(f"{out} exists. Add --force to replace it, or name another file with --out.")
+    if not out.parent.is_dir():
+        raise WorldchatError(f"{out.parent}: there is no such folder for --out.")
+
+
+def write_config(out: Path, text: str) -> None:
+    """An older one is kept beside it."""
+    if out.exists():
+        spares = (out.with_name(f"{out.stem}.old{number or ''}.yaml") for number in range(10_000))
+        print(f"The old config is now {out.rename(next(path for path in spares if not path.exists()))}.")
+    out.write_text(text, encoding="utf-8")
+    print(f"Wrote {out}. Next: worldchat run{config_option(out)}")
 
 
 def load_settings(config: Path | None) -> "Settings":

@@ -1,0 +1,52 @@
+"""Download a public corpus, convert it, and write a config that runs on it.
+
+The source is taken at a pinned commit and checked. Its tables, licence and citation go into the folder NAME.
+"""
+
+import argparse
+from pathlib import Path
+
+from worldchat.cli.options import DEFAULT_CONFIG, add_out_options, check_out, write_config
+from worldchat.errors import WorldchatError
+from worldchat.examples import EXAMPLES
+from worldchat.wording import counted
+
+EXAMPLE = """
+worldchat example mafia
+worldchat example star --source STAR --out star.yaml
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", choices=EXAMPLES, metavar="NAME", help=", ".join(EXAMPLES))
+    parser.add_argument(
+        "--source", type=Path, metavar="CLONE", help="a local clone of its repository, to download nothing"
+    )
+    add_out_options(parser, "replace the config and the corpus's files if they exist")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from worldchat.examples.corpus import config_text, corpus_named, write_corpus
+
+    corpus, folder, out = corpus_named(arguments.name), Path(arguments.name), arguments.out
+    check_out(out, arguments.force)
+    if (
+        arguments.source
+        and folder.exists()
+        and arguments.source.exists()
+        and folder.samefile(arguments.source)
+    ):
+        raise WorldchatError(
+            f"The tables would go into the clone, {folder}. Rename it, or work in another folder."
+        )
+    if folder.exists() and any(folder.iterdir()) and not arguments.force:
+        raise WorldchatError(f"The folder {folder} is not empty. Add --force to write into it.")
+    print(corpus.credit)
+    if not arguments.source:
+        print("Downloading...", flush=True)
+    rows = write_corpus(corpus, folder, arguments.source)
+    for name, count in rows.items():
+        print(f"Wrote {folder / name}.csv.gz: {counted(count, 'row')}.")
+    results = "results" if out.name == DEFAULT_CONFIG.name else f"results-{out.stem}"
+    write_config(out, config_text(corpus, folder, list(rows), results))
+    return 0

@@ -1,0 +1,104 @@
+"""The Ubuntu IRC corpus, in which annotators linked each message to the one that it answers."""
+
+import datetime
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from worldchat.examples.corpus import Corpus, Tables
+from worldchat.examples.repository import Repository
+
+_LINE = re.compile(r"(?:\[(\d\d):(\d\d)\] ?)?(.*)", re.DOTALL)
+_SPOKEN = {
+    "say": re.compile(r"<([^>]*)>\s?(.*)", re.DOTALL),
+    "action": re.compile(r"\s*\* (\S+)\s?(.*)", re.DOTALL),
+}
+_HOST = re.compile(r" *[\[(]\S*@\S*[\])]")
+_HOUR = datetime.timedelta(hours=1)
+
+
+def convert(source: Path) -> Tables:
+    """Stamps are to the minute, so the rows keep the logs' order. An id is a log's name and a line's number."""
+    tables: Tables = {
+        "chat": [("id", "time", "world", "x", "y", "speaker", "channel", "text")],
+        "labels/conversations": [("id", "conversation", "split")],
+        "labels/replies": [("id", "reply_to")],
+    }
+    for side in ("train", "dev", "test"):
+        for path in sorted(source.glob(f"data/{side}/*.annotation.txt")):
+            log = path.name.removesuffix(".annotation.txt")
+            text = path.with_name(f"{log}.ascii.txt").read_bytes().decode(errors="replace")
+            for number, (time, *said) in enumerate(
+                _messages(text, datetime.datetime.fromisoformat(log[:10]))
+            ):
+                tables["chat"].append((f"{log}:{number}", time.isoformat(), log, "", "", *said))
+            links = [
+                sorted(map(int, line.split()[:2])) for line in path.read_text().splitlines() if line.strip()
+            ]
+            tables["labels/replies"] += [(f"{log}:{reply}", f"{log}:{earlier}") for earlier, reply in links]
+            for number, first in _conversations(links):
+                tables["labels/conversations"].append((f"{log}:{number}", f"{log}:c{first}", side))
+    return tables
+
+
+def _messages(text: str, day: datetime.datetime) -> Iterator[tuple[datetime.datetime, str, str, str]]:
+    """A line without a stamp has that of the line before."""
+    lines = [
+        found.groups() for line in text.rstrip("\n").split("\n") if (found := _LINE.match(line.rstrip()))
+    ]
+    clocks = [(int(hour), int(minute)) for hour, minute, _ in lines if hour]
+    # Early logs have a 12-hour clock without am or pm.
+    turn = _HOUR * (12 if all(1 <= hour <= 12 for hour, _ in clocks) else 24)
+    now = day.replace(hour=clocks[0][0], minute=clocks[0][1])
+    for hour, minute, body in lines:
+        if hour:
+            time = day.replace(hour=int(hour), minute=int(minute))
+            while time < now - _HOUR:
+                time += turn
+            now = max(now, time)
+        yield now, *_speech(body)
+
+
+def _speech(body: str) -> tuple[str, str, str]:
+    for channel, form in _SPOKEN.items():
+        if said := form.match(body):
+            return said[1].strip(), channel, said[2]
+    notice = _HOST.sub("", body.removeprefix("===").strip())
+    return (notice.split() or [""])[0], "system", notice
+
+
+def _conversations(links: list[list[int]]) -> list[tuple[int, int]]:
+    """Each annotated line, with the first of those that replies join it to, through earlier context too."""
+    neighbours = defaultdict(list)
+    for earlier, reply in links:
+        neighbours[earlier].append(reply)
+        neighbours[reply].append(earlier)
+    start = min(reply for _, reply in links)
+    annotated = sorted(line for line in neighbours if line >= start)
+    first: dict[int, int] = {}
+    for line in annotated:
+        waiting = [line]
+        while waiting:
+            if (reached := waiting.pop()) not in first:
+                first[reached] = line
+                waiting += neighbours[reached]
+    return [(line, first[line]) for line in annotated]
+
+
+CORPUS = Corpus(
+    about="The Ubuntu IRC corpus, with its annotators' reply links and its own split. Lines without a label are\n"
+    "context. Host names are removed from system lines.",
+    citation="Jonathan K. Kummerfeld, Sai R. Gouravajhala, Joseph Peper, Vignesh Athreya, Chulaka Gunasekara, "
+    "Jatin Ganhotra, Siva Sankalp Patel, Lazaros Polymenakos and Walter S. Lasecki. A Large-Scale Corpus for "
+    "Conversation Disentanglement. ACL 2019, pages 3846-3856.",
+    licence="CC BY 4.0",
+    licence_file="data/LICENSE-data.txt",
+    repository=Repository(
+        "jkkummerfeld/irc-disentanglement",
+        "82ed04f9627a45d0d6f2ec3c8683c88eb408a0d5",
+        r"data/LICENSE-data\.txt|data/(?:train|dev|test)/\d[\w.-]*\.(?:annotation|ascii)\.txt",
+        "b44b6c9ab4801020c539ce691ac5f1a7bc90f6b2b41640c6b08b4230bbf1686a",
+    ),
+    convert=convert,
+)
