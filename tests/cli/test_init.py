@@ -67,7 +67,7 @@ def test_activities_and_windows_follow_the_events(tmp_path, capsys):
     said = capsys.readouterr().out
     for found in ("2021-03-01 00:00 to 2021-03-01 01:56", "1,000 messages", "4 who speak", "kill (47)"):
         assert found in said
-    assert "tick (in nearly every window), wedding (3 with chat near" in said
+    assert "tick (in nearly every window)" in said and "wedding (3 with chat near" in said
 
 
 @pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin"])
@@ -80,6 +80,16 @@ def test_the_split_stays_put_when_logs_are_added(zone):
     assert split_by_time(np.append(time, time + 10**11), **split, timezone=zone) == today
 
 
+def test_deeds_come_first_and_routine_never(tmp_path, capsys):
+    events = event_table(7000, lag=101, join=103, Reconnect=107, fishing=201, block_build=401, death=501)
+    events += [f"{at(t)},trade,Mira|Tor" for t in range(1, 7000, 451)]
+    events += [f"{at(t)},kill,{'Tor' if n % 2 else 'Mira|Tor'}" for n, t in enumerate(range(1, 7000, 301))]
+    settings = init(tmp_path, {"chat.csv": chat_table(1000), "events.csv": events})
+    names = [activity.name for activity in settings.activities if activity.type]
+    assert names == ["kill", "death", "block_build", "trade", "fishing", "kill2"]
+    assert "lag (routine)" in capsys.readouterr().out
+
+
 def test_much_data_needs_no_folds(tmp_path):
     settings = init(tmp_path, {"chat.csv": chat_table(6000), "events.csv": event_table(42000, kill=200)})
     assert settings.split.folds == 1
@@ -89,6 +99,7 @@ def test_events_stamped_to_the_minute_get_no_shorter_windows(tmp_path):
     events = ["time,type", *(f"{at(t)},kill" for t in range(0, 7000, 240))]
     settings = init(tmp_path, {"chat.csv": chat_table(1000), "events.csv": events})
     assert min(seconds(grid.span) for grid in settings.detection.grids) == 120
+    assert settings.forensics.spans == []  # They name no players.
 
 
 @pytest.mark.parametrize("width", [0.012, 12000])

@@ -37,6 +37,8 @@ def why_unjudged(
         return f"Every group judged on the {side} side is positive. Use a shorter span or a rarer activity."
     if grid.square and np.isnan(happened.x).all():
         return f"No event of the activity has a place. {_BY_TIME_ALONE}"
+    if grid.by_speaker and not happened.party.any():
+        return "These events name no players, so there is nobody to find."
     if grid.by_speaker and (happened.participants < 0).all():
         return "No participant of the activity appears in the chat. Check the events' `participants` and `aliases`."
 

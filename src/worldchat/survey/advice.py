@@ -30,7 +30,8 @@ def advise(paths: Sequence[str], given: dict[str, Any], results: str) -> Advice:
     messages = encode_messages(part.read(MESSAGE_COLUMNS) for part in logs.parts)
     events = encode_events(logs.events, messages)
     timezone = inputs.get("timezone", "UTC")
-    choices = choose(messages, events, timezone)
+    has_dimensions = any(file.account.format == "coreprotect" for file in logs.files)
+    choices = choose(messages, events, timezone, one_map=not has_dimensions)
     sample = findings.sample_of(logs)
     repeated = findings.repeated_texts(sample, len(messages))
 

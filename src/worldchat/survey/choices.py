@@ -29,6 +29,14 @@ _MOST_TYPES, _MOST_ACTIVITIES, _SWEPT = 6, 8, 3
 _SHARES = (0.7, 0.9)
 _FEW_EVENTS, _FEW_MESSAGES, _MANY_MESSAGES, _FOLDS = 200, 5000, 500_000, 5
 
+# What happens on every server all day, and says nothing of what the players did there.
+_ROUTINE = re.compile(
+    r"(?i)(?:player[ _]?)?(?:join(?:ed)?|leave|left|quit|(?:re|dis)?connect(?:ed)?|log[ _]?(?:in|out|on|off)"
+    r"|lag|crash|restart|(?:auto)?save|afk|(?:re)?spawn)"
+)
+# Types whose names hold these come first, in this order.
+_DEEDS = ("kill", "fight", "death", "build")
+
 Window = tuple[float | None, str]
 """A square, if any, and a span."""
 
@@ -55,15 +63,22 @@ class Choices:
     split: dict[str, Any]
     scale: Scale | None
     """None without coordinates."""
+    map_worlds: list[str]
     passed_over: list[str]
     """Types of event that are no activity, each with the reason."""
 
 
-def choose(messages: Messages, events: Events, timezone: str) -> Choices:
+def choose(messages: Messages, events: Events, timezone: str, one_map: bool = True) -> Choices:
+    """`one_map` says that the worlds share their ground, as matches do and Minecraft's dimensions do not."""
     sampled = _sampled(messages)
-    scale = scale_of(sampled)
+    placed = sampled.world[np.isfinite(sampled.x)].astype(np.int64)
+    map_worlds = []
+    if not one_map and len(distinct(placed)) > 1:
+        map_worlds = [messages.worlds[busiest := int(np.bincount(placed).argmax())]]
+    scale = scale_of(sampled[np.flatnonzero(sampled.world == busiest)] if map_worlds else sampled)
     windows = _Windows(sampled, events, scale.squares if scale else [])
-    usable, passed_over = [], []
+    usable = []
+    passed_over = [f"{kind} (routine)" for kind in events.types if _ROUTINE.fullmatch(kind)]
     for activity in _candidates(messages, events):
         reason = None
         if activity.near_chat < FEWEST_EVENTS:
@@ -82,7 +97,7 @@ def choose(messages: Messages, events: Events, timezone: str) -> Choices:
     grids, spans = windows.grids(chosen), windows.forensic_spans(chosen)
     gap = max(["1h", *spans, *(grid["span"] for grid in grids)], key=seconds)
     split = dated_split(messages.time, gap, folds if chosen else 1, timezone)
-    return Choices(chosen, grids, spans, split, scale, passed_over)
+    return Choices(chosen, grids, spans, split, scale, map_worlds, passed_over)
 
 
 def dated_split(time: np.ndarray, gap: str, folds: int, timezone: str) -> dict[str, Any]:
@@ -112,12 +127,11 @@ def _sampled(messages: Messages) -> Messages:
 
 
 def _candidates(messages: Messages, events: Events) -> list[Candidate]:
-    """Each type of event, and its larger parties and commonest names, those with the most chat first."""
+    """Each type of event, and its larger parties and commonest names, those that matter most first."""
     near_chat = np.zeros(len(events), bool)
     near_chat[Groups.of(messages, Grid(seconds(NEAR))).holding(events)[0]] = True
-    counts = np.bincount(events.type[near_chat].astype(np.int64), minlength=len(events.types))
     found, taken = [], set[str]()
-    for kind in np.argsort(-counts, kind="stable")[: 2 * _MOST_TYPES]:
+    for kind in _by_interest(events, near_chat)[: 2 * _MOST_TYPES]:
         own = events[np.flatnonzero(near_chat & (events.type == kind))]
         for suffix, subset in [("", {}), *_subsets(own)]:
             settings = {
@@ -128,11 +142,30 @@ def _candidates(messages: Messages, events: Events) -> list[Candidate]:
     return sorted(found, key=lambda activity: "names" in activity.settings)
 
 
+def _by_interest(events: Events, near_chat: np.ndarray) -> list[int]:
+    """Deeds that every game has, then what players did together, then alone, then what nobody did."""
+
+    def count(chosen: np.ndarray) -> np.ndarray:
+        return np.bincount(events.type[near_chat & chosen].astype(np.int64), minlength=len(events.types))
+
+    near, by_players, together = (count(events.party >= party) for party in (0, 1, 2))
+
+    def rank(kind: int) -> tuple[bool, int, bool, bool, int]:
+        name = events.types[kind].lower()
+        deed = next((place for place, word in enumerate(_DEEDS) if word in name), len(_DEEDS))
+        alone, by_nobody = (2 * own[kind] < near[kind] for own in (together, by_players))
+        return near[kind] < FEWEST_EVENTS, deed, alone, by_nobody, -near[kind]
+
+    return sorted((kind for kind, name in enumerate(events.types) if not _ROUTINE.fullmatch(name)), key=rank)
+
+
 def _subsets(events: Events) -> Iterator[tuple[str, dict[str, Any]]]:
     """Those that leave enough events, and differ enough from the whole."""
     wider = len(events)
-    for party in (3, 5, 7):
-        if 3 * FEWEST_EVENTS <= (count := int((events.party >= party).sum())) <= 0.8 * wider:
+    for party in (2, 3, 5, 7):
+        # Two is what tells a kill of a player from that of a monster, which is worth a try with fewer.
+        fewest = FEWEST_EVENTS * (1 if party == 2 else 3)
+        if fewest <= (count := int((events.party >= party).sum())) <= 0.8 * wider:
             wider = count
             yield str(party), {"min_party": party}
     counts = np.bincount(events.name.astype(np.int64), minlength=1)
@@ -199,10 +232,17 @@ class _Windows:
         for activity in activities:
             if (window := self.first_fit(activity, chosen)) and window not in chosen:
                 chosen.append(window)
+        if not any(square for square, _ in chosen):
+            fitting = (w for a in activities for w in self._with_squares if self._fits(w, [a], _SHARES[-1]))
+            chosen += itertools.islice(fitting, 1)
         return [{"square": square, "span": span} if square else {"span": span} for square, span in chosen]
 
     def forensic_spans(self, activities: list[Candidate]) -> list[str]:
         """Spans at which those who speak around an event include both participants and others."""
+
+        activities = [activity for activity in activities if activity.events.party.any()]
+        if not activities:
+            return []
 
         def mixed(span: str) -> bool:
             groups = self._groups(Grid(seconds(span), by_speaker=True))

@@ -71,6 +71,8 @@ def _detection(choices: Choices) -> list[str]:
         )
     lines += ["", "# Windows in which to look for them, small enough that not every one holds an event."]
     lines += ["detection:", "  grids:", *(f"    - {_inline(grid)}" for grid in choices.grids)]
+    if not choices.forensic_spans:
+        return [*lines, "forensics: {spans: []}  # these events name no players"]
     return [*lines, "forensics:  # who took part", f"  spans: {_inline(choices.forensic_spans)}"]
 
 
@@ -88,6 +90,7 @@ def config_text(
     lines += _detection(choices)
     if scale := choices.scale:
         lines += ["", "# In the logs' own units, scaled to how far their coordinates reach."]
-        lines.append(f"map: {_inline({'square': scale.map_square})}")
+        worlds = {"worlds": choices.map_worlds} if choices.map_worlds else {}
+        lines.append(f"map: {_inline({'square': scale.map_square, 'clusters': scale.clusters} | worlds)}")
         lines.append(f"conversations: {_inline({'radius': scale.radius})}  # how far local chat carries")
     return "\n".join(lines) + "\n"

@@ -12,6 +12,8 @@ from worldchat.times import MICROSECONDS
 _STRIPS = (8, 16, 4, 32, 2)
 # The papers' radius is about this part of their world's width.
 _EARSHOT = 1 / 40
+# The papers' 100 clusters would leave a small map in crumbs, with nearly all of it in no region.
+_SQUARES_A_CLUSTER, _CLUSTERS = 40, (10, 100)
 _SOON = 140 * MICROSECONDS
 
 
@@ -20,6 +22,7 @@ class Scale:
     squares: list[float]
     """For detection, in order of preference."""
     map_square: float
+    clusters: int
     radius: float
 
 
@@ -37,7 +40,10 @@ def scale_of(messages: Messages) -> Scale | None:
     squares = dict.fromkeys(_rounded(max(width / strips, smallest)) for strips in _STRIPS)
     map_strips = np.clip(math.sqrt(len(placed) / 100), 12, 64)
     radius = max(width * _EARSHOT, _usual_step(placed, points), 1.5 * smallest)
-    return Scale(list(squares), _rounded(max(width / map_strips, smallest)), _rounded(radius))
+    map_square = _rounded(max(width / map_strips, smallest))
+    inhabited = len(np.unique(np.floor(points[0] / map_square) + 1j * np.floor(points[1] / map_square)))
+    clusters = int(np.clip(inhabited // _SQUARES_A_CLUSTER, *_CLUSTERS))
+    return Scale(list(squares), map_square, clusters, _rounded(radius))
 
 
 def _usual_step(messages: Messages, points: np.ndarray) -> float:
