@@ -81,6 +81,17 @@ LOGS = {
             "{a} slashes a gnoll for {i} points of damage.": 6.8,
         },
     ),
+    "ss13": (
+        "game.log",
+        "[%Y-%m-%d %H:%M:%S.250] ",
+        {
+            'GAME-SAY: {a}/({a} Lee) (mob_{i}) "{text}" (Bar (1{i},1{j},2))': 3,
+            "GAME-EMOTE: *no key*/(monkey ({i})) scratches. (Genetics (1{i},1{j},2))": 3,
+            "ATTACK: {a}/({a} Lee) attacked {b}/({b} Ray) with toolbox (NEWHP: {i})  (Bar (1{i},1{j},2))": 1.5,
+            "GAME: {a}/({a} Lee) opened an airlock (Bar (1{i},1{j},2))": 1.5,
+            "GAME-ACCESS: Login: {a}/({a} Lee) from 192.0.2.1-{i} || BYOND v515": 1,
+        },
+    ),
     "patterns": ("irc.log", "%Y-%m-%d %H:%M:%S ", {"<{a}> {text}": 9, "*** {a} has joined": 1}),
     "discord": ("raids.json", "%Y-%m-%dT%H:%M:%S+02:00", {"{text}": 1}),
 }

@@ -1,7 +1,7 @@
 # Needs the user's logs, or the simulated world's. Makes the normalised tables.
 
 from worldchat.logs.archives import plain_size
-from worldchat.logs.discovery import list_files
+from worldchat.logs.discovery import list_files, pending_writes
 from worldchat.planning.shares import share_files
 
 CHAT = str(FOLDER.chat)
@@ -13,7 +13,9 @@ if SETTINGS.simulated and SETTINGS.input.events:
         f"{ending.ERROR_MARK}Setting `input.chat` is empty, but `input.events` is not. Name the chat too."
     )
 LOG_FILES = or_stop(list_files, SETTINGS.input, [RESULTS])
-LOG_FINGERPRINTS = fingerprints(Path(file["path"]) for file in LOG_FILES)
+LOG_FINGERPRINTS = [
+    (*mark, *pending_writes(Path(mark[0]))) for mark in fingerprints(Path(file["path"]) for file in LOG_FILES)
+]
 FILE_MB = [plain_size(Path(path), size) / 1e6 for path, size, *_ in LOG_FINGERPRINTS]
 INPUT_MB = sum(FILE_MB)
 SIMULATED_LOGS = {"chat": SIMULATED_CHAT, "events": SIMULATED_EVENTS} if SETTINGS.simulated else {}

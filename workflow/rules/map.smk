@@ -38,6 +38,7 @@ rule map_regions:
         **({"landmarks": SIMULATED_LANDMARKS, "truth": SIMULATED_TRUTH} if SETTINGS.simulated else {}),
         ticket=ticket("map.regions", map=SETTINGS.map, landmarks=landmarks_file),
         tree=MAP_TREE,
+        sources=SOURCES,
         messages=MESSAGES,
         events=EVENT_ARRAYS,
         words=words_of(SETTINGS.text.tokeniser),

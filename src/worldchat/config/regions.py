@@ -20,6 +20,6 @@ class Map(Section):
     """Leave words under 5 characters, stop words, adverbs and adjectives out of a region's terms.
     Turn it off for languages other than English."""
     landmarks: str | None = None
-    """A table of name, x and y, drawn as squares."""
+    """A table of name, x and y, drawn as squares. By default the areas that the logs name, if any."""
     min_party: int = Field(5, ge=0)
     """Events with at least this many participants are drawn as circles."""

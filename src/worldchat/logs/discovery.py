@@ -13,8 +13,10 @@ from worldchat.logs.formats import FORMATS
 
 # What a server's folder holds by the gigabyte, and is never a log.
 _NEVER_LOGS = re.compile(
-    r"\.(jar|class|exe|dll|so|mca|mcr|mcc|nbt|dat|dat_old|db|sqlite|lock|dem|bsp|vpk|nav"
-    r"|png|jpe?g|gif|webp|svg|mp[34]|ogg|wav|webm|pdf|ya?ml|toml|properties|cfg|ini|md)$",
+    r"\.(jar|class|exe|dll|so|mca|mcr|mcc|nbt|dat|dat_old|db-wal|db-shm|db-journal|lock|dem|bsp|vpk|nav"
+    r"|png|jpe?g|gif|webp|svg|mp[34]|ogg|wav|webm|pdf|ya?ml|toml|properties|cfg|ini|md)$"
+    # CoreProtect's database.db is a log.
+    r"|^(?!database|.*core.?protect).*\.(db|sqlite)$",
     re.IGNORECASE,
 )
 # Minecraft names a player's files by the account's id, which must stay out of the results.
@@ -42,6 +44,13 @@ def list_files(settings: Input, exclude: Sequence[str | Path] = ()) -> list[List
                 if key not in listed or (named, len(file)) > (listed[key]["named"], len(listed[key])):
                     listed[key] = file
     return list(listed.values())
+
+
+def pending_writes(path: Path) -> list[int]:
+    """The size and time of an SQLite database's write-ahead log, which holds its newest rows."""
+    if path.suffix not in (".db", ".sqlite") or not (log := Path(f"{path.resolve()}-wal")).exists():
+        return []
+    return [log.stat().st_size, log.stat().st_mtime_ns]
 
 
 def _check_format(name: str | None, key: str) -> None:

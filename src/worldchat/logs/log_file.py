@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 
 from worldchat.logs import archives, lines
@@ -35,6 +36,17 @@ class Settled:
     holders: Holders = field(default_factory=dict)
     own: Any = None
     """JSON from `Format.settle` for `Format.finish`."""
+    ahead: int = 0
+    """The microseconds by which another log shows the file's clock to be ahead. It leaves ids alone."""
+    duplicates: list[int] = field(default_factory=list)
+    """The `copies.row_keys` of the rows that another file holds in another form."""
+    changes: list[tuple[str, str, list[int]]] = field(default_factory=list)
+    """A column, a value, and the keys of the rows that take it."""
+
+    def change(self, keys: np.ndarray, column: str, values: pa.Array) -> None:
+        coded = values.dictionary_encode()
+        for code, value in enumerate(coded.dictionary.to_pylist()):
+            self.changes.append((column, value, keys[coded.indices.to_numpy() == code].tolist()))
 
 
 @dataclass

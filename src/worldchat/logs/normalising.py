@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -42,6 +43,12 @@ class Normalised:
     names: PlayerNames
     notes: list[str]
     warnings: list[str]
+
+    @property
+    def landmarks(self) -> list[dict[str, Any]]:
+        """The named places that the logs themselves give, each with `name`, `x` and `y`."""
+        marks = (mark for file in self.files for mark in file.facts.get("landmarks", ()))
+        return [mark | {"name": self.names.in_text(mark["name"])} for mark in marks]
 
     @property
     def chat(self) -> pa.Table:

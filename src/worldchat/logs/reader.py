@@ -63,3 +63,6 @@ class Format:
     link_events: Callable[[pa.Table], pa.Array] | None = None
     """The type of each of the format's merged events, or null to drop it, judged by the events within
     `LINK_REACH` of it."""
+    beside: tuple[str, Callable[[list[LogFile], list[LogFile]], None]] | None = None
+    """Another format that tells of the same players and doings, and a function that takes the settled files
+    of this one and of that one, and says in `settled` which rows they share."""

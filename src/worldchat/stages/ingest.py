@@ -48,7 +48,9 @@ def run(job: Job) -> None:
     write_table(job.outputs["accounts"], accounts, job.simulated)
     sources = [{"path": f.account.file, "size": f.size, "sha256": f.sha256} for f in logs.files if f.sha256]
     write_document(
-        job.outputs["sources"], {"files": sources, "notes": logs.notes, "warnings": logs.warnings}, 1
+        job.outputs["sources"],
+        {"files": sources, "notes": logs.notes, "warnings": logs.warnings, "landmarks": logs.landmarks},
+        1,
     )
     for warning in _first_few(logs.warnings, 2 * _SHOWN):
         log.warning("Warning: %s", warning)

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from worldchat.errors import WorldchatError
+from worldchat.logs.discovery import pending_writes
 from worldchat.logs.parse.pieces import Piece
 from worldchat.results.atomic import aside, remove
 from worldchat.results.documents import read_document, write_document
@@ -67,6 +68,7 @@ class Cache:
     def key(self, path: Path, options: Any) -> str:
         stat = path.stat()
         identity = [self._version, str(path.absolute()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+        identity += pending_writes(path)
         return hashlib.sha256(json.dumps([identity, options], default=str).encode()).hexdigest()[:24]
 
     def keep(self, piece: Piece, final: bool = False) -> Piece:

@@ -32,7 +32,7 @@ from worldchat.logs.parse.cache import KINDS, Account, Cache, ParsedFile
 from worldchat.logs.parse.cleaning import SCHEMAS, clean, sample_skipped
 from worldchat.logs.parse.detection import EMPTY, UNKNOWN, detect_format, format_named
 from worldchat.logs.parse.pieces import Background, Piece
-from worldchat.logs.parse.settling import identify_players, settled_rows
+from worldchat.logs.parse.settling import join_formats, settled_rows
 from worldchat.logs.parse.writing import PieceWriter
 from worldchat.logs.patterns import with_patterns
 from worldchat.logs.reader import Batch
@@ -71,6 +71,7 @@ class Parser:
         parsed = [self.cached(file, place) for file, place in zip(files, places, strict=True)]
         logger.info("Parsed %d files, and took %d from the cache", self._parsed, len(files) - self._parsed)
         logs: dict[int, LogFile] = {}
+        settled: dict[str, list[LogFile]] = {}
         for name in FORMATS:
             own = [number for number, file in enumerate(parsed) if file.account.format == name]
             players = {player for number in own for player in parsed[number].facts["players"]}
@@ -81,7 +82,8 @@ class Parser:
             if own and (settle := format_named(name).settle):
                 logs |= {number: self._as_read(files[number], parsed[number]) for number in own}
                 settle([logs[number] for number in own])
-                self.other_names |= identify_players([logs[number] for number in own])
+                settled[name] = [logs[number] for number in own]
+        self.other_names = join_formats(settled)
         for number, log in logs.items():
             parsed[number] = self._finished(log, parsed[number])
         self._cache.prune()
@@ -203,6 +205,8 @@ class Parser:
                 rows = {kind: settled_rows(piece.read(), log, reader) for kind, piece in own.items()}
                 parsed.account.skipped += sum(own[kind].rows - len(rows[kind]) for kind in own)
                 writer.add({kind: table for kind, table in rows.items() if len(table)})
+            parsed.account.skipped -= len(log.settled.duplicates)
+            parsed.account.duplicates += len(log.settled.duplicates)
             finished.pieces |= writer.finish()
             self._cache.save(key, finished)
         kept = finished.pieces | {"rejected": parsed.pieces["rejected"]}

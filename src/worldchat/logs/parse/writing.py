@@ -71,7 +71,9 @@ class PieceWriter:
             kept = table.select(
                 [name for name in (*SCHEMAS[kind].names, "digest") if name in table.column_names]
             )
-            converted[kind] = with_columns(kept, time=pa.array(time[own], TIME), stamp=stamp[own])
+            converted[kind] = with_columns(
+                kept, time=pa.array(time[own] - self._log.settled.ahead, TIME), stamp=stamp[own]
+            )
         return converted
 
     def _write(self, kind: str, table: pa.Table) -> Piece:

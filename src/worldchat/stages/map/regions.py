@@ -18,7 +18,7 @@ from worldchat.report.figures.canvas import empty_figure, save_figure
 from worldchat.report.figures.world_map import draw_map
 from worldchat.report.typesetting import terminal_table
 from worldchat.results.arrays import read_arrays
-from worldchat.results.documents import write_document, write_status
+from worldchat.results.documents import read_document, write_document, write_status
 from worldchat.results.tables import read_table, table_of, write_table
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
@@ -30,7 +30,11 @@ _MOST_PRINTED = 8
 def run(job: Job) -> None:
     settings = Map.model_validate(job.settings["map"])
     source = settings.landmarks or job.inputs.get("landmarks")
-    landmarks = read_landmarks(Path(source).expanduser()) if source else []
+    landmarks = (
+        read_landmarks(Path(source).expanduser())
+        if source
+        else read_document(job.inputs["sources"])["landmarks"]
+    )
     arrays, cached = read_arrays(job.inputs["tree"])
     about: dict[str, Any] = {}
     matched = table_of([], recovery.COLUMNS)

@@ -90,7 +90,7 @@ def _without_arguments(rows: pa.Table, said: pa.Table) -> pa.Table:
     )
 
 
-def _server_folder(path: Path) -> Path:
+def server_folder(path: Path) -> Path:
     folder = Path(os.path.abspath(path)).parent  # noqa: PTH100 (a link to a log belongs where the link is)
     for above in (folder, *folder.parents):
         if not _WITHIN_SERVER.fullmatch(above.name):
@@ -104,7 +104,7 @@ def _server_folder(path: Path) -> Path:
 def settle(logs: list[LogFile]) -> None:
     servers: dict[Path | str, list[LogFile]] = defaultdict(list)
     for log in logs:
-        servers[log.world or _server_folder(log.path)].append(log)
+        servers[log.world or server_folder(log.path)].append(log)
     names = Counter(Path(server).name for server in servers)
     for server, own in servers.items():
         settle_dates(own, guess=True)

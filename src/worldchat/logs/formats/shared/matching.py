@@ -68,16 +68,16 @@ def extract(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
 def split_prefix(rows: pa.Table, head: str, rest: str = "body") -> pa.Table:
     """As `extract` with `^head(?P<rest>.*)`, without walking through the rest."""
     rows = extract(rows, f"^(?P<head>{head})")
-    text = _trimmed(whole(rows["body"]), pc.binary_length(rows["head"]).to_numpy(), 0)
+    text = trimmed(whole(rows["body"]), pc.binary_length(rows["head"]).to_numpy(), 0)
     return with_columns(rows.drop_columns("head"), **{rest: text})
 
 
 def unquoted(text: pa.Array, quote: str) -> pa.Array:
     """Without the closing quote, which a line that was cut short lacks."""
-    return _trimmed(text, 0, pc.ends_with(text, quote).to_numpy(zero_copy_only=False))
+    return trimmed(text, 0, pc.ends_with(text, quote).to_numpy(zero_copy_only=False))
 
 
-def _trimmed(text: pa.Array, front: np.ndarray | int, back: np.ndarray | int) -> pa.Array:
+def trimmed(text: pa.Array, front: np.ndarray | int, back: np.ndarray | int) -> pa.Array:
     """Each text without so many bytes at its ends. Arrow can only cut all at the same place."""
     if not len(text):
         return text

@@ -1,0 +1,1 @@
+"""The SQLite database of CoreProtect, a plugin for Minecraft servers."""

@@ -1,0 +1,175 @@
+"""Makes one record of a database and the text logs of its server.
+
+What both hold is taken from the database, which has the place. The rest of the text logs is moved to the
+database's clock, and into the world where its player then was.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from worldchat.logs.cells import flags, microseconds, whole
+from worldchat.logs.formats.minecraft.server import server_folder
+from worldchat.logs.formats.shared.clocks import DAY, dated
+from worldchat.logs.formats.shared.copies import nearest, row_keys, wording
+from worldchat.logs.identities import renamed
+from worldchat.logs.log_file import LogFile
+from worldchat.logs.parse import ids
+from worldchat.logs.values.zones import Clock
+from worldchat.times import MICROSECONDS, spell
+
+_IN_BOTH = pa.array(["join", "leave", "death", "kill"])
+# How far apart the two stamps of a message may be, and those of an event, which the log tells in several lines.
+_CHAT_REACH, _EVENT_REACH = 3 * MICROSECONDS, 10 * MICROSECONDS
+_QUARTER_HOUR = 900 * MICROSECONDS
+_FARTHEST_ZONE = 14 * 4 * _QUARTER_HOUR
+_ANY_DAY = 2**62
+_SAMPLE, _COPIES = 200, 200
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Of all a file's messages and events, what it takes to find them in another."""
+
+    key: np.ndarray
+    time: np.ndarray
+    content: np.ndarray
+    """A hash of a message's words, or of an event's type and players. 0 for an event that only one can hold."""
+    is_chat: np.ndarray
+    player: np.ndarray
+    world: pa.StringArray
+
+    @classmethod
+    def of(cls, log: LogFile) -> "_Rows | None":
+        pieces = [_described(rows, log) for kind in ("chat", "events") for rows in log.rows(kind)]
+        if not pieces:
+            return None
+        *columns, worlds = zip(*pieces, strict=True)
+        key, time, content, is_chat, player = map(np.concatenate, columns)
+        return cls(key, time, content, is_chat, player, pa.concat_arrays(worlds))
+
+
+def _described(rows: pa.Table, log: LogFile) -> tuple:
+    local = dated(microseconds(rows), log.settled.shift)
+    rows = rows.set_column(rows.column_names.index("time"), "time", pa.array(local, rows["time"].type))
+    rows = renamed(rows, log.settled.accounts, log.settled.holders)
+    time, _ = Clock(log.timezone).to_utc(local, flags(rows["utc"]))
+    if is_chat := "speaker" in rows.column_names:
+        # A chat plugin may show a nickname, so the speaker is left out.
+        content, player = wording(rows["text"]), rows["speaker"]
+    else:
+        party = pc.binary_join(rows["participants"], "|")
+        content = ids.hash_text(pc.binary_join_element_wise(rows["type"], party, "|"))
+        content *= flags(pc.is_in(rows["type"], _IN_BOTH))
+        player = pc.list_element(pc.split_pattern(party.fill_null(""), "|"), 0)
+    return (
+        row_keys(rows),
+        time,
+        content,
+        np.full(len(rows), is_chat),
+        ids.hash_text(player),
+        whole(rows["world"]),
+    )
+
+
+class _Database:
+    def __init__(self, log: LogFile, rows: _Rows) -> None:
+        self.log, self._rows = log, rows
+        self._by_time = np.argsort(rows.time, kind="stable")
+        self._times = rows.time[self._by_time]
+        self._by_content = np.lexsort((rows.time, rows.content))
+        self._contents = rows.content[self._by_content]
+
+    def _around(self, time: np.ndarray, reach: int) -> np.ndarray:
+        return self._by_time[
+            slice(*np.searchsorted(self._times, [time.min() - reach, time.max() + reach + 1]))
+        ]
+
+    def holds(self, rows: _Rows, ahead: int) -> np.ndarray:
+        time = rows.time - ahead
+        near = self._around(time, _EVENT_REACH)
+        found = nearest(rows.content, time, self._rows.content[near], self._rows.time[near], _EVENT_REACH)
+        held = (found >= 0) & (rows.content != 0)
+        apart = np.abs(self._rows.time[near[found[held]]] - time[held])
+        held[held] = ~rows.is_chat[held] | (apart <= _CHAT_REACH)
+        return held
+
+    def clock_ahead(self, rows: _Rows, farthest: int) -> int | None:
+        """The whole quarters of an hour by which a file's clock is ahead, if most of its rows then fit."""
+        candidates = np.flatnonzero(rows.content)
+        votes = []
+        for row in candidates[:: len(candidates) // _SAMPLE + 1].tolist():
+            ends = (np.searchsorted(self._contents, rows.content[row], side) for side in ("left", "right"))
+            same = self._by_content[slice(*ends)]
+            middle = int(np.searchsorted(self._rows.time[same], rows.time[row]))
+            apart = rows.time[row] - self._rows.time[same[max(middle - _COPIES, 0) : middle + _COPIES]]
+            quarters = np.rint(apart / _QUARTER_HOUR).astype(np.int64) * _QUARTER_HOUR
+            votes += list(
+                set(quarters[(abs(apart - quarters) <= _CHAT_REACH) & (abs(quarters) <= farthest)].tolist())
+            )
+        offsets, counts = np.unique(np.array(votes, np.int64), return_counts=True)
+        for ahead in [0, *offsets[np.lexsort((abs(offsets), -counts))[:1]].tolist()]:
+            held, time = self.holds(rows, ahead), rows.time - ahead
+            # The plugin can be set to log no chat, or no sessions.
+            covered = (rows.content != 0) & (time >= self._times[0]) & (time <= self._times[-1])
+            covered &= np.isin(rows.is_chat, rows.is_chat[held])
+            if len(np.unique(rows.content[held])) > (ahead != 0) and 2 * held.sum() >= covered.sum():
+                return int(ahead)
+        return None
+
+    def move_into_worlds(self, log: LogFile, rows: _Rows, chosen: np.ndarray, ahead: int = 0) -> None:
+        """The chosen rows go to the world in which their player was seen nearest in time."""
+        if self.log.world or not chosen.any():
+            return
+        time = rows.time[chosen] - ahead
+        near = self._around(time, DAY)
+        near = near[flags(self._rows.world.take(near).is_valid())]
+        seen = nearest(rows.player[chosen], time, self._rows.player[near], self._rows.time[near], DAY)
+        own = self.log.settled.own
+        world = pc.binary_join_element_wise(own["prefix"], self._rows.world.take(near[seen[seen >= 0]]), "")
+        elsewhere = flags(pc.not_equal(world, own["main"]))
+        log.settled.change(rows.key[chosen][seen >= 0][elsewhere], "world", world.filter(elsewhere))
+
+
+def join_server_logs(databases: list[LogFile], logs: list[LogFile]) -> None:
+    servers: dict[str, list[LogFile]] = defaultdict(list)
+    for log in logs:
+        servers[log.world or log.settled.columns["world"]].append(log)
+    for log in databases:
+        if not (rows := _Rows.of(log)):
+            continue
+        database = _Database(log, rows)
+        database.move_into_worlds(log, rows, flags(rows.world.is_null()))
+        for own in servers.values():
+            _join(database, sorted(own, key=lambda log: dated(log.facts.get("first", 0), log.settled.shift)))
+
+
+def _join(database: _Database, logs: list[LogFile]) -> None:
+    """One server's logs, in order. They are the database's if they lie beside it, or tell the same."""
+    measured: dict[int, int] = {}
+    for number, log in enumerate(logs):
+        rows = _Rows.of(log)
+        # The date of `latest.log` is a guess, and may be years off.
+        farthest = _FARTHEST_ZONE if any(map(str.isdigit, log.name)) else _ANY_DAY
+        if rows and (ahead := database.clock_ahead(rows, farthest)) is not None:
+            measured[number] = ahead
+    if not measured and str(server_folder(logs[0].path)) != database.log.settled.own["server"]:
+        return
+    zones = {number: ahead for number, ahead in measured.items() if abs(ahead) <= _FARTHEST_ZONE}
+    for number, log in enumerate(logs):
+        neighbour = zones[min(zones, key=lambda other: abs(other - number))] if zones else 0
+        log.settled.ahead = ahead = measured.get(number, log.settled.ahead or neighbour)
+        log.settled.columns["world"] = database.log.world or database.log.settled.own["main"]
+        if rows := _Rows.of(log):
+            held = database.holds(rows, ahead)
+            log.settled.duplicates += rows.key[held].tolist()
+            database.move_into_worlds(log, rows, ~held, ahead)
+    if offsets := sorted(set(measured.values()) - {0}):
+        by = ", ".join(f"{'+-'[ahead < 0]}{spell(abs(ahead) / MICROSECONDS)}" for ahead in offsets[:4])
+        database.log.note(
+            f"The clock of the server's text logs differs from that of {database.log.path} by {by}, and was set "
+            "right. To see times as on the server, name its zone in `input.timezone`."
+        )

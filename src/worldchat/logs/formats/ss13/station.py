@@ -1,0 +1,66 @@
+"""The level that the crew lives on, and its areas as landmarks. Places on other levels would lie on top of it."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from worldchat.logs.formats.shared import matching
+from worldchat.logs.log_file import LogFile
+
+_MOST_LANDMARKS = 20
+# In tiles. Closer names could not be told apart on the map.
+_LANDMARKS_APART = 6
+
+
+def count_places(said: pa.Table, harm: pa.Table, facts: dict[str, Any]) -> None:
+    """Adds to `facts` the level and area of each message and blow. The lobby and the dead are elsewhere."""
+    alive = said.filter(pc.invert(pc.is_in(said["channel"], pa.array(["ooc", "dead"]))))
+    for name, rows in (("speech", alive), ("blows", harm), ("all chat", said)):
+        placed = rows.filter(rows["level"].is_valid())
+        for found in placed["level"].value_counts().to_pylist():
+            facts.setdefault("levels", []).append((name, found["values"], found["counts"]))
+    areas = (
+        alive.select(["level", "area", "x", "y"]).drop_null().group_by(["level", "area"], use_threads=False)
+    )
+    sums = areas.aggregate([("x", "count"), ("x", "sum"), ("y", "sum")])
+    facts.setdefault("areas", []).extend(list(row.values()) for row in sums.to_pylist())
+
+
+def settle_level(logs: list[LogFile]) -> float | None:
+    counts: dict[str, Counter[float]] = {"speech": Counter(), "all chat": Counter(), "blows": Counter()}
+    for name, level, count in (entry for log in logs for entry in log.facts.get("levels", ())):
+        counts[name][level] += count
+    if not (levels := next(filter(None, counts.values()), None)):
+        return None
+    level = max(sorted(levels), key=lambda level: levels[level])
+    if len(levels) > 1:
+        logs[0].note(
+            f"Places are kept for level {level:g} of the station, which has {levels[level] / levels.total():.0%} "
+            f"of those logged. Rows from the other levels have no place."
+        )
+    logs[0].facts["landmarks"] = _landmarks(logs, level)
+    return level
+
+
+def _landmarks(logs: list[LogFile], level: float) -> list[dict[str, Any]]:
+    """The areas with the most talk, each at the mean place of its messages."""
+    sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(3))
+    for own_level, area, *totals in (entry for log in logs for entry in log.facts.get("areas", ())):
+        if own_level == level and area != "Space":
+            sums[area] += totals
+    marks: list[dict[str, Any]] = []
+    for area in sorted(sums, key=lambda area: (-sums[area][0], area)):
+        x, y = (sums[area][1:] / sums[area][0]).round(1).tolist()
+        if all(np.hypot(x - mark["x"], y - mark["y"]) >= _LANDMARKS_APART for mark in marks):
+            marks.append({"name": area, "x": x, "y": y})
+    return marks[:_MOST_LANDMARKS]
+
+
+def on_level(rows: pa.Table, level: float | None) -> pa.Table:
+    if "level" not in rows.column_names:
+        return rows
+    elsewhere = pc.not_equal(rows["level"], pa.scalar(level, pa.float64())).fill_null(False)
+    return matching.with_columns(rows, **{axis: pc.if_else(elsewhere, None, rows[axis]) for axis in "xy"})
