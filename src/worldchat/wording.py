@@ -11,6 +11,10 @@ def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'s' * (round(number) != 1)}"
 
 
+def short(text: str, length: int = 40) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
 def printable(text: str, keep: str = "") -> str:
     """Spells out the characters with which a player could steer a terminal or forge a line."""
     return "".join(c.encode("unicode_escape").decode() if _steers(c) and c not in keep else c for c in text)

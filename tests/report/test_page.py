@@ -3,21 +3,24 @@
 import csv
 import html
 import json
-import re
 import shutil
-from dataclasses import replace
 
+import pandas as pd
 import pytest
+import yaml
 from support import snakemake
+from support.pages import crawl, text_of
 
 from worldchat.config.settings import Settings
-from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
+from worldchat.explorer.app import create_app
+from worldchat.history.logbook import Logbook
+from worldchat.history.overview import History
 from worldchat.report.page.assemble import SECTIONS, render_page
 from worldchat.report.page.privacy import privacy_for
 from worldchat.report.page.run import Run
-from worldchat.results.documents import write_status
+from worldchat.results.documents import read_document, write_document, write_status
 from worldchat.results.folder import Results
 from worldchat.results.tables import read_table, table_of, write_table
 from worldchat.simulation.world import simulate
@@ -73,20 +76,10 @@ def results(tmp_path_factory):
 def run(results, tmp_path):
     """A copy of the finished run, to change and render again."""
     copy = shutil.copytree(results, tmp_path / "results")
-    corpus = Messages.load(copy / "corpus" / "messages"), Events.load(copy / "corpus" / "events")
-    return Run(
-        Results(copy), Settings.model_validate(CONFIG), [section.task for section in SECTIONS], *corpus, None
+    book = Logbook(
+        Results(copy), Settings.model_validate(CONFIG), Messages.load(Results(copy).message_arrays)
     )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if program is None:
-        pytest.skip("Chromium is absent")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
+    return Run(History(book), [section.task for section in SECTIONS])
 
 
 @pytest.fixture(scope="module")
@@ -99,10 +92,6 @@ def page(browser, results):
     page.goto(address)
     yield page
     assert faults == []
-
-
-def text_of(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup.partition("<body>")[2])).split())
 
 
 def test_hostile_names_stay_text(page):
@@ -137,8 +126,84 @@ def test_the_directory_is_searchable(page, results):
     page.fill(".directory input", role.upper())
     shown = page.locator(".directory tbody tr:visible td.find").all_inner_texts()
     assert shown == [role] * min(10, sum(row["role"] == role for row in listings))
+    page.fill(".directory input", "trader")
+    traders = [row["role"] for row in listings if row["role"] in ("seller", "buyer")]
+    assert traders and page.locator(".directory tbody tr:visible td.find").all_inner_texts() == traders[:10]
     page.fill(".directory input", "nobody at all")
     assert page.inner_text(".directory output") == "0 found."
+
+
+def test_a_long_list_is_paged(page):
+    names = page.locator(".friends tbody th").all_text_contents()
+    page.locator(".friends").get_by_role("button", name="Next").click()
+    assert len(names) > 10 and page.locator(".friends tbody th:visible").all_text_contents() == names[10:20]
+
+
+def test_the_first_screen_names_what_happened_and_whole_cards_are_links(page, results):
+    page.evaluate("scrollTo(0, 0)")
+    chat = pd.read_parquet(results / "normalised/chat.parquet")
+    for shown in (page.locator(".headline").last, page.locator(".people")):
+        box = shown.bounding_box()
+        assert box["y"] + box["height"] < 900 and shown.locator("b").count()
+    assert chat.speaker.value_counts().index[0][:40] in page.inner_text(".people dd")
+    page.locator(".card.roles").click(position={"x": 5, "y": 100})
+    assert page.evaluate("location.hash") == "#roles"
+
+
+def test_a_hit_says_what_was_logged_there(page):
+    hits = page.locator("#detection .hit summary").all_text_contents()
+    positive = [hit for hit in hits if not hit.strip().startswith("no event")]
+    assert positive and all("Logged: Kill (" in hit for hit in positive)
+    assert all("Nothing was logged there" in hit for hit in hits if hit not in positive)
+
+
+def test_on_a_phone_a_tapped_region_s_words_and_the_heat_map_are_on_the_screen(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.locator(".regions li").last.click()
+    box = page.locator(".pointed").bounding_box()
+    assert box["y"] >= 0 and box["y"] + box["height"] <= 740
+    cells = page.locator(".heat td:visible").evaluate_all(
+        "cells => cells.map(cell => [cell.scrollWidth - cell.clientWidth, cell.getBoundingClientRect().right])"
+    )
+    assert cells and all(overflow <= 0 and right <= 360 for overflow, right in cells)
+    page.set_viewport_size({"width": 1200, "height": 900})
+
+
+def test_the_explorer_shows_every_kind_of_page_of_a_whole_run(results):
+    app = create_app(Settings.model_validate(CONFIG | {"results": str(results)}))
+    pages = crawl(app.test_client())
+    assert {"/", "/chat", "/events", "/messages", "/players", "/map", "/models"} == {
+        kind[0] for kind in pages
+    }
+    assert not any("<img" in page or "<b id" in page for page in pages.values())
+
+
+def test_the_card_and_the_table_give_one_figure_for_the_message_count(run):
+    rows = [row | {"auc": 0.452} for row in run.results.rows("detection")]
+    write_table(run.results.table_file("detection"), table_of(rows, list(rows[0])))
+    card, _, section = render_page(Run(run.history, ["detection"])).partition('<section id="happened"')
+    assert "45 (55 reversed)" in text_of(card) and "0.548 reversed" in text_of("<body>" + section)
+
+
+def test_the_roles_card_gives_the_accuracy_through_found_conversations(run):
+    figures = {
+        "accuracy": 1.0,
+        "accuracy_found_best": 0.948,
+        "conversations": 9,
+        "note": "",
+        "method": "joint",
+    }
+    row = {"task": "role", "model": "best", "side": "test"} | figures
+    write_table(run.results.table_file("labelling"), table_of([row], list(row)))
+    write_document(run.results.role_standing, read_document(run.results.role_standing) | {"validated": True})
+    card = text_of(render_page(Run(run.history, ["roles"])).partition('<section id="happened"')[0])
+    assert "right in 94.8% of test cases" in card and "100" not in card.partition("What do players do")[2]
+
+
+def test_the_settings_to_reproduce_it_are_a_config(page):
+    command, settings = page.locator("#manifest pre").all_text_contents()
+    assert command.startswith("worldchat run report --config my.yaml")
+    assert Settings.model_validate(yaml.safe_load(settings)) == Settings.model_validate(CONFIG)
 
 
 def test_a_phone_needs_no_sideways_scrolling(page):
@@ -173,9 +238,7 @@ def test_each_verdict_is_put_plainly_at_the_top(run, verdict, said):
     table = run.results.table_file("detection")
     rows = run.results.rows("detection")
     write_table(table, table_of([row | {"verdict": verdict} for row in rows], list(rows[0])))
-    top = text_of(
-        render_page(replace(run, tasks=["ingest", "detection"])).partition('<section id="ingest"')[0]
-    )
+    top = text_of(render_page(Run(run.history, ["detection"])).partition('<section id="happened"')[0])
     assert said in top and ("Yes," in top) == verdict.startswith("better")
 
 
@@ -183,7 +246,7 @@ def test_without_quotes_no_name_or_message_is_anywhere_in_the_file(run):
     write_status(run.results.status_file("forensics"), reason="Oldvexy is in /home/kimberly/a.log.")
     words = Words.load(run.results.words("words"))
     privacy = privacy_for(run.settings, run.messages, words, run.results.chat, run.results.events)
-    quoting, shareable = render_page(run), render_page(replace(run, privacy=privacy))
+    quoting, shareable = render_page(run), render_page(Run(run.history, run.tasks, privacy))
 
     names = [*run.messages.speakers, "Oldvexy", "kimberly", "onerror"]
     assert [name for name in names if name.lower() in html.unescape(shareable).lower()] == []

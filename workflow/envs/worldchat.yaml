@@ -16,6 +16,8 @@ dependencies:
       - pyyaml==6.0.5
       - jinja2==3.1.6
       - markupsafe==3.0.4
+      - flask==3.1.3
+      - duckdb==2.0.1
       - threadpoolctl==3.8.0
       - chardet==7.8.0
       - xopen==2.1.0

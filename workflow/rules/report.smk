@@ -35,7 +35,7 @@ TARGETS["event_profiles"] = [*rules.event_profiles.output]
 
 rule page:
     input:
-        ticket=ticket("report", settings=SETTINGS, tasks=[*TARGETS, "manifest"]),
+        ticket=ticket("report", settings=SETTINGS, tasks=[*TARGETS]),
         tasks=list(dict.fromkeys(file for files in TARGETS.values() for file in files)),
         further=[MANIFEST, SOURCES, SPLIT, FOUND, *rules.learn_roles.output, *rules.write_sheet.output],
         evaluations=evaluations("detection") + evaluations("forensics"),

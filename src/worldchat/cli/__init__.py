@@ -11,7 +11,7 @@ from worldchat.errors import WorldchatError
 from worldchat.planning.ending import ERROR_MARK
 from worldchat.stages import tuning
 
-COMMANDS = ("init", "run", "apply", "search", "example")
+COMMANDS = ("init", "run", "apply", "search", "explore", "digest", "example")
 _EPILOG = """example:
   worldchat init logs/ && worldchat run
 

@@ -132,6 +132,14 @@ class Results:
         return self.root / "players/notes.json"
 
     @property
+    def sessions(self) -> Path:
+        return self.root / "players/sessions.parquet"
+
+    @property
+    def player_lines(self) -> Path:
+        return self.root / "players/lines.parquet"
+
+    @property
     def map_about(self) -> Path:
         return self.root / "map/about.json"
 
@@ -181,6 +189,11 @@ class Results:
         """A task's `summary`, and the `reason` why it had nothing to work on. None if it has not run."""
         path = self.status_file(task)
         return read_document(path) if path.exists() else None
+
+    def state(self) -> tuple[tuple[str, int], ...]:
+        """Differs after any job that changed what can be read here, since each renames its files into place."""
+        folders = (self.chat.parent, self.message_arrays.parent, self.root / "tables", self.root / "status")
+        return tuple((folder.name, folder.stat().st_mtime_ns) for folder in folders if folder.exists())
 
     def is_current(self, path: Path) -> bool:
         """Whether this was made from the normalised logs that are here now, and not from earlier ones."""

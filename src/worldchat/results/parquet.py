@@ -28,7 +28,7 @@ def write_parquet_pieces(path: Path, schema: pa.Schema, tables: Iterable[pa.Tabl
 
 def open_parts(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
     """The file itself, or a folder's parts in the order of their names."""
-    for part in _parts(path):
+    for part in part_paths(path):
         with pq.ParquetFile(part, **options) as file:
             check_version(int((file.schema_arrow.metadata or {}).get(_VERSION_KEY, 1)), part)
             yield file
@@ -50,11 +50,11 @@ def read_batches(path: Path, columns: Sequence[str] | None = None, rows: int = 1
 
 def share_of(path: Path, number: int, shares: int) -> list[Path]:
     """One of so many runs of a folder's parts. They may be empty."""
-    parts = _parts(path)
+    parts = part_paths(path)
     return parts[len(parts) * number // shares : len(parts) * (number + 1) // shares]
 
 
-def _parts(path: Path) -> list[Path]:
+def part_paths(path: Path) -> list[Path]:
     return sorted(path.glob("[!._]*.parquet")) if path.is_dir() else [path]
 
 

@@ -16,7 +16,7 @@ from lemminflect import getAllLemmas
 from worldchat.config.settings import Settings
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.logs.names import slips_of
+from worldchat.logs.names import other_names, slips_of
 from worldchat.results.parquet import read_parts
 
 HIDDEN = "[hidden]"
@@ -32,8 +32,8 @@ _COMMON_PIECES = {"a", "the", "and", "for", "not", "you", "are", "was", "with", 
 
 
 def privacy_for(settings: Settings, messages: Messages, words: Words, chat: Path, events: Path) -> "Privacy":
-    """Hides everyone who spoke, was spoken to, took part in an event or is named in the settings."""
-    names = {*messages.speakers, *settings.input.ignore_speakers}
+    """Hides all names of everyone who spoke, was spoken to, took part in an event or is in the settings."""
+    names = {*messages.speakers, *other_names(chat.parent), *settings.input.ignore_speakers}
     names.update(name for alias in settings.input.aliases for name in (alias.name, *alias.also))
     for part in read_parts(chat, ["recipient"]):
         names.update(pc.unique(part["recipient"]).drop_null().to_pylist())

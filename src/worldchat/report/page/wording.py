@@ -7,11 +7,11 @@ from itertools import pairwise
 from markupsafe import Markup
 
 from worldchat.corpus.tokenisers import TOKENISERS
+from worldchat.report.prose import lasting, readable, reason, sentence
 from worldchat.times import spell, to_text
-from worldchat.wording import counted
+from worldchat.wording import counted, short
 
 _DASH = Markup("–")
-_LONGEST_QUOTE = 300
 
 
 def count(value: float | None, noun: str = "") -> Markup:
@@ -42,13 +42,11 @@ def moment(time: int, length: int = 19, *, timezone: str) -> Markup:
     return Markup(to_text(time, timezone)[:length])
 
 
-def short(text: str, length: int = 40) -> str:
-    return text if len(text) <= length else text[:length] + "…"
-
-
 def marked(text: str, terms: Collection[str]) -> list[tuple[str, bool]]:
     """A message in pieces, each with whether it is part of a term: a word, or two with a space between."""
-    pieces = re.split(r"(\s+)", short(text, _LONGEST_QUOTE))
+    if not terms:
+        return [(text, False)]
+    pieces = re.split(r"(\s+)", text)
     hits = set()
     for split in TOKENISERS.values():
         said = [(number, word) for number, piece in enumerate(pieces) for word in split(piece)]
@@ -59,4 +57,12 @@ def marked(text: str, terms: Collection[str]) -> list[tuple[str, bool]]:
     return [(piece, number in hits) for number, piece in enumerate(pieces)]
 
 
-FILTERS = {function.__name__: function for function in (count, decimal, percent, plain, span, short, marked)}
+def found(text: str, searched: Collection[str]) -> list[tuple[str, bool]]:
+    """The same for a search, whose terms may be any part of the text."""
+    longest_first = sorted(searched, key=len, reverse=True)
+    pieces = re.split(f"({'|'.join(map(re.escape, longest_first))})", text, flags=re.IGNORECASE)
+    return [(piece, bool(number % 2)) for number, piece in enumerate(pieces)]
+
+
+_FILTERS = (count, decimal, percent, plain, span, short, marked, found, lasting, readable, reason, sentence)
+FILTERS = {function.__name__: function for function in _FILTERS}

@@ -1,5 +1,7 @@
 """When and to whom each type of event happens, the words around it, and the stories of the largest."""
 
+import numpy as np
+
 from worldchat.report.page.run import Row, Run, grouped
 from worldchat.times import seconds
 
@@ -29,7 +31,11 @@ def event_profiles(run: Run) -> Row:
             speakers: {side: _readable(words.get((kind, speakers, side), [])) for side in ("before", "after")}
             for speakers in ("participants", "others")
         }
-    return {"types": types, "all_types": len(run.events.types), "window": seconds(run.settings.report.window)}
+    return {
+        "types": types,
+        "all_types": len(np.unique(run.events.type)),
+        "window": seconds(run.settings.report.window),
+    }
 
 
 def _readable(words: list[Row]) -> list[Row]:
@@ -53,5 +59,6 @@ def stories(run: Run) -> Row:
         )
     return {
         "stories": stories,
+        "untold": run.book.rows("untold"),
         "quality": run.results.rows("story_quality") if run.settings.simulated else [],
     }

@@ -1,19 +1,19 @@
 """The logs: what was read, skipped and rejected, a timeline with the split, and the sizes of parties."""
 
+from dataclasses import replace
+
 import numpy as np
 from markupsafe import Markup
 
 from worldchat.corpus.split import Split
 from worldchat.report.page.run import Row, Run
 from worldchat.results.documents import read_document
-from worldchat.times import MICROSECONDS, seconds
 
 _COUNTS = "records messages events empty skipped duplicates rejected"
 _MOST_FILES = 50
 _MOST_REMARKS = 8
 _MOST_BARS = 120
 _LARGEST_PARTY = 12
-_BAR_LENGTHS = ["1s", "10s", "1min", "5min", "20min", "1h", "3h", "6h", "12h", "1d", "2d", "7d", "30d"]
 
 
 def logs(run: Run) -> Row:
@@ -48,11 +48,8 @@ def _timeline(run: Run, split: Split) -> Row:
     start, end = int(time[len(time) // 200]), int(time[-1 - len(time) // 200])
     if last - first <= 3 * (end - start):
         start, end = first, last
-    needed = (end - start) / MICROSECONDS / _MOST_BARS
-    length = next((s for s in map(seconds, _BAR_LENGTHS) if s >= needed), (needed // 86400 + 1) * 86400)
-    step = int(length * MICROSECONDS)
-    edges = np.arange(start // step, end // step + 2) * step
-    middles = edges[:-1] + step // 2
+    edges, length = replace(run.book.whole, start=start, end=end + 1).bars(_MOST_BARS)
+    middles = (edges[:-1] + edges[1:]) // 2
     sides = np.full(len(middles), "train")
     for fold in split.folds[:1]:
         sides[middles >= fold.train_until] = "gap"

@@ -29,6 +29,7 @@ def reproduce(run: Run) -> Row:
     text = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False, default_flow_style=None, width=110)
     return {
         "settings": escape(text[:_MOST_CHARACTERS]),
+        "hidden": HIDDEN in text,
         "cut": len(text) > _MOST_CHARACTERS,
         "inputs": manifest["inputs"][:_MOST_FILES],
         "all_inputs": len(manifest["inputs"]),

@@ -21,12 +21,12 @@ for (const atlas of document.querySelectorAll(".atlas")) {
     const entry = atlas.querySelector(`li[data-region="${region}"]`);
     caption.hidden = !entry;
     if (entry) caption.replaceChildren(...entry.cloneNode(true).childNodes);
-    // The words keep to the half of the map that the pointer is not in.
-    const box = atlas.querySelector("svg").getBoundingClientRect();
-    caption.classList.toggle("low", event.clientY < box.top + box.height / 2);
+    // The words keep to the half of the screen that the pointer is not in.
+    caption.classList.toggle("low", !(event.clientY > innerHeight / 2));
   };
   for (const name of ["pointerover", "click", "focusin"]) atlas.addEventListener(name, point);
   atlas.addEventListener("mouseleave", point);
+  new IntersectionObserver(([seen]) => seen.isIntersecting || point({ target: atlas })).observe(atlas);
   atlas.querySelector("input")?.addEventListener("change", (event) => {
     atlas.querySelector(".circles").style.display = event.target.checked ? "" : "none";
   });
@@ -37,17 +37,22 @@ for (const finder of document.querySelectorAll(".finder")) {
   const input = finder.querySelector("input");
   const rows = [...finder.querySelectorAll("tbody tr")];
   const texts = rows.map((row) =>
-    [...row.querySelectorAll(".find")].map((cell) => cell.textContent.toLowerCase()).join(" "),
+    [...row.querySelectorAll(".find")].map((cell) => `${cell.textContent} ${cell.dataset.also ?? ""}`).join(" ").toLowerCase(),
   );
-  const filter = () => {
+  const [previous, next] = finder.querySelectorAll(".pager button");
+  let first = 0;
+  const show = (from) => {
+    first = from;
     const words = input.value.toLowerCase().split(/\s+/);
-    let found = 0;
-    rows.forEach((row, number) => {
-      row.hidden = !words.every((word) => texts[number].includes(word)) || ++found > most;
-    });
+    const found = rows.filter((row, number) => words.every((word) => texts[number].includes(word)));
+    const shown = found.slice(first, first + most);
+    for (const row of rows) row.hidden = !shown.includes(row);
+    previous.disabled = first === 0;
+    next.disabled = first + most >= found.length;
     finder.querySelector("output").textContent =
-      found > most ? `The first ${most} of ${found}. Type to narrow them.` : `${found} found.`;
+      found.length > most ? `${first + 1} to ${first + shown.length} of ${found.length}` : `${found.length} found.`;
   };
-  input.addEventListener("input", filter);
-  filter();
+  input.addEventListener("input", () => show(0));
+  for (const button of [previous, next]) button.addEventListener("click", () => show(first + most * button.value));
+  show(0);
 }

@@ -1,0 +1,63 @@
+"""Browse the results in a local web app.
+
+It leads from any day, player, incident or event to the chat behind it. Only `ingest` must have run.
+It only reads, and only this machine can reach it. Ctrl-C stops it.
+"""
+
+import argparse
+import logging
+import socket
+import threading
+import webbrowser
+
+from worldchat.cli.options import add_config_option, load_settings, open_results
+from worldchat.errors import WorldchatError
+
+EXAMPLE = """
+worldchat explore
+worldchat explore --config my.yaml --port 9000 --no-browser
+"""
+_LOOPBACK = "127.0.0.1"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config_option(parser)
+    parser.add_argument(
+        "--port", type=_port, default=8470, metavar="N", help="0 takes any free one (default: 8470)"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from werkzeug.serving import make_server
+
+    from worldchat.explorer.app import create_app
+
+    settings = load_settings(arguments.config)
+    open_results(settings, "tables")
+    app = create_app(settings)
+    try:
+        listener = socket.create_server((_LOOPBACK, arguments.port))
+    except OSError:
+        raise WorldchatError(
+            f"Port {arguments.port} is taken or not allowed. Choose another with --port."
+        ) from None
+    # Its log of requests would print every name and search.
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    port = listener.getsockname()[1]
+    server, address = (
+        make_server(_LOOPBACK, port, app, threaded=True, fd=listener.fileno()),
+        f"http://{_LOOPBACK}:{port}/",
+    )
+    print(f"The explorer is at {address} (Ctrl-C stops it)", flush=True)
+    if not arguments.no_browser:
+        # A browser in the terminal would not return.
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    server.serve_forever()
+    return 0
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"should be a number from 0 to 65535 (it is {text!r})")
+    return int(text)

@@ -1,0 +1,124 @@
+"""From what a page shows to its address, and from a request back to what it asks for."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from flask import g, request, url_for
+from markupsafe import Markup, escape
+from werkzeug.exceptions import NotFound
+from werkzeug.routing import BaseConverter
+
+from worldchat.errors import WorldchatError
+from worldchat.history.periods import Period
+from worldchat.wording import short
+
+_SUGGESTED = 8
+_KEPT = {"from", "to", "q", "player", "world", "region", "type", "role", "order", "only"}
+_KEPT |= {"task", "activity", "model", "setting"}
+# A browser would take these for steps through folders, even when they are escaped.
+_DOTS = {".": "~.", "..": "~.."}
+
+
+class AnyText(BaseConverter):
+    """A name or an id, whatever characters it has."""
+
+    regex = r"[\s\S]+"
+    part_isolating = False
+
+    def to_url(self, value: str) -> str:
+        return quote(_DOTS.get(value, value), safe="")
+
+    def to_python(self, value: str) -> str:
+        return value[1:] if value in _DOTS.values() else value
+
+
+class Unknown(NotFound):
+    """`instead` has the addresses of what may have been meant."""
+
+    def __init__(self, description: str, instead: Mapping[str, Markup]) -> None:
+        super().__init__(description)
+        self.instead = instead
+
+
+def address(view: str, period: Period | None = None, on: int | None = None, **values: Any) -> Markup:
+    """`on` is a moment, and stands for its day. What is empty is left out."""
+    whole = g.site.book.whole
+    period = period if on is None else whole.days(on, on)
+    if period is not None and period is not whole:
+        values["from"], values["to"] = period.texts
+    if view == "message":
+        values["_anchor"] = "here"
+    return escape(url_for(view, **{key: value for key, value in values.items() if value not in (None, "")}))
+
+
+def changed(**values: Any) -> Markup:
+    """This page's address with other values, and from its first page unless `page` is one of them."""
+    kept: dict[str, Any] = {key: value for key, value in request.args.items() if key in _KEPT}
+    return address(request.endpoint or "happened", **kept | (request.view_args or {}) | values)
+
+
+def asked(key: str) -> str:
+    return request.args.get(key, "").strip()
+
+
+def asked_number(key: str, default: int) -> int:
+    typed = asked(key)
+    if typed and not (typed.isascii() and typed.isdecimal() and len(typed) < 10):
+        raise WorldchatError(f"`{key}` should be a whole number (it is {short(typed)!r}).")
+    return int(typed) if typed else default
+
+
+def asked_period() -> Period:
+    whole: Period = g.site.book.whole
+    return whole.typed(asked("from"), asked("to")) if asked("from") or asked("to") else whole
+
+
+def asked_player() -> str:
+    return player_named(request.args["player"], "player") if asked("player") else ""
+
+
+def asked_among(key: str, known: Sequence[str]) -> str:
+    """One of the known names in any letter case, or '' if none was asked for."""
+    return _among(request.args[key], key, key, {name: name for name in known}) if asked(key) else ""
+
+
+def player_named(typed: str, key: str) -> str:
+    """The player who has or had this name. `key` is where the address holds it."""
+    site = g.site
+    if typed in site.book.player_numbers:
+        return typed
+    known = site.other_names | {name: name for name in site.book.players}
+    masked = site.names.of(typed)
+    return masked if masked in site.book.player_numbers else _among(typed, key, "player", known)
+
+
+def _among(typed: str, key: str, noun: str, known: Mapping[str, str]) -> str:
+    if typed in known:
+        return known[typed]
+    folded, wanted = {name.casefold(): own for name, own in known.items() if name}, typed.strip().casefold()
+    if wanted in folded:
+        return folded[wanted]
+    near = [name for name in folded if wanted in name][:_SUGGESTED]
+    near = near or difflib.get_close_matches(wanted[:60], folded, _SUGGESTED)
+    offered = [folded[name] for name in near or (folded if len(folded) <= 2 * _SUGGESTED else ())]
+    instead = {name: changed(**{key: name}) for name in offered}
+    raise Unknown(f"These results have no {noun} “{short(typed, 80)}”.", instead)
+
+
+@dataclass(frozen=True)
+class Page:
+    """One page of a long list. A number past the end gives the last."""
+
+    number: int
+    pages: int
+    total: int
+    rows: slice
+
+    @classmethod
+    def asked(cls, total: int, size: int) -> "Page":
+        pages = max(-(-total // size), 1)
+        number = min(max(asked_number("page", 1), 1), pages)
+        return cls(number, pages, total, slice((number - 1) * size, min(number * size, total)))

@@ -1,0 +1,95 @@
+"""The chat: searched, and around one message."""
+
+from dataclasses import replace
+
+import numpy as np
+from flask import request
+
+from worldchat.errors import WorldchatError
+from worldchat.explorer.addresses import (
+    Page,
+    Unknown,
+    address,
+    asked,
+    asked_among,
+    asked_number,
+    asked_period,
+    asked_player,
+)
+from worldchat.explorer.site import Site, current, render, timeline
+from worldchat.history.logbook import Row
+from worldchat.history.periods import Period
+from worldchat.history.search import context, find_message, find_messages, terms_of
+from worldchat.wording import short
+
+_HITS = 50
+_READ_ON = 200
+_CONTEXT = 40
+_MOST_EVENTS = 100
+
+
+def search() -> str:
+    site, period = current(), asked_period()
+    words, player, world = asked("q"), asked_player(), asked_among("world", site.book.worlds)
+    rows = find_messages(site.book, period, words, player, world)
+    if (region := asked_number("region", -1)) >= 0:
+        if not site.map:
+            raise WorldchatError("There is no map, so there are no regions to search.")
+        rows = rows[site.regions[rows] == min(region, len(site.map["regions"]))]
+    # From a date one reads onward. Without one, the latest matters most.
+    order = asked("order") or ("oldest" if asked("from") else "newest")
+    narrowed = words or player or region >= 0
+    page = Page.asked(len(rows), _HITS if narrowed else _READ_ON)
+    entries = site.book.lines((rows if order == "oldest" else rows[::-1])[page.rows])
+    if entries and not narrowed:
+        shown = replace(period, start=entries[0]["time"], end=entries[-1]["time"] + 1)
+        entries = with_events(site, entries, shown, world or None)
+    return render(
+        "chat.html",
+        period=period,
+        words=words,
+        player=player,
+        world=world,
+        region=region if region >= 0 else None,
+        order=order,
+        searched=[term for term, _ in terms_of(words)],
+        entries=entries if order == "oldest" else entries[::-1],
+        page=page,
+        timeline=timeline(period, site.book.messages.time[rows]),
+    )
+
+
+def in_context(name: str) -> str:
+    site = current()
+    if (row := find_message(site.book, name, request.args.get("at", type=int))) is None:
+        raise Unknown(
+            f"These results have no message with the id “{short(name, 80)}”.", {"Chat": address("chat")}
+        )
+    lines = site.book.lines(context(site.book, row, _CONTEXT))
+    [message] = (line for line in lines if line["row"] == row)
+    period = replace(site.book.whole, start=lines[0]["time"], end=lines[-1]["time"] + 1)
+    return render(
+        "message.html",
+        message=message,
+        entries=with_events(site, lines, period, message["world"] or ""),
+        earlier=lines[0] if lines.index(message) == _CONTEXT else None,
+        later=lines[-1] if len(lines) - lines.index(message) > _CONTEXT else None,
+    )
+
+
+def with_events(
+    site: Site, lines: list[Row], period: Period, world: str | None, own: int | None = None
+) -> list[Row]:
+    """The lines in time order with the period's events between them: the most notable, and the happening `own`."""
+    happenings = site.history.happenings
+    rows = happenings.within(period)
+    kept = happenings.is_event[rows]
+    if world is not None:
+        kept &= happenings.all.world[rows] == (
+            site.book.worlds.index(world) if world in site.book.worlds else -1
+        )
+    rows = rows[kept]
+    rows = rows[np.lexsort((-happenings.score[rows], happenings.routine[rows]))[:_MOST_EVENTS]]
+    rows = np.union1d(rows, np.array([] if own is None else [own], np.int64))
+    events = [{"time": one.start, "happening": one} for one in happenings.describe(rows)]
+    return sorted([*events, *lines], key=lambda entry: entry["time"])

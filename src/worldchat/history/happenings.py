@@ -1,0 +1,283 @@
+"""Logged events, and the incidents and floods found in chat, ranked on one scale.
+
+A happening's score is the sum of three surprises, in bits: how few are of its kind, how few have as many
+players, and how few have as much talk around them.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from worldchat.corpus.encoding import encode_events
+from worldchat.corpus.messages import Messages
+from worldchat.history.logbook import Logbook, Row
+from worldchat.history.periods import Period
+from worldchat.logs.schema import EVENTS
+from worldchat.results.tables import rows_of
+from worldchat.times import microseconds
+
+COMING_AND_GOING = ("join", "leave", "reconnect")
+FLOOD, UNUSUAL = "flood", "unusual talk"
+TALK_WINDOW = microseconds("2min")
+_SAME_EPISODE = microseconds("5min")
+# The nth of one kind in a list loses this many times log2 n bits, so that one kind does not fill it.
+_REPEAT_COST = 2
+_CANDIDATES = 20_000
+# In these formats a kill lists the killer and then the victim. In others it lists a party.
+_KILLER_FIRST = {"minecraft", "source", "ss13", "coreprotect"}
+
+
+@dataclass(frozen=True)
+class Happening:
+    id: str
+    source: str
+    """event, incident or flood"""
+    type: str
+    start: int
+    end: int
+    players: Sequence[str]
+    world: str = ""
+    name: str = ""
+    place: tuple[float, float] | None = None
+    killer_first: bool = False
+    words: Sequence[str] = ()
+    """An incident's telling words."""
+    telling: Sequence[str] = ()
+    """The ids of an incident's telling messages."""
+    weak: bool = False
+    text: str = ""
+    """A flood's commonest line."""
+    messages: int = 0
+    """Those of an incident or a flood, and those around an event."""
+    alike: int = 0
+    """How many the logs hold of its type and name."""
+    also: Sequence["Happening"] = field(default=(), compare=False)
+    """The rest of its episode."""
+
+
+class Happenings:
+    """All of them in time order. The methods take and give positions in that order."""
+
+    def __init__(self, book: Logbook) -> None:
+        self._book = book
+        incidents = book.rows("incidents")
+        self._found = [_incident(row, book) for row in incidents] + [
+            _flood(row) for row in book.rows("floods")
+        ]
+        self._events = logged = book.query("SELECT * EXCLUDE (row) FROM events")
+        self._logged = len(logged)
+        found = [vars(one) | {"time": one.start, "participants": one.players} for one in self._found]
+        table = pa.concat_tables(
+            [logged, pa.Table.from_pylist(found, EVENTS).select(logged.column_names).cast(logged.schema)]
+        )
+        listed = encode_events(table, replace(book.messages, speakers=book.players, worlds=book.worlds))
+        self.all = listed[np.argsort(listed.time, kind="stable")]
+        self.is_event = self.all.row < self._logged
+        self._at = np.argsort(self.all.row)
+        found_at = self._at[self._logged :]
+        self.end = self.all.time.copy()
+        self.end[found_at] = [one.end for one in self._found]
+        self._longest = int((self.end - self.all.time).max(initial=0))
+        self.owner = np.repeat(np.arange(len(self.all)), self.all.party)
+        """For each of `all.participants`, the happening that it is in."""
+        routine = np.array([kind in COMING_AND_GOING for kind in self.all.types], bool)
+        self.routine = routine[self.all.type]
+        self._ranked = ~self.routine
+        self._ranked[found_at] = [not one.weak for one in self._found]
+        self._ids = {one.id: at for one, at in zip(self._found, found_at.tolist(), strict=True)}
+        guessed = [n for n, row in enumerate(incidents) if row.get("model") not in ("described", "unusual")]
+        self._guessed = set(found_at[guessed].tolist())
+        formats = {file["format"] for file in book.rows("ingest") if file["events"]}
+        self._killer_first = bool(formats) and formats <= _KILLER_FIRST
+        self._talk, own_talk = self._talk_around(book.messages)
+        kinds = self.all.type.astype(np.int64) * len(self.all.names) + self.all.name
+        _, kind, counts = np.unique(kinds, return_inverse=True, return_counts=True)
+        self._alike = counts[kind]
+        # What was found in chat is as rare as its rank: only so many of its kind are as strong.
+        as_rare = np.sqrt(self._alike * np.bincount(self.all.type)[self.all.type])
+        sizes = np.array([one.messages for one in self._found[len(incidents) :]])
+        as_rare[found_at] = [*(row["rank"] for row in incidents), *_at_least(sizes, sizes)]
+        self.score = self._scores(as_rare, own_talk)
+
+    def within(self, period: Period, world: str = "", player: str = "", kind: str = "") -> np.ndarray:
+        """Those that overlap the period, and have this world, player and type."""
+        span = replace(period, start=period.start - self._longest).rows(self.all.time)
+        kept = self.end[span] >= period.start
+        if world:
+            kept &= self.all.world[span] == self._book.worlds.index(world)
+        if kind:
+            kept &= self.all.type[span] == self.all.types.index(kind)
+        rows = span.start + np.flatnonzero(kept)
+        if player:
+            own = self.owner[self.all.participants == self._book.player_numbers[player]]
+            rows = own[np.isin(own, rows, kind="table")]
+        return rows
+
+    def top(self, among: np.ndarray, count: int, skip: int = 0) -> list[Happening]:
+        """The most notable after the first `skip`, each with the lesser ones of its episode."""
+        among = among[self._ranked[among]]
+        if len(among) > _CANDIDATES:
+            among = np.sort(among[np.argpartition(-self.score[among], _CANDIDATES)[:_CANDIDATES]])
+        scores, types = self.score[among], self.all.type[among]
+        listed, told = np.ones(len(self.all.types)), np.zeros(len(self.all), bool)
+        episodes: list[list[int]] = []
+        while len(episodes) < skip + count and not told[among].all():
+            best = int(
+                among[np.where(told[among], -np.inf, scores - _REPEAT_COST * np.log2(listed)[types]).argmax()]
+            )
+            rest = [at for at in self.episode(best) if not told[at]]
+            episode = [best, *rest]
+            if best in self._guessed:
+                # A model's guess at an event gives way to the event itself.
+                episode.sort(key=lambda at: not self.is_event[at])
+            told[episode] = True
+            listed[self.all.type[episode[0]]] += 1
+            episodes.append(episode)
+        episodes = episodes[skip:]
+        described = iter(self.describe([at for episode in episodes for at in episode]))
+        return [replace(next(described), also=[next(described) for _ in own[1:]]) for own in episodes]
+
+    def episode(self, at: int) -> list[int]:
+        """The others within minutes in its world that share a player with it, the most notable first."""
+        start, end = int(self.all.time[at]) - _SAME_EPISODE, int(self.end[at]) + _SAME_EPISODE
+        near = self.within(replace(self._book.whole, start=start, end=end + 1))
+        near = near[self._ranked[near] & (self.all.world[near] == self.all.world[at]) & (near != at)]
+        others, players = self.all[near], self.all[np.array([at])].participants
+        if len(players):
+            related = np.unique(np.repeat(near, others.party)[np.isin(others.participants, players)])
+        else:
+            related = near[others.party == 0]
+        return list(related[np.argsort(-self.score[related], kind="stable")].tolist())
+
+    def find(self, wanted: str) -> int | None:
+        if wanted in self._ids:
+            return self._ids[wanted]
+        row = pc.index(self._events["id"], wanted).as_py()
+        return int(self._at[row]) if row >= 0 else None
+
+    def incidents(self, activity: str) -> list[Happening]:
+        """One activity's, in the order of their ranks."""
+        return [one for one in self._found if one.source == "incident" and one.type == _type_of(activity)]
+
+    def counts(self, among: np.ndarray) -> list[tuple[str, int]]:
+        """How many there are of each type, the commonest first, without weak matches."""
+        counted = np.bincount(self.all.type[among[(self._ranked | self.routine)[among]]]).tolist()
+        return Counter({kind: n for kind, n in zip(self.all.types, counted, strict=False) if n}).most_common()
+
+    def describe(self, positions: Sequence[int] | np.ndarray) -> list[Happening]:
+        rows = self.all.row[np.asarray(positions, np.int64)].tolist()
+        return [
+            self._event(rows_of(self._events.slice(row, 1))[0], at)
+            if row < self._logged
+            else self._found[row - self._logged]
+            for at, row in zip(positions, rows, strict=True)
+        ]
+
+    def _event(self, event: Row, at: int) -> Happening:
+        return Happening(
+            event["id"],
+            "event",
+            event["type"] or "",
+            event["time"],
+            event["time"],
+            list(dict.fromkeys(filter(None, event["participants"] or ()))),
+            event["world"] or "",
+            event["name"] or "",
+            _place(event),
+            self._killer_first and event["type"] == "kill",
+            messages=int(self._talk[at]),
+            alike=int(self._alike[at]),
+        )
+
+    def _talk_around(self, messages: Messages) -> tuple[np.ndarray, np.ndarray]:
+        """The messages around each one: all those of its world, and those of its own players."""
+        talk, own = np.zeros(len(self.all), np.int64), np.zeros(len(self.owner), np.int64)
+        for stretch in messages.stretches():
+            time = messages.time[stretch]
+            first = np.searchsorted(time, self.all.time - TALK_WINDOW)
+            last = np.searchsorted(time, self.end + TALK_WINDOW, "right")
+            near = np.flatnonzero(first < last)
+            talk[near] += _count(messages.world[stretch], self.all.world[near], first[near], last[near])
+            seats = np.flatnonzero((first < last)[self.owner])
+            near = self.owner[seats]
+            own[seats] += _count(
+                messages.speaker[stretch], self.all.participants[seats], first[near], last[near]
+            )
+        return talk, np.bincount(self.owner, own, len(self.all))
+
+    def _scores(self, as_rare: np.ndarray, own_talk: np.ndarray) -> np.ndarray:
+        total = max(int(self._ranked.sum()), 1)
+
+        def surprise(values: np.ndarray) -> np.ndarray:
+            return np.log2(total / _at_least(values, values[self._ranked]).clip(1))
+
+        talk = (surprise(self._talk) + surprise(own_talk)) / 2
+        return np.log2(total / as_rare) + surprise(self.all.party) + talk
+
+
+def _at_least(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+    return len(among) - np.searchsorted(np.sort(among), values)
+
+
+def _count(codes: np.ndarray, wanted: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """How often each wanted code occurs in codes[first:last]."""
+    order, step = np.argsort(codes, kind="stable"), len(codes) + 1
+    keys, base = codes[order].astype(np.int64) * step + order, wanted.astype(np.int64) * step
+    return np.searchsorted(keys, base + last) - np.searchsorted(keys, base + first)
+
+
+def _type_of(activity: str) -> str:
+    return UNUSUAL if activity == "unusual" else f"talk like {activity}"
+
+
+def _incident(row: Row, book: Logbook) -> Happening:
+    return Happening(
+        _id("incident", row["activity"], row["start"], row["world"] or "", row["x"], row["y"]),
+        "incident",
+        _type_of(row["activity"]),
+        row["start"],
+        row["end"],
+        _names(row["players"] or "", book),
+        row["world"] or "",
+        place=_place(row),
+        words=_items(row["words"]),
+        telling=_items(row.get("lines")),
+        weak=row.get("match") == "weak",
+        messages=row.get("messages") or 0,
+    )
+
+
+def _flood(row: Row) -> Happening:
+    address = _id(FLOOD, row["player"], row["start"], row["world"] or "")
+    about = {"world": row["world"] or "", "text": row["text"], "messages": row["messages"]}
+    return Happening(address, "flood", FLOOD, row["start"], row["end"], [row["player"]], **about)
+
+
+def _id(source: str, *facts: object) -> str:
+    """From what it is and not from its rank, so that its address outlives the next night's run."""
+    return f"{source}-{hashlib.sha256(repr(facts).encode()).hexdigest()[:10]}"
+
+
+def _items(joined: str | None) -> list[str]:
+    return [item for item in (joined or "").split("|") if item]
+
+
+def _names(joined: str, book: Logbook) -> list[str]:
+    """A name may itself hold the | that joins them."""
+    pieces, names = joined.split("|"), []
+    while pieces:
+        lengths = (n for n in range(len(pieces), 0, -1) if "|".join(pieces[:n]) in book.player_numbers)
+        length = next(lengths, 0)
+        names += ["|".join(pieces[:length])] if length else []
+        pieces = pieces[max(length, 1) :]
+    return list(filter(None, names))
+
+
+def _place(row: Row) -> tuple[float, float] | None:
+    known = row["x"] is not None and row["y"] is not None and np.isfinite(row["x"] + row["y"])
+    return (row["x"], row["y"]) if known else None

@@ -1,0 +1,146 @@
+"""Happenings and people in plain words, the same on a page, in Markdown and on the terminal."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from worldchat.history.happenings import UNUSUAL, Happening
+from worldchat.history.overview import History
+from worldchat.history.people import role_leaders
+from worldchat.times import MICROSECONDS, to_text
+from worldchat.wording import counted
+
+_NAMED = 3
+# {who} is all the players, {first} and {rest} the same in two parts, and {name} what the event is called.
+_SENTENCES = {
+    "advancement": "{who} earned {name}",
+    "ban": "{first} was banned",
+    "crash": "The server crashed",
+    "death": "{first} died",
+    "fight": "{who} fought",
+    "join": "{who} joined",
+    "kick": "{first} was kicked",
+    "lag": "The server lagged",
+    "leave": "{who} left",
+    "reconnect": "{who} reconnected",
+}
+_CLASSES = {"<number>": "(any number)", "<link>": "(any link)"}
+_ROLES = {"leader": "Leads most", "teacher": "Teaches most", "seller": "Trades most"}
+
+
+class Piece(NamedTuple):
+    text: str
+    is_player: bool = False
+
+
+class Standout(NamedTuple):
+    title: str
+    player: str
+    detail: str
+    guessed: bool = False
+    """Whether it rests on guessed roles."""
+
+
+def sentence(one: Happening, named: bool = True) -> list[Piece]:
+    """What happened, with who did it. Unless `named`, the players are only counted."""
+    form = _form(one)
+    name = one.name if named and not (one.killer_first and one.name == "player") else ""
+    if one.type == "death" and name == "player":
+        name = "at a player's hand"
+    parts = {"who": one.players, "first": one.players[:1], "second": one.players[1:2]}
+    parts["rest"] = one.players[2 if "{second}" in form else 1 :]
+    if one.players and not any(f"{{{part}}}" in form for part in parts):
+        form += " with {who}"
+    elif "{first}" in form and parts["rest"]:
+        form += ", with {rest}"
+    if name and "{name}" not in form:
+        form = form.replace("{type}", "{type} ({name})") if "{type}" in form else form + " ({name})"
+    values = {key: _who(players, named) for key, players in parts.items()}
+    kind = one.type[:1].upper() + one.type[1:] or "An event"
+    values |= {"type": [Piece(kind)], "name": [Piece(name or f"an {one.type}")]}
+    pieces = form.replace("}", "{").split("{")
+    return [
+        own for at, text in enumerate(pieces) if text for own in (values[text] if at % 2 else [Piece(text)])
+    ]
+
+
+def _form(one: Happening) -> str:
+    if one.source == "flood":
+        return f"{{first}} flooded the chat with {counted(one.messages, 'line')} in {lasting(one.end - one.start)}"
+    if one.source == "incident":
+        by = "among" if len(one.players) > 1 else "from"
+        return f"{{type}} {by} {{who}}" if one.players else "{type}"
+    if one.killer_first and len(one.players) > 1:
+        return "{first} killed {second}"
+    known = _SENTENCES.get(one.type, "{type}")
+    return known if one.players or "{" not in known else "{type}"
+
+
+def _who(players: Sequence[str], named: bool) -> list[Piece]:
+    if not named:
+        return [Piece(counted(len(players), "player"))]
+    names = [Piece(name, True) for name in (players if len(players) <= _NAMED + 1 else players[:_NAMED])]
+    if len(names) < len(players):
+        names.append(Piece(f"{len(players) - _NAMED} others"))
+    joints = [*[", "] * (len(names) - 2), " and "][: max(len(names) - 1, 0)]
+    return [
+        *names[:1],
+        *(own for joint, name in zip(joints, names[1:], strict=True) for own in (Piece(joint), name)),
+    ]
+
+
+def reason(one: Happening) -> str:
+    """What makes it notable, beyond its sentence."""
+    if one.source == "flood":
+        return "repeated lines"
+    if one.source == "incident":
+        found = (
+            "a weak match"
+            if one.weak
+            else "found in chat alone"
+            if one.type == UNUSUAL
+            else "judged by chat alone"
+        )
+        return f"{counted(one.messages, 'message')} in {lasting(one.end - one.start)}, {found}"
+    talk = f"{counted(one.messages, 'message')} within 2 min" if one.messages else "no chat within 2 min"
+    return f"{'the only one like it' if one.alike == 1 else f'one of {one.alike:,} like it'}, {talk}"
+
+
+def lasting(length: float) -> str:
+    """Microseconds, rounded as one would say them."""
+    seconds = length / MICROSECONDS
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+def readable(text: str) -> str:
+    """Spells out the tokens that stand for a class of words, which no player typed."""
+    for token, meaning in _CLASSES.items():
+        text = text.replace(token, meaning)
+    return text
+
+
+def standouts(history: History) -> list[Standout]:
+    """The players whom an admin would ask about first."""
+    book, people = history.book, history.people
+    everyone, found = people.attendance(book.whole), []
+    if everyone.messages.any():
+        most = everyone.messages.argmax()
+        found.append(Standout("Talks most", book.players[most], counted(everyone.messages[most], "message")))
+    if everyone.hours.any():
+        most = everyone.hours.argmax()
+        hours = lasting(everyone.hours[most] * 3600 * MICROSECONDS)
+        found.append(Standout("Plays most", book.players[most], hours + ", estimated" * people.estimated))
+    leaders = role_leaders(book, 1)
+    for role in [role for role in _ROLES if role in leaders] or [*leaders][: len(_ROLES)]:
+        first = leaders[role][0]
+        detail = counted(first["conversations"], "conversation")
+        found.append(Standout(_ROLES.get(role, f"Most often {role}"), first["player"], detail, guessed=True))
+    if floods := book.rows("floods"):
+        worst = max(floods, key=lambda flood: flood["messages"])
+        found.append(Standout("Longest flood", worst["player"], counted(worst["messages"], "line")))
+    found += [Standout("May be a bot", lead["player"], "a lead to check") for lead in book.rows("bots")[:1]]
+    for newest in people.rows(everyone, everyone.new[:1]):
+        since = to_text(newest["first_seen"], book.whole.timezone)[:10]
+        found.append(Standout("Newest", newest["player"], f"since {since}"))
+    return found
