@@ -150,6 +150,50 @@ def test_shapes_and_repeats_are_shown_without_secrets(tmp_path, capsys):
     assert not [secret for secret in ("hunter2", "192.0", "\x07") if secret in said]
 
 
+def test_the_offered_patterns_read_the_skipped_lines(tmp_path, capsys):
+    bodies = [
+        "<{0}> hi",
+        "[Shop] {0} paid {1} ${2}.5 (Net)",
+        "[Duel] {0} won",
+        "[Party] {0} >> word{2} more",
+        "Boss N{2} woke",
+    ]
+    log = [
+        f"[10:00:{n:02}] [Server thread/INFO]: {b.format(NAMES[n % 2], NAMES[~n % 2], n)}"
+        for n in range(12)
+        for b in bodies
+    ]
+    before = load_logs(init(tmp_path, {"2021-03-01-1.log": log}).input)
+    assert "e.g. [Duel] Mira won" in capsys.readouterr().out
+    config = tmp_path / "my.yaml"
+    config.write_text(config.read_text().replace("# patterns:", "patterns:").replace("#   - ", "  - "))
+    logs = load_logs(load_settings(config).input)
+    assert (len(before.events), len(logs.chat)) == (0, 24)
+    first = logs.events.select(["type", "participants"]).to_pylist()[:2]
+    assert first == [
+        {"type": "shop_paid_net", "participants": ["Mira", "Quill"]},
+        {"type": "duel_won", "participants": ["Mira"]},
+    ]
+
+
+@pytest.mark.parametrize(
+    "line", ["{} <Mira> hi: all", "[{}] [Guild] Mira: hi: all", "({}) Mira says hi: all"]
+)
+def test_a_pattern_is_offered_for_an_unknown_format(tmp_path, capsys, line):
+    write(
+        tmp_path,
+        {"logs/a.log": [*(line.format(at(n)) for n in range(9)), *(f"{at(n)} Mira fell" for n in range(4))]},
+    )
+    assert main(["init", "logs"]) == 1
+    offer = capsys.readouterr().err.partition("look like chat:\n")[2].rpartition("To give init")[0]
+    (tmp_path / "my.yaml").write_text(offer)
+    chat = load_logs(init(tmp_path, {}, "--force").input).chat
+    assert chat["text"].to_pylist() == ["hi: all"] * 9 and chat["speaker"][0].as_py() == "Mira"
+    config = tmp_path / "my.yaml"
+    config.write_text(config.read_text().replace("#   - ", "  - "))
+    assert len(load_logs(load_settings(config).input).events) == 4
+
+
 def test_a_config_is_replaced_only_when_asked_and_keeps_its_input_settings(tmp_path, capsys):
     write(tmp_path, {"logs/a [1] #2: b.log": [f"{at(n)} <Mira> hi" for n in range(5)]})
     assert main(["init", "logs"]) == 1

@@ -7,11 +7,12 @@ from typing import Any
 from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_events, encode_messages
 from worldchat.errors import WorldchatError
 from worldchat.logs.normalising import Normalised
-from worldchat.survey import findings
+from worldchat.logs.parse.detection import UNKNOWN
+from worldchat.logs.skipped import Shape
+from worldchat.survey import findings, patterns
 from worldchat.survey.choices import Choices, choose
-from worldchat.survey.config_text import config_text
+from worldchat.survey.config_text import config_text, inline
 from worldchat.survey.inputs import in_one_world, load, sort_inputs, unread_lines
-from worldchat.survey.shapes import unread_shapes
 
 _EXAMPLE = r"""For `2021-03-01 19:00:05 <Mira> hello`, for example:
 input:
@@ -40,12 +41,16 @@ def advise(paths: Sequence[str], given: dict[str, Any], results: str) -> Advice:
         "Much-repeated texts, which `input.ignore_text` can skip:",
         [(f"{findings.excerpt(text)}  (by {findings.counted(by, 'player')})", n) for text, n, by in repeated],
     )
-    if not inputs.get("pseudonymise"):
-        title = "Commonest shapes of skipped lines, which `input.patterns` can turn into chat or events:"
-        report += findings.listing(title, findings.skipped_shapes(logs, messages))
+    offers = _offers(logs, inputs)
+    report += _skipped(offers)
     report += ["", *_remarks(logs), *_plan(choices, bool(len(events)))]
     config = config_text(
-        inputs, results, choices, [text for text, *_ in repeated], findings.lacks_spaces(sample)
+        inputs,
+        results,
+        choices,
+        [text for text, *_ in repeated],
+        findings.lacks_spaces(sample),
+        [pattern for _, pattern in offers if pattern],
     )
     return Advice("\n".join(report), config)
 
@@ -56,20 +61,49 @@ def _read(inputs: dict[str, Any], results: str) -> tuple[dict[str, Any], Normali
     try:
         logs = load(inputs, results)
     except WorldchatError as error:
-        shapes = unread_shapes(unread_lines(inputs, results), findings.SHOWN)
-        listing = findings.listing("The commonest shapes of the unread lines:", shapes)
-        hints = [*listing[1:], _EXAMPLE] if listing and "input.patterns" in str(error) else []
-        raise WorldchatError("\n".join([str(error), *hints])) from None
+        unread = unread_lines(inputs, results) if "input.patterns" in str(error) else []
+        raise WorldchatError("\n".join([str(error), *_unread(unread)])) from None
     if not logs.parts:
-        title = "The commonest shapes of the skipped lines:"
-        shapes = unread_shapes(
-            [line for file in logs.files[:20] for line, _ in file.skipped_lines], findings.SHOWN
-        )
         cure = "If chat is in them, describe its lines in `input.patterns` or its headers in `input.columns`."
-        raise WorldchatError("\n".join([*_remarks(logs), cure, *findings.listing(title, shapes)[1:]]))
+        if all(file.account.format in ("patterns", UNKNOWN) for file in logs.files) or inputs.get(
+            "pseudonymise"
+        ):
+            shown = _unread([line for file in logs.files[:20] for line, _ in file.skipped_lines])
+        else:
+            shown = _skipped(_offers(logs, inputs))
+        raise WorldchatError("\n".join([*_remarks(logs), cure, *shown]))
     if joined := in_one_world(inputs, logs):
         return joined, load(joined, results)
     return inputs, logs
+
+
+def _offers(logs: Normalised, inputs: dict[str, Any]) -> list[tuple[Shape, dict[str, Any] | None]]:
+    """Skipped lines may name players who are in no table, and so have no pseudonym."""
+    shapes = [] if inputs.get("pseudonymise") else findings.skipped_shapes(logs)
+    # In the user's own format a pattern has to read the stamp too.
+    stamped = not any(file.account.format == "patterns" for file in logs.files)
+    return [(found, patterns.for_shape(found, stamped)) for found in shapes]
+
+
+def _skipped(offers: list[tuple[Shape, dict[str, Any] | None]]) -> list[str]:
+    lines = ["", "Commonest shapes of skipped lines, each with an example and an entry for `input.patterns`:"]
+    for found, pattern in offers:
+        lines.append(f"{found.lines:>9,}  {findings.excerpt(found.shape, 100)}")
+        lines.append(f"{'':11}e.g. {findings.excerpt(found.example, 100)}")
+        lines += [f"{'':11}- {inline(pattern)}"] if pattern else []
+    return lines if offers else []
+
+
+def _unread(lines: list[str]) -> list[str]:
+    listing = findings.listing("The commonest shapes of the unread lines:", findings.unread_shapes(lines))[1:]
+    if pattern := patterns.for_unknown_lines(lines):
+        return [
+            *listing,
+            "This reads those that look like chat:",
+            "input:",
+            f"  patterns: {inline([pattern])}",
+        ]
+    return [*listing, _EXAMPLE] if listing else []
 
 
 def _remarks(logs: Normalised) -> list[str]:

@@ -9,7 +9,7 @@ from worldchat.survey.choices import Choices
 from worldchat.wording import printable
 
 
-def _inline(value: Any) -> str:
+def inline(value: Any) -> str:
     """YAML on one line, with the quotes that it needs."""
     text = yaml.safe_dump(
         [_plain(value)], default_flow_style=True, allow_unicode=True, sort_keys=False, width=10**9
@@ -23,13 +23,22 @@ def _plain(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _input(inputs: dict[str, Any], repeated: list[str]) -> list[str]:
+def _input(inputs: dict[str, Any], repeated: list[str], patterns: list[dict[str, Any]]) -> list[str]:
     lines = ["input:"]
-    for key, value in inputs.items():
+    # The patterns come last, so that those on offer can follow them.
+    for key, value in sorted(inputs.items(), key=lambda entry: entry[0] == "patterns"):
+        if key == "patterns" and not value:
+            continue
         if isinstance(value, list) and value:
-            lines += [f"  {key}:", *(f"    - {_inline(item)}" for item in value)]
+            lines += [f"  {key}:", *(f"    - {inline(item)}" for item in value)]
         else:
-            lines.append(f"  {key}: {_inline(value)}")
+            lines.append(f"  {key}: {inline(value)}")
+    if patterns:
+        lines.append(
+            "  # These would read lines that are skipped now. Remove the # before those that you want."
+        )
+        lines += [] if inputs.get("patterns") else ["  # patterns:"]
+        lines += [f"  #   - {inline(pattern)}" for pattern in patterns]
     if "timezone" not in inputs:
         lines.append(
             "  timezone: UTC  # of stamps without an offset; name the server's, such as Europe/Berlin"
@@ -38,9 +47,7 @@ def _input(inputs: dict[str, Any], repeated: list[str]) -> list[str]:
         text for text in repeated if text == printable(text) and len(text) <= 70 and not text.startswith("/")
     ][:3]
     if phrases and "ignore_text" not in inputs:
-        lines.append(
-            f"  # ignore_text: {_inline(phrases)}  # often repeated; remove the first # to skip them"
-        )
+        lines.append(f"  # ignore_text: {inline(phrases)}  # often repeated; remove the first # to skip them")
     return lines
 
 
@@ -52,7 +59,7 @@ def _split(split: dict[str, Any]) -> list[str]:
         lines.append("# While these dates stay, adding logs trains nothing again.")
     if "folds" in split:
         lines.append("# The data is small, so each date in `folds` starts another test, and all are pooled.")
-    return [*lines, "split:", *(f"  {key}: {_inline(value)}" for key, value in split.items())]
+    return [*lines, "split:", *(f"  {key}: {inline(value)}" for key, value in split.items())]
 
 
 def _detection(choices: Choices) -> list[str]:
@@ -67,22 +74,27 @@ def _detection(choices: Choices) -> list[str]:
     lines = ["", "# What to detect: events that have enough chat near them.", "activities:"]
     for activity in choices.activities:
         lines.append(
-            f"  - {_inline(activity.settings)}  # {activity.near_chat:,} of {len(activity.events):,} near chat"
+            f"  - {inline(activity.settings)}  # {activity.near_chat:,} of {len(activity.events):,} near chat"
         )
     lines += ["", "# Windows in which to look for them, small enough that not every one holds an event."]
-    lines += ["detection:", "  grids:", *(f"    - {_inline(grid)}" for grid in choices.grids)]
+    lines += ["detection:", "  grids:", *(f"    - {inline(grid)}" for grid in choices.grids)]
     if not choices.forensic_spans:
         return [*lines, "forensics: {spans: []}  # these events name no players"]
-    return [*lines, "forensics:  # who took part", f"  spans: {_inline(choices.forensic_spans)}"]
+    return [*lines, "forensics:  # who took part", f"  spans: {inline(choices.forensic_spans)}"]
 
 
 def config_text(
-    inputs: dict[str, Any], results: str, choices: Choices, repeated: list[str], unspaced: bool
+    inputs: dict[str, Any],
+    results: str,
+    choices: Choices,
+    repeated: list[str],
+    unspaced: bool,
+    patterns: list[dict[str, Any]],
 ) -> str:
     lines = [
         "# Written by `worldchat init`. It holds only what differs from the defaults; see docs/settings.md.",
-        f"results: {_inline(results)}",
-        *_input(inputs, repeated),
+        f"results: {inline(results)}",
+        *_input(inputs, repeated, patterns),
         *_split(choices.split),
     ]
     if unspaced:
@@ -91,6 +103,6 @@ def config_text(
     if scale := choices.scale:
         lines += ["", "# In the logs' own units, scaled to how far their coordinates reach."]
         worlds = {"worlds": choices.map_worlds} if choices.map_worlds else {}
-        lines.append(f"map: {_inline({'square': scale.map_square, 'clusters': scale.clusters} | worlds)}")
-        lines.append(f"conversations: {_inline({'radius': scale.radius})}  # how far local chat carries")
+        lines.append(f"map: {inline({'square': scale.map_square, 'clusters': scale.clusters} | worlds)}")
+        lines.append(f"conversations: {inline({'radius': scale.radius})}  # how far local chat carries")
     return "\n".join(lines) + "\n"

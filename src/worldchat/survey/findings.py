@@ -1,5 +1,6 @@
 """What the logs hold, in words."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -8,13 +9,15 @@ import pyarrow.compute as pc
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
+from worldchat.logs.names import NameFinder
 from worldchat.logs.normalising import Normalised
-from worldchat.survey.shapes import commonest_shapes
+from worldchat.logs.redaction import redact
+from worldchat.logs.skipped import Shape, commonest_shapes, shapes_of
 from worldchat.times import to_text
 from worldchat.wording import counted, printable
 
 SHOWN = 6
-_SAMPLED_LINES = 20_000
+_SHAPES_SEARCHED = 1000
 _TEXTS = 1_000_000
 # Everyone says "ok" and "like this?". What is longer, or one player's own, is a key binding or a bot.
 _SHORTEST_PHRASE, _SHORTEST_COMMON_PHRASE = 6, 16
@@ -88,11 +91,24 @@ def _commonest(numbers: np.ndarray, names: list[str], most: int) -> str:
     return ", ".join(f"{excerpt(names[number], 30)} ({counts[number]:,})" for number in order)
 
 
-def skipped_shapes(logs: Normalised, messages: Messages) -> list[tuple[str, int]]:
-    lines = [line for file in logs.files for line in file.skipped_lines]
-    stride = len(lines) // _SAMPLED_LINES + 1
-    players = {*messages.speakers, *pc.list_flatten(logs.events["participants"]).unique().to_pylist()}
-    return commonest_shapes(((line, weight * stride) for line, weight in lines[::stride]), players, SHOWN)
+def skipped_shapes(logs: Normalised) -> list[Shape]:
+    """Those that name a player come first. The others are mostly a server talking to itself."""
+    shapes = commonest_shapes(logs.files, _SHAPES_SEARCHED)
+    of_players = [found for found in shapes if "PLAYER" in found.shape][:SHOWN]
+    return (
+        of_players
+        + [found for found in shapes if "PLAYER" not in found.shape][: max(2, SHOWN - len(of_players))]
+    )
+
+
+def unread_shapes(lines: list[str]) -> list[tuple[str, int]]:
+    """For a format whose players are not known, so that every word is masked."""
+    shown = redact(pa.array(lines, pa.string())).to_pylist()
+    masked = (
+        re.sub(r"(?:[^\W\d]\w*[ ']?)+", "WORDS ", line).replace(" >", ">").replace(" :", ":")
+        for line in shown
+    )
+    return [found[:2] for found in shapes_of(((line, 1) for line in masked), NameFinder())[:SHOWN]]
 
 
 def listing(title: str, rows: list[tuple[str, int]]) -> list[str]:

@@ -27,7 +27,9 @@ _START = r"^Starting up(?:\.| round ID ?(?P<id>[\w-]*))"
 _START_AT = r"^(Starting up.*) (\d\d):(\d\d)\.(\d\d)$"
 _OWN_LINE = re.compile(
     r"^(?:\[[^\]]*\] )?Starting up(?:\. (?:\(ID|\d)| round ID)"
-    r"|^\[[\d :.T-]+\] ?(?:\S+ )?(?:GAME-)?(?:SAY|OOC|WHISPER|EMOTE|ATTACK|TCOMMS|TELECOMMS|ACCESS): .*[/(]",
+    r"|^\[[\d :.T-]+\] ?(?:\S+ )?(?:GAME-)?"
+    r"(?:(?:SAY|OOC|WHISPER|EMOTE|ATTACK|TCOMMS|TELECOMMS): [^:\n]*/(?:\(|[^:\n]* : )"
+    r"|ATTACK: .*\(@?\w+\) [a-z]+ .*\(@?\w*\)|ACCESS: Log(?:in|out): .*/\()",
     re.MULTILINE,
 )
 _DAY_IN_PATH = re.compile(r"(\d{4})/(\d\d)(?:-[A-Za-z]+)?/(\d\d)(?:-[A-Za-z]+[^/]*|/round-[^/]*/[^/]*)$")
