@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from worldchat.api.exploring import group_conversations, map_world
-    from worldchat.api.modelling import evaluate, load_model, read_scores, save_model, score, train
+    from worldchat.api.judging import evaluate
+    from worldchat.api.modelling import groups, load_model, read_scores, save_model, score, train
     from worldchat.api.tables import read_logs, simulate
     from worldchat.errors import WorldchatError
 
@@ -17,6 +18,7 @@ __all__ = [
     "WorldchatError",
     "evaluate",
     "group_conversations",
+    "groups",
     "load_model",
     "map_world",
     "read_logs",
@@ -31,7 +33,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Imports on first use, since every job of the workflow loads this file."""
     if name in __all__:
-        for part in ("errors", "api.tables", "api.modelling", "api.exploring"):
+        for part in ("errors", "api.tables", "api.modelling", "api.judging", "api.exploring"):
             if hasattr(module := importlib.import_module(f"{__name__}.{part}"), name):
                 return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -33,7 +33,7 @@ def evaluated(chat, events, grid, folds=ONE_FOLD, activity=KILL, per_day=()):
         groups = Groups.of(tested, grid)
         scores = {name: model.score(tested, groups) for name, model in models.items()}
         trials.append(Trial(portion, messages, models, partial(Groups.of, tested, grid), scores.get))
-    return {row["model"]: row for row in evaluate(trials, happened, [activity], per_day)}
+    return {row["model"]: row for row in evaluate(trials, messages, happened, [activity], per_day)}
 
 
 @pytest.mark.parametrize(

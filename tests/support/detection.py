@@ -1,27 +1,36 @@
 """The workflow's stages of detection, run in this process."""
 
+import pyarrow as pa
+
 from support.worlds import encoded
 from worldchat.corpus.events import save_events
 from worldchat.detection.models.specs import batch_of
+from worldchat.logs.schema import CHAT
 from worldchat.planning.reading import Reading
 from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
+from worldchat.results.parquet import write_parquet
 from worldchat.stages.detection import evaluate, group, models, split
 from worldchat.stages.job import Job
 from worldchat.times import to_text
 
 
 class Stages:
-    def __init__(self, folder, chat, events, specs, test_from, parts=1, folds=1, gap="0s"):
+    def __init__(self, folder, chat, events, specs, test_from, parts=1, folds=1, gap="0s", **split_by):
         self.results, self.specs = Results(folder), specs
-        self.tokenisers = sorted({spec["tokeniser"] for spec in specs if "tokeniser" in spec})
+        self.tokenisers = sorted({spec["tokeniser"] for spec in specs if "tokeniser" in spec}) or ["words"]
         for tokeniser in self.tokenisers:
             messages, happened = encoded(chat, events, tokeniser)
             messages.words[tokeniser].save(self.results.words(tokeniser))
         messages.save(self.results.message_arrays)
         save_events(self.results.event_arrays, [happened])
+        self.results.chat.mkdir(parents=True, exist_ok=True)
+        write_parquet(self.results.chat / "0.parquet", pa.Table.from_pylist(chat, CHAT))
         self.results.split.parent.mkdir(exist_ok=True)
-        settings = {"split": {"test_from": to_text(test_from), "gap": gap, "folds": folds}, "timezone": "UTC"}
+        settings = {
+            "split": {"test_from": to_text(test_from), "gap": gap, "folds": folds} | split_by,
+            "timezone": "UTC",
+        }
         outputs = {"split": self.results.split, "parts": self.results.parts_file}
         self._run(split.run, settings | {"parts": parts, "slow": False}, {}, outputs)
         self.reading = Reading(self.results)

@@ -21,7 +21,7 @@ CONFIG = {
     "models": ["paper", "volume"],
     "detection": {"grids": [{"square": 4, "span": "3min"}]},
 }
-SUMMARIES = {"detection_tables", "roc_figure", "require", "detection"}
+SUMMARIES = {"comparisons", "detection_tables", "roc_figure", "require", "detection"}
 CHAIN = {"train", "score", "evaluate"}
 
 

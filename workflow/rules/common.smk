@@ -6,12 +6,15 @@ import os
 import shlex
 import time
 
+from snakemake.settings.enums import RerunTrigger
+
 from worldchat.config.settings import Settings, check, merge, read_config
 from worldchat.corpus.encoder.fetching import folder_files
 from worldchat.corpus.grid_names import grid_names
 from worldchat.detection.models.specs import needs_encoder
 from worldchat.errors import WorldchatError
 from worldchat.logs.pseudonyms import secret_file, secret_mark
+from worldchat.own_code import digest_of, is_own
 from worldchat.planning import ending, terminal
 from worldchat.planning.reading import Reading
 from worldchat.planning.tickets import Tickets, fingerprints
@@ -21,6 +24,7 @@ from worldchat.results.lock import claim
 from worldchat.results.receipts import Receipt
 
 STARTED = time.time()
+IS_MODULE = not workflow.modifier.is_main_snakefile()
 
 
 def or_stop(function, *arguments):
@@ -50,8 +54,9 @@ ALLOCATORS = (
 )
 # In a conda environment or a container of the rule's own, that one's Python.
 PYTHON = "python" if workflow.deployment_settings.deployment_method else shlex.quote(sys.executable)
+MODULE_PATH = os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")]))
 STAGE = (
-    f"{ALLOCATORS} PYTHONPATH={shlex.quote(str(SOURCE))} {PYTHON} -P -m worldchat.stages"
+    f"{ALLOCATORS} PYTHONPATH={shlex.quote(MODULE_PATH)} {PYTHON} -P -m worldchat.stages"
     " {input.ticket:q} {params.files:q} {log:q} {threads}"
 )
 
@@ -64,6 +69,9 @@ def tickets():
     # Snakemake passes over a small newer input if its checksum is the one that it recorded. But its records belong
     # to the working folder, and the results may have been made again from another since.
     workflow.dag.max_checksum_file_size = -1
+    # Tickets tell all that its other triggers would, and tell it from any working folder.
+    if not IS_MODULE:
+        workflow.dag_settings.rerun_triggers = frozenset([RerunTrigger.MTIME])
     if workflow.executor_plugin is None or workflow.dryrun:
         return Tickets(FOLDER, SETTINGS.simulated, "preview")
     or_stop(claim, FOLDER.root)
@@ -154,8 +162,29 @@ def encoder_files():
     return fingerprints(folder_files(SETTINGS.text.encoder))
 
 
+def whole_logs(wildcards):
+    """An estimator of the user's own reads the text, and scores the test side in the job that fits it."""
+    return [CHAT, MESSAGES, EVENT_ARRAYS] if any(is_own(spec["kind"]) for spec in specs(wildcards)) else []
+
+
+def own_tokeniser(wildcards):
+    return or_stop(digest_of, wildcards.tokeniser) if is_own(wildcards.tokeniser) else None
+
+
+def compared(wildcards):
+    """The evaluations that comparisons.csv waits for. A run of one task by name does not start the other."""
+    asked = {
+        task
+        for task in ("detection", "forensics", "all", "report")
+        for target in workflow.dag_settings.targets
+        if target.endswith(task)
+    }
+    tasks = asked if asked in ({"detection"}, {"forensics"}) else ("detection", "forensics")
+    return [file for task in tasks for file in evaluations(task)]
+
+
 def reads_training_side(wildcards):
-    return after_split().of_training(specs(wildcards))
+    return or_stop(after_split().of_training, specs(wildcards))
 
 
 def reads_part(wildcards):

@@ -11,7 +11,7 @@ SHARE = f"{RESULTS}/corpus/shares/{{tokeniser}}/{{share}}"
 
 
 wildcard_constraints:
-    tokeniser="[a-z]+",
+    tokeniser="[^/]+",
     share="[0-9]+",
 
 
@@ -40,7 +40,7 @@ rule encode:
 
 rule tokenise_share:
     input:
-        ticket=ticket("corpus:tokenise", shares=SHARES),
+        ticket=ticket("corpus:tokenise", own=own_tokeniser, shares=SHARES),
         chat=CHAT,
     output:
         words=directory(SHARE),
@@ -62,7 +62,7 @@ rule tokenise_share:
 
 rule tokenise:
     input:
-        ticket=ticket("corpus:tokenise"),
+        ticket=ticket("corpus:tokenise", own=own_tokeniser),
         chat=CHAT,
         shares=expand(SHARE, share=range(SHARES if SHARES > 1 else 0), allow_missing=True),
     output:

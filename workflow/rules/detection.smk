@@ -1,6 +1,6 @@
 # Needs the corpus arrays. Splits, groups, trains, scores and evaluates: detection and forensics.
 
-from worldchat.detection.models import KINDS
+from worldchat.detection.models import kind_named
 from worldchat.detection.models.specs import batch_of, by_preference, specs_of, tokenisers_of
 
 SPLIT = str(FOLDER.split)
@@ -10,6 +10,10 @@ BATCHES = {
     batch_of(spec): [other for other in MODELS if batch_of(other) == batch_of(spec)] for spec in MODELS
 }
 MODEL_WORDS = [words_of(tokeniser) for tokeniser in tokenisers_of(MODELS)]
+# A module that is missing or does not parse stops the run before any job.
+for name in [SETTINGS.text.tokeniser, *tokenisers_of(MODELS), *(spec["kind"] for spec in MODELS)]:
+    if is_own(name):
+        or_stop(digest_of, name)
 
 
 wildcard_constraints:
@@ -26,7 +30,7 @@ checkpoint split:
             timezone=SETTINGS.input.timezone,
             parts=SETTINGS.parts,
             tokenisers=tokenisers_of(MODELS),
-            slow=any(not KINDS[spec["kind"]].quick for spec in MODELS),
+            slow=any(not kind_named(spec["kind"]).quick for spec in MODELS),
         ),
         messages=MESSAGES,
         events=EVENT_ARRAYS,
@@ -82,6 +86,7 @@ rule train:
         ),
         roles=model_roles,
         encoder=model_encoder,
+        logs=whole_logs,
     output:
         models=directory(FOLDER.models("{grid}", "{batch}")),
     log:
@@ -254,6 +259,31 @@ rule forensics_tables:
         STAGE
 
 
+rule comparisons:
+    input:
+        ticket=ticket(
+            "detection.comparisons",
+            grids=grid_names(SETTINGS, "detection") + grid_names(SETTINGS, "forensics"),
+        ),
+        evaluations=compared,
+    output:
+        table=FOLDER.table_file("comparisons"),
+    log:
+        f"{RESULTS}/logs/comparisons.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/comparisons.tsv"
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=grows(300, 0),
+        runtime=grows(1, 0),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
 rule roc_figure:
     input:
         ticket=ticket("detection.roc_figure", grids=lambda wildcards: grid_names(SETTINGS, wildcards.task)),
@@ -279,6 +309,8 @@ rule roc_figure:
 TARGETS["split"] = [*rules.data_summary.output]
 TARGETS["detection"] = [*TARGETS["split"], *rules.detection_tables.output, *figure("detection_roc")]
 TARGETS["forensics"] = [*TARGETS["split"], *rules.forensics_tables.output, *figure("forensics_roc")]
+for task in ("detection", "forensics"):
+    TARGETS[task] += rules.comparisons.output
 
 
 rule detection:

@@ -19,17 +19,15 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.detection.evaluation import figures_of
+from worldchat.detection.frames import group_frame, group_texts, judged_of, refuse_too_much_text
 from worldchat.detection.models import base
 from worldchat.detection.models.base import Model, Scores, Training, train_model
 from worldchat.detection.models.specs import specs_of, tokenisers_of
-from worldchat.detection.trial import Trial, describe_groups, load_trials
-from worldchat.detection.verdicts import judge
+from worldchat.detection.trial import Trial, load_trials
 from worldchat.errors import WorldchatError
 from worldchat.logs.freshness import why_outdated
-from worldchat.measures.intervals import blocks_of
 from worldchat.measures.odds import probability_of
-from worldchat.measures.ranking import Ranking
+from worldchat.own_code import is_own
 from worldchat.results.atomic import aside
 from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
@@ -55,12 +53,12 @@ def train(
     "min_party": 3}` and `{"kind": "paper", "smoothing": 0.99}`. An activity may also be just a type of event.
     `task` is `detection` or `forensics`.
     """
-    given = [activities] if isinstance(activities, Mapping | str) else activities
-    listed = [{"name": own, "type": own} if isinstance(own, str) else own for own in given]
-    settings = check(Settings, {"activities": listed, "models": [model], "seed": seed})
+    settings = check(Settings, {"activities": _listed(activities), "models": [model], "seed": seed})
     [spec], grid = specs_of(settings), _grid(task, span, square)
     if spec.get("by_role"):
         raise WorldchatError("`by_role` needs the roles that the workflow finds, so it runs only there.")
+    if is_own(spec["kind"]):
+        raise WorldchatError("From Python, fit an estimator of your own on the table that `groups` gives.")
     said, happened = normalised(chat, events)
     messages = encode_chat(said, tokenisers_of([spec]))
     definitions, everything = (
@@ -76,6 +74,32 @@ def train(
     return train_model(spec, training, definitions)
 
 
+def groups(
+    chat: Table,
+    events: Table | None,
+    activities: Activity | Sequence[Activity],
+    span: str | timedelta,
+    square: float | None = None,
+    task: str = "detection",
+) -> pd.DataFrame:
+    """The rows that `score` would give, with each group's `text` (its messages, one a line) in place of a score.
+
+    Add a column `score`, and `evaluate` judges it.
+    """
+    settings, grid = check(Settings, {"activities": _listed(activities)}), _grid(task, span, square)
+    said, happened = normalised(chat, events)
+    refuse_too_much_text(len(said), grid.overlap)
+    messages = encode_chat(said, [])
+    found, everything = Groups.of(messages, grid), encode_events(happened, messages)
+    texts, tables = group_texts(found, np.arange(len(found)), messages), []
+    for activity in settings.activities:
+        own = None if events is None else everything.of(dict(activity))
+        chosen = judged_of(found, own)
+        table = group_frame(activity.name, found, chosen, messages).assign(text=texts.array[chosen])
+        tables.append(table if own is None else table.assign(label=found.labels(own)[chosen]))
+    return pd.concat(tables, ignore_index=True)
+
+
 def score(model: Model, chat: Table, events: Table | None = None) -> pd.DataFrame:
     """A row for each activity and group: its `start`, `end`, `world`, low corner or `player`, and `score`.
 
@@ -85,9 +109,9 @@ def score(model: Model, chat: Table, events: Table | None = None) -> pd.DataFram
         raise WorldchatError("`score` takes a model first, from `train` or `load_model`, and then the chat.")
     said, happened = normalised(chat, events)
     messages = encode_chat(said, tokenisers_of([model.spec]))
-    groups = Groups.of(messages, model.grid)
+    found = Groups.of(messages, model.grid)
     truth = None if events is None else encode_events(happened, messages)
-    return _scored(model, model.score(messages, groups), messages, groups, truth)
+    return _scored(model, model.score(messages, found), messages, found, truth)
 
 
 def read_scores(
@@ -123,35 +147,6 @@ def read_scores(
     return table.iloc[np.lexsort((table.pop("place"), table.fold))].reset_index(drop=True)
 
 
-def evaluate(scored: Table, seed: int = 0) -> pd.DataFrame:
-    """A row of figures for each activity of a table from `score`: AUC with its interval, precision and more."""
-    table = scored if isinstance(scored, pd.DataFrame) else scored.to_pandas()
-    if "label" not in table:
-        raise WorldchatError("These scores have no labels. Give `score` the events too.")
-    if missing := [
-        column for column in ("activity", "start", "end", "world", "score") if column not in table
-    ]:
-        raise WorldchatError(f"These scores lack {', '.join(missing)}. Keep the columns that `score` gave.")
-    # A table that has been through a CSV file has its times as text.
-    table = table.assign(
-        **{c: pd.to_datetime(table[c], utc=True, format="ISO8601") for c in ("start", "end")}
-    )
-    rows = []
-    for activity, own in table.groupby("activity", sort=False):
-        labels = own.label.to_numpy(bool)
-        row = {"activity": activity, "positives": labels.sum(), "negatives": (~labels).sum()}
-        if labels.all() or not labels.any():
-            rows.append(row | {"auc": np.nan, "note": "Both positive and negative groups are needed."})
-            continue
-        span = own.end.iloc[0] - own.start.iloc[0]
-        window = ((own.start - pd.Timestamp(0, tz="UTC")) / span * 2).round().to_numpy(np.int64)
-        ranking = Ranking.of(
-            own.score.to_numpy(), labels, blocks_of(window, own.world.factorize(use_na_sentinel=False)[0])
-        )
-        rows.append(row | figures_of(ranking) | judge({"": ranking}, {"": ""}, seed)[""])
-    return pd.DataFrame(rows).drop(columns="roc", errors="ignore")
-
-
 def save_model(model: Model, folder: str | os.PathLike[str]) -> None:
     """Stores a model as arrays and JSON. It replaces a stored model, and nothing else."""
     path = Path(folder).resolve()
@@ -161,11 +156,19 @@ def save_model(model: Model, folder: str | os.PathLike[str]) -> None:
         model.save(partial)
 
 
-def load_model(folder: str | os.PathLike[str]) -> Model:
-    """A model that `save_model` stored, or one of a run: results/models/GRID/BATCH/NAME/FOLD."""
+def load_model(folder: str | os.PathLike[str], tokeniser: str | None = None) -> Model:
+    """A model that `save_model` stored, or one of a run: results/models/GRID/BATCH/NAME/FOLD.
+
+    If it was trained with a `tokeniser` of your own, name that again: a stored model runs no code by itself.
+    """
     if not Path(folder, "about.json").is_file():
         raise WorldchatError(f"{folder} is not a stored model: it has no about.json.")
-    return base.load_model(Path(folder))
+    return base.load_model(Path(folder), [tokeniser or ""])
+
+
+def _listed(activities: Activity | Sequence[Activity]) -> list[Mapping[str, Any]]:
+    given = [activities] if isinstance(activities, Mapping | str) else activities
+    return [{"name": own, "type": own} if isinstance(own, str) else own for own in given]
 
 
 def _grid(task: str, span: str | timedelta, square: float | None) -> Grid:
@@ -178,7 +181,7 @@ def _grid(task: str, span: str | timedelta, square: float | None) -> Grid:
 
 def _judged(trial: Trial, name: str, events: Events) -> pd.DataFrame:
     model, portion = trial.models[name], trial.portion
-    near = events.between(*portion.times(context=portion.grid.span_us))
+    near = portion.fold.tested_events(events).between(*portion.times(context=portion.grid.span_us))
     table = _scored(model, trial.read_scores(name), trial.chat, trial.groups, near, trial.own)
     trial.close()
     return table.assign(fold=portion.number, place=table.activity.map(model.activities.index))
@@ -194,17 +197,14 @@ def _scored(
 ) -> pd.DataFrame:
     tables = []
     for number, activity in enumerate(model.definitions):
-        happened = None if events is None or activity["name"] in model.lacking else events.of(activity)
-        chosen = np.arange(0 if activity["name"] in model.lacking else len(groups))
-        chosen = chosen if happened is None else chosen[groups.judged(happened)]
-        chosen = chosen[slice(*np.searchsorted(chosen, own.indices(len(groups))[:2]))]
-        table = pd.DataFrame({"activity": activity["name"], **describe_groups(groups, chosen, messages)})
-        for column in ("start", "end"):
-            table[column] = pd.to_datetime(table[column], unit="us", utc=True)
+        happened = None if events is None else events.of(activity)
+        chosen = judged_of(groups, happened, slice(0) if activity["name"] in model.lacking else own)
+        table = group_frame(activity["name"], groups, chosen, messages)
+        sizes = table.pop("messages")
         table["score"] = scores.of(number, groups)[chosen].astype(float)
         if model.calibrated:
             table["probability"] = probability_of(table.score)
-        if events is not None:
-            table["label"] = groups.labels(events.of(activity))[chosen]
-        tables.append(table)
+        if happened is not None:
+            table["label"] = groups.labels(happened)[chosen]
+        tables.append(table.assign(messages=sizes))
     return pd.concat(tables, ignore_index=True)

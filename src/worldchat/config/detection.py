@@ -1,7 +1,7 @@
 """Settings of detection and forensics: the split, the activities and the sweeps."""
 
 import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -42,6 +42,18 @@ class Split(Section):
     """Cuts the test side into this many runs of messages, tests each with a model trained on all before
     it, and pools them. With `auto`, all but the first of `folds` + 1 equal runs are tested. Or lists the
     dates after `test_from` at which to cut, which stay put as the logs grow."""
+    by: Literal["time", "world"] = "time"
+    """`world` holds out whole servers or matches, and takes no notice of `test_from` and `gap`."""
+    test_worlds: Texts = []
+    """With `by: world`, the names or globs of the worlds to test on. Empty means a quarter of them."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> "Split":
+        if self.test_worlds and self.by == "time":
+            raise ValueError("`test_worlds` needs `by: world`")
+        if self.by == "world" and self.folds != 1:
+            raise ValueError("`by: world` has a single fold, so leave `folds` out")
+        return self
 
 
 def _examples(lines: list[str]) -> list[str]:

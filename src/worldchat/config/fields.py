@@ -1,10 +1,11 @@
 """What every section of the settings is built from."""
 
 import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
+from worldchat.own_code import is_own
 from worldchat.times import seconds
 
 
@@ -37,6 +38,12 @@ def _name(text: str) -> str:
     return text
 
 
+def _tokeniser(name: str) -> str:
+    if name not in ("words", "ascii", "chat") and not is_own(name):
+        raise ValueError("should be words, ascii, chat, or a function of your own as module:function")
+    return name
+
+
 def as_list(value: Any) -> Any:
     """Lets users write one item where a list is expected."""
     return [] if value is None else [value] if isinstance(value, str | int | float) else value
@@ -51,4 +58,4 @@ Duration = Annotated[str, AfterValidator(_duration)]
 Span = Annotated[str, AfterValidator(_span)]
 Name = Annotated[str, AfterValidator(_name)]
 Texts = Annotated[list[str], BeforeValidator(as_list)]
-Tokeniser = Literal["words", "ascii", "chat"]
+Tokeniser = Annotated[str, AfterValidator(_tokeniser)]

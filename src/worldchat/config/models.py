@@ -11,7 +11,8 @@ Smoothing = Annotated[float, Field(gt=0.5, lt=1)]
 
 class Text(Section):
     tokeniser: Tokeniser = "words"
-    """How text becomes words. `best` uses `chat` unless its entry under `models` names another."""
+    """How text becomes words: `words`, `ascii`, `chat`, or `module:function` from a text to its list of tokens.
+    `best` uses `chat` unless its entry under `models` names another."""
     smoothing: Smoothing = 0.9
     """The weight L of equation 3. At 0.5 and under, the ranking would turn over."""
     encoder: str | None = Field(None, min_length=1)
@@ -30,7 +31,8 @@ class Model(Section):
     name: Name
     """What tables and figures call it."""
     kind: str
-    """`paper`, `volume` or `best`. By default its name."""
+    """`paper`, `volume`, `best`, `no_text`, `regression`, `described`, or `module:function` for an estimator of
+    your own. By default its name."""
     tokeniser: Tokeniser | None = None
     """Overrides `text.tokeniser`."""
     smoothing: Smoothing | None = None
@@ -51,9 +53,14 @@ class Model(Section):
     @classmethod
     def _kind_from_name(cls, value: Any) -> Any:
         if isinstance(value, str):
-            value = {"name": value}
+            value = {"kind": value}
         if isinstance(value, dict):
-            value = {"name": value.get("kind"), "kind": value.get("name"), **value}
+            kind = value.get("kind", value.get("name"))
+            value = {
+                "name": kind.rpartition(":")[2] if isinstance(kind, str) else kind,
+                "kind": kind,
+                **value,
+            }
         return value
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,8 +12,11 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid, Lattice
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ordered import distinct, find, run_starts
-from worldchat.corpus.ragged import parts, ranges
+from worldchat.corpus.ragged import offsets_of, parts, ranges, take
 from worldchat.results.arrays import narrow, read_arrays, write_arrays
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,22 @@ class Groups:
     def cells_of(self, groups: np.ndarray) -> np.ndarray:
         """A row of half-cells for each group, -1 where one is empty. The first half of a row is the earlier."""
         return find(self.cell_keys, self.keys[groups, None] + self.lattice.steps((0, 1)))
+
+    def members(self, groups: np.ndarray) -> "csr_array":
+        """Groups by messages, with a 1 where one holds the other. A row's messages are in order."""
+        from scipy.sparse import csr_array
+
+        cells = self.cells_of(groups)
+        order, offsets = self._by_cell
+        rows, ends = take(order, offsets, cells[cells >= 0])
+        entries = np.ones(len(rows), np.float32), rows, ends[offsets_of((cells >= 0).sum(axis=1))]
+        members = csr_array(entries, shape=(len(groups), len(self.cell)))
+        members.sort_indices()
+        return members
+
+    @cached_property
+    def _by_cell(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.argsort(self.cell, kind="stable"), offsets_of(self.cell_sums())
 
     def rows_of(self, group: int, messages: Messages) -> np.ndarray:
         """The rows of a group's messages."""

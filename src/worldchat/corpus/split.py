@@ -1,10 +1,15 @@
-"""The split by time: train on the past, leave a gap, test on what follows."""
+"""The split: train on the past, leave a gap, and test on what follows. Or hold out whole worlds."""
 
-from dataclasses import dataclass
+import fnmatch
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from worldchat.corpus.events import Events
+from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
 from worldchat.results.documents import read_document, write_document
 from worldchat.times import microseconds, to_microseconds, to_text
@@ -17,6 +22,30 @@ class Fold:
     train_until: int
     test_from: int
     test_until: int | None
+    worlds: Sequence[int] = field(default=(), hash=False)
+    """If any, the worlds that are tested. The others train, and the times above leave out nothing."""
+
+    def training_side(self, messages: Messages, events: Events) -> tuple[Messages, Events]:
+        if self.worlds:
+            return self._in_worlds(messages, False), events[
+                np.flatnonzero(~np.isin(events.world, self.worlds))
+            ]
+        said = messages.until(self.train_until)
+        return said, events.between(*self.train).known_to(said)
+
+    def tested_chat(self, messages: Messages) -> Messages:
+        """What the test side is a stretch of."""
+        return self._in_worlds(messages, True) if self.worlds else messages
+
+    def test_side(self, messages: Messages) -> Messages:
+        chat = self.tested_chat(messages)
+        return chat[chat.between(*self.test)]
+
+    def tested_events(self, events: Events) -> Events:
+        return events[np.flatnonzero(np.isin(events.world, self.worlds))] if self.worlds else events
+
+    def _in_worlds(self, messages: Messages, tested: bool) -> Messages:
+        return messages.gather(np.flatnonzero(np.isin(messages.world, self.worlds) == tested))
 
     @property
     def train(self) -> tuple[None, int]:
@@ -84,4 +113,25 @@ def split_by_time(
     starts = [start, *sorted(later)]
     return Split(
         [Fold(begin - width, begin, end) for begin, end in zip(starts, [*starts[1:], None], strict=True)]
+    )
+
+
+def split_by_world(messages: Messages, events: Events, patterns: Sequence[str] = ()) -> Split:
+    """Tests the worlds that fit these names or globs. Without any, a quarter of them, drawn by their names."""
+    names = messages.worlds
+    if len(names) < 2:
+        raise WorldchatError("split.by: world needs two worlds or more, and the chat has one. Split by time.")
+    tested = set() if patterns else set(sorted(names, key=lambda name: zlib.crc32(name.encode()))[::4])
+    for pattern in patterns:
+        if not (fitting := [name for name in names if name == pattern or fnmatch.fnmatchcase(name, pattern)]):
+            some = ", ".join(map(repr, names[:8]))
+            raise WorldchatError(f"split.test_worlds: no world with chat fits {pattern!r}. Some are: {some}.")
+        tested.update(fitting)
+    if len(tested) == len(names):
+        raise WorldchatError(
+            "split.test_worlds: they fit every world, and leave none to train on. Name fewer."
+        )
+    first, last = min(messages.time[0], events.time[0]), max(messages.time[-1], events.time[-1])
+    return Split(
+        [Fold(int(last) + 1, int(first), None, [n for n, name in enumerate(names) if name in tested])]
     )

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 
+from worldchat.own_code import blaming, is_own, load_own
+
 
 class _WithoutPunctuation(dict[int, int | None]):
     """A table for str.translate that looks each character up when it first meets it."""
@@ -69,3 +71,21 @@ def _chat_words(text: str) -> list[str]:
 
 
 TOKENISERS: dict[str, Callable[[str], list[str]]] = {"words": words, "ascii": ascii_words, "chat": chat}
+
+
+def tokeniser_named(name: str) -> Callable[[str], list[str]]:
+    """One of ours, or the user's own function."""
+    if not is_own(name):
+        return TOKENISERS[name]
+    function = load_own(name)
+
+    def tokens(text: str) -> list[str]:
+        with blaming(name):
+            given = function(text)
+            found = list(given)
+            if isinstance(given, str) or not all(isinstance(token, str) for token in found):
+                raise TypeError("a tokeniser should return a list of strings")
+        # A vocabulary is stored one word a line.
+        return [token.replace("\n", " ") for token in found if token]
+
+    return tokens

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.corpus import ragged
-from worldchat.corpus.tokenisers import TOKENISERS
+from worldchat.corpus.tokenisers import tokeniser_named
 from worldchat.corpus.words import Vocabulary, Words
+from worldchat.own_code import is_own
 
 Text: TypeAlias = pa.Array | pa.ChunkedArray
 # Messages whose spellings are looked up together. Each look-up builds a table of all spellings so far.
@@ -28,7 +29,7 @@ def word_pieces(parts: Iterable[Text], tokeniser: str, batch: int = _BATCH) -> I
     """The words of at least one batch of messages after the other, each with the vocabulary so far."""
     speller = _Speller(tokeniser)
     yield Words(np.zeros(0, np.int32), np.zeros(1, np.int64), Vocabulary.of([]))
-    for lists in _batches(parts, batch):
+    for lists in _batches(parts, batch, whole=is_own(tokeniser)):
         # All chunks of a chunked array are numbered by one dictionary.
         runs = pa.chunked_array([listed.values for listed in lists]).dictionary_encode()
         spelling = np.concatenate([np.zeros(0, np.int32), *(run.indices.to_numpy() for run in runs.chunks)])
@@ -49,7 +50,7 @@ class _Speller:
 
     def __init__(self, tokeniser: str) -> None:
         self.vocabulary: dict[str, int] = {}
-        self._split = TOKENISERS[tokeniser]
+        self._split = tokeniser_named(tokeniser)
         self._spellings = pa.array([], pa.string())
         self._ids, self._lengths = np.zeros(0, np.int32), np.zeros(0, np.int64)
 
@@ -66,14 +67,19 @@ class _Speller:
         return ragged.take(self._ids, ragged.offsets_of(self._lengths), known)
 
 
-def _batches(parts: Iterable[Text], size: int) -> Iterator[list[pa.ListArray]]:
-    """Each message as the list of its runs of text between spaces."""
+def _batches(parts: Iterable[Text], size: int, whole: bool) -> Iterator[list[pa.ListArray]]:
+    """Each message as the list of its runs of text between spaces, or with `whole` as a single run."""
     lists, count = [], 0
     for part in parts:
         for chunk in part.chunks if isinstance(part, pa.ChunkedArray) else [part]:
             for start in range(0, len(chunk), _PIECE):
                 text = chunk.slice(start, _PIECE).cast(pa.string())
-                lists.append(pc.ascii_split_whitespace(text.fill_null("") if text.null_count else text))
+                text = text.fill_null("") if text.null_count else text
+                lists.append(
+                    pa.ListArray.from_arrays(np.arange(len(text) + 1, dtype=np.int32), text)
+                    if whole
+                    else pc.ascii_split_whitespace(text)
+                )
                 if (count := count + len(text)) >= size:
                     yield lists
                     lists, count = [], 0

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from worldchat.corpus.events import Events
+from worldchat.corpus.messages import Messages
 from worldchat.corpus.ordered import distinct
 from worldchat.detection.alarms import Alarms
 from worldchat.detection.hits import Hits
@@ -30,6 +31,7 @@ Row = dict[str, Any]
 
 def evaluate(
     trials: list[Trial],
+    chat: Messages,
     events: Events,
     activities: Sequence[Mapping[str, Any]],
     false_alarms_per_day: Sequence[float] = (),
@@ -56,7 +58,7 @@ def evaluate(
             contest.rank(shared, earlier[trial.portion.number] - trial.own.start)
         earlier[trial.portion.number] += trial.own.stop - trial.own.start
         trial.close()
-    return [row for contest in contests for row in contest.rows(seed)]
+    return [row for contest in contests for row in contest.rows(chat, seed)]
 
 
 def figures_of(ranking: Ranking) -> Row:
@@ -105,7 +107,7 @@ class _Contest:
 
     def __init__(self, activity: Mapping[str, Any], trials: list[Trial], events: Events) -> None:
         self._activity, self._name, self._all_trials = activity, activity["name"], trials
-        self._all_events, self._events = events, events.of(activity)
+        self._all_events, self._events = events, trials[0].portion.fold.tested_events(events).of(activity)
         self._trials = [trial for trial in trials if not trial.lacks(self._name)]
         self._folds = list(dict.fromkeys(trial.portion.fold for trial in self._trials))
         self._tested = np.zeros(len(self._events), bool)
@@ -159,17 +161,20 @@ class _Contest:
             self._hits[name].add(trial, truth, scores, first)
             self._alarms[name].add(trial, truth, scores, first)
 
-    def rows(self, seed: int) -> list[Row]:
+    def rows(self, chat: Messages, seed: int) -> list[Row]:
         first, grid = self._all_trials[0], self._all_trials[0].portion.grid
         kinds = {name: model.spec["kind"] for name, model in first.models.items()}
         setting = {"activity": self._name, "square": grid.square, "span_s": grid.span}
         if not self.can_be_judged:
             last = self._all_trials[-1]
-            side, kind = "training", str(last.lacks(self._name))
             if self._trials:
                 side, kind = "test", "negative" if self._positives else "positive"
-            times = (self._folds[0].test_from, None) if self._trials else last.portion.fold.train
-            note = why_unjudged(last.chat, self._all_events, grid, self._activity, side, times, kind)
+                since = self._folds[0].test_from, None
+                logs = last.chat[last.chat.between(*since)], self._events.between(*since)
+            else:
+                side, kind = "training", str(last.lacks(self._name))
+                logs = last.portion.fold.training_side(chat, self._all_events)
+            note = why_unjudged(self._all_events, self._activity, grid, side, *logs, kind)
             return [setting | {"model": model, "note": note} for model in kinds]
         happened = int(self._tested.sum())
         setting |= {"positives": self._positives, "negatives": self._groups - self._positives}

@@ -51,7 +51,7 @@ class Hits:
                 | {
                     "probability": float(probability_of(columns["score"])) if model.calibrated else None,
                     "messages": len(rows),
-                    "rows": np.sort(rows[telling[:_MESSAGES_SHOWN]]),
+                    "rows": np.sort((said.text.positions if said.text else rows)[telling[:_MESSAGES_SHOWN]]),
                     "words": [word for word, _ in model.explain(self._activity, said, _WORDS_SHOWN)],
                 }
             )

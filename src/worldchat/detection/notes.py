@@ -16,16 +16,10 @@ _LARGER_SQUARES = 4.0 ** np.arange(1, 13)
 
 
 def why_unjudged(
-    chat: Messages,
-    events: Events,
-    grid: Grid,
-    activity: Mapping[str, Any],
-    side: str,
-    times: tuple[int | None, int | None],
-    kind: str,
+    events: Events, activity: Mapping[str, Any], grid: Grid, side: str, said: Messages, own: Events, kind: str
 ) -> str:
-    """`side` (training or test) spans these times, and has no group of this `kind` (positive or negative)."""
-    said, happened = chat[chat.between(*times)], events.of(activity)
+    """`side` (training or test) has these messages and `own` events, and no group of this `kind`."""
+    happened = events.of(activity)
     if grid.square and all(np.isnan(said.x[rows]).all() for rows in said.stretches()):
         return f"The {side} messages have no coordinates. {_BY_TIME_ALONE}"
     if not len(events.of({"type": activity["type"]})):
@@ -43,7 +37,7 @@ def why_unjudged(
         return "No participant of the activity appears in the chat. Check the events' `participants` and `aliases`."
 
     def holds_an_event(square: float | None) -> bool:
-        trial = Training(said, {"": happened.between(*times)}, replace(grid, square=square))
+        trial = Training(said, {"": own.of(activity)}, replace(grid, square=square))
         return trial.lacking.get("") != "positive"
 
     if grid.square and holds_an_event(None):

@@ -10,7 +10,9 @@ SETTING = ["activity", "model", "square", "span_s"]
 _FIGURES = ["auc", "auc_low", "auc_high", "tpr_at_10pct_fpr", "average_precision"]
 _COUNTS = ["positives", "negatives", "events", "events_covered", "folds", "blocks"]
 _PAIRED = [f"vs_{rival}{end}" for rival in ("paper", "volume") for end in ("", "_low", "_high")]
-_REST = [*_COUNTS, *_PAIRED, "validation_auc", "headline", "verdict", "note"]
+_WORDS = ["vs_no_text", "vs_no_text_low", "vs_no_text_high", "words_verdict"]
+_REST = [*_COUNTS, *_PAIRED, "validation_auc", "headline", "verdict", "note", *_WORDS]
+COMPARISON = ["task", "activity", "square", "span_s", "model", "other", "difference", "low", "high"]
 COLUMNS = {
     "detection": [*SETTING, *_FIGURES, *_REST],
     "forensics": ["activity", "model", "span_s", *_FIGURES, *(f"p_at_{k}" for k in RANKS), *_REST],
@@ -85,6 +87,7 @@ def headline_lines(rows: list[Row], model: str) -> list[str]:
         if row["headline"] and row["model"] == model:
             sure = f" ({row['auc_low']:.3f} to {row['auc_high']:.3f})" if "auc_low" in row else ""
             verdict = row.get("verdict", "too few events for a verdict")
+            verdict += f"; {row['words_verdict']}" if "words_verdict" in row else ""
             lines.append(
                 f"{row['activity']} at {grid_of(row).label}, {row['model']}: {row['auc']:.3f}{sure}, {verdict}"
             )

@@ -23,7 +23,7 @@ class Trial:
 
     portion: Portion
     chat: Messages
-    """All of it, the training side included."""
+    """What the test side is a stretch of."""
     models: Mapping[str, Model]
     read_groups: Callable[[], Groups]
     read_scores: Callable[[str], Scores]
@@ -77,13 +77,15 @@ def load_trials(results: Results, grid: Grid, specs: list[Spec], chat: Messages)
         for fold in range(len(folds))
     ]
 
+    chats = [fold.tested_chat(chat) for fold in folds]
+
     def scores(part: str, fold: str, name: str) -> Scores:
         return Scores.load(results.scores(grid.name, batches[name], part) / name / fold)
 
     return [
         Trial(
             portion,
-            chat,
+            chats[portion.number],
             models[portion.number],
             partial(Groups.load, results.groups(grid.name, part.name) / str(portion.number)),
             partial(scores, part.name, str(portion.number)),

@@ -1,5 +1,6 @@
 """How sure each AUC is, and what may be said of it."""
 
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,7 +18,11 @@ def judge(rankings: Mapping[str, Ranking], kinds: Mapping[str, str], seed: int) 
             f"Only {blocks} separate stretches of the test side hold a positive, and an interval needs "
             f"{MIN_BLOCKS}, so there is no verdict. Raise split.folds, shorten the span or add logs."
         )
-        return {name: {"blocks": blocks, "note": note} for name in rankings}
+        plain = {name: np.array([ranking.auc]) for name, ranking in rankings.items()}
+        return {
+            name: {"blocks": blocks, "note": note, "comparisons": _against(name, plain, blocks)}
+            for name in plain
+        }
     # The first of each array is the AUC itself.
     aucs = {name: np.append(ranking.auc, resampled_aucs(ranking, seed)) for name, ranking in rankings.items()}
     rivals = {}
@@ -26,15 +31,35 @@ def judge(rankings: Mapping[str, Ranking], kinds: Mapping[str, str], seed: int) 
     if volume := _reference("volume", kinds):
         # Quiet groups may be the likelier ones, so message count is read in its better direction.
         rivals["volume"] = np.maximum(aucs[volume], 1 - aucs[volume])
+    if no_text := _reference("no_text", kinds):
+        rivals["no_text"] = aucs[no_text]
     verdicts = {}
     for name, own in aucs.items():
-        row: dict[str, Any] = {"blocks": blocks}
+        row: dict[str, Any] = {"blocks": blocks, "comparisons": _against(name, aucs, blocks)}
         row["auc_low"], row["auc_high"] = interval(own[1:], blocks)
         for rival, theirs in rivals.items():
             row[f"vs_{rival}"] = own[0] - theirs[0]
             row[f"vs_{rival}_low"], row[f"vs_{rival}_high"] = interval((own - theirs)[1:], blocks)
+        if no_text and kinds[name] not in ("no_text", "volume"):
+            row["words_verdict"] = _words_verdict(row)
         verdicts[name] = row | {"verdict": _verdict(row, "volume" in rivals and kinds[name] != "volume")}
     return verdicts
+
+
+def _against(name: str, aucs: Mapping[str, np.ndarray], blocks: int) -> list[dict[str, Any]]:
+    """The model's paired difference from each that is listed before it."""
+    pairs = []
+    for other in itertools.takewhile(name.__ne__, aucs):
+        difference = aucs[name] - aucs[other]
+        low, high = interval(difference[1:], blocks) if len(difference) > 1 else (None, None)
+        pairs.append({"other": other, "difference": difference[0], "low": low, "high": high})
+    return pairs
+
+
+def _words_verdict(row: Mapping[str, float]) -> str:
+    if row["vs_no_text_low"] > 0:
+        return "the words helped"
+    return "worse than without words" if row["vs_no_text_high"] < 0 else "the words made no clear difference"
 
 
 def _reference(kind: str, kinds: Mapping[str, str]) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from worldchat.corpus.grid_names import grid_sizes
 from worldchat.detection.models.specs import Spec, reach_of, tokenisers_of
+from worldchat.own_code import digest_of, is_own
 from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
 from worldchat.results.parts import Parts
@@ -30,11 +31,12 @@ class Reading:
         return read_document(self.results.split)["folds"]
 
     def of_training(self, specs: list[Spec]) -> dict[str, Any]:
-        until, tokenisers = [fold["train_until"] for fold in self._folds], tokenisers_of(specs)
-        content = (
-            [*self.parts.digests_until(until[-1], tokenisers), self.parts.training_events] if until else []
-        )
-        return {"until": until, "tokenisers": tokenisers, "content": content}
+        folds, tokenisers = self._folds, tokenisers_of(specs)
+        if own := [digest_of(spec["kind"]) for spec in specs if is_own(spec["kind"])]:
+            # It scores the test side in the same job, and has the chat among its inputs.
+            return {"folds": folds, "tokenisers": tokenisers, "content": own}
+        content = self.parts.digests_until(folds[-1]["train_until"], tokenisers) if folds else []
+        return {"folds": folds, "tokenisers": tokenisers, "content": [*content, self.parts.training_events]}
 
     def of_part(self, name: str, grid: str, specs: list[Spec]) -> dict[str, Any]:
         part, (span, _), tokenisers = self.parts[name], grid_sizes(grid), tokenisers_of(specs)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from worldchat.own_code import is_own
 from worldchat.times import seconds
 
 
@@ -27,6 +28,11 @@ KINDS = {
         True,
     ),
     "volume": Kind("worldchat.detection.models.volume:Volume", quick=True),
+    "regression": Kind(
+        "worldchat.detection.models.regression:Regression",
+        ("tokeniser", "seed"),
+        reach=lambda span, spec: span,
+    ),
     "best": Kind(
         "worldchat.detection.models.best.model:StackedModel",
         ("tokeniser", "past_only", "lead_time", "seed"),
@@ -34,3 +40,8 @@ KINDS = {
         reach=lambda span, spec: max(6 * span, 1800) + span + seconds(spec["lead_time"]),
     ),
 }
+_OWN = Kind("worldchat.detection.models.own:OwnModel", ("seed",))
+
+
+def kind_named(name: str) -> Kind:
+    return _OWN if is_own(name) else KINDS[name]

@@ -2,7 +2,7 @@
 
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,8 +14,10 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups, positive_holders
 from worldchat.corpus.messages import Messages
-from worldchat.detection.models import KINDS
+from worldchat.detection.models import kind_named
 from worldchat.detection.models.specs import Spec
+from worldchat.errors import WorldchatError
+from worldchat.own_code import is_own
 from worldchat.results.arrays import Arrays, read_arrays, write_arrays
 
 Weighted = list[tuple[str, float]]
@@ -32,6 +34,8 @@ class Training:
     events: Mapping[str, Events]
     """Under the name of each activity."""
     grid: Grid
+    tested: Callable[[], Messages] | None = None
+    """The test side's chat, only for a model that cannot be stored and so has to score it at once."""
 
     @cached_property
     def holders(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -119,6 +123,7 @@ class Model(ABC):
 
     calibrated: ClassVar[bool] = False
     """Whether scores are the log-odds of a probability."""
+    scores_new_chat: ClassVar[bool] = True
 
     @abstractmethod
     def fit(self, training: Training) -> None: ...
@@ -154,11 +159,23 @@ def train_model(spec: Spec, training: Training, definitions: Sequence[dict[str, 
     return model
 
 
-def load_model(folder: Path) -> Model:
+def load_model(folder: Path, tokenisers: Collection[str] | None = None) -> Model:
+    """To score new chat, give the `tokenisers` that the user has named: a stored model must not name code."""
     arrays, about = read_arrays(folder)
+    if tokenisers is not None:
+        if not _class_of(about["spec"]).scores_new_chat:
+            raise WorldchatError(
+                f"{folder} holds only the test scores of your own estimator. To score new chat, fit it on "
+                "`worldchat.groups`."
+            )
+        if is_own(tokeniser := about["spec"].get("tokeniser", "")) and tokeniser not in tokenisers:
+            raise WorldchatError(
+                f"{folder} was trained with the tokeniser `{tokeniser}`, which is code. If you trust it, name it: "
+                "in the config, or as `tokeniser` of `load_model`."
+            )
     about["grid"] = Grid.named(about["grid"])
     return _class_of(about["spec"])(**about, arrays=arrays)
 
 
 def _class_of(spec: Spec) -> type[Model]:
-    return pkgutil.resolve_name(KINDS[spec["kind"]].path)
+    return pkgutil.resolve_name(kind_named(spec["kind"]).path)

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from worldchat.detection.models import KINDS
+from worldchat.detection.models import KINDS, kind_named
 from worldchat.errors import WorldchatError
+from worldchat.own_code import is_own
 from worldchat.times import MICROSECONDS
 
 if TYPE_CHECKING:
@@ -16,18 +17,19 @@ def specs_of(settings: "Settings") -> list[Spec]:
     shared = {**dict(settings.text), **dict(settings.best), "seed": settings.seed}
     specs = []
     for number, model in enumerate(settings.models):
-        if model.kind not in KINDS:
+        if model.kind not in KINDS and not is_own(model.kind):
             raise WorldchatError(
-                f"Setting `models[{number}]`: its kind should be one of {', '.join(KINDS)} (it is {model.kind!r})."
+                f"Setting `models[{number}]`: its kind should be one of {', '.join(KINDS)}, "
+                f"or module:function (it is {model.kind!r})."
             )
-        own, read = model.model_dump(exclude_none=True), KINDS[model.kind].settings
+        own, read = model.model_dump(exclude_none=True), kind_named(model.kind).settings
         if unread := sorted(set(own) - {"name", "kind", *read}):
             raise WorldchatError(
                 f"Setting `models[{number}].{unread[0]}`: the kind {model.kind} accepts "
                 f"{', '.join(['name', 'kind', *(key for key in read if key != 'seed')])}."
             )
         spec = {key: shared.get(key) for key in read}
-        if tokeniser := KINDS[model.kind].tokeniser:
+        if tokeniser := kind_named(model.kind).tokeniser:
             spec["tokeniser"] = tokeniser
         if model.past_only is False:
             spec["lead_time"] = "0s"
@@ -45,12 +47,12 @@ def needs_encoder(spec: Spec) -> bool:
 
 def batch_of(spec: Spec) -> str:
     """The job that trains and scores it. Starting a job costs more than a quick model's work."""
-    return "quick" if KINDS[spec["kind"]].quick and not spec.get("by_role") else f"only-{spec['name']}"
+    return "quick" if kind_named(spec["kind"]).quick and not spec.get("by_role") else f"only-{spec['name']}"
 
 
 def reach_of(specs: list[Spec], span: float) -> int:
     """The microseconds before and after a window that these models read."""
-    return round(max(KINDS[spec["kind"]].reach(span, spec) for spec in specs) * MICROSECONDS)
+    return round(max(kind_named(spec["kind"]).reach(span, spec) for spec in specs) * MICROSECONDS)
 
 
 def by_preference(specs: list[Spec]) -> list[Spec]:

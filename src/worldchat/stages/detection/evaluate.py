@@ -11,8 +11,9 @@ from worldchat.stages.job import Job
 
 def run(job: Job) -> None:
     settings, events = job.settings, Events.load(job.inputs["events"])
-    trials = load_trials(job.results, Grid.named(settings["grid"]), settings["models"], messages_of(job))
+    chat = messages_of(job)
+    trials = load_trials(job.results, Grid.named(settings["grid"]), settings["models"], chat)
     rows = evaluate(
-        trials, events, settings["activities"], settings["false_alarms_per_day"], settings["seed"]
+        trials, chat, events, settings["activities"], settings["false_alarms_per_day"], settings["seed"]
     )
     write_document(job.outputs["evaluation"], {"rows": rows})

@@ -8,5 +8,6 @@ from worldchat.stages.job import Job
 def run(job: Job) -> None:
     messages = messages_of(job)
     for portion in portions_of(job):
-        groups = Groups.of(messages[portion.rows(messages)], portion.grid)
+        chat = portion.fold.tested_chat(messages)
+        groups = Groups.of(chat[portion.rows(chat)], portion.grid)
         groups.save(job.outputs["groups"] / str(portion.number))

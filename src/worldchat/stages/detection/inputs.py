@@ -26,8 +26,12 @@ def messages_of(job: Job) -> Messages:
     return replace(messages, text=Texts(job.results.chat, range(len(messages)), encoder))
 
 
+def folds_of(job: Job) -> list[Fold]:
+    return [Fold(**fold) for fold in job.settings["folds"]]
+
+
 def portions_of(job: Job) -> list[Portion]:
-    folds = [Fold(**fold) for fold in job.settings["folds"]]
+    folds = folds_of(job)
     return list(
         portions(Part(job.settings["part"], *job.settings["bounds"]), folds, Grid.named(job.settings["grid"]))
     )

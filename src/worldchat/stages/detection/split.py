@@ -2,7 +2,7 @@
 
 from worldchat.corpus.cutting import choose_cuts, name_parts
 from worldchat.corpus.events import Events
-from worldchat.corpus.split import Split, split_by_time
+from worldchat.corpus.split import Split, split_by_time, split_by_world
 from worldchat.results.atomic import aside
 from worldchat.results.documents import read_document, write_document
 from worldchat.stages.detection.inputs import messages_of
@@ -11,10 +11,15 @@ from worldchat.stages.job import Job
 
 def run(job: Job) -> None:
     settings, messages, events = job.settings, messages_of(job), Events.load(job.inputs["events"])
-    if len(events):
-        split = split_by_time(messages.time, **settings["split"], timezone=settings["timezone"])
-    else:
+    wanted = settings["split"]
+    if not len(events):
         split = Split([], "the logs hold no events. List an event log under input.events.")
+    elif wanted.get("by") == "world" and len(messages):
+        split = split_by_world(messages, events, wanted["test_worlds"])
+    else:
+        split = split_by_time(
+            messages.time, wanted["test_from"], wanted["gap"], wanted["folds"], settings["timezone"]
+        )
     split.save(job.outputs["split"])
     parts = name_parts(messages, events, split.folds, _cuts(job, split) if split.folds else [], job.threads)
     parts.save(job.outputs["parts"])

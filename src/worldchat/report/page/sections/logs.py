@@ -51,7 +51,7 @@ def _timeline(run: Run, split: Split) -> Row:
     edges, length = replace(run.book.whole, start=start, end=end + 1).bars(_MOST_BARS)
     middles = (edges[:-1] + edges[1:]) // 2
     sides = np.full(len(middles), "train")
-    for fold in split.folds[:1]:
+    for fold in [fold for fold in split.folds[:1] if not fold.worlds]:
         sides[middles >= fold.train_until] = "gap"
         sides[middles >= fold.test_from] = "test"
     return {

@@ -1,0 +1,59 @@
+"""A user's own scikit-learn style estimator. It is fitted and scores in one job, and only its scores are kept."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from worldchat.corpus.grids import Lattice
+from worldchat.corpus.groups import Groups
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.ordered import find
+from worldchat.detection.models.base import Model, Scores, Training
+from worldchat.own_code import blaming, load_own
+
+
+class OwnModel(Model):
+    scores_new_chat: ClassVar[bool] = False
+
+    def fit(self, training: Training) -> None:
+        # Scoring and judging look scores up, and need not wait for pandas.
+        from worldchat.detection.frames import group_frame, group_texts, judged_of, refuse_too_much_text
+
+        assert training.tested is not None
+        said, tested, name = training.messages, training.tested(), self.spec["kind"]
+        refuse_too_much_text(len(said) + len(tested), self.grid.overlap)
+        make, known, unseen = load_own(name), Groups.of(said, self.grid), Groups.of(tested, self.grid)
+        texts, everyone = group_texts(known, np.arange(len(known)), said), np.arange(len(unseen))
+        test = group_frame("", unseen, everyone, tested).assign(text=group_texts(unseen, everyone, tested))
+        scores = np.zeros((len(self.activities), len(unseen)))
+        for row, (activity, events) in enumerate(training.events.items()):
+            if activity in self.lacking or not len(unseen):
+                continue
+            chosen = judged_of(known, events)
+            train = group_frame(activity, known, chosen, said).assign(text=texts.array[chosen])
+            # An estimator that draws at random without a seed of its own still repeats.
+            np.random.seed(self.spec["seed"])  # noqa: NPY002
+            with blaming(name):
+                estimator = make()
+                estimator.fit(train, known.labels(events)[chosen])
+                scores[row] = _scores_of(estimator, test.assign(activity=activity))
+        self.arrays = {"scores": scores, "keys": unseen.keys}
+        self.arrays |= {f"axis_{axis}": room for axis, room in unseen.lattice.axes.items()}
+
+    def score(self, messages: Messages, groups: Groups) -> Scores:
+        lattice = Lattice({axis: self.arrays[f"axis_{axis}"] for axis in groups.lattice.axes})
+        keys = lattice.keys({axis: groups.position(slice(None), axis) for axis in lattice.axes})
+        return Scores(self.arrays["scores"][:, find(self.arrays["keys"], keys)])
+
+
+def _scores_of(estimator: Any, frame: Any) -> np.ndarray:
+    if hasattr(estimator, "decision_function"):
+        scores = np.asarray(estimator.decision_function(frame), float)
+    elif hasattr(estimator, "predict_proba"):
+        scores = np.asarray(estimator.predict_proba(frame), float)
+    else:
+        raise TypeError("the estimator needs a `decision_function` or a `predict_proba`")
+    scores = scores[:, -1] if scores.ndim == 2 else scores
+    if scores.shape != (len(frame),) or not np.isfinite(scores).all():
+        raise ValueError(f"the estimator should give one finite score for each of the {len(frame):,} groups")
+    return scores
