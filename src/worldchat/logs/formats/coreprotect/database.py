@@ -1,6 +1,5 @@
 """Opens the database without changing it, and reads its tables a page at a time."""
 
-import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from worldchat.errors import WorldchatError
+from worldchat.logs.archives import unpacked
 from worldchat.logs.log_file import LogFile
 
 MAGIC = b"SQLite format 3\0"
@@ -75,8 +75,8 @@ def opened(log: LogFile) -> Iterator[Database]:
             path = log.path.resolve()
             if log.name != log.path.name:
                 path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "database.db")
-                with log.open() as packed, path.open("wb") as plain:
-                    shutil.copyfileobj(packed, plain)
+                with path.open("wb") as plain:
+                    plain.writelines(unpacked(log.path, 1 << 20))
             # Even a reader leaves two files beside a database that has a write-ahead log, unless told that
             # nobody writes to it. Nobody does while that log is absent.
             closed = log.magic[18:19] == b"\2" and not Path(f"{path}-wal").exists()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -20,12 +21,12 @@ from worldchat.logs.reader import Batch, Format
 def detect(log: LogFile) -> float:
     if not log.magic.startswith(MAGIC):
         return 0
-    try:
-        with opened(log) as database:
-            return float(database.prefix is not None)
-    except WorldchatError:
-        # A damaged one is claimed, so that its reading says what is wrong.
-        return float(b"co_block" in log.magic)
+    # Without opening it, so that a damaged one is claimed and its reading says what is wrong.
+    if b"co_block" in log.magic:
+        return 1
+    with suppress(WorldchatError), opened(log) as database:
+        return float(database.prefix is not None)
+    return 0
 
 
 def read(log: LogFile) -> Iterator[Batch]:
