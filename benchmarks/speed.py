@@ -1,7 +1,7 @@
 """Times the workflow from CSV to tables and figures, cold, beside the scikit-learn script of an analyst.
 
-    python ../shared/bench/make_load.py LOAD
-    python benchmarks/speed.py LOAD --peer ../shared/bench/peer_sklearn.py
+    python benchmarks/make_load.py LOAD
+    python benchmarks/speed.py LOAD --peer
     python benchmarks/speed.py LOAD --targets all --models paper volume best
 
 LOAD holds chat.csv and events.csv.
@@ -70,7 +70,13 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("load", type=Path)
-    parser.add_argument("--peer", type=Path, help="peer_sklearn.py, to time it in the same run")
+    parser.add_argument(
+        "--peer",
+        nargs="?",
+        type=Path,
+        const=Path(__file__).with_name("peer_sklearn.py"),
+        help="time the peer too",
+    )
     parser.add_argument("--targets", nargs="+", default=["detection", "forensics"])
     parser.add_argument("--models", nargs="+", default=["paper", "volume"])
     parser.add_argument("--cores", default="2")
