@@ -43,6 +43,10 @@ FORMS = {
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "usual names": CLEAN.replace("time,speaker,text,x,y", " Timestamp (UTC),PLAYER,Message ,pos_x,Pos Z"),
     "date and clock": CLEAN.replace("time", "Date,Time").replace(" 10:", ",10:"),
+    "sqlcmd": CLEAN.replace("x,y\n", "x,y\n----,-------,----,-,-\n").replace(",\n", ",NULL\n")
+    + "\n(2 rows affected)\n",
+    "psql": " " + CLEAN.replace(",", "| ").replace("y\n", "y\n-----+-----+---\n") + "(2 rows)\n",
+    "totals": CLEAN.replace("y\n", "y\n,,,-,-\n") + "Total,,,1201.75,-2\n",
     "zeros from a crash": CLEAN.replace("-2\n", "-2\n" + "\0" * 500),
     "joined files": "\ufeff" + CLEAN.replace("-2\n", "-2\n\ufefftime,speaker,text,x,y\n"),
     "separate accents": CLEAN.replace("ë", "e\u0308").replace("é", "e\u0301"),
@@ -229,14 +233,99 @@ def test_json_lines_with_changing_keys_and_types(tmp_path):
     assert rejected(logs) == [(2, "not a JSON object")]
 
 
-def test_participants_in_every_spelling(tmp_path):
-    cells = ["a| b ||c", "", '["a|b", "c"]', "['a', \"o'b\"]", "[]", "[clan]a|b"]
+def parties(tmp_path, cells, header="party", speakers=("a",)):
     events = write_csv(
-        tmp_path / "e.csv", [(n, "kill", c) for n, c in enumerate(cells)], ("time", "event", "party")
+        tmp_path / "e.csv", [(n, "kill", c) for n, c in enumerate(cells)], ("time", "event", header)
     )
-    logs = load(write_csv(tmp_path / "c.csv", [(0, "a", "hi")]), events=events)
-    expected = [["a", "b", "c"], [], ["a|b", "c"], ["a", "o'b"], [], ["[clan]a", "b"]]
-    assert logs.events["participants"].to_pylist() == expected
+    logs = load(write_csv(tmp_path / "c.csv", [(0, name, "hi") for name in speakers]), events=events)
+    return logs.events["participants"].to_pylist()
+
+
+def test_participants_in_every_spelling(tmp_path):
+    pairs = [
+        "Ann| Bo ||",
+        "Ann, Bo",
+        "Ann;Bo",
+        "Ann\nBo",
+        "Ann、Bo",
+        "{Ann,Bo}",
+        "[Ann, Bo]",
+        "('Ann', 'Bo')",
+    ]
+    assert parties(tmp_path, pairs) == [["Ann", "Bo"]] * len(pairs)
+    cells = {
+        "": [],
+        "[]": [],
+        "NULL": [],
+        "{Ann}": ["Ann"],
+        '["a|b", "c"]': ["a|b", "c"],
+        "['a', \"o'b\"]": ["a", "o'b"],
+        "[clan]a|b": ["[clan]a", "b"],
+        '{Ann,"Bo Peep"}': ["Ann", "Bo Peep"],
+    }
+    assert parties(tmp_path, cells) == list(cells.values())
+
+
+def test_a_name_with_a_separator_stays_whole(tmp_path):
+    assert parties(tmp_path, ["Doe, Jo", "Doe, Jo; Ann"]) == [["Doe, Jo"], ["Doe, Jo", "Ann"]]
+    assert parties(tmp_path, ["Doe, Jo"], header="player") == [["Doe, Jo"]]
+    spoken = parties(tmp_path, ["Ann, Doe, Jo", "red|Cy|Ann", "{Di}"], speakers=["Doe, Jo", "red|Cy", "{Di}"])
+    assert spoken == [["Ann", "Doe, Jo"], ["red|Cy", "Ann"], ["{Di}"]]
+
+
+@pytest.mark.parametrize("null", ["NULL", "\\N", "(null)"])
+def test_a_databases_null_is_empty_in_optional_columns(tmp_path, null):
+    header = ("time", "speaker", "text", "world", "channel", "recipient", "id", "x")
+    logs = load(
+        write_csv(tmp_path / "c.csv", [(0, *[null] * 7), (1, "a", "b", "NA", "", "None", null, 1)], header)
+    )
+    assert said(logs, header[1:6]) == [(0, null, null, None, None, None), (1, "a", "b", "NA", None, "None")]
+    assert null not in logs.chat["id"].to_pylist()
+
+
+@pytest.mark.parametrize("block", [300, 1 << 22])
+@pytest.mark.parametrize("separator", "\t,")
+def test_two_stray_quotes_swallow_no_rows(tmp_path, monkeypatch, separator, block):
+    monkeypatch.setattr(lines, "BLOCK", block)
+    texts = [{10: '"so it begins', 90: 'he is 6 2"'}.get(n, f"line {n}") for n in range(100)]
+    rows = [("time", "speaker", "text"), *((stamp(n), "a", text) for n, text in enumerate(texts))]
+    logs = load_bytes(tmp_path, "".join(separator.join(row) + "\n" for row in rows))
+    if separator == ",":
+        assert rejected(logs) == [(12, "a quote is not closed")]
+        del texts[10]
+    assert logs.chat["text"].to_pylist() == texts
+    assert "line 12: a quote opens here and closes on line 92" in logs.warnings[0]
+
+
+def test_a_quoted_message_may_hold_lines_like_rows(tmp_path):
+    texts = ["meet at\n1,2,3\n4,5,6\n7,8,9\nsoon", f"look\n{stamp(5)},b,I never said this"]
+    logs = load(write_csv(tmp_path / "c.csv", [(n, "a", text) for n, text in enumerate(texts)]))
+    assert logs.chat["text"].to_pylist() == texts
+    assert ["line 7" in warning and "one cell" in warning for warning in logs.warnings] == [True]
+
+
+def test_empty_lines_never_reach_python(tmp_path, monkeypatch):
+    monkeypatch.setattr("worldchat.logs.tabular.delimited._Rows._split", None)
+    assert said(load_bytes(tmp_path, CLEAN + "\n \r\n,,\n" * 100), COLUMNS) == ROWS
+
+
+def test_json_in_other_shapes(tmp_path):
+    rows = [{"time": stamp(n), "speaker": "a", "text": str(n)} for n in range(2)]
+    for document in (
+        json.dumps({"emotes": [{"code": "x"}, 7], "data": {"comments": rows}, "more": []}),
+        json.dumps({"title": "caves", "comments": rows}, indent=2),
+        "\n".join(json.dumps({"page": [row]}) for row in rows),
+        "\n".join(json.dumps(row, indent=2) for row in rows),
+    ):
+        assert said(load_bytes(tmp_path, document, "log.json", max_rejected=0)) == [
+            (0, "a", "0"),
+            (1, "a", "1"),
+        ]
+
+
+def test_a_message_that_a_workbook_took_for_a_formula(tmp_path):
+    rows = [(0, "a", "=D nice", 1, 2), (1, "=b=", "ok", 1, 2)]
+    assert said(load(save("xlsx", rows, tmp_path / "log")), COLUMNS) == rows
 
 
 def test_unusual_columns_need_the_setting(tmp_path):
@@ -319,6 +408,19 @@ def test_side_tables(tmp_path):
     assert side_numbers(table, ["x"], path)[0][0] == 1.5
     with pytest.raises(WorldchatError, match="there is no column `y`"):
         read_side_table(path, ["name", "y"])
+
+
+@pytest.mark.parametrize("footer", ["Total,3,3", "TOTAL:,3,3\nAverage,1,1", "Summe", ",,\nGrand Total,3,"])
+def test_totals_under_a_side_table_are_left_out(tmp_path, caplog, footer):
+    path = tmp_path / "places.csv"
+    path.write_text(f"name,pos_x,z\nTotal,1,1\nname,pos_x,z\nNULL,1,\\N\nTotal Loss,1,1\n{footer}\n")
+    table = read_side_table(path, ["name", "x", "y"])
+    assert table.drop_columns("line").to_pydict() == {
+        "name": ["Total", "NULL", "Total Loss"],
+        "x": ["1"] * 3,
+        "y": ["1", None, "1"],
+    }
+    assert "a row of totals was left out" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -149,6 +149,15 @@ def test_the_filter_keeps_nouns_verbs_and_unknown_words():
     assert list(filter(is_content_word, words.split())) == ["dragon", "killed", "wurms", "level", "family"]
 
 
+def test_the_filter_keeps_short_words_of_scripts_without_spaces():
+    assert list(filter(is_content_word, ["巨龙", "龙", "사냥", "狩り", "café"])) == [
+        "巨龙",
+        "龙",
+        "사냥",
+        "狩り",
+    ]
+
+
 def test_recovery_by_hand():
     segments = Segments(2, np.array([0, 10, 20], complex))
     terrain = pa.table({"x": [0.0, 10, 20, 99], "y": [0.0] * 4, "terrain": ["sea", "sea", "wood", "ice"]})

@@ -31,7 +31,7 @@ def ascii_words(text: str) -> list[str]:
 
 
 # Thai, Lao, Myanmar, Khmer, kana and Han
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U0002fa1f"
 )
 
@@ -44,7 +44,7 @@ def _chat_parts() -> re.Pattern[str]:
         r"|(?<!\w)(?:[o0t>;][_.]+[o0t<;](?<!\d\.\d)|\\o/|o/)(?!\w)))"
         r"|(?P<mark>[?!]|[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001f3fa\U0001f400-\U0001faff])"
         r"|(?P<number>(?<!\w)\d+(?:[.,:]\d+)*(?!\d))"
-        rf"|(?P<unspaced>[{_UNSPACED}]+)"
+        rf"|(?P<unspaced>[{UNSPACED}]+)"
     )
 
 

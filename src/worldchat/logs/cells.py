@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 from worldchat.logs.decoding import encoding_of
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
+# Not NA or None, which are also a region and a name.
+_NULLS = ["NULL", "null", "\\N", "(null)", "(NULL)", "[NULL]", "[null]", "<null>", "<NULL>", "<NA>", "#N/A"]
 
 
 def whole(column: Column) -> pa.Array:
@@ -99,6 +101,12 @@ def blank(text: Column) -> np.ndarray:
     return (np.diff(text_buffers(text)[1]) == 0) | flags(pc.or_kleene(text.is_null(), pc.utf8_is_space(text)))
 
 
+def null_as_empty(text: pa.StringArray) -> pa.StringArray:
+    """For optional columns, in which databases and their clients spell out that there is nothing."""
+    missing = pc.is_in(pc.ascii_trim_whitespace(text), pa.array(_NULLS))
+    return pc.if_else(missing, None, text) if missing.true_count else text
+
+
 def composed(text: pa.StringArray) -> pa.StringArray:
     """Unicode's form NFC, so that an accent typed on a Mac equals one typed elsewhere."""
     if text_buffers(text)[0].max(initial=0) < 0xCC:
@@ -123,6 +131,11 @@ def label(text: pa.StringArray) -> pa.StringArray:
 def one_label(text: str) -> str:
     """What `label` makes of a single name."""
     return unicodedata.normalize("NFC", text.strip()).replace("\xa0", " ")
+
+
+def whole_characters(text: str) -> str:
+    """Half of an emoji is valid in JSON and in a workbook, but not in UTF-8."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def header_key(header: str) -> str:

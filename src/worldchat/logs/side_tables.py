@@ -6,43 +6,53 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import as_text, flags, header_key, label
+from worldchat.logs.cells import as_text, flags, header_key, label, null_as_empty
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.tabular.grid import Cells, NoHeader
+from worldchat.logs.tabular.grid import FILLER, SUMMARY, Cells, NoHeader
+from worldchat.logs.tabular.headers import match_columns
 from worldchat.logs.tabular.kinds import read_cells
 from worldchat.logs.values.numbers import Numbers
 
+log = logging.getLogger("worldchat")
+_NAMES = ("speaker", "name")
 
-def read_side_table(
-    path: Path, required: Sequence[str], optional: Sequence[str] = (), encoding: str = "auto"
-) -> pa.Table:
+
+def read_side_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> pa.Table:
     """The named columns as trimmed text, and each row's `line`.
 
-    An empty cell is null, and so is an optional column that the file lacks. Empty rows are left out.
-    A missing file, a missing column or a broken row raises `WorldchatError`.
+    An empty cell is null, and so is an optional column that the file lacks. Empty rows, repeated headers and
+    totals under the table are left out. A missing file, a missing column or a broken row raises `WorldchatError`.
     """
-    names = [*required, *optional]
-    schema = pa.schema(dict.fromkeys(names, pa.string()) | {"line": pa.int64()})
+    names, file = [*required, *optional], LogFile(Path(path))
 
     def lacking(header: Sequence[str]) -> list[str]:
-        return [name for name in required if header_key(name) not in map(header_key, header)]
+        return [name for name in required if name not in _headers(header)]
 
-    file = LogFile(Path(path), encoding=encoding)
     try:
-        stretches = read_cells(file, lambda header: not lacking(header))
-        table = pa.concat_tables([schema.empty_table(), *(_rows(cells, names, path) for cells in stretches)])
+        stretches = [_rows(cells, names) for cells in read_cells(file, lambda header: not lacking(header))]
     except NoHeader as fault:
+        if file.magic.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) and b"xl/" not in file.magic:
+            raise WorldchatError(f"{path}: this kind of file is not read. Save it as CSV or xlsx.") from None
         missing = min(map(lacking, fault.rows), key=len, default=required)
         raise WorldchatError(
             f"{path}: there is no column `{missing[0]}`. Its header row should name {', '.join(required)}."
         ) from None
     except OSError as error:
         raise WorldchatError(f"{path}: {error.strerror}.") from None
+    schema = pa.schema(dict.fromkeys([*names, "first cell", "fault"], pa.string()) | {"line": pa.int64()})
+    table = _without_totals(
+        pa.concat_tables([schema.empty_table(), *stretches], promote_options="default"), file
+    )
+    if table["fault"].null_count < len(table):
+        [row] = table.filter(table["fault"].is_valid())[:1].to_pylist()
+        raise WorldchatError(f"{path}, line {row['line']}: {row['fault']}. Mend or remove the row.")
     for warning in file.warnings:
-        logging.getLogger("worldchat").warning("Warning: %s", warning)
-    return table
+        # That setting is for logs.
+        log.warning("Warning: %s", warning.replace("set `input.encoding`", "save it as UTF-8"))
+    return table.select([*names, "line"])
 
 
 def side_numbers(table: pa.Table, columns: Sequence[str], path: Path) -> list[np.ndarray]:
@@ -54,14 +64,51 @@ def side_numbers(table: pa.Table, columns: Sequence[str], path: Path) -> list[np
     return [column.to_numpy(zero_copy_only=False) for column in values]
 
 
-def _rows(cells: Cells, names: list[str], path: Path) -> pa.Table:
-    if cells.rejected is not None:
-        fault = cells.rejected.slice(0, 1).to_pylist()[0]
-        raise WorldchatError(f"{path}, line {fault['line']}: {fault['reason']}. Mend or remove the row.")
-    headers = {header_key(name): name for name in reversed(cells.table.column_names)}
-    columns = {name: pa.nulls(len(cells.line), pa.string()) for name in names}
-    for name in names:
-        if header_key(name) in headers:
-            columns[name] = label(as_text(cells.table[headers[header_key(name)]]))
-    filled = np.logical_or.reduce([flags(column.is_valid()) for column in columns.values()])
-    return pa.table(columns | {"line": cells.line}).filter(filled)
+def without_point(text: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(text, r"^(-?\d+)[.,]0+$", r"\1")
+
+
+def _headers(header: Sequence[str]) -> dict[str, str]:
+    """The header of each column by our name for it. As in logs, x and y may be `pos_x` and `pos_y` or `z`."""
+    keys = {header_key(name): name for name in reversed(header)}
+    found = {
+        column: names[0]
+        for column, names in match_columns(header, "chat", {}).items()
+        if column in ("x", "y")
+    }
+    return found | keys | ({"reply_to": keys["replyto"]} if "replyto" in keys else {})
+
+
+def _rows(cells: Cells, names: list[str]) -> pa.Table:
+    """Also has each row's `first cell` that is not empty, and the `fault` of a line that is no row."""
+    headers, texts = _headers(cells.table.column_names), [label(as_text(own)) for own in cells.table.columns]
+    columns = {
+        name: texts[cells.table.column_names.index(headers[name])] for name in names if name in headers
+    }
+    repeats = np.logical_and.reduce([flags(pc.equal(own, headers[name])) for name, own in columns.items()])
+    columns |= {name: null_as_empty(own) for name, own in columns.items() if name not in _NAMES}
+    filled = np.logical_or.reduce(
+        [flags(pc.invert(pc.match_substring_regex(own, FILLER))) for own in columns.values()]
+    )
+    # A spreadsheet or pandas may have made 12.0 of the name 12 in one file, and not in the other.
+    columns |= {name: without_point(columns[name]) for name in columns.keys() & {"conversation", "group"}}
+    rows = pa.table(columns | {"first cell": pc.coalesce(*texts), "line": cells.line}).filter(
+        filled & ~repeats
+    )
+    if cells.rejected is None:
+        return rows
+    first = pc.replace_substring_regex(cells.rejected["text"], r"[,;\t|].*", "")
+    faults = pa.table(
+        {"first cell": first, "fault": cells.rejected["reason"], "line": cells.rejected["line"]}
+    )
+    return pa.concat_tables([rows, faults], promote_options="default").sort_by("line")
+
+
+def _without_totals(table: pa.Table, file: LogFile) -> pa.Table:
+    """Further up, `Total` may be a name."""
+    summary = flags(pc.match_substring_regex(table["first cell"], SUMMARY))
+    below = np.logical_and.accumulate(summary[::-1])[::-1] & ~summary.all()
+    below |= flags(pc.match_substring_regex(table["first cell"], r"(?i)^sub-?total\b"))
+    if below.any():
+        file.warn(f"{file.path}, line {table['line'][int(below.argmax())]}: a row of totals was left out.")
+    return table.filter(~below)

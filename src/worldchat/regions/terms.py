@@ -8,10 +8,13 @@ from lemminflect import getAllInflections, getAllLemmas
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from worldchat.corpus.tokenisers import UNSPACED
 from worldchat.corpus.words import Vocabulary
 
 TERMS = 20
 _SHORTEST = 5
+# Most words of these scripts have one or two characters, and the tokeniser `chat` cuts them into pairs.
+_DENSE_SCRIPT = re.compile(f"[{UNSPACED}\uac00-\ud7af]")
 # The tokenisers delete apostrophes, so "they're" arrives as "theyre".
 _CONTRACTION = re.compile(
     r"(?:does|did|was|were|is|are|has|have|had|could|would|should|must)nt"
@@ -21,6 +24,8 @@ _CONTRACTION = re.compile(
 
 def is_content_word(word: str) -> bool:
     """The paper's filter. An adjective that is also a noun goes if it has a comparative: great, not giant."""
+    if _DENSE_SCRIPT.search(word):
+        return True
     if len(word) < _SHORTEST or word in ENGLISH_STOP_WORDS or _CONTRACTION.fullmatch(word):
         return False
     classes = set(getAllLemmas(word))

@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -46,4 +47,4 @@ class LabelNames:
 
 
 def _key(name: str) -> str:
-    return "".join(name.casefold().replace("_", " ").split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").replace("_", " ").split())

@@ -1,7 +1,5 @@
 """Tables of chat or events: CSV, TSV, JSON Lines, Parquet and xlsx."""
 
-import ast
-import contextlib
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -9,15 +7,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import Column, as_text, blank, flags, header_key, is_list, map_rows, with_items
+from worldchat.logs.cells import Column, as_text, blank, flags, header_key, null_as_empty
 from worldchat.logs.formats.shared.clocks import midnights
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch, Format
-from worldchat.logs.tabular.grid import Cells, IsHeader, NoHeader
-from worldchat.logs.tabular.headers import REQUIRED, MissingColumn, explain_missing, kinds_held, match_columns
+from worldchat.logs.tabular.grid import FILLER, SUMMARY, Cells, IsHeader, NoHeader
+from worldchat.logs.tabular.headers import (
+    ONE_PLAYER,
+    REQUIRED,
+    MissingColumn,
+    explain_missing,
+    kinds_held,
+    match_columns,
+)
 from worldchat.logs.tabular.kinds import SUFFIXES, read_cells, read_header
 from worldchat.logs.tabular.parquet import read_memory
 from worldchat.logs.values.numbers import Numbers
+from worldchat.logs.values.participants import learn_names, read_participants
 from worldchat.logs.values.stamps import DAY, NAIVE
 
 _CLOCK_ONLY = r"^\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([apAP]\.?[mM]\.?)?\s*$"
@@ -72,7 +78,7 @@ def _batches(stretches: Iterable[Cells], log: LogFile) -> Iterator[Batch]:
 
 def _is_event(table: pa.Table, layouts: dict[str, dict[str, list[str]]]) -> np.ndarray:
     def given(kind: str, column: str) -> np.ndarray:
-        return ~blank(as_text(table[layouts[kind][column][0]]))
+        return ~blank(null_as_empty(as_text(table[layouts[kind][column][0]])))
 
     spoken = given("chat", "speaker") & (given("chat", "text") | ~given("events", "participants"))
     return given("events", "type") & ~spoken
@@ -90,13 +96,17 @@ def _remark_on_columns(header: list[str], layout: dict[str, list[str]], log: Log
 def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbers, log: LogFile) -> Batch:
     given = {column: cells.table[names[-1]] for column, names in layout.items()}
     rows = {column: as_text(given[column]) for column in given.keys() - {"time", "x", "y", "participants"}}
+    rows |= {column: null_as_empty(rows[column]) for column in rows.keys() - set(REQUIRED[kind])}
     rows |= _times(_stamps([cells.table[name] for name in layout["time"]]), log)
     faults = {"the time is unreadable": flags(rows["time"].is_null())}
     if axes := [axis for axis in "xy" if axis in given]:
         values, faults["a coordinate is not a number"] = numbers.parse([given[axis] for axis in axes])
         rows |= zip(axes, values, strict=True)
     if "participants" in given:
-        rows["participants"] = _participants(given["participants"])
+        several = header_key(layout["participants"][0]) not in ONE_PLAYER
+        rows["participants"] = read_participants(given["participants"], log.players, several)
+    if kind == "chat":
+        learn_names(rows["speaker"], log.players)
     needed = REQUIRED[kind][1]
     faults[f"there is no {needed}"] = blank(rows[needed])
     if kind == "chat" and faults["there is no speaker"].any():
@@ -106,9 +116,10 @@ def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbe
     if not faulty.any():
         return Batch(**{kind: table})
     texts = [as_text(column.filter(faulty)).fill_null("") for column in cells.table.columns]
-    empty = np.logical_and.reduce([blank(text) for text in texts])
+    empty = np.logical_and.reduce([flags(pc.match_substring_regex(text, FILLER)) for text in texts])
     name = layout["time"][-1]
-    header = flags(pc.equal(pc.utf8_trim_whitespace(texts[cells.table.column_names.index(name)]), name))
+    no_record = flags(pc.equal(pc.utf8_trim_whitespace(texts[cells.table.column_names.index(name)]), name))
+    no_record |= flags(pc.match_substring_regex(texts[0], SUMMARY)) & faults["the time is unreadable"][faulty]
     # Columns that are not read may hold anything, such as addresses.
     used = {name for names in layout.values() for name in names}
     shown = [text for text, name in zip(texts, cells.table.column_names, strict=True) if name in used]
@@ -121,8 +132,8 @@ def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbe
     }
     return Batch(
         **{kind: table.filter(~faulty)},
-        rejected=pa.table(rejected).filter(~empty & ~header),
-        skipped=int(header.sum()),
+        rejected=pa.table(rejected).filter(~empty & ~no_record),
+        skipped=int(no_record.sum()),
     )
 
 
@@ -159,25 +170,6 @@ def _stamps(columns: list[Column]) -> Column:
         clock, r"^(\d\d?:\d|\d\d?[.h]\d\d(\.\d\d)?$|\d{4}$|\d{6}$|\d\d? ?[apAP])"
     )
     return pc.if_else(is_clock, pc.binary_join_element_wise(date, clock, " "), clock)
-
-
-def _participants(column: Column) -> pa.Array:
-    if is_list(column):
-        return with_items(column, as_text)
-    text = as_text(column)
-    # A list that a program printed into the cell. Its names may hold `|`, so all are joined by a zero byte.
-    printed = flags(pc.match_substring_regex(text, r"""^\s*\[\s*(["'].*["'])?\s*\]\s*$"""))
-    if not printed.any():
-        return pc.split_pattern(text, "|")
-    joined = pc.if_else(pa.array(printed), text, pc.replace_substring(text, "|", "\0"))
-    return pc.split_pattern(map_rows(joined, printed, _printed_list), "\0")
-
-
-def _printed_list(text: str) -> str:
-    with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        names = "\0".join(ast.literal_eval(text.strip().replace("' '", "', '")))
-        return names.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text.replace("|", "\0")
 
 
 FORMAT = Format(detect, read)

@@ -29,6 +29,10 @@ from worldchat.logs.tabular.grid import (
 )
 
 SEPARATORS = ",;\t|"
+# Empty lines, and the rules and counts that a database's client prints around a table.
+_NO_ROW = r"^(?:[\s\pZ`\x1a,;|]*|[\s,;|+:=-]*[-=]{3}[\s,;|+:=-]*|\(\d+ rows?(?: affected)?\))$"
+# Programs that write commas nearly always quote, so there a message may well hold a line like a row.
+_FEWEST_SWALLOWED = 3
 
 
 @dataclass(frozen=True)
@@ -44,21 +48,23 @@ class Header:
 
 def find_header(log: LogFile, is_header: IsHeader) -> Header:
     tried = []
-    for number, line in enumerate(log.head.split("\n", TITLE_ROWS)[:TITLE_ROWS], 1):
+    lines = [*log.head.split("\n", TITLE_ROWS + 1), ""]
+    for number, line in enumerate(lines[:-1][:TITLE_ROWS], 1):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             tried.append(cells)
             if cells and is_header([cell.strip() for cell in cells]):
                 width = max(place for place, cell in enumerate(cells, 1) if cell.strip())
                 padded = line.count(separator + " ") >= max(width - 1, 1)
-                return Header(number, column_names(cells), width, separator, padded)
+                underlined = bool("---" in lines[number] and re.fullmatch(r"[\s,;|+:-]+", lines[number]))
+                return Header(number + underlined, column_names(cells), width, separator, padded)
     raise NoHeader(tried)
 
 
 def read_delimited(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
     """The rows below the first line that `is_header` accepts, as text. Empty lines are passed over."""
     header = find_header(log, is_header)
-    rows = _Rows(header)
+    rows = _Rows(header, log)
     waiting = Block.of(b"", 1)
     for block in log.blocks():
         if len(waiting):
@@ -72,8 +78,9 @@ def read_delimited(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
 
 
 class _Rows:
-    def __init__(self, header: Header) -> None:
-        self._header = header
+    def __init__(self, header: Header, log: LogFile) -> None:
+        self._header, self._log = header, log
+        self._warned = False
         separator, pad = rf"\x{ord(header.separator):02x}", " *+" if header.padded else ""
         bare = rf'(?:[^"{separator}\r\n][^{separator}\r\n]*)?'
         cell = rf'[^"{separator}\r]*' if header.padded else rf'(?:"(?:[^"]|"")*"|{bare})'
@@ -89,10 +96,12 @@ class _Rows:
                 if len(table := self._by_arrow(block.data)) == len(block) and self._no_lone_return(block):
                     return Cells(table, numbers), block.from_line(block.first + len(block))
         plain = flags(pc.match_substring_regex(text := block.lines().text, self._one_row))
+        odd = ~plain
+        odd[odd] = ~flags(pc.match_substring_regex(text.filter(odd), _NO_ROW))
         plain &= pc.binary_length(text).to_numpy() > 0
         rows, lines, faults = [], [], []
         done, stop = 0, len(block)
-        for index in np.flatnonzero(~plain).tolist():
+        for index in np.flatnonzero(odd).tolist():
             if index < done:
                 continue
             start = int(block.ends[index - 1]) if index else 0
@@ -100,8 +109,13 @@ class _Rows:
             if cells is None and more and self._may_close(block.data, start, end):
                 stop = index
                 break
-            if cells is not None and self._fits(cells):
-                done = int(np.searchsorted(block.ends, end)) + 1
+            after = int(np.searchsorted(block.ends, end)) + 1
+            if (
+                cells is not None
+                and self._fits(cells)
+                and not self._swallows(text[index:after], block.first + index)
+            ):
+                done = after
                 plain[index:done] = False
                 found = [cells]
             else:
@@ -110,7 +124,7 @@ class _Rows:
                 if self._fits(cells):
                     rows.append((cells + [""] * len(self._header.names))[: len(self._header.names)])
                     lines.append(block.first + index)
-                elif "".join(cells).strip().strip("`\x1a"):
+                elif "".join(cells).strip():
                     faults.append((block.first + index, self._reason(cells), text[index].as_py()))
         plain[stop:] = False
         data = block.data if plain.all() else block.only(plain)
@@ -151,6 +165,30 @@ class _Rows:
                 return cells, position
         return None, position
 
+    def _swallows(self, lines: pa.Array, number: int) -> bool:
+        """Whether the quotes around these lines are two strays, and what lies between them is rows.
+
+        A line passes for a row if it has the header's columns, and a stamp or number shaped like the first line's.
+        """
+        if len(lines) < 2:
+            return False
+        first, *others = (line.split(self._header.separator) for line in lines.to_pylist() if line)
+        column = max(range(len(first)), key=lambda place: '"' not in first[place] and _digits(first[place]))
+        if column >= self._header.width:
+            return False
+        rows = sum(self._fits(cells) and _alike(cells[column], first[column]) for cells in others)
+        if not rows:
+            return False
+        strays = 2 * rows > len(others) and (self._header.separator == "\t" or rows >= _FEWEST_SWALLOWED)
+        if not self._warned:
+            self._warned = True
+            outcome = "They were read as rows" if strays else "They were read as one cell"
+            self._log.warn(
+                f"{self._log.path}, line {number}: a quote opens here and closes on line {number + len(lines) - 1}, "
+                f"but lines between look like rows. {outcome}. If that is wrong, save the table as xlsx or JSON Lines."
+            )
+        return strays
+
     def _may_close(self, data: bytes, start: int, cell: int) -> bool:
         return len(data) - start <= LONGEST_LINE and bool(self._open_cell.match(data, cell))
 
@@ -164,7 +202,7 @@ class _Rows:
             return parts if all(map(self._fits, parts)) else self._mend(line.replace("\r", " "))
         for spelling in (line, line.replace('\\"', '""')):
             cells, stray = self._split(data := f"{spelling}\n".encode(), 0)
-            if cells is not None:
+            if cells is not None and (self._fits(cells) or self._header.separator != "\t"):
                 return [cells]
         if self._open_cell.match(data, stray) and self._header.separator != "\t":
             return [[line]]
@@ -175,3 +213,14 @@ class _Rows:
         if len(cells) == 1 and self._header.separator in cells[0] and cells[0].count('"') % 2:
             return "a quote is not closed"
         return f"the header has {self._header.width} columns, but this row has {len(cells)}"
+
+
+def _digits(cell: str) -> int:
+    return sum(map(str.isdigit, cell))
+
+
+def _alike(one: str, other: str) -> bool:
+    """Whether two cells have the same punctuation, and about as many digits."""
+    marks = [re.sub(r"^-|[\w\s]|\.\d+", "", cell) for cell in (one, other)]
+    fewer, more = sorted(map(_digits, (one, other)))
+    return marks[0] == marks[1] and more <= 2 * fewer + 2

@@ -10,6 +10,13 @@ IsHeader = Callable[[list[str]], bool]
 # A header is looked for below this many rows of titles at most.
 TITLE_ROWS = 50
 ROWS = 1 << 16
+# What a spreadsheet puts under a table, in the languages whose dates are read and a few more.
+SUMMARY = (
+    r"(?i)^[\s\"]*((grand |sub-?)?totals?( g[eé]n[eé]ral)?|sum|average|mean|count|(gesamt)?(summe|ergebnis)|gesamt"
+    r"|totale|totaal|suma|somme|итого|всего|合计|总计|合計)[\s\"]*(:.*|\(.*)?$"
+)
+# The cells of a row that holds nothing, such as one for units.
+FILLER = r"^[\s\pZ-]*$"
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ USUAL = {
     },
 }
 REQUIRED = {"chat": ("time", "speaker", "text"), "events": ("time", "type")}
+ONE_PLAYER = {"participant", *_PLAYER.split()}
 _DAYS = ("date", "day")
 
 

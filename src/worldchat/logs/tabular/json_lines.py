@@ -1,10 +1,10 @@
-"""JSON Lines, and a JSON list of objects. The keys are the columns."""
+"""JSON Lines, and JSON with lists of objects, at the top or under keys. The keys are the columns."""
 
 import contextlib
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import dropwhile, groupby, islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from worldchat.logs.cells import flags
+from worldchat.logs.cells import blank, flags, whole_characters
 from worldchat.logs.lines import Block
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.tabular.grid import ROWS, Cells, IsHeader, NoHeader, flattened, rejections
@@ -28,19 +28,42 @@ _AS_TEXT = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambd
 def json_keys(log: LogFile, is_header: IsHeader) -> list[str]:
     """The keys of the file's first objects."""
     keys: dict[str, Any] = {}
-    for start in list(re.finditer(r"(?m)(?:\A\s*\[\s*|^ *)(\{)", log.head))[:1000]:
-        with contextlib.suppress(ValueError, RecursionError):
-            keys |= _flat(_AS_TEXT.raw_decode(log.head, start.start(1))[0])
+    for row in _first_objects(log, r"(?m)(?:\A\s*\[\s*|^ *)(\{)"):
+        keys |= row
         if is_header(list(keys)):
             return list(keys)
-    raise NoHeader([list(keys)])
+    listed = [list(row) for row in _first_objects(log, r":\s*\[\s*(\{)")]
+    for header in filter(is_header, listed):
+        return header
+    raise NoHeader([list(keys), *listed])
+
+
+def _first_objects(log: LogFile, start: str) -> Iterator[dict[str, Any]]:
+    for found in islice(re.finditer(start, log.head), 1000):
+        with contextlib.suppress(ValueError, RecursionError):
+            yield _flat(_AS_TEXT.raw_decode(log.head, found.start(1))[0])
+
+
+def _stretches(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
+    stream = JsonStream(log, _AS_TEXT)
+    if log.head.lstrip().startswith("["):
+        yield from _listed(stream.items(lambda key: False))
+    elif not any(is_header(list(row)) for row in _first_objects(log, r"(?m)(?:\A\s*|^)(\{)")) and any(
+        is_header(list(row)) for row in _first_objects(log, r":\s*\[\s*(\{)")
+    ):
+        # Its other lists, of emotes say, are no records.
+        for _, items in groupby(stream.items(lambda key: True), key=lambda _: stream.key):
+            yield from dropwhile(lambda cells: not is_header(cells.table.column_names), _listed(items))
+    elif re.match(r"\s*\{\s*\n", log.head):
+        yield from _listed(stream.values())
+    else:
+        yield from (_lines(block, log) for block in log.blocks())
 
 
 def read_json(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
     """Each stretch has the columns of those before it, and any new ones."""
     known: dict[str, None] = {}
-    is_list = log.head.lstrip().startswith("[")
-    for cells in _listed(log) if is_list else (_lines(block, log) for block in log.blocks()):
+    for cells in _stretches(log, is_header):
         known |= dict.fromkeys(cells.table.column_names)
         if not is_header(list(known)):
             raise NoHeader([list(known)])
@@ -60,9 +83,12 @@ def _lines(block: Block, log: LogFile) -> Cells:
             if len(table := _by_arrow(block)) == len(block) and table.num_columns:
                 return Cells(table, lines.numbers)
     rows, numbers, faults = [], [], []
-    for number, line in enumerate(lines.text.to_pylist(), block.first):
+    filled = ~blank(lines.text)
+    for number, line in zip(
+        lines.numbers[filled].tolist(), lines.text.filter(filled).to_pylist(), strict=True
+    ):
         try:
-            if line.strip() and not line.lstrip().startswith(("//", "#", "```")):
+            if not line.lstrip().startswith(("//", "#", "```")):
                 rows.append(_flat(_AS_TEXT.decode(line.strip().removesuffix(","))))
                 numbers.append(number)
         except ValueError:
@@ -80,8 +106,7 @@ def _by_arrow(block: Block) -> pa.Table:
     return flattened(table)
 
 
-def _listed(log: LogFile) -> Iterator[Cells]:
-    items = JsonStream(log, _AS_TEXT).items(lambda key: False)
+def _listed(items: Iterator[tuple[int, Any]]) -> Iterator[Cells]:
     while batch := list(islice(items, ROWS)):
         objects = [(line, item) for line, item in batch if isinstance(item, dict)]
         faults = [(line, _NO_OBJECT, _text(item)) for line, item in batch if not isinstance(item, dict)]
@@ -101,10 +126,7 @@ def _flat(value: Any, prefix: str = "") -> dict[str, Any]:
 
 def _text(value: Any) -> Any:
     if isinstance(value, str):
-        # Half of an emoji is valid JSON, but not valid UTF-8.
-        return (
-            value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        )
+        return whole_characters(value)
     return None if value is None else json.dumps(value)
 
 

@@ -26,18 +26,34 @@ class JsonStream:
         self._text, self._position, self._counted, self._line = "", 0, 0, 1
         self.about: dict[str, Any] = {}
         """The document's other keys, as far as it has been read."""
+        self.key: tuple[str, ...] = ()
+        """The keys that lead to the list being read."""
 
     def items(self, is_wanted: Callable[[str], bool]) -> Iterator[tuple[int, Any]]:
         """Each item with its line: of the list that the document is, or of its lists under wanted keys."""
         while self._take("["):
             yield from self._rest_of_list()
         while self._take("{"):
-            while not self._take("}"):
-                key = str(self._value())
-                if self._take("[" if is_wanted(key) else "\0"):
-                    yield from self._rest_of_list()
-                else:
-                    self.about[key] = self._value()
+            yield from self._rest_of_object(is_wanted, ())
+
+    def values(self) -> Iterator[tuple[int, Any]]:
+        """Each value with its line, where one follows another with no list around them."""
+        while not self._take("\0") and self._position < len(self._text):
+            yield self._line, self._value()
+
+    def _rest_of_object(
+        self, is_wanted: Callable[[str], bool], path: tuple[str, ...]
+    ) -> Iterator[tuple[int, Any]]:
+        while not self._take("}"):
+            key = str(self._value())
+            wanted = is_wanted(key) and len(path) < DEEPEST
+            if self._take("[" if wanted else "\0"):
+                self.key = (*path, key)
+                yield from self._rest_of_list()
+            elif wanted and self._take("{"):
+                yield from self._rest_of_object(is_wanted, (*path, key))
+            else:
+                self.about[key] = self._value()
 
     def _rest_of_list(self) -> Iterator[tuple[int, Any]]:
         while not self._take("]"):

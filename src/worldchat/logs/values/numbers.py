@@ -13,7 +13,7 @@ from worldchat.logs.cells import Column, as_text, flags, label, map_rows, whole
 # Beyond this a float no longer tells whole numbers apart, so it is no place.
 _LARGEST = 1e15
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_MISSING = r"(?i)^(#?n/?a|<na>|-?nan|null|nil|none|unknown|\\n|[-\x{2013}\x{2014}?.]+)$"
+_MISSING = r"(?i)^(#?n/?a|<na>|-?nan|[(\[<]?null[)\]>]?|nil|none|unknown|\\n|[-\x{2013}\x{2014}?.]+)$"
 _GROUPED_BY_COMMAS = r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 _GROUPED_BY_POINTS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
 
