@@ -64,7 +64,8 @@ def _candidates(book: Logbook, one: Happening) -> np.ndarray:
 def _telling(one: Happening, lines: list[Row], count: int) -> list[Row]:
     """`lines` come with the players' own and the nearest first."""
     names, weighed = _starts(one.players), []
-    for line in lines:
+    # Private messages stay out of what gets passed around.
+    for line in (line for line in lines if not line["recipient"]):
         own, naming = line["speaker"] in one.players, bool(_held(line, names))
         if any(signs := (line["id"] in one.telling, cues_in(line, one), own, naming)):
             weighed.append(((*signs[:3], len(line["text"]) > _A_WORD, naming), line))

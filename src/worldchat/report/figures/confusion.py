@@ -1,16 +1,18 @@
-"""Confusion matrices of `paper` and `best`, side by side."""
+"""Confusion matrices of `paper` and `best`, one above the other."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from worldchat.report.figures.canvas import empty_figure
+from worldchat.report.figures.canvas import WIDTH, empty_figure
 
-_MOST_LABELS = 30
-_LONGEST_LABEL = 26
-_CELL_INCHES = 0.27
+_MOST_LABELS = 19
+_LONGEST_LABEL = 18
+# Inches. A count is written in its cell if the cell has this much for each digit, and for one more.
+_DIGIT = 0.042
 
 
 def confusion_figure(rows: Sequence[dict[str, Any]], task: str, note: str = "") -> Figure:
@@ -27,27 +29,38 @@ def confusion_figure(rows: Sequence[dict[str, Any]], task: str, note: str = "") 
     ticks += ["(all rarer)"] if len(uses) > len(names) else []
     place = {name: number for number, name in enumerate(names)}
     models = list(dict.fromkeys(row["model"] for row in rows))
-    side, margin = max(2.4, _CELL_INCHES * len(ticks)), 0.06 * max(map(len, ticks))
-    figure = Figure(
-        figsize=(max(6, len(models) * side + margin + 1.6), side + margin + 1.1), layout="compressed"
-    )
-    panels = figure.subplots(1, len(models), sharey=True, squeeze=False)[0]
+    margin, note = 0.062 * max(map(len, ticks)) + 0.1, textwrap.fill(note, 60)
+    side = min(WIDTH - margin - 0.3, 0.4 * len(ticks) + 0.6)
+    foot, head = margin + 0.35, 0.13 * len(note.splitlines()) + 0.3
+    height = foot + len(models) * (side + 0.25) + head
+    figure = Figure(figsize=(WIDTH, height))
+    left = (WIDTH - side + margin + 0.2) / 2 / WIDTH
+    panels = [
+        figure.add_axes((left, (foot + place * (side + 0.25)) / height, side / WIDTH, side / height))
+        for place in reversed(range(len(models)))
+    ]
+    written = side / len(ticks) >= _DIGIT * (len(str(round(max(row["count"] for row in rows)))) + 1)
     for model, axes in zip(models, panels, strict=True):
         counts = np.zeros((len(ticks), len(ticks)))
         for row in rows:
             if row["model"] == model:
                 counts[place.get(row["label"], -1), place.get(row["predicted"], -1)] += row["count"]
         shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-        image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-        for true, guessed in np.argwhere(counts):
-            style = {"color": "white" if shares[true, guessed] > 0.55 else "black", "fontsize": 7}
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+        for true, guessed in np.argwhere(counts) if written else ():
+            style = {"color": "white" if shares[true, guessed] > 0.55 else "black", "fontsize": 6}
             axes.text(guessed, true, f"{counts[true, guessed]:.0f}", ha="center", va="center", **style)
-        axes.set_xticks(range(len(ticks)), ticks, rotation=55, ha="right", rotation_mode="anchor")
+        axes.set_xticks(range(len(ticks)), ticks if axes is panels[-1] else [""] * len(ticks), rotation=90)
         axes.set_yticks(range(len(ticks)), ticks)
-        axes.set(title=model, xlabel=f"predicted {task}")
+        axes.set(title=model, ylabel=f"labelled {task}")
         axes.spines[:].set_visible(True)
-    panels[0].set_ylabel(f"labelled {task}")
-    figure.colorbar(image, ax=panels, shrink=0.7, label="share of the row")
-    if note:
-        figure.suptitle(note, fontsize=8, wrap=True)
+    panels[-1].set_xlabel(f"predicted {task}")
+    figure.text(
+        0.5,
+        1 - 0.05 / height,
+        f"{note}\nDarker is a larger share of the row.".strip(),
+        size=7,
+        ha="center",
+        va="top",
+    )
     return figure
