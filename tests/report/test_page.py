@@ -242,6 +242,14 @@ def test_each_verdict_is_put_plainly_at_the_top(run, verdict, said):
     assert said in top and ("Yes," in top) == verdict.startswith("better")
 
 
+def test_the_verdict_says_whether_the_words_helped(run):
+    assert "add no_text to models" in text_of(render_page(run))
+    rows = [row | {"words_verdict": "the words helped"} for row in run.results.rows("detection")]
+    write_table(run.results.table_file("detection"), table_of(rows, list(rows[0])))
+    fresh = History(Logbook(run.results, run.settings, run.messages))
+    assert "The words helped, for hunts" in text_of(render_page(Run(fresh, ["detection"])))
+
+
 def test_without_quotes_no_name_or_message_is_anywhere_in_the_file(run):
     write_status(run.results.status_file("forensics"), reason="Oldvexy is in /home/kimberly/a.log.")
     words = Words.load(run.results.words("words"))

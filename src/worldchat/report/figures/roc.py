@@ -18,7 +18,8 @@ def roc_curves(rows: list[Row], task: str) -> Figure:
         return empty_figure(f"No setting of {task} could be judged. The table's notes say why.")
     models, columns = list(dict.fromkeys(row["model"] for row in rows)), min(len(activities), 2)
     side = (WIDTH - _LEFT - _RIGHT - _BETWEEN * (columns - 1)) / columns
-    foot = _FOOT + _LEGEND_LINE * -(-len(models) // 3)
+    across = 3 if max(map(len, models)) < 9 else 2
+    foot = _FOOT + _LEGEND_LINE * -(-len(models) // across)
     height = _TITLE + -(-len(activities) // columns) * (_HEADING + side) + foot
     figure, curves = Figure(figsize=(WIDTH, height)), {}
     figure.suptitle(_TITLES[task], y=1 - 0.04 / height, weight="bold", size=8)
@@ -49,6 +50,6 @@ def roc_curves(rows: list[Row], task: str) -> Figure:
     )
     names = [short(model, 12) for model in curves]
     figure.legend(
-        curves.values(), names, loc="upper center", bbox_to_anchor=(0.5, (foot - 0.35) / height), ncols=3
+        curves.values(), names, loc="upper center", bbox_to_anchor=(0.5, (foot - 0.35) / height), ncols=across
     )
     return figure

@@ -41,6 +41,9 @@ def experiments(run: Run, task: str) -> Row:
         "activities": activities,
         "judged": judged,
         "verdicts": grouped([activity["headline"][lead] for activity in judged], "verdict"),
+        "words_verdicts": grouped(
+            [row for own in judged if (row := own["headline"][lead]).get("words_verdict")], "words_verdict"
+        ),
         "given": sorted({row["verdict"] for row in compared}),
         "published": _published(task),
         "parties": published.PARTIES,
@@ -96,6 +99,7 @@ class Sweep:
         }
         return {
             "name": name,
+            "by_world": run.settings.split.by == "world",
             "activity": activity,
             "grid": grid,
             "starred": starred,

@@ -35,6 +35,7 @@ def logs(run: Run) -> Row:
         "worlds": len(run.messages.worlds),
         "timeline": _timeline(run, split) if len(run.messages) else None,
         "folds": split.folds,
+        "held_out": [run.messages.worlds[world] for fold in split.folds[:1] for world in fold.worlds],
         "sides": run.results.rows("split"),
         "parties": parties[1:].tolist(),
         "party_labels": [Markup(f"{n}{'+' * (n == _LARGEST_PARTY)}") for n in range(1, len(parties))],
