@@ -12,6 +12,7 @@ from support.pages import ODD_NAMES, SCRIPT, add_findings, crawl, links, small_s
 from worldchat.cli.options import load_settings
 from worldchat.explorer.app import create_app
 from worldchat.results.folder import Results
+from worldchat.results.parquet import part_paths, read_parquet, write_parquet
 
 
 @pytest.fixture(scope="module")
@@ -53,8 +54,8 @@ def test_a_search_narrows_by_player_and_local_dates(client):
     def hits(**query):
         return re.findall(r'href="/messages/m%2F(\d+)', client.get("/chat", query_string=query).text)
 
-    assert hits(q="lag") == ["21", "20"] and hits(q="lag", player="bob") == ["20"]
-    assert hits(q="lag", **{"from": "2024-03-21", "to": "2024-03-21"}) == ["21"]
+    assert hits(q="lag") == ["22", "21"] and hits(q="lag", player="bob") == ["21"]
+    assert hits(q="lag", **{"from": "2024-03-21", "to": "2024-03-21"}) == ["22"]
 
 
 @pytest.mark.parametrize(
@@ -92,6 +93,14 @@ def test_it_follows_a_run_that_ends_while_it_is_open(tmp_path):
     assert "worldchat run incidents players" in client.get("/").text
     add_findings(Results.at(settings.results))
     assert "flooded the chat" in client.get("/").text
+
+
+@pytest.mark.parametrize("emptied", [("chat",), ("events",), ("chat", "events")])
+def test_logs_without_chat_or_events_have_every_page(tmp_path, emptied):
+    results = Results.at((settings := small_server(tmp_path)).results)
+    for path in [part for name in emptied for part in part_paths(getattr(results, name))]:
+        write_parquet(path, read_parquet(path)[:0])
+    assert len(crawl(create_app(settings).test_client())) >= 6
 
 
 def test_a_folder_of_the_first_release_opens_with_its_map_and_models(tmp_path, monkeypatch):

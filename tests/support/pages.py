@@ -18,7 +18,7 @@ from worldchat.times import to_microseconds
 
 ZONE = "Europe/Berlin"
 SCRIPT = "</script><img src=x onerror=alert(1)>"
-ODD_NAMES = [SCRIPT, "..", "/a//b?c#d%2F", "007", "A|B", "{{ 7*7 }}", "山田 太郎", "W" * 150]
+ODD_NAMES = [SCRIPT, "..", "~.", "/a//b?c#d%2F", "007", "A|B", "{{ 7*7 }}", "山田 太郎", "W" * 150]
 ODD_TEXT = "@everyone **100%** [x](http://evil.example) `a` _b_ '; DROP TABLE chat; --\n# big " + SCRIPT
 
 

@@ -1,6 +1,7 @@
 """From what a page shows to its address, and from a request back to what it asks for."""
 
 import difflib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,8 +19,8 @@ from worldchat.wording import short
 _SUGGESTED = 8
 _KEPT = {"from", "to", "q", "player", "world", "region", "type", "role", "order", "only"}
 _KEPT |= {"task", "activity", "model", "setting"}
-# A browser would take these for steps through folders, even when they are escaped.
-_DOTS = {".": "~.", "..": "~.."}
+# A browser would take these for steps through folders, even when they are escaped, so they gain a ~.
+_DOTS = re.compile(r"~*\.\.?")
 
 
 class AnyText(BaseConverter):
@@ -29,10 +30,10 @@ class AnyText(BaseConverter):
     part_isolating = False
 
     def to_url(self, value: str) -> str:
-        return quote(_DOTS.get(value, value), safe="")
+        return quote("~" + value if _DOTS.fullmatch(value) else value, safe="")
 
     def to_python(self, value: str) -> str:
-        return value[1:] if value in _DOTS.values() else value
+        return value.removeprefix("~") if _DOTS.fullmatch(value) else value
 
 
 class Unknown(NotFound):
