@@ -1,7 +1,9 @@
 """Turns text into word ids. Python sees each distinct spelling once, never each message."""
 
-from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +15,10 @@ from worldchat.corpus.words import Vocabulary, Words
 from worldchat.own_code import is_own
 
 Text: TypeAlias = pa.Array | pa.ChunkedArray
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 # Messages whose spellings are looked up together. Each look-up builds a table of all spellings so far.
-_BATCH = 2_000_000
+_BATCH = 1_000_000
 _PIECE = 1 << 15
 
 
@@ -25,15 +29,15 @@ def tokenise(parts: Text | Iterable[Text], tokeniser: str, batch: int = _BATCH) 
     return Words(np.concatenate([piece.ids for piece in pieces]), offsets, pieces[-1].vocabulary)
 
 
-def word_pieces(parts: Iterable[Text], tokeniser: str, batch: int = _BATCH) -> Iterator[Words]:
+def word_pieces(
+    parts: Iterable[Text], tokeniser: str, batch: int = _BATCH, threads: int = 1
+) -> Iterator[Words]:
     """The words of at least one batch of messages after the other, each with the vocabulary so far."""
     speller = _Speller(tokeniser)
     yield Words(np.zeros(0, np.int32), np.zeros(1, np.int64), Vocabulary.of([]))
-    for lists in _batches(parts, batch, whole=is_own(tokeniser)):
-        # All chunks of a chunked array are numbered by one dictionary.
-        runs = pa.chunked_array([listed.values for listed in lists]).dictionary_encode()
-        spelling = np.concatenate([np.zeros(0, np.int32), *(run.indices.to_numpy() for run in runs.chunks)])
-        words, starts = speller.words_of(runs.chunks[-1].dictionary if len(runs) else lists[0].values)
+    batches = _batches(parts, batch, whole=is_own(tokeniser))
+    for lists, spelling, spellings in _map_ahead(_number_spellings, batches, threads):
+        words, starts = speller.words_of(spellings)
         counts, done = np.diff(starts).astype(np.int32), 0
         one_each, ids, lengths = (counts == 1).all(), [], []
         for listed in lists:
@@ -43,6 +47,26 @@ def word_pieces(parts: Iterable[Text], tokeniser: str, batch: int = _BATCH) -> I
             lengths.append(np.diff(offsets if one_each else ragged.offsets_of(counts[own])[offsets]))
         vocabulary = Vocabulary.of([*speller.vocabulary])
         yield Words(np.concatenate(ids), ragged.offsets_of(np.concatenate(lengths)), vocabulary)
+
+
+def _number_spellings(lists: list[pa.ListArray]) -> tuple[list[pa.ListArray], np.ndarray, pa.Array]:
+    """The same lists, the number of each run's spelling, and the spellings."""
+    # All chunks of a chunked array are numbered by one dictionary.
+    runs = pa.chunked_array([listed.values for listed in lists]).dictionary_encode()
+    numbers = np.concatenate([np.zeros(0, np.int32), *(run.indices.to_numpy() for run in runs.chunks)])
+    return lists, numbers, runs.chunks[-1].dictionary if len(runs) else lists[0].values
+
+
+def _map_ahead(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Like `map`, while the other threads work on the next items. Arrow lets go of Python's lock."""
+    with ThreadPoolExecutor(threads) as pool:
+        waiting: deque[Future[Result]] = deque()
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) >= threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
 
 
 class _Speller:

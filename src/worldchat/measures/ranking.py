@@ -70,8 +70,13 @@ class RankCounter:
             others = scores[rows][~labels[rows]]
             others.sort()
             others = others.astype(float, copy=False)
-            under, up_to = np.searchsorted(others, self._low), np.searchsorted(others, self._high, "right")
-            self._wins[:, block] += np.bincount(self._blocks, (under + up_to)[self._level], count) / 2
+            if not len(others):
+                continue
+            under = np.searchsorted(others, self._low)
+            # Most levels tie with no negative, and need no second search.
+            up_to, tied = under.copy(), np.flatnonzero(others.take(under, mode="clip") <= self._high)
+            up_to[tied] = np.searchsorted(others, self._high[tied], "right")
+            self._wins[:, block] += np.bincount(self._blocks, (under + up_to).take(self._level), count) / 2
             self._negatives[block] += len(others)
             self._below += under
             self._not_above += up_to

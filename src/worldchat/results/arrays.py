@@ -13,6 +13,8 @@ from worldchat.results.documents import read_document, write_document
 
 Arrays = dict[str, Any]
 _COPIED = 1 << 22
+# Bytes. Mapping a smaller array again would cost more time than its memory is worth.
+_WORTH_RELEASING = 1 << 26
 
 
 def write_arrays(
@@ -74,7 +76,7 @@ def release(*arrays: np.ndarray) -> None:
         source: Any = array
         while isinstance(source, np.ndarray):
             source = source.base
-        if isinstance(source, mmap.mmap):
+        if isinstance(source, mmap.mmap) and len(source) > _WORTH_RELEASING:
             source.madvise(mmap.MADV_DONTNEED)
 
 

@@ -24,5 +24,5 @@ def tokenise(job: Job) -> None:
     else:
         parts = share_of(job.inputs["chat"], int(job.settings.get("share", 0)), job.settings.get("shares", 1))
         texts = (batch["text"] for part in parts for batch in read_batches(part, ["text"]))
-        pieces = word_pieces(texts, job.settings["tokeniser"])
+        pieces = word_pieces(texts, job.settings["tokeniser"], threads=job.threads)
     save_words(job.outputs["words"], pieces)
