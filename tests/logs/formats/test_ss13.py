@@ -85,6 +85,12 @@ def test_a_day_of_2017_with_its_file_of_blows(tmp_path):
     assert str(logs.events["time"][0])[:19] == "2017-02-13 00:10:01"
 
 
+def test_a_pattern_adds_events_in_their_round(tmp_path):
+    lines = stamped(f'1 SAY: {ANN} "fire" {BAR}', "2 GAME: Explosion with size (1, 2, 3)")
+    logs = read(tmp_path, {f"{ROUND}/game.log": lines}, patterns=[{"regex": "^Explosion", "type": "blast"}])
+    assert rows(logs.events, "type", "world") == [("blast", "round-157")]
+
+
 def test_the_radio_counts_once_and_names_the_channel(tmp_path):
     radio = f'TCOMMS: {ANN} [Common] (spans: yell ) "Help!" (language: Galactic Common) {BAR}'
     files = {

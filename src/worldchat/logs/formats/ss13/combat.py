@@ -64,7 +64,7 @@ def _weapon(text: str) -> str | None:
 def harm(rows: pa.Table) -> pa.Table:
     """Of some lines, the blows on players and their deaths: `attacker`, `victim`, `health` and so on."""
     rows = matching.with_columns(rows, body=matching.rewrite(rows["body"], "font", "(?i) ?</?font[^>]*>", ""))
-    deaths = matching.split_prefix(with_places(matching.having(rows, f"^{_DEATH}")), _DEATH)
+    deaths = matching.split_prefix(with_places(matching.having(rows, " has died")), _DEATH)
     deaths = matching.with_columns(deaths, target=deaths["first"], died=pa.repeat(True, len(deaths)))
 
     blows = with_places(matching.having(rows.filter(pc.equal(rows["tag"], "ATTACK")), f"{_VERB} "))

@@ -83,7 +83,8 @@ def _starts_in(folder: Path, logs: list[LogFile]) -> list[Start]:
 def with_worlds(rows: pa.Table, starts: list[Start]) -> pa.Table:
     times, names = zip(*starts, strict=True)
     by_time = pa.array(names).take(np.maximum(np.searchsorted(times, microseconds(rows), "right") - 1, 0))
-    logged = whole(rows["round"])
+    # The rows of the user's patterns have their round in `world`.
+    logged = whole(pc.coalesce(*(rows[name] for name in ("round", "world") if name in rows.column_names)))
     return matching.with_columns(rows, world=pc.if_else(pc.starts_with(logged, "#"), by_time, logged))
 
 

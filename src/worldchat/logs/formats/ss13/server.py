@@ -80,10 +80,12 @@ def read(log: LogFile) -> Iterator[Batch]:
         harm.append(combat.harm(_tagged(rows, _HARM)))
         station.count_places(said, harm[-1], log.facts)
         log.facts["radio"] = log.facts.get("radio") or bool(rounds.on_radio(said).any())
-        context = matching.spread(_tagged(rows, _FOR_PATTERNS), lines, "time", "body", "round")
-        yield Batch(
-            said, None, None, lines, matching.with_columns(context, routine=pa.repeat(True, len(lines)))
+        offered = _tagged(rows if log.patterns else rows[:0], _FOR_PATTERNS).rename_columns(
+            {"round": "world"}
         )
+        context = matching.spread(offered, lines, "time", "body", "world")
+        routine = pa.repeat(True, len(lines))
+        yield Batch(said, None, None, lines, matching.with_columns(context, routine=routine))
     if harm:
         events = combat.events(pa.concat_tables(harm, promote_options="default"))
         # Their lines were counted as skipped when they were read.

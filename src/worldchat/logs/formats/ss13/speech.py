@@ -66,11 +66,11 @@ def messages(rows: pa.Table, roster: Roster) -> pa.Table:
     older = _after_colon(matching.having(matching.without(rows, announced), " :(?: |$)"))
     columns = ("speaker", "text", "channel", "recipient", "who", "round", "x", "y", "level", "area")
     said = matching.stack([quoted, announced, older], *columns)
-    said = said.filter(said["speaker"].is_valid())
+    said = matching.kept(said, said["speaker"].is_valid())
     said = matching.with_columns(said, text=_as_typed(whole(said["text"])))
     for pair in said.group_by(["speaker", "who"]).aggregate([]).to_pylist():
         sight_names(pair["speaker"], pair["who"], roster)
-    return said.filter(~_logged_twice(said)).drop_columns("who")
+    return matching.kept(said, pa.array(~_logged_twice(said))).drop_columns("who")
 
 
 def _account_before_slash(who: str) -> str | None:
@@ -78,7 +78,15 @@ def _account_before_slash(who: str) -> str | None:
 
 
 def _quoted(rows: pa.Table) -> pa.Table:
-    rows = matching.split_prefix(matching.having(rows, f"^{_QUOTED}"), _QUOTED, "text")
+    # Openings repeat, so each distinct one is looked into once.
+    body = whole(rows["body"])
+    end = pc.find_substring(body, '"').to_numpy() + 1
+    opening = matching.trimmed(body, 0, pc.binary_length(body).to_numpy() - end).dictionary_encode()
+    who, about = pc.extract_regex(opening.dictionary, f"^{_QUOTED}").take(opening.indices).flatten()
+    rows = matching.with_columns(
+        rows.drop_columns("body"), who=who, about=about, text=matching.trimmed(body, end, 0)
+    )
+    rows = matching.kept(rows, who.is_valid())
     rows = matching.lacking(rows, " :(?: |$)", "who")
     text = matching.rewrite(rows["text"], r'" \(language: |" FORCED by ', _AFTER_QUOTE, '"')
     forced = flags(pc.match_substring(rows["text"], '" FORCED by '))
