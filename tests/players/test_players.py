@@ -7,6 +7,7 @@ from support.talk import arrays_of, say, simulated
 
 from worldchat.config.conversations import Conversations
 from worldchat.config.players import Players
+from worldchat.conversations import blocks
 from worldchat.conversations import found as found_module
 from worldchat.conversations.grouping import messages_of
 from worldchat.conversations.rules import group_by_rules
@@ -17,9 +18,19 @@ from worldchat.players.friends import friends
 from worldchat.players.habits import Habits
 from worldchat.players.pages import yellow_pages
 from worldchat.players.profiles import Participations, Profiles, participations
+from worldchat.players.ranking import rank_players, telling_rows
 
 ROLES = ["teacher", "learner", "seller", "other"]
 PAIRS = [["teacher", "learner"]]
+
+
+def lists_of(messages, found, role, roles=ROLES):
+    profile = Profiles.of(participations(messages, found, role), messages.speakers, roles)
+    return yellow_pages(profile, Habits.of(messages), PAIRS, Players())
+
+
+def taking(conversation, player, role, seconds):
+    return Participations(conversation, player, role, seconds, np.zeros(len(player), np.int64))
 
 
 def pages_of(**options):
@@ -27,7 +38,7 @@ def pages_of(**options):
     world, chat = simulated(**options)
     messages = messages_of(chat, Conversations())
     roles, role = np.unique(np.asarray(world.truth["messages"]["role"]), return_inverse=True)
-    pages = yellow_pages(messages, group_by_rules(messages, 3), role, roles.tolist(), PAIRS, Players())
+    pages = lists_of(messages, group_by_rules(messages, 3), role, roles.tolist())
     planted = {row["player"]: row["planted"] for row in world.truth["players"].to_pylist() if row["planted"]}
     return {name: page.table.to_pylist() for name, page in pages.items()}, planted
 
@@ -35,9 +46,7 @@ def pages_of(**options):
 def random_parts(seed, players=30, count=600):
     draw = np.random.default_rng(seed)
     conversation, player = np.divmod(np.unique(draw.integers(0, 300 * players, count)), players)
-    return Participations(
-        conversation, player, draw.integers(0, 4, len(player)), draw.uniform(30, 300, len(player))
-    )
+    return taking(conversation, player, draw.integers(0, 4, len(player)), draw.uniform(30, 300, len(player)))
 
 
 def names(count):
@@ -82,7 +91,7 @@ def test_a_profile_is_time_in_conversations_without_other_and_without_notices(mo
 
 def test_with_equally_long_conversations_the_test_is_the_binomial_one():
     role = np.concatenate([[0] * 18 + [1] * 2, *[[0] * 2 + [1] * 9 + [2] * 9] * 11])
-    parts = Participations(np.arange(240), np.repeat(np.arange(12), 20), role, np.full(240, 30.0))
+    parts = taking(np.arange(240), np.repeat(np.arange(12), 20), role, np.full(240, 30.0))
     (row,) = directory(Profiles.of([parts], names(12), ROLES), np.arange(12), 0.05).to_pylist()
     expected = stats.binomtest(18, 20, 40 / 240, alternative="greater").pvalue
     assert (row["player"], row["role"], row["conversations"], row["of_conversations"]) == (
@@ -91,7 +100,8 @@ def test_with_equally_long_conversations_the_test_is_the_binomial_one():
         18,
         20,
     )
-    assert (row["p_value"], row["q_value"]) == pytest.approx((expected, expected * 12 * 3), rel=1e-6, abs=0)
+    assert row["p_value"] == pytest.approx(expected, rel=1e-6, abs=0)
+    assert row["q_value"] < 0.001
     assert row["example"] == 0
 
 
@@ -129,7 +139,7 @@ def test_friends_equal_a_plain_search(seed):
 
 
 def test_players_with_one_profile_are_never_their_own_friends():
-    parts = Participations(np.arange(12), np.arange(12), np.full(12, 2), np.full(12, 30.0))
+    parts = taking(np.arange(12), np.arange(12), np.full(12, 2), np.full(12, 30.0))
     rows = friends(Profiles.of([parts], names(12), ROLES), np.arange(12), PAIRS, 3).to_pylist()
     assert len(rows) == 12 * 3
     assert all(row["kind"] == "similar" and row["player"] != row["friend"] for row in rows)
@@ -137,7 +147,8 @@ def test_players_with_one_profile_are_never_their_own_friends():
 
 @pytest.mark.parametrize("at_once", [3, 1000])
 def test_habits_worked_by_hand(at_once, monkeypatch):
-    monkeypatch.setattr(habits, "_AT_ONCE", at_once)
+    monkeypatch.setattr(blocks, "_SPEAKERS_ROWS", at_once)
+    monkeypatch.setattr(habits, "_BLOCK", at_once)
     times, texts = (
         [0, 60, 61, 123, 400, 43200],
         ["gold 5 each", "Gold 70 each", "lol", "lol", "gold 9 each", "so long"],
@@ -163,7 +174,7 @@ def test_a_spammer_at_random_times_and_a_clock_with_fresh_words_are_both_leads()
     lines += [say(draw.uniform(0, 7200), "spam", f"cheap gold {number}") for number in range(40)]
     lines += [say(120 * number + draw.uniform(0, 3), "clock", fresh()) for number in range(40)]
     messages = arrays_of(sorted(lines, key=lambda line: line["time"]))
-    pages = yellow_pages(messages, np.arange(len(lines)), np.full(len(lines), -1), ROLES, PAIRS, Players())
+    pages = lists_of(messages, np.arange(len(lines)), np.full(len(lines), -1))
     reasons = {row["player"]: row["reasons"] for row in pages["bots"].table.to_pylist()}
     assert set(reasons) == {"spam", "clock"}
     assert "the same 100% of the time (usual: 0%)" in reasons["spam"]
@@ -177,9 +188,7 @@ def test_a_player_who_answers_every_command_is_a_lead():
         lines.append(say(time, f"p{draw.randrange(15)}", "hm" if number % 20 else "!rules"))
         lines += [] if number % 20 else [say(time, "oracle", "see " + "ab" * number)]
     every = np.arange(len(lines))
-    (lead,) = yellow_pages(arrays_of(lines), every, every * 0, ROLES, PAIRS, Players())[
-        "bots"
-    ].table.to_pylist()
+    (lead,) = lists_of(arrays_of(lines), every, every * 0)["bots"].table.to_pylist()
     assert lead["player"] == "oracle"
     assert "100% of their messages come right after a !command" in lead["reasons"]
 
@@ -187,8 +196,47 @@ def test_a_player_who_answers_every_command_is_a_lead():
 @pytest.mark.parametrize("count", [0, 300])
 def test_too_few_players_get_a_reason_and_no_list(count):
     messages = arrays_of([say(60 * row, f"p{row % 3}", "buy my gold") for row in range(count)])
-    for page in yellow_pages(
-        messages, np.arange(count), np.arange(count) % 3, ROLES, PAIRS, Players()
-    ).values():
+    for page in lists_of(messages, np.arange(count), np.arange(count) % 3).values():
         assert len(page.table) == 0
         assert page.too_few.endswith(f"the logs have {3 if count else 0}")
+
+
+def test_small_differences_among_many_players_are_found_more_often_than_by_single_tests():
+    draw = np.random.default_rng(0)
+    true = draw.beta(2, 6, 160)
+    player = np.repeat(np.arange(160), 20)
+    role = (draw.random(3200) > true[player]).astype(int)
+    profile = Profiles.of([taking(np.arange(3200), player, role, np.full(3200, 30.0))], names(160), ROLES)
+    listed = directory(profile, np.arange(160), 0.05).to_pydict()
+    teachers = [
+        int(who[1:]) for who, role in zip(listed["player"], listed["role"], strict=True) if role == "teacher"
+    ]
+    hits = profile.conversations[:, 0]
+    one_by_one = stats.false_discovery_control(stats.binom.sf(hits - 1, 20, hits.mean() / 20)) <= 0.05
+    assert len(teachers) > 2 * one_by_one.sum()
+    assert (true[teachers] > true.mean()).mean() >= 0.9
+
+
+def test_one_conversation_does_not_outrank_a_long_record():
+    counts = {0: (1, 1), 1: (30, 60), 2: (9, 139)}
+    player = np.repeat([*counts], [total for _, total in counts.values()])
+    role = np.concatenate([[0] * own + [3] * (total - own) for own, total in counts.values()])
+    profile = Profiles.of([taking(np.arange(200), player, role, np.full(200, 30.0))], names(3), ROLES)
+    ranked = rank_players(profile).to_pydict()
+    assert (ranked["player"], ranked["rank"], ranked["conversations"]) == (
+        ["p1", "p0", "p2"],
+        [1, 2, 3],
+        [30, 1, 9],
+    )
+    assert ranked["share"] == pytest.approx([35 / 85, 6 / 26, 14 / 164])
+
+
+def test_the_lines_that_show_a_role_or_a_lead():
+    messages = arrays_of([say(row, "ann" if row < 6 else "bot") for row in range(26)])
+    role, evidence = (
+        np.array([0, 0, 0, 0, 1, 2] + [-1] * 20),
+        np.array([2, 1, 4, 3, 1] + [0] * 21, np.float16),
+    )
+    rows, shows = telling_rows(messages, role, evidence, np.array([1]))
+    assert rows.tolist() == [2, 3, 0, 4, 16, 17, 18, 19, 20]
+    assert shows.tolist() == [0, 0, 0, 1] + [-1] * 5

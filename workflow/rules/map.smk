@@ -1,6 +1,8 @@
 # Needs the corpus arrays. Makes the world map: Ward's tree once, then the regions cut from it.
 
 MAP_TREE = f"{RESULTS}/map/tree"
+# The messages of floods and bots, which the rule `find_floods` marks.
+NOISE = f"{RESULTS}/players/noise"
 
 
 rule map_tree:
@@ -39,6 +41,7 @@ rule map_regions:
         ticket=ticket("map.regions", map=SETTINGS.map, landmarks=landmarks_file),
         tree=MAP_TREE,
         sources=SOURCES,
+        noise=NOISE,
         messages=MESSAGES,
         events=EVENT_ARRAYS,
         words=words_of(SETTINGS.text.tokeniser),

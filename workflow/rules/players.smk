@@ -1,38 +1,103 @@
-# Needs the found conversations and their roles. Makes the directory, friend suggestions and bot leads.
-
-PLAYER_TABLES = {name: f"{RESULTS}/tables/{name}.csv" for name in ("directory", "friends", "bots")}
-PLAYER_NOTES = f"{RESULTS}/players/notes.json"
-
-TARGETS["players"] = [*PLAYER_TABLES.values(), PLAYER_NOTES, f"{RESULTS}/status/players.json"]
+# Needs the chat, the events, and the found conversations with their roles. Makes the tables about players.
 
 
-rule players:
+rule find_floods:
     input:
-        required("players"),
-
-
-rule list_players:
-    input:
-        ticket=ticket("players", players=SETTINGS.players, conversations=grouping_settings("notices")),
+        ticket=ticket(
+            "players:floods",
+            bot_score=SETTINGS.players.bot_score,
+            conversations=grouping_settings("notices"),
+        ),
         chat=CHAT,
         messages=MESSAGES,
         words=CHAT_WORDS,
-        found=FOUND,
-        roles=ROLES,
     output:
-        **PLAYER_TABLES,
-        notes=PLAYER_NOTES,
-        status=f"{RESULTS}/status/players.json",
+        table=str(FOLDER.table_file("floods")),
+        habits=directory(f"{RESULTS}/players/habits"),
+        noise=directory(NOISE),
     log:
-        f"{RESULTS}/logs/players.log",
+        f"{RESULTS}/logs/players/floods.log",
     benchmark:
-        f"{RESULTS}/benchmarks/players.tsv"
+        f"{RESULTS}/benchmarks/players/floods.tsv"
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=grows(700, 450),
+        mem_mb=grows(1200, 100),
         runtime=grows(2, 0.5),
     params:
         files=named_files,
     shell:
         STAGE
+
+
+rule count_sessions:
+    input:
+        ticket=ticket(
+            "players:sessions", timezone=SETTINGS.input.timezone, conversations=grouping_settings("notices")
+        ),
+        chat=CHAT,
+        messages=MESSAGES,
+        events=EVENTS,
+        found=FOUND,
+    output:
+        players=str(FOLDER.table_file("players")),
+        companions=str(FOLDER.table_file("companions")),
+        sessions=str(FOLDER.sessions),
+    log:
+        f"{RESULTS}/logs/players/sessions.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/players/sessions.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=grows(1500, 100),
+        runtime=grows(2, 0.5),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+rule list_players:
+    input:
+        ticket=ticket("players:pages", players=SETTINGS.players, conversations=grouping_settings("notices")),
+        chat=CHAT,
+        messages=MESSAGES,
+        found=FOUND,
+        roles=ROLES,
+        habits=rules.find_floods.output.habits,
+        floods=rules.find_floods.output.table,
+        players=rules.count_sessions.output.players,
+    output:
+        directory=str(FOLDER.table_file("directory")),
+        friends=str(FOLDER.table_file("friends")),
+        bots=str(FOLDER.table_file("bots")),
+        player_roles=str(FOLDER.table_file("player_roles")),
+        lines=str(FOLDER.player_lines),
+        notes=str(FOLDER.player_notes),
+        status=str(FOLDER.status_file("players")),
+    log:
+        f"{RESULTS}/logs/players/players.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/players/players.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=grows(900, 150),
+        runtime=grows(2, 0.5),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
+TARGETS["players"] = [
+    rules.find_floods.output.table,
+    *rules.count_sessions.output,
+    *rules.list_players.output,
+]
+
+
+rule players:
+    input:
+        required("players"),

@@ -8,7 +8,12 @@ import pyarrow as pa
 from worldchat.api.tables import Table, normalised
 from worldchat.config.settings import Settings, check
 from worldchat.conversations import grouping
+from worldchat.conversations.audience import with_audience
+from worldchat.conversations.names import TOKENISER
 from worldchat.corpus.encoding import encode_chat
+from worldchat.players.bots import noise_in
+from worldchat.players.floods import find_floods
+from worldchat.players.habits import Habits
 from worldchat.regions import world_map
 
 
@@ -17,8 +22,10 @@ def map_world(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each segment's region, and each region's terms. `settings` are the keys of `map` in the config."""
     checked = check(Settings, {"map": settings, "text": {"tokeniser": tokeniser, "smoothing": smoothing}})
-    messages = encode_chat(normalised(chat)[0], [tokeniser])
-    found = world_map.map_world(messages, messages.words[tokeniser], checked.map, smoothing)
+    said = normalised(chat)[0]
+    messages = with_audience(encode_chat(said, {tokeniser, TOKENISER}), [said], checked.conversations)
+    noise = noise_in(messages, find_floods(messages), Habits.of(messages), checked.players.bot_score)
+    found = world_map.map_world(messages, messages.words[tokeniser], checked.map, smoothing, noise=noise)
     return found.segments.to_pandas().assign(square=found.square), found.terms.to_pandas()
 
 

@@ -1,4 +1,4 @@
-"""Walks through the chat one world after the other, a bounded number of messages at a time."""
+"""Walks through the chat by world or by speaker, a bounded number of messages at a time."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.results.arrays import narrow
 
 _BLOCK = 1 << 20
+_SPEAKERS_ROWS = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,34 @@ class RowBlock:
     """Rows of the chat, by world and then by time."""
     own: slice
     """The part of `rows` that this block answers for. The rest is context, which other blocks own."""
+
+
+@dataclass(frozen=True)
+class SpeakerBatch:
+    """All that some players said, without notices, by speaker and then by time."""
+
+    rows: np.ndarray
+    messages: Messages
+    number: int
+    batches: int
+
+    def holds(self, players: np.ndarray) -> np.ndarray:
+        return players % self.batches == self.number
+
+
+def by_speaker(messages: Messages) -> Iterator[SpeakerBatch]:
+    batches = len(messages) // _SPEAKERS_ROWS + 1
+    for number in range(batches):
+        chosen = np.arange(len(messages.speakers)) % batches == number
+        rows = np.concatenate(
+            [
+                own.start + np.flatnonzero(chosen[messages.speaker[own]] & ~messages.extra["notice"][own])
+                for own in messages.stretches()
+            ]
+        )
+        said = messages.gather(rows)
+        order = np.argsort(said.speaker, kind="stable")
+        yield SpeakerBatch(rows[order], said[order], number, batches)
 
 
 def alone(messages: Messages) -> np.ndarray:

@@ -1,14 +1,15 @@
 """How mechanically each player writes. Each habit is a rate that does not grow with their message count."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from worldchat.conversations.audience import NOBODY
-from worldchat.conversations.blocks import blocks
+from worldchat.conversations.blocks import blocks, by_speaker
 from worldchat.conversations.names import TOKENISER, commanders
 from worldchat.corpus.messages import Messages
+from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.times import MICROSECONDS, microseconds
 
 _HOUR = microseconds("1h")
@@ -16,7 +17,7 @@ _HOUR = microseconds("1h")
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 5 * MICROSECONDS, 6 * _HOUR
 _SAME_PAUSE = 0.1
 _FAR_HOURS = 8
-_AT_ONCE = 1 << 22
+_BLOCK = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,10 @@ class Habits:
         codes = np.random.default_rng(0).integers(1, 1 << 44, len(messages.words[TOKENISER].vocabulary))
         counts = np.zeros((4, players))
         hours = np.zeros((players, 24))
-        for batch, order in by_speaker(messages):
-            words = batch.words[TOKENISER]
-            wording = np.where(words.lengths < 2, np.nan, words.sums(codes.astype(float)))[order]
-            speaker, time = batch.speaker[order].astype(np.int64), batch.time[order]
+        for batch in by_speaker(messages):
+            words = batch.messages.words[TOKENISER]
+            wording = np.where(words.lengths < 2, np.nan, words.sums(codes.astype(float)))
+            speaker, time = batch.messages.speaker.astype(np.int64), batch.messages.time
             counts[0] += np.bincount(speaker, minlength=players)
             counts[1] += _equal_pairs(speaker, wording, players)
             counts[2:] += _equal_pauses(speaker, time, players)
@@ -68,18 +69,18 @@ class Habits:
             Rate(far / np.maximum(active * (active - 1), 1), active),
         )
 
+    def save(self, folder: Path) -> None:
+        rates = {
+            name: np.array([rate.value, rate.trials])
+            for name, rate in vars(self).items()
+            if name != "messages"
+        }
+        write_arrays(folder, rates | {"messages": self.messages})
 
-def by_speaker(messages: Messages) -> Iterator[tuple[Messages, np.ndarray]]:
-    """All that some players said, then all that some others did, each with its order by speaker and time."""
-    batches = len(messages) // _AT_ONCE + 1
-    for batch in range(batches):
-        chosen = np.arange(len(messages.speakers)) % batches == batch
-        rows = [
-            own.start + np.flatnonzero(chosen[messages.speaker[own]] & ~messages.extra["notice"][own])
-            for own in messages.stretches()
-        ]
-        said = messages.gather(np.concatenate(rows))
-        yield said, np.argsort(said.speaker, kind="stable")
+    @classmethod
+    def load(cls, folder: Path) -> "Habits":
+        arrays = read_arrays(folder)[0]
+        return cls(arrays.pop("messages"), **{name: Rate(*rate) for name, rate in arrays.items()})
 
 
 def _equal_pairs(speaker: np.ndarray, wording: np.ndarray, players: int) -> np.ndarray:
@@ -102,7 +103,7 @@ def _equal_pauses(speaker: np.ndarray, time: np.ndarray, players: int) -> list[n
 
 def _after_commands(messages: Messages) -> np.ndarray:
     count = np.zeros(len(messages.speakers))
-    for block in blocks(messages, None, _AT_ONCE // 16 + 1, before=2):
+    for block in blocks(messages, None, _BLOCK, before=2):
         part = messages[block.rows]
         follows = (commanders(part) != NOBODY) & ~part.extra["notice"]
         count += np.bincount(part.speaker[block.own], follows[block.own], len(count))

@@ -10,10 +10,11 @@ from scipy import sparse
 from worldchat.conversations.found import whole_conversations
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ordered import run_starts
+from worldchat.players.sessions import Stays
 from worldchat.roles.scheme import OTHER
 from worldchat.times import MICROSECONDS
 
-FEWEST_PLAYERS = 10
+FEWEST_PLAYERS = 5
 """With fewer there is no telling what is usual."""
 _SHORTEST_SECONDS = 30
 # Having spoken in a larger conversation does not make two players partners.
@@ -29,6 +30,14 @@ class Participations:
     role: np.ndarray
     seconds: np.ndarray
     """From their first message in it to their last, and at least 30."""
+    start: np.ndarray
+
+    def stays(self) -> Stays:
+        """Those in conversations that are small enough to make their players partners."""
+        own = np.cumsum(run_starts(self.conversation))
+        small = np.bincount(own)[own] <= _LARGEST_CONVERSATION
+        end = self.start + (self.seconds * MICROSECONDS).round().astype(np.int64)
+        return Stays(*(column[small] for column in (self.player, self.conversation, self.start, end)))
 
     def partners(self, players: int) -> sparse.csr_array:
         """Players by players: who talked with whom. One who talked with anyone is their own partner too."""
@@ -50,7 +59,9 @@ def participations(messages: Messages, found: np.ndarray, role: np.ndarray) -> I
         rows, keys = rows[order], keys[order]
         first, last = rows[np.diff(keys, prepend=-1) != 0], rows[np.diff(keys, append=-1) != 0]
         seconds = np.maximum((messages.time[last] - messages.time[first]) / MICROSECONDS, _SHORTEST_SECONDS)
-        yield Participations(found[first], messages.speaker[first], role[first], seconds)
+        yield Participations(
+            found[first], messages.speaker[first], role[first], seconds, messages.time[first]
+        )
 
 
 @dataclass(frozen=True)
@@ -61,6 +72,8 @@ class Profiles:
     roles: list[str]
     seconds: np.ndarray
     conversations: np.ndarray
+    attended: np.ndarray
+    """For each player, all their conversations, in whatever role."""
     example: np.ndarray
     """The conversation in which the player had the role longest."""
     effective: np.ndarray
@@ -72,7 +85,9 @@ class Profiles:
         time, longest = np.zeros((2, len(players), len(roles)))
         count, example = np.zeros((2, len(players), len(roles)), np.int64)
         squares, partners = np.zeros(len(players)), sparse.csr_array((len(players),) * 2, dtype=bool)
+        attended = np.zeros(len(players), np.int64)
         for batch in batches:
+            attended += np.bincount(batch.player, minlength=len(players))
             telling = np.array([role.casefold() != OTHER for role in roles] + [False])[batch.role]
             player, role, seconds = batch.player[telling], batch.role[telling], batch.seconds[telling]
             np.add.at(time, (player, role), seconds)
@@ -85,7 +100,7 @@ class Profiles:
             example[player[longer], role[longer]] = batch.conversation[telling][longer]
             partners += batch.partners(len(players))
         effective = time.sum(axis=1) ** 2 / np.maximum(squares, 1)
-        return cls(players, roles, time, count, example, effective, partners)
+        return cls(players, roles, time, count, attended, example, effective, partners)
 
     @cached_property
     def shares(self) -> np.ndarray:

@@ -86,11 +86,17 @@ def count_words(
 
 
 def counts_by_stretch(
-    messages: Messages, words: Words, segments: Segments, worlds: Sequence[str]
+    messages: Messages,
+    words: Words,
+    segments: Segments,
+    worlds: Sequence[str],
+    among: np.ndarray | None = None,
 ) -> Iterator[sparse.csr_array]:
-    """The same for each stretch of the chat."""
+    """The same for each stretch of the chat, or for the messages in it that `among` marks."""
     shape = len(words.vocabulary), len(segments.cells)
     for part, placed, cells in _placed(replace(messages, words={"map": words}), segments.square, worlds):
+        if among is not None:
+            placed, cells = placed & among[part], cells[among[part][placed]]
         said = words[part] if placed.all() else words[part][np.flatnonzero(placed)]
         cell = np.repeat(np.searchsorted(segments.cells, cells), said.lengths)
         pairs, times = np.unique(said.flat.astype(np.int64) * shape[1] + cell, return_counts=True)

@@ -38,7 +38,7 @@ def rank_terms(
     counts: sparse.csc_array, vocabulary: Vocabulary, filtered: bool
 ) -> list[list[tuple[str, float]]]:
     """Each region's best terms with their clarity, from words by regions. Ties go by the alphabet."""
-    overall = counts.sum(axis=1) / counts.sum()
+    overall = counts.sum(axis=1) / max(counts.sum(), 1)
     spelling = vocabulary.words
     ranked = []
     for region in range(counts.shape[1]):

@@ -35,17 +35,25 @@ class WorldMap:
 
 
 def map_world(
-    messages: Messages, words: Words, settings: Map | None = None, smoothing: float = 0.9, threads: int = 1
+    messages: Messages,
+    words: Words,
+    settings: Map | None = None,
+    smoothing: float = 0.9,
+    threads: int = 1,
+    noise: np.ndarray | None = None,
 ) -> WorldMap:
     """Groups the places of a world into regions by what is said there."""
     settings = settings or Map()
     tree = grow_tree(
         messages, words, settings.square, settings.max_segments, settings.worlds, smoothing, threads
     )
-    return cut_tree(tree, messages, words, settings)
+    return cut_tree(tree, messages, words, settings, noise)
 
 
-def cut_tree(tree: WardTree, messages: Messages, words: Words, settings: Map) -> WorldMap:
+def cut_tree(
+    tree: WardTree, messages: Messages, words: Words, settings: Map, noise: np.ndarray | None = None
+) -> WorldMap:
+    """`noise` marks messages, such as floods, that count for no term."""
     # Cut by height, so that segments with the same words stay together even when there are few.
     height = tree.merges[-settings.clusters, 2] if settings.clusters <= len(tree.merges) else 0
     cluster = by_size(fcluster(tree.merges, height, "distance"))
@@ -57,6 +65,9 @@ def cut_tree(tree: WardTree, messages: Messages, words: Words, settings: Map) ->
     for counts in counts_by_stretch(messages, words, tree.segments, settings.worlds):
         by_region += counts @ (membership @ regions)
         by_cell += counts.sum(axis=0, dtype=np.int64)
+    if noise is not None and noise.any():
+        for counts in counts_by_stretch(messages, words, tree.segments, settings.worlds, noise):
+            by_region -= counts @ (membership @ regions)
     ranked = rank_terms(by_region.tocsc(), words.vocabulary, settings.filter_terms)
     terms = [
         {"region": number, "rank": rank, "term": term, "clarity": clarity}

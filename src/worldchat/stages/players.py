@@ -1,4 +1,8 @@
-"""Writes the directory, the friend suggestions and the bot leads."""
+"""The stages of the target `players`."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -6,48 +10,144 @@ import pyarrow.compute as pc
 
 from worldchat.config.players import Players
 from worldchat.conversations.found import conversation_names
+from worldchat.corpus.messages import Messages
+from worldchat.players.attendance import SESSIONS, Overlaps, companion_table, player_table, session_table
+from worldchat.players.bots import noise_in
+from worldchat.players.floods import find_floods
+from worldchat.players.habits import Habits
 from worldchat.players.pages import Listing, yellow_pages
-from worldchat.results.arrays import read_arrays
+from worldchat.players.profiles import Profiles, participations
+from worldchat.players.ranking import rank_players, telling_rows
+from worldchat.players.sessions import EVENT_COLUMNS, Sightings, Stays, find_sessions
+from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import write_document, write_status
-from worldchat.results.tables import write_table
+from worldchat.results.parquet import read_batches, take_rows, write_parquet, write_parquet_pieces
+from worldchat.results.tables import read_table, write_table
+from worldchat.roles.scheme import OTHER
 from worldchat.stages.conversations import load_chat
 from worldchat.stages.job import Job
+from worldchat.wording import counted
 
 _COUNTED = {"directory": "Directory listings", "friends": "Friend suggestions", "bots": "Bot leads to check"}
+# With more stays or overlaps than this, so many are online at once that it says little about any two.
+_MOST_STAYS, _MOST_OVERLAPS = 2_000_000, 20_000_000
 
-USES_PANDAS = False
+
+def floods(job: Job) -> None:
+    """Finds the floods and each player's habits, and marks the messages that the map's terms leave out."""
+    messages, _ = load_chat(job)
+    found, habits = find_floods(messages), Habits.of(messages)
+    ends = found.rows[found.offsets[:-1]], found.rows[found.offsets[1:] - 1]
+    first = take_rows(job.inputs["chat"], ends[0], ["speaker", "time", "world", "id"])
+    columns = {
+        "player": first["speaker"],
+        "start": first["time"],
+        "end": pa.array(messages.time[ends[1]], first["time"].type),
+        "world": first["world"],
+        "messages": np.diff(found.offsets),
+        "text": take_rows(job.inputs["chat"], found.commonest, ["text"])["text"],
+        "id": first["id"],
+    }
+    write_table(job.outputs["table"], pa.table(columns), job.simulated)
+    habits.save(job.outputs["habits"])
+    write_arrays(
+        job.outputs["noise"], {"noise": noise_in(messages, found, habits, job.settings["bot_score"])}
+    )
 
 
-def run(job: Job) -> None:
+def sessions(job: Job) -> None:
+    """Writes the sessions, each player's row and their companions."""
+    messages, _ = load_chat(job)
+    seen = Sightings.of(read_batches(job.inputs["events"], EVENT_COLUMNS), messages)
+    times = np.concatenate([messages.time[:1], messages.time[-1:], seen.columns[1, :1], seen.columns[1, -1:]])
+    logs = (int(times.min()), int(times.max())) if len(times) else (0, 0)
+    rows, stays, counts = [], [], []
+
+    def parts() -> Iterator[pa.Table]:
+        for found in find_sessions(messages, seen):
+            rows.append(player_table(found, seen.players, logs, job.settings["timezone"]))
+            counts.append(len(found.stays.player))
+            if sum(counts) <= _MOST_STAYS:
+                stays.append(found.stays)
+            yield session_table(found, seen)
+
+    write_parquet_pieces(job.outputs["sessions"], SESSIONS, parts())
+    players = pa.concat_tables(rows).sort_by([("hours", "descending"), ("player", "ascending")])
+    write_table(job.outputs["players"], players, job.simulated)
+
+    hours = np.zeros(len(seen.players))
+    hours[pc.index_in(players["player"], pa.array(seen.players, pa.string()))] = players["hours"]
+    basis, overlaps = _overlaps(job, messages, stays if sum(counts) <= _MOST_STAYS else [])
+    companions = companion_table(overlaps, seen.players, hours)
+    write_table(job.outputs["companions"], _with(companions, "basis", basis), job.simulated)
+
+
+def _overlaps(job: Job, messages: Messages, stays: list[Stays]) -> tuple[str, Iterator[Overlaps]]:
+    if stays:
+        columns = (np.concatenate([getattr(own, field.name) for own in stays]) for field in fields(Stays))
+        if len(online := Overlaps(Stays(*columns))) <= _MOST_OVERLAPS:
+            return "online", iter([online])
+    found = read_arrays(job.inputs["found"])[0]["best"]
+    batches = participations(messages, found, np.zeros(len(messages), np.int8))
+    return "in conversation", (Overlaps(batch.stays()) for batch in batches)
+
+
+def pages(job: Job) -> None:
+    """Writes the rankings by role, the directory, the friend suggestions, the bot leads and the status."""
     messages, _ = load_chat(job)
     assigned, about = read_arrays(job.inputs["roles"])
     role = assigned["role"] if "role" in about["guessed"] else np.full(len(messages), -1, np.int8)
     found = read_arrays(job.inputs["found"])[0]["best"]
+    profiles = Profiles.of(participations(messages, found, role), messages.speakers, about["roles"])
     settings = Players.model_validate(job.settings["players"])
-    pages = yellow_pages(messages, found, role, about["roles"], about["pairs"], settings)
+    listings = yellow_pages(profiles, Habits.load(job.inputs["habits"]), about["pairs"], settings)
 
-    tables = {name: page.table for name, page in pages.items()}
-    listed = tables["directory"]
-    examples = conversation_names(job.inputs["chat"], listed["example"].to_numpy())
-    listed = listed.drop_columns("example").append_column("example", examples)
-    tables["directory"] = listed.append_column(
-        "bot_lead", pc.is_in(listed["player"], tables["bots"]["player"])
+    tables = {name: page.table for name, page in listings.items()} | {"player_roles": rank_players(profiles)}
+    examples = conversation_names(job.inputs["chat"], tables["directory"]["example"].to_numpy())
+    tables["directory"] = tables["directory"].drop_columns("example").append_column("example", examples)
+    activities = [about["activity_of"].get(name) for name in tables["player_roles"]["role"].to_pylist()]
+    tables["player_roles"] = tables["player_roles"].append_column(
+        "activity", pa.array(activities, pa.string())
     )
+    leads = tables["bots"]["player"]
     for name, table in tables.items():
-        marked = table.append_column("basis", pa.repeat(about["basis"], len(table)))
-        write_table(job.outputs[name], marked, job.simulated)
+        if name in ("directory", "player_roles"):
+            table = table.append_column("bot_lead", pc.is_in(table["player"], leads))
+        write_table(job.outputs[name], _with(table, "basis", about["basis"]), job.simulated)
 
-    notes = {name: {"among": page.among, "too_few": page.too_few} for name, page in pages.items()}
+    telling = np.array([name.casefold() != OTHER for name in about["roles"]] + [False])
+    numbers = np.asarray(pc.index_in(leads, pa.array(messages.speakers, pa.string())), np.int64)
+    rows, shows = telling_rows(messages, np.where(telling[role], role, -1), assigned["evidence"], numbers)
+    lines = take_rows(job.inputs["chat"], rows, ["speaker", "id", "time", "world", "text"])
+    lines = lines.add_column(1, "shows", pa.array(["bot", *about["roles"]]).take(shows.astype(int) + 1))
+    write_parquet(job.outputs["lines"], lines.rename_columns({"speaker": "player"}))
+
+    notes = {name: {"among": page.among, "too_few": page.too_few} for name, page in listings.items()}
     write_document(job.outputs["notes"], notes | {key: about[key] for key in ("validated", "caveat")})
-    lines = [_line(name, page) for name, page in pages.items()]
+    _write_status(job, listings, about)
+
+
+def _with(table: pa.Table, column: str, text: str) -> pa.Table:
+    return table.append_column(column, pa.repeat(text, len(table)))
+
+
+def _write_status(job: Job, listings: dict[str, Listing], about: dict[str, Any]) -> None:
+    players, floods = (read_table(job.inputs[name]).to_pylist() for name in ("players", "floods"))
+    sessions, hours = (sum(row[column] for row in players) for column in ("sessions", "hours"))
+    text = f"{counted(len(players), 'player')}, {counted(sessions, 'session')}, {hours:,.0f} hours"
+    if estimated := sum(row["estimated"] for row in players):
+        text += " (estimated from chat" + (
+            ")" if estimated == len(players) else f" for {estimated:,} of them)"
+        )
+    new, fading = (sum(row["trend"] == trend for row in players) for trend in ("new", "fading"))
+    lines = [f"{text}. New: {new:,}. Fading: {fading:,}. Floods: {len(floods):,}."]
+    for name, page in listings.items():
+        found = (
+            f"none, since {page.too_few}"
+            if page.too_few
+            else f"{len(page.table):,}, among {page.among:,} players"
+        )
+        lines.append(f"{_COUNTED[name]}: {found}.")
     if not about["validated"]:
-        lines.append("These rest on roles that are unvalidated, from a model-written starter.")
-    nothing = all(page.too_few for page in pages.values())
-    reason = f"there is too little to go on: {pages['directory'].too_few}." if nothing else None
-    write_status(job.outputs["status"], "\n".join(lines), reason)
-
-
-def _line(name: str, page: Listing) -> str:
-    if page.too_few:
-        return f"{_COUNTED[name]}: none, since {page.too_few}."
-    return f"{_COUNTED[name]}: {len(page.table):,}, among {page.among:,} players."
+        lines.append("The roles behind these are unvalidated, from a model-written starter.")
+    write_status(job.outputs["status"], "\n".join(lines), None if players else "the logs name no players.")

@@ -1,6 +1,6 @@
 """Scores from the cue phrases in cues.yaml, which are model-written and unvalidated."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -74,14 +74,14 @@ def knows(scheme: Scheme, task: str) -> bool:
     return bool((set(scheme.names[task]) - {OTHER}) & set(starter_cues().weights[task]))
 
 
-def cue_scores(talks: Talks, scheme: Scheme) -> dict[str, np.ndarray]:
+def cue_scores(talks: Talks, scheme: Scheme, tasks: Sequence[str] = TASKS) -> dict[str, np.ndarray]:
     """For each task, items by the scheme's names. A repeated phrase counts less each time."""
     cues, said = starter_cues(), talks.messages.words[TOKENISER]
     nodes, nothing = len(cues.children), np.zeros(0, np.int64)
     found = [(nothing, nothing), *cues.matches(said, _cue_numbers(said.vocabulary))]
     message, node = map(np.concatenate, zip(*found, strict=True))
     scores = {}
-    for task in TASKS:
+    for task in tasks:
         item, home = talks.items(task)
         counts = tally(item[message], node, (len(home), nodes))
         names = scheme.names[task]

@@ -37,6 +37,15 @@ class Labeller:
             scores = {view: own.scores(counted, selection(talks, view)) for view, own in self.scorers.items()}
         return self.joint.probabilities(talks, _evidence(talks, self.scheme, scores))
 
+    def evidence(self, talks: Talks, role: np.ndarray) -> np.ndarray:
+        """How strongly each message, by its own words, speaks for the role given for it."""
+        alone = Talks(talks.messages, np.arange(len(role) + 1))
+        scores = cue_scores(alone, self.scheme, ["role"])["role"]
+        if "own" in self.scorers:
+            own = self.scorers["own"].scores(self.terms.read(alone), selection(alone, "own"))
+            scores += _DEFAULT_TRUST["own"] * own
+        return scores[np.arange(len(role)), role]
+
     def predict(self, talks: Talks) -> Labels:
         return {task: chances.argmax(axis=1) for task, chances in self.probabilities(talks).items()}
 

@@ -45,7 +45,8 @@ def run(job: Job) -> None:
     else:
         messages = Messages.load(job.inputs["messages"])
         tree = WardTree(Segments(cached["square"], arrays["cells"]), np.array(arrays["merges"]))
-        found = cut_tree(tree, messages, Words.load(job.inputs["words"]), settings)
+        noise = read_arrays(job.inputs["noise"])[0]["noise"]
+        found = cut_tree(tree, messages, Words.load(job.inputs["words"]), settings, noise)
         about = {"square": found.square, "regions": settings.regions, "min_party": settings.min_party}
         about |= {"landmarks": landmarks, "events": _circles(job, messages, settings)}
         figure = draw_map(found.segments, found.terms, about)

@@ -25,6 +25,7 @@ def run(job: Job) -> None:
     names = labeller.scheme.names
     found = read_arrays(job.inputs["found"])[0]["best"]
     assigned = {task: np.zeros(len(messages), np.min_scalar_type(-len(names[task]))) for task in TASKS}
+    assigned["evidence"] = np.zeros(len(messages), np.float16)
     counts = {task: np.zeros(len(names[task]), np.int64) for task in TASKS}
     first_rows, worth = [np.zeros(0, found.dtype)], [np.zeros(0, np.float32)]
     speakers = pa.array(messages.speakers, pa.string())
@@ -37,6 +38,7 @@ def run(job: Job) -> None:
             for task in TASKS:
                 assigned[task][own] = guess[task][talks.items(task)[0]]
                 counts[task] += np.bincount(guess[task], minlength=len(names[task]))
+            assigned["evidence"][own] = labeller.evidence(talks, assigned["role"][own])
             first_rows.append(found[own[talks.offsets[:-1]]])
             worth.append(worth_labelling(talks, chances).astype(np.float32))
             if basis["guessed"]:
@@ -53,6 +55,7 @@ def run(job: Job) -> None:
     write_table(job.outputs["table"], parts(), job.simulated)
     pairs = complementary_pairs(labeller.scheme, labeller.joint.cooccurrence.company)
     about = {"activities": names["activity"], "roles": names["role"], "pairs": pairs, "counts": counts}
+    about["activity_of"] = {role: name for name, roles in labeller.scheme.taxonomy.items() for role in roles}
     write_arrays(job.outputs["assigned"], assigned, about | basis)
     write_arrays(
         job.outputs["worth"], {"conversation": np.concatenate(first_rows), "worth": np.concatenate(worth)}
