@@ -1,10 +1,12 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from support.raid import LINES, STORY, write_raid
+from support.raid import KILL, LINES, STORY, make_results, write_chat, write_raid
 
+from worldchat.cli.options import load_settings
 from worldchat.config.conversations import Conversations
 from worldchat.corpus.encoding import encode_events, encode_messages
 from worldchat.corpus.grids import Grid
@@ -12,6 +14,8 @@ from worldchat.corpus.tokenising import tokenise
 from worldchat.detection.models.base import Training, train_model
 from worldchat.logs.loading import read_logs
 from worldchat.simulation.world import simulate
+from worldchat.stories.archive import open_archive
+from worldchat.stories.catalogue import find_event
 from worldchat.stories.excerpt import excerpts
 from worldchat.stories.language import Languages
 from worldchat.stories.quality import SIMPLE_RULE, judge, true_stories
@@ -79,6 +83,37 @@ def test_a_lone_victims_last_words(tmp_path):
     lines = [(-1000, "Ana", 1, 1, "", "", "morning"), (-15, "Ana", 1, 1, "", "", "what is that hissing")]
     chat, events = read_logs(*write_raid(tmp_path, lines))
     assert texts(chat, replace(queries_of(events)[0], players=("Ana",))) == ["what is that hissing"]
+
+
+def killing(folder, lines, event):
+    """The story of Bo's death at the hands of Ana, asked for by one of the two events that tell of it."""
+    events = folder / "events.csv"
+    events.write_text(f"id,time,type,name,participants\nd,{KILL},death,player,Bo\nk,{KILL},kill,,Ana|Bo\n")
+    chat = write_chat(folder / "chat.csv", [(time, who, "", "", "", "", text) for time, who, text in lines])
+    archive = open_archive(load_settings(Path(make_results(folder, chat, events))))
+    [excerpt] = archive.around(queries_of(find_event(archive.events, event)))
+    return tell(excerpt)["text"].to_pylist()
+
+
+@pytest.mark.parametrize("event", ["d", "k"])
+def test_a_killing_keeps_both_sides_and_what_they_said_afterwards(tmp_path, event):
+    before = [(-500, "Ana", "anyone seen my sheep"), (-495, "Bo", "by the barn"), (-80, "Cyd", "nice roof")]
+    story = [
+        (-70, "Ana", "hand them over"),
+        (25, "Bo", "what was that for"),
+        (100, "Ana", "you had it coming"),
+    ]
+    assert killing(tmp_path, before + story, event) == [text for *_, text in story]
+
+
+def test_small_talk_is_no_story(tmp_path, raid):
+    assert (
+        killing(tmp_path, [(-400, "Ana", "nice day"), (-395, "Bo", "it is"), (9, "Cyd", "tea time")], "k")
+        == []
+    )
+    lines = [(time, "Ana", 1, 1, "", "", "these trees grow slowly") for time in range(-200, 60, 25)]
+    chat, _ = read_logs(*write_raid(tmp_path, lines))
+    assert texts(chat, replace(raid[1], players=("Ana",), type="death")) == []
 
 
 def test_other_worlds_and_silence_give_nothing(raid):

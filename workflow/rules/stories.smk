@@ -27,6 +27,7 @@ rule tell_stories:
     output:
         **({"quality": f"{RESULTS}/tables/story_quality.csv"} if SETTINGS.simulated else {}),
         stories=f"{RESULTS}/tables/stories.csv",
+        untold=str(FOLDER.table_file("untold")),
         status=f"{RESULTS}/status/stories.json",
     log:
         f"{RESULTS}/logs/stories.log",

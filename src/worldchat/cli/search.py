@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     story.add_argument("--after", type=duration, metavar="SPAN", help="how far ahead (default: 3min)")
     story.add_argument(
-        "--min-score", type=number, metavar="S", help="0 shows all (default: 0.4, for one player 0.2)"
+        "--min-score", type=number, metavar="S", help="show all that scores this much; 0 shows all"
     )
     parser.add_argument(
         "--list", action="store_true", help="list the largest events, or the nearest to --time"
@@ -98,6 +98,7 @@ def _tell(arguments: argparse.Namespace, archive: "Archive", settings: "Settings
 
     query = _query(arguments, archive, settings)
     [excerpt] = archive.around([query])
+    query = excerpt.query
     language = archive.languages.of(query)
     story = tell(excerpt, language, arguments.min_score)
     lines = story.to_pylist()
@@ -114,7 +115,7 @@ def _tell(arguments: argparse.Namespace, archive: "Archive", settings: "Settings
         note("Nobody spoke in that world at that time. --before and --after look further.")
         return
     if not lines:
-        note("No message seems to be about it. --min-score 0 shows all that was said.")
+        note("Nobody seems to have spoken of it. --min-score 0 shows all that was said.")
     if language:
         note(f"The language is that of {language.activity}, from the model {language.model_name}.")
     else:

@@ -28,19 +28,22 @@ def run(job: Job) -> None:
     archive = Archive(job.inputs["chat"], job.inputs["events"], messages, languages, conversations)
     events = Events.load(job.inputs["event_arrays"])
 
-    stories = largest_stories(archive, events, job.settings["activities"])
+    stories, untold = largest_stories(archive, events, job.settings["activities"])
     write_table(job.outputs["stories"], stories or table_of([], COLUMNS), job.simulated)
+    write_table(job.outputs["untold"], untold, job.simulated)
     summary = f"Stories: {len(stories)} of the largest events are told in tables/stories.csv."
+    if len(untold):
+        summary += f" Nobody spoke of the {len(untold)} in tables/untold.csv."
     if job.simulated:
         quality = _quality(archive, events, job)
         write_table(job.outputs["quality"], quality, simulated=True)
         f = dict(zip(quality["method"].to_pylist(), quality["f"].to_pylist(), strict=True))
         if f["search"] is not None:
             summary += f"\n  F {f['search']:.2f}; '{SIMPLE_RULE}' has {f[SIMPLE_RULE]:.2f}. Simulated data."
-    if stories:
+    if stories or len(untold):
         write_status(job.outputs["status"], summary)
     elif len(events):
-        write_status(job.outputs["status"], reason="nobody spoke of the largest events.")
+        write_status(job.outputs["status"], reason="the logs hold only routine events, such as joins.")
     else:
         write_status(job.outputs["status"], reason="the logs hold no events. List some under input.events.")
 

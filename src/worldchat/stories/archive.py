@@ -16,6 +16,7 @@ from worldchat.detection.trained import trained_models
 from worldchat.errors import WorldchatError
 from worldchat.results.folder import Results
 from worldchat.results.parquet import read_parts, take_rows
+from worldchat.stories.catalogue import with_both_sides
 from worldchat.stories.excerpt import Excerpt, excerpts, is_player
 from worldchat.stories.language import Languages
 from worldchat.stories.query import Query
@@ -34,6 +35,7 @@ class Archive:
     conversations: Conversations
 
     def around(self, queries: Sequence[Query]) -> Iterator[Excerpt]:
+        queries = with_both_sides(queries, self.events)
         return excerpts(queries, self.messages, partial(take_rows, self.chat), self.conversations)
 
     def world_of(self, query: Query) -> str:

@@ -1,16 +1,20 @@
 """Finds events, players and worlds by what a user types."""
 
 import difflib
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from worldchat.errors import WorldchatError
+from worldchat.logs.schema import TIME
 from worldchat.results.parquet import read_parquet, take_rows
-from worldchat.stories.query import largest_first
+from worldchat.stories.query import Query, largest_first, queries_of
 
 
 def find_event(events: Path, wanted: str) -> pa.Table:
@@ -55,6 +59,29 @@ def list_events(
     else:
         order = np.argsort(abs(np.asarray(events["time"].cast(pa.int64())) - time), kind="stable")
     return events.append_column("party", party).take(order[chosen[order]][:count]), int(chosen.sum())
+
+
+def with_both_sides(queries: Sequence[Query], events: Path) -> list[Query]:
+    """Logs tell a killing as a `death` of the victim and a `kill` by someone. Either is about both players."""
+    times = [query.time for query in queries if query.type.casefold() in ("death", "kill")]
+    if not times:
+        return [*queries]
+    time, moments = pc.field("time"), pa.array(sorted(times), TIME)
+    # The bounds let Parquet skip the row groups outside them.
+    then = (time >= moments[0]) & (time <= moments[-1]) & time.isin(moments)
+    at_once: dict[tuple[int, str, str], list[Query]] = defaultdict(list)
+    for other in queries_of(pq.read_table(events, filters=then)):
+        at_once[other.time, other.world, other.type.casefold()].append(other)
+
+    def completed(query: Query) -> Query:
+        twin = {"death": "kill", "kill": "death"}.get(query.type.casefold(), "")
+        for other in at_once[query.time, query.world, twin]:
+            players = tuple(dict.fromkeys([*query.players, *other.players]))
+            if len(players) < len(query.players) + len(other.players):
+                return replace(query, players=players, opposed=True)
+        return query
+
+    return [*map(completed, queries)]
 
 
 def as_logged(typed: str, known: Sequence[str], kind: str) -> str:

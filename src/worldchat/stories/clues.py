@@ -30,10 +30,10 @@ def find_clues(excerpt: Excerpt, language: Language | None) -> dict[str, np.ndar
     addressee = addressees(messages, find_mentions(messages))
     to_party = (addressee != NOBODY) & np.isin(addressee, messages.speaker[party])
     private, local = (messages.extra["reach"] == reach for reach in (PRIVATE, LOCAL))
-    names_event = _share_said(messages, query.name)
+    names_event = share_said(messages, query.name)
     names_party = to_party & ~private
     for player in query.players:
-        names_party |= _share_said(messages, player) == 1
+        names_party |= share_said(messages, player) == 1
     words = language.of_messages(excerpt.rows) if language else np.zeros(len(messages))
 
     later = seconds[None, :] - seconds[:, None]
@@ -118,7 +118,7 @@ def _same_room(messages: Messages, radius: float, addressed: np.ndarray) -> np.n
     return (shared & spoken[:, None] & spoken) * np.where(apart, _FAINT, 1)
 
 
-def _share_said(messages: Messages, name: str) -> np.ndarray:
+def share_said(messages: Messages, name: str) -> np.ndarray:
     """The share of a name's words that each message holds, in the singular or the plural."""
     parts = name_words(re.sub(r"[_:]", " ", name), chat)
     parts = [part for part in parts if part not in ("the", "of", "a")] or parts

@@ -11,32 +11,42 @@ from worldchat.stories.story import tell
 
 _STORIES = 10
 # An event that nobody spoke of has no story, so more are tried than told.
-_TRIED = 40
+_TRIED = 200
+_ROUTINE = {"join", "leave", "reconnect", "lag"}
 COLUMNS = ["event", "event_time", "type", "name", "party"]
 COLUMNS += ["id", "time", "speaker", "channel", "text", "score", "reason"]
 
 
-def largest_stories(archive: Archive, events: Events, activities: list[dict]) -> list[pa.Table]:
-    """The events of an activity come before others."""
+def largest_stories(
+    archive: Archive, events: Events, activities: list[dict]
+) -> tuple[list[pa.Table], pa.Table]:
+    """The stories, and the events passed over on the way because nobody spoke of them.
+
+    The events of an activity come before others, and routine ones count only as an activity's.
+    """
     wanted = np.zeros(len(events), bool)
     for activity in activities:
         wanted[events.of(activity).row] = True
+    routine = np.array([name.casefold() in _ROUTINE for name in events.types], bool)[events.type]
     order = largest_first(events.party)
-    order = order[np.argsort(~wanted[order], kind="stable")]
+    order = np.concatenate([order[wanted[order]], order[~(wanted | routine)[order]]])
     table = take_rows(archive.events, order[:_TRIED])
+    excerpts = [*archive.around(queries_of(table))]
+    about = table.select(["id", "time", "type", "name"]).rename_columns(COLUMNS[:4])
+    about = about.append_column("party", pa.array([len(one.query.players) for one in excerpts], pa.int64()))
     stories: list[pa.Table] = []
     told: set[str] = set()
-    for number, excerpt in enumerate(archive.around(queries_of(table))):
+    untold = []
+    for number, excerpt in enumerate(excerpts):
         story = tell(excerpt, archive.languages.of(excerpt.query))
         ids = set(story["id"].to_pylist())
+        if not ids:
+            untold.append(number)
         # Events that follow each other closely share one story.
-        if len(ids) < 2 or 2 * len(ids & told) > len(ids):
-            continue
-        told |= ids
-        event = table.take([number] * len(story))
-        about = [*event.select(["id", "time", "type", "name"]).columns]
-        about.append(pa.repeat(len(excerpt.query.players), len(story)))
-        stories.append(pa.table([*about, *story.select(COLUMNS[5:]).columns], COLUMNS))
-        if len(stories) == _STORIES:
-            break
-    return stories
+        elif 2 * len(ids & told) <= len(ids):
+            told |= ids
+            event = about.take([number] * len(story))
+            stories.append(pa.table([*event.columns, *story.select(COLUMNS[5:]).columns], COLUMNS))
+            if len(stories) == _STORIES:
+                break
+    return stories, about.take(np.array(untold[:_STORIES], np.int64))

@@ -24,6 +24,8 @@ class Query:
     before: int = microseconds(BEFORE)
     """How far back the story may start."""
     after: int = microseconds(AFTER)
+    opposed: bool = False
+    """Whether the players are known to have been against each other, as killer and victim are."""
 
 
 def queries_of(events: pa.Table) -> list[Query]:

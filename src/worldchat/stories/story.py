@@ -11,6 +11,7 @@ from worldchat.measures.odds import probability_of
 from worldchat.stories.clues import find_clues
 from worldchat.stories.excerpt import Excerpt
 from worldchat.stories.language import Language
+from worldchat.stories.moment import about_the_event, at_the_moment
 
 MIN_SCORE = 0.4
 WEIGHTS = Path(__file__).with_name("weights.json")
@@ -19,16 +20,23 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 def tell(
     excerpt: Excerpt, language: Language | None = None, min_score: float | None = None, explain: bool = True
 ) -> pa.Table:
-    """The story's messages in order, each with its `score`, from 0 to 1, and if `explain` its `reason`."""
-    if min_score is None:
-        # A lone victim's last words have no party to answer them.
-        min_score = MIN_SCORE / 2 if len(excerpt.query.players) == 1 else MIN_SCORE
-    clues = find_clues(excerpt, language) if len(excerpt.rows) else {}
-    scores = weigh(clues, json.loads(WEIGHTS.read_bytes())) if clues else np.zeros(0)
-    chosen, reasons = np.flatnonzero(scores >= min_score), []
+    """The story's messages in order, each with its `score`, from 0 to 1, and if `explain` its `reason`.
+
+    It is empty if nobody spoke of the event. With `min_score`, it is simply all that scores as much.
+    """
+    clues, scores, chosen = {}, np.zeros(0), np.zeros(0, np.int64)
+    if len(excerpt.rows):
+        clues = find_clues(excerpt, language)
+        clues["moment"] = at_the_moment(excerpt, clues)
+        scores = np.maximum(weigh(clues, json.loads(WEIGHTS.read_bytes())), MIN_SCORE * clues["moment"])
+        if min_score is None:
+            chosen = about_the_event(excerpt, clues, scores >= MIN_SCORE)
+        else:
+            chosen = np.flatnonzero(scores >= min_score)
     story = excerpt.table.take(chosen).append_column("score", pa.array(scores[chosen].round(6)))
     if not explain:
         return story
+    reasons = []
     for at in chosen:
         own = {name: value[at] for name, value in clues.items()}
         telling = language.telling(excerpt.rows[at]) if language and own["language"] > 0.8 else []
@@ -43,6 +51,7 @@ def weigh(clues: Mapping[str, np.ndarray], weights: Mapping[str, float]) -> np.n
 def _reason(clue: Mapping[str, float], telling: list[str], known_party: bool) -> str:
     holds = {
         "participant" if known_party else "was there": clue["participant"],
+        "as it happened": clue["moment"],
         "nearby": clue["near"],
         "names the event": clue["names_event"] >= 0.5,
         "names a participant": clue["names_party"],
