@@ -99,7 +99,13 @@ PATTERNS = [{"regex": r"^(?P<time>\S+ \S+) <(?P<speaker>[^>]+)> (?P<text>.*)"}]
 
 
 def discord_message(number: int, stamp: str, text: str, speaker: str) -> str:
-    author = {"id": "4", "name": speaker, "discriminator": "0000", "nickname": speaker, "isBot": False}
+    author = {
+        "id": str(NAMES.index(speaker)),
+        "name": speaker,
+        "discriminator": "0000",
+        "nickname": speaker,
+        "isBot": False,
+    }
     message = {"id": str(number), "type": "Default", "timestamp": stamp, "isPinned": False, "content": text}
     return json.dumps(message | {"author": author, "attachments": [], "embeds": [], "mentions": []}, indent=2)
 

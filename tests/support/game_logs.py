@@ -1,7 +1,12 @@
 """Reads logs that a test writes, through the whole of ingest."""
 
+import os
+
 from worldchat.config.inputs import Input
 from worldchat.logs.loading import load_logs
+
+# A file's time is evidence of its date, so no test may depend on when it runs.
+COPIED = 1_700_000_000
 
 
 def write(folder, files):
@@ -10,6 +15,7 @@ def write(folder, files):
         (folder / name).write_text(
             lines if isinstance(lines, str) else "\n".join(lines) + "\n", encoding="utf-8"
         )
+        os.utime(folder / name, (COPIED, COPIED))
 
 
 def ingest(folder, files, **settings):

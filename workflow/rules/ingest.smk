@@ -74,6 +74,7 @@ rule normalise:
         chat=directory(CHAT),
         events=EVENTS,
         rejected=f"{RESULTS}/normalised/rejected.csv",
+        names=f"{RESULTS}/normalised/names.parquet",
         sources=SOURCES,
         accounts=f"{RESULTS}/tables/ingest.csv",
         status=f"{RESULTS}/status/ingest.json",

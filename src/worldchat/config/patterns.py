@@ -1,5 +1,6 @@
 """The user's own line formats."""
 
+import datetime
 import re
 from functools import cached_property
 from typing import Any
@@ -32,7 +33,8 @@ class Pattern(Section):
     regex: str
     """An RE2 expression. Chat has the groups `speaker` and `text`, and may have `channel` and `recipient`.
     An event may have `type`, `name`, and `participants` or `participant1`, `participant2` and so on. Either
-    may have `date`, `world`, `id`, `x` and `y`, and has `time` unless it adds to a known format."""
+    may have `date`, `world`, `id`, `x` and `y`, and has `time` unless it adds to a known format. One with only
+    a `date` dates the lines after it."""
     type: str | None = None
     """The type of its events, where no group gives it."""
     channel: str | None = None
@@ -41,6 +43,20 @@ class Pattern(Section):
     """What stands between the names in `participants`."""
     time_format: str | None = None
     """How the stamp is spelt, such as `%y%m%d.%H%M%S`. The usual spellings need none."""
+    multiline: bool = False
+    """Whether the lines that fit no pattern go on with its message."""
+
+    @property
+    def states_day(self) -> bool:
+        return self.groups == ["date"] and not self.type
+
+    def respelt(self, stamp: str) -> str:
+        """A stamp in `time_format` as ISO 8601, or only its time of day where the format has no date."""
+        try:
+            moment = datetime.datetime.strptime(stamp, self.time_format or "")
+        except ValueError:
+            return ""
+        return moment.isoformat() if moment.year > 1900 else moment.time().isoformat()
 
     @cached_property
     def groups(self) -> list[str]:
@@ -59,11 +75,16 @@ class Pattern(Section):
     @model_validator(mode="after")
     def _usable(self) -> "Pattern":
         self._compile()
+        if self.multiline and "text" not in self.groups:
+            raise ValueError("should have a group (?P<text>...) to go with `multiline`")
+        if self.states_day:
+            return self
         groups = ["participants" if PARTICIPANT.fullmatch(name) else name for name in self.groups]
         is_event = bool(self.type) or "type" in groups
         if not is_event and not {"speaker", "text"} <= set(groups):
             raise ValueError(
-                "should have the groups (?P<speaker>...) and (?P<text>...), or a `type` of event"
+                "should have the groups (?P<speaker>...) and (?P<text>...), or a `type` of event, "
+                "or only (?P<date>...)"
             )
         known = _EITHER + (_OF_EVENTS if is_event else _OF_CHAT)
         if unknown := [name for name in groups if name not in known]:

@@ -24,6 +24,8 @@ _PLAYER_FILE = re.compile(
     r"/(?:stats|advancements|players?|player_?data|userdata|users)/[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\.\w+$",
     re.IGNORECASE,
 )
+# What people posted, which DiscordChatExporter saves beside an export.
+_ATTACHMENTS = re.compile(r"\.(?:json|csv|html|txt)_Files/")
 
 Listed = dict[str, Any]
 """A file's `path`, its `role`, whether it was `named` rather than found, and its entry's own settings."""
@@ -77,6 +79,7 @@ def _files(entry: Entry, role: str, barred: set[str]) -> list[tuple[Path, bool]]
         for match in matches
         if not os.path.realpath(match).startswith(inside)
         for file in (_walk(match, searched) if match.is_dir() else [match] if match.is_file() else [])
+        if len(_ATTACHMENTS.findall(f"{file}")) == len(_ATTACHMENTS.findall(f"{path}/"))
     ]
     if not files:
         raise WorldchatError(f"{entry.path} (in `input.{role}`): there are no log files in it.")

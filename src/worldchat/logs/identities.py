@@ -37,6 +37,8 @@ class Sighting(NamedTuple):
     account: str = ""
     """An `account_key`, or several with spaces between them."""
     former: str = ""
+    nickname: bool = False
+    """Whether the name only stands for the player, and never becomes theirs."""
 
 
 class Roster:
@@ -47,7 +49,7 @@ class Roster:
         self.names: set[str] = set()
         self.unknown: set[int] = set()
         self._finder = NameFinder()
-        self._sightings: dict[tuple[str, ...], Sighting] = {}
+        self._sightings: dict[tuple, Sighting] = {}
         self.update(names)
 
     def update(self, names: Iterable[str]) -> None:
@@ -108,22 +110,35 @@ class Identities:
         self._holders: Holders = defaultdict(list)
         self._players: dict[Sighting, str] = {}
         self._copies: dict[str, int] = {}
-        for seen in sorted(set(sightings)):
-            keys = seen.account.split()
-            player = next((self.accounts[key] for key in keys if key in self.accounts), None)
-            if player is None and seen.former in self._holders:
-                player = self._holders[seen.former][-1][1]
-            elif player is None and seen.former in logged:
-                player = seen.former
-                self._copies.setdefault(player, 1)
-            elif player is None:
-                holders = self._holders.get(seen.name)
-                player = holders[-1][1] if holders and not keys else self._unused(seen.name)
-            self.accounts |= dict.fromkeys([*keys, seen.account] if keys else [], player)
-            self._players[seen] = player
-            self._holders[seen.name].append((seen.time, player))
-            if seen.former and seen.former not in self._holders:
-                self._holders[seen.former].append((seen.time, player))
+        self._with_account: set[str] = set()
+        for seen in sorted(set(sightings), key=lambda seen: (seen.nickname, seen)):
+            if not seen.nickname:
+                self._add(seen, self._player_of(seen, logged))
+            elif seen.name not in self._copies and not (seen.account and seen.name in logged):
+                self._add(seen, self._known(seen) or seen.former)
+        for held in self._holders.values():
+            held.sort()
+
+    def _known(self, seen: Sighting) -> str | None:
+        player = next((self.accounts[key] for key in seen.account.split() if key in self.accounts), None)
+        return player or (self._holders[seen.former][-1][1] if seen.former in self._holders else None)
+
+    def _player_of(self, seen: Sighting, logged: set[str]) -> str:
+        if player := self._known(seen):
+            return player
+        holder = self._holders[seen.name][-1][1] if seen.name in self._holders else None
+        if holder and not (seen.account and holder in self._with_account):
+            return holder
+        return self._unused(seen.former if seen.former in logged else seen.name)
+
+    def _add(self, seen: Sighting, player: str) -> None:
+        if seen.account:
+            self.accounts |= dict.fromkeys([*seen.account.split(), seen.account], player)
+            self._with_account.add(player)
+        self._players[seen] = player
+        self._holders[seen.name].append((seen.time, player))
+        if seen.former and seen.former not in self._holders:
+            self._holders[seen.former].append((seen.time, player))
 
     def _unused(self, first: str) -> str:
         name = first
@@ -136,13 +151,14 @@ class Identities:
     @property
     def other_names(self) -> dict[str, str]:
         """The names that are no player's own, each with the last player who used it."""
-        return {name: held[-1][1] for name, held in self._holders.items() if name not in self._copies}
+        others = {name: held[-1][1] for name, held in self._holders.items() if name not in self._copies}
+        return {name: player for name, player in others.items() if name != player}
 
     def holders(self, names: Iterable[str], own: Iterable[Sighting], start: int) -> Holders:
         """Whom the names of one file stand for, where not for themselves. The file's own sightings say, or
         else the last before its start."""
         found: Holders = defaultdict(list)
-        for seen in sorted(own):
+        for seen in sorted(self._players.keys() & own):
             found[seen.name].append((seen.time, self._players[seen]))
         for name in (self._holders.keys() & names) - found.keys():
             held = self._holders[name]

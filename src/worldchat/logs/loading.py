@@ -22,7 +22,8 @@ def read_logs(
     """The normalised chat and events.
 
     Each of `chat` and `events` is a path, a glob, an entry as in the config, a pandas or Arrow table, or a
-    list of these. `settings` holds the other keys of `input`. Warnings go to the `worldchat` logger.
+    list of these. `settings` holds the other keys of `input`. Warnings, and notes of what was guessed, go to
+    the `worldchat` logger.
     """
     given = {"chat": _as_list(chat), "events": _as_list(events)}
     values = (
@@ -37,7 +38,7 @@ def read_logs(
             files.append({"path": name, "role": role, "named": True, "table": _as_arrow(item)})
     logs = normalise(files, checked)
     logger = logging.getLogger("worldchat")
-    for warning in logs.warnings:
+    for warning in logs.warnings + logs.notes:
         logger.warning("%s", warning)
     if rejected := sum(file.account.rejected for file in logs.files):
         logger.warning("%d records could not be read, and were left out.", rejected)

@@ -13,7 +13,6 @@ from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import Column, map_distinct, map_rows, one_label, whole, with_columns, with_items
 from worldchat.logs.pseudonyms import local_secret, pseudonym
-from worldchat.results.atomic import aside
 from worldchat.results.parquet import read_parquet, write_parquet
 
 # How a word matches a name, the surest first.
@@ -141,11 +140,10 @@ class PlayerNames:
         if self._secret:
             self._finder = NameFinder({*logged, *self._kept, *self._kept.values()})
 
-    def save(self, folder: Path) -> None:
+    def save(self, path: Path) -> None:
         names = sorted((self._masked(other), self.of(other)) for other in self._kept)
         columns = [pa.array([pair[side] for pair in names], pa.string()) for side in (0, 1)]
-        with aside(folder / _STORED) as path:
-            write_parquet(path, pa.table(columns, ["name", "player"]))
+        write_parquet(path, pa.table(columns, ["name", "player"]))
 
     @property
     def changes_any(self) -> bool:
@@ -154,6 +152,10 @@ class PlayerNames:
     def kept(self, logged: str) -> str:
         """The name after aliases, before pseudonyms."""
         return self._kept.get(name := one_label(logged), name)
+
+    def kept_in_any_case(self, typed: str) -> set[str]:
+        folded = one_label(typed).casefold()
+        return {self.kept(typed), *(name for other, name in self._kept.items() if other.casefold() == folded)}
 
     def of(self, logged: str) -> str:
         stored = self._stored and self._stored.get(self._masked(one_label(logged)))

@@ -28,6 +28,7 @@ from worldchat.logs.parse.detection import EMPTY, UNKNOWN
 from worldchat.logs.parse.ids import hash_text
 from worldchat.logs.parse.parsing import Parser
 from worldchat.logs.parse.pieces import Background, Piece
+from worldchat.logs.skipped import names_in, skipped_warnings
 from worldchat.results.parquet import write_parquet_pieces
 
 _SHOWN = 5
@@ -74,7 +75,7 @@ def normalise(
         parser = Parser(settings, cache, background)
         parsed = parser.read(files)
         _check_readable(parsed, settings)
-        names.learn(parser.other_names, (name for file in parsed for name in file.facts.get("names", ())))
+        names.learn(parser.other_names, (name for file in parsed for name in names_in(file.facts)))
         ignoring = Ignoring(settings, names)
         with cache.scratch() as scratch:
             stretches = merge(parsed, "chat", zoned, scratch)
@@ -90,12 +91,14 @@ def normalise(
             "The events are stamped to the minute and the chat is not, so each was moved to its minute's "
             "last second. `input.event_time: exact` keeps them."
         )
-    if unused := ", ".join(ignoring.unused_speakers.values()):
+    if unused := ", ".join(ignoring.unused_speakers):
         warnings.append(f"`input.ignore_speakers` lists {names.in_text(unused)}, who never spoke.")
     if not parts:
         warnings.append("The logs hold no messages.")
     for file in parsed:
         file.account.file = names.in_text(file.account.file, any_case=False)
+    # A skipped line may name someone who is not known, and so has no pseudonym.
+    warnings += skipped_warnings(parsed, quote=not settings.pseudonymise)
     return Normalised(
         parts,
         event_parts,

@@ -1,7 +1,6 @@
 """Applies `input.patterns` to the lines that a format's reader left."""
 
 import dataclasses
-import datetime
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.config.patterns import PARTICIPANT, Pattern
-from worldchat.logs.cells import map_distinct
+from worldchat.logs.cells import flags, map_distinct, whole
 from worldchat.logs.formats.shared import matching
 from worldchat.logs.formats.shared.clocks import Calendar
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.reader import Batch
+from worldchat.logs.reader import ABOUT_LINES, Batch
 from worldchat.logs.values.numbers import Numbers
 
 _CHAT = ("speaker", "text", "channel", "recipient")
@@ -33,14 +32,25 @@ def with_patterns(batches: Iterator[Batch], log: LogFile) -> Iterator[Batch]:
 class _Reader:
     def __init__(self, log: LogFile) -> None:
         self._log = log
-        self._patterns = [Pattern.model_validate(pattern) for pattern in log.patterns]
+        patterns = map(Pattern.model_validate, log.patterns)
+        self._patterns = [pattern for pattern in patterns if not pattern.states_day]
         self._calendar, self._numbers = Calendar(log, lambda _: None), Numbers()
 
     def add_to(self, batch: Batch, lines: Lines) -> Batch:
         found = self._matches(batch, lines)
+        days = self._calendar.read_days(lines) if batch.context is None else []
         if not found:
             return batch
-        rows = matching.stack(found, "stamp", "is_chat", *_CHAT, *_EVENT, *_BOTH)
+        rows = matching.stack(found, "stamp", "is_chat", "multiline", *_CHAT, *_EVENT, *_BOTH)
+        if any(pattern.multiline for pattern in self._patterns):
+            # In a known format, a line with a stamp is an entry of its own.
+            stamped = (
+                []
+                if batch.context is None
+                else [pa.table({"line": lines.numbers}).filter(batch.context["time"].is_valid())]
+            )
+            rows, joined = _continued(rows, days + stamped, lines)
+            batch = dataclasses.replace(batch, continued=np.union1d(batch.continued, joined))
         rows = self._timed(rows) if batch.context is None else _in_context(rows, batch.context, lines)
         rejected = batch.rejected
         if rejected is not None:
@@ -61,7 +71,7 @@ class _Reader:
         """A line goes to the first pattern that fits it. Chat is left out, so no player can forge an event."""
         texts = [matching.rows_of(lines)]
         if batch.context is not None:
-            stamped = matching.with_columns(texts[0], after=batch.context["body"])
+            stamped = matching.with_columns(texts[0], after=batch.bodies())
             stamped = stamped.filter(batch.context["time"].is_valid())
             texts = [stamped.select(["line", "after"]).rename_columns(["line", "body"]), stamped]
         found: list[pa.Table] = []
@@ -71,7 +81,7 @@ class _Reader:
                 continue
             for rows in texts[-1:] if "time" in pattern.groups else texts:
                 rows = matching.without(rows, *taken, *found) if taken or found else rows
-                if len(rows := matching.extract(matching.having(rows, pattern.for_re2), pattern.for_re2)):
+                if len(rows := matching.matches(rows, pattern.for_re2)):
                     found.append(_as_rows(rows, pattern))
         return found
 
@@ -92,6 +102,7 @@ class _Reader:
 def _as_rows(found: pa.Table, pattern: Pattern) -> pa.Table:
     """From a pattern's groups to the columns of chat or events."""
     columns = {"is_chat": pa.repeat("speaker" in pattern.groups, len(found))}
+    columns["multiline"] = pa.repeat(pattern.multiline, len(found))
     for name in ("type", "channel"):
         if fixed := getattr(pattern, name):
             given = found[name] if name in pattern.groups else pa.repeat("", len(found))
@@ -100,7 +111,7 @@ def _as_rows(found: pa.Table, pattern: Pattern) -> pa.Table:
         parts = [found[name] for name in ("date", "time") if name in pattern.groups]
         columns["stamp"] = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*parts, " "))
         if pattern.time_format:
-            columns["stamp"] = map_distinct(columns["stamp"], lambda text: _respelt(text, pattern))
+            columns["stamp"] = map_distinct(columns["stamp"], pattern.respelt)
     names = [
         pc.replace_substring(found[name], pattern.separator, "\0") if name == "participants" else found[name]
         for name in pattern.groups
@@ -111,18 +122,29 @@ def _as_rows(found: pa.Table, pattern: Pattern) -> pa.Table:
     return matching.with_columns(found.drop_columns(["time"] if "time" in pattern.groups else []), **columns)
 
 
-def _respelt(stamp: str, pattern: Pattern) -> str:
-    """The stamp as ISO 8601, or only its time of day where the format has no date."""
-    try:
-        moment = datetime.datetime.strptime(stamp, pattern.time_format or "")
-    except ValueError:
-        return ""
-    return moment.isoformat() if moment.year > 1900 else moment.time().isoformat()
+def _continued(rows: pa.Table, others: list[pa.Table], lines: Lines) -> tuple[pa.Table, np.ndarray]:
+    """Joins to each `multiline` message the lines after it that are nothing else. Also returns those lines."""
+    starts = np.unique(np.concatenate([table["line"].to_numpy() for table in (rows, *others)]))
+    first = rows["line"].to_numpy()
+    end = np.append(starts, lines.first + len(lines))[np.searchsorted(starts, first, "right")]
+    counts = np.where(flags(rows["multiline"]), end - first - 1, 0)
+    joined = np.repeat(end - np.cumsum(counts), counts) + np.arange(counts.sum())
+    if not len(joined):
+        return rows, joined
+    offsets = pa.array(np.append(0, np.cumsum(counts)), pa.int32())
+    more = pa.ListArray.from_arrays(
+        offsets, whole(matching.rows_of(lines)["body"]).take(joined - lines.first)
+    )
+    text = pc.binary_join_element_wise(whole(rows["text"]), pc.binary_join(more, "\n"), "\n")
+    text = pc.if_else(counts > 0, pc.utf8_trim(text, "\n"), whole(rows["text"]))
+    return matching.with_columns(rows, text=text), joined
 
 
 def _in_context(rows: pa.Table, context: pa.Table, lines: Lines) -> pa.Table:
     """In a known format a line has its time, and maybe its world, whatever the pattern says."""
-    own = context.drop_columns("body").take(rows["line"].to_numpy() - lines.first)
+    own = context.select([name for name in context.column_names if name not in ABOUT_LINES]).take(
+        rows["line"].to_numpy() - lines.first
+    )
     return matching.with_columns(rows, **dict(zip(own.column_names, own.columns, strict=True)))
 
 

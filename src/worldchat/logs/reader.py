@@ -17,15 +17,18 @@ Each row counts as a record, and so does each line that gives no row.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 
+from worldchat.logs.cells import as_text
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
 from worldchat.times import MICROSECONDS
 
 LINK_REACH = 120 * MICROSECONDS
+ABOUT_LINES = ("body", "routine", "chatty")
 
 
 @dataclass
@@ -41,9 +44,21 @@ class Batch:
     context: pa.Table | None = None
     """For the user's patterns, a row for each of `lines`: its `time` (null where it has none), its `body`
     (the text after the stamp; null for a line that is no candidate for a pattern), and any other column
-    that a row from that line should have. The shapes of skipped lines are taken from `body`."""
+    that a row from that line should have. Skipped lines are shown to the user by their `body`. They draw no
+    warning where the column `routine` says that the reader knows them. `chatty` says that one is likely chat."""
     skipped: int = 0
     """Records passed over, in a format without `lines`."""
+    continued: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+    """The lines that are part of the record before them."""
+    conceal: Callable[[pa.Array], pa.Array] | None = None
+    """Takes out of bodies what nobody may see, such as the arguments of commands."""
+
+    def bodies(self, rows: np.ndarray | None = None) -> pa.Array:
+        """Of all `lines`, or those at some positions: the `body`, or the line where the format knows none."""
+        has_body = self.context is not None and "body" in self.context.column_names
+        text = as_text(self.context["body"] if has_body else self.lines.text)  # type: ignore[index, union-attr]
+        text = text if rows is None else text.take(rows)
+        return self.conceal(text) if self.conceal else text
 
 
 @dataclass(frozen=True)

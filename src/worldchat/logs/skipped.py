@@ -1,10 +1,11 @@
 """The lines that gave no row: their commonest shapes, and a warning when many may hold chat or events."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from worldchat.logs.formats.shared.display_names import LABEL
 from worldchat.logs.formats.source.players import AFTER_NAME
 from worldchat.logs.names import NameFinder
 from worldchat.logs.parse.cache import ParsedFile
@@ -16,6 +17,25 @@ _MOST_LINES = 20_000
 _TAG = re.compile(rf'"(?:[^"]|"[^ ])*?{AFTER_NAME}[^" ]*"')
 _NUMBER = re.compile(r"(?<![^\W\d])(?:(?<!\w)-)?\d+(?:[.,]\d+)?")
 _BEFORE_TEXT = re.compile(r"PLAYER(?:[\])>*]*:|>| +[^\w\s\[({<]{1,3}| says?,?)(?= +\S)")
+_MOST_KEPT, _MOST_SHAPES = 2000, 5
+_LIKE_CHAT = re.compile(
+    r'(?:^|[\s\]])<[^<>=/\s][^<>=/]{0,40}> +[^\s<\[]|>" say|\w (?:says|tells [\w: ]{1,20}),? [\'"]'
+)
+# Programs write so too, so these count only where they are a good part of what is skipped.
+_MAY_BE_CHAT = re.compile(
+    r"(?:^|[\s\]])([^\W\d]\w+)(?: ?\[[^\]]*\])? ?(?::|>>?|[»›|~])\s+[^\W\d]+(?:[ ,']+[^\W\d]+|\W*$)"
+)
+_GOOD_PART = 0.3
+# So many lines draw a warning, if they are this share of the rows that were read.
+_MANY = ((5, 0.2), (20, 0.005))
+
+
+class SkippedLine(NamedTuple):
+    text: str
+    weight: float
+    """The number of lines that it stands for."""
+    number: int
+    chatty: bool
 
 
 class Shape(NamedTuple):
@@ -34,11 +54,14 @@ def shape_of(line: str, players: NameFinder) -> str:
 
 
 def commonest_shapes(files: Sequence[ParsedFile], most: int) -> list[Shape]:
-    """Of logs that were read into memory, whose files hold a sample of their skipped lines."""
+    """Of logs that were read into memory, whose files hold a sample of their skipped lines. Those that look
+    like chat, or name a player in a way that the reader does not know, come first."""
     lines = [line for file in files for line in file.skipped_lines]
     stride = len(lines) // _MOST_LINES + 1
     players = NameFinder({name for file in files for name in names_in(file.facts)})
-    return shapes_of(((line, weight * stride) for line, weight in lines[::stride]), players)[:most]
+    shapes = shapes_of(((line, weight * stride) for line, weight in lines[::stride]), players)
+    suspect = {shape_of(text, players) for file in files for *_, text in file.facts.get("suspects", ())}
+    return sorted(shapes, key=lambda shape: shape.shape not in suspect)[:most]
 
 
 def shapes_of(lines: Iterable[tuple[str, float]], players: NameFinder) -> list[Shape]:
@@ -59,3 +82,57 @@ def names_in(facts: dict[str, Any]) -> set[str]:
     """All names that a file has shown, in its rows or elsewhere."""
     sighted = (name for _, own, _, former, *_ in facts.get("sightings", ()) for name in (own, former) if name)
     return {*facts.get("names", ()), *facts.get("players", ()), *sighted}
+
+
+def thinned(sample: list[SkippedLine]) -> list[SkippedLine]:
+    """Keeps a file's sample small. Of two neighbours in weight, one stands for both."""
+    if len(sample) <= _MOST_KEPT:
+        return sample
+    ordered = sorted(sample, key=lambda line: line.weight)
+    light, heavy = ordered[: _MOST_KEPT // 2], ordered[_MOST_KEPT // 2 :]
+    pairs = zip(light[::2], light[1::2], strict=True)
+    return heavy + [other._replace(weight=one.weight + other.weight) for one, other in pairs]
+
+
+def suspects(sample: Sequence[SkippedLine], facts: dict[str, Any]) -> list[tuple[str, float, int, str]]:
+    """A file's skipped lines that look like chat or name a player: for each of their commonest shapes, the
+    number of lines, and the line number and text of one."""
+    players = NameFinder(names_in(facts) if sample else ())
+    sure = [line.chatty or _LIKE_CHAT.search(line.text) or players.find(line.text, False) for line in sample]
+    maybe = [(found := _MAY_BE_CHAT.search(line.text)) and not LABEL.fullmatch(found[1]) for line in sample]
+    often = sum(map(bool, maybe)) >= _GOOD_PART * len(sample)
+    shapes: dict[str, list[SkippedLine]] = defaultdict(list)
+    for line, is_sure, may_be in zip(sample, sure, maybe, strict=True):
+        if is_sure or (may_be and often):
+            shapes[shape_of(line.text, players)].append(line)
+    found_shapes = sorted(
+        (
+            (shape, sum(line.weight for line in own), own[0].number, own[0].text)
+            for shape, own in shapes.items()
+        ),
+        key=lambda entry: -entry[1],
+    )
+    rest = sum(entry[1] for entry in found_shapes[_MOST_SHAPES:])
+    return found_shapes[:_MOST_SHAPES] + [("", rest, 0, "")] * bool(rest)
+
+
+def skipped_warnings(files: Sequence[ParsedFile], quote: bool) -> Iterator[str]:
+    """One for each format in which many skipped lines may hold chat or events."""
+    for name in dict.fromkeys(file.account.format for file in files):
+        own = [file for file in files if file.account.format == name]
+        weights: dict[str, float] = defaultdict(float)
+        examples: dict[str, str] = {}
+        for file in own:
+            for shape, weight, number, text in file.facts.get("suspects", ()):
+                weights[shape] += weight
+                examples.setdefault(
+                    shape, f"{file.account.file}, line {number}" + f": {text[:160]!r}" * quote
+                )
+        lines = round(sum(weights.values()))
+        rows = sum(file.account.messages + file.account.events for file in own)
+        if any(lines >= fewest and lines >= share * rows for fewest, share in _MANY):
+            yield (
+                f"About {lines:,} skipped lines look like chat or name a player, such as "
+                f"{examples[max(filter(None, weights), key=weights.__getitem__)]}. If they matter, describe them "
+                "in `input.patterns`. `worldchat init` shows the commonest."
+            )

@@ -37,7 +37,7 @@ def run(job: Job) -> None:
     settings, files = Input.model_validate(job.settings["input"]), job.settings["files"]
     job.outputs["chat"].mkdir()
     logs = normalise(files, settings, job.outputs, _cache(job, settings), job.threads)
-    logs.names.save(job.outputs["chat"].parent)
+    logs.names.save(job.outputs["names"])
 
     header = REJECTED.insert(0, pa.field("file", pa.string())).empty_table()
     rejected = rejected_rows(logs.files, with_text=not settings.pseudonymise)

@@ -74,3 +74,50 @@ def test_csv_with_numbered_names_and_notices(tmp_path):
         ("2021-03-25 19:30:00", "Keep", "raids", "Ric (2)", "namesake"),
     ]
     assert "28102967" not in everything(logs)
+
+
+def test_an_account_keeps_its_first_name_and_a_webhook_is_none(tmp_path):
+    hook = {"id": "9", "isBot": True, "discriminator": "0000"}
+    first = export(
+        {"content": "a", "author": {"id": "1", "name": "mira"}},
+        {"content": "b", "author": hook | {"name": "Tor"}},
+    )
+    later = export(
+        {
+            "id": "7",
+            "content": "c",
+            "author": {"id": "1", "name": "zed"},
+            "timestamp": "2024-01-01T00:00:00Z",
+        },
+        {"id": "8", "content": "Mind: the gap", "author": hook | {"name": "Quill"}},
+    )
+    logs = ingest(tmp_path, {"a.json": first, "b.json": later})
+    assert sorted(rows(logs.chat, "speaker")) == ["Quill", "Tor", "mira", "mira"]
+    assert logs.names.of("zed") == "mira"
+
+
+def test_what_a_bridge_relays_as_text(tmp_path):
+    relayed = [
+        "<Mira> hi",
+        "**Quill**: hi",
+        "**Quill:** hi",
+        "**Admin** Mira » hi",
+        "`<Old\\_Tor>` hi",
+        "[VIP] Mira: hi",
+    ]
+    own = ["Error: no such command", "The server is up: join now", ":tada: hi"]
+    logs = ingest(tmp_path, {"a.json": export(*({"content": text, "author": BOT} for text in relayed + own))})
+    names = ["Mira", "Quill", "Quill", "Mira", "Old_Tor", "Mira"]
+    assert rows(logs.chat, "speaker", "text") == [(n, "hi") for n in names] + [
+        ("bridge", text) for text in own
+    ]
+
+
+def test_a_mention_by_nickname_counts_once_in_both_kinds_of_export(tmp_path):
+    users = [{"id": "5", "name": "kq", "nickname": "Tor"}, {"id": "6", "name": "tm", "nickname": "Tor Marsh"}]
+    header, said = "AuthorID,Author,Date,Content,Attachments,Reactions", "@Tor Marsh and @Tor, not @Torn"
+    files = {
+        "a.json": export({"content": said, "mentions": users}),
+        "Keep - Text - raids [2].csv": [header, f'"1","mira","2023-11-05T21:00:01+02:00","{said}","",""'],
+    }
+    assert rows(ingest(tmp_path, files).chat, "text") == ["@tm and @kq, not @Torn"]

@@ -87,3 +87,25 @@ def test_a_renamed_file_warns_that_its_owner_is_unknown(tmp_path):
     logs = ingest(tmp_path, {"raid.txt": log(["You say, 'hi'"])})
     assert rows(logs.chat, "speaker") == ["You"]
     assert "aliases" in logs.warnings[0]
+
+
+def test_deaths_without_a_blow_and_by_a_players_hand(tmp_path):
+    bodies = [
+        "Quill`s pet died.",
+        "Lord Grask, the Old died.",
+        "Quill has been slain by Mira!",
+        "Quill died.",
+    ]
+    files = {FILE: log(bodies), "eqlog_Quill_green.txt": log(["Welcome to EverQuest!"])}
+    assert rows(ingest(tmp_path, files).events, "type", "name", "participants") == [
+        ("kill", "Lord Grask, the Old", []),
+        ("death", "player", ["Quill"]),
+        ("kill", None, ["Mira", "Quill"]),
+    ]
+
+
+def test_entries_on_one_line_are_split_unless_a_message_quotes_them(tmp_path):
+    kill, said = log(["You have slain a rat!", "Quill says, 'hi'"])
+    logs = ingest(tmp_path, {FILE: [kill + said + kill, f"{said[:-1]} {kill}'"]})
+    assert rows(logs.chat, "text") == ["hi", f"hi {kill}"]
+    assert rows(logs.events, "name") == ["a rat"] * 2

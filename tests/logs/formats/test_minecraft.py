@@ -1,7 +1,8 @@
+import datetime
 import os
 
 import pytest
-from support.game_logs import everything, ingest, rows
+from support.game_logs import everything, ingest, rows, write
 
 DAY = "2020-04-12-1.log"
 LOGIN = "Mira[/192.0.2.7:5000] logged in with entity id 7 at ([world]0.5, 64.0, 0.5)"
@@ -82,6 +83,9 @@ def test_lookalikes_are_neither_chat_nor_events(tmp_path):
         "/192.0.2.9:4 lost connection: Timed out",
         "com.mojang.authlib.GameProfile@1[id=<null>,name=Quill] (/192.0.2.9:4) lost connection: Disconnected",
         "[Dynmap] <init> ready",
+        "*********",
+        "* WARNING - OLD JAVA.",
+        "* Please update it",
     ]
     lines = [
         info("18:00:00", LOGIN),
@@ -124,8 +128,13 @@ def test_deaths_are_named_by_their_cause(tmp_path):
         )
     ]
     logs = ingest(tmp_path, {DAY: lines + [info("18:00:00", f"System chat: Mira {said}") for said in causes]})
-    assert rows(logs.events, "type", "name", "participants") == [
+    events = rows(logs.events, "type", "name", "participants")
+    assert [event for event in events if event[0] == "death"] == [
         ("death", c, ["Mira"]) for c in causes.values()
+    ]
+    assert [event[1:] for event in events if event[0] == "kill"] == [
+        ("projectile", ["Quill", "Mira"]),
+        ("thorns", ["Quill", "Mira"]),
     ]
 
 
@@ -254,3 +263,175 @@ def test_a_players_own_log_gives_each_line_once(tmp_path):
         ("death", ["Quill"]),
     ]
     assert "secret" not in everything(logs)
+
+
+def minutes(bodies, thread="Server thread"):
+    """Joins of Mira and Quill, and then a line a minute."""
+    joins = [info("17:00:00", LOGIN), info("17:00:00", "Quill joined the game")]
+    return joins + [info(f"{18 + n // 60}:{n % 60:02}:00", body, thread) for n, body in enumerate(bodies)]
+
+
+def told(logs):
+    return rows(logs.events, "type", "name", "participants")[2:]
+
+
+def test_affixes_and_lost_colour_codes_are_read_around_a_known_name(tmp_path):
+    shown = [
+        "Red Mira",
+        "Mira [AFK]",
+        "Red | Mira",
+        "[Lv:3] Mira ★",
+        "☠ Mira",
+        "Mira the Bold",
+        "?cMira?r",
+        "&4Mira",
+    ]
+    forms = ("<{}> hi", "{} was slain by [Blue] Quill using [Axe]", "{} has made the advancement [Tree]")
+    bodies = [form.format(name) for name in shown for form in forms]
+    logs = ingest(tmp_path, {DAY: minutes([*bodies, "* Red Mira hi", "* Mira [AFK] hi", "[Red Mira] hi"])})
+    assert rows(logs.chat, "speaker", "text") == [("Mira", "hi")] * (len(shown) + 3)
+    each = [
+        ("death", "player", ["Mira"]),
+        ("kill", "melee", ["Quill", "Mira"]),
+        ("advancement", "Tree", ["Mira"]),
+    ]
+    assert told(logs) == each * len(shown)
+
+
+def test_what_only_names_a_player_is_no_event_of_theirs(tmp_path):
+    bodies = [
+        "Mira's wolf was slain by Zombie",
+        "Mira nearly drowned",
+        "[Quill] Mira drowned",
+        "Mira_2 [x] drowned",
+    ]
+    bodies += [
+        "[Quill] Mira was kicked",
+        "Quill said that Mira drowned",
+        "Mira was healed by Quill",
+        "Muted Mira: spam",
+    ]
+    logs = ingest(
+        tmp_path, {DAY: minutes([*bodies, "* Mira drowned", "* Brann hugs Mira hard", "<Mira> what?are &c"])}
+    )
+    assert told(logs) == []
+    assert rows(logs.chat, "speaker", "text") == [
+        ("Quill", "Mira drowned"),
+        ("Quill", "Mira was kicked"),
+        ("Mira", "drowned"),
+        ("Brann", "hugs Mira hard"),
+        ("Mira", "what?are &c"),
+    ]
+
+
+def test_deaths_in_a_plugins_words(tmp_path):
+    said = {
+        "Mira drowned!": ("drowning", None),
+        "Mira was brutally murdered by Quill with a spoon": ("player", "Quill"),
+        "[PvP] Quill has slain Mira using Excalibur": ("player", "Quill"),
+        "Mira got eaten by a zombie.": ("Zombie", None),
+        "Mira was hugged by a Creeper": ("Creeper", None),
+        "Mira died to Quill": ("player", "Quill"),
+        "Mira fell to their death": ("fall", None),
+        "[DeathMessages] Mira forgot to eat": ("other", None),
+        "☠ Mira took a bath in lava": ("lava", None),
+        "Mira was doomed to fall by Quill": ("fall", "Quill"),
+        "Mira was blown up by Mira": ("player", None),
+    }
+    expected = []
+    for cause, killer in said.values():
+        expected += [("death", cause, ["Mira"])] + [("kill", [killer, "Mira"])] * bool(killer)
+    lines = [
+        *minutes(said),
+        info("20:00:00", "Mira drowned"),
+        info("20:00:00", "[Graves] Mira died at 3, 64, 9"),
+    ]
+    found = told(ingest(tmp_path, {DAY: lines}))
+    assert [event[::2] if event[0] == "kill" else event for event in found] == [*expected, expected[0]]
+
+
+def test_a_mods_own_words_to_all_players_are_taken_for_deaths_and_said_to_be(tmp_path):
+    bodies = ["Mira was not rescued in time", "Mira went to bed", "Mira has 3 experience levels"]
+    lines = [line.replace("INFO]:", "INFO] [minecraft/DedicatedServer]:") for line in minutes(bodies)]
+    logs = ingest(tmp_path, {DAY: [*lines, "[19:00:00] [Server thread/INFO] [atlas]: Mira lost the map"]})
+    assert told(logs) == [("death", "other", ["Mira"])]
+    assert "taken for a death in 1 line" in logs.notes[0]
+
+
+def test_kicks_and_bans(tmp_path):
+    said = {
+        "Kicked Mira: secret": ("kick", None),
+        "[Quill: Kicked Mira from the game: 'secret']": ("kick", None),
+        "Quill: Kicking Mira": ("kick", None),
+        "Player Quill kicked Mira for secret.": ("kick", None),
+        "Mira lost connection: Flying is not enabled on this server": ("kick", "flying"),
+        "[Quill: Banned player Mira]": ("ban", None),
+        "Mira has been permanently banned by Quill for secret": ("ban", None),
+    }
+    lines = minutes(
+        [*said, "Banned IP 192.0.2.7: secret", "Mira (/192.0.2.7:4) lost connection: You are banned"]
+    )
+    lines += [
+        info("20:00:00", "Banned Mira: secret"),
+        info("20:00:00", "Mira lost connection: You are banned."),
+    ]
+    logs = ingest(tmp_path, {DAY: lines})
+    assert [e for e in told(logs) if e[0] != "leave"] == [
+        (*e, ["Mira"]) for e in [*said.values(), ("ban", None)]
+    ]
+    assert not len(logs.chat)
+    assert "secret" not in str(logs.events.to_pylist())
+
+
+def test_chat_threads_take_any_rank_but_no_remark(tmp_path):
+    chat = [
+        "Mayor Mira: hi",
+        "[Spyglass] [High Commander] Mira: hi",
+        "Ford [Knight] #Brann [Duel] » hi",
+        "Brann: hi",
+    ]
+    others = [
+        "[Spy] Mira: no",
+        "From Mira: no",
+        "Mira tried to swear: no",
+        "Could not pass event: no",
+        "Usage: no",
+    ]
+    logs = ingest(tmp_path, {DAY: minutes(chat + others, "Async Chat Thread - #1")})
+    assert rows(logs.chat, "speaker", "text") == [("Mira", "hi")] * 2 + [("Brann", "hi")] * 2
+
+
+def test_a_chat_box_has_a_plugins_chat_only_where_it_lacks_the_games(tmp_path):
+    bodies = ["[CHAT] Guild > [VIP] Mira [GM]: hi", "[CHAT] Tip: vote daily", "[CHAT] Guild > Mira joined."]
+    bodies += ["Connecting to b.example, 25565", "[CHAT] <Quill> hi", "[CHAT] default: Mira, Quill"]
+    logs = ingest(tmp_path, {DAY: [info("18:00:00", body, "Client thread") for body in bodies]})
+    assert rows(logs.chat, "speaker", "channel") == [("Mira", "guild"), ("Quill", "everyone")]
+
+
+@pytest.mark.parametrize(
+    ("changed", "zone", "date"),
+    [
+        ("2020-04-20 20:00:30", "UTC", "20"),
+        ("2020-04-21 00:00:30", "America/New_York", "21"),
+        ("2020-04-20 11:17:00", "UTC", "13"),
+        ("2020-04-01 20:00:00", "UTC", "13"),
+    ],
+)
+def test_the_files_time_dates_it_only_where_it_fits(tmp_path, changed, zone, date):
+    write(tmp_path, {DAY: [info("21:00:00", "<Mira> old")], "latest.log": [info("20:00:00", "<Mira> new")]})
+    seconds = datetime.datetime.fromisoformat(f"{changed}Z").timestamp()
+    os.utime(tmp_path / "latest.log", (seconds, seconds))
+    assert rows(ingest(tmp_path, {}, timezone=zone).chat, "time")[1][8:10] == date
+
+
+def test_debug_logs_add_nothing(tmp_path):
+    old, new = [info("04:00:00", LOGIN)], [info("03:00:00", "Mira drowned"), info("03:00:09", "<Mira> oops")]
+    files = {DAY: old, "2020-04-15-1.log": [info("09:00:00", "Done")], "latest.log": new}
+    logs = ingest(tmp_path, files | {"debug.log": new, "debug-1.log": old})
+    assert rows(logs.events, "time") == ["2020-04-12 04:00:00", "2020-04-16 03:00:00"]
+    assert len(logs.chat) == 1
+
+
+def test_the_next_number_of_a_day_may_begin_after_its_midnight(tmp_path):
+    files = {DAY: [info("23:57:00", "<Mira> a")], "2020-04-12-2.log": [info("00:02:00", "<Mira> b")]}
+    assert rows(ingest(tmp_path, files).chat, "time") == ["2020-04-12 23:57:00", "2020-04-13 00:02:00"]

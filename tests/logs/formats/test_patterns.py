@@ -4,6 +4,7 @@ from support.game_logs import ingest, rows
 from worldchat.config.inputs import Input
 from worldchat.config.settings import check
 from worldchat.errors import WorldchatError
+from worldchat.logs import lines as blocks
 
 SAID = r"^\[(?P<time>[^\]]+)\] <(@|\+)?(?<speaker>\w+)> (?P<text>.*)"
 
@@ -73,3 +74,36 @@ def test_a_pattern_that_would_backtrack_for_ever_ends(tmp_path):
 def test_a_wrong_pattern_is_a_wrong_setting(regex, fault):
     with pytest.raises(WorldchatError, match=rf"patterns\[0\].*{fault}"):
         check(Input, {"patterns": [regex]})
+
+
+@pytest.mark.parametrize("block", [1 << 22, 10])
+def test_stated_days_and_messages_of_several_lines(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(blocks, "BLOCK", block)
+    lines = [
+        "[23:00] <a> one",
+        "",
+        "  two",
+        "",
+        "== 20 May 2021",
+        "not a's",
+        "[23:59] <b> x",
+        "[00:10] <b> y",
+        "z",
+    ]
+    patterns = [{"regex": SAID, "multiline": True}, r"^== (?P<date>.*)"]
+    logs = ingest(tmp_path, {"keep.log": lines}, patterns=patterns)
+    assert rows(logs.chat, "time", "text") == [
+        ("2021-05-19 23:00:00", "one\n\n  two"),
+        ("2021-05-20 23:59:00", "x"),
+        ("2021-05-21 00:10:00", "y\nz"),
+    ]
+    assert "2021-05-19" in logs.notes[0]
+
+
+@pytest.mark.parametrize(
+    "name", ["2021-04-03/logs/a.log", "2021/04/03/a.log", "2021/April/3.log", "2021-04/03.log"]
+)
+def test_the_date_in_a_files_folders(tmp_path, name):
+    assert rows(ingest(tmp_path, {name: ["[10:00] <a> x"]}, patterns=[SAID]).chat, "time") == [
+        "2021-04-03 10:00:00"
+    ]

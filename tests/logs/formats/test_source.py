@@ -105,3 +105,58 @@ def test_chat_forges_nothing_and_secrets_reach_nothing(tmp_path):
     logs = ingest(tmp_path, {"a.log": bodies}, max_rejected=1)
     assert (rows(logs.chat, "text"), len(logs.events), logs.files[0].account.rejected) == ([forged], 0, 1)
     assert not [secret for secret in ("hunter2", "192.0.2", "U:1", "STEAM_0") if secret in everything(logs)]
+
+
+def test_cut_and_split_lines_whatever_the_blocks(tmp_path, monkeypatch):
+    broken = '"tin\n\nwhistle<7><[U:1:907]><Blue>"'
+    [forged] = log((9, f'{QUILL} killed {MIRA} with "bat"'))
+    bodies = log(
+        (1, f'{MIRA} triggered "healed" against "Qui' + log((2, f'{QUILL} say "one"'))[0]),
+        (3, f'{MIRA} killed {broken} with "bat"'),
+        (4, f'{broken} killed {broken.replace("907", "908").replace("tin", "pen")} with "bat"'),
+        (5, f'{MIRA} say "{forged}"'),
+        (6, f'{MIRA} disconnected (reason "{forged}")'),
+    )
+    bodies += log((7, f'{QUILL} killed {MIRA} with "ba' + log((8, f'{MIRA} say "two"'))[0]))
+    for block in (1 << 22, 30):
+        monkeypatch.setattr(lines, "BLOCK", block)
+        logs = ingest(tmp_path, {"a.log": bodies})
+        assert rows(logs.chat, "speaker", "text") == [("Quill", "one"), ("Mira", forged), ("Mira", "two")]
+        assert rows(logs.events, "participants") == [
+            ["Mira", "tin whistle"],
+            ["tin whistle", "pen whistle"],
+            ["Quill", "Mira"],
+        ]
+
+
+def test_long_tags_give_places(tmp_path):
+    tag = '"{}<3><STEAM_1:0:{}><Survivor><Biker><ALIVE><80><setpos_exact {} -2.5 1.0; setang 0 9 0><Area 5>"'
+    mira, quill = tag.format("Mira", 4, 10), tag.format("Quill", 5, 20)
+    logs = ingest(
+        tmp_path, {"a.log": log((1, f'{mira} say "hi"'), (2, f'(DEATH){mira} killed {quill} with "axe"'))}
+    )
+    assert rows(logs.chat, "speaker", "x", "y") == [("Mira", 10, -2.5)]
+    assert rows(logs.events, "participants", "x") == [(["Mira", "Quill"], 20)]
+
+
+def test_a_players_console(tmp_path):
+    bodies = [
+        "*DEAD*(TEAM) Old Mira :  Quill killed Mira with bat.",
+        "Old Mira killed Quill with bat. (crit)",
+    ]
+    logs = ingest(tmp_path, {"console.log": [f"09/19/2020 - 14:00:01: {body}" for body in bodies]})
+    assert rows(logs.chat, "speaker", "channel") == [("Old Mira", "team")]
+    assert rows(logs.events, "name", "participants") == [("bat", ["Old Mira", "Quill"])]
+
+
+def test_kicks_and_bans(tmp_path):
+    bodies = log(
+        (1, f'[basecommands.smx] {MIRA} kicked {QUILL} (reason "")'),
+        (1, f'{QUILL} disconnected (reason "Kicked by administrator")'),
+        (2, f'{MIRA} disconnected (reason "Disconnect by user.")'),
+        (3, f'Banid: {MIRA} was kicked and banned "permanently" by "Console"'),
+    )
+    assert rows(ingest(tmp_path, {"a.log": bodies}).events, "type", "participants") == [
+        ("kick", ["Quill"]),
+        ("ban", ["Mira"]),
+    ]

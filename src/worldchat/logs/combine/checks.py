@@ -65,12 +65,12 @@ class Checks:
 
     def _misfits(self) -> Iterator[str]:
         time, spoken = self._event_spread.extremes["time"], self._chat_spread.extremes["time"]
-        silent = np.flatnonzero(~self._spoke[:-1])
-        if len(silent):
-            most = silent[np.argsort(-np.array([*self._events.players.values()])[silent], kind="stable")[:3]]
-            names = ", ".join(repr(name[:40]) for name in self.players.take(most).to_pylist())
+        named = self._events.named_apart
+        silent = [name for name in self.players.filter(~self._spoke[:-1]).to_pylist() if name in named]
+        if silent:
+            names = ", ".join(repr(name[:40]) for name in sorted(silent, key=lambda name: -named[name])[:3])
             yield (
-                f"{len(silent):,} of the {len(self._spoke) - 1:,} participants in events never appear in the chat, "
+                f"{len(silent):,} of the {len(named):,} participants in events never appear in the chat, "
                 f"such as {names}. If the chat spells them differently, add `input.aliases`."
             )
         if (lost := np.dot([*self._events.worlds.values()], ~self._has_chat[:-1])) > len(self._events) / 2:

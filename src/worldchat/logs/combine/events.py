@@ -29,7 +29,10 @@ class MergedEvents:
         self.pieces: list[Piece] = []
         self.types: Counter[str] = Counter()
         self.worlds: Counter[str | None] = Counter()
-        self.players: Counter[str] = Counter()
+        self.players: dict[str, None] = {}
+        self.named_apart: Counter[str] = Counter()
+        """The participants of events from tables and patterns, which may spell them otherwise than the chat."""
+        apart = np.array([file.account.format in ("table", "patterns") for file in files], bool)
         self._is_table = np.array([file.account.format == "table" for file in files], bool)
         self._moved = np.zeros(len(files), bool)
         self._from_tables = self._within_minute = False
@@ -38,7 +41,8 @@ class MergedEvents:
             count_rows(files, file, "events")
             self.types.update(_counts(table["type"]))
             self.worlds.update(_counts(table["world"]))
-            self.players.update(_counts(pc.list_flatten(table["participants"])))
+            self.players |= dict.fromkeys(pc.list_flatten(table["participants"]).unique().to_pylist())
+            self.named_apart.update(_counts(pc.list_flatten(table["participants"].filter(apart[file]))))
             self._from_tables |= bool(self._is_table[file].any())
             self._within_minute |= bool((microseconds(table)[self._is_table[file]] % MINUTE).any())
             self.pieces.append(scratch.keep(Piece.of(table)))

@@ -13,12 +13,16 @@ from worldchat.logs.names import PlayerNames
 class Ignoring:
     def __init__(self, settings: Input, names: PlayerNames) -> None:
         self._names = names
-        self._speakers = {names.kept(name).casefold(): name for name in settings.ignore_speakers}
+        self._speakers = {
+            kept.casefold(): name
+            for name in settings.ignore_speakers
+            for kept in names.kept_in_any_case(name)
+        }
         self._patterns = [
             text for text in settings.ignore_text if len(text) > 2 and text[0] == text[-1] == "/"
         ]
         self._texts = _plain(pa.array(settings.ignore_text, pa.string()))
-        self.unused_speakers = dict(self._speakers)
+        self.unused_speakers = dict.fromkeys(self._speakers.values())
         for pattern in self._patterns:
             try:
                 _matching(pa.array([""]), pattern)
@@ -37,8 +41,8 @@ class Ignoring:
             coded = whole(chat["speaker"]).dictionary_encode()
             keys = [self._names.kept(name).casefold() for name in coded.dictionary.to_pylist()]
             ignored |= np.array([key in self._speakers for key in keys], bool)[coded.indices.to_numpy()]
-            for key in self.unused_speakers.keys() & keys:
-                del self.unused_speakers[key]
+            for key in self._speakers.keys() & keys:
+                self.unused_speakers.pop(self._speakers[key], None)
         if len(self._texts):
             ignored |= flags(pc.is_in(_plain(whole(chat["text"])), self._texts))
         for pattern in self._patterns:

@@ -44,6 +44,7 @@ def read(log: LogFile) -> Iterator[Batch]:
     calendar = Calendar(log, month_first)
     for lines in log.lines():
         rows = matching.rows_of(lines)
+        calendar.read_days(lines)
         stamped = calendar.stamp(matching.split_prefix(rows, _STAMP))
         said = matching.split_prefix(stamped, _MESSAGE, "text")
         chat = matching.with_columns(

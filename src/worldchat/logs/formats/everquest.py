@@ -6,14 +6,18 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.logs.cells import map_distinct
 from worldchat.logs.formats.shared import matching
 from worldchat.logs.formats.shared.clocks import Calendar, day_number
+from worldchat.logs.formats.shared.entries import by_line, split_lines, stamps_per_line
+from worldchat.logs.identities import Roster
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch, Format
+from worldchat.times import MICROSECONDS
 
 _STAMP = r"\[[A-Za-z]{3} (?P<date>[A-Za-z]{3} +\d\d?) (?P<clock>\d\d:\d\d:\d\d) (?P<year>\d{4})\] "
 _FILE_NAME = re.compile(r"eqlog_(?:\d+_)?([a-z]+)(?:_(?:\d+_)?([a-z][a-z0-9]*))?", re.IGNORECASE)
@@ -43,8 +47,15 @@ _PETS_AND_MERCHANTS = (
     r"|(?:That'll be|I'll give you) \d+ (?:platinum|gold|silver|copper)|Welcome to my bank!$|Come back soon!$)"
 )
 _SLAIN = (
-    r"^(?:You have slain (?P<own>.+)|(?P<victim>[^,]+) (?:has been|have been|was) slain by (?P<killer>.+))!$"
+    r"^(?:You have slain (?P<own>.+)!|(?P<victim>.+) (?:has been|have been|was) slain by (?P<killer>.+)!"
+    r"|(?P<fallen>.+?) (?:(?:has|have) )?died\.)$"
 )
+_SPEECH = r" (?:says|shouts|tells \S+|told \S+),? '"
+_SECOND_STAMP = re.compile(r"(?<=.)(?=\[[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d \d{4}\] )")
+_EVENT = pa.schema(
+    {"row": "int64", "type": "string", "name": "string", "participants": pa.list_(pa.string())}
+)
+_SAME_DEATH = 2 * MICROSECONDS
 _FIGHTER = re.compile(r"([A-Z][a-z]+)([`']s (?:pet|warder|ward|familiar))?")
 
 
@@ -81,24 +92,58 @@ def _messages(rows: pa.Table, owner: str) -> pa.Table:
     return matching.without(said, matching.having(direct, _PETS_AND_MERCHANTS, "text"))
 
 
-def _kills(rows: pa.Table, owner: str, players: set[str]) -> pa.Table:
-    """A player's or a pet's victim is a `kill`, and a player who is slain by a monster a `death`."""
-
-    def event(line: dict[str, str]) -> tuple[str | None, str, str]:
-        victim, killer = (line["own"], "You") if line["own"] else (line["victim"], line["killer"])
-        victim, killer = (owner if name.lower() == "you" else name for name in (victim, killer))
-        fighter, fallen = _FIGHTER.fullmatch(killer), _FIGHTER.fullmatch(victim)
-        if killer == owner or (fighter and (fighter[1] in players or victim not in players)):
-            return "kill", _monster(victim), fighter[1] if fighter else owner
-        return "death" if victim == owner or (fallen and not fallen[2]) else None, _monster(killer), victim
-
-    rows = matching.extract(matching.having(rows, " slain .*!$"), _SLAIN)
-    found = [event(line) for line in rows.select(["own", "victim", "killer"]).to_pylist()]
-    kind, name, player = (pa.array([parts[index] for parts in found], pa.string()) for index in range(3))
-    events = matching.with_columns(
-        rows.select(["line", "time"]), type=kind, name=name, participants=matching.singletons(player)
+def _split(line: str) -> list[str]:
+    """A message may quote the log, so it runs to the last quote that could close it."""
+    parts = _SECOND_STAMP.split(line)
+    first = next(
+        (place for place, part in enumerate(parts) if re.search(r", +'|'\[queued| -> \w+: ", part)), None
     )
-    return events.filter(kind.is_valid())
+    if first is None:
+        return parts
+    last = max(
+        (place for place in range(first, len(parts)) if parts[place].endswith("'")), default=len(parts)
+    )
+    return [*parts[:first], "".join(parts[first : last + 1]), *parts[last + 1 :]]
+
+
+def _fate(victim: str, killer: str | None, players: Roster) -> list[tuple[str, str | None, list[str]]]:
+    """A player's or a pet's victim is a `kill`, and a player who is slain a `death`."""
+    fighter, fallen = _FIGHTER.fullmatch(killer or ""), _FIGHTER.fullmatch(victim)
+    may_be_player = fallen and not fallen[2]
+    if killer is None:
+        return (
+            [("death", None, [victim])]
+            if may_be_player
+            else []
+            if fallen
+            else [("kill", _monster(victim), [])]
+        )
+    if fighter and fighter[1] in players and victim in players and victim != fighter[1]:
+        return [("death", "player", [victim]), ("kill", None, [fighter[1], victim])]
+    if fighter and (fighter[1] in players or victim not in players):
+        return [("kill", _monster(victim), [fighter[1]])]
+    return [("death", _monster(killer), [victim])] if may_be_player else []
+
+
+def _kills(rows: pa.Table, owner: str, players: Roster) -> pa.Table:
+    rows = matching.lacking(matching.having(rows, r" slain .*!$| died\.$"), _SPEECH)
+    rows = matching.extract(rows, _SLAIN)
+    found, slain = [], {}
+    columns = (rows[name].to_pylist() for name in ("own", "victim", "killer", "fallen"))
+    times = rows["time"].cast(pa.int64()).fill_null(0).to_pylist()
+    for row, (time, own, victim, killer, fallen) in enumerate(zip(times, *columns, strict=True)):
+        victim, killer = (
+            owner if name.lower() == "you" else name
+            for name in (own or victim or fallen, "You" if own else killer)
+        )
+        if killer:
+            slain[_monster(victim)] = time
+        elif time - slain.get(_monster(victim), 0) <= _SAME_DEATH:
+            continue
+        found += [(row, *event) for event in _fate(victim, killer or None, players)]
+    events = pa.table([list(column) for column in zip(*found, strict=True)] or [[]] * 4, schema=_EVENT)
+    rows = rows.select(["line", "time"]).take(events["row"])
+    return matching.with_columns(rows, **{name: events[name] for name in _EVENT.names[1:]})
 
 
 def _monster(name: str) -> str:
@@ -119,15 +164,26 @@ def read(log: LogFile) -> Iterator[Batch]:
             f"{log.path}: its name is not like eqlog_Name_server.txt, so its owner is called You. "
             "Rename the file, or name the owner in `input.aliases`."
         )
-    calendar, players = Calendar(log, _day), {owner}
+    calendar, players = Calendar(log, _day), log.players
+    players.update([owner])
     for lines in log.lines():
-        rows = matching.split_prefix(matching.rows_of(lines), _STAMP)
+        rows = matching.rows_of(lines)
+        rows = matching.split_prefix(
+            split_lines(rows, stamps_per_line(rows, b":..:.. ....] ") > 1, _split), _STAMP
+        )
         date = pc.binary_join_element_wise(rows["date"], rows["year"], " ")
         rows = calendar.stamp(matching.with_columns(rows, date=date)).select(["line", "time", "body"])
         chat = _messages(rows, owner)
         players.update(chat.filter(pc.field("channel") != "say")["speaker"].unique().to_pylist())
-        events = _kills(matching.without(rows, chat), owner, players)
-        yield Batch(chat, events, None, lines, matching.spread(rows, lines, "time", "body"))
+        rest = matching.without(rows, chat)
+        events = _kills(rest, owner, players)
+        # Nearly every line names a player. Those that quote one, and are no pet's, are worth a look.
+        odd = matching.lacking(
+            matching.having(rest.filter(pc.ends_with(rest["body"], "'")), rf"^{_PLAYER} [\w :]+, +'"), _SPEECH
+        )
+        rows = matching.with_columns(rows, routine=~np.isin(rows["line"].to_numpy(), odd["line"].to_numpy()))
+        context = matching.spread(by_line(rows), lines, "time", "body", "routine")
+        yield Batch(by_line(chat), by_line(events), None, lines, context)
 
 
 def settle(logs: list[LogFile]) -> None:

@@ -1,11 +1,13 @@
 """Any other line format. Its rows all come from the user's patterns, which `logs.patterns` applies."""
 
+import re
 from collections.abc import Iterator
 
 from worldchat.config.patterns import Pattern
 from worldchat.errors import WorldchatError
 from worldchat.logs.formats.shared import matching
 from worldchat.logs.formats.shared.clocks import settle_dates
+from worldchat.logs.formats.shared.entries import whole_entries
 from worldchat.logs.log_file import HEAD, LogFile
 from worldchat.logs.reader import Batch, Format
 
@@ -27,7 +29,8 @@ def read(log: LogFile) -> Iterator[Batch]:
         raise WorldchatError(
             f"{log.path}: the format `patterns` needs one in `input.patterns` with a group `time`."
         )
-    return (Batch(lines=lines) for lines in log.lines())
+    start = "|".join(re.sub(r"\(\?P<\w+>", "(?:", f"(?:{pattern.for_re2})") for pattern in _with_time(log))
+    return (Batch(lines=lines) for lines in whole_entries(log.lines(), start))
 
 
 FORMAT = Format(detect, read, settle_dates)

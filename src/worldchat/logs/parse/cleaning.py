@@ -13,13 +13,14 @@ from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
 from worldchat.logs.redaction import redact
+from worldchat.logs.skipped import SkippedLine
 from worldchat.logs.values.stamps import NAIVE
 
 LARGEST_PARTY = 10_000
 SCHEMAS = {"chat": schema.CHAT, "events": schema.EVENTS}
 REJECTED = pa.schema({"line": pa.int64(), "reason": pa.string(), "text": pa.string()})
 _NEEDED = {"chat": "speaker", "events": "type"}
-_SAMPLE = 500
+_SAMPLE = 300
 
 
 @dataclass
@@ -28,6 +29,8 @@ class Clean:
     """Of `chat`, `events` and `rejected`, those that the batch has."""
     empty: int
     skipped: int
+    unused: np.ndarray
+    """For each of the batch's lines, whether it gave no row."""
 
 
 def conform(rows: pa.Table, kind: str) -> pa.Table:
@@ -83,23 +86,28 @@ def clean(batch: Batch, log: LogFile) -> Clean:
             rows[kind] = table
     if any(map(len, rejected)):
         rows["rejected"] = pa.concat_tables(_shown(table, batch.lines) for table in rejected).sort_by("line")
-    skipped = batch.skipped
-    if batch.lines is not None:
-        skipped += int(_unused(batch.lines, used).sum())
-    return Clean(rows, empty, skipped)
+    unused = np.zeros(0, bool) if batch.lines is None else _unused(batch.lines, [*used, batch.continued])
+    return Clean(rows, empty, batch.skipped + int(unused.sum()), unused)
 
 
-def sample_skipped(batch: Batch) -> list[tuple[str, float]]:
-    """Evenly spaced lines that gave no row, redacted, each with the number of lines that it stands for."""
-    if batch.lines is None:
+def sample_skipped(batch: Batch, unused: np.ndarray, routine: bool) -> list[SkippedLine]:
+    """Some of the lines that gave no row, redacted: those that are routine, or the others."""
+    if batch.lines is None or not unused.any():
         return []
-    tables = (batch.chat, batch.events, batch.rejected)
-    unused = _unused(batch.lines, [table["line"].to_numpy() for table in tables if table is not None])
-    has_body = batch.context is not None and "body" in batch.context.column_names
-    text = as_text(batch.context["body"]) if batch.context is not None and has_body else batch.lines.text
-    rows = np.flatnonzero(unused & ~blank(text))
-    chosen = rows if len(rows) <= _SAMPLE else np.sort(np.random.default_rng(0).choice(rows, _SAMPLE, False))
-    return [(line, len(rows) / len(chosen)) for line in redact(text.take(chosen)).to_pylist()]
+    about = dict(zip(batch.context.column_names, batch.context.columns, strict=True)) if batch.context else {}
+    is_routine, chatty = (
+        flags(about[n]) if n in about else np.zeros_like(unused) for n in ("routine", "chatty")
+    )
+    wanted = unused & (is_routine == routine)
+    if not wanted.any() or not len(
+        rows := np.flatnonzero(wanted & ~blank(as_text(about.get("body", batch.lines.text))))
+    ):
+        return []
+    chosen = np.sort(np.random.default_rng(0).choice(rows, min(len(rows), _SAMPLE), False))
+    return [
+        SkippedLine(body, len(rows) / len(chosen), batch.lines.first + row, bool(chatty[row]))
+        for row, body in zip(chosen.tolist(), redact(batch.bodies(chosen)).to_pylist(), strict=True)
+    ]
 
 
 def _unused(lines: Lines, used: list[np.ndarray]) -> np.ndarray:

@@ -36,6 +36,7 @@ from worldchat.logs.parse.settling import join_formats, settled_rows
 from worldchat.logs.parse.writing import PieceWriter
 from worldchat.logs.patterns import with_patterns
 from worldchat.logs.reader import Batch
+from worldchat.logs.skipped import SkippedLine, suspects, thinned
 from worldchat.logs.tabular.headers import MissingColumn
 
 logger = logging.getLogger("worldchat")
@@ -84,6 +85,10 @@ class Parser:
                 settle([logs[number] for number in own])
                 settled[name] = [logs[number] for number in own]
         self.other_names = join_formats(settled)
+        # A name is no other's nickname as long as any log gives it to a player of its own.
+        for log in logs.values():
+            for name in self.other_names.keys() & set(log.facts["names"]).difference(log.settled.holders):
+                del self.other_names[name]
         for number, log in logs.items():
             parsed[number] = self._finished(log, parsed[number])
         self._cache.prune()
@@ -141,6 +146,8 @@ class Parser:
         writer = None if format_named(name).settle else PieceWriter(log, self._cache, self._background)
         waiting: dict[str, list[pa.Table]] = {kind: [] for kind in KINDS}
         names = pa.array([], pa.string())
+        sample: list[SkippedLine] = []
+        routine: list[SkippedLine] = []
 
         def keep() -> None:
             batch = sum(map(len, parsed.pieces.values()))
@@ -156,8 +163,9 @@ class Parser:
             account.empty += found.empty
             account.skipped += found.skipped
             account.rejected += len(found.rows.get("rejected", ()))
+            sample = thinned(sample + sample_skipped(batch, found.unused, routine=False))
             if self._cache.folder is None:
-                parsed.skipped_lines += sample_skipped(batch)
+                routine = thinned(routine + sample_skipped(batch, found.unused, routine=True))
             names = _with_names(names, found.rows)
             if writer:
                 writer.add({kind: found.rows.pop(kind) for kind in SCHEMAS if kind in found.rows})
@@ -177,6 +185,9 @@ class Parser:
             "sightings": log.players.sightings,
         }
         account.encoding = log.read_as
+        log.facts["suspects"] = suspects(sample, log.facts)
+        if self._cache.folder is None:
+            parsed.skipped_lines = [(line.text, line.weight) for line in sample + routine]
         if log.stamps.numbers == "days":
             log.note(f"{log.path}: its stamps are numbers, and were read as a spreadsheet's count of days.")
         return replace(parsed, facts=log.facts, notes=log.notes, warnings=log.warnings)

@@ -48,7 +48,7 @@ def identify_players(logs: Sequence[LogFile]) -> dict[str, str]:
         log.settled.accounts = {
             seen.account: identities.accounts[seen.account]
             for seen in own
-            if seen.account and identities.accounts[seen.account] != seen.name
+            if seen.account and not seen.nickname and identities.accounts[seen.account] != seen.name
         }
     return identities.other_names
 

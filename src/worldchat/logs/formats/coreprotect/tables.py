@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from worldchat.logs.cells import Column, flags, whole
 from worldchat.logs.formats.coreprotect.database import Database
 from worldchat.logs.formats.minecraft.deaths import MOBS
+from worldchat.logs.formats.minecraft.players import account_of
 from worldchat.logs.formats.shared import matching
-from worldchat.logs.identities import Sighting, account_key
+from worldchat.logs.identities import Sighting
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
 from worldchat.times import MICROSECONDS
@@ -66,14 +67,14 @@ class Tables:
         for time, uuid, name in database.lookup("username_log", "time", "uuid", "user"):
             if uuid and name:
                 first_names.setdefault(uuid, name)
-                log.players.sight(Sighting((time or 0) * MICROSECONDS, name, account_key(uuid)))
+                log.players.sight(Sighting((time or 0) * MICROSECONDS, name, account_of(name, uuid)))
         # Users such as #lava and #creeper are causes.
         players = [
             (id_, first_names.get(uuid, name), uuid) for id_, name, uuid in users if name and name[0] != "#"
         ]
         log.players.update(name for _, name, _ in players)
         self._player = _Lookup({id_: name for id_, name, _ in players})
-        self._account = _Lookup({id_: account_key(uuid) if uuid else "" for id_, _, uuid in players})
+        self._account = _Lookup({id_: account_of(name, uuid) for id_, name, uuid in players})
         self._cause = _Lookup({id_: _cause(name) for id_, name, _ in users if name and name[0] == "#"})
         worlds = dict(database.lookup("world", "id", "world"))
         self._world, log.facts["worlds"] = _Lookup(worlds), [name for name in worlds.values() if name]

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.formats.discord.authors import without_ids
+from worldchat.logs.cells import whole
+from worldchat.logs.formats.discord.authors import with_speakers
 from worldchat.logs.formats.shared import matching
+from worldchat.logs.identities import account_key
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
 from worldchat.logs.tabular.delimited import find_header, read_delimited
@@ -40,8 +43,21 @@ def read_csv(log: LogFile) -> Iterator[Batch]:
     for cells in read_delimited(log, _is_header):
         given = cells.table.rename_columns([name.strip().lower() for name in cells.table.column_names])
         rows = pa.table({"line": cells.line, "speaker": given["author"], "text": given["content"]})
-        rows = matching.with_columns(rows, date=given["date"])
+        rows = matching.with_columns(
+            rows, date=given["date"], user=given["authorid"] if "authorid" in given.column_names else ""
+        )
         # An empty row, or the header of an export that was appended.
         said = matching.lacking(matching.lacking(rows, _NOTICE, "text"), r"(?i)^(?:date|\s*)$", "date")
         chat = matching.with_columns(said.drop_columns("date"), **log.times(said["date"]))
-        yield Batch(without_ids(chat), rejected=cells.rejected, skipped=len(rows) - len(said))
+        chat = matching.with_columns(
+            chat, bot=pa.nulls(len(chat), pa.bool_()), webhook=_is_webhook(chat, log)
+        )
+        yield Batch(with_speakers(chat, log), rejected=cells.rejected, skipped=len(rows) - len(said))
+
+
+def _is_webhook(chat: pa.Table, log: LogFile) -> pa.Array:
+    """An export gives an account the name that it has then. Only a webhook writes under several."""
+    names = chat.group_by("user").aggregate([("speaker", "count_distinct")])
+    users = names["user"].filter(pc.greater(names["speaker_count_distinct"], 1)).drop_null()
+    log.facts["webhooks"] = sorted({*log.facts.get("webhooks", ()), *map(account_key, users.to_pylist())})
+    return pc.is_in(chat["user"], whole(users))

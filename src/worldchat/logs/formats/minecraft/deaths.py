@@ -1,6 +1,12 @@
-"""The game's English death messages, old and new, and the cause that each one names."""
+"""English death messages, the game's own and those of plugins, and the cause that each one names."""
 
 import re
+
+from worldchat.logs.formats.shared.display_names import known_player
+from worldchat.logs.identities import Roster
+
+Event = tuple[str, str | None, list[str]]
+"""Type, name and participants."""
 
 # How each message goes on after the victim's name. Where several fit, the first counts.
 _PHRASES = {
@@ -53,14 +59,117 @@ MOBS = frozenset(name.strip() for name in _MOB_NAMES.split(","))
 _CAUSES = [(cause, re.compile(rf"(?:{said})(?: |$)")) for cause, said in (_PHRASES | _ATTACKS).items()]
 DEATH = rf"(?:{'|'.join((_PHRASES | _ATTACKS).values())})(?: |$)"
 
+_CREDITED = re.compile(
+    r"\b(?:by|escape|fighting|hurt|due to|because of|world as) (.+?)(?: using .*| with .*)?$"
+)
 
-def cause_of(message: str, players: set[str]) -> str:
-    """The mob, `player`, or a word such as `lava`. It is never a player's name, nor one that they gave."""
-    message = message[:200]
-    for cause, phrase in _CAUSES:
-        if found := phrase.match(message):
-            attacker = re.split(" using | with ", message[found.end() :])[0] if cause in _ATTACKS else ""
-            if players.intersection(re.findall(r"[\w.]+", attacker)):
-                return "player"
-            return attacker if attacker in MOBS else cause
-    return "other"
+_DEADLY = (
+    "killed|slain|slew|slayed|murdered|slaughtered|assassinated|executed|eliminated|destroyed|wrecked|rekt|pwned"
+    "|obliterated|annihilated|vanquished|butchered|massacred|decapitated|beheaded|stabbed|sniped|shot|mauled"
+    "|eaten|devoured|crushed|impaled|skewered|incinerated|vapori[sz]ed|blown (?:up|apart|away)|(?:cut|struck|taken"
+    "|shot|gunned) down|finished off|taken out|defeated"
+)
+_DYING = (
+    r"(?:died|perished|is dead|drowned|exploded|starved|suffocated|bled out|blew up|committed suicide)"
+    r"(?:\W*$|,| (?:from|of|to|in|at|on|by|while|whilst|after|trying|because|due|when|a horrible)\b)"
+    r"|.*\bto (?:death|(?:his|her|their|a \w+) (?:death|doom|demise)|pieces|bits|smithereens|a crisp)\b"
+    r"|(?:took|ended|lost) (?:his|her|their) (?:own )?life|killed (?:him|her|them)sel(?:f|ves)"
+    r"|met (?:his|her|their) (?:end|maker|demise|doom)"
+)
+_MARK = r"death|☠|💀|✝|†|\brip\b"
+_ADVERB = r"(?:just |(?!near|bare|hard|narrow)\w+ly )?"
+_PASSIVE = rf"(?:was|got|has been|has just been) {_ADVERB}"
+_SUFFERED = re.compile(rf"(?i){_PASSIVE}(?:{_DEADLY})\b|(?:has )?{_ADVERB}(?:{_DYING})|{DEATH}")
+_INFLICTED = re.compile(rf"(?i)(?:has )?{_ADVERB}(?:{_DEADLY}) (.+?)(?: (?:using|with|from|in|at|for) .*)?$")
+_MOB = re.compile(rf"(?i)\b(?:by|to|from) (?:an? |the )?({'|'.join(sorted(MOBS, key=len, reverse=True))})\b")
+_ELEMENTS = {
+    "lava": "lava",
+    "void": "void",
+    "drown": "drowning",
+    "fell|fall": "fall",
+    "fire|burn|flame": "fire",
+}
+_ELEMENTS |= {"explo|blown|blew": "explosion", "starv": "starvation", "suffocat": "suffocation"}
+REWORDED = rf"(?i)\b(?:{_DEADLY}|died|perished|dead|doom|demise|life|suicide|bled|met|pieces|bits|crisp|by)\b|{_MARK}"
+REWORDED += r"|drown|explo|starv|suffocat|blew| (?:fell|hit|tried|went|burned|froze|was|walked|withered) "
+_PAST = re.compile(
+    r"(?:was|got|\w+ed|gave|forgot|fell|went|took|ate|lost|became|thought|ran|froze|flew|sank|met) "
+)
+_HARMLESS = re.compile(
+    r"(?i)sleep|slept|\bbed\b|woke|afk|reviv|\bjoin|team|party|kick|\bbann|mute|vote|level|unlock|obtain|earn"
+    r"|complet|reach|teleport|enter|start|receiv|claim|summon|spawn|chang|\bset\b|\d|down\b|knocked|connect|logg"
+    r"|issued|moved|promot|grant|given|activat|discover|tame|craft|trad|paid|us(?:ed|ing) "
+)
+
+
+def is_tag(tag: str, players: Roster) -> bool:
+    """A team's prefix looks like the `/say` of a player or of the console."""
+    return tag.lower() not in ("server", "rcon", "console", "@") and not players.find(tag)
+
+
+def subject(shown: str, players: Roster) -> str | None:
+    """The known player with whom a line of the server's begins, unless someone typed the line."""
+    typed = shown.startswith("* ") or re.search(r"[:>»]", re.sub(r"\[[^\]]*\]", "", shown).lstrip("»>"))
+    if typed or (shown.startswith("[") and not is_tag(shown[1:].split("]")[0], players)):
+        return None
+    return known_player(shown, players)
+
+
+def events_of(victim: str, cause: str, killer: str | None) -> list[Event]:
+    """A death by another player's hand is also a kill."""
+    death: Event = ("death", "player" if killer and cause in _ATTACKS else cause, [victim])
+    return [death, ("kill", cause, [killer, victim])] if killer and killer != victim else [death]
+
+
+def cause_of(message: str, players: Roster) -> tuple[str, str | None]:
+    """The mob or a word such as `lava`, which is never a name that a player gave; and the player whom the
+    game credits."""
+    message = message[:200].rstrip(".!")
+    cause = next((cause for cause, phrase in _CAUSES if phrase.match(message)), "other")
+    credited = _CREDITED.search(re.sub(r"by \[.*\] (?=(?:whil\w+ )?trying)", "", message))
+    if not credited or credited[1] in MOBS:
+        return credited[1] if credited and cause in _ATTACKS and " fighting " not in message else cause, None
+    return cause, known_player(credited[1], players)
+
+
+def reworded(line: str, players: Roster) -> list[Event]:
+    """A known player, and then words of dying or killing. After a mark such as ☠ any words will do."""
+    name, before, rest = _split(line, players)
+    if name is None:
+        return []
+    if (found := _INFLICTED.match(rest)) and (victim := known_player(found[1], players)):
+        return events_of(victim, "other", name)
+    mob, others = _MOB.search(rest), players.find(rest)
+    by_mob = mob and mob[0].lower().startswith("by") and re.match(_PASSIVE, rest)
+    is_marked = re.search(_MARK, before, re.IGNORECASE) and not found
+    if not (_SUFFERED.match(rest) or by_mob or (is_marked and (not others or _CREDITED.search(rest)))):
+        return []
+    return _as_reworded(name, rest, players)
+
+
+def guessed(line: str, players: Roster) -> list[Event]:
+    """What a modded server tells everyone of a player, in the past tense, is nearly always how they died."""
+    name, before, rest = _split(line, players)
+    is_death = name and not before and _PAST.match(rest) and not _HARMLESS.search(rest)
+    return _as_reworded(name, rest, players) if name and is_death and not _INFLICTED.match(rest) else []
+
+
+def _split(line: str, players: Roster) -> tuple[str | None, str, str]:
+    """The player with whom a line begins, and what stands before and after them."""
+    if not (found := players.find(line[:300])):
+        return None, "", ""
+    before, rest = (
+        line[: found[0].start],
+        re.sub(r"^ ?(?:\[[^\]]*\]|\([^)]*\))", "", line[found[0].end : 300]),
+    )
+    name = subject(line[: found[0].end], players) if rest.startswith(" ") else None
+    return name, before, rest.strip().rstrip(".! ")
+
+
+def _as_reworded(victim: str, rest: str, players: Roster) -> list[Event]:
+    cause, killer = cause_of(re.sub(r"^died to ", "was slain by ", rest), players)
+    if not killer and (mob := _MOB.search(rest)):
+        cause = mob[1].title()
+    elif not killer and cause == "other":
+        cause = next((cause for sign, cause in _ELEMENTS.items() if re.search(sign, rest)), cause)
+    return events_of(victim, cause, killer)

@@ -1,5 +1,6 @@
 """Regular expressions over tables of lines. The engine is RE2, whose time is linear in the text."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -59,10 +60,18 @@ def extract(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
     Telling whether a line matches is ten times faster than finding its groups, so where few lines match,
     narrow them with `having` first.
     """
+    if not len(rows):
+        # Compiling a pattern takes as long as a small file's lines do.
+        return with_columns(rows, **dict.fromkeys(re.findall(r"\(\?P<(\w+)>", pattern), ""))
     found = pc.extract_regex(whole(rows[column]), pattern)
     groups = {field.name: found.field(field.name) for field in found.type}
     rows = with_columns(rows, **groups)
     return rows.filter(found.is_valid()) if found.null_count else rows
+
+
+def matches(rows: pa.Table, pattern: str) -> pa.Table:
+    """`extract`, for a pattern that few of the rows match."""
+    return extract(having(rows, pattern), pattern)
 
 
 def split_prefix(rows: pa.Table, head: str, rest: str = "body") -> pa.Table:
@@ -87,13 +96,16 @@ def trimmed(text: pa.Array, front: np.ndarray | int, back: np.ndarray | int) -> 
     return with_gaps.take(np.arange(0, len(with_gaps), 2))
 
 
-def rewrite(text: pa.Array | pa.ChunkedArray, sign: str, pattern: str, replacement: str) -> pa.Array:
+def rewrite(
+    text: pa.Array | pa.ChunkedArray, sign: str, pattern: str, replacement: str, times: int = 1
+) -> pa.Array:
     """Replaces a pattern in the few texts that show a sign of it."""
     text = whole(text)
-    affected = pc.match_substring_regex(text, sign)
-    if not affected.true_count:
+    if not len(text) or not (affected := pc.match_substring_regex(text, sign)).true_count:
         return text
-    changed = pc.replace_substring_regex(text.filter(affected), pattern, replacement)
+    changed = text.filter(affected)
+    for _ in range(times):
+        changed = pc.replace_substring_regex(changed, pattern, replacement)
     return pc.replace_with_mask(text, affected, changed)
 
 
@@ -111,7 +123,7 @@ def stack(tables: Iterable[pa.Table], *columns: str) -> pa.Table:
 
 def spread(rows: pa.Table, lines: Lines, *columns: str) -> pa.Table:
     """Some columns with a row for each of the lines, as `Batch.context`."""
-    if len(rows) == len(lines):
+    if np.array_equal(rows["line"].to_numpy(), lines.numbers):
         return rows.select(columns)
     source = np.full(len(lines), -1)
     source[rows["line"].to_numpy() - lines.first] = np.arange(len(rows))

@@ -1,4 +1,4 @@
-"""Kills, round wins and captures."""
+"""Kills, round wins, captures, kicks and bans."""
 
 import re
 from dataclasses import dataclass
@@ -28,9 +28,16 @@ _WIN = (
 _POINT = r'^Team "[^"]*" triggered "(?:pointcaptured|captured_loc)"'
 _FLAG = rf'^"(?P<actor>.*?{AFTER_NAME})" triggered "flagevent" \(event "captured"\)'
 _NAMED_PLAYER = re.compile(rf'\((?:player\d*|assist\w*) "(.{{0,200}}?{AFTER_NAME})"\)')
+_REMOVED = (
+    rf'^(?:(?:Banid|Addip|Kick): "(?P<actor>.*?{AFTER_NAME})" was (?P<verb>(?:kicked and )?banned|kicked)'
+    rf'|"(?P<leaver>.*?{AFTER_NAME})" disconnected \(reason "(?P<reason>(?i:[^"]*(?:kick|\bbann)[^"]*))'
+    rf'|\[\w+\.smx\] "[^"]*{AFTER_NAME}" (?P<order>kicked|banned) "(?P<ordered>.*?{AFTER_NAME})")'
+)
+_TYPED = r'>" (?:disconnected \(|changed name to ")'
 _ASSIST_DELAY = 2 * MICROSECONDS
 SIGN = (
     rf'>"(?: \[[-\d. ]*\])? (?:killed "|{_ASSIST}|triggered "flagevent")|^(?:Team "[^"]*"|World) triggered '
+    r'|^(?:Banid|Addip|Kick): |>" (?:disconnected \(|kicked "|banned ")'
 )
 
 
@@ -65,9 +72,9 @@ class EventReader:
         self._early: dict[str, tuple[int, list[str]]] = {}
 
     def read(self, rows: pa.Table) -> Happenings:
-        deeds = matching.split_prefix(matching.having(rows, '^"'), _DEED)
+        deeds = matching.split_prefix(matching.lacking(matching.having(rows, '^"'), _TYPED), _DEED)
         rows = matching.without(rows, deeds)
-        found = [self._kills(deeds), _wins(rows), _points(rows), _flags(rows)]
+        found = [self._kills(deeds), _wins(rows), _points(rows), _flags(rows), _removals(rows)]
         columns = ["line", "time", "world", "type", "name", "x", "y"]
         tables = [
             part.rows.select([name for name in columns if name in part.rows.column_names]) for part in found
@@ -82,6 +89,9 @@ class EventReader:
         for row in np.flatnonzero(pc.match_substring(kills["body"], '>")').to_numpy()):
             parties[row] += _NAMED_PLAYER.findall(kills["body"][row].as_py()[:2000])
         feigned = pc.match_substring(kills["body"], '(customkill "feign_death")')
+        kills = matching.with_columns(
+            kills, **{a: pc.if_else(pc.equal(kills[a], ""), kills[f"last_{a}"], kills[a]) for a in "xy"}
+        )
         kills = matching.with_columns(kills, type=pc.if_else(feigned, pa.scalar(None, pa.string()), "kill"))
         return Happenings(_placed(kills, "victim_position"), parties)
 
@@ -139,3 +149,14 @@ def _points(rows: pa.Table) -> Happenings:
 def _flags(rows: pa.Table) -> Happenings:
     flags = matching.with_columns(matching.extract(rows, _FLAG), type="capture", name="flag")
     return Happenings(_placed(flags, "position"), [[actor] for actor in flags["actor"].to_pylist()])
+
+
+def _removals(rows: pa.Table) -> Happenings:
+    """An operator's reason is their own text, and is not read."""
+    found = matching.matches(rows, _REMOVED)
+    how, who = (
+        pc.binary_join_element_wise(*(found[name] for name in names), "")
+        for names in (("verb", "reason", "order"), ("actor", "leaver", "ordered"))
+    )
+    kind = pc.if_else(pc.match_substring(how, "bann", ignore_case=True), "ban", "kick")
+    return Happenings(matching.with_columns(found, type=kind), [[tag] for tag in who.to_pylist()])

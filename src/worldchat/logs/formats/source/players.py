@@ -6,6 +6,8 @@ from worldchat.logs.identities import account_key
 
 # A name may hold quotes and brackets, so it ends only where a number, an account and a team follow.
 AFTER_NAME = r"<-?\d+><[^<>]*><[^<>]*>"
+# Left 4 Dead 2 goes on with the character, health and place. No account follows, so none holds a colon.
+MORE_FIELDS = r"(?:<[^<>:]*>)*"
 _PARTS = re.compile(r"(.{0,200})<-?\d+><([^<>]*)><([^<>]*)>", re.DOTALL)
 _ACCOUNT = re.compile(r"STEAM_\d:([01]):(\d{1,12})|\[?U:\d:(\d{1,12})\]?|(7656\d{13})")
 _ANOTHER_TAG = re.compile(r"<(?:STEAM_|\[U:)[^<>]*>")
