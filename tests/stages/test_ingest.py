@@ -19,8 +19,8 @@ def test_ingest_accounts_for_each_file_and_leaks_no_name(tmp_path, monkeypatch):
     assert "Read 2 messages and 0 events from 2 files" in run.stdout
     results = tmp_path / "results"
     assert pd.read_csv(results / "tables/ingest.csv").to_numpy().tolist() == [
-        ["logs {a}/1.csv", "table", 2, 1, 0, 1, 0, 0, 0],
-        ["logs {a}/2.csv", "table", 3, 1, 0, 0, 0, 1, 1],
+        ["logs {a}/1.csv", "table", 2, 1, 0, 1, 0, 0, 0, "utf-8"],
+        ["logs {a}/2.csv", "table", 3, 1, 0, 0, 0, 1, 1, "utf-8"],
     ]
     assert pd.read_csv(results / "normalised/rejected.csv")["line"].tolist() == [4]
     chat = pd.read_parquet(results / "normalised/chat.parquet")
