@@ -201,6 +201,11 @@ def scores_of_parts(wildcards):
     return [str(FOLDER.scores(wildcards.grid, batch, part.name)) for batch in BATCHES for part in parts]
 
 
+def incident_scores(wildcards):
+    parts, batch = after_split().parts.parts, batch_of(INCIDENT_MODELS[0])
+    return [str(FOLDER.scores(grid, batch, part.name)) for grid in SCORED_GRIDS for part in parts]
+
+
 def by_batch(quick, learnt):
     return lambda wildcards, attempt: (quick if wildcards.batch == "quick" else learnt)(wildcards, attempt)
 

@@ -3,17 +3,20 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from worldchat.api.tables import Table, normalised
 from worldchat.config import detection
 from worldchat.config.inputs import Input
 from worldchat.config.settings import Settings, check
+from worldchat.corpus.encoder.network import open_encoder
 from worldchat.corpus.encoding import encode_chat, encode_events
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
@@ -22,7 +25,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.detection.frames import group_frame, group_texts, judged_of, refuse_too_much_text
 from worldchat.detection.models import base
 from worldchat.detection.models.base import Model, Scores, Training, train_model
-from worldchat.detection.models.specs import specs_of, tokenisers_of
+from worldchat.detection.models.specs import Spec, needs_encoder, specs_of, tokenisers_of
 from worldchat.detection.trial import Trial, load_trials
 from worldchat.errors import WorldchatError
 from worldchat.logs.freshness import why_outdated
@@ -38,7 +41,7 @@ Activity: TypeAlias = str | Mapping[str, Any]
 
 def train(
     chat: Table,
-    events: Table,
+    events: Table | None,
     activities: Activity | Sequence[Activity],
     span: str | timedelta,
     square: float | None = None,
@@ -51,7 +54,7 @@ def train(
 
     `activities` and `model` are written as in the config, such as `{"name": "kill3", "type": "kill",
     "min_party": 3}` and `{"kind": "paper", "smoothing": 0.99}`. An activity may also be just a type of event.
-    `task` is `detection` or `forensics`.
+    `task` is `detection` or `forensics`. The model `described` reads each activity's `sounds_like`, and no `events`.
     """
     settings = check(Settings, {"activities": _listed(activities), "models": [model], "seed": seed})
     [spec], grid = specs_of(settings), _grid(task, span, square)
@@ -59,13 +62,21 @@ def train(
         raise WorldchatError("`by_role` needs the roles that the workflow finds, so it runs only there.")
     if is_own(spec["kind"]):
         raise WorldchatError("From Python, fit an estimator of your own on the table that `groups` gives.")
-    said, happened = normalised(chat, events)
-    messages = encode_chat(said, tokenisers_of([spec]))
-    definitions, everything = (
-        [dict(activity) for activity in settings.activities],
-        encode_events(happened, messages),
-    )
+    described = spec["kind"] == "described"
+    for own in settings.activities:
+        if not (own.sounds_like if described else own.type is not None):
+            raise WorldchatError(
+                f"{spec['name']} needs `{'sounds_like' if described else 'type'}` of {own.name}."
+            )
+    said, happened = normalised(chat, None if described else events)
+    messages = _messages(said, spec)
+    definitions = [own.model_dump(exclude={"sounds_like"}) for own in settings.activities]
+    everything = encode_events(happened, messages)
     training = Training(messages, {own["name"]: everything.of(own) for own in definitions}, grid)
+    if described:
+        if not len(messages):
+            raise WorldchatError("The chat holds no messages.")
+        return replace(train_model(spec, training, definitions), lacking={})
     for name, kind in training.lacking.items():
         raise WorldchatError(
             f"No group is {kind} for {name}. Check the activity, or try another span or square. "
@@ -108,7 +119,7 @@ def score(model: Model, chat: Table, events: Table | None = None) -> pd.DataFram
     if not isinstance(model, Model):
         raise WorldchatError("`score` takes a model first, from `train` or `load_model`, and then the chat.")
     said, happened = normalised(chat, events)
-    messages = encode_chat(said, tokenisers_of([model.spec]))
+    messages = _messages(said, model.spec)
     found = Groups.of(messages, model.grid)
     truth = None if events is None else encode_events(happened, messages)
     return _scored(model, model.score(messages, found), messages, found, truth)
@@ -171,6 +182,11 @@ def _listed(activities: Activity | Sequence[Activity]) -> list[Mapping[str, Any]
     return [{"name": own, "type": own} if isinstance(own, str) else own for own in given]
 
 
+def _messages(chat: pa.Table, spec: Spec) -> Messages:
+    encoder = open_encoder(spec["encoder"]) if needs_encoder(spec) else None
+    return encode_chat(chat, tokenisers_of([spec]), encoder)
+
+
 def _grid(task: str, span: str | timedelta, square: float | None) -> Grid:
     span = spell(span.total_seconds()) if isinstance(span, timedelta) else span
     if task not in ("detection", "forensics") or (task == "forensics" and square):
@@ -197,8 +213,9 @@ def _scored(
 ) -> pd.DataFrame:
     tables = []
     for number, activity in enumerate(model.definitions):
+        unscored = activity["name"] in model.lacking or model.why_unscored(activity["name"])
         happened = None if events is None else events.of(activity)
-        chosen = judged_of(groups, happened, slice(0) if activity["name"] in model.lacking else own)
+        chosen = judged_of(groups, happened, slice(0) if unscored else own)
         table = group_frame(activity["name"], groups, chosen, messages)
         sizes = table.pop("messages")
         table["score"] = scores.of(number, groups)[chosen].astype(float)

@@ -1,6 +1,6 @@
 """Run the workflow, from any folder.
 
-Targets are ingest, detection, forensics, stories, map, conversations, roles, players, report and all, the
+Targets are ingest, detection, forensics, incidents, stories, map, conversations, roles, players, report and all, the
 default. Put them first. Every other option goes to Snakemake as it is: --cores N, --dry-run, --unlock...
 After Ctrl-C, the same command carries on.
 """

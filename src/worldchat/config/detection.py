@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from worldchat.config.fields import Duration, Name, Section, Span, Texts, as_list, date_as_text
 
+DEFAULT_TEST_FROM = "2003-06-01"
 UNUSUAL = "unusual"
 
 
@@ -34,7 +35,7 @@ def _folds(value: Any) -> Any:
 
 
 class Split(Section):
-    test_from: Annotated[str, BeforeValidator(date_as_text), AfterValidator(_moment)] = "2003-06-01"
+    test_from: Annotated[str, BeforeValidator(date_as_text), AfterValidator(_moment)] = DEFAULT_TEST_FROM
     """Where the test side starts, in `input.timezone`. `auto` takes the last quarter of the messages."""
     gap: Duration = "1d"
     """The time left out before the test side. With `auto`, at most a twentieth of the logs' range."""

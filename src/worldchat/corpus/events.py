@@ -48,7 +48,7 @@ class Events:
 
     def of(self, activity: Mapping[str, Any]) -> "Events":
         """The events of an activity: its `type`, and optionally `min_party` and `names`, in any letter case."""
-        chosen = _among(self.types, [activity["type"]])[self.type] & (
+        chosen = _among(self.types, [activity["type"]] if activity["type"] else [])[self.type] & (
             self.party >= activity.get("min_party", 0)
         )
         if activity.get("names"):

@@ -108,6 +108,9 @@ class _Contest:
     def __init__(self, activity: Mapping[str, Any], trials: list[Trial], events: Events) -> None:
         self._activity, self._name, self._all_trials = activity, activity["name"], trials
         self._all_events, self._events = events, trials[0].portion.fold.tested_events(events).of(activity)
+        models = trials[0].models
+        self._unscored = {name: note for name in models if (note := models[name].why_unscored(self._name))}
+        self._models = [name for name in models if name not in self._unscored]
         self._trials = [trial for trial in trials if not trial.lacks(self._name)]
         self._folds = list(dict.fromkeys(trial.portion.fold for trial in self._trials))
         self._tested = np.zeros(len(self._events), bool)
@@ -133,15 +136,15 @@ class _Contest:
         for axis, values in {"time": window, "world": world}.items():
             self._gathered["judged", axis].append(distinct(values))
             self._gathered["positive", axis].append(trial.groups.position(positives, axis))
-        for name, model in trial.models.items():
-            scores = trial.read_scores(name).at(model.activities.index(self._name), trial.groups, positives)
-            self._gathered[name].append(scores)
+        for name in self._models:
+            row = trial.models[name].activities.index(self._name)
+            self._gathered[name].append(trial.read_scores(name).at(row, trial.groups, positives))
 
     def start_ranking(self, per_day: list[float]) -> None:
         whole = {key: np.concatenate(pieces) for key, pieces in self._gathered.items()}
         self._blocks = Blocks(whole["judged", "time"], whole["judged", "world"])
         blocks = self._blocks.of(whole["positive", "time"], whole["positive", "world"])
-        chat, models = self._trials[0].chat, self._trials[0].models
+        chat, models = self._trials[0].chat, self._models
         days = len({day for fold in self._folds for day in chat[chat.between(*fold.test)].days()})
         self._counters = {name: RankCounter(whole[name], blocks, len(self._blocks)) for name in models}
         self._alarms = {name: Alarms(per_day, days, self._tested) for name in models}
@@ -176,12 +179,15 @@ class _Contest:
                 logs = last.portion.fold.training_side(chat, self._all_events)
             note = why_unjudged(self._all_events, self._activity, grid, side, *logs, kind)
             return [setting | {"model": model, "note": note} for model in kinds]
+        unscored = [setting | {"model": name, "note": note} for name, note in self._unscored.items()]
+        if not self._models:
+            return unscored
         happened = int(self._tested.sum())
         setting |= {"positives": self._positives, "negatives": self._groups - self._positives}
         setting |= {"folds": len(self._folds), "events": happened}
         setting |= {"events_covered": self._covered.sum() / happened}
         rankings = {name: counter.ranking() for name, counter in self._counters.items()}
-        return [
+        judged = [
             setting
             # Only the first fold's training side is no fold's test side.
             | {"model": name, "validation_auc": first.models[name].validation.get(self._name)}
@@ -191,3 +197,4 @@ class _Contest:
             | {"words": self._trials[-1].models[name].telling_words(self._name, _TELLING_WORDS)}
             for name, verdict in judge(rankings, kinds, seed).items()
         ]
+        return judged + unscored

@@ -39,7 +39,7 @@ def roc_rows(rows: list[Row], task: str) -> list[Row]:
     drawn = [row for row in rows if "auc" in row and (row["square"], row["span_s"]) == ROC_SETTING[task]]
     activities = {row["activity"] for row in drawn}
     order = list(dict.fromkeys(row["activity"] for row in rows))
-    drawn += [row for row in rows if row["headline"] and row["activity"] not in activities]
+    drawn += [row for row in rows if row["headline"] and "auc" in row and row["activity"] not in activities]
     return sorted(drawn, key=lambda row: order.index(row["activity"]))
 
 
@@ -74,7 +74,7 @@ def precision_layout(rows: list[Row]) -> list[list[Any]]:
     cells = {(row["model"], row["activity"]): row for row in drawn}
     models = dict.fromkeys(row["model"] for row in drawn)
     body = [
-        [str(k), model, *(cells[model, name][f"p_at_{k}"] for name in columns)]
+        [str(k), model, *(cells.get((model, name), {}).get(f"p_at_{k}") for name in columns)]
         for k in RANKS
         for model in models
     ]
@@ -84,7 +84,7 @@ def precision_layout(rows: list[Row]) -> list[list[Any]]:
 def headline_lines(rows: list[Row], model: str) -> list[str]:
     lines = []
     for row in rows:
-        if row["headline"] and row["model"] == model:
+        if row["headline"] and row["model"] == model and "auc" in row:
             sure = f" ({row['auc_low']:.3f} to {row['auc_high']:.3f})" if "auc_low" in row else ""
             verdict = row.get("verdict", "too few events for a verdict")
             verdict += f"; {row['words_verdict']}" if "words_verdict" in row else ""

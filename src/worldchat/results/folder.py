@@ -114,6 +114,14 @@ class Results:
         return self.root / "evaluations" / f"{grid}.json"
 
     @property
+    def descriptions(self) -> Path:
+        """What the activities with `sounds_like` sound like in these logs."""
+        return self.root / "incidents/descriptions"
+
+    def incidents(self, source: str) -> Path:
+        return self.root / "incidents" / f"{source}.json"
+
+    @property
     def found_conversations(self) -> Path:
         return self.root / "conversations/found"
 

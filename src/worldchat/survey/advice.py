@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from worldchat.corpus.encoder.fetching import DEFAULT_ENCODER
 from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_events, encode_messages
 from worldchat.errors import WorldchatError
 from worldchat.logs.normalising import Normalised
@@ -13,6 +14,7 @@ from worldchat.survey import findings, patterns
 from worldchat.survey.choices import Choices, choose
 from worldchat.survey.config_text import config_text, inline
 from worldchat.survey.inputs import in_one_world, load, sort_inputs, unread_lines
+from worldchat.survey.starters import STARTERS
 
 _EXAMPLE = r"""For `2021-03-01 19:00:05 <Mira> hello`, for example:
 input:
@@ -121,7 +123,13 @@ def _plan(choices: Choices, has_events: bool) -> list[str]:
         lines.append(f"To detect: {', '.join(activity.settings['name'] for activity in choices.activities)}.")
     else:
         reason = "no type of event suits detection" if has_events else "there are no events"
-        lines.append(f"Nothing to detect, since {reason}. Conversations and players need none.")
+        lines.append(
+            f"No model will be trained, since {reason}. Incidents, conversations and players need none."
+        )
+    lines.append(
+        f"To find from model-written example lines: {', '.join(STARTERS).replace('_', ' ')}. For these the first run "
+        f"downloads the sentence encoder {DEFAULT_ENCODER} (23 MB) from huggingface.co. No chat is sent."
+    )
     if choices.passed_over:
         lines.append(f"Not to detect: {findings.excerpt(', '.join(choices.passed_over), 300)}.")
     return lines

@@ -1,11 +1,14 @@
 """The short, commented config that holds the choices."""
 
 import json
+import textwrap
 from typing import Any
 
 import yaml
 
+from worldchat.corpus.encoder.fetching import DEFAULT_ENCODER
 from worldchat.survey.choices import Choices
+from worldchat.survey.starters import starters_beside
 from worldchat.wording import printable
 
 
@@ -62,12 +65,29 @@ def _split(split: dict[str, Any]) -> list[str]:
     return [*lines, "split:", *(f"  {key}: {inline(value)}" for key, value in split.items())]
 
 
+def _starters(choices: Choices) -> list[str]:
+    lines = [
+        "  # Found from example lines, with no events. These starters are model-written: edit or delete them.",
+        f"  # The first run downloads the sentence encoder {DEFAULT_ENCODER} (23 MB) for them.",
+        "  # It reads English. For another language, translate them and set text.encoder (docs/incidents.md).",
+    ]
+    for name, examples in starters_beside(own.settings["name"] for own in choices.activities).items():
+        listed = textwrap.fill(", ".join(json.dumps(line).replace(" ", "\0") for line in examples), 90)
+        lines += [
+            f"  - name: {name}",
+            f"    sounds_like: [{listed}]".replace("\n", "\n" + " " * 18).replace("\0", " "),
+        ]
+    return lines
+
+
 def _detection(choices: Choices) -> list[str]:
     if not choices.activities:
         return [
             "",
-            "# No type of event has enough chat near it, so there is nothing to detect.",
-            "activities: []",
+            "activities:",
+            *_starters(choices),
+            "",
+            "# No type of event has enough chat near it, so no model is trained on events.",
             "detection: {grids: []}",
             "forensics: {spans: []}",
         ]
@@ -76,6 +96,7 @@ def _detection(choices: Choices) -> list[str]:
         lines.append(
             f"  - {inline(activity.settings)}  # {activity.near_chat:,} of {len(activity.events):,} near chat"
         )
+    lines += _starters(choices)
     lines += ["", "# Windows in which to look for them, small enough that not every one holds an event."]
     lines += ["detection:", "  grids:", *(f"    - {inline(grid)}" for grid in choices.grids)]
     if not choices.forensic_spans:

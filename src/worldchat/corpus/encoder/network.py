@@ -1,10 +1,13 @@
 """Turns texts into vectors of length 1, whose dot product says how alike two texts are in meaning."""
 
+import atexit
 import hashlib
 import os
+import shutil
+import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +16,7 @@ from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from worldchat.corpus import ragged
 from worldchat.corpus.encoder.cache import VectorCache
-from worldchat.corpus.encoder.fetching import EncoderUnavailable
+from worldchat.corpus.encoder.fetching import DEFAULT_ENCODER, EncoderUnavailable, fetch_encoder
 from worldchat.errors import WorldchatError
 from worldchat.results.documents import read_document
 
@@ -108,3 +111,16 @@ class Encoder:
             f"Setting `text.encoder`: the {file} of {self.name} cannot be used ({reason}). "
             "Copy it again, or name another model."
         )
+
+
+@cache
+def open_encoder(name: str | None, fetched: Path | None = None) -> Encoder:
+    """For use outside the workflow: a run's copy in `fetched` if it is of this name, else one fetched now.
+
+    Its vectors are kept until the process ends.
+    """
+    scratch = Path(tempfile.mkdtemp(prefix="worldchat-"))
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    if not (fetched and fetched.exists() and Encoder(fetched).name == (name or DEFAULT_ENCODER)):
+        fetch_encoder(name, fetched := scratch / "model")
+    return Encoder(fetched, scratch, os.cpu_count() or 1)

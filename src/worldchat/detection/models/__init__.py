@@ -39,6 +39,12 @@ KINDS = {
         tokeniser="chat",
         reach=lambda span, spec: max(6 * span, 1800) + span + seconds(spec["lead_time"]),
     ),
+    "described": Kind(
+        "worldchat.detection.models.described.model:Described",
+        ("encoder", "sounds_like"),
+        tokeniser="chat",
+        reach=lambda span, spec: 1800 + 32,
+    ),
 }
 _OWN = Kind("worldchat.detection.models.own:OwnModel", ("seed",))
 

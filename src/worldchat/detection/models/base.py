@@ -131,6 +131,10 @@ class Model(ABC):
     @abstractmethod
     def score(self, messages: Messages, groups: Groups) -> Scores: ...
 
+    def why_unscored(self, activity: str) -> str | None:
+        """Why this model, unlike the others, has no scores for the activity."""
+        return None
+
     def telling_words(self, activity: str, count: int) -> Weighted:
         """The words that speak most for the activity, each with its weight."""
         return []

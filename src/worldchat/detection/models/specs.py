@@ -15,6 +15,7 @@ Spec = dict[str, Any]
 
 def specs_of(settings: "Settings") -> list[Spec]:
     shared = {**dict(settings.text), **dict(settings.best), "seed": settings.seed}
+    shared["sounds_like"] = settings.descriptions
     specs = []
     for number, model in enumerate(settings.models):
         if model.kind not in KINDS and not is_own(model.kind):
@@ -26,7 +27,7 @@ def specs_of(settings: "Settings") -> list[Spec]:
         if unread := sorted(set(own) - {"name", "kind", *read}):
             raise WorldchatError(
                 f"Setting `models[{number}].{unread[0]}`: the kind {model.kind} accepts "
-                f"{', '.join(['name', 'kind', *(key for key in read if key != 'seed')])}."
+                f"{', '.join(['name', 'kind', *(key for key in read if key in type(model).model_fields)])}."
             )
         spec = {key: shared.get(key) for key in read}
         if tokeniser := kind_named(model.kind).tokeniser:
@@ -56,5 +57,8 @@ def reach_of(specs: list[Spec], span: float) -> int:
 
 
 def by_preference(specs: list[Spec]) -> list[Spec]:
-    """The models that read words: `best` first, and otherwise as listed."""
-    return sorted((spec for spec in specs if "tokeniser" in spec), key=lambda spec: spec["kind"] != "best")
+    """The models that read words: `best` first, `described` last, and otherwise as listed."""
+    places = {"best": -1, "described": 1}
+    return sorted(
+        (spec for spec in specs if "tokeniser" in spec), key=lambda spec: places.get(spec["kind"], 0)
+    )

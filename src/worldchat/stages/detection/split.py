@@ -1,8 +1,10 @@
 """Settles where the training side ends and the test side starts, and cuts the test side into parts."""
 
+from worldchat.config.detection import DEFAULT_TEST_FROM
 from worldchat.corpus.cutting import choose_cuts, name_parts
 from worldchat.corpus.events import Events
 from worldchat.corpus.split import Split, split_by_time, split_by_world
+from worldchat.errors import WorldchatError
 from worldchat.results.atomic import aside
 from worldchat.results.documents import read_document, write_document
 from worldchat.stages.detection.inputs import messages_of
@@ -17,9 +19,15 @@ def run(job: Job) -> None:
     elif wanted.get("by") == "world" and len(messages):
         split = split_by_world(messages, events, wanted["test_worlds"])
     else:
-        split = split_by_time(
-            messages.time, wanted["test_from"], wanted["gap"], wanted["folds"], settings["timezone"]
-        )
+        try:
+            split = split_by_time(
+                messages.time, wanted["test_from"], wanted["gap"], wanted["folds"], settings["timezone"]
+            )
+        except WorldchatError as error:
+            # A date that the user never set must not stop the tasks that need no split.
+            if wanted["test_from"] != DEFAULT_TEST_FROM:
+                raise
+            split = Split([], str(error))
     split.save(job.outputs["split"])
     parts = name_parts(messages, events, split.folds, _cuts(job, split) if split.folds else [], job.threads)
     parts.save(job.outputs["parts"])

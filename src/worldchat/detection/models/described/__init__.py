@@ -1,0 +1,1 @@
+"""Detection from a few example lines and the chat alone. Nothing here reads an event."""

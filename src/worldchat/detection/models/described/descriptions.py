@@ -1,0 +1,207 @@
+"""How much a single message sounds like each described activity.
+
+Two things count. Its likeness is its highest cosine to an example line. Its slang score is what its words,
+channel and capitals say about the likeness of the messages around it: the server's own words for the activity
+are those that are said near the plain ones.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import lsqr
+
+from worldchat.corpus import ragged
+from worldchat.corpus.encoder.network import Encoder
+from worldchat.corpus.messages import Messages
+from worldchat.corpus.texts import Texts
+from worldchat.corpus.words import Vocabulary
+from worldchat.detection.models.described.context import mean_of_neighbours
+from worldchat.detection.peaks import tie_breaks
+from worldchat.errors import WorldchatError
+from worldchat.results.arrays import Arrays
+
+TOKENISER = "chat"
+# The encoder manages about 500 lines a CPU second. Past these sizes, a word model stands in for it.
+MOST_ENCODED = 100_000
+SAMPLE_ENCODED = 30_000
+_MOST_LEARNT_FROM, _RUN = 200_000, 500
+# Chosen on the training sides of ss13-fights and minecraft-building.
+_ORDINARY_SHARE = 0.7
+_LIKENESS_WEIGHT = 0.5
+_SLANG_PENALTY, _STAND_IN_PENALTY = 30.0, 1.0
+# Slang counts in full once it predicts held-out messages' surroundings with this correlation.
+_TRUSTED_CORRELATION = 0.1
+_HIGHEST_WEIGHT = 6.0
+
+
+def rows_to_learn_from(count: int) -> np.ndarray:
+    """All rows, or runs of them from all over the log. Added messages displace few of those chosen."""
+    starts = np.arange(0, count, _RUN)
+    starts = np.sort(starts[np.argsort(tie_breaks(starts // _RUN))[: _MOST_LEARNT_FROM // _RUN]])
+    return ragged.ranges(starts, np.minimum(starts + _RUN, count))
+
+
+@dataclass(frozen=True)
+class Descriptions:
+    """Arrays have a column for each activity."""
+
+    arrays: Arrays
+    about: dict[str, Any]
+
+    @classmethod
+    def learn(cls, messages: Messages, lines: Mapping[str, Sequence[str]]) -> "Descriptions":
+        """`lines` holds each activity's `sounds_like`."""
+        said = messages.gather(rows_to_learn_from(len(messages)))
+        texts, words = texts_of(said), said.words[TOKENISER]
+        encoder = encoder_of(said)
+        known = words.vocabulary.first(int(words.flat.max(initial=-1)) + 1)
+        channels = said.channels[: int(said.channel.max(initial=-1)) + 1]
+        arrays = {"examples": encoder.encode([line for own in lines.values() for line in own])}
+        about = {"lines": dict(lines), "encoder": encoder.checksum, "channels": channels}
+        learnt = cls(arrays, about | {"sampled": len(messages) > MOST_ENCODED})
+
+        bag = _bag_of_words(said, len(known))
+        taught = np.arange(len(said))
+        if learnt.about["sampled"]:
+            taught = np.sort(np.argsort(tie_breaks(texts.positions))[:SAMPLE_ENCODED])
+        encoded = learnt.encoded_likeness(texts[taught])
+        stand_in, usual = _ridge(bag[taught], encoded, _STAND_IN_PENALTY), encoded.mean(axis=0)
+        likeness = bag @ stand_in + usual if learnt.about["sampled"] else encoded
+
+        features = sparse.hstack([bag, _manner(said, len(channels))], format="csr")
+        around = mean_of_neighbours(said, _above_ordinary(likeness))
+        slang = _ridge(features, around, _SLANG_PENALTY)
+        slang *= _trust(features, around) / _spread(features @ slang)
+        likeness_weight = _LIKENESS_WEIGHT / _spread(likeness)
+        combined = features @ slang + likeness_weight * likeness
+        arrays |= {
+            "vocabulary": known.as_array(),
+            "uses": np.bincount(words.flat, minlength=len(known)).astype(np.int32),
+            "word_weights": np.hstack([stand_in, slang[: len(known)]]).astype(np.float32),
+            "manner_weights": slang[len(known) :],
+            "usual_likeness": usual,
+            "unrelated_likeness": np.quantile(encoded, 0.25, axis=0),
+            "likeness_weight": likeness_weight,
+            "ordinary": np.quantile(combined, _ORDINARY_SHARE, axis=0),
+        }
+        return learnt
+
+    @property
+    def activities(self) -> list[str]:
+        return [*self.about["lines"]]
+
+    def weights(self, messages: Messages) -> np.ndarray:
+        """How far each message stands above ordinary talk, in standard deviations; 0 for most."""
+        if (encoder := encoder_of(messages)).checksum != self.about["encoder"]:
+            raise WorldchatError(
+                encoder.unavailable
+                or f"The model learnt with another encoder than {encoder.name} is now. Train it again."
+            )
+        texts, vocabulary = texts_of(messages), messages.words[TOKENISER].vocabulary
+        likeness, slang = np.hsplit(
+            _bag_of_words(messages, len(vocabulary)) @ self._weights_for(vocabulary), 2
+        )
+        likeness += self.arrays["usual_likeness"]
+        if not self.about["sampled"]:
+            # By row, so that neither the parts nor later messages change which are encoded.
+            early = np.flatnonzero(texts.positions < 2 * MOST_ENCODED)
+            likeness[early] = self.encoded_likeness(texts[early])
+        slang += _manner(messages, len(messages.channels)) @ self._manner_weights_for(messages.channels)
+        combined = slang + self.arrays["likeness_weight"] * likeness
+        return np.clip(combined - self.arrays["ordinary"], 0, _HIGHEST_WEIGHT)
+
+    def encoded_likeness(self, texts: Texts) -> np.ndarray:
+        return np.concatenate([self.likeness(texts[rows].vectors()) for rows in ragged.parts(len(texts))])
+
+    def likeness(self, vectors: np.ndarray) -> np.ndarray:
+        """The highest cosine of each vector to each activity's examples."""
+        # In doubles these sums of half-precision products are exact, whatever order the library adds them in.
+        cosines = vectors.astype(float) @ self.arrays["examples"].T.astype(float)
+        return np.maximum.reduceat(cosines, self._offsets[:-1], axis=1)
+
+    def examples_of(self, activity: str) -> np.ndarray:
+        column = self.activities.index(activity)
+        return self.arrays["examples"][self._offsets[column] : self._offsets[column + 1]]
+
+    def word_weights(self, activity: str, vocabulary: Vocabulary) -> np.ndarray:
+        """What each word adds to a message's weight."""
+        column = self.activities.index(activity)
+        likeness, slang = np.hsplit(self._weights_for(vocabulary), 2)
+        return slang[:, column] + self.arrays["likeness_weight"][column] * likeness[:, column]
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.arrays["vocabulary"].tobytes())
+
+    @cached_property
+    def _offsets(self) -> np.ndarray:
+        return ragged.offsets_of(np.array([len(own) for own in self.about["lines"].values()]))
+
+    @cached_property
+    def _translations(self) -> dict[Vocabulary, np.ndarray]:
+        return {}
+
+    def _weights_for(self, vocabulary: Vocabulary) -> np.ndarray:
+        if vocabulary not in self._translations:
+            translated = self.vocabulary.translate(self.arrays["word_weights"], vocabulary)
+            self._translations[vocabulary] = np.ascontiguousarray(translated)
+        return self._translations[vocabulary]
+
+    def _manner_weights_for(self, channels: list[str]) -> np.ndarray:
+        weights, known = self.arrays["manner_weights"], Vocabulary.of(self.about["channels"])
+        return np.vstack([weights[:1], known.translate(weights[1:], Vocabulary.of(channels))])
+
+
+def texts_of(messages: Messages) -> Texts:
+    assert messages.text is not None, "the messages were loaded without their text"
+    return messages.text
+
+
+def encoder_of(messages: Messages) -> Encoder:
+    encoder = texts_of(messages).encoder
+    assert encoder, "the messages were loaded without an encoder"
+    return encoder
+
+
+def _bag_of_words(messages: Messages, size: int) -> sparse.csr_array:
+    """Scaled so that a long line counts no more than a short one."""
+    words = messages.words[TOKENISER]
+    shares = np.repeat(np.maximum(words.lengths, 1).astype(np.float32) ** -0.5, words.lengths)
+    offsets = words.offsets.astype(np.int64) - words.offsets[0]
+    return sparse.csr_array((shares, words.flat.astype(np.int32), offsets), shape=(len(words), size))
+
+
+def _manner(messages: Messages, channels: int) -> sparse.csr_array:
+    """A column for writing in capitals, and one for each channel."""
+    entries = np.ones(len(messages)), messages.channel.astype(np.int32), np.arange(len(messages) + 1)
+    channel = sparse.csr_array(entries, shape=(len(messages), channels))
+    return sparse.hstack([sparse.csr_array(messages.capitals[:, None]), channel], format="csr")
+
+
+def _ridge(features: sparse.csr_array, targets: np.ndarray, penalty: float) -> np.ndarray:
+    """The weights that predict how far each column of `targets` lies from its mean."""
+    centred = targets - targets.mean(axis=0)
+    return np.stack([lsqr(features, own, penalty**0.5, iter_lim=60)[0] for own in centred.T], axis=1)
+
+
+def _trust(features: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
+    """From 0 to 1: how surely slang that is learnt on half of the messages holds on the others."""
+    held_out = np.arange(len(targets)) // (_RUN // 5) % 2 == 1
+    if not held_out.any():
+        return np.zeros(targets.shape[1])
+    predicted = features[held_out] @ _ridge(features[~held_out], targets[~held_out], _SLANG_PENALTY)
+    true = targets[held_out] - targets[held_out].mean(axis=0)
+    correlation = (predicted * true).mean(axis=0) / _spread(predicted) / _spread(true)
+    return np.clip((correlation - 2 / np.sqrt(len(true))) / _TRUSTED_CORRELATION, 0, 1)
+
+
+def _above_ordinary(values: np.ndarray) -> np.ndarray:
+    return np.maximum(values - np.quantile(values, _ORDINARY_SHARE, axis=0), 0)
+
+
+def _spread(values: np.ndarray) -> np.ndarray:
+    return np.maximum(values.std(axis=0), 1e-6)
