@@ -31,12 +31,18 @@ def number_names(column: pa.Array | pa.ChunkedArray, numbers: dict[str, int]) ->
 
 
 def message_pieces(tables: Iterable[pa.Table]) -> Iterator[Messages]:
-    """Each table's messages, with the names so far."""
+    """Each table's messages, with the names so far. Channels and capitals need `channel` and `text`."""
+    channels: dict[str, int] = {}
     worlds: dict[str, int] = {}
     speakers: dict[str, int] = {}
     for table in tables:
         world, speaker = number_names(table["world"], worlds), number_names(table["speaker"], speakers)
-        yield Messages(_times(table), world, speaker, *_places(table), [*worlds], [*speakers])
+        piece = Messages(_times(table), world, speaker, *_places(table), [*worlds], [*speakers])
+        if {"channel", "text"} <= {*table.column_names}:
+            channel = number_names(table["channel"], channels)
+            capitals = pc.utf8_is_upper(table["text"]).fill_null(False).cast(pa.int8()).to_numpy()
+            piece = replace(piece, channel=channel, channels=[*channels], capitals=capitals)
+        yield piece
 
 
 def encode_messages(tables: pa.Table | Iterable[pa.Table]) -> Messages:

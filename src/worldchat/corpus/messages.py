@@ -12,7 +12,7 @@ from worldchat.results.arrays import Arrays, append_arrays, narrow, read_arrays,
 from worldchat.results.atomic import remove
 from worldchat.times import microseconds
 
-_COLUMNS = ("time", "world", "speaker", "x", "y")
+_COLUMNS = ("time", "world", "speaker", "x", "y", "channel", "capitals")
 _STRETCH_ROWS = 1 << 20
 _DAY = microseconds("1d")
 
@@ -37,6 +37,16 @@ class Messages:
     extra: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Further columns that were asked for, such as `role`."""
     text: Texts | None = None
+    channel: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int8))
+    """An index into `channels`."""
+    channels: list[str] = field(default_factory=lambda: [""])
+    capitals: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int8))
+    """1 for a message written all in capitals."""
+
+    def __post_init__(self) -> None:
+        for name in ("channel", "capitals"):
+            if not len(getattr(self, name)):
+                object.__setattr__(self, name, np.zeros(len(self), np.int8))
 
     def __len__(self) -> int:
         return len(self.time)
@@ -106,7 +116,7 @@ class Messages:
         """Each folder of `words` is named after its tokeniser."""
         arrays, names = read_arrays(folder)
         loaded = {path.name: Words.load(path) for path in words or []}
-        return cls(**arrays, worlds=names["worlds"], speakers=names["speakers"], words=loaded)
+        return cls(**arrays, **names, words=loaded)
 
 
 def save_messages(folder: Path, pieces: Iterable[Messages]) -> None:
@@ -116,4 +126,5 @@ def save_messages(folder: Path, pieces: Iterable[Messages]) -> None:
         append_arrays(
             folder, {name: narrow(getattr(piece, name)) for name in _COLUMNS} | {"time": piece.time}
         )
-    write_arrays(folder, {}, {"worlds": piece.worlds, "speakers": piece.speakers}, appended=_COLUMNS)
+    names = {"worlds": piece.worlds, "speakers": piece.speakers, "channels": piece.channels}
+    write_arrays(folder, {}, names, appended=_COLUMNS)

@@ -12,7 +12,8 @@ USES_PANDAS = False
 
 
 def encode(job: Job) -> None:
-    save_messages(job.outputs["messages"], message_pieces(read_batches(job.inputs["chat"], MESSAGE_COLUMNS)))
+    batches = read_batches(job.inputs["chat"], [*MESSAGE_COLUMNS, "channel", "text"])
+    save_messages(job.outputs["messages"], message_pieces(batches))
     messages = Messages.load(job.outputs["messages"])
     save_events(job.outputs["events"], event_pieces(read_batches(job.inputs["events"]), messages))
 
