@@ -12,6 +12,7 @@ from worldchat.cli.options import load_settings
 from worldchat.corpus.split import split_by_time
 from worldchat.logs.loading import load_logs
 from worldchat.survey.choices import dated_split
+from worldchat.survey.starters import STARTERS
 from worldchat.times import seconds, to_microseconds
 
 START = datetime.datetime(2021, 3, 1)
@@ -52,7 +53,7 @@ def test_activities_and_windows_follow_the_events(tmp_path, capsys):
     events = event_table(7000, kill=151, tick=1, wedding=3001)
     events += [f"{at(10**6 + 100 * n)},quake,Tor" for n in range(50)]
     settings = init(tmp_path, {"b.csv": chat_table(1000), "a.csv": events, "notes.txt": ["hello"]})
-    assert [activity.type for activity in settings.activities] == ["kill"]
+    assert [activity["type"] for activity in settings.logged_activities] == ["kill"]
     # With a kill every 151 s, a window of d seconds holds one in d / 151 of the cases.
     assert [(grid.square, grid.span) for grid in settings.detection.grids] == [
         (None, "30s"),
@@ -107,7 +108,7 @@ def test_lengths_scale_with_the_coordinates_and_not_with_an_outlier(tmp_path, wi
     settings = init(tmp_path, {"chat.csv": [*chat_table(500, width), f"{at(0)},Tor,lost,1e9,0"]})
     assert settings.map.square == pytest.approx(width / 12)
     assert width / 40 <= settings.conversations.radius <= width
-    assert settings.activities == []
+    assert not settings.logged_activities and settings.descriptions == STARTERS
 
 
 def test_squares_are_chosen_though_most_events_have_no_place(tmp_path):

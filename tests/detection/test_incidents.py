@@ -1,35 +1,231 @@
-import numpy as np
-import pytest
+"""All chat here is model-written."""
 
+import json
+import math
+import random
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from support.detection import Stages
+from support.encoder import SpellingEncoder, encoder_folder
+from support.worlds import SECOND, random_world
+
+from worldchat.cli import main
+from worldchat.config.settings import Settings, check
+from worldchat.corpus.encoder.network import open_encoder
+from worldchat.corpus.encoding import encode_chat
+from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
-from worldchat.corpus.messages import Messages
-from worldchat.detection.incidents import merge_windows
+from worldchat.detection.incidents import merging
+from worldchat.detection.incidents.described import described_incidents
+from worldchat.detection.incidents.surprise import find_bursts
+from worldchat.detection.incidents.trained import tested_incidents as incidents_of_trials
+from worldchat.detection.incidents.unusual import unusual_incidents
+from worldchat.detection.incidents.windows import choose_grid
+from worldchat.detection.models.described.descriptions import Descriptions
+from worldchat.detection.models.specs import specs_of
+from worldchat.detection.trial import load_trials
+from worldchat.errors import WorldchatError
+from worldchat.logs.schema import CHAT
+from worldchat.results.documents import write_document
+from worldchat.results.folder import Results
+from worldchat.results.parquet import write_parquet
+from worldchat.stages import incidents, require
+from worldchat.stages.job import Job
+from worldchat.survey.starters import STARTERS
+
+PEACE = [
+    f"{opening} {thing}"
+    for opening in ("I am building", "look at", "I just finished", "we should repaint", "where did you put")
+    for thing in ("the barn", "my tower", "the bridge", "that garden", "the boat", "a windmill")
+] + ["lol", "nice", "thanks", "ok", "good morning", "I killed a zombie", "damn", "love you guys"]
+INSULTS = ["ur such a moron", "stfu you clown", "no one wants you here, jerk", "you're a disgusting idiot"]
+INSULTS += ["screw you", "get lost, you stupid loser"]
+VOLCANO = ["the volcano is erupting", "volcano!!", "did you see the volcano", "run from that volcano"]
 
 
-def grouped(seconds, grid, x=None, y=None):
-    zeros = np.zeros(len(seconds), int)
-    places = [zeros if axis is None else axis for axis in (x, y)]
-    return Groups.of(Messages(np.asarray(seconds) * 10**6, zeros, zeros, *places, [""], ["a"]), grid)
+def peace(count=600, **where):
+    draw = random.Random(0)
+    return [
+        {"time": 40 * i * SECOND, "speaker": f"p{draw.randrange(6)}", "text": draw.choice(PEACE), **where}
+        for i in range(count)
+    ]
 
 
-def test_a_long_incident_is_one_row_and_a_deep_dip_makes_two():
-    scores = np.zeros(41)
-    scores[3:9] = [7, 10, 8, 7, 9, 8]
-    scores[20:26] = [5, 6, 0, 0, 4, 3]
-    incidents = merge_windows(grouped(np.arange(40) * 30, Grid(60)), scores, 3)
-    assert [sorted(windows) for windows in incidents] == [[3, 4, 5, 6, 7, 8], [20, 21], [24, 25]]
-    assert [windows[0] for windows in incidents] == [4, 21, 24]
+def scene(start, texts, speakers, **where):
+    return [
+        {"time": (start + 7 * i) * SECOND, "speaker": speakers[i % len(speakers)], "text": text, **where}
+        for i, text in enumerate(texts)
+    ]
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_rows_share_no_message_and_asking_for_more_changes_none(seed):
-    random = np.random.default_rng(seed)
-    groups = grouped(np.sort(random.integers(0, 3000, 400)), Grid(60, 4), *random.integers(-6, 6, (2, 400)))
-    scores = random.integers(0, 4 if seed % 2 else 1000, len(groups)).astype(float)
-    many = merge_windows(groups, scores, 10_000)
-    cells = np.concatenate([np.setdiff1d(groups.cells_of(windows), [-1]) for windows in many])
-    assert len(cells) == len(set(cells))
-    peaks = [scores[windows[0]] for windows in many]
-    assert peaks == sorted(peaks, reverse=True) and peaks[0] == scores.max()
-    assert [list(w) for w in merge_windows(groups, scores, 3)] == [list(w) for w in many[:3]]
+def messages_of(chat, encoder=None):
+    return encode_chat(pa.Table.from_pylist(chat, CHAT).sort_by("time"), ["chat"], encoder)
+
+
+def unusual(chat, grid=None):
+    messages = messages_of(chat)
+    return [own.describe(messages) for own in unusual_incidents(messages, grid or Grid(120), 10)]
+
+
+def test_bursts_equal_a_naive_count():
+    messages, grid = messages_of(random_world(1, 160, seconds=500)[0]), Grid(200, 6)
+    groups, words = Groups.of(messages, grid), messages.words["chat"]
+    bursts = find_bursts(messages, groups, "chat", np.ones(len(words.vocabulary), bool))
+    said = {
+        (groups.cell[row], messages.speaker[row], word): row
+        for row in np.flatnonzero(~np.isnan(messages.x))
+        for word in words[np.array([row])].flat
+    }
+    expected = {}
+    for group in range(len(groups)):
+        rows, at = (
+            set(groups.rows_of(group, messages)),
+            {a: groups.position(group, a) for a in ("world", "x", "y")},
+        )
+        inside = [key for key, row in said.items() if row in rows]
+        rest = {key: row for key, row in said.items() if row not in rows}
+        world = {key: row for key, row in rest.items() if messages.world[row] == at["world"]}
+        place = [
+            key
+            for key, row in world.items()
+            if all(0 <= getattr(messages, a)[row] - 3 * at[a] < 6 for a in "xy")
+        ]
+        for word, players in Counter(word for _, word in {key[1:] for key in inside}).items():
+            rate = (sum(key[2] == word for key in rest) + 2) / (len(rest) + 1000)
+            for scope, prior in [(world, 5000), (place, 1000)]:
+                rate = (sum(key[2] == word for key in scope) + prior * rate) / (len(scope) + prior)
+            if (others := players - 1) > (usual := rate * len(inside)):
+                expected[group, word] = others * math.log(others / usual) - others + usual
+    found = dict(zip(zip(bursts.group, bursts.word, strict=True), bursts.surprise, strict=True))
+    assert len(expected) > 20 and found == pytest.approx(expected)
+
+
+def test_several_players_are_unusual_and_one_players_flood_is_not():
+    flood = scene(3001, ["buy gold at goldsite now"] * 60, ["spammer"])
+    first, *others = unusual(peace() + flood + scene(9001, VOLCANO, "abcd"))
+    assert (first["match"], first["start"], first["end"]) == ("strong", 9001 * SECOND, 9022 * SECOND)
+    assert first["words"][0] == "volcano" and first["players"][:4] == [*"abcd"]
+    assert others and not any(row["match"] == "strong" or "gold" in row["words"] for row in others)
+
+
+@pytest.mark.parametrize(
+    ("usual", "elsewhere", "grid"),
+    [({"world": "a"}, {"world": "b"}, Grid(120)), ({"x": 1, "y": 1}, {"x": 50, "y": 1}, Grid(120, 8))],
+)
+def test_what_a_world_or_place_often_says_is_unusual_only_elsewhere(usual, elsewhere, grid):
+    often = [row for start in range(1, 30_000, 1500) for row in scene(start, VOLCANO, "abcd", **usual)]
+    chat = peace(**usual) + peace(5000, **elsewhere) + often + scene(5001, VOLCANO, "abcd", **elsewhere)
+    first, second, *_ = (row for row in unusual(chat, grid) if "volcano" in row["words"])
+    assert elsewhere.items() <= first.items() and first["score"] > second["score"] + 3
+
+
+def test_an_incident_across_two_stretches_is_listed_once(monkeypatch):
+    monkeypatch.setattr(merging, "_STRETCH_ROWS", 310)
+    [found] = [row for row in unusual(peace() + scene(11_990, VOLCANO, "abcd")) if "volcano" in row["words"]]
+    assert found["end"] - found["start"] == 21 * SECOND
+
+
+def test_squares_are_used_only_where_they_keep_players_together():
+    grids = [Grid(1800, 4), Grid(20, 500)]
+    assert choose_grid(messages_of(peace()), grids) == Grid(120)
+    assert choose_grid(messages_of(peace(x=1, y=1)), grids) == Grid(600, 4)
+    apart = [row | {"x": 20 * int(row["speaker"][1]), "y": 0} for row in peace()]
+    assert choose_grid(messages_of(apart), grids) == Grid(120, 500)
+
+
+def test_the_starters_find_a_run_of_insults_and_leave_a_quiet_server_quiet():
+    flood = scene(3001, ["you are an idiot"] * 9, ["parrot"])
+    messages = messages_of(peace() + flood + scene(9001, INSULTS, "ab"), open_encoder(str(encoder_folder())))
+    found = described_incidents(Descriptions.learn(messages, STARTERS), messages, Grid(120), 10)
+    assert [(name, len(own), sum(one.strong for one in own)) for name, own in found.items()] == [
+        (name, 10, name == "quarrels") for name in STARTERS
+    ]
+    quarrel = found["quarrels"][0].describe(messages)
+    assert (quarrel["start"], quarrel["end"]) == (9001 * SECOND, 9036 * SECOND)
+    assert set(quarrel["players"][:2]) == {"a", "b"} and {"idiot", "moron"} <= set(quarrel["words"])
+
+
+@pytest.mark.parametrize("grid", [Grid(200, 4), Grid(35)], ids=str)
+def test_a_trained_models_incidents_do_not_depend_on_the_parts(tmp_path, grid):
+    world, activity = random_world(2), {"name": "kill", "type": "kill"}
+    specs, found = specs_of(check(Settings, {"models": ["paper"]})), []
+    for parts in (1, 5):
+        stages = Stages(tmp_path / str(parts), *world, specs, 1000 * SECOND, parts=parts)
+        stages.train(grid, [activity])
+        stages.score(grid)
+        messages = encode_chat(pa.Table.from_pylist(world[0], CHAT), ["words"])
+        trials, events = (
+            load_trials(stages.results, grid, specs, messages),
+            Events.load(stages.results.event_arrays),
+        )
+        own = incidents_of_trials(trials, "paper", "kill", events.of(activity), 10)
+        found.append([(round(one.score, 9), one.rows.tolist(), one.strong, one.words) for one in own])
+        if parts == 1:
+            best = trials[0].read_scores("paper").of(0, trials[0].groups).max()
+    assert found[0] == found[1] and len(found[0]) > 3 and found[0][0][0] == pytest.approx(best)
+
+
+def test_offline_the_table_holds_the_unusual_and_the_target_says_why_no_more(tmp_path):
+    results, chat = Results(tmp_path), peace() + scene(9001, VOLCANO, ["=a", "b", "c", "d"])
+    table = pa.Table.from_pylist([row | {"id": f"m{row['time'] // SECOND}"} for row in chat], CHAT).sort_by(
+        "time"
+    )
+    for folder in (results.chat.parent, results.encoder):
+        folder.mkdir(parents=True)
+    write_parquet(results.chat, table)
+    write_document(results.encoder / "about.json", {"reason": "Bring it by hand."})
+    messages = encode_chat(table, ["chat"])
+    messages.save(results.message_arrays)
+    messages.words["chat"].save(results.words("chat"))
+    settings = {
+        "tokenisers": ["chat"],
+        "grids": [],
+        "activities": ["rows"],
+        "timezone": "UTC",
+        "task": "incidents",
+    }
+    files = {name: tmp_path / name for name in ("descriptions", "table", "status", "passed")}
+    found = [tmp_path / "described.json", tmp_path / "unusual.json"]
+
+    def run(stage, **outputs):
+        inputs = files | {"encoder": [results.encoder], "chat": results.chat, "found": found}
+        stage(Job(settings, inputs, files | outputs, results, 1, False, None))
+
+    run(incidents.learn)
+    run(incidents.described, found=found[0])
+    run(incidents.unusual, found=found[1])
+    run(incidents.table)
+    listed, status = pd.read_csv(files["table"]), json.loads(files["status"].read_text())
+    assert list(listed["rank"]) == [*range(1, 11)] and set(listed.activity) == {"unusual"}
+    assert (listed.lines[0], listed.players[0][:9]) == ("m9001|m9008|m9015|m9022", "'=a|b|c|d")
+    assert status["reason"] is None and "unusual: 1," in status["summary"] and "by hand" in status["summary"]
+    with pytest.raises(WorldchatError, match="Bring it by hand"):
+        run(require.run)
+
+
+def test_apply_needs_no_training_for_descriptions_or_the_unusual(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("worldchat.detection.incidents.applying.open_encoder", lambda *_: SpellingEncoder())
+    chat = pd.DataFrame(peace() + scene(3001, INSULTS, "ab") + scene(9001, VOLCANO, "abcd"))
+    chat.assign(time=pd.to_datetime(chat.time + 10**15, unit="us")).to_csv(tmp_path / "new.csv", index=False)
+    config = {"results": str(tmp_path / "none"), "activities": [{"name": "rows", "sounds_like": INSULTS}]}
+    (tmp_path / "my.yaml").write_text(json.dumps(config))
+
+    def apply(*options):
+        assert (
+            main(["apply", "--config", str(tmp_path / "my.yaml"), str(tmp_path / "new.csv"), *options]) == 0
+        )
+        return capsys.readouterr().out
+
+    time, player = (row for row in json.loads(apply("--format", "json")) if row["rank"] == 1)
+    assert (time["model"], time["match"], time["start"]) == (
+        "described",
+        "strong",
+        "2001-09-09T02:36:41+00:00",
+    )
+    assert player["task"] == "forensics" and player["players"] in (["a"], ["b"])
+    assert "volcano" in apply("--activity", "unusual", "--top", "1")

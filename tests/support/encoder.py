@@ -1,11 +1,13 @@
-"""The real sentence encoder, for the tests that need it."""
+"""The real sentence encoder, for the tests that need it, and a quick one for the others."""
 
 import atexit
 import shutil
 import tempfile
+import zlib
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from worldchat.corpus.encoder.fetching import EncoderUnavailable, fetch_encoder
@@ -25,3 +27,23 @@ def _fetched():
     except EncoderUnavailable:
         return None
     return folder
+
+
+class SpellingEncoder:
+    """Stands in where meaning does not matter: lines are alike as far as they share words."""
+
+    name = checksum = "spelling"
+    unavailable = None
+
+    def __init__(self):
+        self.seen = set()
+
+    def encode(self, texts):
+        self.seen.update(texts)
+        vectors = np.zeros((len(texts), 256))
+        for vector, text in zip(vectors, texts, strict=True):
+            for word in text.split() or [""]:
+                vector[zlib.crc32(word.encode()) % 256] += 1
+        return (
+            (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float16).astype(np.float32)
+        )

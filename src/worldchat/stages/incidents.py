@@ -58,7 +58,9 @@ def learn(job: Job) -> None:
         return
     split = job.settings["split"]
     with suppress(WorldchatError):
-        folds = split_by_time(messages.time, split["test_from"], split["gap"], split["folds"], job.settings["timezone"]).folds
+        folds = split_by_time(
+            messages.time, split["test_from"], split["gap"], split["folds"], job.settings["timezone"]
+        ).folds
         messages = messages.until(folds[-1].train_until) if folds else messages
 
     def make() -> None:

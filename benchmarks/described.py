@@ -1,0 +1,85 @@
+"""Measures `described` and `unusual` on a corpus with fights: python benchmarks/described.py FOLDER WORK
+
+FOLDER is ss13-fights (chat.csv.gz, events.csv.gz). WORK keeps the encoder and its vectors between runs.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from worldchat.corpus.encoder.fetching import fetch_encoder
+from worldchat.corpus.encoder.network import Encoder
+from worldchat.corpus.encoding import encode_chat, encode_events
+from worldchat.corpus.grids import Grid
+from worldchat.corpus.groups import Groups
+from worldchat.corpus.split import split_by_time
+from worldchat.detection.incidents.described import described_incidents
+from worldchat.detection.incidents.unusual import unusual_incidents
+from worldchat.detection.models.described import descriptions
+from worldchat.detection.models.described.context import window_scores
+from worldchat.detection.peaks import highest_peaks
+from worldchat.logs.loading import read_logs
+
+# Model-written.
+LINES = [
+    "help, I am being attacked",
+    "he is shooting at me",
+    "run!",
+    "kill him",
+    "stop hitting me",
+    "they killed him",
+    "get down, drop the gun",
+]
+GRIDS = [Grid(30), Grid(180), Grid(20, by_speaker=True), Grid(60, by_speaker=True)]
+TOP, WINDOW = 50, Grid(120)
+
+
+def aucs(learnt, messages, fights):
+    weights = learnt.weights(messages)
+    for grid in GRIDS:
+        groups = Groups.of(messages, grid)
+        judged, [scores] = groups.judged(fights), window_scores(messages, groups, weights)
+        yield f"{grid.task} {grid.label} {roc_auc_score(groups.labels(fights)[judged], scores[judged]):.3f}"
+
+
+def holding(name, messages, fights, rows):
+    """Each is given one window's length around its middle, so that longer ones gain nothing."""
+    middles = [
+        (messages.world[own[0]], (messages.time[own[0]] + messages.time[own[-1]]) // 2) for own in rows
+    ]
+    held = sum(
+        ((fights.world == w) & (abs(fights.time - t) <= WINDOW.span_us // 2)).any() for w, t in middles
+    )
+    print(f"{name}: {held} of {len(rows)} hold a fight")
+
+
+def main(folder, work):
+    fetch_encoder(None, work / "model")
+    chat, events = read_logs(str(folder / "chat.csv.gz"), str(folder / "events.csv.gz"), {})
+    messages = encode_chat(chat, ["chat"], Encoder(work / "model", work / "vectors"))
+    fights = encode_events(events, messages).of({"type": "fight"})
+    [fold] = split_by_time(messages.time, "2017-02-12", "1h").folds
+    training, test = messages.until(fold.train_until), messages[messages.between(fold.test_from, None)]
+
+    learnt = descriptions.Descriptions.learn(training, {"fight": LINES})
+    print("everything encoded:", *aucs(learnt, test, fights), sep="\n  ")
+    found = described_incidents(learnt, messages, WINDOW, TOP)["fight"]
+    holding("described", messages, fights, [incident.rows for incident in found])
+    descriptions.MOST_ENCODED = 0
+    for descriptions.SAMPLE_ENCODED in (descriptions.SAMPLE_ENCODED, 3000):
+        sampled = descriptions.Descriptions.learn(training, {"fight": LINES})
+        print(f"{descriptions.SAMPLE_ENCODED} encoded:", *aucs(sampled, test, fights), sep="\n  ")
+        own = described_incidents(sampled, messages, WINDOW, TOP)["fight"]
+        holding("  described", messages, fights, [incident.rows for incident in own])
+
+    holding("unusual", messages, fights, [own.rows for own in unusual_incidents(messages, WINDOW, TOP)])
+    groups = Groups.of(messages, WINDOW)
+    busiest = highest_peaks(groups, groups.sum_cells(groups.cell_sums()), TOP)
+    holding("busiest", messages, fights, [groups.rows_of(group, messages) for group in busiest])
+    print(f"any window: {TOP * np.mean(groups.labels(fights)):.0f} of {TOP}")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
