@@ -68,9 +68,10 @@ def main(folder, work):
     found = described_incidents(learnt, messages, WINDOW, TOP)["fight"]
     holding("described", messages, fights, [incident.rows for incident in found])
     descriptions.MOST_ENCODED = 0
-    for descriptions.SAMPLE_ENCODED in (descriptions.SAMPLE_ENCODED, 3000):
+    for size in (descriptions.SAMPLE_ENCODED, 3000):
+        descriptions.SAMPLE_ENCODED = size
         sampled = descriptions.Descriptions.learn(training, {"fight": LINES})
-        print(f"{descriptions.SAMPLE_ENCODED} encoded:", *aucs(sampled, test, fights), sep="\n  ")
+        print(f"{size} encoded:", *aucs(sampled, test, fights), sep="\n  ")
         own = described_incidents(sampled, messages, WINDOW, TOP)["fight"]
         holding("  described", messages, fights, [incident.rows for incident in own])
 
