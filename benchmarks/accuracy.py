@@ -28,8 +28,8 @@ from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Split
 from worldchat.detection.models.base import Training, train_model
-from worldchat.detection.models.best import stack, terms
-from worldchat.detection.models.best.features import Surroundings
+from worldchat.detection.models.best import model as stacked
+from worldchat.detection.models.best import terms, trees
 from worldchat.detection.models.specs import specs_of
 from worldchat.measures.ranking import Ranking
 
@@ -49,23 +49,24 @@ MODELS = [
 FEATURES = {
     "text scores": r"_(near|own)$",
     "what is said after": r"\.after_(near|own)$",
-    "other stretches of time": r"\.(long_\w+|earlier|before|\w+_half|after|later|wide)\.",
+    "other stretches of time": r"\.(long_\w+|earlier|before|\w+_half|after|later|wide|minutes_\w+)\.",
     "closest messages and gaps": r"\.(previous|first|last|next)\.",
     "the rest of the world": r"^world\.",
     "neighbouring squares": r"^(margin|best_neighbour)\.",
+    "channels": r"\.(channel_\d|switches)$",
+    "who arrives and who falls silent": r"\.(arrivals|departures)$",
     "who names whom": r"^named\.",
     "place, and the record of a place or player": r"^(x|y|record\.\w+)$",
 }
 
 
 def without(pattern):
-    describe = Surroundings.describe
+    listed = stacked.feature_names
 
     def fewer(*arguments):
-        tables = describe(*arguments)
-        return [{name: table[name] for name in table if not re.search(pattern, name)} for table in tables]
+        return [name for name in listed(*arguments) if not re.search(pattern, name)]
 
-    return patch.object(Surroundings, "describe", fewer)
+    return patch.object(stacked, "feature_names", fewer)
 
 
 def on_test(folder, config, task):
@@ -92,7 +93,7 @@ def on_dev(folder, config, task):
     trials |= {f"without {idea}": (best, without(pattern)) for idea, pattern in FEATURES.items()}
     trials["without word pairs"] = best, patch.object(terms, "_MOST_PAIRS", 0)
     trials["without the chat tokeniser"] = best | {"tokeniser": "words"}, nullcontext()
-    trials["without trees"] = best, patch.object(stack, "_MOST_TREES", 0)
+    trials["without trees"] = best, patch.object(trees, "_MOST_TREES", 0)
 
     messages = Messages.load(results / "corpus/messages", [folder / path for path in words])
     events, end = (

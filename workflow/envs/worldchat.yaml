@@ -12,6 +12,7 @@ dependencies:
       - scipy==1.18.1 ; python_full_version >= '3.12'
       - matplotlib==3.11.2
       - scikit-learn==1.10.0 ; python_full_version >= '3.12'
+      - lightgbm==4.7.0
       - pydantic==2.14.4
       - pyyaml==6.0.5
       - jinja2==3.1.6

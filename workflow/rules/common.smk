@@ -149,6 +149,11 @@ def model_roles(wildcards):
     return [ROLES] if any(spec.get("by_role") for spec in specs(wildcards)) else []
 
 
+def shared_models(wildcards):
+    shared = any(kind_named(spec["kind"]).shared for spec in specs(wildcards))
+    return [str(FOLDER.shared_models(wildcards.batch))] if shared else []
+
+
 def model_encoder(wildcards):
     return [ENCODER] if any(map(needs_encoder, specs(wildcards))) else []
 

@@ -54,7 +54,7 @@ checkpoint split:
         STAGE
 
 
-# The next three read only some rows of the corpus. So it is not among their inputs, and their tickets hold digests
+# The next four read only some rows of the corpus. So it is not among their inputs, and their tickets hold digests
 # of those rows: an added day reruns only the jobs that would see it.
 rule group:
     input:
@@ -76,6 +76,34 @@ rule group:
         STAGE
 
 
+rule train_shared:
+    input:
+        ticket=ticket(
+            "detection.models:train_for_all_grids",
+            reads=reads_training_side,
+            models=specs,
+            activities=SETTINGS.logged_activities,
+        ),
+        encoder=model_encoder,
+    output:
+        models=directory(FOLDER.shared_models("{batch}")),
+    log:
+        f"{RESULTS}/logs/train/shared/{{batch}}.log",
+    benchmark:
+        f"{RESULTS}/benchmarks/train/shared/{{batch}}.tsv"
+    # Every grid waits for it.
+    priority: 1
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=grows(1000, 50),
+        runtime=grows(5, 0.5),
+    params:
+        files=named_files,
+    shell:
+        STAGE
+
+
 rule train:
     input:
         ticket=ticket(
@@ -87,6 +115,7 @@ rule train:
         roles=model_roles,
         encoder=model_encoder,
         logs=whole_logs,
+        shared=shared_models,
     output:
         models=directory(FOLDER.models("{grid}", "{batch}")),
     log:

@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Only when this is the process's own command line, since pandas stays out for good.
     if argv is None and arguments.command == "search":
         tuning.before_imports()
-        tuning.without_pandas()
+        tuning.without("pandas")
     try:
         return int(arguments.run(arguments))
     except BrokenPipeError:

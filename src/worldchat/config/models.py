@@ -45,9 +45,9 @@ class Model(Section):
     by_role: bool | None = None
     """`paper`: weight each message's score by its speaker's detected role, with weights learnt in training."""
     past_only: bool | None = None
-    """`best`: overrides `best.past_only`. False also sets `best.lead_time` aside."""
+    """`best`, `no_text`: overrides `best.past_only`. False also sets `best.lead_time` aside."""
     lead_time: Duration | None = None
-    """`best`: overrides `best.lead_time`."""
+    """`best`, `no_text`: overrides `best.lead_time`."""
 
     @model_validator(mode="before")
     @classmethod

@@ -106,6 +106,10 @@ class Results:
         """Holds a folder for each model of the batch, and that one for each fold."""
         return self.root / "models" / grid / batch
 
+    def shared_models(self, batch: str) -> Path:
+        """What a batch has learnt for all grids. Laid out like `models`."""
+        return self.models("shared", batch)
+
     def scores(self, grid: str, batch: str, part: str) -> Path:
         """Laid out like `models`."""
         return self.root / "scores" / grid / batch / part

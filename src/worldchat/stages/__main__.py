@@ -55,7 +55,9 @@ def _run(ticket_path: Path, files: dict[str, Any], threads: int) -> None:
     tuning.before_imports()
     stage = importlib.import_module(f"worldchat.stages.{module}")
     if not getattr(stage, "USES_PANDAS", True):
-        tuning.without_pandas()
+        tuning.without("pandas")
+    if hasattr(stage, "unused_libraries"):
+        tuning.without(*stage.unused_libraries(ticket["settings"]))
     with (folder / "lock").open("w") as lock:
         # A job outlives a killed Snakemake. Wait for such a one, or both would write the same files.
         with suppress(OSError):

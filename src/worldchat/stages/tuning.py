@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 
 def before_imports() -> None:
@@ -20,12 +21,14 @@ def before_imports() -> None:
             os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", features)
 
 
-def without_pandas() -> None:
+def without(*libraries: str) -> None:
     """Arrow imports pandas if it can, which takes as long as a short job. Arrow remembers, so this is final."""
-    sys.meta_path.insert(0, _WithoutPandas())
+    sys.meta_path.insert(0, _Without(libraries))
 
 
-class _WithoutPandas:
+class _Without(NamedTuple):
+    libraries: tuple[str, ...]
+
     def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("This process runs without pandas.", name=name)
+        if name in self.libraries:
+            raise ModuleNotFoundError(f"This process runs without {name}.", name=name)

@@ -58,9 +58,12 @@ def test_beats_paper_and_message_count_on_new_logs(best, server):
     assert best.validation["death"] == pytest.approx(auc, abs=0.08)
 
 
-@pytest.mark.parametrize("most", [(20_000, 6000), (1000, 200)])
+@pytest.mark.parametrize(
+    "most", [{}, {"_MOST_POSITIVES": 200, "_NEGATIVES": (1000, 1000), "_MESSAGES": 3000}]
+)
 def test_probabilities_are_calibrated_however_the_examples_were_thinned(server, monkeypatch, most):
-    monkeypatch.setattr(sampling, "_MOST", most)
+    for name, value in most.items():
+        monkeypatch.setattr(sampling, name, value)
     labels, scores = judged_scores(trained(BEST, *server[0], GRIDS[0]), *server[1])
     probability = 1 / (1 + np.exp(-scores))
     assert probability.sum() == pytest.approx(labels.sum(), rel=0.25)
@@ -87,8 +90,8 @@ def test_a_stored_model_gives_the_same_scores(best, server, tmp_path):
 
 def test_scores_do_not_depend_on_the_parts(best, server, monkeypatch):
     whole = judged_scores(best, *server[1])[1]
-    monkeypatch.setattr(view, "_PART", 400)
-    monkeypatch.setattr(model, "_CHUNK", 700)
+    monkeypatch.setattr(model, "_SCORING_RUN", 400)
+    monkeypatch.setattr(model, "_WINDOWS", 700)
     assert np.array_equal(judged_scores(best, *server[1])[1], whole)
 
 
@@ -96,7 +99,7 @@ def test_a_handful_of_events_grows_no_trees_and_still_helps(server):
     chat, events = sides(server[0], 6)[0]
     assert len(events) < 20
     small = trained(BEST, chat, events, GRIDS[0])
-    assert not small.learnt["stacks"]["death"]["trees"]
+    assert not small.arrays["tree_leaves_0"].size
     assert roc_auc_score(*judged_scores(small, *server[1])) > 0.75
 
 

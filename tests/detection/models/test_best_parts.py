@@ -1,24 +1,26 @@
 """The pieces of `best`, each against a plain loop or scikit-learn."""
 
-import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from support.worlds import SECOND, encoded, random_world
 
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
-from worldchat.detection.models.best import logistic, sampling, trees, view
-from worldchat.detection.models.best.cues import CUES, cues_of
-from worldchat.detection.models.best.features import UNIT, Surroundings
-from worldchat.detection.models.best.mentions import named_by
+from worldchat.detection.models.best import logistic, sampling, trees
+from worldchat.detection.models.best.cues import CUES, Cues
+from worldchat.detection.models.best.features import Features, Surroundings
+from worldchat.detection.models.best.linear import Regression, forward_selection
+from worldchat.detection.models.best.meaning import weights_from_meaning
 from worldchat.detection.models.best.message_model import fit_message_models
+from worldchat.detection.models.best.signals import UNIT, Names, Signals, commonest_channels
 from worldchat.detection.models.best.terms import NGrams
 from worldchat.detection.models.best.view import View
 
+SPEC = {"kind": "best", "tokeniser": "words", "past_only": False, "lead_time": "0s", "seed": 0}
 GRIDS = [Grid(100), Grid(100, 4), Grid(100, by_speaker=True)]
 
 
@@ -34,44 +36,71 @@ def test_terms_are_repeated_words_and_pairs_within_a_message():
     assert spelt == [["heal", "pull", "now", "pull now"], [], ["pull", "pull"]]
 
 
-def test_a_name_is_known_by_its_first_word():
-    chat = [{"time": 0, "speaker": name, "text": "ANN, bob? x 7"} for name in ("x", "Bob Ross", "Ann", "7up")]
-    messages, _ = encoded(chat, (), "chat")
-    assert named_by(messages, "chat")[messages.words["chat"][:1].flat].tolist() == [2, 1, -1, -1, -1]
+def test_a_name_is_known_by_its_first_word_and_stands_for_all_who_share_it():
+    speakers = ("x", "Bob Ross", "Ann", "7up", "Ann Lee")
+    messages, _ = encoded(
+        [{"time": 0, "speaker": name, "text": "ANN, bob? x 7"} for name in speakers], (), "chat"
+    )
+    names = Names.of(messages, "chat")
+    assert names.of_word[messages.words["chat"][:1].flat].tolist() == [2, 1, -1, -1, -1]
+    assert names.of_speaker.tolist() == [0, 1, 2, 3, 2]
 
 
-@pytest.mark.parametrize("square", [None, 1])
-def test_cues(square):
+def test_signals():
+    rows = [
+        (0, "ann", "say", "HELP!"),
+        (1, "bob", "say", "Hi"),
+        (299, "ann", "dead", "ДА"),
+        (700, "ann", "dead", "?"),
+    ]
+    rows += [(700, "bob", "dead", "a B"), (701, "bob", "say", "")]
+    messages, _ = encoded(
+        [{"time": t * SECOND, "speaker": s, "channel": c, "text": x} for t, s, c, x in rows]
+    )
+    signals = Signals(messages, "words", commonest_channels(messages), None, None)
+    assert messages.capitals.tolist() == [1, 0, 1, 0, 0, 0]
+    expected = {"arrivals": [0, 1, 4], "departures": [1, 2, 3, 5], "switches": [2, 5], "channel_2": [2, 3, 4]}
+    assert {name: np.flatnonzero(signals.values(name, 0)).tolist() for name in expected} == expected
+
+
+@pytest.mark.parametrize("cell", [None, 1])
+def test_cues(cell):
     chat, events = random_world(2)
 
-    def near(message, event):
-        places = [(message[axis], event[axis]) for axis in "xy" if square]
+    def own(message, event):
+        if not cell:
+            return message["speaker"] in event["participants"]
+        places = [(message[axis], event[axis]) for axis in "xy"]
         return all(
             None not in pair and abs(math.floor(pair[0]) - math.floor(pair[1])) <= 1 for pair in places
         )
 
     def cues(message):
         lags = [(e, (e["time"] - message["time"]) / SECOND) for e in events if e["world"] == message["world"]]
-        close = [lag for event, lag in lags if near(message, event)]
-        own = [lag for event, lag in lags if message["speaker"] in event["participants"]]
         return [
-            any(low < lag <= high for lag in some)
-            for some in (close, own)
+            any(low < lag <= high for event, lag in lags if anyone or own(message, event))
+            for anyone in (True, False)
             for low, high in ((0, 80), (-50.5, 0))
         ]
 
-    expected = np.array([cues(message) for message in chat])
+    expected, (messages, happened) = np.array([cues(message) for message in chat]), encoded(chat, events)
     assert expected.any(axis=0).all()
-    assert np.array_equal(
-        cues_of(*encoded(chat, events), View(Grid(100, square), True, 30 * SECOND)), expected
-    )
+    assert np.array_equal(Cues(happened, cell, 30 * SECOND, np.full(4, 50 * SECOND)).find(messages), expected)
+
+
+def test_cues_follow_the_scale_of_the_logs():
+    messages, events = encoded(*random_world(0))
+    cues = Cues.of(messages, events, 0)
+    assert cues.cell is None and cues.find(messages).mean(axis=0) == pytest.approx([0.3] * 4, abs=0.07)
+    unnamed = replace(events, participants=np.full_like(events.participants, -1))
+    assert Cues.of(messages, unnamed, 0).cell == pytest.approx(11 / 16, rel=0.1)
 
 
 def test_text_weights_are_those_of_a_penalised_logistic_regression():
     words = encoded(random_world(0)[0])[0].words["words"]
     counts, random = words.matrix().toarray(), np.random.default_rng(0)
     cues = counts @ random.normal(size=(counts.shape[1], 2)) + random.logistic(size=(len(counts), 2)) > 1
-    found = logistic.fit_weights(words, counts.shape[1], cues)
+    found = logistic.fit_weights(words.matrix(), cues)
     # A prior's variance is the same as a scale on its column under a penalty of 1.
     scales = np.sqrt(logistic.prior_variance(words.matrix(), cues.astype(np.float32)))
     for weights, scale, truth in zip(found.T, scales.T, cues.T, strict=True):
@@ -86,15 +115,26 @@ def test_a_message_model_keeps_activities_apart_and_never_learns_from_its_own_fo
     events = [{"time": row["time"] + SECOND, "type": kinds.get(row["text"], "none")} for row in chat]
     messages, happened = encoded(chat, events)
     activities = [happened.of({"type": kind}) for kind in ("large", "small")]
-    folds, random = [slice(0, 160), slice(160, 200)], np.random.default_rng(0)
-    scorer = fit_message_models(messages, messages.words["words"], activities, View(Grid(20)), folds, random)[
-        1
-    ]
-    scores = scorer.score(said("wyrm", "rat", "dragon", "unheard").words["words"])
-    before, after = (scores[:, CUES.index(cue)] for cue in ("before_near", "after_near"))
+    scorer = fit_message_models(messages, activities, [slice(0, 160), slice(160, 200)], SPEC)[1]
+    scores = scorer.score(said("wyrm", "rat", "dragon", "unheard")) / UNIT
+    before = scores[:, CUES.index("before_near")]
     assert (before[:, :2] > 1).tolist() == [[True, False], [False, True]]
-    assert (after < 0.2).all()
     assert np.array_equal(scores[..., 2], scores[..., 3])
+
+
+@pytest.mark.parametrize("telling", [True, False])
+def test_meaning_reaches_unseen_words_and_is_dropped_where_it_does_not_help(telling):
+    from scipy.sparse import csr_array
+
+    random = np.random.default_rng(0)
+    vectors, word = random.normal(size=(1500, 8)), random.permutation(1500)
+    design = csr_array(np.eye(1500, dtype=np.float32)[word])
+    truth = np.tile((vectors[word, 0] > 0.5 if telling else random.random(1500) < 0.3)[:, None], len(CUES))
+    # Where the vectors say nothing, the words by themselves do.
+    fitted = np.tile(design.T @ (truth + random.normal(size=truth.shape)) * (not telling), (2, 1, 1))
+    added = weights_from_meaning(design, truth, [slice(0, 750), slice(750, 1500)], fitted, vectors)
+    unseen = word[:750]
+    assert np.corrcoef(added[0, unseen, 0], vectors[unseen, 0])[0, 1] > 0.9 if telling else not added.any()
 
 
 @pytest.mark.parametrize("grid", GRIDS, ids=lambda grid: grid.name)
@@ -104,8 +144,9 @@ def test_features(grid):
     values = np.random.default_rng(0).integers(-9, 9, (2, len(CUES), len(chat)))
     words, groups = messages.words["words"], Groups.of(messages, grid)
     windows = {axis: groups.position(slice(None, None, 13), axis) for axis in groups.lattice.axes}
-    around = Surroundings(messages, words, values, np.full(len(words.vocabulary), -1), View(grid))
-    table = around.describe(windows, np.zeros((3, len(windows["time"])), np.float32))[1]
+    around = Surroundings(Signals(messages, "words", [], lambda: values, None), View.of(SPEC, grid))
+    features = Features(around, windows, None)
+    windows = {axis: own[features.order] for axis, own in windows.items()}
     for number, start in enumerate(windows["time"] * 50):
         own = world = messages.world == windows["world"][number]
         if grid.by_speaker:
@@ -124,36 +165,58 @@ def test_features(grid):
         }
         if grid.square or grid.by_speaker:
             expected["world.wide.messages"] = (world & (time >= -50) & (time < 150)).sum()
-        found = {name: table[name][number] / UNIT for name in expected}
+        if grid.square:
+            x, y = (getattr(messages, axis) - windows[axis][number] * 2 for axis in "xy")
+            close = world & inside & (x >= -2) & (x < 6) & (y >= -2) & (y < 6)
+            expected["margin.messages"] = (close & ~own).sum()
+        found = {
+            name: features.get(name, 1)[number] / (1 if name.endswith(CUES) else UNIT) for name in expected
+        }
         assert found == pytest.approx(expected, rel=1e-5)
 
 
 @pytest.mark.parametrize("grid", GRIDS, ids=lambda grid: grid.name)
-def test_examples_drawn_in_parts_are_the_judged_groups(grid, monkeypatch):
-    monkeypatch.setattr(view, "_PART", 50)
-    messages, events = encoded(*random_world(1, seconds=20_000))
-    assert len([*View(grid).parts(messages)]) > 2
+def test_examples_are_the_judged_groups_and_thinning_keeps_the_odds(grid, monkeypatch):
+    messages, events = encoded(*random_world(1, messages=4000, events=1500, seconds=100_000))
     groups, random = Groups.of(messages, grid), np.random.default_rng(0)
     judged = groups.judged(events)
-    drawn = sampling.sample_windows(messages, [events], View(grid), random)
+    monkeypatch.setattr(sampling, "_NEGATIVES", (10**6, 10**6))
+    drawn = sampling.sample_windows(messages, [events], grid, random)
     assert np.array_equal(groups.lattice.keys(drawn.windows), groups.keys[judged])
     assert np.array_equal(drawn.labels[0], groups.labels(events)[judged])
 
-    monkeypatch.setattr(sampling, "_MOST", (5, 3))
-    thinned, counts = (
-        sampling.sample_windows(messages, [events], View(grid), random),
-        np.bincount(drawn.labels[0]),
-    )
-    assert np.bincount(thinned.labels[0]).tolist() == [5, 3]
-    assert 3 / 5 * np.exp(thinned.shifts[0]) == pytest.approx(counts[1] / counts[0])
+    for name, value in {"_NEGATIVES": (50, 50), "_MOST_POSITIVES": 30, "_MESSAGES": 1200}.items():
+        monkeypatch.setattr(sampling, name, value)
+    thinned, counts = sampling.sample_windows(messages, [events], grid, random), np.bincount(drawn.labels[0])
+    assert np.bincount(thinned.labels[0]).tolist() == [50, 30]
+    labels = dict(zip(groups.keys[judged], drawn.labels[0], strict=True))
+    assert [labels[key] for key in groups.lattice.keys(thinned.windows)] == thinned.labels[0].tolist()
+    assert 30 / 50 * np.exp(thinned.shifts[0]) == pytest.approx(counts[1] / counts[0], rel=0.3)
+    assert thinned.groups == pytest.approx(len(groups), rel=0.15)
 
 
-def test_trees_find_an_interaction_and_score_as_they_trained():
+def test_the_regression_is_scikit_learns_and_selection_skips_a_copy():
     random = np.random.default_rng(0)
-    table = {name: random.normal(size=2000).astype(np.float32) for name in "abcd"}
-    truth = ((table["a"] > 0.3) != (table["b"] > -0.2)).astype(np.float32)
-    in_training, scores = np.zeros((2, 2000), np.float32)
-    grown = [*itertools.islice(trees.Booster(table, random).grow(truth[:1500], in_training), 21)]
-    trees.add_trees(scores, table, grown)
-    assert scores == pytest.approx(in_training, abs=1e-5)
-    assert roc_auc_score(truth[1500:], scores[1500:]) > 0.98
+    table = random.normal(size=(6, 4000)).astype(np.float32) * UNIT
+    table[0] = table[4]
+    truth = (table[4] - table[2] / 2 + UNIT * random.logistic(size=4000) > 0).astype(np.float32)
+    regression = Regression.of([*"abcdef"], table, truth, 2)
+    weights, hessian = regression.fit(truth)
+    expected = LogisticRegression(C=1 / regression.precision[0]).fit(regression.design[:, :-1], truth)
+    assert weights[:-1] == pytest.approx(expected.coef_[0], abs=0.005)
+    assert forward_selection(weights, hessian, 2).tolist() in ([0, 2], [2, 4])
+
+
+def test_tables_of_answers_score_as_lightgbm_does():
+    import lightgbm
+
+    random = np.random.default_rng(0)
+    table = random.normal(size=(4, 600)).round(1).astype(np.float32)
+    truth = (table[0] > 0.3) != (table[1] + random.normal(size=600) / 3 > 0)
+    settings = {"objective": "binary", "num_leaves": trees.QUESTIONS + 1, "num_threads": 1, "verbose": -1}
+    booster = lightgbm.train(settings | {"min_gain_to_split": 2}, lightgbm.Dataset(table.T, truth), 40)
+    grown = booster.dump_model()["tree_info"]
+    assert len({tree["num_leaves"] for tree in grown}) > 2
+    scores = np.zeros(600, np.float32)
+    trees.tabulate([tree["tree_structure"] for tree in grown]).add_to(scores, table.__getitem__)
+    assert scores == pytest.approx(booster.predict(table.T, raw_score=True), abs=1e-5)

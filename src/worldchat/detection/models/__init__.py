@@ -19,6 +19,13 @@ class Kind(NamedTuple):
     reach: Callable[[float, Mapping[str, Any]], float] = lambda span, spec: 0
     """From a grid's span and the model's spec, the seconds before and after a window that its score reads.
     A part is scored with so much of its neighbours, and no score may depend on more."""
+    shared: bool = False
+    """Whether one job runs `Model.fit_shared` for all grids, before theirs."""
+
+
+def _reach_of_best(span: float, spec: Mapping[str, Any]) -> float:
+    """Its context, and beyond that the silence that tells an arrival."""
+    return max(6 * span, 1800) + 600 + seconds(spec["lead_time"])
 
 
 KINDS = {
@@ -35,9 +42,15 @@ KINDS = {
     ),
     "best": Kind(
         "worldchat.detection.models.best.model:StackedModel",
-        ("tokeniser", "past_only", "lead_time", "seed"),
+        ("tokeniser", "encoder", "past_only", "lead_time", "seed"),
         tokeniser="chat",
-        reach=lambda span, spec: max(6 * span, 1800) + span + seconds(spec["lead_time"]),
+        reach=_reach_of_best,
+        shared=True,
+    ),
+    "no_text": Kind(
+        "worldchat.detection.models.best.model:StackedModel",
+        ("past_only", "lead_time", "seed"),
+        reach=_reach_of_best,
     ),
     "described": Kind(
         "worldchat.detection.models.described.model:Described",

@@ -1,6 +1,7 @@
 """The interface of every model: it trains on messages and events, and scores groups from messages alone."""
 
 import pkgutil
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,6 +37,8 @@ class Training:
     grid: Grid
     tested: Callable[[], Messages] | None = None
     """The test side's chat, only for a model that cannot be stored and so has to score it at once."""
+    shared: Mapping[str, Path] = field(default_factory=dict)
+    """Under a model's name, the folder of what it has learnt for all grids. See `Model.fit_shared`."""
 
     @cached_property
     def holders(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -125,6 +128,11 @@ class Model(ABC):
     """Whether scores are the log-odds of a probability."""
     scores_new_chat: ClassVar[bool] = True
 
+    @classmethod
+    def fit_shared(cls, spec: Spec, messages: Messages, events: Mapping[str, Events], folder: Path) -> None:
+        """For a `shared` kind: stores what does not depend on the grid. `fit` finds it in `Training.shared`."""
+        raise NotImplementedError
+
     @abstractmethod
     def fit(self, training: Training) -> None: ...
 
@@ -159,8 +167,17 @@ def train_model(spec: Spec, training: Training, definitions: Sequence[dict[str, 
     model = _class_of(spec)(
         spec, training.grid, [*training.events], training.lacking, definitions=[*definitions]
     )
-    model.fit(training)
+    if kind_named(spec["kind"]).shared and spec["name"] not in training.shared:
+        with tempfile.TemporaryDirectory() as folder:
+            train_shared(spec, training.messages, training.events, Path(folder))
+            model.fit(replace(training, shared={spec["name"]: Path(folder)}))
+    else:
+        model.fit(training)
     return model
+
+
+def train_shared(spec: Spec, messages: Messages, events: Mapping[str, Events], folder: Path) -> None:
+    _class_of(spec).fit_shared(spec, messages, events, folder)
 
 
 def load_model(folder: Path, tokenisers: Collection[str] | None = None) -> Model:

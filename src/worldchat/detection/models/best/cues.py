@@ -1,4 +1,6 @@
-"""What the text models learn to tell: whether a message was said just before an event, or just after."""
+"""What the message model learns to tell: whether a message was said just before an event, or just after."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -6,51 +8,71 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid, Positions
 from worldchat.corpus.messages import Messages
 from worldchat.detection.models.best.timeline import Timeline, places_of
-from worldchat.detection.models.best.view import View
 from worldchat.times import microseconds
 
 CUES = ("before_near", "after_near", "before_own", "after_own")
-"""`near` is any event of the world, with squares only one close by; `own` is one that the speaker is in."""
-# "Just" is half a span, within these bounds.
-_NEAR = microseconds("10s"), microseconds("15min")
-_OWN = microseconds("10s"), microseconds("5min")
+"""`near` is any event of the world. `own` is one that the speaker is in, or if none names a speaker, close by."""
+# "Just" is as long as these bounds allow without taking in more than this share of all messages.
+_HORIZONS = microseconds("10s"), microseconds("2min")
+_MOST_CUED = 0.3
+# "Close by" is in the same or a neighbouring cell, with so many cells across the inhabited part of the map.
+_CELLS_ACROSS = 16
 
 
-def cues_of(messages: Messages, events: Events, view: View) -> np.ndarray:
-    """A row for each message and a column for each of CUES."""
-    cues = np.zeros((len(messages), len(CUES)), bool)
-    near, own = (int(np.clip(view.grid.span_us // 2, *bounds)) for bounds in (_NEAR, _OWN))
+@dataclass(frozen=True)
+class Cues:
+    """The cues of one activity. They follow the logs' own scale, not a grid's, so that grids can share them."""
 
-    coarse = Grid(view.grid.span, view.grid.square and 2 * view.grid.square)
-    event = np.arange(len(events))[coarse.placed(events)]
-    timeline = Timeline.of(places_of(events, event, coarse), event, (-1, 0, 1))
-    rows = _around(messages, events, near + view.lead)
-    if coarse.square:
-        rows = rows[~np.isnan(messages.x[rows])]
-    places = places_of(messages, rows, coarse)
-    cues[rows, :2] = _within(timeline, events, places, messages.time[rows], near + view.lead, near)
+    events: Events
+    cell: float | None
+    lead: int
+    horizons: np.ndarray
+    """Microseconds, for each of CUES."""
 
-    event = np.repeat(np.arange(len(events)), events.party)
-    timeline = Timeline.of({"world": events.world[event], "speaker": events.participants}, event)
-    rows = _around(messages, events, own + view.lead)
-    places = {"world": messages.world[rows], "speaker": messages.speaker[rows]}
-    cues[rows, 2:] = _within(timeline, events, places, messages.time[rows], own + view.lead, own)
-    return cues
+    @classmethod
+    def of(cls, sample: Messages, events: Events, lead: int) -> "Cues":
+        places = np.stack([sample.x, sample.y], dtype=float)[:, ~np.isnan(sample.x)]
+        cell = None
+        if places.size and not (events.participants >= 0).any():
+            cell = float(np.ptp(np.quantile(places, [0.05, 0.95], axis=1), axis=0).max()) / _CELLS_ACROSS
+        lags = cls(events, cell, lead, np.full(len(CUES), _HORIZONS[1]))._lags(sample)
+        return cls(events, cell, lead, np.quantile(lags, _MOST_CUED, axis=0, method="lower").clip(*_HORIZONS))
+
+    def find(self, messages: Messages) -> np.ndarray:
+        """A row for each message and a column for each of CUES."""
+        return self._lags(messages) <= self.horizons
+
+    def _lags(self, messages: Messages) -> np.ndarray:
+        """The time to the next event (less the lead) and since the last, where that is within the horizons."""
+        reach = int(self.horizons.max()) + self.lead
+        events = self.events.between(int(messages.time[0]) - reach, int(messages.time[-1]) + reach + 1)
+        lags = np.full((len(messages), len(CUES)), np.inf, np.float32)
+        # Most messages are far from every event in time, which spares them a search by place.
+        earlier = np.searchsorted(events.time, messages.time - reach)
+        rows = np.flatnonzero(np.append(events.time, 2**62)[earlier] <= messages.time + reach)
+
+        event = np.arange(len(events))
+        timeline = Timeline.of({"world": events.world}, event)
+        lags[rows, :2] = _to_closest(timeline, events, {"world": messages.world[rows]}, messages.time[rows])
+        if self.cell:
+            grid = Grid(1, 2 * self.cell)
+            event, rows = event[grid.placed(events)], rows[~np.isnan(messages.x[rows])]
+            timeline = Timeline.of(places_of(events, event, grid), event, (-1, 0, 1))
+            places = places_of(messages, rows, grid)
+        else:
+            event = np.repeat(event, events.party)
+            timeline = Timeline.of({"world": events.world[event], "speaker": events.participants}, event)
+            places = {"world": messages.world[rows], "speaker": messages.speaker[rows]}
+        lags[rows, 2:] = _to_closest(timeline, events, places, messages.time[rows])
+        lags[:, ::2] -= self.lead
+        return lags
 
 
-def _around(messages: Messages, events: Events, reach: int) -> np.ndarray:
-    """The rows that are close to an event in time, which spares most a search by place."""
-    earlier = np.searchsorted(events.time, messages.time - reach)
-    return np.flatnonzero(np.searchsorted(events.time, messages.time + reach, "right") > earlier)
-
-
-def _within(
-    timeline: Timeline, events: Events, places: Positions, time: np.ndarray, ahead: int, behind: int
-) -> np.ndarray:
-    """Whether each track's next event is at most `ahead` away, and its last at most `behind`."""
+def _to_closest(timeline: Timeline, events: Events, places: Positions, time: np.ndarray) -> np.ndarray:
+    """The time to each track's next event, and since its last."""
     track = timeline.track(places)
     following = timeline.seek(track, np.searchsorted(events.time, time, "right"))
     first, end = timeline.ends(track)
     times = np.append(events.time[timeline.rows], 0)
-    before = (following < end) & (times[following] - time <= ahead)
-    return np.stack([before, (following > first) & (time - times[following - 1] <= behind)], axis=1)
+    ahead = np.where(following < end, times[following] - time, np.inf)
+    return np.stack([ahead, np.where(following > first, time - times[following - 1], np.inf)], axis=1)

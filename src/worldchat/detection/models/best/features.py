@@ -1,160 +1,219 @@
-"""The second level's view of a window: what was said in it and around it, when and where."""
+"""The second level's view of a window: what was said in it and around it, when and where.
+
+A feature is named `scope.stretch.signal`, such as `own.before.messages`, and only worked out when asked for.
+The scopes are `own` (the window's square or player, else its world), `world`, and `named`: the messages in
+which others name the player.
+"""
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import Any, TypeVar
 
 import numpy as np
 
 from worldchat.corpus.grids import Positions
-from worldchat.corpus.messages import Messages
-from worldchat.corpus.words import Words
+from worldchat.corpus.ordered import find, run_starts
 from worldchat.detection.models.best.cues import CUES
+from worldchat.detection.models.best.signals import UNIT, Signals
 from worldchat.detection.models.best.timeline import Timeline, places_of
 from worldchat.detection.models.best.view import View
 
-Table = dict[str, np.ndarray]
-"""A column of float32 under each feature's name, with a value for each window."""
-
-# Sums are whole numbers of 1 / UNIT, so that none depends on what else was summed beside it.
-UNIT = 64
-_PLAIN = ("messages", "words")
-# Stretches of time, and where each ends, in spans from the window's start.
-_STRETCHES = {"long_before": -2, "earlier": -0.5, "before": 0, "first_half": 0.5, "second_half": 1}
-_LATER_STRETCHES = {"after": 1.5, "later": 3}
-_START, _END = 3, 5
+# The messages on both sides of the window's start and end: which edge, and how many entries before it.
+_CLOSEST = {"previous": (0, 1), "first": (0, 0), "last": (1, 1), "next": (1, 0)}
+_CORNERS = tuple(itertools.product((-1, 1), repeat=2))
 _FAR_SQUARES = 3
+_RECORD = ("record.messages", "record.events", "record.rate")
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True)
-class _Scope:
-    """Running sums of every message's values along the tracks of a timeline."""
+def _kept(method: Method) -> Method:
+    """Like functools.cache, but the answers go when their object does."""
 
-    timeline: Timeline
-    rows: np.ndarray
-    sums: np.ndarray
+    @wraps(method)
+    def remembering(self: Any, *arguments: Hashable) -> Any:
+        key = method, *arguments
+        if key not in self.__dict__.setdefault("kept", {}):
+            self.kept[key] = method(self, *arguments)
+        return self.kept[key]
 
-    @classmethod
-    def of(cls, timeline: Timeline, values: np.ndarray) -> "_Scope":
-        rows = timeline.rows
-        sums = np.zeros((len(values), len(rows) + 1), np.int32)
-        # These may overflow, and their differences are still right.
-        np.cumsum(values.take(rows, axis=1), axis=1, dtype=np.int32, out=sums[:, 1:])
-        return cls(timeline, np.append(rows, 0), sums)
+    return remembering  # type: ignore[return-value]
 
-    def before(self, entry: np.ndarray) -> np.ndarray:
-        return self.sums.take(entry, axis=1)
+
+def feature_names(view: View, signals: list[str]) -> list[str]:
+    grid, worded = view.grid, "words" in signals
+    closest = [which for which in _CLOSEST if which != "next" or not view.past_only]
+    names = [f"own.{stretch}.{signal}" for stretch in (*view.stretches, *closest) for signal in signals]
+    scopes = ["own"]
+    if grid.square or grid.by_speaker:
+        scopes.append("world")
+        names += [
+            *_RECORD,
+            *(f"world.{stretch}.{signal}" for stretch in view.stretches for signal in signals),
+        ]
+    measures = ["gap", "distance"] if grid.square else ["gap"]
+    names += map(".".join, itertools.product(scopes, closest, measures))
+    if grid.square:
+        names += [
+            "x",
+            "y",
+            *(f"{where}.{signal}" for where in ("margin", "best_neighbour") for signal in signals),
+        ]
+    if grid.by_speaker and worded:
+        names += [
+            f"named.{stretch}.{signal}" for stretch in ("window", "wide") for signal in ("messages", *CUES)
+        ]
+    return names
+
+
+def differs_by_activity(name: str) -> bool:
+    return name.endswith(CUES) or name in _RECORD[1:]
 
 
 class Surroundings:
-    """A stretch of chat, ready to describe the windows in it.
+    """A stretch of chat, with running sums of its signals along the tracks of each scope."""
 
-    Its scopes are `own` (the window's square or player, else its world), `world`, and `named`: the messages
-    in which others name the player.
-    """
+    def __init__(self, signals: Signals, view: View) -> None:
+        self.signals, self.messages, self.view = signals, signals.messages, view
+
+    @_kept
+    def timeline(self, scope: str) -> Timeline:
+        messages, grid, rows = self.messages, self.view.grid, np.arange(len(self.messages))
+        if scope == "world":
+            return Timeline.of({"world": messages.world}, rows)
+        if scope == "named":
+            rows, player = self.signals.mentions()
+            return Timeline.of({"world": messages.world[rows], "speaker": player}, rows)
+        rows = rows[grid.placed(messages)]
+        return Timeline.of(places_of(messages, rows, grid), rows, (0, -1))
+
+    @_kept
+    def rows(self, scope: str) -> np.ndarray:
+        """The row of each entry, and one to spare."""
+        return np.append(self.timeline(scope).rows, 0)
+
+    @_kept
+    def values(self, signal: str, activity: int) -> np.ndarray:
+        return self.signals.values(signal, activity).astype(np.int32, copy=False)
+
+    @_kept
+    def running(self, scope: str, signal: str, activity: int) -> np.ndarray:
+        """The sum before each entry. These may overflow, and their differences are still right."""
+        sums = np.zeros(len(self.rows(scope)), np.int32)
+        np.cumsum(self.values(signal, activity).take(self.rows(scope)[:-1]), dtype=np.int32, out=sums[1:])
+        return sums
+
+
+class Features:
+    """Of some windows, which come in order of time and world. Values are float32, and come in `order`."""
 
     def __init__(
-        self, messages: Messages, words: Words, scores: np.ndarray, named: np.ndarray, view: View
+        self, around: Surroundings, windows: Positions, history: Callable[[Positions], np.ndarray]
     ) -> None:
-        """`scores` come from a `MessageModel`. `named` holds the speaker that each word of the vocabulary names."""
-        self._messages, self._view = messages, view
-        grid, everything = view.grid, np.arange(len(messages))
-        plain = np.stack([np.ones(len(messages)), words.lengths.clip(max=1000)])
-        self._values = np.rint(np.concatenate([plain, *scores], dtype=np.float32) * UNIT).astype(np.int32)
-        placed = everything[grid.placed(messages)]
-        timelines = {"own": Timeline.of(places_of(messages, placed, grid), placed, (0, -1))}
-        if grid.square or grid.by_speaker:
-            timelines["world"] = Timeline.of({"world": messages.world}, everything)
-        if grid.by_speaker:
-            rows, player = np.repeat(everything, words.lengths), named[words.flat]
-            other = np.flatnonzero((player >= 0) & (player != messages.speaker[rows]))
-            places = {"world": messages.world[rows[other]], "speaker": player[other]}
-            timelines["named"] = Timeline.of(places, rows[other])
-        self._scopes = {name: _Scope.of(timeline, self._values) for name, timeline in timelines.items()}
+        self._around, self._view, self._look_up = around, around.view, history
+        # The world is the same for all windows of a moment.
+        starts = run_starts(windows["time"]) | run_starts(windows["world"])
+        self._moments = {axis: windows[axis][starts] for axis in ("time", "world")}
+        # Along a track, every search and every read of a running sum lands close to the one before.
+        place = around.timeline("own").lattice.keys(windows)
+        self.order = np.argsort(place, kind="stable")
+        self._windows = {axis: values[self.order] for axis, values in windows.items()}
+        self._moment = (np.cumsum(starts) - 1)[self.order]
+        starts = run_starts(place := place[self.order])
+        self._places, self._place = place[starts], np.cumsum(starts) - 1
 
-    def describe(self, windows: Positions, history: np.ndarray) -> list[Table]:
-        """A table for each activity. `history` holds the windows' counts from a `History`."""
-        shared: Table = {}
-        tables: list[Table] = [{} for _ in history[1:]]
-        if self._view.grid.square or self._view.grid.by_speaker:
-            shared["record.messages"] = history[0]
-            tables = [{"record.events": own, "record.rate": _rate(own, history[0])} for own in history[1:]]
-        if self._view.grid.square:
-            shared |= {axis: windows[axis].astype(np.float32) for axis in "xy"}
-        for name, block in self._blocks(windows):
-            values = block.astype(np.float32, copy=False)
-            if values.ndim == 1:
-                shared[name] = values
-                continue
-            shared |= {f"{name}.{channel}": row for channel, row in zip(_PLAIN, values, strict=False)}
-            for number, table in enumerate(tables):
-                own = values[len(_PLAIN) + number * len(CUES) :]
-                table |= {f"{name}.{channel}": row for channel, row in zip(CUES, own, strict=False)}
-        return [shared | table for table in tables]
+    def __len__(self) -> int:
+        return len(self.order)
 
-    def _blocks(self, windows: Positions) -> Iterator[tuple[str, np.ndarray]]:
-        """Single features, and sums that have a row for each of a message's values."""
-        view, span = self._view, self._view.grid.span_us
-        ends = _STRETCHES | ({} if view.past_only else _LATER_STRETCHES)
-        offsets = {name: int(end * span) for name, end in ends.items()}
-        if not view.past_only:
-            offsets["long_after"] = span + view.context
-        times, time = np.unique(windows["time"], return_inverse=True)
-        edges = view.starts(times) + np.array([-view.context, *offsets.values()])[:, None]
-        bounds = np.searchsorted(self._messages.time, edges).take(time, axis=1)
-        for name, scope in self._scopes.items():
-            track = scope.timeline.track(windows)
-            entries = [scope.timeline.seek(track, rows) for rows in bounds]
-            sums = [scope.before(entry) for entry in entries]
-            stretches = {
-                s: high - low for s, (low, high) in zip(offsets, itertools.pairwise(sums), strict=True)
-            }
-            window = sums[_END] - sums[_START]
-            yield f"{name}.window", window
-            yield f"{name}.wide", sums[min(_END + 1, len(sums) - 1)] - sums[_START - 1]
-            if name == "named":
-                continue
-            yield from ((f"{name}.{stretch}", values) for stretch, values in stretches.items())
-            yield from self._closest(name, entries, windows)
-            if name == "own" and view.grid.square:
-                yield from self._neighbours(windows, bounds, window)
+    def get(self, name: str, activity: int) -> np.ndarray:
+        return self._feature(name, activity if differs_by_activity(name) else 0)
 
-    def _closest(
-        self, name: str, entries: list[np.ndarray], windows: Positions
-    ) -> Iterator[tuple[str, np.ndarray]]:
-        """The messages on both sides of the window's start and end: how far off they are, and their values."""
-        view, messages = self._view, self._messages
-        start = view.starts(windows["time"])
-        end = start + view.grid.span_us
-        closest = {"previous": (entries[_START] - 1, start), "first": (entries[_START], start)}
-        closest["last"] = entries[_END] - 1, end
-        if not view.past_only:
-            closest["next"] = entries[_END], end
-        for which, (entry, edge) in closest.items():
-            exists = (entries[0] <= entry) & (entry < entries[-1])
-            row = self._scopes[name].rows[entry]
-            gap = np.where(exists, np.abs(messages.time[row] - edge), view.context)
-            yield f"{name}.{which}.gap", gap * (UNIT / view.grid.span_us)
-            if name == "own":
-                yield f"{name}.{which}", self._values.take(row, axis=1) * exists
-            if square := view.grid.square:
-                x, y = (getattr(messages, axis)[row] / square - (windows[axis] + 1) / 2 for axis in "xy")
-                distance = np.fmin(np.sqrt(x * x + y * y), _FAR_SQUARES)
-                yield f"{name}.{which}.distance", np.where(exists, distance, _FAR_SQUARES) * UNIT
+    @_kept
+    def _feature(self, name: str, activity: int) -> np.ndarray:
+        match name.split("."):
+            case [axis]:
+                values = self._windows[axis]
+            case ["record", what]:
+                messages, events = self._history()[[0, 1 + activity]]
+                # Events for each message, drawn toward a small constant where there are few of either.
+                values = {"messages": messages, "events": events, "rate": (events + 1) / (messages + 30)}[
+                    what
+                ]
+            case ["margin", signal]:
+                values = sum(self._corners(signal, activity), -self._sum("own", "window", signal, activity))
+            case ["best_neighbour", signal]:
+                values = np.max(self._corners(signal, activity), axis=0)
+            case [scope, which, signal] if which in _CLOSEST:
+                values = self._of_closest(scope, which, signal, activity)
+            case [scope, stretch, signal]:
+                values = self._spread(scope, self._sum(scope, stretch, signal, activity).astype(np.float32))
+        return values.astype(np.float32, copy=False)
 
-    def _neighbours(
-        self, windows: Positions, bounds: np.ndarray, window: np.ndarray
-    ) -> Iterator[tuple[str, np.ndarray]]:
+    @_kept
+    def _history(self) -> np.ndarray:
+        return self._look_up(self._windows)
+
+    def _spread(self, scope: str, values: np.ndarray) -> np.ndarray:
+        return values.take(self._moment) if scope == "world" else values
+
+    def _sum(
+        self, scope: str, stretch: str, signal: str, activity: int, corner: tuple[int, ...] | None = None
+    ) -> np.ndarray:
+        running = self._around.running(scope, signal, activity)
+        start, end = (self._entries(scope, edge, corner) for edge in self._view.stretches[stretch])
+        return running.take(end) - running.take(start)
+
+    @_kept
+    def _corners(self, signal: str, activity: int) -> list[np.ndarray]:
         """The four diagonal neighbours, which together cover the square and a margin of half its side."""
-        scope, corners = self._scopes["own"], []
-        for x, y in itertools.product((-1, 1), repeat=2):
-            track = scope.timeline.track(windows | {"x": windows["x"] + x, "y": windows["y"] + y})
-            start, end = (scope.before(scope.timeline.seek(track, bounds[edge])) for edge in (_START, _END))
-            corners.append(end - start)
-        yield "margin", sum(corners, -window)
-        yield "best_neighbour", np.max(corners, axis=0)
+        return [self._sum("own", "window", signal, activity, corner) for corner in _CORNERS]
 
+    def _of_closest(self, scope: str, which: str, signal: str, activity: int) -> np.ndarray:
+        messages, view = self._around.messages, self._view
+        row, exists = self._closest(scope, which)
+        if signal == "gap":
+            edge = view.starts(self._moments["time"]) + _CLOSEST[which][0] * view.grid.span_us
+            edge = edge if scope == "world" else edge.take(self._moment)
+            gap = np.where(exists, np.abs(messages.time.take(row) - edge), view.context)
+            return self._spread(scope, gap * (UNIT / view.grid.span_us))
+        if signal == "distance":
+            x, y = (
+                self._spread(scope, getattr(messages, axis).take(row) / view.grid.square)
+                - (self._windows[axis] + 1) / 2
+                for axis in "xy"
+            )
+            distance = np.fmin(np.sqrt(x * x + y * y), _FAR_SQUARES)
+            return np.where(self._spread(scope, exists), distance, _FAR_SQUARES) * UNIT
+        return self._around.values(signal, activity).take(row) * exists
 
-def _rate(events: np.ndarray, messages: np.ndarray) -> np.ndarray:
-    """Events for each message, drawn toward a small constant where there are few of either."""
-    return (events + 1) / (messages + 30)
+    @_kept
+    def _closest(self, scope: str, which: str) -> tuple[np.ndarray, np.ndarray]:
+        """The message's row, and whether there is one within the context."""
+        spans, back = _CLOSEST[which]
+        entry = self._entries(scope, spans * self._view.grid.span_us, None) - back
+        first, end = (self._entries(scope, edge, None) for edge in self._view.extent)
+        return self._around.rows(scope).take(entry), (first <= entry) & (entry < end)
+
+    @_kept
+    def _entries(self, scope: str, edge: int, corner: tuple[int, ...] | None) -> np.ndarray:
+        """The first entry of each window's track that lies `edge` microseconds past its start, or later."""
+        row = self._rows_at(edge) if scope == "world" else self._rows_at(edge).take(self._moment)
+        return self._around.timeline(scope).seek(self._tracks(scope, corner), row)
+
+    @_kept
+    def _rows_at(self, edge: int) -> np.ndarray:
+        return np.searchsorted(self._around.messages.time, self._view.starts(self._moments["time"]) + edge)
+
+    @_kept
+    def _tracks(self, scope: str, corner: tuple[int, ...] | None) -> np.ndarray:
+        timeline = self._around.timeline(scope)
+        if scope == "world":
+            return timeline.track(self._moments)
+        if scope == "named":
+            player = self._around.signals.names().of_speaker[self._windows["speaker"]]
+            return timeline.track(self._windows | {"speaker": player})
+        # A lattice has a position to spare at each end, so no step leads round to another track.
+        step = sum(
+            timeline.lattice.strides[axis] * move for axis, move in zip("xy", corner or (), strict=False)
+        )
+        return find(timeline.tracks, self._places + step).take(self._place)

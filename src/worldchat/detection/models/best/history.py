@@ -10,7 +10,6 @@ from worldchat.corpus.messages import Messages
 from worldchat.corpus.ordered import distinct, find
 
 _FAR = 2**30
-_CHUNK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -50,8 +49,8 @@ def fit_histories(
 
 def _messages(messages: Messages, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     keys, counts = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-    for start in range(0, len(messages), _CHUNK):
-        chunk = messages[start : start + _CHUNK]
+    for rows in messages.stretches():
+        chunk = messages[rows]
         cells, times = np.unique(_keys(grid.half_cells(chunk, grid.placed(chunk))), return_counts=True)
         for step in (0, 1, 4 * _FAR, 4 * _FAR + 1) if grid.square else (0,):
             keys.append(cells - step)

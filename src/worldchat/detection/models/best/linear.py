@@ -1,13 +1,14 @@
-"""A logistic regression on a few features, which leans on what is expected of them when events are few."""
+"""A logistic regression on the features, which leans on what is expected of them when events are few."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 
-from worldchat.detection.models.best.features import UNIT, Table
+from worldchat.detection.models.best.signals import UNIT
 from worldchat.measures.odds import probability_of
 
-# For the features whose names match: the prior mean and deviation of the standardised weight.
+# For the features whose names match first: the prior mean and deviation of the standardised weight.
 # A weight that is expected to be positive never falls under 0. With few events it otherwise would, since the
 # fold that holds an event is the very one that was scored without it.
 _PRIORS = {
@@ -17,48 +18,90 @@ _PRIORS = {
     r"own\.(window\.words|\w+\.gap|\w+\.messages)|world\.window\.messages": (0.0, 0.2),
     r"own\.(before|first_half)\.before_\w+|own\.(second_half|after)\.after_\w+": (0.02, 0.15),
     r"record\.messages|margin\.messages": (0.0, 0.2),
+    r".*": (0.0, 0.06),
 }
+_MOST_STEPS = 20
+# In log-likelihood.
+_TOLERANCE = 1.0
 
 
-def fit_linear(table: Table, truth: np.ndarray, rows: slice, overlap: int) -> tuple[dict[str, float], float]:
-    """Weights by name, and the intercept. One event makes `overlap` positives, which count as one."""
-    from scipy.optimize import Bounds, minimize
+@dataclass(frozen=True)
+class Regression:
+    names: list[str]
+    design: np.ndarray
+    """A row for each example: its features, squashed and standardised, and a last 1 for the intercept."""
+    centre: np.ndarray
+    spread: np.ndarray
+    prior_mean: np.ndarray
+    precision: np.ndarray
 
-    priors: dict[str, tuple[float, float]] = {}
-    for pattern, prior in reversed(_PRIORS.items()):
-        priors |= {name: prior for name in table if re.fullmatch(pattern, name)}
-    values = np.stack([_squashed(name, table[name][rows]) for name in priors]).astype(float)
-    centre, spread = values.mean(axis=1), values.std(axis=1) + 0.01
-    values = np.vstack([(values - centre[:, None]) / spread[:, None], np.ones(values.shape[1])])
-    truth = truth[rows]
-    odds = np.log((truth.sum() + 0.5) / (len(truth) - truth.sum() + 0.5))
-    prior_mean, prior_deviation = np.array([*priors.values(), (odds, 3.0)]).T
-    floor = np.append(np.where(prior_mean[:-1] > 0, prior_mean[:-1] / 4, -np.inf), -np.inf)
-    precision = overlap / prior_deviation**2
+    @classmethod
+    def of(cls, names: list[str], table: np.ndarray, truth: np.ndarray, overlap: int) -> "Regression":
+        """`table` has a row for each feature. One event makes `overlap` positives, which count as one."""
+        design = np.ones((len(names) + 1, len(truth)), np.float32)
+        centre, spread = np.zeros((2, len(names)))
+        for row, name in enumerate(names):
+            values = squashed(name, table[row])
+            centre[row] = mean = values.mean()
+            values -= mean
+            spread[row] = deviation = np.sqrt(values @ values / len(values)) + 0.01
+            np.divide(values, deviation, out=design[row])
+        priors = [next(own for rule, own in _PRIORS.items() if re.fullmatch(rule, name)) for name in names]
+        odds = np.log((truth.sum() + 0.5) / (len(truth) - truth.sum() + 0.5))
+        mean, deviation = np.array([*priors, (odds, 3.0)]).T
+        return cls(names, design.T, centre, spread, mean, overlap / deviation**2)
 
-    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        # einsum, unlike BLAS, adds in the same order whatever the number of threads.
-        logits, offset = np.einsum("f,fn->n", weights, values).clip(-30, 30), weights - prior_mean
-        loss = (np.log1p(np.exp(logits)) - truth * logits).sum() + (precision * offset**2).sum() / 2
-        return loss, np.einsum("fn,n->f", values, probability_of(logits) - truth) + precision * offset
+    def only(self, chosen: np.ndarray) -> "Regression":
+        """With these features and next to no prior, to be fitted to the probabilities that all features gave."""
+        kept, names = np.append(chosen, len(self.names)), [self.names[feature] for feature in chosen]
+        priors = np.append(np.zeros(len(chosen)), self.prior_mean[-1]), np.ones(len(kept))
+        return Regression(names, self.design.T[kept].T, self.centre[chosen], self.spread[chosen], *priors)
 
-    weights = minimize(
-        loss_and_gradient, prior_mean, method="L-BFGS-B", jac=True, bounds=Bounds(floor), tol=1e-6
-    ).x
-    plain = weights[:-1] / spread
-    return dict(zip(priors, plain.tolist(), strict=True)), float(weights[-1] - (plain * centre).sum())
+    def fit(self, truth: np.ndarray, start: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The weights and the likelihood's Hessian, from as many examples as `truth` has, by Newton's method."""
+        design, mean = self.design[: len(truth)], self.prior_mean
+        floor = np.append(np.where(mean[:-1] > 0, mean[:-1] / 4, -np.inf), -np.inf)
+        weights = (mean if start is None else start).copy()
+        for _ in range(_MOST_STEPS):
+            probability = probability_of(design @ weights.astype(np.float32))
+            descent = (truth - probability) @ design - self.precision * (weights - mean)
+            scaled = design * np.sqrt(probability * (1 - probability) + 1e-4)[:, None]
+            hessian = scaled.T @ scaled
+            free = np.flatnonzero((weights > floor) | (descent > 0))
+            step = np.linalg.solve((hessian + np.diag(self.precision))[np.ix_(free, free)], descent[free])
+            weights[free] = np.maximum(weights[free] + step / max(1, np.abs(step).max()), floor[free])
+            if step @ descent[free] < 2 * _TOLERANCE:
+                break
+        return weights, hessian
+
+    def scores(self, weights: np.ndarray) -> np.ndarray:
+        return self.design @ weights.astype(np.float32)
+
+    def plain(self, weights: np.ndarray) -> tuple[dict[str, float], float]:
+        """The weights of the squashed features by name, and the intercept."""
+        plain = weights[:-1] / self.spread
+        return dict(zip(self.names, plain.tolist(), strict=True)), float(weights[-1] - plain @ self.centre)
 
 
-def linear_scores(table: Table, weights: dict[str, float], intercept: float) -> np.ndarray:
-    scores = np.full(len(next(iter(table.values()))), intercept, np.float32)
-    for name, weight in weights.items():
-        scores += weight * _squashed(name, table[name])
-    return scores
+def forward_selection(weights: np.ndarray, hessian: np.ndarray, count: int) -> np.ndarray:
+    """The features that best reproduce a fit's scores, by the loss's quadratic approximation."""
+    descent, chosen = hessian @ weights, [len(weights) - 1]
+    hessian = hessian + np.eye(len(weights))
+    for _ in range(min(count, len(weights) - 1)):
+        column = hessian[:, chosen[-1]] / hessian[chosen[-1], chosen[-1]]
+        descent -= column * descent[chosen[-1]]
+        hessian -= np.outer(column, hessian[chosen[-1]])
+        gain = descent**2 / np.maximum(hessian.diagonal(), 1e-9)
+        gain[chosen] = -1
+        chosen.append(int(gain.argmax()))
+    return np.sort(chosen[1:])
 
 
-def _squashed(name: str, values: np.ndarray) -> np.ndarray:
+def squashed(name: str, values: np.ndarray) -> np.ndarray:
     """Like a logarithm, for either sign."""
     if name == "record.rate":
         return np.log(values)
-    values = values if name.startswith("record.") else values / UNIT
-    return np.copysign(np.log(1 + np.abs(values)), values)
+    size = np.abs(values)
+    size *= 1 if name.startswith("record.") else 1 / UNIT
+    size += 1
+    return np.copysign(np.log(size, out=size), values, out=size)

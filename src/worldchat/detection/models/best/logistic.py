@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from worldchat.corpus.words import Words
 from worldchat.measures.odds import probability_of
 
 if TYPE_CHECKING:
@@ -12,16 +11,12 @@ if TYPE_CHECKING:
 
 _STEPS = 10
 # The variance of a weight before any evidence, and how much more it gets once its term stands out.
-_VARIANCE = 0.075
-_EARNED_VARIANCE = 1
+_VARIANCE = 0.04
+_EARNED_VARIANCE = 0.5
 
 
-def fit_weights(terms: Words, size: int, cues: np.ndarray) -> np.ndarray:
-    """A row for each of `size` terms and a column for each cue."""
-    from scipy.sparse import csr_array
-
-    values = np.ones(len(terms.flat), np.float32)
-    said = csr_array((values, terms.flat, terms.offsets - terms.offsets[0]), shape=(len(terms), size))
+def fit_weights(said: "csr_array", cues: np.ndarray) -> np.ndarray:
+    """From messages by terms, and messages by cues, to terms by cues."""
     truth = cues.astype(np.float32)
     return _conjugate_gradients(said, truth, prior_variance(said, truth))
 

@@ -1,93 +1,135 @@
-"""The first level: scores for each message, from its terms."""
+"""The first level: four scores for each message and activity, from its terms and its manner."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.words import Words
+from worldchat.corpus.words import Vocabulary, Words
 from worldchat.detection.models.best import logistic
-from worldchat.detection.models.best.cues import CUES, cues_of
+from worldchat.detection.models.best.cues import CUES, Cues
+from worldchat.detection.models.best.meaning import weights_from_meaning
+from worldchat.detection.models.best.signals import CHANNELS, UNIT, channel_slots, commonest_channels
 from worldchat.detection.models.best.terms import NGrams
-from worldchat.detection.models.best.view import View
+from worldchat.detection.models.specs import Spec
+from worldchat.results.arrays import Arrays
+from worldchat.times import microseconds
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 # The most for one cue, and for all together.
-_CUED_MESSAGES = 20_000, 240_000
-_ORDINARY_MESSAGES = 10_000, 80_000
-_CHUNK = 1 << 20
+_CUED_MESSAGES = 20_000, 180_000
+_ORDINARY_MESSAGES = 30_000, 60_000
+_SURVEYED = 20_000
+# A manner is a channel, capitals or none, and a length between these numbers of words.
+_LENGTHS = (1, 3, 7, 15)
+MANNERS = (CHANNELS + 1, 2, len(_LENGTHS) + 1)
 
 
 @dataclass(frozen=True)
 class MessageModel:
+    tokeniser: str
+    channels: list[str]
     terms: NGrams
     weights: np.ndarray
     """By term, activity and cue."""
+    manners: np.ndarray
+    """By manner, activity and cue."""
     ordinary: np.ndarray
     """The mean sum of weights of a training message, by activity and cue."""
 
-    def score(self, words: Words) -> np.ndarray:
-        """By activity, cue and message. An ordinary message gets about 0."""
-        logits = _sums(self.terms.find(words), self.weights) - self.ordinary
+    def score(self, messages: Messages) -> np.ndarray:
+        """By activity, cue and message, in whole numbers of 1 / UNIT. An ordinary message gets about 0."""
+        words, shape = messages.words[self.tokeniser], self.ordinary.shape
+        columns = self.weights.reshape(len(self.weights), self.ordinary.size)
+        logits = (self.terms.matrix(words, float) @ columns).astype(np.float32).reshape(len(words), *shape)
+        logits += (self.manners - self.ordinary).take(_manner(messages, words, self.channels), axis=0)
         # Small talk is no evidence against an event, so the scores level off below.
         cues = np.log1p(np.exp(2 * logits.clip(-10, 10) - 1)) / 2 - np.log1p(np.exp(-1.0)).item() / 2
-        return cues.transpose(1, 2, 0)
+        return np.rint(cues * UNIT).astype(np.int16).transpose(1, 2, 0)
 
     @cached_property
     def term_weights(self) -> np.ndarray:
         """One weight for each term and activity, to show to people."""
         return self.weights.mean(axis=2)
 
+    def as_arrays(self) -> Arrays:
+        learnt = {"weights": self.weights, "manners": self.manners, "ordinary": self.ordinary}
+        return {"words": self.terms.words.as_array(), "pairs": self.terms.pairs} | learnt
+
     @classmethod
-    def mean(cls, scorers: list["MessageModel"]) -> "MessageModel":
-        learnt = zip(*((one.weights, one.ordinary) for one in scorers), strict=True)
-        return cls(scorers[0].terms, *(np.mean(arrays, axis=0) for arrays in learnt))
+    def from_arrays(cls, tokeniser: str, channels: list[str], arrays: Arrays) -> "MessageModel":
+        terms = NGrams(Vocabulary(arrays["words"].tobytes()), arrays["pairs"])
+        return cls(tokeniser, channels, terms, arrays["weights"], arrays["manners"], arrays["ordinary"])
+
+    @classmethod
+    def mean(cls, models: list["MessageModel"]) -> "MessageModel":
+        learnt = zip(*((one.weights, one.manners, one.ordinary) for one in models), strict=True)
+        first = models[0]
+        return cls(first.tokeniser, first.channels, first.terms, *(np.mean(own, axis=0) for own in learnt))
 
 
 def fit_message_models(
-    messages: Messages,
-    words: Words,
-    activities: list[Events],
-    view: View,
-    folds: list[slice],
-    random: np.random.Generator,
+    messages: Messages, activities: list[Events], folds: list[slice], spec: Spec
 ) -> list[MessageModel]:
-    """For each fold, a scorer that has learnt from the other folds."""
-    cues = np.zeros((len(messages), len(activities), len(CUES)), bool)
-    for start in range(0, len(messages), _CHUNK):
-        for column, events in enumerate(activities):
-            cues[start : start + _CHUNK, column] = cues_of(messages[start : start + _CHUNK], events, view)
-    rows, is_ordinary = _sample(cues.reshape(len(cues), -1), random)
-    said = words[rows]
-    terms = NGrams.of(said)
-    found, truth = terms.find(said), cues[rows].reshape(len(rows), -1)
-    ordinary = found[np.flatnonzero(is_ordinary)[:: 1 + is_ordinary.sum() // 5000]]
-    scorers = []
-    for fold in folds:
-        others = np.flatnonzero((rows < fold.start) | (rows >= fold.stop))
-        weights = logistic.fit_weights(found[others], len(terms), truth[others]).reshape(-1, *cues.shape[1:])
-        scorers.append(MessageModel(terms, weights, _sums(ordinary, weights).mean(axis=0)))
-    return scorers
+    """For each fold, a model that has learnt from the other folds."""
+    from scipy.sparse import hstack
+
+    tokeniser, channels = spec["tokeniser"], commonest_channels(messages)
+    survey = messages.gather(np.arange(0, len(messages), len(messages) // _SURVEYED + 1))
+    cues = [Cues.of(survey, events, microseconds(spec["lead_time"])) for events in activities]
+    drawn = _sample(messages, cues, np.random.default_rng(spec["seed"]))
+    rows, truth, is_ordinary = map(np.concatenate, zip(*drawn, strict=True))
+    said = messages.gather(rows)
+    words, traits = said.words[tokeniser], _traits()
+    terms = NGrams.of(words)
+    design = hstack([terms.matrix(words, np.float32), traits[_manner(said, words, channels)]], format="csr")
+    held_out = [slice(*np.searchsorted(rows, [fold.start, fold.stop])) for fold in folds]
+    taught = (np.delete(np.arange(len(rows)), own) for own in held_out)
+    fitted = np.stack([logistic.fit_weights(design[own], truth[own]) for own in taught])
+    if spec.get("encoder") and len(terms):
+        assert messages.text is not None and messages.text.encoder
+        vectors = messages.text.encoder.encode(terms.words.words)
+        fitted[:, : len(vectors)] += weights_from_meaning(design, truth, held_out, fitted, vectors)
+    typical, models = design[is_ordinary].mean(axis=0), []
+    for weights in fitted:
+        learnt = weights[: len(terms)], traits @ weights[len(terms) :], typical @ weights
+        shaped = (own.reshape(*own.shape[:-1], len(cues), len(CUES)).astype(np.float32) for own in learnt)
+        models.append(MessageModel(tokeniser, channels, terms, *shaped))
+    return models
 
 
-def _sums(found: Words, weights: np.ndarray) -> np.ndarray:
-    sums = found.sums(weights.reshape(len(weights), weights.shape[1] * len(CUES)))
-    return sums.astype(np.float32).reshape(len(found), *weights.shape[1:])
+def _manner(messages: Messages, words: Words, channels: list[str]) -> np.ndarray:
+    length = np.searchsorted(_LENGTHS, np.arange(_LENGTHS[-1] + 2)).take(words.lengths, mode="clip")
+    return np.ravel_multi_index((channel_slots(messages, channels), messages.capitals, length), MANNERS)
 
 
-def _sample(cues: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Rows with each cue and rows drawn from all, and which are the latter."""
+def _traits() -> "csr_array":
+    """A row for each manner, with a column for its channel, its capitals, and each of the rest by channel."""
+    from scipy.sparse import csr_array
 
-    def some(count: int, most: int) -> np.ndarray:
-        return random.choice(count, min(count, most), replace=False)
+    channel, capitals, length = np.indices(MANNERS).reshape(len(MANNERS), -1)
+    kinds = channel, capitals, channel * MANNERS[1] + capitals, channel * MANNERS[2] + length
+    return csr_array(np.hstack([np.eye(kind.max() + 1, dtype=np.float32)[kind] for kind in kinds]))
 
-    chosen = np.zeros(len(cues), bool)
-    each = min(_CUED_MESSAGES[0], _CUED_MESSAGES[1] // cues.shape[1])
-    for column in cues.T:
-        cued = np.flatnonzero(column)
-        chosen[cued[some(len(cued), each)]] = True
-    ordinary = some(len(cues), int(np.clip(2 * chosen.sum(), *_ORDINARY_MESSAGES)))
-    chosen[ordinary] = True
-    rows = np.flatnonzero(chosen)
-    return rows, np.isin(rows, ordinary)
+
+def _sample(
+    messages: Messages, cues: list[Cues], random: np.random.Generator
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Of each stretch, rows with each cue and rows drawn from all: their cues, and which are the latter."""
+    each = min(_CUED_MESSAGES[0], _CUED_MESSAGES[1] // (len(cues) * len(CUES)))
+    for stretch in messages.stretches():
+        truth = np.hstack([own.find(messages[stretch]) for own in cues])
+        share, chosen = len(truth) / len(messages), np.zeros(len(truth), bool)
+        for cued in map(np.flatnonzero, truth.T):
+            chosen[random.choice(cued, min(len(cued), math.ceil(each * share)), replace=False)] = True
+        count = np.clip(2 * chosen.sum() / share, *_ORDINARY_MESSAGES)
+        ordinary = random.random(len(truth)) < count / len(messages)
+        rows = np.flatnonzero(chosen | ordinary)
+        yield stretch.start + rows, truth[rows], ordinary[rows]

@@ -1,96 +1,184 @@
 """Puts the two levels together. The second learns from scores that the first gave out of fold."""
 
 import itertools
+import math
 from collections import defaultdict
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, fields, replace
+from functools import cache, cached_property, partial
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
+from worldchat.corpus import ragged
+from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Positions
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.words import Vocabulary, Words
 from worldchat.detection.models.base import Model, Scores, Training, Weighted
-from worldchat.detection.models.best.features import Surroundings, Table
+from worldchat.detection.models.best.cues import CUES
+from worldchat.detection.models.best.features import Features, Surroundings, feature_names
 from worldchat.detection.models.best.history import History, fit_histories
-from worldchat.detection.models.best.mentions import named_by
-from worldchat.detection.models.best.message_model import MessageModel, fit_message_models
+from worldchat.detection.models.best.message_model import MANNERS, MessageModel, fit_message_models
 from worldchat.detection.models.best.sampling import sample_windows
+from worldchat.detection.models.best.signals import Names, Signals, commonest_channels, signal_names
 from worldchat.detection.models.best.stack import Stack, fit_stack
-from worldchat.detection.models.best.terms import NGrams
-from worldchat.detection.models.best.trees import ObliviousTree
+from worldchat.detection.models.best.trees import Trees
 from worldchat.detection.models.best.view import View
+from worldchat.detection.models.specs import Spec
+from worldchat.results.arrays import append_arrays, read_arrays, release, write_arrays
 
 _FOLDS = 4
-# Windows described at once, so that their features stay in the processor's cache.
-_CHUNK = 1 << 13
+# Messages and windows in hand at once: few enough to stay in the processor's cache.
+_TRAINING_RUN, _SCORING_RUN, _WINDOWS = 1 << 17, 1 << 15, 1 << 15
+# Scoring takes time in proportion to groups times features, so from so many groups a stack is thrifty.
+_MANY_GROUPS = 500_000
 
 
+@dataclass
 class StackedModel(Model):
     calibrated: ClassVar[bool] = True
 
-    def fit(self, training: Training) -> None:
-        messages, view = training.messages, self._view
-        events = {name: own for name, own in training.events.items() if name not in self.lacking}
-        self.learnt = {"stacks": {}}
-        if not events:
+    def __post_init__(self) -> None:
+        if self.learnt.get("stacks") and "version" not in self.learnt:
+            self._convert_first_version()
+
+    @classmethod
+    def fit_shared(cls, spec: Spec, messages: Messages, events: Mapping[str, Events], folder: Path) -> None:
+        """The message model, and its scores of the training side out of fold."""
+        if not (activities := [own for own in events.values() if len(own)]) or not len(messages):
+            write_arrays(folder, {})
             return
-        random, activities = np.random.default_rng(self.spec["seed"]), [*events.values()]
-        bounds = np.unique(np.linspace(0, len(messages), _FOLDS + 1).astype(int)).tolist()
-        folds = [slice(*pair) for pair in itertools.pairwise(bounds)]
-        scorers = fit_message_models(messages, self._words(messages), activities, view, folds, random)
-        histories = fit_histories(messages, activities, self.grid, folds)
-        examples = sample_windows(messages, activities, view, random)
-        tables = self._out_of_fold(messages, examples.windows, folds, scorers, histories)
-        for name, table, labels, shift in zip(events, tables, examples.labels, examples.shifts, strict=True):
-            rows = np.flatnonzero(labels >= 0)
-            own = {feature: values[rows] for feature, values in table.items()}
-            truth, window = labels[rows].astype(np.float32), examples.windows["time"][rows]
-            stack, auc = fit_stack(own, truth, window, self.grid.overlap, random)
-            self.learnt["stacks"][name] = vars(replace(stack, intercept=stack.intercept + shift))
+        folds = _folds(messages)
+        with _one_thread():
+            models = fit_message_models(messages, activities, folds, spec)
+        for model, fold in zip(models, folds, strict=True):
+            for rows in (said := messages[fold]).stretches(_SCORING_RUN):
+                append_arrays(folder, {"scores": model.score(said[rows]).transpose(2, 0, 1).ravel()})
+        write_arrays(folder, MessageModel.mean(models).as_arrays(), appended=["scores"])
+
+    def fit(self, training: Training) -> None:
+        self.learnt = {"version": 2, "stacks": {}}
+        if "encoder" in self.spec:
+            # What it taught is in the weights by now, and whoever scores with them need not fetch it.
+            self.learnt["encoder"], self.spec = self.spec["encoder"], self.spec | {"encoder": None}
+        if set(training.events) - set(self.lacking):
+            with _one_thread():
+                self._fit(training)
+
+    def _fit(self, training: Training) -> None:
+        messages, cue_scores = training.messages, None
+        if "tokeniser" in self.spec:
+            arrays, _ = read_arrays(training.shared[self.spec["name"]])
+            cue_scores = arrays.pop("scores")
+            self.arrays = {name: np.array(array) for name, array in arrays.items()}
+        cued = [name for name, events in training.events.items() if len(events)]
+        self.learnt |= {"cued": cued, "channels": commonest_channels(messages)}
+        self.learnt["speakers"] = messages.speakers if self.grid.by_speaker else []
+        activities = [training.events[name] for name in cued]
+        histories = fit_histories(messages, activities, self.grid, _folds(messages))
+        history = History.mean(histories)
+        self.arrays |= {"record_keys": history.keys, "record_counts": history.counts}
+
+        random = np.random.default_rng(self.spec["seed"])
+        sample = sample_windows(messages, activities, self.grid, random)
+        signals = signal_names(self.spec.get("tokeniser"), self.learnt["channels"], self._view.past_only)
+        names = feature_names(self._view, signals)
+        tables = self._describe(messages, sample.windows, sample.labels, names, cue_scores, histories)
+        thrifty = sample.groups > _MANY_GROUPS
+        for number, name in enumerate(cued):
+            if name in self.lacking:
+                continue
+            rows = sample.labels[number] >= 0
+            truth, window = sample.labels[number, rows].astype(np.float32), sample.windows["time"][rows]
+            seed = int(random.integers(2**31))
+            stack, auc = fit_stack(names, tables[number], truth, window, self.grid.overlap, thrifty, seed)
+            self._keep(name, replace(stack, intercept=stack.intercept + sample.shifts[number]))
             if auc is not None:
                 self.validation[name] = auc
-        self._keep(MessageModel.mean(scorers), History.mean(histories), messages)
+
+    def _describe(
+        self,
+        messages: Messages,
+        windows: Positions,
+        labels: np.ndarray,
+        names: list[str],
+        cue_scores: np.ndarray | None,
+        histories: list[History],
+    ) -> list[np.ndarray]:
+        """For each activity, features by examples. Each message and window is judged by the other folds."""
+        fold_starts = messages.time[[fold.start for fold in _folds(messages)[1:]]]
+
+        def history(some: Positions) -> np.ndarray:
+            fold = np.searchsorted(fold_starts, (some["time"] + 1) * self.grid.span_us // 2, "right")
+            return np.choose(fold, [own.look_up(some) for own in histories])
+
+        def scores_of(rows: slice) -> np.ndarray:
+            assert cue_scores is not None
+            release(cue_scores)
+            return cue_scores.reshape(len(messages), len(labels), len(CUES))[rows].transpose(1, 2, 0)
+
+        tables = [np.zeros((len(names), np.count_nonzero(own >= 0)), np.float32) for own in labels]
+        time, named, done = windows["time"], self._names(messages), [0] * len(labels)
+        for first, end, rows in self._view.runs(messages, time, _TRAINING_RUN):
+            chosen = slice(*np.searchsorted(time, [first, end]))
+            around = self._surroundings(messages[rows], partial(scores_of, rows), named)
+            features = Features(around, {axis: own[chosen] for axis, own in windows.items()}, history)
+            place = np.argsort(features.order)
+            for number, table in enumerate(tables):
+                wanted = place[labels[number, chosen] >= 0]
+                columns = slice(done[number], done[number] + len(wanted))
+                table[:, columns] = np.stack([features.get(name, number) for name in names]).take(
+                    wanted, axis=1
+                )
+                done[number] = columns.stop
+        return tables
 
     def score(self, messages: Messages, groups: Groups) -> Scores:
         scores = np.zeros((len(self.activities), len(groups)), np.float32)
         if not self._stacks or not len(groups):
             return Scores(scores)
         numbers = {name: number for number, name in enumerate(self.learnt["speakers"])}
-        known = np.array([numbers.get(name, -1) for name in messages.speakers])
-        named, lattice = self._named(messages), groups.lattice
-        for first, end, rows in self._view.parts(messages):
-            keys = np.searchsorted(lattice.axes["time"], [first, end]) * lattice.strides["time"]
-            start, stop = np.searchsorted(groups.keys, keys)
-            part = messages[rows]
-            read = self._message_model.score(self._words(part))
-            around = Surroundings(part, self._words(part), read, named, self._view)
-            for chunk in (slice(i, min(i + _CHUNK, stop)) for i in range(start, stop, _CHUNK)):
-                windows = {axis: groups.position(chunk, axis) for axis in lattice.axes}
-                players = {"speaker": known[windows["speaker"]]} if self.grid.by_speaker else {}
-                tables = around.describe(windows, self._history.look_up(windows | players))
-                for (name, stack), table in zip(self._stacks.items(), tables, strict=True):
-                    scores[self.activities.index(name), chunk] = stack.score(table)
+        known = np.array([numbers.get(name, -1) for name in messages.speakers] if numbers else [])
+
+        def history(some: Positions) -> np.ndarray:
+            return self._history.look_up(some | ({"speaker": known[some["speaker"]]} if numbers else {}))
+
+        named = self._names(messages)
+        for first, end, rows in self._view.runs(messages, groups.moments(slice(None))[0], _SCORING_RUN):
+            said, during = messages[rows], groups.during(first, end)
+            around = self._surroundings(said, partial(self._cue_scores, said), named)
+            count = during.stop - during.start
+            for some in ragged.parts(count, math.ceil(count / math.ceil(count / _WINDOWS))):
+                chunk = slice(during.start + some.start, min(during.start + some.stop, during.stop))
+                features = Features(
+                    around, {axis: groups.position(chunk, axis) for axis in groups.lattice.axes}, history
+                )
+                for name, stack in self._stacks.items():
+                    feature = partial(features.get, activity=self.learnt["cued"].index(name))
+                    scores[self.activities.index(name), chunk][features.order] = stack.score(
+                        feature, len(features)
+                    )
         return Scores(scores)
 
     def message_scores(self, activity: str, messages: Messages) -> np.ndarray:
-        if activity not in self._stacks:
+        if not self._has_words(activity):
             return np.zeros(len(messages))
-        found = self._message_model.terms.find(self._words(messages))
+        found = self._message_model.terms.find(messages.words[self.spec["tokeniser"]])
         return found.sums(self._term_weights(activity))
 
     def telling_words(self, activity: str, count: int) -> Weighted:
-        if activity not in self._stacks:
+        if not self._has_words(activity):
             return []
         weights = self._term_weights(activity)
         return self._spelt(np.argsort(-weights, kind="stable")[: 4 * count], weights, count)
 
     def explain(self, activity: str, messages: Messages, count: int) -> Weighted:
-        if activity not in self._stacks:
+        if not self._has_words(activity):
             return []
-        found = self._message_model.terms.find(self._words(messages))
+        found = self._message_model.terms.find(messages.words[self.spec["tokeniser"]])
         weights = self._term_weights(activity)
         added = np.bincount(found.flat, minlength=len(weights)) * weights
         return self._spelt(np.flatnonzero(added), added, count)
@@ -103,48 +191,49 @@ class StackedModel(Model):
         return sorted((pair for pair in totals.items() if pair[1] > 0), key=lambda pair: -pair[1])[:count]
 
     def _term_weights(self, activity: str) -> np.ndarray:
-        return self._message_model.term_weights[:, [*self._stacks].index(activity)]
+        return self._message_model.term_weights[:, self.learnt["cued"].index(activity)]
 
-    def _out_of_fold(
-        self,
-        messages: Messages,
-        windows: Positions,
-        folds: list[slice],
-        scorers: list[MessageModel],
-        histories: list[History],
-    ) -> list[Table]:
-        """The features of training windows, with each message and window judged by the other folds."""
-        words, named = self._words(messages), self._named(messages)
-        fold_starts = messages.time[[fold.start for fold in folds[1:]]]
-        fold = np.searchsorted(fold_starts, (windows["time"] + 1) * self.grid.span_us // 2, "right")
-        history = np.choose(fold, [own.look_up(windows) for own in histories])
-        described = []
-        for first, end, rows in self._view.parts(messages):
-            chosen = slice(*np.searchsorted(windows["time"], [first, end]))
-            shares = [slice(*np.clip([f.start, f.stop], rows.start, rows.stop)) for f in folds]
-            read = [r.score(words[own]) for r, own in zip(scorers, shares, strict=True)]
-            around = Surroundings(
-                messages[rows], words[rows], np.concatenate(read, axis=2), named, self._view
-            )
-            described.append(
-                around.describe({a: at[chosen] for a, at in windows.items()}, history[:, chosen])
-            )
-        return [
-            {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-            for parts in zip(*described, strict=True)
-        ]
+    def _cue_scores(self, messages: Messages) -> np.ndarray:
+        return self._message_model.score(messages)
 
-    def _keep(self, scorer: MessageModel, history: History, messages: Messages) -> None:
-        named = int(messages.speaker.max()) + 1 if self.grid.by_speaker else 0
-        self.learnt["speakers"] = messages.speakers[:named]
-        self.arrays = {"words": scorer.terms.words.as_array(), "pairs": scorer.terms.pairs}
-        self.arrays |= {"weights": scorer.weights, "ordinary": scorer.ordinary}
-        self.arrays |= {"record_keys": history.keys, "record_counts": history.counts}
+    def _has_words(self, activity: str) -> bool:
+        return activity in self._stacks and "tokeniser" in self.spec
+
+    def _surroundings(
+        self, messages: Messages, cue_scores: Callable[[], np.ndarray], names: Callable[[], Names]
+    ) -> Surroundings:
+        signals = Signals(messages, self.spec.get("tokeniser"), self.learnt["channels"], cue_scores, names)
+        return Surroundings(signals, self._view)
+
+    def _names(self, messages: Messages) -> Callable[[], Names]:
+        return cache(lambda: Names.of(messages, self.spec["tokeniser"], shared=self.learnt["version"] > 1))
+
+    def _keep(self, activity: str, stack: Stack) -> None:
+        number = self.activities.index(activity)
+        self.learnt["stacks"][activity] = {
+            "weights": stack.weights,
+            "intercept": stack.intercept,
+            "names": stack.names,
+        }
+        self.arrays |= {f"tree_{name}_{number}": array for name, array in vars(stack.trees).items()}
+
+    def _convert_first_version(self) -> None:
+        """It knew no manners, and listed its trees, each as its features' names, its thresholds and its leaves."""
+        self.learnt |= {"version": 1, "cued": [*self.learnt["stacks"]], "channels": []}
+        self.arrays["manners"] = np.zeros((math.prod(MANNERS), *self.arrays["ordinary"].shape), np.float32)
+        for activity, kept in self.learnt["stacks"].items():
+            asked, thresholds, leaves = (
+                np.array([tree[part] for tree in kept["trees"]]) for part in range(3)
+            )
+            names, features = np.unique(asked, return_inverse=True)
+            trees = Trees(
+                features.reshape(asked.shape), thresholds.astype(np.float32), leaves.astype(np.float32)
+            )
+            self._keep(activity, Stack(kept["weights"], kept["intercept"], names.tolist(), trees))
 
     @cached_property
     def _message_model(self) -> MessageModel:
-        terms = NGrams(Vocabulary(self.arrays["words"].tobytes()), self.arrays["pairs"])
-        return MessageModel(terms, self.arrays["weights"], self.arrays["ordinary"])
+        return MessageModel.from_arrays(self.spec["tokeniser"], self.learnt["channels"], self.arrays)
 
     @cached_property
     def _history(self) -> History:
@@ -152,17 +241,26 @@ class StackedModel(Model):
 
     @cached_property
     def _stacks(self) -> dict[str, Stack]:
-        return {
-            name: Stack(kept["weights"], kept["intercept"], [ObliviousTree(*tree) for tree in kept["trees"]])
-            for name, kept in self.learnt["stacks"].items()
-        }
+        stacks = {}
+        for activity, kept in self.learnt["stacks"].items():
+            arrays = (
+                self.arrays[f"tree_{own.name}_{self.activities.index(activity)}"] for own in fields(Trees)
+            )
+            stacks[activity] = Stack(**kept, trees=Trees(*arrays))
+        return stacks
 
     @cached_property
     def _view(self) -> View:
         return View.of(self.spec, self.grid)
 
-    def _words(self, messages: Messages) -> Words:
-        return messages.words[self.spec["tokeniser"]]
 
-    def _named(self, messages: Messages) -> np.ndarray:
-        return named_by(messages, self.spec["tokeniser"]) if self.grid.by_speaker else np.zeros(0)
+def _folds(messages: Messages) -> list[slice]:
+    bounds = np.unique(np.linspace(0, len(messages), _FOLDS + 1).astype(int)).tolist()
+    return [slice(*pair) for pair in itertools.pairwise(bounds)]
+
+
+def _one_thread() -> AbstractContextManager:
+    """BLAS adds in another order with more threads."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1)

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from worldchat.corpus.ragged import offsets_of, ranges
 from worldchat.corpus.words import Vocabulary, Words
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _MOST_WORDS = 20_000
 _MOST_PAIRS = 20_000
@@ -56,6 +60,14 @@ class NGrams:
         uses = np.repeat(long, np.diff(offsets)[long]) * (len(self) + 1) + terms[within]
         known[np.delete(within, np.unique(uses, return_index=True)[1])] = False
         return Words(terms[known], offsets_of(known)[offsets], self.words)
+
+    def matrix(self, said: Words, kind: type) -> "csr_array":
+        """Messages by terms."""
+        from scipy.sparse import csr_array
+
+        found = self.find(said)
+        entries: tuple = np.ones(len(found.ids), kind), found.ids, found.offsets.astype(np.int32)
+        return csr_array(entries, shape=(len(found), len(self)))
 
     @cached_property
     def _ranks(self) -> dict[Vocabulary, np.ndarray]:

@@ -1,107 +1,134 @@
-"""Boosted trees that ask one question on each level, so that scoring takes a few array operations a tree.
+"""Boosted trees: LightGBM grows them, and each is kept as a table of the answers to all its questions.
 
-scikit-learn's boosting cannot start from another model's scores, has no public form to store, and on these
-tables is ten times slower.
+So scoring needs only NumPy.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from worldchat.detection.models.best.features import Table
-from worldchat.measures.odds import probability_of
+# With up to eight questions, a tree's answers fit in a byte.
+QUESTIONS = 7
+_SETTINGS = {
+    "objective": "binary",
+    "num_leaves": QUESTIONS + 1,
+    "learning_rate": 0.16,
+    "min_data_in_leaf": 30,
+    "lambda_l2": 20,
+    "max_bin": 31,
+    "bin_construct_sample_cnt": 3000,
+    "enable_bundle": False,
+    "use_missing": False,
+    "num_threads": 1,
+    "force_col_wise": True,
+    "deterministic": True,
+    "verbose": -1,
+}
+_FEATURES_A_TREE = 24
+_MOST_TREES = 200
+_PATIENCE = 15
 
-_DEPTH = 4
-_BINS = 32
-_RATE = 0.1
-_ROWS = 2500
-_COLUMNS = 32
-_PENALTY = 10
-# One bincount sums gradients and Hessians together, as the low and the high digits of whole numbers.
-_GRAIN = 256
-_HIGH = 2.0**26
 
+@dataclass(frozen=True)
+class Trees:
+    """A row for each tree."""
 
-class ObliviousTree(NamedTuple):
-    features: list[str]
-    thresholds: list[float]
-    leaves: list[float]
-    """A leaf's number has a bit for each level, the first level's highest, set above the threshold."""
+    features: np.ndarray
+    thresholds: np.ndarray
+    leaves: np.ndarray
+    """A column for each combination of answers: a bit a question, the first highest, set above the threshold."""
 
+    @classmethod
+    def none(cls) -> "Trees":
+        return tabulate([])
 
-def add_trees(scores: np.ndarray, table: Table, trees: list[ObliviousTree]) -> None:
-    # The look-up costs most, so two trees share one: their leaves' numbers fill a byte.
-    for start in range(0, len(trees), 2):
-        leaf, values = np.zeros(len(scores), np.uint8), np.zeros(1, np.float32)
-        for tree in trees[start : start + 2]:
-            values = np.add.outer(values, np.array(tree.leaves, np.float32)).ravel()
-            for name, threshold in zip(tree.features, tree.thresholds, strict=True):
+    def __len__(self) -> int:
+        return len(self.leaves)
+
+    def add_to(self, scores: np.ndarray, feature: Callable[[int], np.ndarray]) -> None:
+        answers: dict[tuple[int, float], np.ndarray] = {}
+        for features, thresholds, leaves in zip(
+            self.features.tolist(), self.thresholds.tolist(), self.leaves, strict=True
+        ):
+            leaf = np.zeros(len(scores), np.uint8)
+            for question in zip(features, thresholds, strict=True):
+                if question not in answers:
+                    answers[question] = (feature(question[0]) > question[1]).view(np.uint8)
                 leaf += leaf
-                leaf += (table[name] > threshold).view(np.uint8)
-        scores += values.take(leaf)
+                leaf += answers[question]
+            scores += leaves.take(leaf)
 
 
 class Booster:
-    """Holds a table as bins, and which features have been of use so far."""
+    """Grows trees on top of given scores. `table` has a row for each feature."""
 
-    def __init__(self, table: Table, random: np.random.Generator) -> None:
-        self._names, self._random = [*table], random
-        thresholds, bins = [], []
-        for values in table.values():
-            sample = np.sort(values[:: len(values) // 4000 + 1])
-            thresholds.append(sample[np.arange(1, _BINS) * len(sample) // _BINS])
-            bins.append((values > thresholds[-1][:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8))
-        self._thresholds, self._bins = np.array(thresholds), np.array(bins)
-        self._uses = np.ones(len(table))
+    def __init__(self, table: np.ndarray, truth: np.ndarray, seed: int) -> None:
+        self._table, self._truth = table, truth
+        self._settings = _SETTINGS | {
+            "seed": seed,
+            "feature_fraction": min(_FEATURES_A_TREE / len(table), 0.5),
+        }
 
-    def grow(self, truth: np.ndarray, scores: np.ndarray) -> Iterator[ObliviousTree]:
-        """Yields tree after tree, and adds each to `scores`. The rows past the end of `truth` do not teach."""
-        count, random = len(truth), self._random
-        while True:
-            probability = probability_of(scores[:count].clip(-30, 30))
-            residual, hessian = truth - probability, probability * (1 - probability)
-            # Rows that are already scored well teach little, so they are drawn seldom and weigh more.
-            need = np.abs(residual) + hessian + 0.01
-            need = np.minimum(need * (min(_ROWS, count / 2) / need.sum()), 1)
-            rows = np.flatnonzero(random.random(count, np.float32) < need)
-            tried = np.argsort(random.exponential(size=len(self._uses)) / self._uses)[:_COLUMNS]
-            drawn = self._bins[tried].take(rows, axis=1)
-            chosen, cuts = _best_questions(drawn, residual[rows] / need[rows], hessian[rows] / need[rows])
-            columns = tried[chosen]
-            self._uses[columns] += 1
-            leaf = np.zeros(len(scores), np.uint8)
-            for column, cut in zip(columns, cuts, strict=True):
-                leaf += leaf + (self._bins[column] > cut)
-            gradient, curvature = (
-                np.bincount(leaf[:count], values, 2**_DEPTH) for values in (residual, hessian)
+    def grow_while_better(
+        self, scores: np.ndarray, early: slice, late: slice, price: float
+    ) -> list[dict[str, Any]]:
+        """Learns from the early examples, up to the least loss on the late ones."""
+        booster = self._booster(scores, early, late)
+        least, count = log_loss(scores[late], self._truth[late]), 0
+        for grown in range(1, _MOST_TREES + 1):
+            if grown - count > _PATIENCE or booster.update():
+                break
+            if (loss := booster.eval_valid()[0][2] + price * grown) < least:
+                least, count = loss, grown
+        return _nodes(booster)[:count]
+
+    def grow(self, scores: np.ndarray, count: int) -> list[dict[str, Any]]:
+        booster = self._booster(scores, slice(None))
+        for _ in range(count):
+            booster.update()
+        return _nodes(booster)
+
+    def _booster(self, scores: np.ndarray, rows: slice, watched: slice | None = None) -> Any:
+        import lightgbm
+
+        def examples(some: slice, like: Any = None) -> Any:
+            table = np.asfortranarray(self._table.T[some])
+            return lightgbm.Dataset(
+                table, self._truth[some], like, init_score=scores[some], params=self._settings
             )
-            leaves = (_RATE * gradient / (curvature + _PENALTY)).astype(np.float32)
-            scores += leaves.take(leaf)
-            names = [self._names[column] for column in columns]
-            yield ObliviousTree(names, self._thresholds[columns, cuts].tolist(), leaves.tolist())
+
+        booster = lightgbm.Booster(self._settings, taught := examples(rows))
+        return booster.add_valid(examples(watched, taught), "late") if watched else booster
 
 
-def _best_questions(
-    bins: np.ndarray, residual: np.ndarray, hessian: np.ndarray
-) -> tuple[list[int], list[int]]:
-    width = len(bins)
-    packed = np.tile(np.rint(residual * _GRAIN) + np.rint(hessian * _GRAIN).astype(float) * _HIGH, width)
-    slot = bins + np.arange(width)[:, None] * _BINS
-    columns, cuts = [], []
-    for level in range(_DEPTH):
-        sums = (
-            np.bincount(slot.ravel(), packed, 2**level * width * _BINS)
-            .reshape(-1, width, _BINS)
-            .cumsum(axis=2)
+def log_loss(scores: np.ndarray, truth: np.ndarray) -> float:
+    return float(np.logaddexp(0, (1 - 2 * truth) * scores).mean())
+
+
+def _nodes(booster: Any) -> list[dict[str, Any]]:
+    return [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
+
+
+def tabulate(roots: list[dict[str, Any]]) -> Trees:
+    """From LightGBM's account of its trees. A smaller tree's spare questions are never answered yes."""
+    features = np.zeros((len(roots), QUESTIONS), np.int32)
+    thresholds = np.full(features.shape, np.inf)
+    above = np.unpackbits(np.arange(2**QUESTIONS, dtype=np.uint8)[None], axis=0)[-QUESTIONS:].view(bool)
+
+    def values(tree: int, node: dict[str, Any]) -> Any:
+        if "leaf_value" in node:
+            return node["leaf_value"]
+        question = tree, node["split_index"]
+        features[question], thresholds[question] = node["split_feature"], node["threshold"]
+        return np.where(
+            above[question[1]], values(tree, node["right_child"]), values(tree, node["left_child"])
         )
-        curvature = np.rint(sums / _HIGH)
-        gradient, curvature = (sums - curvature * _HIGH).astype(np.float32), curvature.astype(np.float32)
-        gain = gradient**2 / (curvature + _PENALTY * _GRAIN)
-        gain += (gradient[..., -1:] - gradient) ** 2 / (curvature[..., -1:] - curvature + _PENALTY * _GRAIN)
-        column, cut = divmod(int(gain.sum(axis=0)[:, :-1].argmax()), _BINS - 1)
-        columns.append(column)
-        cuts.append(cut)
-        if level < _DEPTH - 1:
-            slot += (bins[column] > cut) * (2**level * width * _BINS)
-    return columns, cuts
+
+    leaves = np.zeros((len(roots), 2**QUESTIONS), np.float32)
+    for tree, root in enumerate(roots):
+        leaves[tree] = values(tree, root)
+    # Features are float32, and no threshold may be rounded up onto one of their values.
+    rounded = thresholds.astype(np.float32)
+    return Trees(features, np.where(rounded > thresholds, np.nextafter(rounded, -np.inf), rounded), leaves)
