@@ -264,7 +264,7 @@ def test_the_cache_parses_only_what_is_new_or_damaged(tmp_path, monkeypatch, cap
     next((tmp_path / "cache").glob("*.parquet")).write_bytes(b"PAR1")
     assert parsed() == ["a"]
     assert parsed(timezone="Asia/Tokyo") == ["a", "b"]
-    assert len(list((tmp_path / "cache").glob("*.json"))) == 2
+    assert len(list((tmp_path / "cache").glob("*.json"))) == 4
 
 
 def test_a_table_without_rows_is_no_error(tmp_path):
@@ -313,3 +313,28 @@ def test_settled_files_do_not_depend_on_the_pieces_and_are_finished_once(tmp_pat
     write(tmp_path, server_day(3, ["Mira", "Ysolde"]))
     assert on_disk(tmp_path, settings).events[: len(whole.events)] == whole.events
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
+
+
+@pytest.mark.parametrize(
+    ("added", "kept"),
+    [
+        (f"{stamp(99)},a,go,1.5,2\n{stamp(99)},b,new,1,2\n", True),
+        (f'{stamp(200)},a,comma,"1,5",2\n', False),
+        (f"{stamp(200)},a,short\n", False),
+        ("25/03/2021 10:00,a,day first,1,2\n", False),
+    ],
+)
+def test_a_table_that_has_grown_is_parsed_from_where_it_ended(tmp_path, monkeypatch, added, kept):
+    shrink_parts(monkeypatch)
+    path = write_csv(tmp_path / "a.csv", [(n, "a", "go", 1.5, 2) for n in range(100)], PLACED[:5])
+    settings = Input(chat=path, max_rejected=1)
+    first = on_disk(tmp_path, settings).files[0].pieces["chat"][0].path
+    path.write_bytes(path.read_bytes() + added.encode())
+    grown, cold = on_disk(tmp_path, settings), load(path, max_rejected=1)
+    assert (grown.chat, grown.warnings) == (cold.chat, cold.warnings)
+    assert [(file.account, file.sha256) for file in grown.files] == [
+        (f.account, f.sha256) for f in cold.files
+    ]
+    assert first.exists() == kept
+    path.write_bytes(path.read_bytes().replace(b"go", b"no", 1) + added.encode())
+    assert on_disk(tmp_path, settings).chat["text"][0].as_py() == "no"

@@ -65,9 +65,9 @@ class Block:
         return Lines(pc.ascii_rtrim(text, "\r\n"), self.first)
 
 
-def blocks(chunks: Iterable[bytes], name: str) -> Iterator[Block]:
+def blocks(chunks: Iterable[bytes], name: str, first: int = 1) -> Iterator[Block]:
     """Cuts at line ends, and refuses a line that is too long before it is all in memory."""
-    first, rest = 1, b""
+    rest = b""
     for chunk in chain(filter(None, chunks), [b""]):
         data = rest + (chunk or b"\n" * bool(rest))
         end = data.rfind(b"\n") + 1

@@ -78,6 +78,8 @@ class LogFile:
     """The content, if it is in memory. `path` then only names it."""
     position: int = 0
     """The number of lines read so far."""
+    offset: int = 0
+    """In a plain file, the bytes of the first `position` lines, if the reading is to start after them."""
     read_as: str = ""
     """The encoding that a text file turned out to have."""
 
@@ -119,7 +121,7 @@ class LogFile:
         """The text as valid UTF-8, a few MB at a time, whatever it was saved as."""
         decoder, damaged = Decoder(self.encoding), False
         old_mac = re.match(r"[^\r\n]*\r+[^\r\n]", self._start) and "\r\n" not in self._start
-        for raw in chain(archives.unpacked(self.path, lines.BLOCK), [b""]):
+        for raw in chain(self._raw_chunks(), [b""]):
             chunk = decoder.to_utf8(raw)
             if not damaged and chunk is not raw and chunk.count(_LOST) > raw.count(_LOST):
                 damaged, line = True, self.position + 1 + chunk.count(b"\n", 0, chunk.index(_LOST))
@@ -134,6 +136,14 @@ class LogFile:
                 f"{self.path}: not UTF-8, so read as {self.read_as}. If that is wrong, set `input.encoding`."
             )
 
+    def _raw_chunks(self) -> Iterator[bytes]:
+        if not self.offset:
+            yield from archives.unpacked(self.path, lines.BLOCK)
+            return
+        with self.path.open("rb") as file:
+            file.seek(self.offset)
+            yield from iter(lambda: file.read(lines.BLOCK), b"")
+
     def open_seekable(self) -> IO[bytes]:
         """For formats with an index at the end. An archive is unpacked into memory."""
         with self.path.open("rb") as file:
@@ -141,7 +151,7 @@ class LogFile:
         return io.BytesIO(b"".join(archives.unpacked(self.path, HEAD))) if is_packed else self.path.open("rb")
 
     def blocks(self) -> Iterator[Block]:
-        for block in lines.blocks(self.chunks(), str(self.path)):
+        for block in lines.blocks(self.chunks(), str(self.path), self.position + 1 if self.offset else 1):
             self.position = block.first + len(block) - 1
             yield block
 

@@ -14,7 +14,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.discovery import pending_writes
 from worldchat.logs.parse.pieces import Piece
 from worldchat.results.atomic import aside, remove
 from worldchat.results.documents import read_document, write_document
@@ -67,9 +66,12 @@ class Cache:
 
     def key(self, path: Path, options: Any) -> str:
         stat = path.stat()
-        identity = [self._version, str(path.absolute()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
-        identity += pending_writes(path)
-        return hashlib.sha256(json.dumps([identity, options], default=str).encode()).hexdigest()[:24]
+        return self.lasting_key(path, [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, options])
+
+    def lasting_key(self, path: Path, options: Any) -> str:
+        """The same for every state of the file."""
+        identity = [self._version, str(path.absolute()), options]
+        return hashlib.sha256(json.dumps(identity, default=str).encode()).hexdigest()[:24]
 
     def keep(self, piece: Piece, final: bool = False) -> Piece:
         """A large piece of finished chat is kept as Parquet, so that it can be linked into the results."""
@@ -79,7 +81,7 @@ class Cache:
         suffix = "parquet" if final and piece.rows >= ROW_GROUP // 4 else "arrow"
         return piece.saved(self.folder / f"{os.urandom(12).hex()}.{suffix}")
 
-    def load(self, key: str) -> ParsedFile | None:
+    def load(self, key: str, use: bool = True) -> ParsedFile | None:
         if self.folder is None:
             return None
         try:
@@ -90,7 +92,8 @@ class Cache:
                 index["pieces"][kind] = [
                     Piece(**about, path=self.folder / name) for name, _, about in entries
                 ]
-            return self._use(key, ParsedFile(Account(**index.pop("account")), **index))
+            parsed = ParsedFile(Account(**index.pop("account")), **index)
+            return self._use(key, parsed) if use else parsed
         except (OSError, ValueError, KeyError, TypeError, WorldchatError):
             return None
 
@@ -110,8 +113,12 @@ class Cache:
             write_document(path, index)
         self._use(key, parsed)
 
-    def _use(self, key: str, parsed: ParsedFile) -> ParsedFile:
+    def spare(self, key: str) -> None:
+        """Keeps from `prune` an entry whose pieces another has too."""
         self._used.add(f"{key}.json")
+
+    def _use(self, key: str, parsed: ParsedFile) -> ParsedFile:
+        self.spare(key)
         self._used.update(piece.path.name for kept in parsed.pieces.values() for piece in kept if piece.path)
         return parsed
 

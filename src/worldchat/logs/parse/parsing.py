@@ -28,6 +28,7 @@ from worldchat.logs.formats import FORMATS
 from worldchat.logs.identities import names_missed
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.parse import ids, pieces
+from worldchat.logs.parse.appending import extended, may_grow
 from worldchat.logs.parse.cache import KINDS, Account, Cache, ParsedFile
 from worldchat.logs.parse.cleaning import SCHEMAS, clean, sample_skipped
 from worldchat.logs.parse.detection import EMPTY, UNKNOWN, detect_format, format_named
@@ -97,12 +98,20 @@ class Parser:
     def cached(self, file: Listed, place: str, known_players: Sequence[str] = ()) -> ParsedFile:
         self._place, log = place, replace(self._log_file(file), known_players=list(known_players))
         wanted = file.get("format") or self._settings.format
-        key = "" if log.table is not None else self._cache.key(log.path, [wanted, file["named"], vars(log)])
-        parsed = self._cache.load(key)
-        if parsed is None:
+        if log.table is not None:
+            return self._parse(log, wanted, file["named"])
+        options = [wanted, file["named"], dict(vars(log))]
+        key, lasting = self._cache.key(log.path, options), self._cache.lasting_key(log.path, options)
+        self._cache.spare(lasting)
+        if (parsed := self._cache.load(key)) is None:
             logger.info("Parsing %s", log.path)
-            parsed, self._parsed = self._parse(log, wanted, file["named"]), self._parsed + 1
+            if earlier := self._cache.load(lasting, use=False):
+                with contextlib.suppress(WorldchatError):
+                    parsed = extended(earlier, log, lambda tail: self._rows(tail, "table"))
+            parsed, self._parsed = parsed or self._parse(log, wanted, file["named"]), self._parsed + 1
             self._cache.save(key, parsed)
+            if may_grow(log, parsed):
+                self._cache.save(lasting, parsed)
         return parsed
 
     def _as_read(self, file: Listed, parsed: ParsedFile) -> LogFile:
@@ -138,6 +147,7 @@ class Parser:
             return ParsedFile(Account(_shown(log.path), UNKNOWN), size, warnings=[f"Passed over {fault}"])
         if log.date_order == "auto" and (order := _settled_order(log)):
             parsed = self._rows(replace(given.fresh(), date_order=order), name)
+            parsed.facts.pop("resume", None)
         return replace(parsed, size=size, sha256=checksum.result())
 
     def _rows(self, log: LogFile, name: str) -> ParsedFile:
