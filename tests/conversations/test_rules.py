@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from support.talk import arrays_of, chat_of, letters, say, simulated
 
@@ -114,3 +116,9 @@ def test_conversations_carry_over_from_block_to_block(monkeypatch):
     monkeypatch.setattr(rules, "_BLOCK", 100)
     assert (rules.group_by_rules(messages, 3) == whole).all()
     assert (whole[whole] == whole).all()
+
+
+def test_a_player_is_named_by_a_former_name_too():
+    messages = arrays_of([say(0, "Mirabel"), say(1, "other"), say(2, "third", "zedd: try the forge")])
+    renamed = replace(messages, other_names={"Zedd": "Mirabel", "Gone": "nobody here"})
+    assert [addressees(own, find_mentions(own))[2] for own in (messages, renamed)] == [-1, 0]

@@ -187,14 +187,18 @@ def _choose(models: list["Model"], activity: str) -> list["Model"]:
 
 def _read(logs: list[str], settings: "Settings") -> "pa.Table":
     """The new logs are read like the config's own, where those agree on how."""
+    from worldchat.logs.cells import map_distinct, with_columns
     from worldchat.logs.loading import read_logs
+    from worldchat.logs.names import other_names
 
     entries = [entry.model_dump(include=_INHERITED, exclude_defaults=True) for entry in settings.input.chat]
     shared = entries[0] if entries and all(entry == entries[0] for entry in entries) else {}
     chat, _ = read_logs([{"path": path, **shared} for path in logs], settings=settings.input)
     if not len(chat):
         raise WorldchatError(f"{', '.join(logs)}: no chat message was found.")
-    return chat
+    # New logs alone may not show that a player was renamed.
+    others = other_names(Results.at(settings.results).chat.parent)
+    return with_columns(chat, speaker=map_distinct(chat["speaker"], lambda name: others.get(name, name)))
 
 
 def _for_terminal(table: "pa.Table", settings: "Settings") -> str:

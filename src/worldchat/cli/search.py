@@ -55,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from worldchat.logs.names import other_names
     from worldchat.stories.archive import open_archive
 
     settings = load_settings(arguments.config)
@@ -63,6 +64,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise WorldchatError("Give an event's id without --list or --time.")
     open_results(settings, "corpus", "models")
     archive = open_archive(settings)
+    others = {name.casefold(): player for name, player in other_names(archive.chat.parent).items()}
+    own = set(archive.messages.speakers)
+    arguments.player = [
+        name if name in own else others.get(name.casefold(), name) for name in arguments.player
+    ]
     if arguments.list or (arguments.event is None and arguments.time is None):
         _list(arguments, archive, settings)
     else:

@@ -136,10 +136,12 @@ def _fits(messages: Messages, used: np.ndarray, vocative: np.ndarray) -> np.ndar
     """Rows of word, player and match, sorted by word."""
     spellings: dict[str, dict[int, int]] = defaultdict(dict)
     slips: dict[str, list[int]] = defaultdict(list)
-    for player in np.unique(messages.speaker).tolist():
-        forms, slipped = _forms(messages.speakers[player])
+    names = {messages.speakers[player]: player for player in np.unique(messages.speaker).tolist()}
+    names |= {other: names[name] for other, name in messages.other_names.items() if name in names}
+    for name, player in names.items():
+        forms, slipped = _forms(name)
         for form, match in forms.items():
-            spellings[form][player] = match
+            spellings[form][player] = min(match, spellings[form].get(player, match))
         for form in slipped:
             slips[form].append(player)
 

@@ -42,6 +42,8 @@ class Messages:
     channels: list[str] = field(default_factory=lambda: [""])
     capitals: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int8))
     """1 for a message written all in capitals."""
+    other_names: Mapping[str, str] = field(default_factory=dict)
+    """Former names and nicknames, each with its speaker, where mentions are looked for."""
 
     def __post_init__(self) -> None:
         for name in ("channel", "capitals"):

@@ -1,5 +1,6 @@
 """The stages that group the chat into conversations."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from worldchat.config.conversations import Conversations
@@ -13,6 +14,7 @@ from worldchat.conversations.paper import group_by_freshness
 from worldchat.conversations.reference import Reference
 from worldchat.conversations.rules import group_by_rules
 from worldchat.corpus.messages import Messages
+from worldchat.logs.names import other_names
 from worldchat.results.arrays import narrow, read_arrays, write_arrays
 from worldchat.results.parquet import read_parts
 from worldchat.results.tables import write_table
@@ -24,6 +26,7 @@ def load_chat(job: Job) -> tuple[Messages, Conversations]:
     """The messages with their audience, and their words if the rule gives them."""
     settings = Conversations.model_validate(job.settings["conversations"])
     messages = Messages.load(job.inputs["messages"], [job.inputs["words"]] if "words" in job.inputs else [])
+    messages = replace(messages, other_names=other_names(job.inputs["chat"].parent))
     return with_audience(messages, read_parts(job.inputs["chat"], AUDIENCE_COLUMNS), settings), settings
 
 

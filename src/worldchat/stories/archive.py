@@ -1,7 +1,7 @@
 """A run's results, opened so that a story needs only the rows around its event."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.detection.models.specs import by_preference, specs_of
 from worldchat.detection.trained import trained_models
 from worldchat.errors import WorldchatError
+from worldchat.logs.names import other_names
 from worldchat.results.folder import Results
 from worldchat.results.parquet import read_parts, take_rows
 from worldchat.stories.catalogue import with_both_sides
@@ -36,7 +37,8 @@ class Archive:
 
     def around(self, queries: Sequence[Query]) -> Iterator[Excerpt]:
         queries = with_both_sides(queries, self.events)
-        return excerpts(queries, self.messages, partial(take_rows, self.chat), self.conversations)
+        messages = replace(self.messages, other_names=other_names(self.chat.parent))
+        return excerpts(queries, messages, partial(take_rows, self.chat), self.conversations)
 
     def world_of(self, query: Query) -> str:
         """The one world where the query's players were talking then, or failing that where anyone was."""

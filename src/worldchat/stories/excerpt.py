@@ -1,7 +1,7 @@
 """The stretch of chat around an event, fetched without reading the rest."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -39,6 +39,7 @@ def excerpts(
     wanted = [_rows_around(query, messages) for query in queries]
     table = take(np.concatenate([np.zeros(0, np.int64), *wanted]))
     fetched = with_audience(encode_chat(table, [TOKENISER]), [table], settings)
+    fetched = replace(fetched, other_names=messages.other_names)
     start = 0
     for query, rows in zip(queries, wanted, strict=True):
         own = slice(start, start + len(rows))
