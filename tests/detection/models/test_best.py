@@ -70,6 +70,15 @@ def test_probabilities_are_calibrated_however_the_examples_were_thinned(server, 
     assert probability[probability > 0.3].mean() == pytest.approx(labels[probability > 0.3].mean(), abs=0.15)
 
 
+def test_large_logs_get_few_features_and_lose_little(server, monkeypatch):
+    full = roc_auc_score(*judged_scores(trained(BEST, *server[0], GRIDS[1]), *server[1]))
+    monkeypatch.setattr(model, "_MANY_GROUPS", 1000)
+    monkeypatch.setattr(sampling, "_MESSAGES", 4000)
+    thrifty = trained(BEST, *server[0], GRIDS[1])
+    assert len(thrifty.learnt["stacks"]["death"]["weights"]) <= 32
+    assert roc_auc_score(*judged_scores(thrifty, *server[1])) > full - 0.02
+
+
 def test_tells_the_words_behind_a_score(best):
     assert {"lava", "noo"} <= {word for word, _ in best.telling_words("death", 8)}
     said, _ = encoded(

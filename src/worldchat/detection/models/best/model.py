@@ -87,7 +87,7 @@ class StackedModel(Model):
         signals = signal_names(self.spec.get("tokeniser"), self.learnt["channels"], self._view.past_only)
         names = feature_names(self._view, signals)
         tables = self._describe(messages, sample.windows, sample.labels, names, cue_scores, histories)
-        thrifty = sample.groups > _MANY_GROUPS
+        thrifty = bool(sample.groups > _MANY_GROUPS)
         for number, name in enumerate(cued):
             if name in self.lacking:
                 continue
