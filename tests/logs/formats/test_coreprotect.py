@@ -10,6 +10,7 @@ from worldchat.errors import WorldchatError
 from worldchat.logs.discovery import list_files
 from worldchat.logs.formats.coreprotect import database
 from worldchat.logs.normalising import normalise
+from worldchat.logs.parse.cache import Cache
 
 NOON = 1_614_600_000  # 2021-03-01 12:00 UTC
 MIRA, TOR, LAVA, CREEPER = 1, 2, 3, 4
@@ -196,6 +197,25 @@ def test_nothing_counts_twice_beside_the_text_logs(tmp_path, name, hour, zone):
     ]
     assert set(logs.events["world"].to_pylist()) == {"world_nether"}
     assert logs.files[0].account.duplicates >= 5
+
+
+def test_a_player_renamed_before_the_plugin_came_is_one_player_in_both(tmp_path):
+    make(tmp_path, chat=[(5, MIRA, 1, 0, 0, 0, "new")])
+    log = [f"[12:00:00] [User Authenticator #1/INFO]: UUID of player Arim is {UUID}1"]
+    write(tmp_path, {"logs/2020-01-01-1.log": [*log, "[12:00:09] [Server thread/INFO]: <Arim> old"]})
+    assert read(tmp_path).chat["speaker"].to_pylist() == ["Arim", "Arim"]
+
+
+def test_rows_that_a_running_server_has_not_yet_merged_are_read(tmp_path):
+    path = make(tmp_path, journal="WAL", chat=[(5, MIRA, 1, 0, 0, 0, "hi")])
+    settings, counts = Input(chat=[str(tmp_path / "plugins")]), []
+    with closing(sqlite3.connect(path)) as server:
+        for second in (6, 7):
+            server.execute("INSERT INTO co_chat VALUES (?, 1, 1, 0, 0, 0, 'more')", [NOON + second])
+            server.commit()
+            logs = normalise(list_files(settings), settings, cache=Cache(tmp_path / "cache"))
+            counts.append(len(logs.chat))
+    assert counts == [2, 3]
 
 
 def test_another_server_or_day_keeps_its_rows(tmp_path):

@@ -22,7 +22,7 @@ from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch, Format
 
 _STAMP = rf"\[(?:(?P<date>\d{{4}}-\d\d-\d\d)[ T])?(?P<clock>{CLOCK})\] ?"
-_TAG = r"^(?P<all> ?(?:(?P<round>[0-9a-z]\w*-[\w-]+|\d+) )?(?:(?:GAME-)?(?P<tag>[A-Z][A-Z_-]*):)?)"
+_TAG = r"^(?P<all> ?(?:(?P<round>\w+-[\w-]+|\w*\d\w*) )?(?:(?:GAME-)?(?P<tag>[A-Z][A-Z_-]*):)?)"
 _START = r"^Starting up(?:\.| round ID ?(?P<id>[\w-]*))"
 _START_AT = r"^(Starting up.*) (\d\d):(\d\d)\.(\d\d)$"
 _OWN_LINE = re.compile(
