@@ -18,6 +18,8 @@ from worldchat.wording import counted, printable
 
 SHOWN = 6
 _SHAPES_SEARCHED = 1000
+# Minecraft writes these by the thousand, and they would crowd a plugin's lines out of the list.
+_BOOKKEEPING = re.compile(r"moved (?:too|wrongly)|^UUID of|issued server command|^\[PLAYER:$")
 _TEXTS = 1_000_000
 # Everyone says "ok" and "like this?". What is longer, or one player's own, is a key binding or a bot.
 _SHORTEST_PHRASE, _SHORTEST_COMMON_PHRASE = 6, 16
@@ -94,6 +96,7 @@ def _commonest(numbers: np.ndarray, names: list[str], most: int) -> str:
 def skipped_shapes(logs: Normalised) -> list[Shape]:
     """Those that name a player come first. The others are mostly a server talking to itself."""
     shapes = commonest_shapes(logs.files, _SHAPES_SEARCHED)
+    shapes.sort(key=lambda found: bool(_BOOKKEEPING.search(found.shape)))
     of_players = [found for found in shapes if "PLAYER" in found.shape][:SHOWN]
     return (
         of_players
