@@ -22,6 +22,7 @@ dependencies:
       - threadpoolctl==3.8.0
       - chardet==7.8.0
       - xopen==2.1.0
+      - cryptography==51.0.1
       - python-dateutil==4.0.0
       - openpyxl==3.1.5
       - lemminflect==0.2.3

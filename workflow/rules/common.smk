@@ -6,6 +6,7 @@ import os
 import shlex
 import time
 
+from snakemake.io import regex_from_filepattern
 from snakemake.settings.enums import RerunTrigger
 
 from worldchat.config.settings import Settings, check, merge, read_config
@@ -13,9 +14,9 @@ from worldchat.corpus.encoder.fetching import folder_files
 from worldchat.corpus.grid_names import grid_names
 from worldchat.detection.models.specs import needs_encoder
 from worldchat.errors import WorldchatError
-from worldchat.logs.pseudonyms import secret_file, secret_mark
+from worldchat.logs.pseudonyms import secret_file
 from worldchat.own_code import digest_of, is_own
-from worldchat.planning import ending, terminal
+from worldchat.planning import ending, sharing, terminal
 from worldchat.planning.reading import Reading
 from worldchat.planning.tickets import Tickets, fingerprints
 from worldchat.results.documents import read_document
@@ -65,7 +66,7 @@ STAGE = (
 def tickets():
     """Begins the run. Snakemake says what it is going to do only once it has read the rules."""
     if not workflow.is_main_process:
-        return Tickets(FOLDER, SETTINGS.simulated, "node")
+        return Tickets(FOLDER, SETTINGS.simulated, "node", SETTINGS.input.pseudonymise)
     # Snakemake passes over a small newer input if its checksum is the one that it recorded. But its records belong
     # to the working folder, and the results may have been made again from another since.
     workflow.dag.max_checksum_file_size = -1
@@ -73,16 +74,23 @@ def tickets():
     if not IS_MODULE:
         workflow.dag_settings.rerun_triggers = frozenset([RerunTrigger.MTIME])
     if workflow.executor_plugin is None or workflow.dryrun:
-        return Tickets(FOLDER, SETTINGS.simulated, "preview")
+        # A dry run must not make the pseudonyms' secret.
+        return Tickets(
+            FOLDER, SETTINGS.simulated, "preview", SETTINGS.input.pseudonymise and secret_file().exists()
+        )
     or_stop(claim, FOLDER.root)
-    return Tickets(FOLDER, SETTINGS.simulated, "run")
+    inputs = [Path(mark[0]) for mark in LOG_FINGERPRINTS + LABEL_FILES + landmarks_file(None)]
+    if said := or_stop(sharing.prepare, FOLDER, SETTINGS, written_paths(), inputs):
+        print(said, flush=True)
+    return Tickets(FOLDER, SETTINGS.simulated, "run", SETTINGS.input.pseudonymise)
 
 
-def secret(wildcards):
-    """Stands for the pseudonyms' secret, which a dry run must not make."""
-    if SETTINGS.input.pseudonymise and (tickets().role != "preview" or secret_file().exists()):
-        return or_stop(secret_mark)
-    return None
+def written_paths():
+    """A regular expression for each output, log and benchmark of our rules, within the results folder."""
+    for own in workflow.rules:
+        if "ticket" in own.input.keys():
+            for path in filter(None, [*own.output, *own.log, own.benchmark]):
+                yield regex_from_filepattern(os.path.relpath(str(path), RESULTS))
 
 
 def ticket(stage, *labels, reads=None, **settings):

@@ -57,10 +57,19 @@ def write_config(out: Path, text: str) -> None:
 def load_settings(config: Path | None) -> "Settings":
     """The settings as the workflow sees them: the user's file on top of config.yaml."""
     from worldchat.config.settings import Settings, check, merge, read_config
+    from worldchat.results.folder import Results
 
-    return check(
+    settings = check(
         Settings, merge(read_config(WORKFLOW / "config.yaml"), read_config(config) if config else {})
     )
+    if not settings.input.pseudonymise:
+        return settings
+    from worldchat.logs.masking import Mask, as_shown
+    from worldchat.logs.pseudonyms import hide_with
+
+    mask = Mask.load(Results.at(settings.results))
+    hide_with(mask.value)
+    return as_shown(settings, mask)
 
 
 def open_results(settings: "Settings", *read: str) -> "Results":

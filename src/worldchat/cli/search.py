@@ -56,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from worldchat.logs.names import other_names
+    from worldchat.logs.pseudonyms import hide
     from worldchat.stories.archive import open_archive
 
     settings = load_settings(arguments.config)
@@ -63,6 +64,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.event is not None and (arguments.list or arguments.time):
         raise WorldchatError("Give an event's id without --list or --time.")
     open_results(settings, "corpus", "models")
+    # Under `pseudonymise` they may still be typed as they were logged.
+    arguments.player = list(map(hide, arguments.player))
+    for column in ("world", "type", "name"):
+        setattr(arguments, column, getattr(arguments, column) and hide(getattr(arguments, column)))
     archive = open_archive(settings)
     others = {name.casefold(): player for name, player in other_names(archive.chat.parent).items()}
     own = set(archive.messages.speakers)

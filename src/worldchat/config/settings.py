@@ -73,6 +73,19 @@ class Settings(Section):
         return {own.name: own.sounds_like for own in self.activities if own.sounds_like}
 
     @property
+    def logged_values(self) -> dict[str, list[str]]:
+        """The settings that are matched with values in the logs, which `pseudonymise` may have changed."""
+        values = [
+            text for own in self.activities for text in (own.type, *own.names, *own.sounds_like) if text
+        ]
+        values += [
+            *self.map.worlds,
+            *self.conversations.notices,
+            *(own.name for own in self.conversations.channels),
+        ]
+        return {"values": values, "globs": self.split.test_worlds}
+
+    @property
     def simulated(self) -> bool:
         return not self.input.chat
 

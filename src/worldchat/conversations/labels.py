@@ -13,6 +13,7 @@ from worldchat.conversations.reference import SIDES, Reference, default_groups, 
 from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
+from worldchat.logs.keyed_ids import find_ids
 from worldchat.logs.side_tables import read_side_table
 from worldchat.results.parquet import read_parts
 from worldchat.results.tables import unescape
@@ -83,12 +84,7 @@ def match_labels(
 def rows_of(wanted: list[pa.ChunkedArray], ids: Iterable[pa.ChunkedArray]) -> list[np.ndarray]:
     """The chat's row for each id in each of these columns, or -1. `ids` are the chat's, in parts."""
     distinct = pc.unique(pa.chunked_array([chunk for ids_ in wanted for chunk in ids_.chunks], pa.string()))
-    rows, start = np.full(len(distinct), -1), 0
-    for part in ids:
-        position = pc.index_in(part, distinct).fill_null(-1).to_numpy()
-        known = np.flatnonzero(position >= 0)
-        rows[position[known]] = start + known
-        start += len(part)
+    rows = find_ids(distinct, ids)
     return [rows[pc.index_in(column, distinct).to_numpy()] for column in wanted]
 
 

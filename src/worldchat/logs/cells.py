@@ -107,6 +107,11 @@ def null_as_empty(text: pa.StringArray) -> pa.StringArray:
     return pc.if_else(missing, None, text) if missing.true_count else text
 
 
+def without_point(text: pa.StringArray) -> pa.StringArray:
+    """12 for the 12.0 that a spreadsheet or pandas has made of a name."""
+    return pc.replace_substring_regex(text, r"^(-?\d+)[.,]0+$", r"\1")
+
+
 def composed(text: pa.StringArray) -> pa.StringArray:
     """Unicode's form NFC, so that an accent typed on a Mac equals one typed elsewhere."""
     if text_buffers(text)[0].max(initial=0) < 0xCC:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import Column, map_distinct, map_rows, one_label, whole, with_columns, with_items
+from worldchat.logs.cells import Column, map_distinct, one_label, with_columns, with_items
 from worldchat.logs.pseudonyms import local_secret, pseudonym
 from worldchat.results.parquet import read_parquet, write_parquet
 
@@ -109,7 +109,7 @@ class PlayerNames:
         self._kept: dict[str, str] = {}
         self._stored = other_names(folder) if folder else {}
         self._secret = local_secret() if settings.pseudonymise else None
-        self._finder: NameFinder | None = None
+        self._logged: set[str] = set()
         for alias in settings.aliases:
             name = one_label(alias.name)
             for other in set(map(one_label, alias.also)) - {name}:
@@ -137,8 +137,12 @@ class PlayerNames:
             elif (alias := self._last_in_chain(other)) != (name := self._last_in_chain(player)):
                 self._kept[name] = alias
         self._kept = {other: self._last_in_chain(other) for other in self._kept}
-        if self._secret:
-            self._finder = NameFinder({*logged, *self._kept, *self._kept.values()})
+        self._logged = set(logged)
+
+    def pseudonyms(self) -> dict[str, str]:
+        """Of every name that the logs or the aliases know. Empty without `pseudonymise`."""
+        known = {*self._logged, *self._kept, *self._kept.values()} if self._secret else ()
+        return {name: self.of(name) for name in known}
 
     def save(self, path: Path) -> None:
         names = sorted((self._masked(other), self.of(other)) for other in self._kept)
@@ -167,12 +171,8 @@ class PlayerNames:
     def column(self, logged: Column) -> pa.StringArray:
         return map_distinct(logged, self.of)
 
-    def in_text(self, text: str, any_case: bool = True) -> str:
-        """Under `pseudonymise`, the text with every name that the logs or the aliases know replaced."""
-        return self._finder.replace(text, self.of, any_case) if self._finder else text
-
     def apply(self, rows: pa.Table) -> pa.Table:
-        """Chat or events with every name replaced."""
+        """Chat or events with the speakers, recipients and participants renamed."""
         if not self.changes_any:
             return rows
         changed = {}
@@ -181,16 +181,10 @@ class PlayerNames:
                 changed[name] = self.column(column)
             elif name == "participants":
                 changed[name] = with_items(column, self.column)
-            elif self._finder and name == "text":
-                changed[name] = map_rows(
-                    whole(column), _may_mention(whole(column), self._finder), self.in_text
-                )
-            elif self._finder and name in ("name", "channel", "world"):
-                changed[name] = map_distinct(column, lambda value: self.in_text(value, any_case=False))
         return with_columns(rows, **changed)
 
 
-def _may_mention(text: pa.StringArray, finder: NameFinder) -> np.ndarray:
+def rows_that_may_mention(text: pa.StringArray, finder: NameFinder) -> np.ndarray:
     """Looks at each distinct token once, so that only messages with a name's first word reach Python."""
     tokens = pc.ascii_split_whitespace(text)
     coded = tokens.flatten().dictionary_encode()

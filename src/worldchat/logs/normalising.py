@@ -1,7 +1,7 @@
 """From the user's logs to the two normalised tables: parse, merge, rename, place and check."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -15,13 +15,14 @@ import pyarrow.compute as pc
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs import schema
-from worldchat.logs.cells import flags, with_columns
+from worldchat.logs.cells import flags, whole, with_columns
 from worldchat.logs.combine.checks import NEAR, Checks
 from worldchat.logs.combine.events import MergedEvents
 from worldchat.logs.combine.ignoring import Ignoring
 from worldchat.logs.combine.merging import Stretch, count_rows, merge
 from worldchat.logs.combine.speech import placed, speech_parts
 from worldchat.logs.discovery import Listed
+from worldchat.logs.masking import Mask
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.parse.cache import Cache, ParsedFile
 from worldchat.logs.parse.detection import EMPTY, UNKNOWN
@@ -42,6 +43,7 @@ class Normalised:
     event_parts: list[Piece]
     files: list[ParsedFile]
     names: PlayerNames
+    mask: Mask
     notes: list[str]
     warnings: list[str]
 
@@ -49,7 +51,7 @@ class Normalised:
     def landmarks(self) -> list[dict[str, Any]]:
         """The named places that the logs themselves give, each with `name`, `x` and `y`."""
         marks = (mark for file in self.files for mark in file.facts.get("landmarks", ()))
-        return [mark | {"name": self.names.in_text(mark["name"])} for mark in marks]
+        return [mark | {"name": self.mask.text(mark["name"])} for mark in marks]
 
     @property
     def chat(self) -> pa.Table:
@@ -76,13 +78,18 @@ def normalise(
         parsed = parser.read(files)
         _check_readable(parsed, settings)
         names.learn(parser.other_names, (name for file in parsed for name in names_in(file.facts)))
-        ignoring = Ignoring(settings, names)
+        ignoring, mask = Ignoring(settings, names), Mask.of(names, settings)
+
+        def renamed(rows: pa.Table) -> pa.Table:
+            return mask.apply(names.apply(rows))
+
         with cache.scratch() as scratch:
             stretches = merge(parsed, "chat", zoned, scratch)
-            parts = _chat(stretches, parsed, names, ignoring, outputs.get("chat"), background)
-            events = MergedEvents(parsed, zoned, scratch, names.apply)
-            _check_given_ids("chat", parts, parsed, scratch)
-            _check_given_ids("events", events.pieces, parsed, scratch)
+            rename = renamed if names.changes_any else None
+            parts = _chat(stretches, parsed, rename, ignoring, outputs.get("chat"), background)
+            events = MergedEvents(parsed, zoned, scratch, renamed)
+            _check_given_ids("chat", parts, parsed, scratch, mask)
+            _check_given_ids("events", events.pieces, parsed, scratch, mask)
             moved = events.move_to_end_of_minute(settings.event_time, parts)
             event_parts, warnings = _place_and_check(events, parts, outputs.get("events"))
     notes = _passed_over(parsed)
@@ -92,21 +99,26 @@ def normalise(
             "last second. `input.event_time: exact` keeps them."
         )
     if unused := ", ".join(ignoring.unused_speakers):
-        warnings.append(f"`input.ignore_speakers` lists {names.in_text(unused)}, who never spoke.")
+        warnings.append(f"`input.ignore_speakers` lists {unused}, who never spoke.")
     if not parts:
         warnings.append("The logs hold no messages.")
-    for file in parsed:
-        file.account.file = names.in_text(file.account.file, any_case=False)
     # A skipped line may name someone who is not known, and so has no pseudonym.
     warnings += skipped_warnings(parsed, quote=not settings.pseudonymise)
-    return Normalised(
-        parts,
-        event_parts,
-        parsed,
-        names,
-        [names.in_text(note, any_case=False) for file in parsed for note in file.notes] + notes,
-        [names.in_text(text, any_case=False) for file in parsed for text in file.warnings] + warnings,
-    )
+    notes = [note for file in parsed for note in file.notes] + notes
+    notes, warnings = ([mask.text(text) for text in texts] for texts in (notes, _folded(parsed) + warnings))
+    for file in parsed:
+        file.account.file = mask.text(file.account.file)
+    return Normalised(parts, event_parts, parsed, names, mask, notes, warnings)
+
+
+def _folded(parsed: Sequence[ParsedFile]) -> list[str]:
+    """The files' warnings. Those that differ only in the file that they start with become one."""
+    files: dict[str, list[str]] = {}
+    for file in parsed:
+        for text in file.warnings:
+            rest = text.removeprefix(f"{file.account.file}: ")
+            files.setdefault(rest, []).extend([file.account.file] * (rest != text))
+    return [f"{_some(own)}: {text}" if own else text for text, own in files.items()]
 
 
 def rejected_rows(parsed: Sequence[ParsedFile], with_text: bool = True) -> Iterator[pa.Table]:
@@ -155,14 +167,14 @@ def _passed_over(parsed: Sequence[ParsedFile]) -> list[str]:
 def _chat(
     stretches: Iterator[Stretch],
     parsed: Sequence[ParsedFile],
-    names: PlayerNames,
+    renamed: Callable[[pa.Table], pa.Table] | None,
     ignoring: Ignoring,
     folder: Path | None,
     background: Background,
 ) -> list[Piece]:
     parts = []
     for piece, file in stretches:
-        if ignoring.any or names.changes_any:
+        if ignoring.any or renamed:
             table = piece.read()
             if ignoring.any:
                 ignored = ignoring.rows(table)
@@ -170,7 +182,7 @@ def _chat(
                 table, file = table.filter(~ignored), file[~ignored]
             if not len(table):
                 continue
-            piece = Piece.of(names.apply(table))
+            piece = Piece.of(renamed(table) if renamed else table)
         count_rows(parsed, file, "messages")
         if folder is None:
             parts.append(background.submit(replace, piece, small=True))
@@ -181,7 +193,9 @@ def _chat(
     return [part.result() for part in parts]
 
 
-def _check_given_ids(kind: str, parts: list[Piece], parsed: Sequence[ParsedFile], scratch: Cache) -> None:
+def _check_given_ids(
+    kind: str, parts: list[Piece], parsed: Sequence[ParsedFile], scratch: Cache, mask: Mask
+) -> None:
     if not parts or not any(piece.given_ids for file in parsed for piece in file.pieces[kind]):
         return
     if not len(repeated := _repeated_hashes(parts, scratch)):
@@ -195,7 +209,10 @@ def _check_given_ids(kind: str, parts: list[Piece], parsed: Sequence[ParsedFile]
         files = [
             file.account.file
             for file in parsed
-            if any(flags(pc.equal(piece.read(["id"])[0], id_)).any() for piece in file.pieces[kind])
+            if any(
+                flags(pc.equal(mask.ids(whole(piece.read(["id"])[0])), id_)).any()
+                for piece in file.pieces[kind]
+            )
         ]
         raise WorldchatError(
             f"{_some(files)}: the id {id_[:60]!r} is given to {count} different rows. Give each row its own id, "

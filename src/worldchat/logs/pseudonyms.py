@@ -1,14 +1,22 @@
 """Stable pseudonyms from a secret that stays in the user's home, outside the results and the project."""
 
+import base64
+import contextlib
 import hashlib
 import hmac
 import os
 import secrets
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from worldchat.errors import WorldchatError
 
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+_hide: Callable[[str], str] = str
 _SYLLABLES = [consonant + vowel for consonant in "bcdfghjklmnpqrstvwxz" for vowel in "aeiou"]
 
 
@@ -46,9 +54,35 @@ def local_secret() -> bytes:
     return secret
 
 
-def secret_mark() -> str:
-    """Tells one secret from another without revealing it, so that a new one reruns the workflow."""
-    return hmac.digest(local_secret(), b"\0", "sha256").hex()[:12]
+def encrypt(plain: bytes) -> bytes:
+    """For what a pseudonymised run must keep with its results but may hold names. Equal texts stay equal."""
+    return base64.b64encode(_cipher().encrypt(plain, None))
+
+
+def decrypt(data: bytes) -> bytes | None:
+    """None if it was encrypted with another secret."""
+    from cryptography.exceptions import InvalidTag
+
+    with contextlib.suppress(InvalidTag, ValueError):
+        return _cipher().decrypt(base64.b64decode(data), None)
+    return None
+
+
+def _cipher() -> "AESSIV":
+    from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+    return AESSIV(hashlib.sha512(b"files" + local_secret()).digest())
+
+
+def hide_with(change: Callable[[str], str]) -> None:
+    """A job or command that works on pseudonymised results calls this at its start."""
+    global _hide
+    _hide = change
+
+
+def hide(text: str) -> str:
+    """The user's own text, such as a landmark or a path, as it may stand in the results."""
+    return _hide(text)
 
 
 def pseudonym(name: str, secret: bytes) -> str:

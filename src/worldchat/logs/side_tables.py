@@ -9,14 +9,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import as_text, flags, header_key, label, null_as_empty
+from worldchat.logs.cells import (
+    as_text,
+    flags,
+    header_key,
+    label,
+    map_distinct,
+    null_as_empty,
+    with_columns,
+    without_point,
+)
 from worldchat.logs.log_file import LogFile
+from worldchat.logs.pseudonyms import hide
 from worldchat.logs.tabular.grid import FILLER, SUMMARY, Cells, NoHeader
 from worldchat.logs.tabular.headers import match_columns
 from worldchat.logs.tabular.kinds import read_cells
 from worldchat.logs.values.numbers import Numbers
 
 log = logging.getLogger("worldchat")
+# What the user has named, perhaps after a player, and the results repeat.
+_COINED = ("conversation", "group", "name")
 _NAMES = ("speaker", "name")
 
 
@@ -52,6 +64,9 @@ def read_side_table(path: Path, required: Sequence[str], optional: Sequence[str]
     for warning in file.warnings:
         # That setting is for logs.
         log.warning("Warning: %s", warning.replace("set `input.encoding`", "save it as UTF-8"))
+    table = with_columns(
+        table, **{name: map_distinct(table[name], hide) for name in names if name in _COINED}
+    )
     return table.select([*names, "line"])
 
 
@@ -62,10 +77,6 @@ def side_numbers(table: pa.Table, columns: Sequence[str], path: Path) -> list[np
         line = table["line"][int(unreadable.argmax())]
         raise WorldchatError(f"{path}, line {line}: {' and '.join(columns)} should hold numbers.")
     return [column.to_numpy(zero_copy_only=False) for column in values]
-
-
-def without_point(text: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(text, r"^(-?\d+)[.,]0+$", r"\1")
 
 
 def _headers(header: Sequence[str]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from worldchat.logs.pseudonyms import encrypt
 from worldchat.planning.code import CodeDigests, digest, replace_text
 from worldchat.results.folder import Results
 from worldchat.results.receipts import Receipt
@@ -22,7 +23,9 @@ Role = Literal["run", "preview", "node"]
 
 
 class Tickets:
-    def __init__(self, results: Results, simulated: bool, role: Role) -> None:
+    def __init__(self, results: Results, simulated: bool, role: Role, encrypted: bool = False) -> None:
+        """Tickets hold paths and aliases, so those of a pseudonymised run are `encrypted`."""
+        self._encrypted = encrypted
         self._results, self._simulated, self.role = results, simulated, role
         self._code = CodeDigests(results.jobs / "code.json", save=role == "run")
         self._issued: dict[Path, Path] = {}
@@ -36,6 +39,8 @@ class Tickets:
             "code": self._code.of(f"worldchat.stages.{stage.partition(':')[0]}"),
         }
         text = json.dumps(ticket, indent=1, default=lambda section: section.model_dump(mode="json"))
+        if self._encrypted:
+            text = json.dumps({"encrypted": encrypt(text.encode()).decode()})
         job = "-".join([stage.replace(":", "."), *labels])
         path = self._results.jobs / job / f"{digest(text.encode())}.json"
         # Snakemake asks again after the checkpoint, when the job may be running.

@@ -40,6 +40,16 @@ class Results:
         return self.root / "normalised/sources.json"
 
     @property
+    def mask(self) -> Path:
+        """Under `pseudonymise`, the names that the logs hold, encrypted."""
+        return self.root / "normalised/mask"
+
+    @property
+    def pseudonymised(self) -> Path:
+        """Exists while only pseudonymised runs have written here. Holds `Settings.logged_values`, encrypted."""
+        return self.jobs / "pseudonymised"
+
+    @property
     def parse_cache(self) -> Path:
         return self.root / "cache/ingest"
 
@@ -133,6 +143,10 @@ class Results:
     def role_standing(self) -> Path:
         """Says what the roles rest on, and whether labels have scored them."""
         return self.root / "roles/standing.json"
+
+    @property
+    def sheets(self) -> Path:
+        return self.root / "labelling"
 
     @property
     def sheet_note(self) -> Path:

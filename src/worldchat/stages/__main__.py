@@ -20,6 +20,7 @@ from worldchat.results.folder import Results
 from worldchat.results.receipts import Receipt
 from worldchat.stages import tuning
 from worldchat.stages.job import Job
+from worldchat.stages.privacy import open_ticket
 from worldchat.wording import printable
 
 log = logging.getLogger("worldchat")
@@ -50,9 +51,10 @@ def _start_log(path: Path) -> None:
 
 
 def _run(ticket_path: Path, files: dict[str, Any], threads: int) -> None:
-    ticket, folder = json.loads(ticket_path.read_bytes()), ticket_path.parent
-    results, (module, _, function) = Results(folder.parents[1]), ticket["stage"].partition(":")
+    folder, results = ticket_path.parent, Results(ticket_path.parents[2])
     tuning.before_imports()
+    ticket = open_ticket(ticket_path, results)
+    module, _, function = ticket["stage"].partition(":")
     stage = importlib.import_module(f"worldchat.stages.{module}")
     if not getattr(stage, "USES_PANDAS", True):
         tuning.without("pandas")

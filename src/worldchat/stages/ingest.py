@@ -1,6 +1,5 @@
 """Normalises the logs, and accounts for every record."""
 
-import json
 import logging
 from dataclasses import asdict, fields
 from itertools import chain
@@ -13,10 +12,10 @@ from worldchat.logs.parse.cache import Account, Cache
 from worldchat.logs.parse.cleaning import REJECTED
 from worldchat.logs.parse.parsing import parse_into_cache
 from worldchat.logs.pseudonyms import private_cache
-from worldchat.results.atomic import remove
 from worldchat.results.documents import write_document, write_status
 from worldchat.results.tables import table_of, write_table
 from worldchat.stages.job import Job
+from worldchat.stages.privacy import read_ticket
 from worldchat.times import to_text
 from worldchat.wording import counted
 
@@ -38,6 +37,8 @@ def run(job: Job) -> None:
     job.outputs["chat"].mkdir()
     logs = normalise(files, settings, job.outputs, _cache(job, settings), job.threads)
     logs.names.save(job.outputs["names"])
+    if settings.pseudonymise:
+        logs.mask.save(job.outputs["mask"])
 
     header = REJECTED.insert(0, pa.field("file", pa.string())).empty_table()
     rejected = rejected_rows(logs.files, with_text=not settings.pseudonymise)
@@ -69,11 +70,8 @@ def parse(job: Job) -> None:
 
 
 def _cache(job: Job, settings: Input) -> Cache:
-    folder = job.results.parse_cache
-    if settings.pseudonymise:
-        remove(folder)
-        folder = private_cache(job.results.root)
-    return Cache(folder, version=json.loads(job.inputs["ticket"].read_bytes())["code"])
+    folder = private_cache(job.results.root) if settings.pseudonymise else job.results.parse_cache
+    return Cache(folder, version=read_ticket(job.ticket)["code"])
 
 
 def _first_few(remarks: list[str], most: int) -> list[str]:

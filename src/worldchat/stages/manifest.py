@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+from worldchat.logs.pseudonyms import hide
 from worldchat.results.documents import read_document, write_document
 from worldchat.stages.job import Job
 
@@ -17,6 +18,7 @@ def run(job: Job) -> None:
     settings = job.settings["settings"]
     if settings["input"]["pseudonymise"]:
         settings["input"] |= {key: "[hidden]" for key in _MAY_NAME_PLAYERS if settings["input"][key]}
+        settings |= _hidden({key: value for key, value in settings.items() if key != "models"})
     manifest = {
         "simulated": job.simulated,
         "settings": settings,
@@ -26,7 +28,19 @@ def run(job: Job) -> None:
     write_document(job.outputs["manifest"], manifest, indent=1)
 
 
+def _hidden(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _hidden(item) for key, item in value.items()}
+    return (
+        list(map(_hidden, value))
+        if isinstance(value, list)
+        else hide(value)
+        if isinstance(value, str)
+        else value
+    )
+
+
 def _describe(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         checksum = hashlib.file_digest(file, "sha256").hexdigest()
-    return {"path": str(path), "size": path.stat().st_size, "sha256": checksum}
+    return {"path": hide(str(path)), "size": path.stat().st_size, "sha256": checksum}

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from worldchat.errors import WorldchatError
+from worldchat.logs.keyed_ids import find_ids
 from worldchat.logs.schema import TIME
 from worldchat.results.parquet import read_parquet, take_rows
 from worldchat.stories.query import Query, largest_first, queries_of
@@ -20,7 +21,8 @@ from worldchat.stories.query import Query, largest_first, queries_of
 def find_event(events: Path, wanted: str) -> pa.Table:
     """The one row with this id, or whose id starts so."""
     ids = read_parquet(events, ["id"])["id"]
-    rows = _where(pc.equal(ids, wanted))
+    rows = find_ids(pa.array([wanted]), [ids])
+    rows = rows[rows >= 0]
     if not len(rows) and wanted:
         rows = _where(pc.starts_with(ids, wanted))
     if not len(ids):

@@ -101,7 +101,16 @@ def repeats(keys: np.ndarray) -> np.ndarray:
 
 def from_content(digests: np.ndarray, stamps: np.ndarray) -> pa.StringArray:
     """The second row with the same content and stamp gets `-2` after its id, and so on."""
-    letters, keys = np.empty(len(stamps), [("first", "u1"), ("pairs", "u2", 6)]), with_time(digests, stamps)
+    keys = with_time(digests, stamps)
+    steps, earlier = np.diff(stamps), np.zeros(len(keys), np.int64)
+    tied = np.flatnonzero(np.append(steps == 0, False) | np.append(False, steps == 0) | (steps < 0).any())
+    earlier[tied] = repeats(keys[tied])
+    return _numbered(spelt(keys), earlier)
+
+
+def spelt(keys: np.ndarray) -> pa.StringArray:
+    """Each 64-bit number in letters."""
+    letters = np.empty(len(keys), [("first", "u1"), ("pairs", "u2", 6)])
     for row in range(0, len(keys), _ROWS):
         own, bits = letters[row : row + _ROWS], keys[row : row + _ROWS].view(np.int64)
         # An id starts with a letter, so that no spreadsheet takes it for a number.
@@ -109,11 +118,7 @@ def from_content(digests: np.ndarray, stamps: np.ndarray) -> pa.StringArray:
         for pair in range(6):
             own["pairs"][:, pair] = _PAIRS.take(bits >> 50 - 10 * pair & 1023)
     offsets = np.arange(0, LENGTH * len(keys) + 1, LENGTH, dtype=np.int32)
-    ids = pa.StringArray.from_buffers(len(keys), pa.py_buffer(offsets), pa.py_buffer(letters.view(np.uint8)))
-    steps, earlier = np.diff(stamps), np.zeros(len(keys), np.int64)
-    tied = np.flatnonzero(np.append(steps == 0, False) | np.append(False, steps == 0) | (steps < 0).any())
-    earlier[tied] = repeats(keys[tied])
-    return _numbered(ids, earlier)
+    return pa.StringArray.from_buffers(len(keys), pa.py_buffer(offsets), pa.py_buffer(letters.view(np.uint8)))
 
 
 def renumber(ids: pa.StringArray) -> pa.StringArray:

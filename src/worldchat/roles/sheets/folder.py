@@ -36,11 +36,16 @@ def put_sheet(folder: Path, number: int, content: bytes) -> Path:
         with aside(path) as partial:
             partial.write_bytes(content)
             _checksum_file(path).write_text(hashlib.sha256(content).hexdigest())
-    for stale in _files(folder):
-        if stale != path and _untouched(stale):
-            stale.unlink()
-            _checksum_file(stale).unlink()
+    drop_untouched(folder, but=path)
     return path
+
+
+def drop_untouched(folder: Path, but: Path | None = None) -> list[Path]:
+    dropped = [sheet for sheet in _files(folder) if sheet != but and _untouched(sheet)]
+    for sheet in dropped:
+        sheet.unlink()
+        _checksum_file(sheet).unlink()
+    return dropped
 
 
 def _files(folder: Path) -> list[Path]:

@@ -1,0 +1,184 @@
+"""What `pseudonymise` does beyond the columns of players: names in text, in other values, in ids and in settings."""
+
+import fnmatch
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from worldchat.config.inputs import Input
+from worldchat.config.settings import Settings
+from worldchat.logs.cells import flags, map_distinct, map_rows, one_label, whole, with_columns
+from worldchat.logs.keyed_ids import keyed
+from worldchat.logs.names import Mention, NameFinder, PlayerNames, rows_that_may_mention
+from worldchat.logs.parse.ids import MADE
+from worldchat.logs.pseudonyms import decrypt, encrypt, local_secret
+from worldchat.results.documents import FORMAT_VERSION, check_version
+from worldchat.results.folder import Results
+
+# Readers write these and the tasks go by them. They stay even if a player has taken one for a name.
+_KEYWORDS = re.compile(
+    "kill|death|join|leave|reconnect|kick|ban|fight|build|break|container|advancement"
+    "|say|tell|whisper|shout|team|everyone|system|action",
+    re.IGNORECASE,
+)
+# Inside a word a shorter name is mostly chance: at a change of case or beside a digit, and anywhere.
+_SHORTEST_AT_SEAM, _SHORTEST_INSIDE = 4, 7
+_SEAM = re.compile(r"[a-z][A-Z]|\d\D|\D\d|[\W_]|^.?$")
+_NAMES_A_PATTERN = 500
+
+
+class _KeenFinder(NameFinder):
+    """Also finds a name that is part of a word, as in MiraBase and mira2024."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_start: dict[str, list[str]] = defaultdict(list)
+        super().__init__(ordered := sorted(names, key=lambda name: (-len(name), name)))
+        for name in ordered:
+            if len(name) >= _SHORTEST_AT_SEAM and not name.isdigit():
+                self._by_start[name[:_SHORTEST_AT_SEAM].lower()].append(name)
+
+    def may_start_in(self, text: str) -> bool:
+        return super().may_start_in(text) or bool(self._within(text))
+
+    def find(self, text: str, any_case: bool = True) -> list[Mention]:
+        found = super().find(text, any_case)
+        for own in self._within(text):
+            if all(own.end <= other.start or other.end <= own.start for other in found):
+                found.append(own)
+        return sorted(found)
+
+    def _within(self, text: str) -> list[Mention]:
+        found, lower = [], text.replace("İ", "I").lower()
+        for start in range(len(text) - _SHORTEST_AT_SEAM + 1):
+            for name in self._by_start.get(lower[start : start + _SHORTEST_AT_SEAM], ()):
+                end = start + len(name)
+                edges = (text[max(start - 1, 0) : start + 1], text[end - 1 : end + 1])
+                if lower[start:end] == name.lower() and (
+                    len(name) >= _SHORTEST_INSIDE or all(map(_SEAM.search, edges))
+                ):
+                    found.append(Mention(start, end, name))
+        return found
+
+
+class Mask:
+    """Without pseudonyms it changes nothing."""
+
+    def __init__(self, pseudonyms: Mapping[str, str], secret: bytes | None = None) -> None:
+        self._pseudonyms, self._secret = dict(pseudonyms), secret
+        self._finder = _KeenFinder(pseudonyms)
+        self._shown: dict[str, dict[str, str]] = {"world": {}, "other": {}}
+        """Every world as logged, and the other values that changed, each with what the results show."""
+
+    @classmethod
+    def of(cls, names: PlayerNames, settings: Input) -> "Mask":
+        if not settings.pseudonymise:
+            return cls({})
+        pseudonyms = names.pseudonyms()
+        known = set(map(str.lower, pseudonyms))
+        pseudonyms |= {name: names.of(name) for name in settings.ignore_speakers if name.lower() not in known}
+        return cls(pseudonyms, local_secret())
+
+    def text(self, text: str) -> str:
+        return self._finder.replace(text, self._pseudonyms.__getitem__) if self._pseudonyms else text
+
+    def value(self, logged: str) -> str:
+        """A world, a channel, or an event's type or name."""
+        return logged if _KEYWORDS.fullmatch(logged) else self.text(logged)
+
+    def ids(self, ids: pa.StringArray) -> pa.StringArray:
+        """Keys those that were made, and the user's own where they hold a name."""
+        if self._secret is None:
+            return ids
+        telling = flags(pc.match_substring_regex(ids, MADE))
+        if not telling.all():
+            # Colour codes may cut a name in two.
+            telling |= flags(pc.match_substring_regex(ids, r"[§&^\x1b]"))
+            patterns = [_as_pattern(name) for name in self._pseudonyms]
+            for start in range(0, len(patterns), _NAMES_A_PATTERN):
+                pattern = "|".join(patterns[start : start + _NAMES_A_PATTERN])
+                telling |= flags(pc.match_substring_regex(ids, pattern, ignore_case=True))
+        return pc.replace_with_mask(ids, pa.array(telling), keyed(ids.filter(telling), self._secret))
+
+    def apply(self, rows: pa.Table) -> pa.Table:
+        """Chat or events, whose players have their pseudonyms already. Any other column of text is searched."""
+        if self._secret is None:
+            return rows
+        changed = {"id": self.ids(whole(rows["id"]))}
+        for field in rows.schema:
+            if field.name == "text":
+                text = whole(rows["text"])
+                changed["text"] = map_rows(text, rows_that_may_mention(text, self._finder), self.text)
+            elif field.type == pa.string() and field.name not in ("id", "speaker", "recipient"):
+                changed[field.name] = self._values(whole(rows[field.name]), field.name == "world")
+        return with_columns(rows, **changed)
+
+    def _values(self, logged: pa.StringArray, are_worlds: bool) -> pa.StringArray:
+        shown = {value: self.value(value) for value in logged.unique().drop_null().to_pylist()}
+        if are_worlds:
+            self._shown["world"] |= shown
+        self._shown["other"] |= {value.casefold(): own for value, own in shown.items() if own != value}
+        return map_distinct(logged, shown.get)
+
+    def in_settings(self, settings: Any, values: Iterable[str], globs: Iterable[str]) -> Any:
+        """Any JSON, with these values as logged, and these globs of worlds, put as the results have them."""
+        worlds, shown = self._shown["world"], {}
+        for typed in values:
+            own = worlds.get(typed) or self._shown["other"].get(one_label(typed).casefold())
+            shown[typed] = [own or self.value(typed)]
+        if any(logged != own for logged, own in worlds.items()):
+            for glob in globs:
+                fitting = [
+                    own
+                    for logged, own in worlds.items()
+                    if logged == glob or fnmatch.fnmatchcase(logged, glob)
+                ]
+                shown[glob] = sorted(set(fitting)) or [self.text(glob)]
+        else:
+            shown |= {glob: [self.text(glob)] for glob in globs}
+        return _replaced(settings, shown)
+
+    def save(self, path: Path) -> None:
+        content = {"format_version": FORMAT_VERSION, "pseudonyms": self._pseudonyms, "shown": self._shown}
+        path.write_bytes(encrypt(json.dumps(content, sort_keys=True).encode()))
+
+    @classmethod
+    def load(cls, results: Results) -> "Mask":
+        """One that changes nothing, if the logs have not been read with this secret."""
+        if not results.mask.exists() or (plain := decrypt(results.mask.read_bytes())) is None:
+            return cls({})
+        content = json.loads(plain)
+        check_version(content["format_version"], results.mask)
+        mask = cls(content["pseudonyms"], local_secret())
+        mask._shown = content["shown"]
+        return mask
+
+
+def as_shown(settings: Settings, mask: Mask) -> Settings:
+    """The settings for a command that reads pseudonymised results."""
+    sections = settings.model_dump(include={"activities", "map", "split", "conversations"})
+    changed = Settings.model_validate(mask.in_settings(sections, **settings.logged_values))
+    return settings.model_copy(update={name: getattr(changed, name) for name in sections})
+
+
+def _as_pattern(name: str) -> str:
+    letters = "".join(letter if letter.isalnum() else rf"\x{{{ord(letter):x}}}" for letter in name)
+    if name.isdigit():
+        return rf"(?:^|\D){letters}(?:$|\D)"
+    return letters if len(name) >= _SHORTEST_AT_SEAM - 1 else rf"(?:^|\PL){letters}(?:$|\PL)"
+
+
+def _replaced(value: Any, shown: Mapping[str, list[str]]) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(item, shown) for key, item in value.items()}
+    if isinstance(value, list):
+        lists = (
+            shown.get(item, [item]) if isinstance(item, str) else [_replaced(item, shown)] for item in value
+        )
+        return [item for own in lists for item in own]
+    return shown.get(value, [value])[0] if isinstance(value, str) else value

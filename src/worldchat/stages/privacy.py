@@ -1,0 +1,86 @@
+"""A job under `pseudonymise`. Its ticket is encrypted, and names are kept out of its settings and its log."""
+
+import functools
+import json
+import logging
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from worldchat.errors import WorldchatError
+from worldchat.logs.pseudonyms import decrypt, hide, hide_with, private_cache, secret_file
+from worldchat.planning.ending import ERROR_MARK
+from worldchat.results.folder import Results
+
+if TYPE_CHECKING:
+    from worldchat.logs.masking import Mask
+
+log = logging.getLogger("worldchat")
+
+
+def read_ticket(path: Path) -> dict[str, Any]:
+    ticket: dict[str, Any] = json.loads(path.read_bytes())
+    return ticket | _decrypted(ticket["encrypted"].encode()) if "encrypted" in ticket else ticket
+
+
+def open_ticket(path: Path, results: Results) -> dict[str, Any]:
+    """The ticket with its settings as the results have them. From here on the log and `hide` replace names."""
+    if "encrypted" not in (ticket := read_ticket(path)):
+        return ticket
+    if ticket["stage"].partition(":")[0] == "ingest":
+        _log_elsewhere(results)
+        return ticket
+
+    @functools.cache
+    def mask() -> "Mask":
+        from worldchat.logs.masking import Mask
+
+        return Mask.load(results)
+
+    hide_with(lambda text: mask().value(text))
+    log.addFilter(_without_names)
+    typed = _decrypted(results.pseudonymised.read_bytes())
+    text = json.dumps(ticket["settings"])
+    if any(json.dumps(value) in text for values in typed.values() for value in values):
+        ticket["settings"] = mask().in_settings(ticket["settings"], **typed)
+    return ticket
+
+
+def _decrypted(data: bytes) -> Any:
+    if (plain := decrypt(data)) is None:
+        raise WorldchatError(
+            f"{secret_file()} is not the secret that the run began with. On a cluster, set WORLDCHAT_SECRET_FILE "
+            "to a path that the nodes can read."
+        )
+    return json.loads(plain)
+
+
+def _without_names(record: logging.LogRecord) -> bool:
+    """A record without text of the user's, such as the time taken, spares the job loading the names."""
+    if record.exc_info or not record.args or not all(isinstance(arg, int | float) for arg in record.args):
+        text = record.getMessage() + (
+            "\n" + "".join(traceback.format_exception(*record.exc_info)) if record.exc_info else ""
+        )
+        start, mark, rest = text.partition(ERROR_MARK)
+        record.msg, record.args, record.exc_info = hide(start) + mark + hide(rest), None, None
+    return True
+
+
+def _log_elsewhere(results: Results) -> None:
+    """Nobody is known to be a player until the logs are read, so what is said meanwhile stays out of the results."""
+    [own] = (handler for handler in log.handlers if isinstance(handler, logging.FileHandler))
+    folder = private_cache(results.root).with_suffix(".logs")
+    folder.mkdir(exist_ok=True)
+    path = folder / Path(own.baseFilename).name
+    where = f"worldchat/{folder.name}/{path.name} in your cache folder (~/.cache)"
+    log.info("This log may name players, so it goes on in %s", where)
+
+    def only_pointer(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.ERROR:
+            print(
+                f"{ERROR_MARK}reading the logs failed. The reason is in {where}.", file=own.stream, flush=True
+            )
+        return False
+
+    own.addFilter(only_pointer)
+    log.addHandler(logging.FileHandler(path, "w", "utf-8", errors="backslashreplace"))
