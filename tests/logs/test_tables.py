@@ -96,6 +96,20 @@ def test_a_folder_that_moved_to_unicode_reads_whole(tmp_path):
     assert not logs.warnings
 
 
+def test_a_name_cut_in_mid_character_spoils_no_other_line(tmp_path):
+    content = f"time,speaker,text\n{stamp(0)},Иван,привет\n{stamp(1)},Ива".encode()[:-1] + b",hi\n"
+    logs = load_bytes(tmp_path, content)
+    assert said(logs) == [(0, "Иван", "привет"), (1, "Ив\ufffd", "hi")]
+    assert "line 3" in logs.warnings[0]
+
+
+def test_one_warning_stands_for_all_files_in_a_code_page(tmp_path):
+    for number in range(5):
+        (tmp_path / f"{number}.csv").write_text(CLEAN.replace("go on", str(number)), "cp1252")
+    [warning] = load(tmp_path).warnings
+    assert "2.csv and 2 more: not UTF-8, so read as cp1252" in warning
+
+
 def test_an_archive_is_known_by_its_content(tmp_path):
     assert said(load_bytes(tmp_path, CLEAN, "unpacked.csv.gz"), COLUMNS) == ROWS
 
