@@ -57,7 +57,7 @@ def test_the_rare_and_talked_of_comes_first_with_its_episode_and_both_sides_line
         "Cy flooded the chat with 19 lines in 18 min",
         "Talk like quarrels among A|B and Ann",
     }
-    assert [said(one) for one in kill.also] == ["Ann died (at a player's hand)"]
+    assert kill.also == [] and "player" not in [one.name for one, _ in top]
     assert [line["speaker"] for line in lines] == ["Bob", "Ann", "Bob"]
     # Neither the join nor the weak match is something that happened.
     assert [one.name for one, _ in top[3:]] == ["fall"] * 10

@@ -102,7 +102,7 @@ def add_findings(results):
         "world": "main",
     }
     quarrel |= {"x": None, "y": None, "players": "A|B|Ann", "words": "liar|<number>", "messages": 2}
-    quarrel |= {"match": "strong", "model": "described"}
+    quarrel |= {"match": "strong", "model": "described", "lines": "m/42"}
     weak = quarrel | {"rank": 2, "start": at("12 18:00"), "end": at("12 18:00"), "match": "weak"}
     write_table(results.table_file("incidents"), _table(quarrel, weak))
     session = {"player": "Bob", "start": at("21 23:00"), "end": at("22 02:00"), "world": "main"}

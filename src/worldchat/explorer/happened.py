@@ -112,7 +112,7 @@ def _story(site: Site, query: Query) -> dict[int, tuple[float, str]]:
     """The score and the reason of each of its messages, under the message's position."""
     [excerpt] = site.archive.around([query])
     rows = dict(zip(excerpt.table["id"].to_pylist(), excerpt.rows.tolist(), strict=True))
-    story = tell(excerpt, site.archive.languages.of(query)).select(["id", "score", "reason"])
+    story = tell(excerpt, site.archive.languages.of(excerpt.query)).select(["id", "score", "reason"])
     return {rows[line["id"]]: (line["score"], line["reason"]) for line in story.to_pylist()}
 
 

@@ -20,7 +20,9 @@ from worldchat.report.page.templating import environment
 from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
 from worldchat.stories.archive import open_archive
+from worldchat.stories.query import Query
 
+_TEMPLATES = Path(__file__).parent / "templates"
 _LONGEST_TEXT = 4000
 _MOST_BARS = 70
 _PLAYERS_TABLES = ("players", "companions", "player_roles", "directory", "friends", "bots")
@@ -40,13 +42,22 @@ class Site:
         self.map = world_map(run) if len(self.book.table("map_segments")) else None
         self.regions = self._regions(self.map) if self.map else np.zeros(0, np.int8)
         """The region in which each message was said, or -1."""
-        for table in _PLAYERS_TABLES:
-            self.book.table(table)
-        self.templates = environment(
-            self.book, _LONGEST_TEXT, address=address, more=Path(__file__).parent / "templates"
-        )
+        self.templates = environment(self.book, _LONGEST_TEXT, address=address, more=_TEMPLATES)
         self.templates.globals |= {"changed": changed, "whole": self.book.whole, "worlds": self.book.worlds}
         self.templates.globals |= {"request": request, "standing": self.standing}
+        self._prepare()
+
+    def _prepare(self) -> None:
+        """What is done on first use, so that no page waits for it."""
+        for table in _PLAYERS_TABLES:
+            self.book.table(table)
+        for template in _TEMPLATES.glob("*.html"):
+            self.templates.get_template(template.name)
+        for shared in ("frame", "parts", "atlas", "trial"):
+            self.templates.get_template(f"{shared}.html")
+        for activity in self.book.settings.logged_activities:
+            if language := self.archive.languages.of(Query(0, type=activity["type"])):
+                language.of_messages(np.arange(1))
 
     def lacking(self, task: str) -> Row:
         """For a page to say why a task has nothing to show."""

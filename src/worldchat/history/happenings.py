@@ -27,6 +27,7 @@ TALK_WINDOW = microseconds("2min")
 _SAME_EPISODE = microseconds("5min")
 # The nth of one kind in a list loses this many times log2 n bits, so that one kind does not fill it.
 _REPEAT_COST = 2
+_UNTRAINED = ("described", "unusual")
 _CANDIDATES = 20_000
 # In these formats a kill lists the killer and then the victim. In others it lists a party.
 _KILLER_FIRST = {"minecraft", "source", "ss13", "coreprotect"}
@@ -90,8 +91,9 @@ class Happenings:
         self._ranked = ~self.routine
         self._ranked[found_at] = [not one.weak for one in self._found]
         self._ids = {one.id: at for one, at in zip(self._found, found_at.tolist(), strict=True)}
-        guessed = [n for n, row in enumerate(incidents) if row.get("model") not in ("described", "unusual")]
-        self._guessed = set(found_at[guessed].tolist())
+        # A trained model only guesses at events that the logs have anyway.
+        trained = [at for at, row in zip(found_at, incidents, strict=False) if row["model"] not in _UNTRAINED]
+        self._ranked[trained] = False
         formats = {file["format"] for file in book.rows("ingest") if file["events"]}
         self._killer_first = bool(formats) and formats <= _KILLER_FIRST
         self._talk, own_talk = self._talk_around(book.messages)
@@ -130,17 +132,13 @@ class Happenings:
             best = int(
                 among[np.where(told[among], -np.inf, scores - _REPEAT_COST * np.log2(listed)[types]).argmax()]
             )
-            rest = [at for at in self.episode(best) if not told[at]]
-            episode = [best, *rest]
-            if best in self._guessed:
-                # A model's guess at an event gives way to the event itself.
-                episode.sort(key=lambda at: not self.is_event[at])
+            episode = [best, *(at for at in self.episode(best) if not told[at])]
             told[episode] = True
-            listed[self.all.type[episode[0]]] += 1
+            listed[self.all.type[best]] += 1
             episodes.append(episode)
         episodes = episodes[skip:]
         described = iter(self.describe([at for episode in episodes for at in episode]))
-        return [replace(next(described), also=[next(described) for _ in own[1:]]) for own in episodes]
+        return [_folded([next(described) for _ in own]) for own in episodes]
 
     def episode(self, at: int) -> list[int]:
         """The others within minutes in its world that share a player with it, the most notable first."""
@@ -165,7 +163,7 @@ class Happenings:
         return [one for one in self._found if one.source == "incident" and one.type == _type_of(activity)]
 
     def counts(self, among: np.ndarray) -> list[tuple[str, int]]:
-        """How many there are of each type, the commonest first, without weak matches."""
+        """How many there are of each type, the commonest first, of those that are ranked or routine."""
         counted = np.bincount(self.all.type[among[(self._ranked | self.routine)[among]]]).tolist()
         return Counter({kind: n for kind, n in zip(self.all.types, counted, strict=False) if n}).most_common()
 
@@ -220,6 +218,14 @@ class Happenings:
         return np.log2(total / as_rare) + surprise(self.all.party) + talk
 
 
+def _folded(episode: list[Happening]) -> Happening:
+    """The first with the rest under it. A killing is logged twice, and its `kill` says more than its `death`."""
+    kills = {(one.start, *one.players[1:2]): one for one in episode if one.killer_first}
+    told = [kills.get((one.start, *one.players), one) if one.type == "death" else one for one in episode]
+    first, *rest = {one.id: one for one in told}.values()
+    return replace(first, also=rest)
+
+
 def _at_least(values: np.ndarray, among: np.ndarray) -> np.ndarray:
     return len(among) - np.searchsorted(np.sort(among), values)
 
@@ -246,9 +252,9 @@ def _incident(row: Row, book: Logbook) -> Happening:
         row["world"] or "",
         place=_place(row),
         words=_items(row["words"]),
-        telling=_items(row.get("lines")),
-        weak=row.get("match") == "weak",
-        messages=row.get("messages") or 0,
+        telling=_items(row["lines"]),
+        weak=row["match"] == "weak",
+        messages=row["messages"],
     )
 
 

@@ -15,6 +15,7 @@ from worldchat.results.tables import rows_of
 from worldchat.times import microseconds
 
 _HOUR = microseconds("1h")
+_FEWEST_CONVERSATIONS = 3
 _SESSION = pa.schema({"player": pa.string(), "start": pa.int64(), "end": pa.int64(), "world": pa.string()})
 
 
@@ -118,10 +119,11 @@ def shown_lines(book: Logbook, players: list[str]) -> dict[tuple[str, str], list
 
 
 def role_leaders(book: Logbook, count: int) -> dict[str, list[Row]]:
-    """Each role's first players, among those who take it more than the server's average."""
+    """Each role's first players, among those who take it repeatedly and more than the server's average."""
     table, leaders = book.table("player_roles"), dict[str, list[Row]]()
     if len(table):
         above = (pc.field("rank") <= count) & (pc.field("share") > pc.field("average"))
+        above &= pc.field("conversations") >= _FEWEST_CONVERSATIONS
         for row in rows_of(table.filter(above)):
             leaders.setdefault(row["role"], []).append(row)
     return leaders

@@ -147,7 +147,7 @@ def _escaped(character: str) -> str:
         return _SPECIAL.get(character, character)
     if not character.isprintable():
         return ""
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     letter = base if base.isascii() and base.isalpha() else "?"
     if letter != "?" and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"

@@ -48,8 +48,10 @@ def confusion_figure(rows: Sequence[dict[str, Any]], task: str, note: str = "") 
         shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         for true, guessed in np.argwhere(counts) if written else ():
-            style = {"color": "white" if shares[true, guessed] > 0.55 else "black", "fontsize": 6}
-            axes.text(guessed, true, f"{counts[true, guessed]:.0f}", ha="center", va="center", **style)
+            ink = "white" if shares[true, guessed] > 0.55 else "black"
+            axes.text(
+                guessed, true, f"{counts[true, guessed]:.0f}", ha="center", va="center", color=ink, size=6
+            )
         axes.set_xticks(range(len(ticks)), ticks if axes is panels[-1] else [""] * len(ticks), rotation=90)
         axes.set_yticks(range(len(ticks)), ticks)
         axes.set(title=model, ylabel=f"labelled {task}")

@@ -13,7 +13,7 @@ from worldchat.report.page.privacy import Privacy
 from worldchat.report.prose import Standout, standouts
 
 __all__ = ["Row", "Run", "grouped"]
-_LINES_OF_A_HAPPENING = 12
+_LINES_OF_A_HAPPENING = 6
 
 
 class Run:
