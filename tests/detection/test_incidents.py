@@ -15,6 +15,7 @@ from support.worlds import SECOND, random_world
 
 from worldchat.cli import main
 from worldchat.config.settings import Settings, check
+from worldchat.corpus.encoder.fetching import DEFAULT_ENCODER
 from worldchat.corpus.encoder.network import open_encoder
 from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.events import Events
@@ -229,3 +230,18 @@ def test_apply_needs_no_training_for_descriptions_or_the_unusual(tmp_path, capsy
     )
     assert player["task"] == "forensics" and player["players"] in (["a"], ["b"])
     assert "volcano" in apply("--activity", "unusual", "--top", "1")
+
+
+def test_a_log_of_nothing_but_insults_is_still_a_quarrel():
+    messages = messages_of(scene(0, INSULTS, "ab"), open_encoder(str(encoder_folder())))
+    learnt = Descriptions.learn(messages, {"quarrels": STARTERS["quarrels"]})
+    assert described_incidents(learnt, messages, Grid(120), 10)["quarrels"][0].strong
+
+
+def test_the_english_encoder_is_not_trusted_with_another_script(caplog):
+    lines, encoder = ["ты дурак", "замолчи", "ты врёшь", "уйди", "надоел"], SpellingEncoder()
+    messages = messages_of(peace(50) + scene(901, lines, "ab"), encoder)
+    for name, trusted in [("other/model", True), (DEFAULT_ENCODER, False)]:
+        encoder.name = name
+        [best] = described_incidents(Descriptions.learn(messages, {"q": lines}), messages, Grid(120), 1)["q"]
+        assert (best.strong, "multilingual" in caplog.text) == (trusted, not trusted)

@@ -25,20 +25,18 @@ from worldchat.detection.incidents.merging import (
 )
 from worldchat.detection.incidents.unusual import is_telling
 from worldchat.detection.models.described.context import window_scores
-from worldchat.detection.models.described.descriptions import TOKENISER, Descriptions, encoder_of, texts_of
+from worldchat.detection.models.described.descriptions import (
+    EVERYDAY,
+    TOKENISER,
+    Descriptions,
+    encoder_of,
+    texts_of,
+)
 
 _LINES_READ = 20
 # These were set on two quiet Minecraft servers, with model-written scenes among their chat.
 _EVERYDAY_WEIGHT, _HALF_MATCH, _SOFTNESS, _FAINT = 0.35, 0.24, 0.05, 0.2
 STRONG = 3.5
-# Model-written. Likeness to these counts against a line: a lone curse is no quarrel, and "I love you" lies close
-# to "I hate you".
-_EVERYDAY = [
-    *("hello", "hi, how are you?", "brb", "good night, see you", "thank you", "sorry", "you are welcome"),
-    *("ok", "yes", "no", "lol", "what?", "I don't know", "me too", "wait a second", "you", "let's go"),
-    *("oh no", "damn", "oh shit", "fuck", "that is cool", "nice work", "you are great", "I love you"),
-    *("where are you?", "I am here", "come here", "what are you doing?", "I found some", "I have one"),
-]
 _SAME_AS_AN_EXAMPLE = 0.65
 
 
@@ -79,11 +77,11 @@ def _read(
     matches = np.split(
         matcher.matches(texts_of(messages)[rows].vectors()), np.cumsum([*map(len, chosen)])[:-1]
     )
-    read = []
+    read, trusted = [], activity not in descriptions.about["foreign"]
     for incident, own, match in zip(proposed, chosen, matches, strict=True):
         telling = np.zeros(len(incident.rows))
         telling[own], score = match, float(match.sum())
-        read.append(replace(incident, score=score, telling=telling, strong=score >= STRONG))
+        read.append(replace(incident, score=score, telling=telling, strong=score >= STRONG and trusted))
     best = [incident.trimmed(incident.telling.max() / 10) for incident in best_apart(read, count)]
     return _with_words(descriptions, matcher, messages, best)
 
@@ -105,7 +103,8 @@ class _Matcher:
         self._unrelated = min(
             descriptions.arrays["unrelated_likeness"][descriptions.activities.index(activity)], 0.9
         )
-        everyday = encoder.encode(_EVERYDAY)
+        # Likeness to these counts against a line: a lone curse is no quarrel, and "I love you" is near "I hate you".
+        everyday = encoder.encode(EVERYDAY)
         self._everyday = everyday[self.closeness(everyday) < _SAME_AS_AN_EXAMPLE]
 
     def closeness(self, vectors: np.ndarray) -> np.ndarray:

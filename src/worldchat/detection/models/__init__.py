@@ -56,7 +56,9 @@ KINDS = {
         "worldchat.detection.models.described.model:Described",
         ("encoder", "sounds_like"),
         tokeniser="chat",
+        # The usual talk of the half hour around, and what else its speakers said within 30 s of that.
         reach=lambda span, spec: 1800 + 32,
+        shared=True,
     ),
 }
 _OWN = Kind("worldchat.detection.models.own:OwnModel", ("seed",))

@@ -5,6 +5,7 @@ channel and capitals say about the likeness of the messages around it: the serve
 are those that are said near the plain ones.
 """
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from scipy import sparse
 from scipy.sparse.linalg import lsqr
 
 from worldchat.corpus import ragged
+from worldchat.corpus.encoder.fetching import DEFAULT_ENCODER
 from worldchat.corpus.encoder.network import Encoder
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.texts import Texts
@@ -36,6 +38,15 @@ _SLANG_PENALTY, _STAND_IN_PENALTY = 30.0, 1.0
 # Slang counts in full once it predicts held-out messages' surroundings with this correlation.
 _TRUSTED_CORRELATION = 0.1
 _HIGHEST_WEIGHT = 6.0
+# Model-written talk that is about nothing in particular.
+EVERYDAY = [
+    *("hello", "hi, how are you?", "brb", "good night, see you", "thank you", "sorry", "you are welcome"),
+    *("ok", "yes", "no", "lol", "what?", "I don't know", "me too", "wait a second", "you", "let's go"),
+    *("oh no", "damn", "oh shit", "fuck", "that is cool", "nice work", "you are great", "I love you"),
+    *("where are you?", "I am here", "come here", "what are you doing?", "I found some", "I have one"),
+]
+
+log = logging.getLogger(__name__)
 
 
 def rows_to_learn_from(count: int) -> np.ndarray:
@@ -62,6 +73,7 @@ class Descriptions:
         channels = said.channels[: int(said.channel.max(initial=-1)) + 1]
         arrays = {"examples": encoder.encode([line for own in lines.values() for line in own])}
         about = {"lines": dict(lines), "encoder": encoder.checksum, "channels": channels}
+        about["foreign"] = _foreign(encoder, lines, texts[:: max(1, len(texts) // 1000)].read())
         learnt = cls(arrays, about | {"sampled": len(messages) > MOST_ENCODED})
 
         bag = _bag_of_words(said, len(known))
@@ -84,7 +96,7 @@ class Descriptions:
             "word_weights": np.hstack([stand_in, slang[: len(known)]]).astype(np.float32),
             "manner_weights": slang[len(known) :],
             "usual_likeness": usual,
-            "unrelated_likeness": np.quantile(encoded, 0.25, axis=0),
+            "unrelated_likeness": _unrelated(np.vstack([encoded, learnt.likeness(encoder.encode(EVERYDAY))])),
             "likeness_weight": likeness_weight,
             "ordinary": np.quantile(combined, _ORDINARY_SHARE, axis=0),
         }
@@ -197,6 +209,29 @@ def _trust(features: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
     true = targets[held_out] - targets[held_out].mean(axis=0)
     correlation = (predicted * true).mean(axis=0) / _spread(predicted) / _spread(true)
     return np.clip((correlation - 2 / np.sqrt(len(true))) / _TRUSTED_CORRELATION, 0, 1)
+
+
+def _unrelated(likeness: np.ndarray) -> np.ndarray:
+    """The lower quartile over distinct lines, which neither a flood nor a log full of the activity raises."""
+    return np.array([np.quantile(np.unique(own), 0.25) for own in likeness.T])
+
+
+def _foreign(encoder: Encoder, lines: Mapping[str, Sequence[str]], chat: list[str]) -> list[str]:
+    """The activities whose examples the default encoder cannot read. To it, all lines of another script are alike."""
+
+    def in_another_script(texts: Sequence[str]) -> bool:
+        letters = [letter for text in texts for letter in text if letter.isalpha()]
+        return 2 * sum(map(str.isascii, letters)) < len(letters)
+
+    if encoder.name.partition("@")[0] != DEFAULT_ENCODER:
+        return []
+    foreign = [activity for activity, own in lines.items() if in_another_script(own)]
+    if foreign or in_another_script(chat):
+        log.warning(
+            "The default encoder reads English, and %s not. Set `text.encoder` to a multilingual one.",
+            f"the lines of {foreign[0]} are" if foreign else "most of this chat is",
+        )
+    return foreign
 
 
 def _above_ordinary(values: np.ndarray) -> np.ndarray:

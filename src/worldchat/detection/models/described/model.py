@@ -1,24 +1,35 @@
 """The kind `described`, which is judged like any model but learns from the chat alone."""
 
+from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
+from worldchat.corpus.events import Events
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.detection.models.base import Model, Scores, Training, Weighted
 from worldchat.detection.models.described.context import window_scores
 from worldchat.detection.models.described.descriptions import TOKENISER, Descriptions, encoder_of
+from worldchat.detection.models.specs import Spec
+from worldchat.results.arrays import read_arrays, write_arrays
 
 
 class Described(Model):
+    @classmethod
+    def fit_shared(cls, spec: Spec, messages: Messages, events: Mapping[str, Events], folder: Path) -> None:
+        """Of `events` it reads only the activities' names."""
+        lines = {name: own for name, own in spec["sounds_like"].items() if name in events}
+        if lines and not encoder_of(messages).unavailable:
+            descriptions = Descriptions.learn(messages, lines)
+            write_arrays(folder, descriptions.arrays, descriptions.about)
+        else:
+            write_arrays(folder, {}, {"unavailable": encoder_of(messages).unavailable if lines else None})
+
     def fit(self, training: Training) -> None:
-        lines = {name: own for name, own in self.spec["sounds_like"].items() if name in self.activities}
-        if lines and (reason := encoder_of(training.messages).unavailable):
-            self.learnt = {"unavailable": reason}
-        elif lines:
-            descriptions = Descriptions.learn(training.messages, lines)
-            self.arrays, self.learnt = descriptions.arrays, descriptions.about
+        arrays, self.learnt = read_arrays(training.shared[self.spec["name"]])
+        self.arrays = {name: array.copy() for name, array in arrays.items()}
 
     def why_unscored(self, activity: str) -> str | None:
         if activity not in self.spec["sounds_like"]:
