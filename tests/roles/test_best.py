@@ -1,12 +1,18 @@
 """The starter model, and what `best` learns from labels."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import yaml
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 from support.labelling import errands, talks_of
 
 from worldchat.config.roles import PAPER_TAXONOMY, TaxonomyEntry
+from worldchat.corpus.texts import Texts
 from worldchat.corpus.tokenisers import chat
 from worldchat.roles.best.combiner import Evidence, fit_combiner
 from worldchat.roles.best.cues import CUE_FILE, cue_scores
@@ -160,3 +166,46 @@ def test_pairs_come_from_the_taxonomy_or_the_labels(learned):
         pairs(starter_labeller(Scheme.of([TaxonomyEntry(activity="raid", roles=["a", "b", "c"])], {}))) == []
     )
     assert pairs(learned) == [("asker", "helper")]
+
+
+def topics(count, seed):
+    """Thirty topics, each with a few words of its own among many common ones."""
+    random = np.random.default_rng(seed)
+    words = np.array(
+        ["".join(own) for own in np.random.default_rng(9).choice([*"abcdefghijklmnop"], (300, 6))]
+    )
+    topic = np.arange(count) % 30
+    texts = [
+        " ".join(words[[*(5 * own + random.integers(5, size=2)), *random.integers(300, size=5)]])
+        for own in topic
+    ]
+    return texts, [f"t{own}" for own in topic]
+
+
+def test_it_keeps_up_with_a_plain_svm_on_many_topics_with_few_labels():
+    (texts, labels), (fresh, truth) = topics(120, 0), topics(600, 1)
+    labeller, _ = train([[("Ann", text)] for text in texts], activity=labels)
+    own = np.equal(guess(labeller, [[("Ann", text)] for text in fresh])["activity"], truth).mean()
+    plain = make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC()).fit(texts, labels)
+    assert own >= plain.score(fresh, truth) - 0.01
+
+
+@pytest.mark.parametrize("telling", [True, False])
+def test_the_encoder_is_used_only_where_it_helps(telling, tmp_path):
+    """A stand-in for it knows each line's label, where the words do not, or else is noise, where they do."""
+    random, labels = np.random.default_rng(0), np.array(["heads", "tails"] * 40)
+    texts = ["".join(random.choice([*"abcdefgh"], 9)) if telling else label for label in labels]
+    vectors = random.normal(size=(80, 8)) + 3 * telling * (labels == "heads")[:, None] - 1.5 * telling
+
+    class Encoded(Texts):
+        def vectors(self):
+            return vectors[self.positions]
+
+    talks = talks_of([[("Ann", text)] for text in texts])
+    talks = replace(talks, messages=replace(talks.messages, text=Encoded(None, range(80), "an encoder")))
+    scheme = Scheme.of(PAPER_TAXONOMY, {"activity": labels.tolist()})
+    numbers = {"activity": scheme.number("activity", labels[:60]), "role": np.full(60, -1)}
+    train_labeller(scheme, talks[np.arange(60)], numbers, np.arange(60) // 12)[0].save(tmp_path)
+    labeller = Labeller.load(tmp_path)
+    assert ("activity_meaning" in labeller.scorers) == telling
+    assert (scheme.name("activity", labeller.predict(talks)["activity"]) == labels).all()

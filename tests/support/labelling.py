@@ -94,7 +94,7 @@ class Run:
         special = {"words": "words/chat", "sheet": "note", "table": "roles"}
         if name.endswith(("_shares", "_methods")):
             return self.folder / f"{name}.tex"
-        return [] if name.endswith("_figure") else self.folder / special.get(name, name)
+        return [] if name.endswith(("_figure", "encoder")) else self.folder / special.get(name, name)
 
     def __call__(self, *stages, threads=1):
         read_reference(self.labels, self["chat"], self.messages, 0).save(self["reference"])

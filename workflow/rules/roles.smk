@@ -5,6 +5,7 @@ from worldchat.roles.sheets.folder import ROLE_LABELS, users_sheets
 ROLES = f"{RESULTS}/roles/assigned"
 ROLE_EXAMPLES = f"{RESULTS}/roles/examples"
 ROLE_MODEL = f"{RESULTS}/roles/model"
+ROLE_ENCODER = [ENCODER] if SETTINGS.text.encoder else []
 # Users edit the files in this folder, so it is the output of no rule.
 SHEETS = f"{RESULTS}/labelling"
 FILLED_SHEETS = fingerprints(users_sheets(Path(SHEETS), OWN_LABELS))
@@ -70,11 +71,13 @@ rule learn_roles:
             "roles.learn",
             taxonomy=SETTINGS.roles.taxonomy,
             folds=SETTINGS.roles.folds,
+            encoder=SETTINGS.text.encoder,
             seed=SETTINGS.seed,
         ),
         chat=CHAT,
         messages=MESSAGES,
         examples=ROLE_EXAMPLES,
+        encoder=ROLE_ENCODER,
     output:
         model=directory(ROLE_MODEL),
         validation=directory(f"{RESULTS}/roles/validation"),
@@ -103,6 +106,7 @@ rule assign_roles:
         found=FOUND,
         model=ROLE_MODEL,
         basis=rules.learn_roles.output.basis,
+        encoder=ROLE_ENCODER,
     output:
         assigned=directory(ROLES),
         worth=directory(f"{RESULTS}/roles/worth"),
@@ -170,6 +174,7 @@ rule judge_labelling:
         spellings=rules.gather_labels.output.spellings,
         model=ROLE_MODEL,
         validation=rules.learn_roles.output.validation,
+        encoder=ROLE_ENCODER,
     output:
         **JUDGED_TABLES,
     log:

@@ -53,6 +53,8 @@ class PaperMethods(Section):
     """The weight of each non-verbal feature, such as `{distance: 0.5}`. One that is not named has 1."""
     limit: int = Field(12_000, ge=100)
     """Their cost is quadratic, so with more training items than this they use a seeded sample."""
+    choose_on: int = Field(2500, ge=100)
+    """They are cross-validated on a seeded sample of so many items. The chosen one then learns from all."""
 
 
 class Roles(Section):

@@ -45,8 +45,9 @@ class Experiment:
         guesses = {("best", _JOINT if len(training) else STARTER): best}
         if len(training):
             items = Items.of(self.talks, task, self.settings.ngrams)
-            sample = training[within_limit(home[training], self.settings.limit, self.seed)]
-            names, numbers = np.unique(labels[sample], return_inverse=True)
+            limits = self.settings.limit, min(self.settings.limit, self.settings.choose_on)
+            taught, sample = (training[within_limit(home[training], limit, self.seed)] for limit in limits)
+            numbers = np.unique(labels[sample], return_inverse=True)[1]
             method = None
             if np.ptp(self.fold[home[sample]]):
                 held_out = cross_validate(
@@ -56,7 +57,8 @@ class Experiment:
                 self._validated(task, "best", _JOINT, training, best_held_out[training] == labels[training])
             if len(test) and method:
                 asked = np.setdiff1d(np.concatenate([test, *stand_ins.values()]), -1)
-                answers = predict_all(items[sample], numbers, items[asked], self.settings, only=method)
+                names, numbers = np.unique(labels[taught], return_inverse=True)
+                answers = predict_all(items[taught], numbers, items[asked], self.settings, only=method)
                 for name in (method, SVM, MAJORITY):
                     guess = np.full(len(items), "", object)
                     guess[asked] = names[answers[name]]
@@ -84,7 +86,7 @@ class Experiment:
         if not fair.any():
             row["note"] = "conversations picked for a sheet teach the model but may not score it"
         elif len(items) < len(self.examples.labelled(task, test=False)):
-            row["note"] = "on a sample: see roles.paper.limit"
+            row["note"] = "on a sample: see roles.paper.choose_on and limit"
         self.tables["labelling"].append(row)
 
     def _test(

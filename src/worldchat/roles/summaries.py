@@ -68,7 +68,8 @@ def method_table(labelling: _Rows, task: str) -> Captioned:
     shown = [row for row in rows if row["model"] in ("majority", "svm")]
     shown += [*[*families.values()][:_METHODS_SHOWN], *(row for row in rows if row["model"] == "best")]
     cells = [[row["method"], _percent(row["accuracy"])] for row in shown]
-    return [["method", "accuracy"], *cells], f"Accuracy of {task} labels in cross-validation."
+    sampled = " All but the last learned from a sample." if any(row["note"] for row in shown) else ""
+    return [["method", "accuracy"], *cells], f"Accuracy of {task} labels in cross-validation.{sampled}"
 
 
 def final_table(labelling: _Rows) -> Captioned:

@@ -12,6 +12,7 @@ from worldchat.conversations.found import whole_conversations
 from worldchat.corpus import ragged
 from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.texts import Texts
 from worldchat.corpus.tokenising import tokenise
 from worldchat.results.parquet import take_rows
 
@@ -93,4 +94,5 @@ def fetch_talks(
     channels: dict[str, int] = {}
     number_names(table["channel"].filter(np.isin(rows, training)), channels)
     channel = number_names(table["channel"], channels)
-    return Talks(replace(messages[rows], words=words, extra={"channel": channel}), offsets)
+    text = messages.text and Texts(table, range(len(table)), messages.text.encoder)
+    return Talks(replace(messages[rows], words=words, extra={"channel": channel}, text=text), offsets)

@@ -1,23 +1,27 @@
 """The whole model: cue phrases and SVMs give evidence on each item, and `Joint` weighs it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from worldchat.results.arrays import read_arrays, write_arrays
-from worldchat.roles.best.combiner import Combiner, Evidence
+from worldchat.roles.best.combiner import Combiner, Evidence, softmax
 from worldchat.roles.best.cues import cue_scores, knows
 from worldchat.roles.best.joint import Cooccurrence, Joint, fit_joint
 from worldchat.roles.best.manner import manner
 from worldchat.roles.best.tf_idf import TfIdf
-from worldchat.roles.best.views import VIEWS, Scorer, fit_scorer, selection
+from worldchat.roles.best.views import VIEWS, Readings, Scorer, Teaching, selection
 from worldchat.roles.scheme import TASKS, Labels, Scheme
 from worldchat.roles.talks import Talks
 
-_DEFAULT_TRUST = {"whole": 2.0, "own": 2.0, "before": 0.3, "after": 0.3}
+# Where no cue phrase has to be heard beside them, the scorers start with this much more weight.
+_WITHOUT_CUES = 2.5
+# With more conversations than this, the scorers' held-out scores come from five folds: more only cost time.
+_MANY, _FEWER_FOLDS = 2000, 5
 _TYPICAL_LOG_WORDS = 3.0
 
 
@@ -28,22 +32,26 @@ class Labeller:
     scorers: dict[str, Scorer]
     """Under each view of the tasks that had labels."""
     joint: Joint
+    by_words: Sequence[str] = ()
+    """The tasks in which cross-validation found the plain scorers better by themselves."""
 
     def probabilities(self, talks: Talks) -> dict[str, np.ndarray]:
         """For each task, items by the scheme's names. No conversation affects another."""
-        scores = {}
-        if self.scorers:
-            counted = self.terms.read(talks)
-            scores = {view: own.scores(counted, selection(talks, view)) for view, own in self.scorers.items()}
-        return self.joint.probabilities(talks, _evidence(talks, self.scheme, scores))
+        readings = Readings(talks, self.terms)
+        scores = {
+            view: scorer.scores(readings, selection(talks, VIEWS[view].messages))
+            for view, scorer in self.scorers.items()
+        }
+        joint = self.joint.probabilities(talks, _evidence(talks, self.scheme, scores))
+        return joint | {task: _by_words(task, scores) for task in self.by_words}
 
     def evidence(self, talks: Talks, role: np.ndarray) -> np.ndarray:
         """How strongly each message, by its own words, speaks for the role given for it."""
         alone = Talks(talks.messages, np.arange(len(role) + 1))
         scores = cue_scores(alone, self.scheme, ["role"])["role"]
         if "own" in self.scorers:
-            own = self.scorers["own"].scores(self.terms.read(alone), selection(alone, "own"))
-            scores += _DEFAULT_TRUST["own"] * own
+            own = self.scorers["own"].scores(Readings(alone, self.terms), selection(alone, "own"))
+            scores += VIEWS["own"].trust * own
         return scores[np.arange(len(role)), role]
 
     def predict(self, talks: Talks) -> Labels:
@@ -56,7 +64,11 @@ class Labeller:
         parts = {"terms": terms, "customs": vars(self.joint.cooccurrence)}
         parts |= {name: vars(part) for name, part in (self.scorers | self.joint.steps).items()}
         arrays = {f"{part}.{name}": array for part, own in parts.items() for name, array in own.items()}
-        write_arrays(folder, arrays, about | {"views": [*self.scorers], "steps": [*self.joint.steps]})
+        write_arrays(
+            folder,
+            arrays,
+            about | {"views": [*self.scorers], "steps": [*self.joint.steps], "by_words": self.by_words},
+        )
 
     @classmethod
     def load(cls, folder: Path) -> "Labeller":
@@ -68,8 +80,9 @@ class Labeller:
         return cls(
             Scheme(**about["scheme"]),
             TfIdf(about["words"], about["ngrams"], **part("terms")),
-            {view: Scorer(**part(view)) for view in about["views"]},
+            {view: VIEWS[view].scorer(**part(view)) for view in about["views"]},
             Joint(Cooccurrence(**part("customs")), {step: Combiner(**part(step)) for step in about["steps"]}),
+            about.get("by_words", ()),
         )
 
 
@@ -86,33 +99,74 @@ def starter_labeller(scheme: Scheme) -> Labeller:
 def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarray) -> tuple[Labeller, Labels]:
     """The model, and its cross-validated guesses. `fold` has a number for each conversation.
 
-    The SVMs' scores reach `Joint` from folds that they did not see, or it would trust them too much.
+    The scorers' scores reach `Joint` from folds that they did not see, or it would trust them too much. If the
+    messages come with an encoder, each task uses it where that guesses more of the held-out labels.
     """
-    terms = TfIdf.of(talks)
-    counted = terms.read(talks)
+    readings = Readings(talks, TfIdf.of(talks))
     folds = {task: fold[talks.items(task)[1]] for task in TASKS}
+    encoded = bool(talks.messages.text and talks.messages.text.encoder)
     scorers, held_out = {}, {}
-    for task in TASKS:
-        for view in VIEWS[task] if (labels[task] >= 0).any() else ():
-            scorers[view], held_out[view] = fit_scorer(
-                counted, selection(talks, view), labels[task], len(scheme.names[task]), folds[task]
+    for name, view in VIEWS.items():
+        # `whole` is read from stored models only: the plain scorer tells activities apart better.
+        if (labels[view.task] >= 0).any() and name != "whole" and (encoded or not name.endswith("_meaning")):
+            own = folds[view.task] % _FEWER_FOLDS if len(talks) > _MANY else folds[view.task]
+            teaching = Teaching(labels[view.task], len(scheme.names[view.task]), own)
+            scorers[name], held_out[name] = view.scorer.fit(
+                readings, selection(talks, view.messages), teaching
             )
-    evidence = _evidence(talks, scheme, held_out)
-    guesses = {task: np.zeros_like(labels[task]) for task in TASKS}
-    for number in np.unique(fold):
+
+    def merit(task: str, chances: np.ndarray) -> tuple[int, float]:
+        known = np.flatnonzero(labels[task] >= 0)
+        right = int((chances[known].argmax(axis=1) == labels[task][known]).sum())
+        return right, float(np.log(chances[known, labels[task][known]] + 1e-6).sum())
+
+    @cache
+    def validate(*unused: str) -> tuple[dict[str, np.ndarray], list[str]]:
+        """Held-out probabilities without these views, and the tasks that are better off without `Joint`."""
+        scores = {view: own for view, own in held_out.items() if view not in unused}
+        chances = _cross_validate(scheme, talks, _evidence(talks, scheme, scores), labels, folds)
+        plain = {task: _by_words(task, scores) for task in TASKS if f"{task}_words" in scores}
+        better = [task for task in plain if merit(task, plain[task])[0] > merit(task, chances[task])[0]]
+        return chances | {task: plain[task] for task in better}, better
+
+    meanings = {task: f"{task}_meaning" for task in TASKS if f"{task}_meaning" in scorers}
+    unused = [
+        view
+        for task, view in meanings.items()
+        if merit(task, validate()[0][task]) <= merit(task, validate(*meanings.values())[0][task])
+    ]
+    chances, by_words = validate(*unused)
+    for view in unused:
+        del scorers[view], held_out[view]
+    joint = fit_joint(scheme, talks, _evidence(talks, scheme, held_out), labels)[0]
+    guesses = {task: chances[task].argmax(axis=1) for task in TASKS}
+    return Labeller(scheme, readings.terms, scorers, joint, by_words), guesses
+
+
+def _cross_validate(
+    scheme: Scheme, talks: Talks, evidence: Mapping[str, Evidence], labels: Labels, folds: Labels
+) -> dict[str, np.ndarray]:
+    held_out = {task: np.zeros((len(labels[task]), len(scheme.names[task]))) for task in TASKS}
+    for number in np.unique(folds["activity"]):
         seen = {task: np.where(folds[task] == number, -1, labels[task]) for task in TASKS}
         for task, chances in fit_joint(scheme, talks, evidence, seen)[1].items():
-            guesses[task][folds[task] == number] = chances[folds[task] == number].argmax(axis=1)
-    return Labeller(scheme, terms, scorers, fit_joint(scheme, talks, evidence, labels)[0]), guesses
+            held_out[task][folds[task] == number] = chances[folds[task] == number]
+    return held_out
+
+
+def _by_words(task: str, scores: Mapping[str, np.ndarray]) -> np.ndarray:
+    views = [view for view in (f"{task}_words", f"{task}_meaning") if view in scores]
+    return softmax(2 * _WITHOUT_CUES * np.mean([scores[view] for view in views], axis=0))
 
 
 def _evidence(talks: Talks, scheme: Scheme, scores: Mapping[str, np.ndarray]) -> dict[str, Evidence]:
     features, cues = manner(talks), cue_scores(talks, scheme)
     evidence = {}
     for task in TASKS:
-        views = [view for view in VIEWS[task] if view in scores]
-        kinds = [(cues[task], float(knows(scheme, task)))]
-        kinds += [(scores[view], _DEFAULT_TRUST[view]) for view in views]
+        views = [name for name, view in VIEWS.items() if name in scores and view.task == task]
+        cued = knows(scheme, task)
+        kinds = [(cues[task], float(cued))]
+        kinds += [(scores[view], VIEWS[view].trust * (1 if cued else _WITHOUT_CUES)) for view in views]
         # Lets the same score mean more, or less, when it comes from many words.
         kinds += [(scores[view] * (features[task][:, :1] - _TYPICAL_LOG_WORDS), 0.0) for view in views[:1]]
         evidence[task] = Evidence([kind[0] for kind in kinds], [kind[1] for kind in kinds], features[task])

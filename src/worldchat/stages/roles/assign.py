@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 
 from worldchat.conversations.found import conversation_names
-from worldchat.corpus.messages import Messages
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import read_document
 from worldchat.results.tables import table_of, write_table
@@ -15,12 +14,13 @@ from worldchat.roles.scheme import TASKS, complementary_pairs
 from worldchat.roles.sheets.choosing import worth_labelling
 from worldchat.roles.talks import found_talks
 from worldchat.stages.job import Job
+from worldchat.stages.roles.learn import load_messages
 
 _COLUMNS = ("conversation", "activity", "speaker", "role", "confidence", "basis")
 
 
 def run(job: Job) -> None:
-    messages = Messages.load(job.inputs["messages"], [job.inputs["words"]])
+    messages = load_messages(job, job.inputs["words"])
     labeller, basis = Labeller.load(job.inputs["model"]), read_document(job.inputs["basis"])
     names = labeller.scheme.names
     found = read_arrays(job.inputs["found"])[0]["best"]

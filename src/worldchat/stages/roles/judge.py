@@ -3,7 +3,6 @@
 import numpy as np
 
 from worldchat.config.roles import PaperMethods
-from worldchat.corpus.messages import Messages
 from worldchat.results.arrays import read_arrays
 from worldchat.results.documents import read_document
 from worldchat.results.tables import table_of, write_table
@@ -14,6 +13,7 @@ from worldchat.roles.summaries import COLUMNS
 from worldchat.roles.talks import fetch_talks
 from worldchat.roles.through_found import Counterparts
 from worldchat.stages.job import Job
+from worldchat.stages.roles.learn import load_messages
 
 
 def run(job: Job) -> None:
@@ -43,7 +43,7 @@ def _judge(job: Job, examples: RoleExamples, counterparts: Counterparts) -> dict
 
     # The folds take the threads, and a product's rounding may not depend on their number.
     threadpool_limits(1)
-    messages = Messages.load(job.inputs["messages"])
+    messages = load_messages(job)
     training = examples.rows[np.repeat(~examples.test, np.diff(examples.offsets))]
     talks = fetch_talks(job.inputs["chat"], messages, counterparts.rows, counterparts.offsets, training)
     labeller, validation = Labeller.load(job.inputs["model"]), read_arrays(job.inputs["validation"])[0]

@@ -1,10 +1,15 @@
 """Trains `best` on the training side of the labels. With none, that makes the starter model."""
 
+import logging
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 
 from worldchat.config.roles import TaxonomyEntry
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.texts import Texts
 from worldchat.results.arrays import write_arrays
 from worldchat.results.documents import write_document
 from worldchat.roles.basis import describe_basis
@@ -14,10 +19,26 @@ from worldchat.roles.scheme import TASKS, Scheme
 from worldchat.roles.talks import fetch_talks
 from worldchat.stages.job import Job
 
+log = logging.getLogger("worldchat")
+
 
 def run(job: Job) -> None:
     examples = RoleExamples.load(job.inputs["examples"])
-    job.reuse_or(lambda: _learn(job, examples), job.inputs["examples"], chat_rows=examples.rows)
+    data = [job.inputs["examples"], *(folder / "about.json" for folder in job.inputs["encoder"])]
+    job.reuse_or(lambda: _learn(job, examples), *data, chat_rows=examples.rows)
+
+
+def load_messages(job: Job, *words: Path) -> Messages:
+    """With their texts and the sentence encoder, if the config names one and it could be fetched."""
+    messages = Messages.load(job.inputs["messages"], [*words])
+    for folder in job.inputs["encoder"]:
+        from worldchat.corpus.encoder.network import Encoder
+
+        encoder = Encoder(folder, job.results.vectors, job.threads)
+        if not encoder.unavailable:
+            return replace(messages, text=Texts(job.inputs["chat"], range(len(messages)), encoder))
+        log.warning("Activities and roles go without `text.encoder`: %s", encoder.unavailable)
+    return messages
 
 
 def _learn(job: Job, examples: RoleExamples) -> None:
@@ -28,7 +49,7 @@ def _learn(job: Job, examples: RoleExamples) -> None:
     training = np.flatnonzero(~examples.test)
     if len(training):
         rows, offsets = ragged.take(examples.rows, examples.offsets, training)
-        talks = fetch_talks(job.inputs["chat"], Messages.load(job.inputs["messages"]), rows, offsets, rows)
+        talks = fetch_talks(job.inputs["chat"], load_messages(job), rows, offsets, rows)
         items = {task: ~examples.test[examples.conversations(task)] for task in TASKS}
         labels = {task: scheme.number(task, examples.labels[task][items[task]]) for task in TASKS}
         labeller, guesses = train_labeller(scheme, talks, labels, fold[training])
