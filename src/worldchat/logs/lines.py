@@ -69,10 +69,11 @@ def blocks(chunks: Iterable[bytes], name: str, first: int = 1) -> Iterator[Block
     """Cuts at line ends, and refuses a line that is too long before it is all in memory."""
     rest = b""
     for chunk in chain(filter(None, chunks), [b""]):
-        data = rest + (chunk or b"\n" * bool(rest))
-        end = data.rfind(b"\n") + 1
-        block, rest = Block.of(data[:end], first), data[end:]
-        too_long = np.diff(block.ends, prepend=0, append=len(data)) > LONGEST_LINE + len("\r\n")
+        chunk = chunk or b"\n" * bool(rest)
+        end = chunk.rfind(b"\n") + 1
+        data, rest = (rest + memoryview(chunk)[:end], chunk[end:]) if end else (b"", rest + chunk)
+        block = Block.of(data, first)
+        too_long = np.diff(block.ends, prepend=0, append=len(data) + len(rest)) > LONGEST_LINE + len("\r\n")
         if too_long.any():
             raise WorldchatError(
                 f"{name}, line {first + too_long.argmax()}: the line is over 1 MiB, which is the limit. "

@@ -14,8 +14,11 @@ _UNDECLARED = (
     r"cache/(ingest|parsed|reused|cuts\.json)|encoder/vectors|logs/snakemake\.txt"
     r"|jobs/code\.json|jobs/[^/]+/(lock|receipt|[0-9a-f]+\.json)|(.*/)?\.partial-[^/]+"
 )
-# What format 1 kept elsewhere than today's rules do.
-_FORMAT_1 = r"(groups|scores|models)/(detection|forensics)-[^/]+"
+# Format 1 has no receipts. This is what it wrote besides the outputs of today's rules.
+_FORMAT_1 = (
+    r"(groups|scores|models|(logs|benchmarks)/(group|score))/(detection|forensics)-[^/]+"
+    r"|(logs|benchmarks)/players\.(log|tsv)|tables/(map_terrain|story_quality)\.csv"
+)
 
 
 @dataclass
