@@ -54,7 +54,7 @@ def _floods_in(said: Words, burst: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     run, sizes = np.cumsum(opens) - 1, np.diff(starts, append=len(lines))
     repeats = np.bincount(run, np.isin(lines, later), len(starts))
     spanned = lines[starts + sizes - 1] - lines[starts] + 1
-    floods = (repeats >= _FEWEST_REPEATS) & (2 * repeats >= spanned)
+    floods = (repeats >= _FEWEST_REPEATS) & (sizes > _FEWEST_REPEATS) & (3 * repeats >= 2 * spanned)
     copies = np.bincount(np.concatenate([later[same], earlier[same]]), minlength=len(said))[lines]
     return lines[floods[run]], sizes[floods], lines[np.lexsort((-copies, run))][starts[floods]]
 

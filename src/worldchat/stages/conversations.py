@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from worldchat.config.conversations import Conversations
 from worldchat.conversations.audience import AUDIENCE_COLUMNS, with_audience
 from worldchat.conversations.best import choose
@@ -60,7 +62,8 @@ def learn_links(job: Job) -> None:
         else:
             write_arrays(job.outputs["model"], {}, {"method": choice.method})
 
-    job.reuse_or(learn, job.inputs["reference"], chat_rows=around)
+    names = np.array(sorted(messages.other_names.items()), str)
+    job.reuse_or(learn, job.inputs["reference"], names, chat_rows=around)
 
 
 def group_best(job: Job) -> None:
