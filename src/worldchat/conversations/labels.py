@@ -102,7 +102,8 @@ def _report_unknown(table: pa.Table, column: str, rows: np.ndarray, source: str,
         raise WorldchatError(
             f"{text} Use the ids of tables/conversations.csv, and keep the labelled logs in input.chat."
         )
-    log.warning("%s They are mistyped, or their messages were empty or left out. %s", text, outcome)
+    causes = "They are mistyped, or their messages were empty, left out, or are now read with another date or speaker."
+    log.warning("%s %s %s", text, causes, outcome)
 
 
 def _links(replies: pa.Table, rows: list[np.ndarray], labelled: pa.ChunkedArray, source: str) -> np.ndarray:

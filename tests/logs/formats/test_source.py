@@ -143,9 +143,11 @@ def test_a_players_console(tmp_path):
     bodies = [
         "*DEAD*(TEAM) Old Mira :  Quill killed Mira with bat.",
         "Old Mira killed Quill with bat. (crit)",
+        "Quill : gg",
+        "version : 123",
     ]
     logs = ingest(tmp_path, {"console.log": [f"09/19/2020 - 14:00:01: {body}" for body in bodies]})
-    assert rows(logs.chat, "speaker", "channel") == [("Old Mira", "team")]
+    assert rows(logs.chat, "speaker", "channel") == [("Old Mira", "team"), ("Quill", "everyone")]
     assert rows(logs.events, "name", "participants") == [("bat", ["Old Mira", "Quill"])]
 
 

@@ -56,7 +56,8 @@ Witch, Wither, Wither Skeleton, Wolf, Zoglin, Zombie, Zombie Nautilus, Zombie Pi
 Zombified Piglin"""
 MOBS = frozenset(name.strip() for name in _MOB_NAMES.split(","))
 
-_CAUSES = [(cause, re.compile(rf"(?:{said})(?: |$)")) for cause, said in (_PHRASES | _ATTACKS).items()]
+# Left to `re` to compile on first use, since every run imports every format to detect its files.
+_CAUSES = [(cause, rf"(?:{said})(?: |$)") for cause, said in (_PHRASES | _ATTACKS).items()]
 DEATH = rf"(?:{'|'.join((_PHRASES | _ATTACKS).values())})(?: |$)"
 
 _CREDITED = re.compile(
@@ -79,9 +80,9 @@ _DYING = (
 _MARK = r"death|☠|💀|✝|†|\brip\b"
 _ADVERB = r"(?:just |(?!near|bare|hard|narrow)\w+ly )?"
 _PASSIVE = rf"(?:was|got|has been|has just been) {_ADVERB}"
-_SUFFERED = re.compile(rf"(?i){_PASSIVE}(?:{_DEADLY})\b|(?:has )?{_ADVERB}(?:{_DYING})|{DEATH}")
-_INFLICTED = re.compile(rf"(?i)(?:has )?{_ADVERB}(?:{_DEADLY}) (.+?)(?: (?:using|with|from|in|at|for) .*)?$")
-_MOB = re.compile(rf"(?i)\b(?:by|to|from) (?:an? |the )?({'|'.join(sorted(MOBS, key=len, reverse=True))})\b")
+_SUFFERED = rf"(?i){_PASSIVE}(?:{_DEADLY})\b|(?:has )?{_ADVERB}(?:{_DYING})|{DEATH}"
+_INFLICTED = rf"(?i)(?:has )?{_ADVERB}(?:{_DEADLY}) (.+?)(?: (?:using|with|from|in|at|for) .*)?$"
+_MOB = rf"(?i)\b(?:by|to|from) (?:an? |the )?({'|'.join(sorted(MOBS, key=len, reverse=True))})\b"
 _ELEMENTS = {
     "lava": "lava",
     "void": "void",
@@ -92,12 +93,10 @@ _ELEMENTS = {
 _ELEMENTS |= {"explo|blown|blew": "explosion", "starv": "starvation", "suffocat": "suffocation"}
 REWORDED = rf"(?i)\b(?:{_DEADLY}|died|perished|dead|doom|demise|life|suicide|bled|met|pieces|bits|crisp|by)\b|{_MARK}"
 REWORDED += r"|drown|explo|starv|suffocat|blew| (?:fell|hit|tried|went|burned|froze|was|walked|withered) "
-_PAST = re.compile(
-    r"(?:was|got|\w+ed|gave|forgot|fell|went|took|ate|lost|became|thought|ran|froze|flew|sank|met) "
-)
-_HARMLESS = re.compile(
+_PAST = r"(?:was|got|\w+ed|gave|forgot|fell|went|took|ate|lost|became|thought|ran|froze|flew|sank|met) "
+_HARMLESS = (
     r"(?i)sleep|slept|\bbed\b|woke|afk|reviv|\bjoin|team|party|kick|\bbann|mute|vote|level|unlock|obtain|earn"
-    r"|complet|reach|teleport|enter|start|receiv|claim|summon|spawn|chang|\bset\b|\d|down\b|knocked|connect|logg"
+    r"|complet|reach|teleport|enter|start|receiv|claim|summon|spawn|changed|\bset\b|\d|down\b|knocked|connect|logg"
     r"|issued|moved|promot|grant|given|activat|discover|tame|craft|trad|paid|us(?:ed|ing) "
 )
 
@@ -125,7 +124,7 @@ def cause_of(message: str, players: Roster) -> tuple[str, str | None]:
     """The mob or a word such as `lava`, which is never a name that a player gave; and the player whom the
     game credits."""
     message = message[:200].rstrip(".!")
-    cause = next((cause for cause, phrase in _CAUSES if phrase.match(message)), "other")
+    cause = next((cause for cause, phrase in _CAUSES if re.match(phrase, message)), "other")
     credited = _CREDITED.search(re.sub(r"by \[.*\] (?=(?:whil\w+ )?trying)", "", message))
     if not credited or credited[1] in MOBS:
         return credited[1] if credited and cause in _ATTACKS and " fighting " not in message else cause, None
@@ -137,12 +136,12 @@ def reworded(line: str, players: Roster) -> list[Event]:
     name, before, rest = _split(line, players)
     if name is None:
         return []
-    if (found := _INFLICTED.match(rest)) and (victim := known_player(found[1], players)):
+    if (found := re.match(_INFLICTED, rest)) and (victim := known_player(found[1], players)):
         return events_of(victim, "other", name)
-    mob, others = _MOB.search(rest), players.find(rest)
+    mob, others = re.search(_MOB, rest), players.find(rest)
     by_mob = mob and mob[0].lower().startswith("by") and re.match(_PASSIVE, rest)
     is_marked = re.search(_MARK, before, re.IGNORECASE) and not found
-    if not (_SUFFERED.match(rest) or by_mob or (is_marked and (not others or _CREDITED.search(rest)))):
+    if not (re.match(_SUFFERED, rest) or by_mob or (is_marked and (not others or _CREDITED.search(rest)))):
         return []
     return _as_reworded(name, rest, players)
 
@@ -150,8 +149,8 @@ def reworded(line: str, players: Roster) -> list[Event]:
 def guessed(line: str, players: Roster) -> list[Event]:
     """What a modded server tells everyone of a player, in the past tense, is nearly always how they died."""
     name, before, rest = _split(line, players)
-    is_death = name and not before and _PAST.match(rest) and not _HARMLESS.search(rest)
-    return _as_reworded(name, rest, players) if name and is_death and not _INFLICTED.match(rest) else []
+    is_death = name and not before and re.match(_PAST, rest) and not re.search(_HARMLESS, rest)
+    return _as_reworded(name, rest, players) if name and is_death and not re.match(_INFLICTED, rest) else []
 
 
 def _split(line: str, players: Roster) -> tuple[str | None, str, str]:
@@ -168,7 +167,7 @@ def _split(line: str, players: Roster) -> tuple[str | None, str, str]:
 
 def _as_reworded(victim: str, rest: str, players: Roster) -> list[Event]:
     cause, killer = cause_of(re.sub(r"^died to ", "was slain by ", rest), players)
-    if not killer and (mob := _MOB.search(rest)):
+    if not killer and (mob := re.search(_MOB, rest)):
         cause = mob[1].title()
     elif not killer and cause == "other":
         cause = next((cause for sign, cause in _ELEMENTS.items() if re.search(sign, rest)), cause)

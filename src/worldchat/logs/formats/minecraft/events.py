@@ -66,7 +66,7 @@ _NO_PLAYERS = deaths.MOBS | {
     "Someone",
 }
 _EVENT = pa.struct({"type": pa.string(), "name": pa.string(), "participants": pa.list_(pa.string())})
-_DEATH_LINE = re.compile(rf"(?P<shown>[^<]{{1,120}}?) (?={deaths.DEATH})")
+_DEATH_LINE = rf"(?P<shown>[^<]{{1,120}}?) (?={deaths.DEATH})"
 
 
 def events(rows: pa.Table, players: Roster) -> pa.Table:
@@ -132,7 +132,7 @@ def _subject(shown: str, players: Roster) -> str | None:
 
 
 def _death(line: str, players: Roster) -> list[deaths.Event]:
-    if not (found := _DEATH_LINE.match(line)) or not (victim := _subject(found["shown"], players)):
+    if not (found := re.match(_DEATH_LINE, line)) or not (victim := _subject(found["shown"], players)):
         return []
     return deaths.events_of(victim, *deaths.cause_of(line[found.end() :], players))
 

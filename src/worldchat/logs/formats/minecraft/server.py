@@ -93,7 +93,9 @@ def read(log: LogFile) -> Iterator[Batch]:
 
         rest = matching.lacking(rest.filter(pc.or_(rest["own"], rest["threaded"])), rf"^\* .* {AWAY}")
         context = matching.spread(rows, lines, "time", "body", "chatty")
-        context = matching.with_columns(context, routine=~np.isin(lines.numbers, rest["line"].to_numpy()))
+        context = matching.with_columns(
+            context, routine=~np.isin(lines.numbers, rest["line"].to_numpy(), kind="table")
+        )
         yield Batch(said, happened, None, lines, context, conceal=_without_arguments)
 
 

@@ -251,11 +251,24 @@ def _day_of_folder(path: Path) -> int | None:
     return day_number(*found[-1]) if found else None
 
 
+def _is_plain_date(path: Path) -> bool:
+    """Unlike `backup-2020-04-12/logs/`, a folder that is nothing but a date leaves no doubt."""
+    return any(
+        _DATE_IN_NAME.fullmatch("-".join(folders)) for folders in (path.parts[-2:-1], path.parts[-4:-1])
+    )
+
+
 def _given_days(logs: list[LogFile]) -> list[int | None]:
     days = [_day_in_name(log.path) for log in logs]
-    if all(day is None for day in days):
-        # Else a dated folder is a backup, whose date is no file's.
-        days = [_day_of_folder(log.path) for log in logs]
+    # A dated folder that holds dated files is a backup, and its date is no file's.
+    backups = {log.path.parent for log, day in zip(logs, days, strict=True) if day is not None}
+    for place, log in enumerate(logs):
+        if log.path.parent not in backups and (day := _day_of_folder(log.path)) is not None:
+            days[place] = day
+            if not log.date and log.facts.get("first", 0) < _UNDATED_BEFORE and not _is_plain_date(log.path):
+                log.note(
+                    f"{log.path} has no date. It is taken as {EPOCH + datetime.timedelta(day)}, from its folder."
+                )
     sharing = Counter(log.date for log in logs)
     # A `date` given for a whole folder is meant for the files in it whose names have none.
     return [

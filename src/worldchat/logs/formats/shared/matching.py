@@ -45,7 +45,7 @@ def lacking(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
 def without(rows: pa.Table, *taken: pa.Table) -> pa.Table:
     """The rows whose lines are in none of the other tables."""
     used = np.concatenate([table["line"].to_numpy() for table in taken])
-    return kept(rows, pa.array(np.isin(rows["line"].to_numpy(), used, invert=True)))
+    return kept(rows, pa.array(np.isin(rows["line"].to_numpy(), used, invert=True, kind="table")))
 
 
 def with_columns(rows: pa.Table, **columns: Any) -> pa.Table:

@@ -7,24 +7,31 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.logs.cells import map_distinct
 from worldchat.logs.formats.shared import matching
+from worldchat.logs.identities import Roster
 
 _SAID = (
-    r"(?:\*(?:DEAD|SPEC|COACH)\* ?)?(?P<team>\((?:TEAM|Spectator|Terrorist|Counter-Terrorist|Survivor|Infected)\) )?"
-    r"(?P<speaker>.+?)(?: @ [\w ]+)? :  "
+    r"(?P<state>\*(?:DEAD|SPEC|COACH)\* ?)?(?P<team>\((?:TEAM|Spectator|Terrorist|Counter-Terrorist|Survivor|Infected)\) )?"
+    r"(?P<speaker>.+?)(?: @ [\w ]+)? : (?P<gap> ?)"
 )
 _KILLED = r"^(?P<killer>.+?) killed (?P<victim>.+) with (?P<name>\w+)\.(?: \(crit\))?$"
 
 
-def messages(rows: pa.Table) -> pa.Table:
-    said = matching.split_prefix(matching.having(rows, " :  "), _SAID, "text")
+def messages(rows: pa.Table, players: Roster) -> pa.Table:
+    """The console's own remarks have one space after the colon, as the chat of some games has."""
+    said = matching.split_prefix(matching.having(rows, " : "), _SAID, "text")
+    sure = pc.not_equal(pc.binary_join_element_wise(said["state"], said["team"], said["gap"], ""), "")
+    players.update(said["speaker"].filter(sure).unique().to_pylist())
+    said = said.filter(map_distinct(said["speaker"], players.__contains__, "bool"))
     channel = pc.if_else(pc.equal(said["team"], ""), "everyone", "team")
     said = said.select(["line", "time", "world", "speaker", "text"])
     return matching.with_columns(said, channel=channel, account="")
 
 
-def kills(rows: pa.Table) -> pa.Table:
+def kills(rows: pa.Table, players: Roster) -> pa.Table:
     found = matching.matches(rows, _KILLED)
     parties = pc.split_pattern(pc.binary_join_element_wise(found["killer"], found["victim"], "\n"), "\n")
+    players.update(pc.list_flatten(parties).unique().to_pylist())
     found = found.select(["line", "time", "world", "name"])
     return matching.with_columns(found, type="kill", participants=parties)

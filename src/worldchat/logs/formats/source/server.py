@@ -153,9 +153,11 @@ def read(log: LogFile) -> Iterator[Batch]:
         happened = events.read(matching.without(notable, said))
         chat, kills = _messages(said), None
         if is_client:
-            own = matching.lacking(client.messages(matching.without(rows, said)), matching.LOGIN, "text")
+            kills = client.kills(matching.lacking(rows, ' : |>" '), log.players)
+            own = matching.lacking(
+                client.messages(matching.without(rows, said), log.players), matching.LOGIN, "text"
+            )
             chat = matching.stack([chat, own], *chat.column_names[2:])
-            kills = client.kills(matching.lacking(rows, ' :  |>" '))
         rows = matching.with_columns(rows, routine=pc.match_substring_regex(rows["body"], _ROUTINE))
         context = matching.spread(by_line(rows), lines, "time", "body", "world", "routine")
         if waiting:
