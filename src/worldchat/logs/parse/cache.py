@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from worldchat.errors import WorldchatError
+from worldchat.logs.discovery import pending_writes
 from worldchat.logs.parse.pieces import Piece
 from worldchat.results.atomic import aside, remove
 from worldchat.results.documents import read_document, write_document
@@ -66,7 +67,8 @@ class Cache:
 
     def key(self, path: Path, options: Any) -> str:
         stat = path.stat()
-        return self.lasting_key(path, [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, options])
+        state = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, *pending_writes(path)]
+        return self.lasting_key(path, [state, options])
 
     def lasting_key(self, path: Path, options: Any) -> str:
         """The same for every state of the file."""
