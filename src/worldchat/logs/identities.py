@@ -48,6 +48,8 @@ class Roster:
     def __init__(self, names: Iterable[str] = ()) -> None:
         self.names: set[str] = set()
         self.unknown: set[int] = set()
+        self.shown: dict[str, str] = {}
+        """How the file has shown players where it left no doubt, as in `Red Mira`."""
         self._finder = NameFinder()
         self._sightings: dict[tuple, Sighting] = {}
         self.update(names)

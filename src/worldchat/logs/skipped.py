@@ -5,6 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from worldchat.logs.formats.shared.display_names import LABEL
 from worldchat.logs.formats.source.players import AFTER_NAME
 from worldchat.logs.names import NameFinder
@@ -28,6 +31,18 @@ _MAY_BE_CHAT = re.compile(
 _GOOD_PART = 0.3
 # So many lines draw a warning, if they are this share of the rows that were read.
 _MANY = ((5, 0.2), (20, 0.005))
+_LONGEST = 300
+_HEX = "[0-9a-fA-F]"
+_SECRETS = {
+    r"""((?:^|[\s:,;|"'>\]])/[A-Za-z][\w:-]*)\s(?s:.*)""": r"\1 [arguments]",
+    r"""(?i)(\b(?:rcon|password|passwd|token|command)\w*[\s:="'])(?s:.*)""": r"\1[arguments]",
+    r"(?:\d{1,3}\.){3}\d{1,3}(?::\d+)?": "[address]",
+    rf"(?:{_HEX}{{1,4}}:){{7}}{_HEX}{{1,4}}|(?:{_HEX}{{1,4}}:)*{_HEX}{{0,4}}::{_HEX}[0-9a-fA-F:]*": "[address]",
+    r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+": "[address]",
+    r"STEAM_\d:\d:\d+|\[?\bU:\d:\d+\]?|\d{16,}": "[account]",
+    rf"{_HEX}{{8}}-?(?:{_HEX}{{4}}-?){{3}}{_HEX}{{12}}": "[account]",
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f]": " ",
+}
 
 
 class SkippedLine(NamedTuple):
@@ -44,6 +59,16 @@ class Shape(NamedTuple):
     lines: int
     example: str
     """Without addresses, account ids and the arguments of commands."""
+
+
+def redact(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Takes addresses, account ids and the arguments of commands out of lines that the user is to see.
+
+    Also shortens them, and blanks the control characters that would steer a terminal.
+    """
+    for pattern, replacement in _SECRETS.items():
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    return pc.utf8_slice_codeunits(text, 0, _LONGEST)
 
 
 def shape_of(line: str, players: NameFinder) -> str:

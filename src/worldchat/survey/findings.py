@@ -11,8 +11,7 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.logs.names import NameFinder
 from worldchat.logs.normalising import Normalised
-from worldchat.logs.redaction import redact
-from worldchat.logs.skipped import Shape, commonest_shapes, shapes_of
+from worldchat.logs.skipped import Shape, commonest_shapes, redact, shapes_of
 from worldchat.times import to_text
 from worldchat.wording import counted, printable
 

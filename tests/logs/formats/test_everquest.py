@@ -106,6 +106,6 @@ def test_deaths_without_a_blow_and_by_a_players_hand(tmp_path):
 
 def test_entries_on_one_line_are_split_unless_a_message_quotes_them(tmp_path):
     kill, said = log(["You have slain a rat!", "Quill says, 'hi'"])
-    logs = ingest(tmp_path, {FILE: [kill + said + kill, f"{said[:-1]} {kill}'"]})
-    assert rows(logs.chat, "text") == ["hi", f"hi {kill}"]
+    logs = ingest(tmp_path, {FILE: [kill + said + said + kill, f"{said[:-1]} {kill}'"]})
+    assert rows(logs.chat, "text") == ["hi", "hi", f"hi {kill}"]
     assert rows(logs.events, "name") == ["a rat"] * 2

@@ -283,6 +283,7 @@ def test_affixes_and_lost_colour_codes_are_read_around_a_known_name(tmp_path):
         "[Lv:3] Mira ★",
         "☠ Mira",
         "Mira the Bold",
+        "Mira afk",
         "?cMira?r",
         "&4Mira",
     ]
@@ -402,10 +403,19 @@ def test_chat_threads_take_any_rank_but_no_remark(tmp_path):
 
 
 def test_a_chat_box_has_a_plugins_chat_only_where_it_lacks_the_games(tmp_path):
-    bodies = ["[CHAT] Guild > [VIP] Mira [GM]: hi", "[CHAT] Tip: vote daily", "[CHAT] Guild > Mira joined."]
+    bodies = [
+        "[CHAT] Guild > [VIP] Mira [GM]: hi",
+        "[CHAT] Tip: vote daily",
+        "[CHAT] Top Score: high",
+        "[CHAT] Streak: 3",
+        "[System] [CHAT] * Mira is now AFK: lunch",
+        "[CHAT] From [VIP] Mira: psst",
+        "[CHAT] Guild > Mira joined.",
+    ]
     bodies += ["Connecting to b.example, 25565", "[CHAT] <Quill> hi", "[CHAT] default: Mira, Quill"]
     logs = ingest(tmp_path, {DAY: [info("18:00:00", body, "Client thread") for body in bodies]})
     assert rows(logs.chat, "speaker", "channel") == [("Mira", "guild"), ("Quill", "everyone")]
+    assert "psst" not in everything(logs)
 
 
 @pytest.mark.parametrize(

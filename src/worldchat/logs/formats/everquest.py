@@ -51,6 +51,7 @@ _SLAIN = (
     r"|(?P<fallen>.+?) (?:(?:has|have) )?died\.)$"
 )
 _SPEECH = r" (?:says|shouts|tells \S+|told \S+),? '"
+_OPENS_TEXT = r", +'|'\[queued| -> \w+: "
 _SECOND_STAMP = re.compile(r"(?<=.)(?=\[[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d \d{4}\] )")
 _EVENT = pa.schema(
     {"row": "int64", "type": "string", "name": "string", "participants": pa.list_(pa.string())}
@@ -93,17 +94,18 @@ def _messages(rows: pa.Table, owner: str) -> pa.Table:
 
 
 def _split(line: str) -> list[str]:
-    """A message may quote the log, so it runs to the last quote that could close it."""
-    parts = _SECOND_STAMP.split(line)
-    first = next(
-        (place for place, part in enumerate(parts) if re.search(r", +'|'\[queued| -> \w+: ", part)), None
-    )
-    if first is None:
-        return parts
-    last = max(
-        (place for place in range(first, len(parts)) if parts[place].endswith("'")), default=len(parts)
-    )
-    return [*parts[:first], "".join(parts[first : last + 1]), *parts[last + 1 :]]
+    """A message may quote the log, so it goes on unless a quote closes it and the same day's stamp follows."""
+    first, *parts = _SECOND_STAMP.split(line)
+    entries = [first]
+    for part in parts:
+        closed = entries[-1].endswith("'") and part[:11] == line[:11]
+        if not re.search(_OPENS_TEXT, entries[-1]) or (
+            closed and (not part.endswith("'") or re.search(_OPENS_TEXT, part))
+        ):
+            entries.append(part)
+        else:
+            entries[-1] += part
+    return entries
 
 
 def _fate(victim: str, killer: str | None, players: Roster) -> list[tuple[str, str | None, list[str]]]:

@@ -12,8 +12,7 @@ from worldchat.logs.cells import as_text, blank, composed, flags, label, whole, 
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
-from worldchat.logs.redaction import redact
-from worldchat.logs.skipped import SkippedLine
+from worldchat.logs.skipped import SkippedLine, redact
 from worldchat.logs.values.stamps import NAIVE
 
 LARGEST_PARTY = 10_000

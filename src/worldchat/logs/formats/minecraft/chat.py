@@ -20,7 +20,7 @@ from worldchat.logs.formats.shared.display_names import (
 )
 from worldchat.logs.identities import Roster
 
-_OWN_FORM = r"(?P<tags>(?:\[[^\]]*\] ?)*)<(?P<shown>[^<>-][^<>]*)>(?: |$)"
+_OWN_FORM = r"(?P<tags>(?:\[[^\]]*\] ?)*)<(?P<shown>-?[^<>-][^<>]*)>(?: |$)"
 _CHANNELS = "Guild|Party|Officer|Team|Co-op|Clan|Faction|Town|Nation|Global|Local|Trade|Staff"
 _PLUGIN_FORM = rf"(?:(?P<channel>{_CHANNELS}) [>»] )?(?P<shown>{SHOWN}){SEPARATOR}"
 _NOT_PLAYERS = r"(?i)^(?:server|console|rcon|init|clinit|chat|debug|info|warn|warning|error|message|reason)$"
@@ -48,8 +48,6 @@ class Chat:
     def __init__(self, players: Roster) -> None:
         self._players = players
         self._plugins: set[str] = set()
-        self._shown: dict[str, str] = {}
-        """How the game has shown players in its own form, with their teams' affixes."""
         self._has_sure_form = False
 
     def in_own_form(self, rows: pa.Table) -> pa.Table:
@@ -58,7 +56,9 @@ class Chat:
         bare = pc.equal(said["tags"], "")
         shown = said["shown"].filter(bare).unique().to_pylist()
         self._players.update(name for name in map(only_name, shown) if name and not LABEL.fullmatch(name))
-        self._shown |= {text: name for text in shown if (name := self._speaker(text)) and name != text}
+        self._players.shown |= {
+            text: name for text in shown if (name := self._speaker(text)) and name != text
+        }
         said = with_columns(said, speaker=map_distinct(said["shown"], self._speaker))
         sure = matching.kept(said, pc.and_(bare, said["speaker"].is_valid()))
         if len(sure) == len(said):
@@ -77,7 +77,7 @@ class Chat:
 
     def messages(self, sure: pa.Table, rest: pa.Table, threaded: bool) -> pa.Table:
         """Adds the other forms to the game's own. `threaded` says that the log has a thread for chat."""
-        forms = [sure, self._in_plugin_form(rest.filter(rest["chatty"]), vouched=True)]
+        forms = [sure, self._vouched(rest.filter(rest["chatty"]))]
         self._has_sure_form |= any(map(len, forms))
         if not threaded:
             unvouched = self._unvouched(rest.filter(pc.invert(rest["chatty"])))
@@ -104,7 +104,8 @@ class Chat:
         return matching.lacking(with_columns(said, channel=channel), matching.LOGIN, "text")
 
     def _sayer(self, shown: str) -> str | None:
-        return shown if shown in self._players else self._shown.get(shown)
+        name = only_name(shown) or shown
+        return name if name in self._players else self._players.shown.get(shown)
 
     def _emote(self, line: str) -> tuple[str, str] | None:
         """In `* Red Mira waves`, only what is known of the players shows where the name ends."""
@@ -112,7 +113,12 @@ class Chat:
             return None
         first, more = found[1], found[2].split()
         starts = [" ".join([first, *more[:count]]) for count in range(len(more) + 1)]
-        readings = [(start, self._sayer(start)) for start in reversed(starts)]
+        # A word in brackets after the name is its player's if it is capitalised, as `[AFK]` is.
+        readings = [
+            (start, self._sayer(start))
+            for start in reversed(starts)
+            if not re.search(r"[\[(][^A-Z\]]*[\])]$", start)
+        ]
         # A word in lower case between the first and a name is the verb of a player who is not known.
         readings += [
             (start, known_player(start, self._players))
@@ -133,13 +139,27 @@ class Chat:
             name = known_player(shown, self._players)
             if name is None or shown[: shown.find(name)].strip() in self._plugins:
                 return None
-            ranked = shown in self._shown or re.search(rf"[^\w\s] *{re.escape(name)}", shown)
+            ranked = shown in self._players.shown or re.search(rf"[^\w\s] *{re.escape(name)}", shown)
             return name if ranked or words_of(shown) == name.split() else None
 
         said = matching.split_prefix(matching.having(rows, f"^{_PLUGIN_FORM}"), _PLUGIN_FORM, "text")
         said = matching.lacking(said, "^/", "text")
         said = with_columns(said, speaker=map_distinct(said["shown"], speaker))
         return said.filter(said["speaker"].is_valid())
+
+    def _vouched(self, rows: pa.Table) -> pa.Table:
+        """A chat box also shows a server's own `Top Score: 7`, which has no rank and no known player."""
+        said = self._in_plugin_form(rows, vouched=True)
+        sure = pc.or_(said["threaded"], pc.match_substring(said["shown"], "["))
+        self._players.update(said["speaker"].filter(sure).unique().to_pylist())
+        doubtful = said.filter(
+            pc.invert(pc.or_(sure, map_distinct(said["speaker"], self._players.__contains__, "bool")))
+        )
+        remarks = (
+            matching.having(doubtful, r"\S \S", "shown"),
+            matching.having(doubtful, r"^\W?[\d.,]+$", "text"),
+        )
+        return matching.without(said, *remarks)
 
     def _unvouched(self, rows: pa.Table) -> pa.Table:
         """Logs without threads, and plugins that log chat on the server's."""

@@ -49,9 +49,11 @@ _ROUTINE = (
     r"^\[[^\]:]*: [^\[\]]*(?:\[[^\]]*\][^\[\]]*)*\]$| (?:issued server|tried) command: |^UUID of player |GameProfile@"
     r"| lost connection\b|^Disconnecting |^(?:De-)?[Oo]pped |^Made \S+ (?:no longer )?a server operator$"
     r"| moved (?:too quickly|wrongly)!|^Named entity |^Villager \w+\[|^There are \d+"
+    r"|^(?:From|To) [^:]*: |^\S+ whispers? |^[^:>]* -> "
 )
 _COMMAND = (
-    r"(?i)^(?:(.*?(?:command|cmd)\]?(?: \S+)?:? +/?[\w:-]+)|(\S+ whispers)|(\[[^\]: ]+:)|([^/]*[ :]/[a-z]+)"
+    r"(?i)^(?:(.*?(?:command|cmd)\]?(?: \S+)?:? +/?[\w:-]+)|(\S+ whispers?|(?:From|To) [^:]*:)"
+    r"|(\[[^\]: ]+:)|([^/]*[ :]/[a-z]+)"
     r"|(.*?) -> .*|(.*spy\W).*|.*(<--\[HERE\]))(?: .*)?$"
 )
 _WITHIN_SERVER = re.compile(r"(?:(?:old|archived?)[-_ ]?)?logs?|old|archives?|[\d._-]+", re.IGNORECASE)

@@ -12,7 +12,8 @@ from worldchat.logs.formats.shared import matching
 from worldchat.logs.identities import Roster
 
 _SAID = (
-    r"(?P<state>\*(?:DEAD|SPEC|COACH)\* ?)?(?P<team>\((?:TEAM|Spectator|Terrorist|Counter-Terrorist|Survivor|Infected)\) )?"
+    r"(?P<state>\*(?:DEAD|SPEC|COACH)\* ?)?"
+    r"(?P<team>\((?:TEAM|Spectator|Terrorist|Counter-Terrorist|Survivor|Infected)\) )?"
     r"(?P<speaker>.+?)(?: @ [\w ]+)? : (?P<gap> ?)"
 )
 _KILLED = r"^(?P<killer>.+?) killed (?P<victim>.+) with (?P<name>\w+)\.(?: \(crit\))?$"

@@ -42,7 +42,7 @@ SIGN = (
 
 
 @dataclass
-class Happenings:
+class PendingEvents:
     """A block's events. An assist in the next block may still add to `parties`."""
 
     rows: pa.Table
@@ -71,7 +71,7 @@ class EventReader:
         self._deaths: dict[str, tuple[int, list[str]]] = {}
         self._early: dict[str, tuple[int, list[str]]] = {}
 
-    def read(self, rows: pa.Table) -> Happenings:
+    def read(self, rows: pa.Table) -> PendingEvents:
         deeds = matching.split_prefix(matching.lacking(matching.having(rows, '^"'), _TYPED), _DEED)
         rows = matching.without(rows, deeds)
         found = [self._kills(deeds), _wins(rows), _points(rows), _flags(rows), _removals(rows)]
@@ -80,9 +80,9 @@ class EventReader:
             part.rows.select([name for name in columns if name in part.rows.column_names]) for part in found
         ]
         parties = [party for part in found for party in part.parties]
-        return Happenings(pa.concat_tables(tables, promote_options="default"), parties)
+        return PendingEvents(pa.concat_tables(tables, promote_options="default"), parties)
 
-    def _kills(self, deeds: pa.Table) -> Happenings:
+    def _kills(self, deeds: pa.Table) -> PendingEvents:
         is_kill = pc.equal(deeds["verb"], "killed")
         parties = self._parties(deeds, is_kill.to_pylist())
         kills = matching.split_prefix(deeds.filter(is_kill), _WEAPON)
@@ -93,7 +93,7 @@ class EventReader:
             kills, **{a: pc.if_else(pc.equal(kills[a], ""), kills[f"last_{a}"], kills[a]) for a in "xy"}
         )
         kills = matching.with_columns(kills, type=pc.if_else(feigned, pa.scalar(None, pa.string()), "kill"))
-        return Happenings(_placed(kills, "victim_position"), parties)
+        return PendingEvents(_placed(kills, "victim_position"), parties)
 
     def _parties(self, deeds: pa.Table, is_kill: list[bool]) -> list[list[str]]:
         """Killer, victim and assisters of each kill. An assist belongs to the victim's death just before."""
@@ -132,26 +132,26 @@ def _placed(rows: pa.Table, key: str) -> pa.Table:
     return matching.with_columns(rows, **columns)
 
 
-def _wins(rows: pa.Table) -> Happenings:
+def _wins(rows: pa.Table) -> PendingEvents:
     wins = matching.extract(rows, _WIN)
     winner = pc.binary_join_element_wise(wins["winner"], wins["team"], "")
-    return Happenings(
+    return PendingEvents(
         matching.with_columns(wins, type="round_win", name=winner), [[] for _ in range(len(wins))]
     )
 
 
-def _points(rows: pa.Table) -> Happenings:
+def _points(rows: pa.Table) -> PendingEvents:
     points = matching.extract(rows, _POINT + r'(?:.*?\((?:cp|flag)name "#?(?P<name>[^"]*)"\))?')
     parties = [_NAMED_PLAYER.findall(body[:20000]) for body in points["body"].to_pylist()]
-    return Happenings(_placed(matching.with_columns(points, type="capture"), "position1"), parties)
+    return PendingEvents(_placed(matching.with_columns(points, type="capture"), "position1"), parties)
 
 
-def _flags(rows: pa.Table) -> Happenings:
+def _flags(rows: pa.Table) -> PendingEvents:
     flags = matching.with_columns(matching.extract(rows, _FLAG), type="capture", name="flag")
-    return Happenings(_placed(flags, "position"), [[actor] for actor in flags["actor"].to_pylist()])
+    return PendingEvents(_placed(flags, "position"), [[actor] for actor in flags["actor"].to_pylist()])
 
 
-def _removals(rows: pa.Table) -> Happenings:
+def _removals(rows: pa.Table) -> PendingEvents:
     """An operator's reason is their own text, and is not read."""
     found = matching.matches(rows, _REMOVED)
     how, who = (
@@ -159,4 +159,4 @@ def _removals(rows: pa.Table) -> Happenings:
         for names in (("verb", "reason", "order"), ("actor", "leaver", "ordered"))
     )
     kind = pc.if_else(pc.match_substring(how, "bann", ignore_case=True), "ban", "kick")
-    return Happenings(matching.with_columns(found, type=kind), [[tag] for tag in who.to_pylist()])
+    return PendingEvents(matching.with_columns(found, type=kind), [[tag] for tag in who.to_pylist()])

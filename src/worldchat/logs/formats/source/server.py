@@ -20,7 +20,7 @@ from worldchat.logs.formats.shared.clocks import Calendar, month_first, settle_d
 from worldchat.logs.formats.shared.entries import by_line, split_lines, stamps_per_line, whole_entries
 from worldchat.logs.formats.shared.repeats import REMOVALS, without_repeats
 from worldchat.logs.formats.source import client
-from worldchat.logs.formats.source.events import SIGN, EventReader, Happenings
+from worldchat.logs.formats.source.events import SIGN, EventReader, PendingEvents
 from worldchat.logs.formats.source.players import AFTER_NAME, MORE_FIELDS, account_of, name_of, team_of
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch, Format
@@ -89,13 +89,14 @@ def _entries(rows: pa.Table) -> tuple[pa.Table, np.ndarray]:
         start = int(starts[before - 1]) if before else row
         done = max(start, joined[-1] if joined else 0)
         line = changed.get(start) or text[start].as_py()
-        if start < row <= done + _MOST_BREAKS and line.count('"') % 2 and not _TYPED.search(line):
+        if start < row <= done + _MOST_BREAKS and _split(line)[-1].count('"') % 2 and not _TYPED.search(line):
             changed[start] = " ".join([line, *filter(None, text[done + 1 : row + 1].to_pylist())])
             joined += range(done + 1, row + 1)
     if changed:
         mask = pa.array(np.isin(np.arange(len(text)), list(changed)))
         rows = matching.with_columns(rows, body=pc.replace_with_mask(text, mask, pa.array(changed.values())))
-    return split_lines(rows, stamps > 1, _split), rows["line"].to_numpy()[joined]
+    cut_in_stamp = flags(pc.match_substring_regex(text, r"^L[ \d/-]{0,13}L \d"))
+    return split_lines(rows, (stamps > 1) | cut_in_stamp, _split), rows["line"].to_numpy()[joined]
 
 
 def _split(line: str) -> list[str]:
@@ -138,7 +139,7 @@ def detect(log: LogFile) -> float:
 
 def read(log: LogFile) -> Iterator[Batch]:
     calendar, matches, events = Calendar(log, month_first), _Matches(), EventReader()
-    waiting: tuple[Batch, Happenings] | None = None
+    waiting: tuple[Batch, PendingEvents] | None = None
     is_client = not re.search(f'{AFTER_NAME}["<]', log.head) and not re.search(
         f"(?m)^{_SECOND_STAMP}", log.head
     )
@@ -170,7 +171,7 @@ def read(log: LogFile) -> Iterator[Batch]:
         yield _with_events(*waiting)
 
 
-def _with_events(batch: Batch, happened: Happenings) -> Batch:
+def _with_events(batch: Batch, happened: PendingEvents) -> Batch:
     events = happened.table()
     if batch.events is not None:
         events = pa.concat_tables([events, batch.events], promote_options="default").sort_by("line")
