@@ -297,6 +297,11 @@ def test_a_databases_null_is_empty_in_optional_columns(tmp_path, null):
     assert null not in logs.chat["id"].to_pylist()
 
 
+def test_a_row_with_a_null_keeps_the_id_that_the_first_release_gave_it(tmp_path):
+    logs = load_bytes(tmp_path, f"time,speaker,text,recipient\n{stamp(0)},a,b,NULL\n{stamp(1)},a,b,c\n")
+    assert logs.chat["id"].to_pylist() == ["kuujsakgbu4z4", "hdxxyaeoagrko"]
+
+
 @pytest.mark.parametrize("block", [300, 1 << 22])
 @pytest.mark.parametrize("separator", "\t,")
 def test_two_stray_quotes_swallow_no_rows(tmp_path, monkeypatch, separator, block):

@@ -7,9 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import Column, as_text, blank, flags, header_key, null_as_empty
+from worldchat.logs.cells import Column, as_text, blank, flags, header_key, null_as_empty, with_columns
 from worldchat.logs.formats.shared.clocks import midnights
 from worldchat.logs.log_file import LogFile
+from worldchat.logs.parse import ids
+from worldchat.logs.parse.cleaning import conform
 from worldchat.logs.reader import Batch, Format
 from worldchat.logs.tabular.grid import FILLER, SUMMARY, Cells, IsHeader, NoHeader
 from worldchat.logs.tabular.headers import (
@@ -98,7 +100,8 @@ def _remark_on_columns(header: list[str], layout: dict[str, list[str]], log: Log
 def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbers, log: LogFile) -> Batch:
     given = {column: cells.table[names[-1]] for column, names in layout.items()}
     rows = {column: as_text(given[column]) for column in given.keys() - {"time", "x", "y", "participants"}}
-    rows |= {column: null_as_empty(rows[column]) for column in rows.keys() - set(REQUIRED[kind])}
+    logged = {column: rows[column] for column in rows.keys() - set(REQUIRED[kind])}
+    rows |= {column: null_as_empty(text) for column, text in logged.items()}
     rows |= _times(_stamps([cells.table[name] for name in layout["time"]]), log)
     faults = {"the time is unreadable": flags(rows["time"].is_null())}
     if axes := [axis for axis in "xy" if axis in given]:
@@ -113,7 +116,10 @@ def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbe
     faults[f"there is no {needed}"] = blank(rows[needed])
     if kind == "chat" and faults["there is no speaker"].any():
         faults["there is no speaker"] &= ~blank(rows["text"])
-    table = pa.table({**rows, "line": cells.line})
+    table = pa.table({**rows, "line": cells.line, "digest": pa.nulls(len(cells.line), pa.uint64())})
+    if any(rows[column] is not text for column, text in logged.items()):
+        # Labels hang on ids, which come from the cells as logged.
+        table = with_columns(table, digest=ids.digest(conform(with_columns(table, **logged), kind)))
     faulty = np.logical_or.reduce(list(faults.values()))
     if not faulty.any():
         return Batch(**{kind: table})

@@ -79,10 +79,7 @@ class PieceWriter:
     def _write(self, kind: str, table: pa.Table) -> Piece:
         given = len(table) - table["id"].null_count
         if given < len(table):
-            if "digest" in table.column_names:
-                digests = table["digest"].to_numpy()
-            else:
-                digests = np.concatenate([ids.digest(pa.table(batch)) for batch in table.to_batches()])
+            digests = np.concatenate([_digests(pa.table(batch)) for batch in table.to_batches()])
             made = ids.from_content(digests, table["stamp"].to_numpy())
             table = with_columns(table, id=pc.coalesce(whole(table["id"]), made) if given else made)
         if self._log.world is not None:
@@ -91,3 +88,9 @@ class PieceWriter:
         if (time[1:] < time[:-1]).any():
             table = table.take(np.argsort(time, kind="stable"))
         return self._cache.keep(Piece.of(table, given), final=True)
+
+
+def _digests(rows: pa.Table) -> np.ndarray:
+    if "digest" not in rows.column_names or rows["digest"].null_count:
+        return ids.digest(rows)
+    return rows["digest"].to_numpy()
