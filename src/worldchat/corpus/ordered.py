@@ -22,3 +22,9 @@ def distinct(values: np.ndarray) -> np.ndarray:
     """np.unique by sorting, which is many times faster on large integers than its hash table."""
     ordered = np.sort(values, axis=None)
     return ordered[run_starts(ordered)]
+
+
+def stable_order(values: np.ndarray) -> np.ndarray:
+    """A stable argsort of integers. NumPy sorts those of 16 bits by radix, many times faster than wider ones."""
+    low, high = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+    return np.argsort((values - low).astype(np.uint16) if high - low < 2**16 else values, kind="stable")

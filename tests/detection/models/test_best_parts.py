@@ -10,6 +10,7 @@ from support.worlds import SECOND, encoded, random_world
 
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
+from worldchat.detection.models.base import Training
 from worldchat.detection.models.best import logistic, sampling, trees
 from worldchat.detection.models.best.cues import CUES, Cues
 from worldchat.detection.models.best.features import Features, Surroundings
@@ -181,13 +182,16 @@ def test_examples_are_the_judged_groups_and_thinning_keeps_the_odds(grid, monkey
     groups, random = Groups.of(messages, grid), np.random.default_rng(0)
     judged = groups.judged(events)
     monkeypatch.setattr(sampling, "_NEGATIVES", (10**6, 10**6))
-    drawn = sampling.sample_windows(messages, [events], grid, random)
+    drawn = sampling.sample_windows(Training(messages, {"a": events}, grid), ["a"], random)
     assert np.array_equal(groups.lattice.keys(drawn.windows), groups.keys[judged])
     assert np.array_equal(drawn.labels[0], groups.labels(events)[judged])
 
     for name, value in {"_NEGATIVES": (50, 50), "_MOST_POSITIVES": 30, "_MESSAGES": 1200}.items():
         monkeypatch.setattr(sampling, name, value)
-    thinned, counts = sampling.sample_windows(messages, [events], grid, random), np.bincount(drawn.labels[0])
+    thinned, counts = (
+        sampling.sample_windows(Training(messages, {"a": events}, grid), ["a"], random),
+        np.bincount(drawn.labels[0]),
+    )
     assert np.bincount(thinned.labels[0]).tolist() == [50, 30]
     labels = dict(zip(groups.keys[judged], drawn.labels[0], strict=True))
     assert [labels[key] for key in groups.lattice.keys(thinned.windows)] == thinned.labels[0].tolist()

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from worldchat.corpus.grids import Positions
-from worldchat.corpus.ordered import find, run_starts
+from worldchat.corpus.ordered import find, run_starts, stable_order
 from worldchat.detection.models.best.cues import CUES
 from worldchat.detection.models.best.signals import UNIT, Signals
 from worldchat.detection.models.best.timeline import Timeline, places_of
@@ -21,6 +21,7 @@ from worldchat.detection.models.best.view import View
 
 # The messages on both sides of the window's start and end: which edge, and how many entries before it.
 _CLOSEST = {"previous": (0, 1), "first": (0, 0), "last": (1, 1), "next": (1, 0)}
+_OF_CLOSEST = ("messages", "words", *CUES)
 _CORNERS = tuple(itertools.product((-1, 1), repeat=2))
 _FAR_SQUARES = 3
 _RECORD = ("record.messages", "record.events", "record.rate")
@@ -43,7 +44,8 @@ def _kept(method: Method) -> Method:
 def feature_names(view: View, signals: list[str]) -> list[str]:
     grid, worded = view.grid, "words" in signals
     closest = [which for which in _CLOSEST if which != "next" or not view.past_only]
-    names = [f"own.{stretch}.{signal}" for stretch in (*view.stretches, *closest) for signal in signals]
+    names = [f"own.{stretch}.{signal}" for stretch in view.stretches for signal in signals]
+    names += [f"own.{which}.{signal}" for which in closest for signal in signals if signal in _OF_CLOSEST]
     scopes = ["own"]
     if grid.square or grid.by_speaker:
         scopes.append("world")
@@ -111,12 +113,13 @@ class Features:
         self, around: Surroundings, windows: Positions, history: Callable[[Positions], np.ndarray]
     ) -> None:
         self._around, self._view, self._look_up = around, around.view, history
+        self._found: dict[Hashable, dict[int, np.ndarray]] = {}
         # The world is the same for all windows of a moment.
         starts = run_starts(windows["time"]) | run_starts(windows["world"])
         self._moments = {axis: windows[axis][starts] for axis in ("time", "world")}
         # Along a track, every search and every read of a running sum lands close to the one before.
         place = around.timeline("own").lattice.keys(windows)
-        self.order = np.argsort(place, kind="stable")
+        self.order = stable_order(place)
         self._windows = {axis: values[self.order] for axis, values in windows.items()}
         self._moment = (np.cumsum(starts) - 1)[self.order]
         starts = run_starts(place := place[self.order])
@@ -197,8 +200,12 @@ class Features:
     @_kept
     def _entries(self, scope: str, edge: int, corner: tuple[int, ...] | None) -> np.ndarray:
         """The first entry of each window's track that lies `edge` microseconds past its start, or later."""
+        timeline, track = self._around.timeline(scope), self._tracks(scope, corner)
         row = self._rows_at(edge) if scope == "world" else self._rows_at(edge).take(self._moment)
-        return self._around.timeline(scope).seek(self._tracks(scope, corner), row)
+        found = self._found.setdefault((scope, corner), {})
+        closest = min(found, key=lambda other: abs(other - edge), default=None)
+        found[edge] = timeline.seek(track, row, None if closest is None else found[closest])
+        return found[edge]
 
     @_kept
     def _rows_at(self, edge: int) -> np.ndarray:

@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from worldchat.detection.models.best.features import Features
 from worldchat.detection.models.best.signals import UNIT
 from worldchat.measures.odds import probability_of
 
@@ -23,6 +25,18 @@ _PRIORS = {
 _MOST_STEPS = 20
 # In log-likelihood.
 _TOLERANCE = 1.0
+
+
+class Linear(NamedTuple):
+    weights: dict[str, float]
+    """Of the squashed features."""
+    intercept: float
+
+    def score(self, features: Features, activity: int) -> np.ndarray:
+        scores = np.full(len(features), self.intercept, np.float32)
+        for name, weight in self.weights.items():
+            scores += weight * squashed(name, features.get(name, activity))
+        return scores
 
 
 @dataclass(frozen=True)
@@ -51,22 +65,25 @@ class Regression:
         mean, deviation = np.array([*priors, (odds, 3.0)]).T
         return cls(names, design.T, centre, spread, mean, overlap / deviation**2)
 
-    def only(self, chosen: np.ndarray) -> "Regression":
-        """With these features and next to no prior, to be fitted to the probabilities that all features gave."""
+    def reduced(self, chosen: np.ndarray, scores: np.ndarray) -> tuple["Regression", np.ndarray]:
+        """With these features alone, and its weights that best reproduce the first examples' `scores`."""
         kept, names = np.append(chosen, len(self.names)), [self.names[feature] for feature in chosen]
-        priors = np.append(np.zeros(len(chosen)), self.prior_mean[-1]), np.ones(len(kept))
-        return Regression(names, self.design.T[kept].T, self.centre[chosen], self.spread[chosen], *priors)
+        flat = np.append(np.zeros(len(chosen)), self.prior_mean[-1]), np.ones(len(kept))
+        fewer = Regression(names, self.design.T[kept].T, self.centre[chosen], self.spread[chosen], *flat)
+        return fewer, fewer.fit(probability_of(scores))[0]
 
     def fit(self, truth: np.ndarray, start: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The weights and the likelihood's Hessian, from as many examples as `truth` has, by Newton's method."""
         design, mean = self.design[: len(truth)], self.prior_mean
         floor = np.append(np.where(mean[:-1] > 0, mean[:-1] / 4, -np.inf), -np.inf)
         weights = (mean if start is None else start).copy()
-        for _ in range(_MOST_STEPS):
+        for number in range(_MOST_STEPS):
             probability = probability_of(design @ weights.astype(np.float32))
             descent = (truth - probability) @ design - self.precision * (weights - mean)
-            scaled = design * np.sqrt(probability * (1 - probability) + 1e-4)[:, None]
-            hessian = scaled.T @ scaled
+            # The Hessian takes most of the time, and changes slowly.
+            if number % 3 == 0:
+                scaled = design * np.sqrt(probability * (1 - probability) + 1e-4)[:, None]
+                hessian = scaled.T @ scaled
             free = np.flatnonzero((weights > floor) | (descent > 0))
             step = np.linalg.solve((hessian + np.diag(self.precision))[np.ix_(free, free)], descent[free])
             weights[free] = np.maximum(weights[free] + step / max(1, np.abs(step).max()), floor[free])
@@ -77,21 +94,23 @@ class Regression:
     def scores(self, weights: np.ndarray) -> np.ndarray:
         return self.design @ weights.astype(np.float32)
 
-    def plain(self, weights: np.ndarray) -> tuple[dict[str, float], float]:
-        """The weights of the squashed features by name, and the intercept."""
+    def plain(self, weights: np.ndarray, shift: float) -> Linear:
         plain = weights[:-1] / self.spread
-        return dict(zip(self.names, plain.tolist(), strict=True)), float(weights[-1] - plain @ self.centre)
+        named = dict(zip(self.names, plain.tolist(), strict=True))
+        return Linear(named, float(weights[-1] - plain @ self.centre + shift))
 
 
 def forward_selection(weights: np.ndarray, hessian: np.ndarray, count: int) -> np.ndarray:
     """The features that best reproduce a fit's scores, by the loss's quadratic approximation."""
     descent, chosen = hessian @ weights, [len(weights) - 1]
     hessian = hessian + np.eye(len(weights))
-    for _ in range(min(count, len(weights) - 1)):
-        column = hessian[:, chosen[-1]] / hessian[chosen[-1], chosen[-1]]
-        descent -= column * descent[chosen[-1]]
-        hessian -= np.outer(column, hessian[chosen[-1]])
-        gain = descent**2 / np.maximum(hessian.diagonal(), 1e-9)
+    # The Cholesky factor of the chosen features' Hessian grows a row at a time.
+    factor, left = np.zeros((min(count, len(weights) - 1), len(weights))), hessian.diagonal().copy()
+    for row in factor:
+        row[:] = (hessian[chosen[-1]] - factor[:, chosen[-1]] @ factor) / np.sqrt(left[chosen[-1]])
+        descent -= row * (descent[chosen[-1]] / row[chosen[-1]])
+        left = np.maximum(left - row**2, 1e-9)
+        gain = descent**2 / left
         gain[chosen] = -1
         chosen.append(int(gain.argmax()))
     return np.sort(chosen[1:])
@@ -104,4 +123,5 @@ def squashed(name: str, values: np.ndarray) -> np.ndarray:
     size = np.abs(values)
     size *= 1 if name.startswith("record.") else 1 / UNIT
     size += 1
-    return np.copysign(np.log(size, out=size), values, out=size)
+    np.log(size, out=size)
+    return np.copysign(size, values, out=size)

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import ClassVar
@@ -21,18 +21,19 @@ from worldchat.detection.models.base import Model, Scores, Training, Weighted
 from worldchat.detection.models.best.cues import CUES
 from worldchat.detection.models.best.features import Features, Surroundings, feature_names
 from worldchat.detection.models.best.history import History, fit_histories
+from worldchat.detection.models.best.linear import Linear
 from worldchat.detection.models.best.message_model import MANNERS, MessageModel, fit_message_models
 from worldchat.detection.models.best.sampling import sample_windows
 from worldchat.detection.models.best.signals import Names, Signals, commonest_channels, signal_names
-from worldchat.detection.models.best.stack import Stack, fit_stack
+from worldchat.detection.models.best.stack import Examples, Stack, fit_stack
 from worldchat.detection.models.best.trees import Trees
 from worldchat.detection.models.best.view import View
 from worldchat.detection.models.specs import Spec
 from worldchat.results.arrays import append_arrays, read_arrays, release, write_arrays
 
 _FOLDS = 4
-# Messages and windows in hand at once: few enough to stay in the processor's cache.
-_TRAINING_RUN, _SCORING_RUN, _WINDOWS = 1 << 17, 1 << 15, 1 << 15
+# Messages and windows in hand at once.
+_TRAINING_RUN, _SCORING_RUN, _WINDOWS = 1 << 18, 1 << 15, 1 << 17
 # Scoring takes time in proportion to groups times features, so from so many groups a stack is thrifty.
 _MANY_GROUPS = 500_000
 
@@ -83,7 +84,7 @@ class StackedModel(Model):
         self.arrays |= {"record_keys": history.keys, "record_counts": history.counts}
 
         random = np.random.default_rng(self.spec["seed"])
-        sample = sample_windows(messages, activities, self.grid, random)
+        sample = sample_windows(training, cued, random)
         signals = signal_names(self.spec.get("tokeniser"), self.learnt["channels"], self._view.past_only)
         names = feature_names(self._view, signals)
         tables = self._describe(messages, sample.windows, sample.labels, names, cue_scores, histories)
@@ -93,9 +94,11 @@ class StackedModel(Model):
                 continue
             rows = sample.labels[number] >= 0
             truth, window = sample.labels[number, rows].astype(np.float32), sample.windows["time"][rows]
-            seed = int(random.integers(2**31))
-            stack, auc = fit_stack(names, tables[number], truth, window, self.grid.overlap, thrifty, seed)
-            self._keep(name, replace(stack, intercept=stack.intercept + sample.shifts[number]))
+            examples = Examples(
+                names, tables[number], truth, window, self.grid.overlap, sample.shifts[number]
+            )
+            stack, auc = fit_stack(examples, thrifty, int(random.integers(2**31)))
+            self._keep(name, stack)
             if auc is not None:
                 self.validation[name] = auc
 
@@ -157,10 +160,8 @@ class StackedModel(Model):
                     around, {axis: groups.position(chunk, axis) for axis in groups.lattice.axes}, history
                 )
                 for name, stack in self._stacks.items():
-                    feature = partial(features.get, activity=self.learnt["cued"].index(name))
-                    scores[self.activities.index(name), chunk][features.order] = stack.score(
-                        feature, len(features)
-                    )
+                    own = stack.score(features, self.learnt["cued"].index(name))
+                    scores[self.activities.index(name), chunk][features.order] = own
         return Scores(scores)
 
     def message_scores(self, activity: str, messages: Messages) -> np.ndarray:
@@ -210,11 +211,7 @@ class StackedModel(Model):
 
     def _keep(self, activity: str, stack: Stack) -> None:
         number = self.activities.index(activity)
-        self.learnt["stacks"][activity] = {
-            "weights": stack.weights,
-            "intercept": stack.intercept,
-            "names": stack.names,
-        }
+        self.learnt["stacks"][activity] = stack.linear._asdict() | {"names": stack.names}
         self.arrays |= {f"tree_{name}_{number}": array for name, array in vars(stack.trees).items()}
 
     def _convert_first_version(self) -> None:
@@ -229,7 +226,7 @@ class StackedModel(Model):
             trees = Trees(
                 features.reshape(asked.shape), thresholds.astype(np.float32), leaves.astype(np.float32)
             )
-            self._keep(activity, Stack(kept["weights"], kept["intercept"], names.tolist(), trees))
+            self._keep(activity, Stack(Linear(kept["weights"], kept["intercept"]), trees, names.tolist()))
 
     @cached_property
     def _message_model(self) -> MessageModel:
@@ -246,7 +243,9 @@ class StackedModel(Model):
             arrays = (
                 self.arrays[f"tree_{own.name}_{self.activities.index(activity)}"] for own in fields(Trees)
             )
-            stacks[activity] = Stack(**kept, trees=Trees(*arrays))
+            stacks[activity] = Stack(
+                Linear(kept["weights"], kept["intercept"]), Trees(*arrays), kept["names"]
+            )
         return stacks
 
     @cached_property

@@ -1,5 +1,7 @@
 """The training groups that the second level learns from: a bounded sample of each kind."""
 
+import itertools
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,16 +10,14 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid, Positions
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import distinct, run_starts
-from worldchat.corpus.ragged import ranges
+from worldchat.corpus.ordered import run_starts
+from worldchat.detection.models.base import Training
 
 _MOST_POSITIVES = 6000
 _NEGATIVES = 4000, 12_000
 _NEGATIVES_A_POSITIVE = 4
-# Grouping all of the training side would take longer than learning from it. So for each kind of example
-# time windows are drawn first, and only their messages, about so many, are grouped.
-_MESSAGES = 200_000
-_LEAST_WINDOWS = 200
+# Grouping all of the training side would take longer than learning from it, so about so many messages are.
+_MESSAGES = 500_000
 
 
 @dataclass(frozen=True)
@@ -32,21 +32,27 @@ class WindowSample:
     """An estimate of how many groups the training side has."""
 
 
-def sample_windows(
-    messages: Messages, activities: list[Events], grid: Grid, random: np.random.Generator
-) -> WindowSample:
-    everywhere = _draw(messages, grid, _time_windows(messages, grid), random)
+def sample_windows(training: Training, activities: list[str], random: np.random.Generator) -> WindowSample:
+    messages, grid = training.messages, training.grid
+    everywhere = _draw(messages, grid, np.ones(len(messages), bool), random)
     # Activities share their negatives as far as they can, so that there are fewer windows to describe.
-    shuffled = random.permutation(len(everywhere.chosen))
+    shuffled = random.permutation(everywhere.chosen)
+    held, done = {name: np.zeros(len(messages), bool) for name in activities}, 0
+    for stretch in training.stretches():
+        for name, rows in held.items():
+            rows[done + stretch.holders[name][0]] = True
+        done += len(stretch.messages)
     examples, shifts = [], []
-    for events in activities:
-        near = _draw(messages, grid, _time_windows(events, grid), random)
+    for name in activities:
+        events, near = training.events[name], _draw(messages, grid, held[name], random)
         positive = random.permutation(near.chosen[near.groups.labels(events)[near.chosen]])
-        # Forensics judges only the windows that hold an event.
-        far = near if grid.by_speaker else everywhere
+        far, negative = everywhere, shuffled
+        if grid.by_speaker:
+            # Forensics judges only the windows that hold an event.
+            far = _draw(messages, grid, _around(messages, events, grid.span_us), random)
+            negative = random.permutation(far.chosen)
         usable = np.zeros(len(far.groups), bool)
         usable[far.groups.judged(events)] = True
-        negative = random.permutation(far.chosen) if grid.by_speaker else far.chosen[shuffled]
         negative = negative[(usable & ~far.groups.labels(events))[negative]]
         positives = min(len(positive), _MOST_POSITIVES)
         negatives = min(len(negative), int(np.clip(_NEGATIVES_A_POSITIVE * positives, *_NEGATIVES)))
@@ -68,36 +74,46 @@ def sample_windows(
 class _Drawn:
     groups: Groups
     chosen: np.ndarray
-    """Those of the drawn time windows."""
+    """Those that were drawn. The others may lack messages."""
     share: float
 
     def windows(self, groups: np.ndarray) -> np.ndarray:
         return np.stack([self.groups.position(groups, axis) for axis in self.groups.lattice.axes])
 
 
-def _time_windows(points: Messages | Events, grid: Grid) -> np.ndarray:
-    """Those that hold any of the points."""
-    cells = []
-    for rows in points.stretches() if isinstance(points, Messages) else [slice(None)]:
-        cell = 2 * points.time[rows] // grid.span_us
-        cells.append(cell[run_starts(cell)])
-    return distinct(np.concatenate(cells)[:, None] - [0, 1])
+def _around(messages: Messages, events: Events, reach: int) -> np.ndarray:
+    """Whether each message is so close in time to an event."""
+    close = np.zeros(len(messages), bool)
+    for rows in messages.stretches():
+        time = messages.time[rows]
+        starts, ends = (np.searchsorted(time, events.time + edge) for edge in (-reach, reach + 1))
+        close[rows] = (
+            np.bincount(starts, minlength=len(time) + 1) - np.bincount(ends, minlength=len(time) + 1)
+        ).cumsum()[:-1]
+    return close
 
 
-def _draw(messages: Messages, grid: Grid, windows: np.ndarray, random: np.random.Generator) -> _Drawn:
-    """The groups of a random share of these time windows."""
+def _draw(messages: Messages, grid: Grid, among: np.ndarray, random: np.random.Generator) -> _Drawn:
+    """Of the groups of these messages, all or every so-manieth along diagonals of time and place.
 
-    def rows(cells: np.ndarray) -> list[np.ndarray]:
-        """Where each half-cell's messages start and end."""
-        bounds = [np.searchsorted(messages.time, -(-(cells + end) * grid.span_us // 2)) for end in (0, 1)]
-        messages.release()
-        return bounds
+    Whole moments would be simpler to draw, but trees then learn the few states of the world by heart.
+    """
+    # A window's messages lie on so many diagonals of half-cells.
+    width, count, step = 3 if grid.square else 2, np.count_nonzero(among), 1
+    if count > _MESSAGES:
+        # A step that shared a factor with the day would always hit the same hours.
+        step = next(
+            own for own in itertools.count(math.ceil(width * count / _MESSAGES)) if math.gcd(own, 6) == 1
+        )
+    offset, kept = random.integers(step), []
 
-    starts, ends = rows(distinct(windows[:, None] + [0, 1]))
-    share = 1.0
-    if (total := (ends - starts).sum()) > 2 * _MESSAGES and len(windows) > _LEAST_WINDOWS:
-        count = max(len(windows) * _MESSAGES // (2 * total), _LEAST_WINDOWS)
-        share, windows = count / len(windows), random.choice(windows, count, replace=False)
-        starts, ends = rows(distinct(windows[:, None] + [0, 1]))
-    groups = Groups.of(replace(messages, words={}).gather(ranges(starts, ends)), grid)
-    return _Drawn(groups, np.flatnonzero(np.isin(groups.position(slice(None), "time"), windows)), share)
+    def diagonal(at: Positions) -> np.ndarray:
+        return (at["time"] + at["world"] + at.get("x", at.get("speaker", 0)) + offset) % step
+
+    for stretch in (messages := replace(messages, words={}, text=None)).stretches():
+        rows = stretch.start + np.flatnonzero(among[stretch])
+        rows = rows[~np.isnan(messages.x[rows])] if grid.square else rows
+        kept.append(rows[diagonal(grid.half_cells(messages, rows)) < width])
+    groups = Groups.of(messages.gather(np.concatenate(kept)), grid)
+    windows = {axis: groups.position(slice(None), axis) for axis in groups.lattice.axes if axis != "y"}
+    return _Drawn(groups, np.flatnonzero(diagonal(windows) == 0), 1 / step)

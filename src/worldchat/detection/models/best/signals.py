@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.ordered import stable_order
 from worldchat.corpus.tokenisers import tokeniser_named
 from worldchat.corpus.words import Vocabulary
 from worldchat.detection.models.best.cues import CUES
@@ -110,7 +111,7 @@ class Signals:
         """Whether a speaker arrives, falls silent, or changes channel with each message."""
         messages = self.messages
         player = messages.world.astype(np.int64) * len(messages.speakers) + messages.speaker
-        order = np.argsort(player, kind="stable")
+        order = stable_order(player)
         earlier, later = order[:-1], order[1:]
         pause = np.where(player[earlier] == player[later], np.diff(messages.time[order]), 2**62)
         arrivals, departures, switches = np.ones((3, len(messages)), bool)

@@ -1,95 +1,84 @@
 """The second level for one activity: a regression, and as many trees on top as the later examples bear out."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from worldchat.detection.models.best.linear import Regression, forward_selection, squashed
-from worldchat.detection.models.best.trees import Booster, Trees, log_loss, tabulate
-from worldchat.measures.odds import probability_of
+from worldchat.detection.models.best.features import Features
+from worldchat.detection.models.best.linear import Linear, Regression, forward_selection
+from worldchat.detection.models.best.trees import Booster, Trees, cost
 from worldchat.measures.ranking import Ranking
 
 # Trees are tried from this many events' worth of examples of the rarer kind.
 _EVENTS_FOR_TREES = 20
 _EVENTS_FOR_VALIDATION = 4
-# The trees start from this share of the regression's score, which makes the two an ensemble.
-_REGRESSION_SHARE = 0.5
+# They read the features that matter most to the regression, and start from a share of its score.
+_FEATURES, _FEW_FEATURES = 48, 28
+_REGRESSION_SHARE = 0.75
 # When they learn again, from the late examples too.
 _MORE_TREES = 1.2
-_FEW_FEATURES = 32
-# Every tree costs time on every group, so it has to lower the mean loss by this much: as a rule, and if thrifty.
-_PRICES = 3e-5, 1e-4
 
 
 @dataclass(frozen=True)
 class Stack:
-    weights: dict[str, float]
-    intercept: float
-    names: list[str]
+    linear: Linear
+    trees: Trees = field(default_factory=Trees.none)
+    names: list[str] = field(default_factory=list)
     """Of the features that the trees number."""
-    trees: Trees
 
-    def score(self, feature: Callable[[str], np.ndarray], count: int) -> np.ndarray:
-        scores = np.full(count, self.intercept, np.float32)
-        for name, weight in self.weights.items():
-            values = squashed(name, feature(name))
-            scores += np.multiply(values, weight, out=values)
-        self.trees.add_to(scores, lambda number: feature(self.names[number]))
+    def score(self, features: Features, activity: int) -> np.ndarray:
+        scores = self.linear.score(features, activity)
+        self.trees.add_to(scores, lambda number: features.get(self.names[number], activity))
         return scores
 
 
-def fit_stack(
-    names: list[str],
-    table: np.ndarray,
-    truth: np.ndarray,
-    window: np.ndarray,
-    overlap: int,
-    thrifty: bool,
-    seed: int,
-) -> tuple[Stack, float | None]:
+@dataclass(frozen=True)
+class Examples:
+    names: list[str]
+    table: np.ndarray
+    """A row for each feature."""
+    truth: np.ndarray
+    window: np.ndarray
+    """Each example's time window, in order."""
+    overlap: int
+    shift: float
+    """What turns log-odds among the examples into log-odds among all groups."""
+
+
+def fit_stack(examples: Examples, thrifty: bool, seed: int) -> tuple[Stack, float | None]:
     """The stack, and its AUC on the later examples before it learnt from them too.
 
-    `table` has a row for each feature, and `window` is in order. A `thrifty` stack has few features and trees.
+    A `thrifty` stack is for large logs: it reads few features, and does without the later examples.
     """
+    names, table, truth, shift = examples.names, examples.table, examples.truth, examples.shift
     if not len(truth):
-        return Stack({}, 0.0, [], Trees.none()), None
-    events = min(truth.sum(), len(truth) - truth.sum()) / overlap
-    early, late = _early_and_late(truth, window)
-    validated = events >= _EVENTS_FOR_VALIDATION and all(
-        0 < truth[rows].sum() < len(truth[rows]) for rows in (early, late)
-    )
-    taught = truth[early] if validated else truth
-    regression = Regression.of(names, table, truth, overlap)
-    weights, hessian = regression.fit(taught)
+        return Stack(Linear({}, 0.0)), None
+    events = min(truth.sum(), len(truth) - truth.sum()) / examples.overlap
+    early, late = _early_and_late(truth, examples.window)
+    mixed = all(0 < truth[rows].sum() < len(truth[rows]) for rows in (early, late))
+    early = early if (validated := mixed and events >= _EVENTS_FOR_VALIDATION) else slice(None)
+    regression = Regression.of(names, table, truth, examples.overlap)
+    weights, hessian = regression.fit(truth[early])
+    chosen = forward_selection(weights, hessian, _FEW_FEATURES if thrifty else _FEATURES)
     if thrifty:
-        chosen = forward_selection(weights, hessian, _FEW_FEATURES)
-        probabilities = probability_of(regression.scores(weights)[: len(taught)])
-        regression, table = regression.only(chosen), table[chosen]
-        weights, _ = regression.fit(probabilities)
+        regression, weights = regression.reduced(chosen, regression.scores(weights)[early])
     if not validated:
-        return Stack(*regression.plain(weights), [], Trees.none()), None
+        return Stack(regression.plain(weights, shift)), None
 
-    grown, scores = [], regression.scores(weights)
-    share, booster = 1 if thrifty else _REGRESSION_SHARE, Booster(table, truth, seed)
+    share, booster = 1 if thrifty else _REGRESSION_SHARE, Booster(table[chosen], truth, seed)
+    scores, trees = regression.scores(weights), Trees.none()
     if events >= _EVENTS_FOR_TREES:
-        grown, price = (
-            booster.grow_while_better(scores * share, early, late, _PRICES[thrifty]),
-            _PRICES[thrifty],
-        )
-        boosted = scores * share
-        tabulate(grown).add_to(boosted, table.__getitem__)
-        if log_loss(boosted[late], truth[late]) + price * len(grown) < log_loss(scores[late], truth[late]):
-            scores = boosted
-        else:
-            grown = []
+        grown = booster.grow_while_better(boosted := scores * share, early, late)
+        grown.add_to(boosted, lambda feature: table[chosen[feature]])
+        if cost(boosted[late], truth[late], len(grown)) < cost(scores[late], truth[late], 0):
+            scores, trees = boosted, grown
     auc = Ranking.of(scores[late], truth[late] > 0).auc
     if not thrifty:
         weights, _ = regression.fit(truth, weights)
-        if grown:
+        if len(trees):
             weights *= share
-            grown = booster.grow(regression.scores(weights), round(len(grown) * _MORE_TREES))
-    return Stack(*regression.plain(weights), regression.names if grown else [], tabulate(grown)), auc
+            trees = booster.grow(regression.scores(weights), round(len(trees) * _MORE_TREES))
+    return Stack(regression.plain(weights, shift), trees, [names[feature] for feature in chosen]), auc
 
 
 def _early_and_late(truth: np.ndarray, window: np.ndarray) -> tuple[slice, slice]:

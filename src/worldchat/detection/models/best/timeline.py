@@ -1,13 +1,14 @@
 """Things in time order along many tracks: a track is a world, a square of it, or a player in it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid, Lattice, Positions
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import find
+from worldchat.corpus.ordered import distinct, find, run_starts, stable_order
 
 
 def places_of(points: Messages | Events, rows: slice | np.ndarray, grid: Grid) -> Positions:
@@ -29,12 +30,14 @@ class Timeline:
     def of(cls, places: Positions, rows: np.ndarray, moves: tuple[int, ...] = (0,)) -> "Timeline":
         """`rows` count in time order. Each also lies on the tracks that `moves` along x and y lead to."""
         lattice = Lattice.around(places)
-        own, index = np.unique(lattice.own_keys(places), return_inverse=True)
-        reached = own[:, None] + lattice.steps(moves)
-        tracks, track = np.unique(reached, return_inverse=True)
-        stride = int(rows.max(initial=0)) + 2
-        keys = track.reshape(reached.shape)[index] * stride + rows[:, None]
-        return cls(lattice, tracks, np.sort(keys, axis=None), stride)
+        keys = lattice.own_keys(places)
+        order = stable_order(keys)
+        first = run_starts(keys := keys[order])
+        reached = keys[first] + lattice.steps(moves)[:, None]
+        tracks, stride = distinct(reached), int(rows.max(initial=0)) + 2
+        keys = (np.searchsorted(tracks, reached) * stride).take(np.cumsum(first) - 1, axis=1) + rows[order]
+        # Each move gives an ordered run, and a stable sort merges runs.
+        return cls(lattice, tracks, np.sort(keys, axis=None, kind="stable"), stride)
 
     @property
     def rows(self) -> np.ndarray:
@@ -44,9 +47,22 @@ class Timeline:
         """-1 where nothing lies."""
         return find(self.tracks, self.lattice.keys(places))
 
-    def seek(self, track: np.ndarray, row: np.ndarray) -> np.ndarray:
-        """The first entry of each track at or after a row, or where that would stand."""
-        return np.searchsorted(self.keys, track * self.stride + np.minimum(row, self.stride - 1))
+    def seek(self, track: np.ndarray, row: np.ndarray, guess: np.ndarray | None = None) -> np.ndarray:
+        """The first entry of each track at or after a row, or where that would stand.
+
+        Tracks are mostly silent, so the answer for a nearby row is a good `guess`, and far quicker to check.
+        """
+        wanted = track * self.stride + np.minimum(row, self.stride - 1)
+        if guess is None:
+            return np.searchsorted(self.keys, wanted)
+        wrong = np.flatnonzero((self._fenced.take(guess) >= wanted) | (self._fenced[1:].take(guess) < wanted))
+        entries = guess.copy()
+        entries[wrong] = np.searchsorted(self.keys, wanted.take(wrong))
+        return entries
+
+    @cached_property
+    def _fenced(self) -> np.ndarray:
+        return np.concatenate([[-(2**62)], self.keys, [2**62]])
 
     def ends(self, track: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each track's first entry, and one past its last."""

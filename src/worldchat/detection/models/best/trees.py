@@ -15,7 +15,7 @@ _SETTINGS = {
     "objective": "binary",
     "num_leaves": QUESTIONS + 1,
     "learning_rate": 0.16,
-    "min_data_in_leaf": 30,
+    "min_data_in_leaf": 80,
     "lambda_l2": 20,
     "max_bin": 31,
     "bin_construct_sample_cnt": 3000,
@@ -29,6 +29,8 @@ _SETTINGS = {
 _FEATURES_A_TREE = 24
 _MOST_TREES = 200
 _PATIENCE = 15
+# Every tree costs time on every group, so it has to lower the mean loss by this much.
+_PRICE = 5e-5
 
 
 @dataclass(frozen=True)
@@ -71,24 +73,22 @@ class Booster:
             "feature_fraction": min(_FEATURES_A_TREE / len(table), 0.5),
         }
 
-    def grow_while_better(
-        self, scores: np.ndarray, early: slice, late: slice, price: float
-    ) -> list[dict[str, Any]]:
+    def grow_while_better(self, scores: np.ndarray, early: slice, late: slice) -> Trees:
         """Learns from the early examples, up to the least loss on the late ones."""
         booster = self._booster(scores, early, late)
-        least, count = log_loss(scores[late], self._truth[late]), 0
+        least, count = cost(scores[late], self._truth[late], 0), 0
         for grown in range(1, _MOST_TREES + 1):
             if grown - count > _PATIENCE or booster.update():
                 break
-            if (loss := booster.eval_valid()[0][2] + price * grown) < least:
+            if (loss := booster.eval_valid()[0][2] + _PRICE * grown) < least:
                 least, count = loss, grown
-        return _nodes(booster)[:count]
+        return _trees(booster, count)
 
-    def grow(self, scores: np.ndarray, count: int) -> list[dict[str, Any]]:
+    def grow(self, scores: np.ndarray, count: int) -> Trees:
         booster = self._booster(scores, slice(None))
         for _ in range(count):
             booster.update()
-        return _nodes(booster)
+        return _trees(booster, count)
 
     def _booster(self, scores: np.ndarray, rows: slice, watched: slice | None = None) -> Any:
         import lightgbm
@@ -103,12 +103,15 @@ class Booster:
         return booster.add_valid(examples(watched, taught), "late") if watched else booster
 
 
-def log_loss(scores: np.ndarray, truth: np.ndarray) -> float:
-    return float(np.logaddexp(0, (1 - 2 * truth) * scores).mean())
+def cost(scores: np.ndarray, truth: np.ndarray, trees: int) -> float:
+    """The mean log-loss, and the price of so many trees."""
+    return float(np.logaddexp(0, (1 - 2 * truth) * scores).mean()) + _PRICE * trees
 
 
-def _nodes(booster: Any) -> list[dict[str, Any]]:
-    return [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
+def _trees(booster: Any, count: int) -> Trees:
+    # To LightGBM, 0 trees means all.
+    grown = booster.dump_model(max(count, 1))["tree_info"][:count]
+    return tabulate([tree["tree_structure"] for tree in grown])
 
 
 def tabulate(roots: list[dict[str, Any]]) -> Trees:

@@ -15,7 +15,8 @@ from worldchat.times import MICROSECONDS, microseconds
 _CONTEXT_SPANS = 6
 # Silence after a departure shows only over minutes, however short the span.
 _LEAST_CONTEXT = microseconds("30min")
-_MINUTES = microseconds("2min")
+# Short windows also read so far to each side in one piece.
+_FLANKS = {"minute": microseconds("1min"), "minutes": microseconds("5min")}
 # Where each stretch starts and ends, in spans from the window's start.
 _STRETCHES = {"earlier": (-2, -0.5), "before": (-0.5, 0), "first_half": (0, 0.5), "second_half": (0.5, 1)}
 _STRETCHES |= {"after": (1, 1.5), "later": (1.5, 3), "window": (0, 1), "wide": (-0.5, 1.5)}
@@ -50,8 +51,9 @@ class View:
         span, last = self.grid.span_us, self.extent[1]
         edges = {name: (int(start * span), int(end * span)) for name, (start, end) in _STRETCHES.items()}
         edges |= {"long_before": (-self.context, -2 * span), "long_after": (3 * span, span + self.context)}
-        if 2 * span <= _MINUTES:
-            edges |= {"minutes_before": (-_MINUTES, 0), "minutes_after": (span, span + _MINUTES)}
+        for name, length in _FLANKS.items():
+            if 1.5 * span < length:
+                edges |= {f"{name}_before": (-length, 0), f"{name}_after": (span, span + length)}
         return {name: (start, min(end, last)) for name, (start, end) in edges.items() if start < last}
 
     def starts(self, window: np.ndarray) -> np.ndarray:
