@@ -4,10 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.pages import ODD_NAMES, ZONE, at, history_of, small_server
+from support.worlds import encoded
 
 from worldchat.errors import WorldchatError
-from worldchat.history.happenings import Happening, _count
+from worldchat.history.happenings import Happening
 from worldchat.history.periods import Period
+from worldchat.history.ranking import count_between, find_runs
 from worldchat.history.search import find_messages
 from worldchat.report.prose import sentence
 
@@ -66,15 +68,32 @@ def test_the_rare_and_talked_of_comes_first_with_its_episode_and_both_sides_line
 def test_a_score_is_the_sum_of_three_surprises(history):
     # Of 14, the kill is the only one of its kind and one of 2 with two players. With its 3 messages around it,
     # only the flood and the death match it, and of its own players' messages only the flood.
-    expected = np.log2(14) + np.log2(14 / 2) + (np.log2(14 / 3) + np.log2(14 / 2)) / 2
+    expected = np.log2(14) + np.log2(14 / 2) + (np.log2(14 / 3) + np.log2(14 / 2)) / 4
     assert history.happenings.score[history.happenings.find("e10")] == pytest.approx(expected)
+
+
+def test_a_feud_is_one_run_whoever_wins_and_ends_with_a_pause():
+    kills = [(0, "AB"), (1, "AC"), (4, "BA"), (8, "AB"), (14, "AB"), (15, "AB")]
+    chat = [{"time": 0, "speaker": name, "text": "hi"} for name in "ABC"]
+    _, events = encoded(
+        chat, [{"time": 60_000_000 * m, "type": "kill", "participants": [*p]} for m, p in kills]
+    )
+    runs = find_runs(events, np.arange(6) < 5)
+    assert runs.first[runs.of].tolist() == [0, 1, 0, 0, 4, 5] and runs.last[runs.of].tolist() == [
+        3,
+        1,
+        3,
+        3,
+        4,
+        5,
+    ]
 
 
 def test_counts_in_ranges_equal_a_plain_count():
     draw = random.Random(0)
     codes = [draw.randrange(5) for _ in range(200)]
     asked = [(draw.randrange(6), *sorted(draw.choices(range(201), k=2))) for _ in range(300)]
-    found = _count(np.array(codes, np.int8), *map(np.array, zip(*asked, strict=True)))
+    found = count_between(np.array(codes, np.int8), *map(np.array, zip(*asked, strict=True)))
     assert found.tolist() == [codes[first:last].count(code) for code, first, last in asked]
 
 
@@ -128,6 +147,10 @@ def test_lines_of_one_moment_keep_their_order_across_parts(history):
     [
         ({"type": "kill", "name": "wyrm"}, "Kill (wyrm) with A, B, C and 2 others", "Kill with 5 players"),
         ({"type": "crash", "players": []}, "The server crashed", "The server crashed"),
+        (
+            {"type": "lag", "players": [], "repeats": 9, "run": (0, HOUR)},
+            *["The server lagged, one of 9 in 60 min"] * 2,
+        ),
         ({"type": "death", "players": []}, "Death", "Death"),
         ({"type": "{who}", "name": "{", "players": ["}"]}, "{who} ({) with }", "{who} with 1 player"),
     ],

@@ -25,7 +25,7 @@ from worldchat.wording import short
 _HITS = 50
 _READ_ON = 200
 _CONTEXT = 40
-_MOST_EVENTS = 100
+_MOST_EVENTS = 200
 
 
 def search() -> str:
@@ -41,9 +41,13 @@ def search() -> str:
     narrowed = words or player or region >= 0
     page = Page.asked(len(rows), _HITS if narrowed else _READ_ON)
     entries = site.book.lines((rows if order == "oldest" else rows[::-1])[page.rows])
-    if entries and not narrowed:
-        shown = replace(period, start=entries[0]["time"], end=entries[-1]["time"] + 1)
-        entries = with_events(site, entries, shown, world or None)
+    if not narrowed:
+        # A page's events reach to the next page's first message, so that none falls between two pages.
+        times, (first, last) = site.book.messages.time, (page.rows.start, page.rows.stop)
+        first, last = (first, last) if order == "oldest" else (len(rows) - last, len(rows) - first)
+        start = int(times[rows[first]]) if first else period.start
+        end = int(times[rows[last]]) if last < len(rows) else period.end
+        entries = with_events(site, entries, replace(period, start=start, end=end), world or None)
     return render(
         "chat.html",
         period=period,

@@ -16,9 +16,10 @@ from worldchat.explorer.addresses import (
 )
 from worldchat.explorer.chat import with_events
 from worldchat.explorer.site import Site, current, render, timeline
-from worldchat.history.happenings import TALK_WINDOW, Happening
+from worldchat.history.happenings import Happening
 from worldchat.history.logbook import Row
 from worldchat.history.quotes import cues_in, rows_around
+from worldchat.history.ranking import TALK_WINDOW
 from worldchat.logs.freshness import why_outdated
 from worldchat.report.page.run import grouped
 from worldchat.stories.query import Query
@@ -100,6 +101,7 @@ def one(name: str) -> str:
         "happening.html",
         one=happening,
         period=period,
+        run=replace(period, start=happening.run[0] - TALK_WINDOW, end=happening.run[1] + TALK_WINDOW),
         around=len(around),
         shown=len(lines),
         told=len(told),

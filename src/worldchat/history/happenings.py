@@ -1,8 +1,4 @@
-"""Logged events, and the incidents and floods found in chat, ranked on one scale.
-
-A happening's score is the sum of three surprises, in bits: how few are of its kind, how few have as many
-players, and how few have as much talk around them.
-"""
+"""Logged events, and the incidents and floods found in chat, in one list."""
 
 import hashlib
 from collections import Counter
@@ -14,18 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.corpus.encoding import encode_events
-from worldchat.corpus.messages import Messages
 from worldchat.history.logbook import Logbook, Row
 from worldchat.history.periods import Period
+from worldchat.history.ranking import SAME_EPISODE, at_least, find_runs, notability, talk_around
 from worldchat.logs.schema import EVENTS
 from worldchat.results.tables import rows_of
-from worldchat.times import microseconds
 
 COMING_AND_GOING = ("join", "leave", "reconnect")
 FLOOD, UNUSUAL = "flood", "unusual talk"
-TALK_WINDOW = microseconds("2min")
-_SAME_EPISODE = microseconds("5min")
-# The nth of one kind in a list loses this many times log2 n bits, so that one kind does not fill it.
+# The nth of one type in a list loses this many times log2 n bits, and so does the nth of one source.
 _REPEAT_COST = 2
 _UNTRAINED = ("described", "unusual")
 _CANDIDATES = 20_000
@@ -57,6 +50,10 @@ class Happening:
     """Those of an incident or a flood, and those around an event."""
     alike: int = 0
     """How many the logs hold of its type and name."""
+    repeats: int = 1
+    """How many there were in a row, of its type and with its players."""
+    run: tuple[int, int] = (0, 0)
+    """When those began and ended."""
     also: Sequence["Happening"] = field(default=(), compare=False)
     """The rest of its episode."""
 
@@ -70,7 +67,7 @@ class Happenings:
         self._found = [_incident(row, book) for row in incidents] + [
             _flood(row) for row in book.rows("floods")
         ]
-        self._events = logged = book.query("SELECT * EXCLUDE (row) FROM events")
+        self._events = logged = book.query("SELECT * EXCLUDE (row) FROM events").combine_chunks()
         self._logged = len(logged)
         found = [vars(one) | {"time": one.start, "participants": one.players} for one in self._found]
         table = pa.concat_tables(
@@ -96,15 +93,28 @@ class Happenings:
         self._ranked[trained] = False
         formats = {file["format"] for file in book.rows("ingest") if file["events"]}
         self._killer_first = bool(formats) and formats <= _KILLER_FIRST
-        self._talk, own_talk = self._talk_around(book.messages)
-        kinds = self.all.type.astype(np.int64) * len(self.all.names) + self.all.name
-        _, kind, counts = np.unique(kinds, return_inverse=True, return_counts=True)
-        self._alike = counts[kind]
-        # What was found in chat is as rare as its rank: only so many of its kind are as strong.
-        as_rare = np.sqrt(self._alike * np.bincount(self.all.type)[self.all.type])
         sizes = np.array([one.messages for one in self._found[len(incidents) :]])
-        as_rare[found_at] = [*(row["rank"] for row in incidents), *_at_least(sizes, sizes)]
-        self.score = self._scores(as_rare, own_talk)
+        self._rank(found_at, [*(row["rank"] for row in incidents), *at_least(sizes, sizes)])
+
+    def _rank(self, found_at: np.ndarray, ranks: list[int]) -> None:
+        events = self.all
+        self._runs = runs = find_runs(events, self.is_event & ~self.routine)
+        self._talk, own_talk = talk_around(events, self.end, self._book.messages)
+        kind = np.unique(events.type.astype(np.int64) * len(events.names) + events.name, return_inverse=True)[
+            1
+        ]
+        self._alike = np.bincount(kind)[kind]
+        # A run counts once, or one long feud would make killings look common.
+        pool = runs.first[self._ranked[runs.first]]
+        types, kinds = (
+            np.bincount(own[pool], minlength=len(own))[own].clip(1) for own in (events.type, kind)
+        )
+        as_rare = np.sqrt(types * kinds)
+        # What was found in chat is as rare as its rank: only so many of its kind are as strong.
+        as_rare[found_at] = ranks
+        repeats = runs.length[runs.of]
+        repeats[found_at] = [max(one.messages, 1) if one.source == "flood" else 1 for one in self._found]
+        self.score = notability(as_rare, events.party.clip(1), repeats, (self._talk, own_talk), pool)
 
     def within(self, period: Period, world: str = "", player: str = "", kind: str = "") -> np.ndarray:
         """Those that overlap the period, and have this world, player and type."""
@@ -125,31 +135,36 @@ class Happenings:
         among = among[self._ranked[among]]
         if len(among) > _CANDIDATES:
             among = np.sort(among[np.argpartition(-self.score[among], _CANDIDATES)[:_CANDIDATES]])
-        scores, types = self.score[among], self.all.type[among]
-        listed, told = np.ones(len(self.all.types)), np.zeros(len(self.all), bool)
+        # Events, floods and incidents are the three sources.
+        types, flood = self.all.type[among], self.all.types.index(FLOOD) if FLOOD in self.all.types else -1
+        sources, scores = np.where(self.is_event[among], 0, np.where(types == flood, 1, 2)), self.score[among]
+        of_type, of_source = np.ones(len(self.all.types)), np.ones(3)
+        told = np.zeros(len(self.all), bool)
         episodes: list[list[int]] = []
         while len(episodes) < skip + count and not told[among].all():
-            best = int(
-                among[np.where(told[among], -np.inf, scores - _REPEAT_COST * np.log2(listed)[types]).argmax()]
-            )
+            costs = _REPEAT_COST * (np.log2(of_type)[types] + np.log2(of_source)[sources])
+            chosen = np.where(told[among], -np.inf, scores - costs).argmax()
+            best = int(among[chosen])
             episode = [best, *(at for at in self.episode(best) if not told[at])]
             told[episode] = True
-            listed[self.all.type[best]] += 1
+            of_type[types[chosen]] += 1
+            of_source[sources[chosen]] += 1
             episodes.append(episode)
         episodes = episodes[skip:]
         described = iter(self.describe([at for episode in episodes for at in episode]))
         return [_folded([next(described) for _ in own]) for own in episodes]
 
     def episode(self, at: int) -> list[int]:
-        """The others within minutes in its world that share a player with it, the most notable first."""
-        start, end = int(self.all.time[at]) - _SAME_EPISODE, int(self.end[at]) + _SAME_EPISODE
+        """The others in its world, within minutes of its run, that share a player with it. The most notable first."""
+        start, end = self._span(at)
+        start, end = start - SAME_EPISODE, end + SAME_EPISODE
         near = self.within(replace(self._book.whole, start=start, end=end + 1))
         near = near[self._ranked[near] & (self.all.world[near] == self.all.world[at]) & (near != at)]
         others, players = self.all[near], self.all[np.array([at])].participants
         if len(players):
             related = np.unique(np.repeat(near, others.party)[np.isin(others.participants, players)])
         else:
-            related = near[others.party == 0]
+            related = near[self._runs.of[near] == self._runs.of[at]]
         return list(related[np.argsort(-self.score[related], kind="stable")].tolist())
 
     def find(self, wanted: str) -> int | None:
@@ -169,12 +184,18 @@ class Happenings:
 
     def describe(self, positions: Sequence[int] | np.ndarray) -> list[Happening]:
         rows = self.all.row[np.asarray(positions, np.int64)].tolist()
+        logged = iter(
+            rows_of(self._events.take(pa.array([row for row in rows if row < self._logged], pa.int64())))
+        )
         return [
-            self._event(rows_of(self._events.slice(row, 1))[0], at)
-            if row < self._logged
-            else self._found[row - self._logged]
+            self._event(next(logged), at) if row < self._logged else self._found[row - self._logged]
             for at, row in zip(positions, rows, strict=True)
         ]
+
+    def _span(self, at: int) -> tuple[int, int]:
+        """The start and the end of its run."""
+        run = self._runs.of[at]
+        return int(self.all.time[self._runs.first[run]]), int(self.end[self._runs.last[run]])
 
     def _event(self, event: Row, at: int) -> Happening:
         return Happening(
@@ -190,32 +211,9 @@ class Happenings:
             self._killer_first and event["type"] == "kill",
             messages=int(self._talk[at]),
             alike=int(self._alike[at]),
+            repeats=int(self._runs.length[self._runs.of[at]]),
+            run=self._span(at),
         )
-
-    def _talk_around(self, messages: Messages) -> tuple[np.ndarray, np.ndarray]:
-        """The messages around each one: all those of its world, and those of its own players."""
-        talk, own = np.zeros(len(self.all), np.int64), np.zeros(len(self.owner), np.int64)
-        for stretch in messages.stretches():
-            time = messages.time[stretch]
-            first = np.searchsorted(time, self.all.time - TALK_WINDOW)
-            last = np.searchsorted(time, self.end + TALK_WINDOW, "right")
-            near = np.flatnonzero(first < last)
-            talk[near] += _count(messages.world[stretch], self.all.world[near], first[near], last[near])
-            seats = np.flatnonzero((first < last)[self.owner])
-            near = self.owner[seats]
-            own[seats] += _count(
-                messages.speaker[stretch], self.all.participants[seats], first[near], last[near]
-            )
-        return talk, np.bincount(self.owner, own, len(self.all))
-
-    def _scores(self, as_rare: np.ndarray, own_talk: np.ndarray) -> np.ndarray:
-        total = max(int(self._ranked.sum()), 1)
-
-        def surprise(values: np.ndarray) -> np.ndarray:
-            return np.log2(total / _at_least(values, values[self._ranked]).clip(1))
-
-        talk = (surprise(self._talk) + surprise(own_talk)) / 2
-        return np.log2(total / as_rare) + surprise(self.all.party) + talk
 
 
 def _folded(episode: list[Happening]) -> Happening:
@@ -223,18 +221,7 @@ def _folded(episode: list[Happening]) -> Happening:
     kills = {(one.start, *one.players[1:2]): one for one in episode if one.killer_first}
     told = [kills.get((one.start, *one.players), one) if one.type == "death" else one for one in episode]
     first, *rest = {one.id: one for one in told}.values()
-    return replace(first, also=rest)
-
-
-def _at_least(values: np.ndarray, among: np.ndarray) -> np.ndarray:
-    return len(among) - np.searchsorted(np.sort(among), values)
-
-
-def _count(codes: np.ndarray, wanted: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """How often each wanted code occurs in codes[first:last]."""
-    order, step = np.argsort(codes, kind="stable"), len(codes) + 1
-    keys, base = codes[order].astype(np.int64) * step + order, wanted.astype(np.int64) * step
-    return np.searchsorted(keys, base + last) - np.searchsorted(keys, base + first)
+    return replace(first, also=[one for one in rest if (one.type, one.run) != (first.type, first.run)])
 
 
 def _type_of(activity: str) -> str:

@@ -56,9 +56,12 @@ class Logbook:
 
     def lines(self, rows: Sequence[int] | np.ndarray) -> list[Row]:
         """The messages at these positions, in order."""
+        return rows_of(self.fetch(rows))
+
+    def fetch(self, rows: Sequence[int] | np.ndarray) -> pa.Table:
         rows = np.unique(np.asarray(rows, np.int64))
         if not len(rows):
-            return []
+            return self.query("SELECT * FROM chat LIMIT 0")
         # Only times tell which row groups to skip. Ranges are the quicker test, unless there are many.
         times = self.messages.time[rows]
         runs = np.split(times, np.flatnonzero(np.diff(rows) > _RUN_GAP) + 1)
@@ -67,7 +70,7 @@ class Logbook:
         else:
             wanted = f"time IN ({', '.join(map(_stamp, np.unique(times)))})"
         found = self.query(f"SELECT * FROM chat WHERE {wanted}")
-        return rows_of(found.filter(pc.is_in(found["row"], pa.array(rows))).sort_by("row"))
+        return found.filter(pc.is_in(found["row"], pa.array(rows))).sort_by("row")
 
     def table(self, name: str) -> pa.Table:
         if name not in self._tables:

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from worldchat.corpus.tokenisers import words
-from worldchat.history.happenings import TALK_WINDOW, Happening
+from worldchat.history.happenings import Happening
 from worldchat.history.logbook import Logbook, Row
+from worldchat.history.ranking import TALK_WINDOW
+from worldchat.results.tables import rows_of
 
-_MOST_READ = 80
+_MOST_READ, _MOST_WEIGHED = 3000, 60
 _SHORTEST_CUE = 3
 # A line of so few characters says little by itself.
 _A_WORD = 7
@@ -23,9 +27,14 @@ def quotes(book: Logbook, happenings: Sequence[Happening], count: int) -> list[l
     The most telling has `place` 0.
     """
     candidates = [_candidates(book, one) for one in happenings]
-    lines = {line["row"]: line for line in book.lines(np.concatenate([np.zeros(0, int), *candidates]))}
+    said = book.fetch([row for rows in candidates for row in rows.tolist()])
+    # Weighing a line takes longer than fetching it.
+    near = pa.array([row for rows in candidates for row in rows[:_MOST_WEIGHED].tolist()], pa.int64())
+    telling = pa.array([wanted for one in happenings for wanted in one.telling], pa.string())
+    said = said.filter(pc.or_(pc.is_in(said["row"], near), pc.is_in(said["id"], telling)))
+    lines = {line["row"]: line for line in rows_of(said)}
     return [
-        _telling(one, [lines[row] for row in rows.tolist()], count)
+        _telling(one, [lines[row] for row in rows.tolist() if row in lines], count)
         for one, rows in zip(happenings, candidates, strict=True)
     ]
 
@@ -67,7 +76,9 @@ def _telling(one: Happening, lines: list[Row], count: int) -> list[Row]:
     # Private messages stay out of what gets passed around.
     for line in (line for line in lines if not line["recipient"]):
         own, naming = line["speaker"] in one.players, bool(_held(line, names))
-        if any(signs := (line["id"] in one.telling, cues_in(line, one), own, naming)):
+        if any(
+            signs := (line["id"] in one.telling or line["text"] == one.text, cues_in(line, one), own, naming)
+        ):
             weighed.append(((*signs[:3], len(line["text"]) > _A_WORD, naming), line))
     chosen: dict[str, Row] = {}
     for _, line in sorted(weighed, key=lambda pair: pair[0], reverse=True):

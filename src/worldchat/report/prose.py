@@ -10,6 +10,7 @@ from worldchat.times import MICROSECONDS, to_text
 from worldchat.wording import counted
 
 _NAMED = 3
+_A_RUN = 3
 # {who} is all the players, {first} and {rest} the same in two parts, and {name} what the event is called.
 _SENTENCES = {
     "advancement": "{who} earned {name}",
@@ -40,7 +41,7 @@ class Standout(NamedTuple):
     """Whether it rests on guessed roles."""
 
 
-def sentence(one: Happening, named: bool = True) -> list[Piece]:
+def sentence(one: Happening, named: bool = True, with_run: bool = True) -> list[Piece]:
     """What happened, with who did it. Unless `named`, the players are only counted."""
     form = _form(one)
     name = one.name if named and not (one.killer_first and one.name == "player") else ""
@@ -54,7 +55,9 @@ def sentence(one: Happening, named: bool = True) -> list[Piece]:
         form += ", with {rest}"
     if name and "{name}" not in form:
         form = form.replace("{type}", "{type} ({name})") if "{type}" in form else form + " ({name})"
-    values = {key: _who(players, named) for key, players in parts.items()}
+    if with_run and one.repeats >= _A_RUN:
+        form += f", one of {one.repeats:,} in {lasting(one.run[1] - one.run[0])}"
+    values = {key: _who(players, named, one.source != "incident") for key, players in parts.items()}
     kind = one.type[:1].upper() + one.type[1:] or "An event"
     values |= {"type": [Piece(kind)], "name": [Piece(name or f"an {one.type}")]}
     pieces = form.replace("}", "{").split("{")
@@ -75,12 +78,13 @@ def _form(one: Happening) -> str:
     return known if one.players or "{" not in known else "{type}"
 
 
-def _who(players: Sequence[str], named: bool) -> list[Piece]:
+def _who(players: Sequence[str], named: bool, complete: bool) -> list[Piece]:
+    """An incident lists only its most telling players, so it cannot say how many others there were."""
     if not named:
-        return [Piece(counted(len(players), "player"))]
+        return [Piece(counted(len(players), "player") if complete else "players")]
     names = [Piece(name, True) for name in (players if len(players) <= _NAMED + 1 else players[:_NAMED])]
     if len(names) < len(players):
-        names.append(Piece(f"{len(players) - _NAMED} others"))
+        names.append(Piece(f"{len(players) - _NAMED} others" if complete else "others"))
     joints = [*[", "] * (len(names) - 2), " and "][: max(len(names) - 1, 0)]
     return [
         *names[:1],
