@@ -108,7 +108,7 @@ def test_a_handful_of_events_grows_no_trees_and_still_helps(server):
     chat, events = sides(server[0], 6)[0]
     assert len(events) < 20
     small = trained(BEST, chat, events, GRIDS[0])
-    assert not small.arrays["tree_leaves_0"].size
+    assert not small.arrays["trees_0_leaves"].size
     assert roc_auc_score(*judged_scores(small, *server[1])) > 0.75
 
 

@@ -73,7 +73,11 @@ class Regression:
         return fewer, fewer.fit(probability_of(scores))[0]
 
     def fit(self, truth: np.ndarray, start: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The weights and the likelihood's Hessian, from as many examples as `truth` has, by Newton's method."""
+        """The weights and the likelihood's Hessian, from as many examples as `truth` has, by Newton's method.
+
+        SciPy's L-BFGS-B and one Hessian take as long (1.8 s for 28 fits), but importing it would add 0.27 s to
+        every grid's job, which on small logs is a fifth of it.
+        """
         design, mean = self.design[: len(truth)], self.prior_mean
         floor = np.append(np.where(mean[:-1] > 0, mean[:-1] / 4, -np.inf), -np.inf)
         weights = (mean if start is None else start).copy()

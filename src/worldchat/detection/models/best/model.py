@@ -5,14 +5,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
-from worldchat.corpus import ragged
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Positions
 from worldchat.corpus.groups import Groups
@@ -21,12 +20,10 @@ from worldchat.detection.models.base import Model, Scores, Training, Weighted
 from worldchat.detection.models.best.cues import CUES
 from worldchat.detection.models.best.features import Features, Surroundings, feature_names
 from worldchat.detection.models.best.history import History, fit_histories
-from worldchat.detection.models.best.linear import Linear
 from worldchat.detection.models.best.message_model import MANNERS, MessageModel, fit_message_models
 from worldchat.detection.models.best.sampling import sample_windows
 from worldchat.detection.models.best.signals import Names, Signals, commonest_channels, signal_names
 from worldchat.detection.models.best.stack import Examples, Stack, fit_stack
-from worldchat.detection.models.best.trees import Trees
 from worldchat.detection.models.best.view import View
 from worldchat.detection.models.specs import Spec
 from worldchat.results.arrays import append_arrays, read_arrays, release, write_arrays
@@ -44,7 +41,11 @@ class StackedModel(Model):
 
     def __post_init__(self) -> None:
         if self.learnt.get("stacks") and "version" not in self.learnt:
-            self._convert_first_version()
+            # The first version knew no channels or manners. Its features are all among today's.
+            self.learnt |= {"version": 1, "cued": [*self.learnt["stacks"]], "channels": []}
+            self.arrays["manners"] = np.zeros(
+                (math.prod(MANNERS), *self.arrays["ordinary"].shape), np.float32
+            )
 
     @classmethod
     def fit_shared(cls, spec: Spec, messages: Messages, events: Mapping[str, Events], folder: Path) -> None:
@@ -98,7 +99,8 @@ class StackedModel(Model):
                 names, tables[number], truth, window, self.grid.overlap, sample.shifts[number]
             )
             stack, auc = fit_stack(examples, thrifty, int(random.integers(2**31)))
-            self._keep(name, stack)
+            self.learnt["stacks"][name], trees = stack.as_stored(f"trees_{self.activities.index(name)}")
+            self.arrays |= trees
             if auc is not None:
                 self.validation[name] = auc
 
@@ -133,9 +135,7 @@ class StackedModel(Model):
             for number, table in enumerate(tables):
                 wanted = place[labels[number, chosen] >= 0]
                 columns = slice(done[number], done[number] + len(wanted))
-                table[:, columns] = np.stack([features.get(name, number) for name in names]).take(
-                    wanted, axis=1
-                )
+                table[:, columns] = np.stack([features.get(name, number) for name in names])[:, wanted]
                 done[number] = columns.stop
         return tables
 
@@ -153,12 +153,10 @@ class StackedModel(Model):
         for first, end, rows in self._view.runs(messages, groups.moments(slice(None))[0], _SCORING_RUN):
             said, during = messages[rows], groups.during(first, end)
             around = self._surroundings(said, partial(self._cue_scores, said), named)
-            count = during.stop - during.start
-            for some in ragged.parts(count, math.ceil(count / math.ceil(count / _WINDOWS))):
-                chunk = slice(during.start + some.start, min(during.start + some.stop, during.stop))
-                features = Features(
-                    around, {axis: groups.position(chunk, axis) for axis in groups.lattice.axes}, history
-                )
+            for start in range(during.start, during.stop, _WINDOWS):
+                chunk = slice(start, min(start + _WINDOWS, during.stop))
+                windows = {axis: groups.position(chunk, axis) for axis in groups.lattice.axes}
+                features = Features(around, windows, history)
                 for name, stack in self._stacks.items():
                     own = stack.score(features, self.learnt["cued"].index(name))
                     scores[self.activities.index(name), chunk][features.order] = own
@@ -209,25 +207,6 @@ class StackedModel(Model):
     def _names(self, messages: Messages) -> Callable[[], Names]:
         return cache(lambda: Names.of(messages, self.spec["tokeniser"], shared=self.learnt["version"] > 1))
 
-    def _keep(self, activity: str, stack: Stack) -> None:
-        number = self.activities.index(activity)
-        self.learnt["stacks"][activity] = stack.linear._asdict() | {"names": stack.names}
-        self.arrays |= {f"tree_{name}_{number}": array for name, array in vars(stack.trees).items()}
-
-    def _convert_first_version(self) -> None:
-        """It knew no manners, and listed its trees, each as its features' names, its thresholds and its leaves."""
-        self.learnt |= {"version": 1, "cued": [*self.learnt["stacks"]], "channels": []}
-        self.arrays["manners"] = np.zeros((math.prod(MANNERS), *self.arrays["ordinary"].shape), np.float32)
-        for activity, kept in self.learnt["stacks"].items():
-            asked, thresholds, leaves = (
-                np.array([tree[part] for tree in kept["trees"]]) for part in range(3)
-            )
-            names, features = np.unique(asked, return_inverse=True)
-            trees = Trees(
-                features.reshape(asked.shape), thresholds.astype(np.float32), leaves.astype(np.float32)
-            )
-            self._keep(activity, Stack(Linear(kept["weights"], kept["intercept"]), trees, names.tolist()))
-
     @cached_property
     def _message_model(self) -> MessageModel:
         return MessageModel.from_arrays(self.spec["tokeniser"], self.learnt["channels"], self.arrays)
@@ -238,15 +217,10 @@ class StackedModel(Model):
 
     @cached_property
     def _stacks(self) -> dict[str, Stack]:
-        stacks = {}
-        for activity, kept in self.learnt["stacks"].items():
-            arrays = (
-                self.arrays[f"tree_{own.name}_{self.activities.index(activity)}"] for own in fields(Trees)
-            )
-            stacks[activity] = Stack(
-                Linear(kept["weights"], kept["intercept"]), Trees(*arrays), kept["names"]
-            )
-        return stacks
+        return {
+            name: Stack.from_stored(f"trees_{self.activities.index(name)}", kept, self.arrays)
+            for name, kept in self.learnt["stacks"].items()
+        }
 
     @cached_property
     def _view(self) -> View:

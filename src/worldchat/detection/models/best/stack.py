@@ -1,6 +1,7 @@
 """The second level for one activity: a regression, and as many trees on top as the later examples bear out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from worldchat.detection.models.best.features import Features
 from worldchat.detection.models.best.linear import Linear, Regression, forward_selection
 from worldchat.detection.models.best.trees import Booster, Trees, cost
 from worldchat.measures.ranking import Ranking
+from worldchat.results.arrays import Arrays
 
 # Trees are tried from this many events' worth of examples of the rarer kind.
 _EVENTS_FOR_TREES = 20
@@ -30,6 +32,23 @@ class Stack:
         scores = self.linear.score(features, activity)
         self.trees.add_to(scores, lambda number: features.get(self.names[number], activity))
         return scores
+
+    def as_stored(self, prefix: str) -> tuple[dict[str, Any], Arrays]:
+        arrays = {f"{prefix}_{name}": array for name, array in vars(self.trees).items()}
+        return self.linear._asdict() | {"names": self.names}, arrays
+
+    @classmethod
+    def from_stored(cls, prefix: str, kept: dict[str, Any], arrays: Arrays) -> "Stack":
+        linear = Linear(kept["weights"], kept["intercept"])
+        if "trees" not in kept:
+            return cls(
+                linear, Trees(*(arrays[f"{prefix}_{own.name}"] for own in fields(Trees))), kept["names"]
+            )
+        # The first version listed each tree as the names of its features, its thresholds and its leaves.
+        asked, *numbers = (np.array([tree[part] for tree in kept["trees"]]) for part in range(3))
+        names, features = np.unique(asked, return_inverse=True)
+        trees = Trees(features.reshape(asked.shape), *(own.astype(np.float32) for own in numbers))
+        return cls(linear, trees, names.tolist())
 
 
 @dataclass(frozen=True)
