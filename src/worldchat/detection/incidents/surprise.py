@@ -15,8 +15,8 @@ from worldchat.corpus.ordered import distinct, find, run_starts
 
 # The background of a world leans on that of the whole log as if by so many words, and a place's on its world's.
 _WORLD_PRIOR, _PLACE_PRIOR = 5000.0, 1000.0
-# A word that is said nowhere else counts as if said this often. Without it, any typo that is echoed would lead.
-_LEAST_USES = 2.0
+# A word that is said nowhere else counts as said so often in so many more words, or any echoed typo would lead.
+_LEAST_USES, _LOG_PRIOR = 2.0, 1000.0
 # The words of one remark come together, so each further word counts for this share of the one before.
 _FURTHER_WORD = 0.5
 
@@ -53,24 +53,25 @@ def find_bursts(messages: Messages, groups: Groups, tokeniser: str, counted: np.
     cell, speaker = np.divmod(turns, players)
     placed = cell[turn] < len(groups.cell_keys)
     turn, word = turn[placed], word[placed]
+    cell_of_use = cell[turn]
     offsets = ragged.offsets_of(np.bincount(turn, minlength=len(turns)))
 
     group, shared, speakers, said = _shared_words(groups, cell, speaker, word, offsets, size)
-    length = groups.sum_cells(np.bincount(cell[turn], minlength=len(groups.cell_keys)))[group]
+    length = groups.sum_cells(np.bincount(cell_of_use, minlength=len(groups.cell_keys)))[group]
     rate = (np.bincount(word, minlength=size)[shared] - said + _LEAST_USES) / (
-        len(word) - length + _WORLD_PRIOR / 5
+        len(word) - length + _LOG_PRIOR
     )
-    lattice, key = groups.lattice, groups.cell_keys.astype(np.int64)[cell[turn]]
+    lattice = groups.lattice
     scopes = [(lattice.strides["world"], np.zeros(1, np.int64), _WORLD_PRIOR)]
     if groups.grid.square:
         scopes.append((1, lattice.steps((0, 1))[: groups.grid.overlap // 2], _PLACE_PRIOR))
     for stride, steps, prior in scopes:
-        owners, owner = np.unique(key % lattice.strides["time"] // stride, return_inverse=True)
-        totals, pairs = np.append(np.bincount(owner), 0), np.sort(owner * size + word)
-        own = find(owners, groups.keys[group, None] % lattice.strides["time"] // stride + steps)
-        wanted = own * size + shared[:, None]
-        there = (np.searchsorted(pairs, wanted, "right") - np.searchsorted(pairs, wanted)).sum(axis=1)
-        rate = (there - said + prior * rate) / (totals[own].sum(axis=1) - length + prior)
+        cell_areas, areas = (
+            keys.astype(np.int64) % lattice.strides["time"] // stride
+            for keys in (groups.cell_keys, groups.keys[group])
+        )
+        there, total = _uses_in(areas, steps, shared, cell_areas, cell_of_use, word, size)
+        rate = (there - said + prior * rate) / (total - length + prior)
 
     # The Poisson log-likelihood ratio of the players who followed the first.
     followers, expected = speakers - 1, length * rate
@@ -78,6 +79,29 @@ def find_bursts(messages: Messages, groups: Groups, tokeniser: str, counted: np.
     kept = np.flatnonzero(followers > expected)
     kept = kept[np.lexsort((-surprise[kept], group[kept]))]
     return Bursts(group[kept], shared[kept], speakers[kept], surprise[kept])
+
+
+def _uses_in(
+    areas: np.ndarray,
+    steps: np.ndarray,
+    wanted: np.ndarray,
+    cell_areas: np.ndarray,
+    cell: np.ndarray,
+    word: np.ndarray,
+    size: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """How often each wanted word is used in its area, a world or a square's four quarters, and all words are."""
+    known, area = np.unique(cell_areas, return_inverse=True)
+    totals = np.append(np.bincount(area[cell], minlength=len(known)), 0)
+    pairs = np.sort(area[cell] * size + word)
+    first = np.flatnonzero(run_starts(pairs))
+    pairs, counts = pairs[first], np.append(np.diff(first, append=len(pairs)), 0)
+    # Distinct and in order, the look-ups are several times faster.
+    asked, area = np.unique(areas, return_inverse=True)
+    questions, question = np.unique(area * size + wanted, return_inverse=True)
+    quarters = find(known, asked[:, None] + steps)
+    uses = sum(counts[find(pairs, own[questions // size] * size + questions % size)] for own in quarters.T)
+    return np.asarray(uses)[question], totals[quarters].sum(axis=1)[area]
 
 
 def _shared_words(

@@ -29,7 +29,7 @@ from worldchat.results.arrays import Arrays
 TOKENISER = "chat"
 # The encoder manages about 500 lines a CPU second. Past these sizes, a word model stands in for it.
 MOST_ENCODED = 100_000
-SAMPLE_ENCODED = 30_000
+SAMPLE_ENCODED = 20_000
 _MOST_LEARNT_FROM, _RUN = 200_000, 500
 # Chosen on the training sides of ss13-fights and minecraft-building.
 _ORDINARY_SHARE = 0.7
