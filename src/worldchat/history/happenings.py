@@ -7,13 +7,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from worldchat.corpus.encoding import encode_events
+from worldchat.corpus.events import Events
 from worldchat.history.logbook import Logbook, Row
 from worldchat.history.periods import Period
 from worldchat.history.ranking import SAME_EPISODE, at_least, find_runs, notability, talk_around
+from worldchat.logs.keyed_ids import find_ids
 from worldchat.logs.schema import EVENTS
+from worldchat.results.arrays import narrow
+from worldchat.results.parquet import read_parquet
 from worldchat.results.tables import rows_of
 
 COMING_AND_GOING = ("join", "leave", "reconnect")
@@ -67,21 +70,16 @@ class Happenings:
         self._found = [_incident(row, book) for row in incidents] + [
             _flood(row) for row in book.rows("floods")
         ]
-        self._events = logged = book.query("SELECT * EXCLUDE (row) FROM events").combine_chunks()
-        self._logged = len(logged)
-        found = [vars(one) | {"time": one.start, "participants": one.players} for one in self._found]
-        table = pa.concat_tables(
-            [logged, pa.Table.from_pylist(found, EVENTS).select(logged.column_names).cast(logged.schema)]
-        )
-        listed = encode_events(table, replace(book.messages, speakers=book.players, worlds=book.worlds))
-        self.all = listed[np.argsort(listed.time, kind="stable")]
+        self._events = read_parquet(book.results.events, EVENTS.names)
+        self._logged = len(self._events)
+        self.all = _in_time_order(self._events, self._found, book)
         self.is_event = self.all.row < self._logged
-        self._at = np.argsort(self.all.row)
+        self._at = narrow(np.argsort(self.all.row, kind="stable"))
         found_at = self._at[self._logged :]
         self.end = self.all.time.copy()
         self.end[found_at] = [one.end for one in self._found]
         self._longest = int((self.end - self.all.time).max(initial=0))
-        self.owner = np.repeat(np.arange(len(self.all)), self.all.party)
+        self.owner = np.repeat(narrow(np.arange(len(self.all))), self.all.party)
         """For each of `all.participants`, the happening that it is in."""
         routine = np.array([kind in COMING_AND_GOING for kind in self.all.types], bool)
         self.routine = routine[self.all.type]
@@ -93,21 +91,21 @@ class Happenings:
         self._ranked[trained] = False
         formats = {file["format"] for file in book.rows("ingest") if file["events"]}
         self._killer_first = bool(formats) and formats <= _KILLER_FIRST
-        sizes = np.array([one.messages for one in self._found[len(incidents) :]])
+        sizes = np.array([one.messages for one in self._found[len(incidents) :]], int)
         self._rank(found_at, [*(row["rank"] for row in incidents), *at_least(sizes, sizes)])
 
     def _rank(self, found_at: np.ndarray, ranks: list[int]) -> None:
         events = self.all
         self._runs = runs = find_runs(events, self.is_event & ~self.routine)
         self._talk, own_talk = talk_around(events, self.end, self._book.messages)
-        kind = np.unique(events.type.astype(np.int64) * len(events.names) + events.name, return_inverse=True)[
-            1
-        ]
-        self._alike = np.bincount(kind)[kind]
+        kind = pa.array(events.type.astype(np.int64) * len(events.names) + events.name).dictionary_encode()
+        kind = kind.indices.to_numpy()
+        self._alike = narrow(np.bincount(kind))[kind]
         # A run counts once, or one long feud would make killings look common.
         pool = runs.first[self._ranked[runs.first]]
         types, kinds = (
-            np.bincount(own[pool], minlength=len(own))[own].clip(1) for own in (events.type, kind)
+            np.bincount(own[pool], minlength=len(own)).clip(1).astype(np.float32)[own]
+            for own in (events.type, kind)
         )
         as_rare = np.sqrt(types * kinds)
         # What was found in chat is as rare as its rank: only so many of its kind are as strong.
@@ -170,7 +168,7 @@ class Happenings:
     def find(self, wanted: str) -> int | None:
         if wanted in self._ids:
             return self._ids[wanted]
-        row = pc.index(self._events["id"], wanted).as_py()
+        row = find_ids(pa.array([wanted]), [self._events["id"]])[0]
         return int(self._at[row]) if row >= 0 else None
 
     def incidents(self, activity: str) -> list[Happening]:
@@ -184,9 +182,8 @@ class Happenings:
 
     def describe(self, positions: Sequence[int] | np.ndarray) -> list[Happening]:
         rows = self.all.row[np.asarray(positions, np.int64)].tolist()
-        logged = iter(
-            rows_of(self._events.take(pa.array([row for row in rows if row < self._logged], pa.int64())))
-        )
+        picked = [self._events.slice(row, 1) for row in rows if row < self._logged]
+        logged = iter(rows_of(pa.concat_tables(picked).combine_chunks()) if picked else [])
         return [
             self._event(next(logged), at) if row < self._logged else self._found[row - self._logged]
             for at, row in zip(positions, rows, strict=True)
@@ -214,6 +211,15 @@ class Happenings:
             repeats=int(self._runs.length[self._runs.of[at]]),
             run=self._span(at),
         )
+
+
+def _in_time_order(logged: pa.Table, found: list[Happening], book: Logbook) -> Events:
+    """As arrays, with the rows of `found` numbered after those of `logged`."""
+    rows = [vars(one) | {"time": one.start, "participants": one.players} for one in found]
+    table = pa.concat_tables([logged, pa.Table.from_pylist(rows, EVENTS).cast(logged.schema)])
+    events = encode_events(table, replace(book.messages, speakers=book.players, worlds=book.worlds))
+    small = {name: narrow(getattr(events, name)) for name in ("row", "world", "type", "name")}
+    return replace(events, **small)[np.argsort(events.time, kind="stable")]
 
 
 def _folded(episode: list[Happening]) -> Happening:

@@ -1,6 +1,7 @@
 """The results, opened for questions. Arrays say which rows are wanted, and DuckDB fetches them from Parquet."""
 
 import glob
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +29,8 @@ _OPTIONS: dict[str, Any] = {
     "autoload_known_extensions": False,
     # Nothing spills to disk.
     "temp_directory": "",
+    # Each holds its own buffers, so on a large machine the memory would grow with the cores.
+    "threads": min(os.cpu_count() or 1, 4),
 }
 
 

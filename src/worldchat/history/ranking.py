@@ -6,6 +6,7 @@ import numpy as np
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
+from worldchat.results.arrays import narrow
 from worldchat.times import microseconds
 
 TALK_WINDOW = microseconds("2min")
@@ -41,25 +42,27 @@ def find_runs(events: Events, joinable: np.ndarray) -> Runs:
         opens[1:] |= np.diff(key[order]) != 0
     of = np.empty(len(events), np.int64)
     of[order] = np.cumsum(opens) - 1
-    return Runs(of, np.bincount(of), order[opens], order[np.roll(opens, -1)])
+    return Runs(
+        narrow(of), np.bincount(of).astype(np.int32), narrow(order[opens]), narrow(order[np.roll(opens, -1)])
+    )
 
 
 def talk_around(events: Events, end: np.ndarray, messages: Messages) -> tuple[np.ndarray, np.ndarray]:
     """The messages around each event: all those of its world, and those of its own players."""
-    owner = np.repeat(np.arange(len(events)), events.party)
-    talk, own = np.zeros(len(events), np.int64), np.zeros(len(owner), np.int64)
-    for stretch in messages.stretches():
-        time = messages.time[stretch]
-        first = np.searchsorted(time, events.time - TALK_WINDOW)
-        last = np.searchsorted(time, end + TALK_WINDOW, "right")
-        near = np.flatnonzero(first < last)
-        talk[near] += count_between(messages.world[stretch], events.world[near], first[near], last[near])
-        seats = np.flatnonzero((first < last)[owner])
-        near = owner[seats]
-        own[seats] += count_between(
-            messages.speaker[stretch], events.participants[seats], first[near], last[near]
-        )
-    return talk, np.bincount(owner, own, len(events))
+    talk, own = np.zeros((2, len(events)), np.int32)
+    longest = (end - events.time).max(initial=0)
+    for stretch in messages.stretches() if len(messages) else ():
+        said = messages[stretch]
+        reach = [said.time[0] - TALK_WINDOW - longest, said.time[-1] + TALK_WINDOW + 1]
+        rows = np.arange(*np.searchsorted(events.time, reach))
+        near = events[rows]
+        first = np.searchsorted(said.time, near.time - TALK_WINDOW)
+        last = np.searchsorted(said.time, end[rows] + TALK_WINDOW, "right")
+        talk[rows] += count_between(said.world, near.world, first, last)
+        owner = np.repeat(np.arange(len(rows)), near.party)
+        each = count_between(said.speaker, near.participants, first[owner], last[owner])
+        own[rows] += np.bincount(owner, each, len(rows)).astype(np.int32)
+    return talk, own
 
 
 def notability(
@@ -73,15 +76,17 @@ def notability(
     total = max(len(pool), 1)
 
     def surprise(values: np.ndarray) -> np.ndarray:
-        return np.log2(total / at_least(values, values[pool]).clip(1))
+        return np.log2(total / at_least(values, values[pool]).clip(1), dtype=np.float32)
 
-    talk = np.mean([surprise(talk) for talk in talks], axis=0)
-    return np.log2(total / as_rare.clip(1)) + surprise(party) + np.log2(repeats) + _TALK_WEIGHT * talk
+    score = np.log2(total / as_rare * repeats, dtype=np.float32) + surprise(party)
+    for talk in talks:
+        score += _TALK_WEIGHT / len(talks) * surprise(talk)
+    return score
 
 
 def at_least(values: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """For each value, how many of `among` match or pass it."""
-    return len(among) - np.searchsorted(np.sort(among), values)
+    """For each count, how many of `among` match or pass it."""
+    return np.bincount(among, minlength=values.max(initial=0) + 1)[::-1].cumsum()[::-1][values]
 
 
 def count_between(codes: np.ndarray, wanted: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
