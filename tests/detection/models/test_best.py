@@ -1,17 +1,23 @@
 """`best` as a whole: what it learns, how it is stored, and that no input is too small for it."""
 
+import itertools
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
+from support.encoder import SpellingEncoder
 from support.survival import survival_server
 from support.worlds import SECOND, encoded, random_world
 
 from worldchat.config.settings import Settings, check
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
+from worldchat.corpus.texts import Texts
 from worldchat.detection.models.base import Training, load_model, train_model
 from worldchat.detection.models.best import model, sampling, view
-from worldchat.detection.models.specs import specs_of
+from worldchat.detection.models.specs import needs_encoder, reach_of, specs_of
 from worldchat.errors import WorldchatError
 
 PAPER, VOLUME, BEST = specs_of(check(Settings, {"text": {"tokeniser": "chat"}}))
@@ -102,6 +108,60 @@ def test_scores_do_not_depend_on_the_parts(best, server, monkeypatch):
     monkeypatch.setattr(model, "_SCORING_RUN", 400)
     monkeypatch.setattr(model, "_WINDOWS", 700)
     assert np.array_equal(judged_scores(best, *server[1])[1], whole)
+
+
+def test_a_score_needs_no_message_beyond_the_reach(best, server):
+    chat = [row for row in server[1][0] if row["time"] < 151 * DAY]
+    messages, _ = encoded(chat, (), "chat")
+    groups, reach = Groups.of(messages, best.grid), reach_of([BEST], best.grid.span)
+    whole = best.score(messages, groups).of(0, groups)
+    for group in range(0, len(groups), len(groups) // 5):
+        start = int(groups.starts(np.array(group)))
+        read = messages[messages.between(start - reach, start + best.grid.span_us + reach)]
+        own = Groups.of(read, best.grid)
+        key = own.lattice.keys({axis: groups.position(np.array([group]), axis) for axis in own.lattice.axes})
+        assert best.score(read, own).of(0, own)[own.keys == key].tolist() == [whole[group]]
+
+
+def test_no_text_reads_channels_but_no_word(server):
+    [spec] = specs_of(check(Settings, {"models": ["no_text"]}))
+    chat, events = sides(server[0], 40)[0]
+    chat = [row | {"channel": "dead" if "nooo" in row["text"] else "say"} for row in chat]
+    wordless = [row | {"text": "X"} for row in chat]
+    models = [trained(spec, rows, events, GRIDS[2]) for rows in (chat, wordless)]
+    scores = [judged_scores(own, rows, events)[1] for own, rows in zip(models, (wordless, chat), strict=True)]
+    assert np.array_equal(*scores)
+    assert models[0].learnt["stacks"]["death"]["weights"]["own.wide.channel_2"] > 0
+    assert models[0].telling_words("death", 3) == []
+
+
+def test_capitals_count_and_channels_are_known_by_name():
+    chat = [
+        {"time": 600 * SECOND * row, "speaker": "ann", "text": "go", "channel": "say"} for row in range(400)
+    ]
+    chat[1::4] = [row | {"text": "GO"} for row in chat[1::4]]
+    chat[3::4] = [row | {"channel": "radio"} for row in chat[3::4]]
+    events = [{"time": row["time"], "type": "death", "participants": ["ann"]} for row in chat[1::2]]
+    new = chat[3:8]
+    scorer = trained(BEST, chat, events, Grid(20))
+    assert (judged_scores(scorer, new, ())[1][::2] > 0).tolist() == [True, False, True, False, True]
+
+
+def test_an_encoder_lends_evidence_to_a_word_of_like_meaning_and_is_not_needed_to_score(server):
+    class Synonyms(SpellingEncoder):
+        def encode(self, texts):
+            return super().encode(["lava" if text.startswith("magma") else text for text in texts])
+
+    chat, events = sides(server[0], 60)[0]
+    spelt = (f"magma{number // 2}" for number in itertools.count())
+    chat = [row | {"text": re.sub("lava|nooo", lambda _: next(spelt), row["text"])} for row in chat]
+    messages, happened = encoded([*chat, chat[-1] | {"text": "lava lava"}], events, "chat")
+    messages = replace(messages, text=Texts(None, range(len(messages)), Synonyms()))
+    training = Training(messages, {"death": happened}, GRIDS[0])
+    plain, informed = (train_model(BEST | {"encoder": name}, training) for name in (None, "synonyms"))
+    lava = messages[-1:]
+    assert informed.message_scores("death", lava) > plain.message_scores("death", lava) + 1
+    assert not needs_encoder(informed.spec)
 
 
 def test_a_handful_of_events_grows_no_trees_and_still_helps(server):
