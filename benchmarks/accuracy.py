@@ -11,7 +11,9 @@ import argparse
 import csv
 import re
 import sys
+import tempfile
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -27,9 +29,9 @@ from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Split
-from worldchat.detection.models.base import Training, train_model
+from worldchat.detection.models.base import Training, train_model, train_shared
+from worldchat.detection.models.best import message_model, terms, trees
 from worldchat.detection.models.best import model as stacked
-from worldchat.detection.models.best import terms, trees
 from worldchat.detection.models.specs import specs_of
 from worldchat.measures.ranking import Ranking
 
@@ -40,6 +42,7 @@ MODELS = [
     {"name": "bell 0.25", "kind": "paper", "bell": 0.25},
     {"name": "chat tokeniser", "kind": "paper", "tokeniser": "chat"},
     {"name": "by role", "kind": "paper", "by_role": True},
+    "no_text",
     "best",
     {"name": "past only", "kind": "best", "past_only": True},
     {"name": "lead 30s", "kind": "best", "lead_time": "30s"},
@@ -49,7 +52,7 @@ MODELS = [
 FEATURES = {
     "text scores": r"_(near|own)$",
     "what is said after": r"\.after_(near|own)$",
-    "other stretches of time": r"\.(long_\w+|earlier|before|\w+_half|after|later|wide|minutes_\w+)\.",
+    "other stretches of time": r"\.(long_\w+|earlier|before|\w+_half|after|later|wide|minutes?_\w+)\.",
     "closest messages and gaps": r"\.(previous|first|last|next)\.",
     "the rest of the world": r"^world\.",
     "neighbouring squares": r"^(margin|best_neighbour)\.",
@@ -58,6 +61,8 @@ FEATURES = {
     "who names whom": r"^named\.",
     "place, and the record of a place or player": r"^(x|y|record\.\w+)$",
 }
+# The trials that change the message model, which all others share.
+RETRAINED = ("without word pairs", "without the chat tokeniser", "without a message's manner")
 
 
 def without(pattern):
@@ -69,8 +74,13 @@ def without(pattern):
     return patch.object(stacked, "feature_names", fewer)
 
 
-def on_test(folder, config, task):
-    run(folder, config | {"models": MODELS}, f"results/tables/{task}.csv", "--cores", "2")
+def one_manner(messages, *_):
+    return np.zeros(len(messages), int)
+
+
+def on_test(folder, config, task, names):
+    models = [own for own in MODELS if not names or (own if isinstance(own, str) else own["name"]) in names]
+    run(folder, config | {"models": models}, f"results/tables/{task}.csv", "--cores", "2")
     aucs = {}
     with (folder / f"results/tables/{task}.csv").open() as file:
         for row in csv.DictReader(file):
@@ -93,6 +103,7 @@ def on_dev(folder, config, task):
     trials |= {f"without {idea}": (best, without(pattern)) for idea, pattern in FEATURES.items()}
     trials["without word pairs"] = best, patch.object(terms, "_MOST_PAIRS", 0)
     trials["without the chat tokeniser"] = best | {"tokeniser": "words"}, nullcontext()
+    trials["without a message's manner"] = best, patch.object(message_model, "_manner", one_manner)
     trials["without trees"] = best, patch.object(trees, "_MOST_TREES", 0)
 
     messages = Messages.load(results / "corpus/messages", [folder / path for path in words])
@@ -102,7 +113,7 @@ def on_dev(folder, config, task):
     )
     cut = int(messages.time[messages.between(None, end).stop * 3 // 4])
     activities = {activity.name: events.of(dict(activity)) for activity in settings.activities}
-    dev, aucs = messages[messages.between(cut, end)], {}
+    dev, aucs, shared = messages[messages.between(cut, end)], {}, {}
     for grid in map(Grid.named, grid_names(settings, task)):
         earlier = {name: own.between(None, cut) for name, own in activities.items()}
         training, groups = (
@@ -111,7 +122,11 @@ def on_dev(folder, config, task):
         )
         for trial, (spec, change) in trials.items():
             with change:
-                scores = train_model(spec, training).score(dev, groups)
+                if trial not in shared and spec["kind"] == "best" and (trial == "best" or trial in RETRAINED):
+                    shared[trial] = tempfile.TemporaryDirectory()
+                    train_shared(spec, training.messages, earlier, Path(shared[trial].name))
+                own = {"best": Path(shared.get(trial, shared["best"]).name)} if shared else {}
+                scores = train_model(spec, replace(training, shared=own)).score(dev, groups)
             for number, (name, own) in enumerate(activities.items()):
                 judged = groups.judged(happened := own.between(cut, end))
                 ranking = Ranking.of(scores.of(number, groups)[judged], groups.labels(happened)[judged])
@@ -140,12 +155,20 @@ def main():
     parser.add_argument("config", type=Path, help="its relative paths count from the working directory")
     parser.add_argument("folder", type=Path, help="where the workflow runs")
     parser.add_argument("--ideas", action="store_true")
+    parser.add_argument("--models", nargs="+", help="only these, with paper and volume")
+    parser.add_argument("--encoder", help="a value for text.encoder, on the test side")
     parser.add_argument("--task", choices=["detection", "forensics"], default="detection")
     arguments = parser.parse_args()
     config = (yaml.load(arguments.config.read_bytes(), yaml.BaseLoader) or {}) | {"results": "results"}
     for kind in {"chat", "events"} & set(config.get("input", {})):
         config["input"][kind] = [str(Path(path).resolve()) for path in config["input"][kind]]
-    show((on_dev if arguments.ideas else on_test)(arguments.folder, config, arguments.task))
+    if arguments.ideas:
+        show(on_dev(arguments.folder, config, arguments.task))
+        return
+    if arguments.encoder:
+        config["text"] = config.get("text", {}) | {"encoder": arguments.encoder}
+    names = arguments.models and ["paper", "volume", *arguments.models]
+    show(on_test(arguments.folder, config, arguments.task, names))
 
 
 if __name__ == "__main__":
