@@ -16,7 +16,7 @@ from worldchat.detection.models.specs import needs_encoder
 from worldchat.errors import WorldchatError
 from worldchat.logs.pseudonyms import secret_file
 from worldchat.own_code import digest_of, is_own
-from worldchat.planning import ending, sharing, terminal
+from worldchat.planning import ending, launching, sharing, terminal
 from worldchat.planning.reading import Reading
 from worldchat.planning.tickets import Tickets, fingerprints
 from worldchat.results.documents import read_document
@@ -48,18 +48,9 @@ TARGETS = {}
 INPUT_MB = 0
 PAPER_SIZE_MB = 300
 
-# Tells the allocators to reuse freed memory, since asking the system again costs an eighth of a run.
-ALLOCATORS = (
-    "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_TOP_PAD_=16777216"
-    " MIMALLOC_PURGE_DELAY=2000"
-)
 # In a conda environment or a container of the rule's own, that one's Python.
 PYTHON = "python" if workflow.deployment_settings.deployment_method else shlex.quote(sys.executable)
-MODULE_PATH = os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")]))
-STAGE = (
-    f"{ALLOCATORS} PYTHONPATH={shlex.quote(MODULE_PATH)} {PYTHON} -P -m worldchat.stages"
-    " {input.ticket:q} {params.files:q} {log:q} {threads}"
-)
+STAGE = f"{launching.command(PYTHON)} {{input.ticket:q}} {{params.files:q}} {{log:q}} {{threads}}"
 
 
 @functools.cache
@@ -82,14 +73,18 @@ def tickets():
     inputs = [Path(mark[0]) for mark in LOG_FINGERPRINTS + LABEL_FILES + landmarks_file(None)]
     if said := or_stop(sharing.prepare, FOLDER, SETTINGS, written_paths(), inputs):
         print(said, flush=True)
-    return Tickets(FOLDER, SETTINGS.simulated, "run", SETTINGS.input.pseudonymise)
+    is_here = workflow.local_exec and not workflow.deployment_settings.deployment_method
+    return Tickets(
+        FOLDER, SETTINGS.simulated, "run", SETTINGS.input.pseudonymise, launching.preload if is_here else None
+    )
 
 
 def written_paths():
     """A regular expression for each output, log and benchmark of our rules, within the results folder."""
     for own in workflow.rules:
         if "ticket" in own.input.keys():
-            for path in filter(None, [*own.output, *own.log, own.benchmark]):
+            benchmarks = [FOLDER.benchmark_of(Path(str(log))) for log in own.log]
+            for path in [*own.output, *own.log, *benchmarks]:
                 yield regex_from_filepattern(os.path.relpath(str(path), RESULTS))
 
 

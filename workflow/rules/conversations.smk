@@ -40,8 +40,6 @@ rule match_labels:
         reference=directory(REFERENCE),
     log:
         f"{RESULTS}/logs/conversations/reference.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/conversations/reference.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -62,8 +60,6 @@ rule group_paper:
         grouped=directory(f"{RESULTS}/conversations/paper"),
     log:
         f"{RESULTS}/logs/conversations/paper.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/conversations/paper.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -88,8 +84,6 @@ rule learn_links:
         model=directory(LINK_MODEL),
     log:
         f"{RESULTS}/logs/conversations/learn.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/conversations/learn.tsv"
     conda:
         ENVIRONMENT
     threads: 2
@@ -113,8 +107,6 @@ rule group_best:
         grouped=directory(f"{RESULTS}/conversations/best"),
     log:
         f"{RESULTS}/logs/conversations/best.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/conversations/best.tsv"
     conda:
         ENVIRONMENT
     threads: 4 if LEARNS else 1
@@ -138,8 +130,6 @@ rule collect_conversations:
         table=f"{RESULTS}/tables/conversations.csv",
     log:
         f"{RESULTS}/logs/conversations/collect.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/conversations/collect.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -165,8 +155,6 @@ rule sweep_freshness:
         figure=figure("freshness"),
     log:
         f"{RESULTS}/logs/conversations/sweep.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/conversations/sweep.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -190,8 +178,6 @@ rule judge_grouping:
         status=f"{RESULTS}/status/conversations.json",
     log:
         f"{RESULTS}/logs/conversations/judge.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/conversations/judge.tsv"
     conda:
         ENVIRONMENT
     resources:

@@ -25,8 +25,6 @@ rule encode:
         events=directory(EVENT_ARRAYS),
     log:
         f"{RESULTS}/logs/encode.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/encode.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -46,8 +44,6 @@ rule tokenise_share:
         words=directory(SHARE),
     log:
         f"{RESULTS}/logs/tokenise/{{tokeniser}}-{{share}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/tokenise/{{tokeniser}}-{{share}}.tsv"
     priority: 1
     conda:
         ENVIRONMENT
@@ -69,8 +65,6 @@ rule tokenise:
         words=directory(words_of("{tokeniser}")),
     log:
         f"{RESULTS}/logs/tokenise/{{tokeniser}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/tokenise/{{tokeniser}}.tsv"
     # Every grid waits for it.
     priority: 1
     conda:
@@ -93,8 +87,6 @@ rule encoder:
         encoder=directory(ENCODER),
     log:
         f"{RESULTS}/logs/encoder.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/encoder.tsv"
     localrule: True
     conda:
         ENVIRONMENT

@@ -40,8 +40,6 @@ checkpoint split:
         parts=FOLDER.parts_file,
     log:
         f"{RESULTS}/logs/split.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/split.tsv"
     conda:
         ENVIRONMENT
     threads: 2
@@ -63,8 +61,6 @@ rule group:
         groups=directory(FOLDER.groups("{grid}", "{part}")),
     log:
         f"{RESULTS}/logs/group/{{grid}}/{{part}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/group/{{grid}}/{{part}}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -89,8 +85,6 @@ rule train_shared:
         models=directory(FOLDER.shared_models("{batch}")),
     log:
         f"{RESULTS}/logs/train/shared/{{batch}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/train/shared/{{batch}}.tsv"
     # Every grid waits for it.
     priority: 1
     conda:
@@ -120,8 +114,6 @@ rule train:
         models=directory(FOLDER.models("{grid}", "{batch}")),
     log:
         f"{RESULTS}/logs/train/{{grid}}/{{batch}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/train/{{grid}}/{{batch}}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -148,8 +140,6 @@ rule score:
         scores=directory(FOLDER.scores("{grid}", "{batch}", "{part}")),
     log:
         f"{RESULTS}/logs/score/{{grid}}/{{batch}}/{{part}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/score/{{grid}}/{{batch}}/{{part}}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -185,8 +175,6 @@ rule evaluate:
         evaluation=FOLDER.evaluation("{grid}"),
     log:
         f"{RESULTS}/logs/evaluate/{{grid}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/evaluate/{{grid}}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -210,8 +198,6 @@ rule data_summary:
         status=f"{RESULTS}/status/split.json",
     log:
         f"{RESULTS}/logs/data_summary.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/data_summary.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -242,8 +228,6 @@ rule detection_tables:
         alarms=f"{RESULTS}/tables/detection_alarms.csv",
     log:
         f"{RESULTS}/logs/detection_tables.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/detection_tables.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -274,8 +258,6 @@ rule forensics_tables:
         precision=published("forensics_precision"),
     log:
         f"{RESULTS}/logs/forensics_tables.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/forensics_tables.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -299,8 +281,6 @@ rule comparisons:
         table=FOLDER.table_file("comparisons"),
     log:
         f"{RESULTS}/logs/comparisons.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/comparisons.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -321,8 +301,6 @@ rule roc_figure:
         figure=figure("{task,detection|forensics}_roc"),
     log:
         f"{RESULTS}/logs/roc_figure/{{task}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/roc_figure/{{task}}.tsv"
     localrule: True
     conda:
         ENVIRONMENT

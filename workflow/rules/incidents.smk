@@ -24,8 +24,6 @@ rule learn_descriptions:
         descriptions=directory(FOLDER.descriptions),
     log:
         f"{RESULTS}/logs/incidents/learn_descriptions.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/incidents/learn_descriptions.tsv"
     conda:
         ENVIRONMENT
     threads: 2
@@ -50,8 +48,6 @@ rule find_described:
         found=FOLDER.incidents("described"),
     log:
         f"{RESULTS}/logs/incidents/find_described.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/incidents/find_described.tsv"
     conda:
         ENVIRONMENT
     threads: 2
@@ -74,8 +70,6 @@ rule find_unusual:
         found=FOLDER.incidents("unusual"),
     log:
         f"{RESULTS}/logs/incidents/find_unusual.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/incidents/find_unusual.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -105,8 +99,6 @@ rule find_trained:
         found=FOLDER.incidents("trained"),
     log:
         f"{RESULTS}/logs/incidents/find_trained.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/incidents/find_trained.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -136,8 +128,6 @@ rule list_incidents:
         status=FOLDER.status_file("incidents"),
     log:
         f"{RESULTS}/logs/incidents/list_incidents.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/incidents/list_incidents.tsv"
     localrule: True
     conda:
         ENVIRONMENT

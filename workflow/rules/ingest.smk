@@ -49,8 +49,6 @@ rule parse:
         parsed=f"{RESULTS}/cache/parsed/{{share}}",
     log:
         f"{RESULTS}/logs/parse/{{share}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/parse/{{share}}.tsv"
     conda:
         ENVIRONMENT
     threads: 2
@@ -79,8 +77,6 @@ rule normalise:
         status=f"{RESULTS}/status/ingest.json",
     log:
         f"{RESULTS}/logs/ingest.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/ingest.tsv"
     conda:
         ENVIRONMENT
     threads: 2

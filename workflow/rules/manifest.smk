@@ -17,8 +17,6 @@ rule manifest:
         manifest=MANIFEST,
     log:
         f"{RESULTS}/logs/manifest.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/manifest.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -39,8 +37,6 @@ rule require:
         passed=FOLDER.status_file("{task}").with_suffix(".passed"),
     log:
         f"{RESULTS}/logs/require/{{task}}.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/require/{{task}}.tsv"
     localrule: True
     conda:
         ENVIRONMENT

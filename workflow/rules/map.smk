@@ -20,8 +20,6 @@ rule map_tree:
         tree=directory(MAP_TREE),
     log:
         f"{RESULTS}/logs/map/tree.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/map/tree.tsv"
     conda:
         ENVIRONMENT
     threads: 4
@@ -55,8 +53,6 @@ rule map_regions:
         status=f"{RESULTS}/status/map.json",
     log:
         f"{RESULTS}/logs/map/regions.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/map/regions.tsv"
     conda:
         ENVIRONMENT
     resources:

@@ -17,8 +17,6 @@ rule find_floods:
         noise=directory(NOISE),
     log:
         f"{RESULTS}/logs/players/floods.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/players/floods.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -45,8 +43,6 @@ rule count_sessions:
         sessions=str(FOLDER.sessions),
     log:
         f"{RESULTS}/logs/players/sessions.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/players/sessions.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -78,8 +74,6 @@ rule list_players:
         status=str(FOLDER.status_file("players")),
     log:
         f"{RESULTS}/logs/players/players.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/players/players.tsv"
     conda:
         ENVIRONMENT
     resources:

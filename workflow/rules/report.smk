@@ -17,8 +17,6 @@ rule event_profiles:
         status=f"{RESULTS}/status/event_profiles.json",
     log:
         f"{RESULTS}/logs/report/event_profiles.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/report/event_profiles.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -49,8 +47,6 @@ rule page:
         status=f"{RESULTS}/status/report.json",
     log:
         f"{RESULTS}/logs/report/page.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/report/page.tsv"
     conda:
         ENVIRONMENT
     resources:

@@ -52,8 +52,6 @@ rule gather_labels:
         spellings=f"{RESULTS}/roles/spellings.json",
     log:
         f"{RESULTS}/logs/roles/labels.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/roles/labels.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -84,8 +82,6 @@ rule learn_roles:
         basis=f"{RESULTS}/roles/standing.json",
     log:
         f"{RESULTS}/logs/roles/learn.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/roles/learn.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -113,8 +109,6 @@ rule assign_roles:
         table=f"{RESULTS}/tables/roles.csv",
     log:
         f"{RESULTS}/logs/roles/assign.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/roles/assign.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -146,8 +140,6 @@ rule write_sheet:
         note=f"{RESULTS}/roles/sheet.json",
     log:
         f"{RESULTS}/logs/roles/sheet.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/roles/sheet.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -179,8 +171,6 @@ rule judge_labelling:
         **JUDGED_TABLES,
     log:
         f"{RESULTS}/logs/roles/judge.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/roles/judge.tsv"
     conda:
         ENVIRONMENT
     threads: 2
@@ -209,8 +199,6 @@ rule summarise_roles:
         status=f"{RESULTS}/status/roles.json",
     log:
         f"{RESULTS}/logs/roles/summarise.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/roles/summarise.tsv"
     conda:
         ENVIRONMENT
     resources:

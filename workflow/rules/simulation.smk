@@ -18,8 +18,6 @@ rule simulate:
         truth=directory(SIMULATED_TRUTH),
     log:
         f"{RESULTS}/logs/simulate.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/simulate.tsv"
     conda:
         ENVIRONMENT
     resources:

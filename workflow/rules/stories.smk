@@ -31,8 +31,6 @@ rule tell_stories:
         status=f"{RESULTS}/status/stories.json",
     log:
         f"{RESULTS}/logs/stories.log",
-    benchmark:
-        f"{RESULTS}/benchmarks/stories.tsv"
     conda:
         ENVIRONMENT
     resources:

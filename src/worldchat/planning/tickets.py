@@ -7,14 +7,15 @@ setting passes through a shell or a wildcard.
 """
 
 import json
+import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from worldchat.logs.pseudonyms import encrypt
-from worldchat.planning.code import CodeDigests, digest, replace_text
+from worldchat.planning.code import code_digest, digest
 from worldchat.results.folder import Results
 from worldchat.results.receipts import Receipt
 
@@ -23,20 +24,30 @@ Role = Literal["run", "preview", "node"]
 
 
 class Tickets:
-    def __init__(self, results: Results, simulated: bool, role: Role, encrypted: bool = False) -> None:
-        """Tickets hold paths and aliases, so those of a pseudonymised run are `encrypted`."""
-        self._encrypted = encrypted
+    def __init__(
+        self,
+        results: Results,
+        simulated: bool,
+        role: Role,
+        encrypted: bool = False,
+        announce: Callable[[str], None] | None = None,
+    ) -> None:
+        """Tickets hold paths and aliases, so those of a pseudonymised run are `encrypted`.
+
+        `announce` is given the module of each stage that is going to run.
+        """
+        self._encrypted, self._announce = encrypted, announce
         self._results, self._simulated, self.role = results, simulated, role
-        self._code = CodeDigests(results.jobs / "code.json", save=role == "run")
         self._issued: dict[Path, Path] = {}
 
     def issue(self, stage: str, labels: Iterable[str], settings: Mapping[str, Any]) -> str:
         """`stage` is a module under `stages`, and after a colon its function if that is not `run`."""
+        module = f"worldchat.stages.{stage.partition(':')[0]}"
         ticket = {
             "stage": stage,
             "settings": settings,
             "simulated": self._simulated,
-            "code": self._code.of(f"worldchat.stages.{stage.partition(':')[0]}"),
+            "code": code_digest(module),
         }
         text = json.dumps(ticket, indent=1, default=lambda section: section.model_dump(mode="json"))
         if self._encrypted:
@@ -49,7 +60,9 @@ class Tickets:
             if not self._stands(path):
                 if self.role == "preview":
                     self._issued[path] = Path(self._scratch.name, job, path.name)
-                replace_text(self._issued[path], text)
+                _replace_text(self._issued[path], text)
+                if self._announce:
+                    self._announce(module)
         return str(self._issued[path])
 
     def _stands(self, ticket: Path) -> bool:
@@ -69,3 +82,11 @@ def fingerprints(paths: Iterable[Path]) -> list[tuple[str, int, int, int]]:
     """Stands for the user's files in a ticket. Any rewrite shows, even one that restores the old date."""
     stats = ((path, path.stat()) for path in paths)
     return [(str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for path, stat in stats]
+
+
+def _replace_text(path: Path, text: str) -> None:
+    """Safe when the jobs of a cluster write the same file at once."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{os.urandom(6).hex()}")
+    partial.write_text(text)
+    partial.replace(path)

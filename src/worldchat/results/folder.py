@@ -90,6 +90,9 @@ class Results:
             return [Part("")]
         return Parts.load(self.parts_file).parts
 
+    def benchmark_of(self, log: Path) -> Path:
+        return self.root / "benchmarks" / log.relative_to(self.logs).with_suffix(".tsv")
+
     def drop_other_parts(self, kept: Collection[str]) -> None:
         """Deletes the groups and scores of parts that are gone, with the records of their jobs."""
         for pattern in (

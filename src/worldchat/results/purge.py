@@ -12,12 +12,12 @@ from worldchat.results.receipts import Receipt
 # What is written without being a rule's output: caches, the records of jobs, and what a killed job left.
 _UNDECLARED = (
     r"cache/(ingest|parsed|reused|cuts\.json)|encoder/vectors|logs/snakemake\.txt"
-    r"|jobs/code\.json|jobs/[^/]+/(lock|receipt|[0-9a-f]+\.json)|(.*/)?\.partial-[^/]+"
+    r"|jobs/[^/]+/(lock|receipt|[0-9a-f]+\.json)|(.*/)?\.partial-[^/]+"
 )
 # Format 1 has no receipts. This is what it wrote besides the outputs of today's rules.
 _FORMAT_1 = (
     r"(groups|scores|models|(logs|benchmarks)/(group|score))/(detection|forensics)-[^/]+"
-    r"|(logs|benchmarks)/players\.(log|tsv)|tables/(map_terrain|story_quality)\.csv"
+    r"|(logs|benchmarks)/players\.(log|tsv)|jobs/code\.json|tables/(map_terrain|story_quality)\.csv"
 )
 
 

@@ -8,8 +8,6 @@ from worldchat.corpus.words import Words, renumbered, save_words
 from worldchat.results.parquet import read_batches, share_of
 from worldchat.stages.job import Job
 
-USES_PANDAS = False
-
 
 def encode(job: Job) -> None:
     batches = read_batches(job.inputs["chat"], [*MESSAGE_COLUMNS, "channel", "text"])

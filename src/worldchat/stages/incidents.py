@@ -30,7 +30,6 @@ from worldchat.stages.detection.inputs import messages_of
 from worldchat.stages.job import Job
 from worldchat.times import to_text
 
-USES_PANDAS = False
 # Each activity lists its strong matches up to the second number, and weak ones too down to the first rank.
 _LEAST_LISTED, _MOST_LISTED = 10, 100
 _COLUMNS = pa.schema(

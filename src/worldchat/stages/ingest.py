@@ -19,7 +19,6 @@ from worldchat.stages.privacy import read_ticket
 from worldchat.times import to_text
 from worldchat.wording import counted
 
-USES_PANDAS = False
 log = logging.getLogger("worldchat")
 _SHOWN = 5
 _LEFT_OUT = {

@@ -4,8 +4,6 @@ from worldchat.results.tables import write_table
 from worldchat.simulation.world import simulate
 from worldchat.stages.job import Job
 
-USES_PANDAS = False
-
 
 def run(job: Job) -> None:
     world = simulate(job.settings["seed"])

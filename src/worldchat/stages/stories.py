@@ -17,8 +17,6 @@ from worldchat.stories.largest import COLUMNS, largest_stories
 from worldchat.stories.quality import SIMPLE_RULE, judge, true_stories
 from worldchat.stories.query import queries_of
 
-USES_PANDAS = False
-
 
 def run(job: Job) -> None:
     messages = Messages.load(job.inputs["messages"], job.inputs["words"])

@@ -5,8 +5,6 @@ from worldchat.results.documents import read_document
 from worldchat.results.tables import table_of, write_table
 from worldchat.stages.job import Job
 
-USES_PANDAS = False
-
 
 def run(job: Job) -> None:
     rows = []

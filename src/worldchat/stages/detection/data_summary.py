@@ -10,8 +10,6 @@ from worldchat.stages.detection.inputs import messages_of
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
 
-USES_PANDAS = False
-
 
 def run(job: Job) -> None:
     messages, events = messages_of(job), Events.load(job.inputs["events"])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
@@ -12,12 +11,6 @@ from worldchat.detection.models.base import Training, load_model, train_model, t
 from worldchat.detection.trial import score_portion
 from worldchat.stages.detection.inputs import folds_of, messages_of, portions_of
 from worldchat.stages.job import Job
-
-
-def unused_libraries(settings: dict[str, Any]) -> list[str]:
-    """LightGBM imports these if it can, which takes 1.2 s: more than training on small logs does."""
-    kinds = {spec["kind"] for spec in settings["models"] if isinstance(spec, dict)}
-    return ["sklearn", "pandas"] if kinds and kinds <= {"best", "no_text"} else []
 
 
 def train_for_all_grids(job: Job) -> None:

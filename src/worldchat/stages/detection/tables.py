@@ -14,7 +14,6 @@ from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish, side_by_side
 from worldchat.times import to_text
 
-USES_PANDAS = False
 _HIT = [
     "rank",
     "start",
