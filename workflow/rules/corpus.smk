@@ -69,7 +69,6 @@ rule tokenise:
     priority: 1
     conda:
         ENVIRONMENT
-    threads: 2 if INPUT_MB > 50 else 1
     resources:
         mem_mb=grows(1500, 5),
         runtime=grows(2, 0.5),

@@ -126,7 +126,7 @@ class Lattice:
 
     def keys(self, windows: Positions) -> np.ndarray:
         """The keys of any windows; -1 for one that the lattice has no room for."""
-        codes = [find(room, windows[axis]) for axis, room in self.axes.items()]
+        codes = [_place_in(room, windows[axis]) for axis, room in self.axes.items()]
         keys = sum(code * stride for code, stride in zip(codes, self.strides.values(), strict=True))
         return np.where(np.min(codes, axis=0) < 0, -1, keys)
 
@@ -145,6 +145,12 @@ def half_cell(values: np.ndarray, size: float) -> np.ndarray:
 def _shifts(axes: Mapping[str, np.ndarray], moves: tuple[int, ...]) -> list[dict[str, int]]:
     options = [moves if axis in _WINDOWED else (0,) for axis in axes]
     return [dict(zip(axes, shift, strict=True)) for shift in itertools.product(*options)]
+
+
+def _place_in(room: np.ndarray, values: np.ndarray) -> np.ndarray:
+    if room[-1] - room[0] >= len(room):
+        return find(room, values)
+    return np.where((room[0] <= values) & (values <= room[-1]), values - room[0], -1)
 
 
 def _room_for(values: np.ndarray) -> np.ndarray:

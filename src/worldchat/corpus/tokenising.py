@@ -58,12 +58,12 @@ def _number_spellings(lists: list[pa.ListArray]) -> tuple[list[pa.ListArray], np
 
 
 def _map_ahead(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """Like `map`, while the other threads work on the next items. Arrow lets go of Python's lock."""
+    """Like `map`, while so many threads work on the next items. Arrow lets go of Python's lock."""
     with ThreadPoolExecutor(threads) as pool:
         waiting: deque[Future[Result]] = deque()
         for item in items:
             waiting.append(pool.submit(function, item))
-            if len(waiting) >= threads:
+            if len(waiting) > threads:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

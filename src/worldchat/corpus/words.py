@@ -51,7 +51,7 @@ class Vocabulary:
 
     def translate(self, values: np.ndarray, other: "Vocabulary") -> np.ndarray:
         """A value for each of these words as a value for each word of `other`; 0 where there is none."""
-        translated = np.zeros((len(other), *values.shape[1:]), values.dtype, order="F")
+        translated = np.zeros((len(other), *values.shape[1:]), values.dtype)
         if other.spelling.startswith(self.spelling):
             translated[: len(values)] = values
         else:
@@ -114,24 +114,23 @@ class Words:
 
         `values` has a row for each word. Sums run in order of time, so parts do not change them.
         """
-        columns = values.reshape(len(values), math.prod(values.shape[1:])).T
+        columns = np.ascontiguousarray(values, float).reshape(len(values), math.prod(values.shape[1:]))
         bins, size = (np.arange(len(self)), len(self)) if bins is None else (bins, size)
-        total = np.zeros((len(columns), size))
-        for rows in ragged.parts(len(self), 1 << 13):
-            said = self[rows]
-            ids, into = said.flat.astype(np.intp), np.repeat(bins[rows].astype(np.intp), said.lengths)
-            for column, own in zip(columns, total, strict=True):
-                np.add.at(own, into, column.take(ids) if column.flags.contiguous else column[ids])
+        total = np.zeros((columns.shape[1], size))
+        for rows in ragged.parts(len(self), 1 << 15):
+            into = bins[rows].astype(np.intp)
+            for own, sums in zip(total, (self[rows].matrix(float) @ columns).T, strict=True):
+                np.add.at(own, into, sums)
         return total.T.reshape(size, *values.shape[1:])
 
-    def matrix(self) -> "csr_array":
+    def matrix(self, kind: type = np.float32) -> "csr_array":
         """Messages by words. A repeated word is a repeated entry, which products add up."""
         from scipy.sparse import csr_array
 
         entries = (
-            np.ones(len(self.flat), np.float32),
-            self.flat.astype(np.int32),
-            self.offsets - self.offsets[0],
+            np.ones(len(self.flat), kind),
+            self.flat.astype(np.int32, copy=False),
+            narrow(self.offsets - self.offsets[0]),
         )
         return csr_array(entries, shape=(len(self), len(self.vocabulary)))
 

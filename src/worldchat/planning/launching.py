@@ -23,6 +23,8 @@ _ALLOCATORS = {
     "MALLOC_TOP_PAD_": "16777216",
     "MIMALLOC_PURGE_DELAY": "2000",
 }
+# On AMD's Zen 4, NumPy sorts three times as fast without these, which saves a seventh of a run.
+_AVX_512 = "X86_V4 AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL AVX512_SPR"
 
 
 def command(python: str) -> str:
@@ -41,7 +43,12 @@ def preload(module: str) -> None:
 
 def _environment() -> dict[str, str]:
     paths = [str(PACKAGE.parent), os.getenv("PYTHONPATH")]
-    return _ALLOCATORS | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+    environment = _ALLOCATORS | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+    with contextlib.suppress(OSError), Path("/proc/cpuinfo").open() as file:
+        processor = file.read(200)
+        if "AuthenticAMD" in processor and "cpu family\t: 25" in processor:
+            environment["NPY_DISABLE_CPU_FEATURES"] = os.getenv("NPY_DISABLE_CPU_FEATURES", _AVX_512)
+    return environment
 
 
 @cache

@@ -3,9 +3,9 @@
 It imports next to nothing, so that it starts in a hundredth of a second.
 """
 
+import _socket as socket
 import marshal
 import os
-import socket
 import sys
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ class Paper(Model):
         everywhere, inside, speaking = self._count(training)
         known = np.flatnonzero(everywhere)
         kept = int(known[-1]) + 1 if len(known) else 0
-        ratios = np.zeros((kept, len(self.activities)), order="F")
+        ratios = np.zeros((kept, len(self.activities)))
         self.learnt["telling"] = {}
         for column, activity in enumerate(self.activities):
             if activity in self.lacking or not kept:
