@@ -46,7 +46,7 @@ ENVIRONMENT = "../envs/worldchat.yaml"
 TARGETS = {}
 # The plain size of the user's logs in MB, from which every rule works out what it asks for.
 INPUT_MB = 0
-PAPER_SIZE_MB = 300
+SMALL_MB, PAPER_SIZE_MB = 3, 300
 
 # In a conda environment or a container of the rule's own, that one's Python.
 PYTHON = "python" if workflow.deployment_settings.deployment_method else shlex.quote(sys.executable)
@@ -105,6 +105,11 @@ def ticket(stage, *labels, reads=None, **settings):
 
 def named_files(wildcards, input, output):
     return json.dumps({"inputs": dict(input.items()), "outputs": dict(output.items())})
+
+
+def up_to(threads):
+    """On small logs, jobs side by side use the cores better than threads do."""
+    return threads if INPUT_MB > SMALL_MB else 1
 
 
 def grows(base, paper_sized):

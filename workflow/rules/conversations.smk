@@ -40,6 +40,7 @@ rule match_labels:
         reference=directory(REFERENCE),
     log:
         f"{RESULTS}/logs/conversations/reference.log",
+    priority: 1
     conda:
         ENVIRONMENT
     resources:
@@ -60,6 +61,7 @@ rule group_paper:
         grouped=directory(f"{RESULTS}/conversations/paper"),
     log:
         f"{RESULTS}/logs/conversations/paper.log",
+    priority: 1
     conda:
         ENVIRONMENT
     resources:
@@ -84,9 +86,10 @@ rule learn_links:
         model=directory(LINK_MODEL),
     log:
         f"{RESULTS}/logs/conversations/learn.log",
+    priority: 1
     conda:
         ENVIRONMENT
-    threads: 2
+    threads: up_to(2)
     resources:
         mem_mb=grows(3500, 200),
         runtime=grows(10, 0.2),
@@ -107,9 +110,10 @@ rule group_best:
         grouped=directory(f"{RESULTS}/conversations/best"),
     log:
         f"{RESULTS}/logs/conversations/best.log",
+    priority: 1
     conda:
         ENVIRONMENT
-    threads: 4 if LEARNS else 1
+    threads: up_to(4) if LEARNS else 1
     resources:
         mem_mb=grows(1500, 250),
         runtime=grows(5, 15 if LEARNS else 2),
@@ -130,6 +134,7 @@ rule collect_conversations:
         table=f"{RESULTS}/tables/conversations.csv",
     log:
         f"{RESULTS}/logs/conversations/collect.log",
+    priority: 1
     conda:
         ENVIRONMENT
     resources:

@@ -42,7 +42,7 @@ checkpoint split:
         f"{RESULTS}/logs/split.log",
     conda:
         ENVIRONMENT
-    threads: 2
+    threads: up_to(2)
     resources:
         mem_mb=grows(500, 20),
         runtime=grows(1, 0.1),

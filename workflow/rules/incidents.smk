@@ -26,7 +26,7 @@ rule learn_descriptions:
         f"{RESULTS}/logs/incidents/learn_descriptions.log",
     conda:
         ENVIRONMENT
-    threads: 2
+    threads: up_to(2)
     resources:
         mem_mb=grows(1200, 20),
         runtime=grows(10, 0.1),
@@ -50,7 +50,7 @@ rule find_described:
         f"{RESULTS}/logs/incidents/find_described.log",
     conda:
         ENVIRONMENT
-    threads: 2
+    threads: up_to(2)
     resources:
         mem_mb=grows(1200, 20),
         runtime=grows(15, 1),

@@ -51,7 +51,7 @@ rule parse:
         f"{RESULTS}/logs/parse/{{share}}.log",
     conda:
         ENVIRONMENT
-    threads: 2
+    threads: up_to(2)
     resources:
         mem_mb=grows(1500, 0),
         runtime=grows(3, 1),
@@ -79,7 +79,7 @@ rule normalise:
         f"{RESULTS}/logs/ingest.log",
     conda:
         ENVIRONMENT
-    threads: 2
+    threads: up_to(2)
     resources:
         mem_mb=grows(1000, 300),
         runtime=grows(3, 1),

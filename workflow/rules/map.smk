@@ -22,7 +22,7 @@ rule map_tree:
         f"{RESULTS}/logs/map/tree.log",
     conda:
         ENVIRONMENT
-    threads: 4
+    threads: up_to(4)
     resources:
         # Even a small log can fill every segment, and the distances take 12 bytes a pair of them.
         mem_mb=grows(700 + 12e-6 * min(SETTINGS.map.max_segments, 5000 + 8000 * INPUT_MB) ** 2, 200),

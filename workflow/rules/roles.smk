@@ -52,6 +52,7 @@ rule gather_labels:
         spellings=f"{RESULTS}/roles/spellings.json",
     log:
         f"{RESULTS}/logs/roles/labels.log",
+    priority: 1
     conda:
         ENVIRONMENT
     resources:
@@ -82,6 +83,7 @@ rule learn_roles:
         basis=f"{RESULTS}/roles/standing.json",
     log:
         f"{RESULTS}/logs/roles/learn.log",
+    priority: 1
     conda:
         ENVIRONMENT
     resources:
@@ -171,9 +173,10 @@ rule judge_labelling:
         **JUDGED_TABLES,
     log:
         f"{RESULTS}/logs/roles/judge.log",
+    priority: 1
     conda:
         ENVIRONMENT
-    threads: 2
+    threads: up_to(2)
     resources:
         mem_mb=grows(3500, 100),
         runtime=grows(20, 0.2),

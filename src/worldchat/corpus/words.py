@@ -119,20 +119,17 @@ class Words:
         total = np.zeros((columns.shape[1], size))
         for rows in ragged.parts(len(self), 1 << 15):
             into = bins[rows].astype(np.intp)
-            for own, sums in zip(total, (self[rows].matrix(float) @ columns).T, strict=True):
+            for own, sums in zip(total, (self[rows].matrix(len(columns)) @ columns).T, strict=True):
                 np.add.at(own, into, sums)
         return total.T.reshape(size, *values.shape[1:])
 
-    def matrix(self, kind: type = np.float32) -> "csr_array":
+    def matrix(self, width: int, kind: type = float) -> "csr_array":
         """Messages by words. A repeated word is a repeated entry, which products add up."""
         from scipy.sparse import csr_array
 
-        entries = (
-            np.ones(len(self.flat), kind),
-            self.flat.astype(np.int32, copy=False),
-            narrow(self.offsets - self.offsets[0]),
-        )
-        return csr_array(entries, shape=(len(self), len(self.vocabulary)))
+        ids, offsets = self.flat.astype(np.int32, copy=False), narrow(self.offsets - self.offsets[0])
+        entries: tuple = np.ones(len(ids), kind), ids, offsets
+        return csr_array(entries, shape=(len(self), width))
 
     def _counts_before(self, position: int) -> np.ndarray:
         assert self.running is not None

@@ -1,6 +1,10 @@
 """Accuracy as the paper's sections 4.2 and 4.3 define it, and its Wilcoxon test."""
 
+import itertools
+
 import numpy as np
+
+_MOST_ENUMERATED = 13
 
 
 def shares_right(right: np.ndarray, conversation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -18,8 +22,6 @@ def signed_rank_test(
     right: np.ndarray, rival_right: np.ndarray, conversation: np.ndarray, group: np.ndarray
 ) -> dict[str, float]:
     """Two-sided. A pair is two methods' accuracies in one group, since its conversations are not independent."""
-    from scipy.stats import wilcoxon
-
     numbers, gains = shares_right(right.astype(float) - rival_right, conversation)
     differences = np.round(shares_right(gains, group[numbers])[1], 12)
     unequal = differences[differences != 0]
@@ -28,5 +30,16 @@ def signed_rank_test(
         "pairs": len(differences),
         "wins": int((unequal > 0).sum()),
         "losses": int((unequal < 0).sum()),
-        "p": float(wilcoxon(unequal).pvalue) if len(unequal) > 1 else 1.0,
+        "p": _wilcoxon(unequal),
     }
+
+
+def _wilcoxon(differences: np.ndarray) -> float:
+    from scipy.stats import rankdata, wilcoxon
+
+    if len(differences) > _MOST_ENUMERATED:
+        return float(wilcoxon(differences).pvalue)
+    # SciPy tries all signs too when ranks tie, but takes seconds over it.
+    ranks = rankdata(np.abs(differences))
+    signs = np.array([*itertools.product((-1, 1), repeat=len(ranks))])
+    return float(np.mean(np.abs(signs @ ranks) >= abs(np.sign(differences) @ ranks)))

@@ -26,8 +26,16 @@ def nearest(similarity: np.ndarray, k: int) -> np.ndarray:
     maxima = similarity[:, : targets - targets % bins].reshape(queries, -1, bins).max(axis=1)
     floor = np.partition(maxima, bins - k, axis=1)[:, bins - k, None]
     row, column = np.divmod(np.flatnonzero(similarity >= floor), targets)
-    order = np.lexsort((-similarity[row, column], row))
-    return column[order[np.searchsorted(row, np.arange(queries))[:, None] + np.arange(k)]]
+    values, starts = similarity[row, column], np.searchsorted(row, np.arange(queries))
+    # Counts tie often, and of those at the floor only a row's first k can be wanted.
+    at_floor = values == floor[row, 0]
+    earlier = np.cumsum(at_floor) - at_floor
+    kept = np.flatnonzero(~at_floor | (earlier - earlier[starts][row] < k))
+    row, starts = row[kept], np.searchsorted(kept, starts)
+    place = np.arange(len(kept)) - starts[row]
+    candidates = np.full((queries, place.max() + 1), np.inf)
+    candidates[row, place] = -values[kept]
+    return column[kept[starts[:, None] + np.argsort(candidates, axis=1, kind="stable")[:, :k]]]
 
 
 def votes(neighbours: np.ndarray, ks: Sequence[int]) -> list[np.ndarray]:

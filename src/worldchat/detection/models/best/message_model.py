@@ -51,7 +51,7 @@ class MessageModel:
         logits = (self.terms.matrix(words, float) @ columns).astype(np.float32).reshape(len(words), *shape)
         logits += (self.manners - self.ordinary).take(_manner(messages, words, self.channels), axis=0)
         # Small talk is no evidence against an event, so the scores level off below.
-        cues = np.log1p(np.exp(2 * logits.clip(-10, 10) - 1)) / 2 - np.log1p(np.exp(-1.0)).item() / 2
+        cues = np.log(1 + np.exp(2 * logits.clip(-10, 10) - 1)) / 2 - np.log1p(np.exp(-1.0)).item() / 2
         return np.rint(cues * UNIT).astype(np.int16).transpose(1, 2, 0)
 
     @cached_property

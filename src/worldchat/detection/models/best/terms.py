@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from worldchat.corpus.ragged import offsets_of, ranges
+from worldchat.corpus.ragged import ranges
 from worldchat.corpus.words import Vocabulary, Words
 
 if TYPE_CHECKING:
@@ -52,22 +52,20 @@ class NGrams:
         if said.vocabulary not in self._ranks:
             ranks = np.arange(1, len(self.words) + 1, dtype=np.int32)
             self._ranks[said.vocabulary] = self.words.translate(ranks, said.vocabulary)
-        rank = self._ranks[said.vocabulary][said.flat]
-        terms = np.stack([rank - 1, self._pair_terms[_pair_codes(rank, said)]], axis=1).ravel()
+        rank = self._ranks[said.vocabulary].take(said.flat)
+        terms = np.empty(2 * len(rank), np.int32)
+        terms[::2], terms[1::2] = rank - 1, self._pair_terms.take(_pair_codes(rank, said))
         offsets, known = 2 * (said.offsets - said.offsets[0]).astype(int), terms >= 0
         long = np.flatnonzero(said.lengths > _LONG)
         within = ranges(offsets[long], offsets[long + 1])
         uses = np.repeat(long, np.diff(offsets)[long]) * (len(self) + 1) + terms[within]
         known[np.delete(within, np.unique(uses, return_index=True)[1])] = False
-        return Words(terms[known], offsets_of(known)[offsets], self.words)
+        kept = np.flatnonzero(known)
+        return Words(terms.take(kept), np.searchsorted(kept, offsets), self.words)
 
     def matrix(self, said: Words, kind: type) -> "csr_array":
         """Messages by terms."""
-        from scipy.sparse import csr_array
-
-        found = self.find(said)
-        entries: tuple = np.ones(len(found.ids), kind), found.ids, found.offsets.astype(np.int32)
-        return csr_array(entries, shape=(len(found), len(self)))
+        return self.find(said).matrix(len(self), kind)
 
     @cached_property
     def _ranks(self) -> dict[Vocabulary, np.ndarray]:

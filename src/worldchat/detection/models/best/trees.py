@@ -5,6 +5,7 @@ So scoring needs only NumPy.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -75,7 +76,7 @@ class Booster:
 
     def grow_while_better(self, scores: np.ndarray, early: slice, late: slice) -> Trees:
         """Learns from the early examples, up to the least loss on the late ones."""
-        booster = self._booster(scores, early, late)
+        booster = self._booster(scores, early).add_valid(self._examples(scores, late), "late")
         least, count = cost(scores[late], self._truth[late], 0), 0
         for grown in range(1, _MOST_TREES + 1):
             if grown - count > _PATIENCE or booster.update():
@@ -90,17 +91,20 @@ class Booster:
             booster.update()
         return _trees(booster, count)
 
-    def _booster(self, scores: np.ndarray, rows: slice, watched: slice | None = None) -> Any:
+    def _booster(self, scores: np.ndarray, rows: slice) -> Any:
         import lightgbm
 
-        def examples(some: slice, like: Any = None) -> Any:
-            table = np.asfortranarray(self._table.T[some])
-            return lightgbm.Dataset(
-                table, self._truth[some], like, init_score=scores[some], params=self._settings
-            )
+        return lightgbm.Booster(self._settings, self._examples(scores, rows))
 
-        booster = lightgbm.Booster(self._settings, taught := examples(rows))
-        return booster.add_valid(examples(watched, taught), "late") if watched else booster
+    def _examples(self, scores: np.ndarray, rows: slice) -> Any:
+        chosen = self._binned.subset(np.arange(len(scores))[rows], self._settings).construct()
+        return chosen.set_init_score(scores[rows])
+
+    @cached_property
+    def _binned(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Dataset(self._table.T, self._truth, params=self._settings)
 
 
 def cost(scores: np.ndarray, truth: np.ndarray, trees: int) -> float:
