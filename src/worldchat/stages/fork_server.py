@@ -19,7 +19,9 @@ from io import FileIO
 from worldchat.stages.runner import main
 
 # What a job imports late is imported for the next ones too. A user's own code is not, nor what starts threads.
-_SHARED = re.compile(r"(worldchat|numpy|scipy|pandas|pyarrow|sklearn|lightgbm|matplotlib|fontTools)(\.[a-zA-Z]\w*){0,4}")
+_SHARED = re.compile(
+    r"(worldchat|numpy|scipy|pandas|pyarrow|sklearn|lightgbm|matplotlib|fontTools)(\.[a-zA-Z]\w*){0,4}"
+)
 
 
 class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):

@@ -1,11 +1,12 @@
 """What ties each message of an excerpt to the event: by itself, and through the messages around it."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
 from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE, out_of_earshot
-from worldchat.conversations.names import TOKENISER, addressees, find_mentions
+from worldchat.conversations.names import TOKENISER, addressees, find_mentions, word_ids
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
 from worldchat.logs.names import name_words
@@ -24,6 +25,18 @@ _DOUBT = 0.3
 
 def find_clues(excerpt: Excerpt, language: Language | None) -> dict[str, np.ndarray]:
     """For each clue, a number for each message."""
+    clues, count = _without_language(excerpt), len(excerpt.rows)
+    words = language.of_messages(excerpt.rows) if language else np.zeros(count)
+    unjudged = np.full(count, float(language is None))
+    return clues | {
+        "language": np.maximum(words, 0).astype(float),
+        "no_language": unjudged,
+        "unjudged_participant": clues["participant"] * unjudged,
+    }
+
+
+@lru_cache(1)
+def _without_language(excerpt: Excerpt) -> dict[str, np.ndarray]:
     query, messages = excerpt.query, excerpt.messages
     seconds = (messages.time - query.time) / MICROSECONDS
     party, distance, radius = _party(excerpt, seconds)
@@ -34,7 +47,6 @@ def find_clues(excerpt: Excerpt, language: Language | None) -> dict[str, np.ndar
     names_party = to_party & ~private
     for player in query.players:
         names_party |= share_said(messages, player) == 1
-    words = language.of_messages(excerpt.rows) if language else np.zeros(len(messages))
 
     later = seconds[None, :] - seconds[:, None]
     same_speaker = messages.speaker[:, None] == messages.speaker
@@ -62,7 +74,6 @@ def find_clues(excerpt: Excerpt, language: Language | None) -> dict[str, np.ndar
         "private": private & ~(party & to_party) & (np.maximum(caller, answers_call) < 0.25),
         "earlier": np.log1p(np.maximum(-seconds, 0) / 120),
         "later": np.log1p(np.maximum(seconds, 0) / 60),
-        "language": np.maximum(words, 0),
         "names_event": names_event,
         "names_party": names_party,
         "calls": calls,
@@ -72,13 +83,11 @@ def find_clues(excerpt: Excerpt, language: Language | None) -> dict[str, np.ndar
         "with_companions": party * ((links * ~same_speaker) @ party),
         "among_names": links @ names_event,
         # What cannot be known must not count against a message.
-        "no_language": np.full(len(messages), language is None),
         "no_name": np.full(len(messages), not (names_event >= 0.5).any()),
         "no_place": np.isnan(distance),
         "no_party": np.full(len(messages), not query.players),
         "constant": np.ones(len(messages)),
     }
-    values["unjudged_participant"] = party * values["no_language"]
     return {name: value.astype(float) for name, value in values.items()}
 
 
@@ -123,11 +132,10 @@ def share_said(messages: Messages, name: str) -> np.ndarray:
     parts = name_words(re.sub(r"[_:]", " ", name), chat)
     parts = [part for part in parts if part not in ("the", "of", "a")] or parts
     words = messages.words[TOKENISER]
-    used = np.unique(words.flat).tolist()
     row = np.repeat(np.arange(len(messages)), words.lengths)
     share = np.zeros(len(messages))
-    spelling = words.vocabulary.words
+    ids = word_ids(words.vocabulary)
     for part in parts:
-        forms = (part, f"{part}s", f"{part}es")
-        share[row[np.isin(words.flat, [word for word in used if spelling[word] in forms])]] += 1
+        forms = np.array([ids.get(form, -1) for form in (part, f"{part}s", f"{part}es")])
+        share[row[(words.flat == forms[:, None]).any(axis=0)]] += 1
     return share / max(len(parts), 1)

@@ -17,7 +17,7 @@ from worldchat.stories.query import Query
 _MOST_MESSAGES = 1200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Excerpt:
     query: Query
     rows: np.ndarray

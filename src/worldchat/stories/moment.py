@@ -23,28 +23,11 @@ _FEW = 5
 _STRONG_LANGUAGE = 1.5
 _CLASHES = {"death", "fight", "kick", "ban"}
 # Model-written, and English. In other languages the remaining signs still work.
-_REACTIONS = {
-    *("die", "died", "dies", "dying", "dead", "ded", "death", "kill", "killed", "killing", "murder", "rip"),
-    *("attack", "attacked", "attacking", "fight", "hit", "hitting", "shot", "shoot", "shooting", "respawn"),
-    *(
-        "help",
-        "halp",
-        "run",
-        "stop",
-        "ow",
-        "oww",
-        "ouch",
-        "oof",
-        "oops",
-        "sorry",
-        "noo",
-        "wtf",
-        "omg",
-        "gg",
-        "ez",
-    ),
-    *("damn", "dammit", "fuck", "shit", "gz", "grats", "congrats"),
-}
+_REACTIONS = set(
+    """die died dies dying dead ded death kill killed killing murder rip attack attacked attacking fight hit
+    hitting shot shoot shooting respawn help halp run stop ow oww ouch oof oops sorry noo wtf omg gg ez damn
+    dammit fuck shit gz grats congrats""".split()  # noqa: SIM905
+)
 
 
 def at_the_moment(excerpt: Excerpt, clues: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -83,7 +66,8 @@ def _is_clash(query: Query, clues: Mapping[str, np.ndarray]) -> bool:
 def _reactions(excerpt: Excerpt, clues: Mapping[str, np.ndarray]) -> np.ndarray:
     """A word of alarm or the event's name: by or about a participant around then, or by anyone right after."""
     words = excerpt.messages.words[TOKENISER]
-    alarmed = np.array([words.vocabulary[word] in _REACTIONS for word in words.flat.tolist()], bool)
+    spelling = words.vocabulary.words
+    alarmed = np.array([spelling[word] in _REACTIONS for word in words.flat.tolist()], bool)
     reacts = np.bincount(np.repeat(np.arange(len(words)), words.lengths), alarmed, len(words)) > 0
     reacts |= (clues["names_event"] >= 0.5) | (share_said(excerpt.messages, excerpt.query.type) == 1)
     involved = (clues["participant"] + clues["names_party"] > 0) & _within(excerpt, _WIDER)

@@ -103,7 +103,9 @@ def test_text_weights_are_those_of_a_penalised_logistic_regression():
     cues = counts @ random.normal(size=(counts.shape[1], 2)) + random.logistic(size=(len(counts), 2)) > 1
     found = logistic.fit_weights(words.matrix(len(words.vocabulary), np.float32), cues)
     # A prior's variance is the same as a scale on its column under a penalty of 1.
-    scales = np.sqrt(logistic.prior_variance(words.matrix(len(words.vocabulary), np.float32), cues.astype(np.float32)))
+    scales = np.sqrt(
+        logistic.prior_variance(words.matrix(len(words.vocabulary), np.float32), cues.astype(np.float32))
+    )
     for weights, scale, truth in zip(found.T, scales.T, cues.T, strict=True):
         expected = LogisticRegression(tol=1e-8).fit(counts * scale, truth).coef_[0] * scale
         assert weights == pytest.approx(expected, abs=0.02)

@@ -72,11 +72,13 @@ class Regression:
         fewer = Regression(names, self.design.T[kept].T, self.centre[chosen], self.spread[chosen], *flat)
         return fewer, fewer.fit(probability_of(scores))[0]
 
-    def fit(self, truth: np.ndarray, start: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def fit(
+        self, truth: np.ndarray, start: np.ndarray | None = None, near: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The weights and the likelihood's Hessian, from as many examples as `truth` has, by Newton's method.
 
-        SciPy's L-BFGS-B and one Hessian take as long (1.8 s for 28 fits), but importing it would add 0.27 s to
-        every grid's job, which on small logs is a fifth of it.
+        `near` is the Hessian at `start`, or near enough. SciPy's L-BFGS-B would still need a Hessian for
+        `forward_selection`, and is no quicker with it.
         """
         design, mean = self.design[: len(truth)], self.prior_mean
         floor = np.append(np.where(mean[:-1] > 0, mean[:-1] / 4, -np.inf), -np.inf)
@@ -85,7 +87,9 @@ class Regression:
             probability = probability_of(design @ weights.astype(np.float32))
             descent = (truth - probability) @ design - self.precision * (weights - mean)
             # The Hessian takes most of the time, and changes slowly.
-            if number % 3 == 0:
+            if number == 0 and near is not None:
+                hessian = near
+            elif number % 3 == 0:
                 scaled = design * np.sqrt(probability * (1 - probability) + 1e-4)[:, None]
                 hessian = scaled.T @ scaled
             free = np.flatnonzero((weights > floor) | (descent > 0))

@@ -15,7 +15,7 @@ from worldchat.detection.models.base import Training
 
 _MOST_POSITIVES = 6000
 _NEGATIVES = 4000, 12_000
-_NEGATIVES_A_POSITIVE = 4
+_NEGATIVES_AN_EVENT = 8
 # Grouping all of the training side would take longer than learning from it, so about so many messages are.
 _MESSAGES = 500_000
 
@@ -55,7 +55,8 @@ def sample_windows(training: Training, activities: list[str], random: np.random.
         usable[far.groups.judged(events)] = True
         negative = negative[(usable & ~far.groups.labels(events))[negative]]
         positives = min(len(positive), _MOST_POSITIVES)
-        negatives = min(len(negative), int(np.clip(_NEGATIVES_A_POSITIVE * positives, *_NEGATIVES)))
+        wanted = _NEGATIVES_AN_EVENT * len(positive) / near.share / grid.overlap
+        negatives = min(len(negative), int(np.clip(wanted, *_NEGATIVES)))
         examples += [far.windows(negative[:negatives]), near.windows(positive[:positives])]
         odds = max(len(positive), 1) / near.share / (max(len(negative), 1) / far.share)
         shifts.append(float(np.log(odds * max(negatives, 1) / max(positives, 1))))

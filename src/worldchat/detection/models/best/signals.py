@@ -24,6 +24,7 @@ _SHORTEST_NAME = 3
 def signal_names(tokeniser: str | None, channels: list[str], past_only: bool) -> list[str]:
     names = ["messages", "arrivals", *([] if past_only else ["departures"])]
     if channels:
+        names += [] if past_only else ["withdrawals"]
         names += ["switches", *(f"channel_{slot}" for slot in range(1, len(channels) + 1))]
     return [*names, "words", *CUES] if tokeniser else names
 
@@ -108,13 +109,23 @@ class Signals:
 
     @cached_property
     def _turns(self) -> dict[str, np.ndarray]:
-        """Whether a speaker arrives, falls silent, or changes channel with each message."""
+        """Whether a speaker arrives, falls silent, withdraws or changes channel with each message.
+
+        To withdraw is to fall silent on the main channel, as the dead do while they talk on elsewhere.
+        """
         messages = self.messages
         player = messages.world.astype(np.int64) * len(messages.speakers) + messages.speaker
+
+        def pauses(order: np.ndarray) -> np.ndarray:
+            return np.where(np.diff(player[order]) == 0, np.diff(messages.time[order]), 2**62)
+
         order = stable_order(player)
-        earlier, later = order[:-1], order[1:]
-        pause = np.where(player[earlier] == player[later], np.diff(messages.time[order]), 2**62)
+        earlier, later, pause = order[:-1], order[1:], pauses(order)
         arrivals, departures, switches = np.ones((3, len(messages)), bool)
         arrivals[later], departures[earlier] = pause > _ARRIVAL, pause > _DEPARTURE
         switches[later] = self._slots[earlier] != self._slots[later]
-        return {"arrivals": arrivals, "departures": departures, "switches": switches & ~arrivals}
+        withdrawals = self._slots == 1
+        main = order[withdrawals[order]]
+        withdrawals[main[:-1]] = pauses(main) > _ARRIVAL
+        turns = {"arrivals": arrivals, "departures": departures, "withdrawals": withdrawals}
+        return turns | {"switches": switches & ~arrivals}

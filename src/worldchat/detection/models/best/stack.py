@@ -93,7 +93,7 @@ def fit_stack(examples: Examples, thrifty: bool, seed: int) -> tuple[Stack, floa
             scores, trees = boosted, grown
     auc = Ranking.of(scores[late], truth[late] > 0).auc
     if not thrifty:
-        weights, _ = regression.fit(truth, weights)
+        weights, _ = regression.fit(truth, weights, hessian * (len(truth) / len(truth[early])))
         if len(trees):
             weights *= share
             trees = booster.grow(regression.scores(weights), round(len(trees) * _MORE_TREES))
