@@ -24,7 +24,7 @@ CONFIG = {
     "forensics": {"spans": ["10min"]},
 }
 OPTIONS = ["all", "--cores", "2"]
-VICTIMS = ["a job", "Snakemake alone", "Snakemake and its jobs"]
+VICTIMS = ["a job", "the fork server", "Snakemake alone", "Snakemake and its jobs"]
 
 
 def run_and_kill(folder: Path, victim: str, delay: float) -> bool:
@@ -36,8 +36,10 @@ def run_and_kill(folder: Path, victim: str, delay: float) -> bool:
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):
             children = process.children(recursive=True)
-            jobs = [child for child in children if "worldchat.stages" in child.cmdline()]
-            chosen = dict(zip(VICTIMS, [jobs[:1], [process], [process, *children]], strict=True))[victim]
+            servers = [child for child in children if "worldchat.stages.fork_server" in child.cmdline()]
+            jobs = [child for child in servers if child.parent() in servers]
+            choices = [jobs[:1], servers[:1], [process], [process, *children]]
+            chosen = dict(zip(VICTIMS, choices, strict=True))[victim]
             for target in chosen:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     target.kill()

@@ -92,7 +92,7 @@ def test_two_commands_lead_from_a_folder_to_a_report(tmp_path):
 
 def test_the_python_example_runs(capsys):
     exec(blocks("docs/python.md", "python")[0], {})
-    assert "better than chance" in capsys.readouterr().out
+    assert "better than message count" in capsys.readouterr().out
 
 
 def test_the_settings_page_and_config_yaml_hold_the_codes_defaults():

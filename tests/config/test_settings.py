@@ -15,7 +15,7 @@ from worldchat.errors import WorldchatError
         ("detection: {grids: [{square: 2}]}", r"`detection.grids\[0\].span` is missing"),
         ("forensics: {spans: [0s]}", "longer than 0s"),
         ("text: {smoothing: 0.5}", "`text.smoothing`.*greater than 0.5"),
-        ("text: {tokeniser: word}", "'words', 'ascii' or 'chat'"),
+        ("text: {tokeniser: word}", "words, ascii, chat, or a function"),
         ("split: {test_from: June}", "`split.test_from`.*auto"),
         ("models: [paper, paper]", "paper is used twice"),
         ("models: [papr]", "one of paper, volume"),

@@ -109,7 +109,7 @@ def test_tabs_switch_and_hits_open_to_marked_words(page):
     page.get_by_role("button", name="Vexmoor_duels").click()
     assert not marks.first.is_visible()
     assert "No event has the type duel" in page.locator("#detection").inner_text()
-    page.get_by_role("button", name="hunts").click()
+    page.locator("#detection").get_by_role("button", name="hunts").click()
 
 
 def test_pointing_at_a_region_shows_its_words(page, results):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import wilcoxon
 from support.labelling import Run, chat_of, errands, write_csv
 
 from worldchat.errors import WorldchatError
@@ -38,6 +39,15 @@ def judged(tmp_path_factory):
 
 def test_role_accuracy_is_a_mean_over_conversations():
     assert accuracy(np.array([1, 1, 1, 0, 0]), np.array([4, 4, 4, 4, 9])) == 0.375
+
+
+@pytest.mark.parametrize("groups", [2, 5, 8])
+def test_the_signed_rank_test_agrees_with_scipy_where_ranks_tie(groups):
+    right, rival = np.random.default_rng(groups).random((2, 4 * groups)) < [[0.8], [0.4]]
+    conversation = np.arange(4 * groups)
+    differences = (right.astype(float) - rival).reshape(groups, 4).mean(axis=1)
+    expected = wilcoxon(differences[differences != 0]).pvalue
+    assert signed_rank_test(right, rival, conversation, conversation // 4)["p"] == pytest.approx(expected)
 
 
 def test_the_signed_rank_test_pairs_whole_groups():

@@ -73,6 +73,10 @@ def tickets():
     inputs = [Path(mark[0]) for mark in LOG_FINGERPRINTS + LABEL_FILES + landmarks_file(None)]
     if said := or_stop(sharing.prepare, FOLDER, SETTINGS, written_paths(), inputs):
         print(said, flush=True)
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if workflow.local_exec and limit and limit.max_jobs >= 100 * limit.timespan:
+        # The default limit on starting jobs is never reached here, but its timer holds the exit up for a second.
+        workflow.scheduling_settings.max_jobs_per_timespan = None
     is_here = workflow.local_exec and not workflow.deployment_settings.deployment_method
     return Tickets(
         FOLDER, SETTINGS.simulated, "run", SETTINGS.input.pseudonymise, launching.preload if is_here else None

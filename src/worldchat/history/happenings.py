@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -218,7 +219,7 @@ def _in_time_order(logged: pa.Table, found: list[Happening], book: Logbook) -> E
     rows = [vars(one) | {"time": one.start, "participants": one.players} for one in found]
     table = pa.concat_tables([logged, pa.Table.from_pylist(rows, EVENTS).cast(logged.schema)])
     events = encode_events(table, replace(book.messages, speakers=book.players, worlds=book.worlds))
-    small = {name: narrow(getattr(events, name)) for name in ("row", "world", "type", "name")}
+    small: dict[str, Any] = {name: narrow(getattr(events, name)) for name in ("row", "world", "type", "name")}
     return replace(events, **small)[np.argsort(events.time, kind="stable")]
 
 

@@ -8,9 +8,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 # Hashing syntax trees would add two seconds to a first run.
-_STRING_OR_COMMENT = re.compile(
-    r'''("""[\s\S]*?(?<!\\)"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|#.*''',
-)
+_STRING_OR_COMMENT = re.compile(r"""(("{3}|'{3}|"|')(?:\\.|[^\\])*?\2)|#[^\n]*""", re.DOTALL)
 # Imported, or named in a string as lazy registries do.
 _MODULE = re.compile(r"\b(worldchat(?:\.\w+)+)(?: import (\([^)]*\)|.*))?")
 

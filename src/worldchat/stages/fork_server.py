@@ -19,9 +19,8 @@ from io import FileIO
 from worldchat.stages.runner import main
 
 # What a job imports late is imported for the next ones too. A user's own code is not, nor what starts threads.
-_SHARED = re.compile(
-    r"(worldchat|numpy|scipy|pandas|pyarrow|sklearn|lightgbm|matplotlib|fontTools)(\.[a-zA-Z]\w*){0,4}"
-)
+_PACKAGES = "worldchat|numpy|scipy|pandas|pyarrow|sklearn|lightgbm|matplotlib|fontTools"
+_SHARED = re.compile(rf"({_PACKAGES})(\.[a-zA-Z]\w*){{0,4}}")
 
 
 class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
@@ -61,11 +60,11 @@ def serve(address: str) -> None:
     gc.disable()
     os.register_at_fork(before=gc.freeze, after_in_child=gc.enable)
     while True:
-        ready = select.select([server, requests, late], [], [])[0][0]
-        if ready is server:
+        ready = select.select([server.socket, requests, late], [], [])[0]
+        if server.socket in ready:
             server.handle_request()
             server.service_actions()
-        elif module := ready.readline():
+        elif module := (requests if requests in ready else late).readline():
             # The job that needs it will say what is wrong with it.
             with contextlib.suppress(Exception):
                 importlib.import_module(module.decode().strip())

@@ -61,6 +61,8 @@ def test_signals():
     signals = Signals(messages, "words", commonest_channels(messages), None, None)
     assert messages.capitals.tolist() == [1, 0, 1, 0, 0, 0]
     expected = {"arrivals": [0, 1, 4], "departures": [1, 2, 3, 5], "switches": [2, 5], "channel_2": [2, 3, 4]}
+    # Bob says nothing on the main channel for 700 s after his first line, and Ann never again.
+    expected["withdrawals"] = [0, 1, 5]
     assert {name: np.flatnonzero(signals.values(name, 0)).tolist() for name in expected} == expected
 
 

@@ -136,8 +136,8 @@ def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarra
         if merit(task, validate()[0][task]) <= merit(task, validate(*meanings.values())[0][task])
     ]
     chances, by_words = validate(*unused)
-    for view in unused:
-        del scorers[view], held_out[view]
+    for name in unused:
+        del scorers[name], held_out[name]
     joint = fit_joint(scheme, talks, _evidence(talks, scheme, held_out), labels)[0]
     guesses = {task: chances[task].argmax(axis=1) for task in TASKS}
     return Labeller(scheme, readings.terms, scorers, joint, by_words), guesses
