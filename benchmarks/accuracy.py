@@ -1,4 +1,4 @@
-"""Prints the tables of docs/models.md: the AUC of every model on a config's logs.
+"""Prints the tables of docs/measurements.md: the AUC of every model on a config's logs.
 
     python benchmarks/accuracy.py CONFIG FOLDER            every model, on the test side
     python benchmarks/accuracy.py CONFIG FOLDER --ideas    `best` without each of its parts, on dev
@@ -43,6 +43,7 @@ MODELS = [
     {"name": "chat tokeniser", "kind": "paper", "tokeniser": "chat"},
     {"name": "by role", "kind": "paper", "by_role": True},
     "no_text",
+    "regression",
     "best",
     {"name": "past only", "kind": "best", "past_only": True},
     {"name": "lead 30s", "kind": "best", "lead_time": "30s"},

@@ -58,8 +58,10 @@ def conversations(folder, clones):
 
 def roles(folder, clones):
     for name in ("multicat", "star"):
-        labelling = table(folder / f"roles-{name}", example(folder, clones, name), "labelling")
-        print(f"{name}, accuracy")
+        config = example(folder, clones, name)
+        seconds, _ = run(folder / f"roles-{name}", config, "roles", "--cores", "2")
+        labelling = table(folder / f"roles-{name}", config, "labelling")
+        print(f"{name}, accuracy ({seconds:.0f} s)")
         print(labelling[labelling.side == "test"].set_index(["task", "model"]).accuracy.round(3))
         print("tf-idf and a linear SVM:", *python(folder, BENCHMARKS / "peer_labels.py", name).split())
 

@@ -60,11 +60,11 @@ def serve(address: str) -> None:
     gc.disable()
     os.register_at_fork(before=gc.freeze, after_in_child=gc.enable)
     while True:
-        ready = select.select([server.socket, requests, late], [], [])[0]
-        if server.socket in ready:
+        ready = select.select([server.fileno(), requests.fileno(), reading], [], [])[0]
+        if server.fileno() in ready:
             server.handle_request()
             server.service_actions()
-        elif module := (requests if requests in ready else late).readline():
+        elif module := (late if ready == [reading] else requests).readline():
             # The job that needs it will say what is wrong with it.
             with contextlib.suppress(Exception):
                 importlib.import_module(module.decode().strip())
