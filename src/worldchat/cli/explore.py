@@ -5,6 +5,7 @@ It only reads, and only this machine can reach it. Ctrl-C stops it.
 """
 
 import argparse
+import gc
 import logging
 import socket
 import threading
@@ -31,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from werkzeug.serving import make_server
 
-    from worldchat.explorer.app import create_app
+    from worldchat.explorer.app import create_app, one_at_a_time
 
     settings = load_settings(arguments.config)
     open_results(settings, "tables")
@@ -45,10 +46,10 @@ def run(arguments: argparse.Namespace) -> int:
     # Its log of requests would print every name and search.
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     port = listener.getsockname()[1]
-    server, address = (
-        make_server(_LOOPBACK, port, app, threaded=True, fd=listener.fileno()),
-        f"http://{_LOOPBACK}:{port}/",
-    )
+    server = make_server(_LOOPBACK, port, one_at_a_time(app), threaded=True, fd=listener.fileno())
+    address = f"http://{_LOOPBACK}:{port}/"
+    # A collection that went through all that was loaded would hold a page up for a tenth of a second.
+    gc.freeze()
     print(f"The explorer is at {address} (Ctrl-C stops it)", flush=True)
     if not arguments.no_browser:
         # A browser in the terminal would not return.

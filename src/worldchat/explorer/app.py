@@ -1,6 +1,8 @@
 """The Flask application: who may ask, what a browser may do with the answer, and the pages for errors."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from wsgiref.types import WSGIApplication
 
 import duckdb
 from flask import Flask, Response, g, request
@@ -66,6 +68,12 @@ def create_app(settings: Settings) -> Flask:
     for fault in (WorldchatError, OSError, duckdb.IOException):
         app.register_error_handler(fault, _fault)
     return app
+
+
+def one_at_a_time(app: Flask) -> WSGIApplication:
+    """Draws all pages on one thread, since each thread that draws one keeps memory of its own."""
+    drawer = ThreadPoolExecutor(1)
+    return lambda *call: drawer.submit(app, *call).result()
 
 
 def _refusal(error: HTTPException) -> Response:

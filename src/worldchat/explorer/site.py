@@ -21,6 +21,7 @@ from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
 from worldchat.stories.archive import open_archive
 from worldchat.stories.query import Query
+from worldchat.stories.story import tell
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _LONGEST_TEXT = 4000
@@ -55,6 +56,9 @@ class Site:
             self.templates.get_template(template.name)
         for shared in ("frame", "parts", "atlas", "trial"):
             self.templates.get_template(f"{shared}.html")
+        self.history.overview(self.book.whole)
+        for excerpt in self.archive.around([Query(int(time)) for time in self.book.messages.time[:1]]):
+            tell(excerpt)
         for activity in self.book.settings.logged_activities:
             if language := self.archive.languages.of(Query(0, type=activity["type"])):
                 language.of_messages(np.arange(1))

@@ -1,6 +1,7 @@
 """Who was there, who is new, and what is known of one player."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -55,22 +56,31 @@ class People:
         )
 
     def attendance(self, period: Period, world: str = "") -> Attendance:
+        return self._overall if period == self._book.whole and not world else self._count(period, world)
+
+    @cached_property
+    def _overall(self) -> Attendance:
+        return self._count(self._book.whole, "")
+
+    def _count(self, period: Period, world: str) -> Attendance:
         book, happenings, players = self._book, self._happenings, len(self._book.players)
         span, messages = period.rows(book.messages.time), np.zeros(players, np.int64)
         for stretch in book.messages.stretches():
             said = book.messages[max(stretch.start, span.start) : min(stretch.stop, span.stop)]
             speakers = said.speaker[said.world == book.worlds.index(world)] if world else said.speaker
             messages += np.bincount(speakers, minlength=players)
-        rows = happenings.within(period, world)
-        logged = happenings.all[rows[happenings.is_event[rows]]]
-        notable = np.repeat(~happenings.routine[rows[happenings.is_event[rows]]], logged.party)
-        events = np.bincount(logged.participants[notable], minlength=players)
+        rows, logged = happenings.within(period, world), np.zeros(len(happenings.all), bool)
+        logged[rows] = happenings.is_event[rows]
+        took_part, events = (
+            np.bincount(happenings.all.participants[chosen.take(happenings.owner)], minlength=players)
+            for chosen in (logged, logged & ~happenings.routine)
+        )
         during = (self._end > period.start) & (self._start < period.end) & (self._player < players)
         if world:
             during &= self._world == book.worlds.index(world)
         lengths = self._end[during].clip(max=period.end) - self._start[during].clip(min=period.start)
         hours = np.bincount(self._player[during], lengths / _HOUR, players)
-        there = (messages > 0) | (hours > 0) | (np.bincount(logged.participants, minlength=players) > 0)
+        there = (messages > 0) | (hours > 0) | (took_part > 0)
         if "" in book.player_numbers:
             there[book.player_numbers[""]] = False
         present = np.flatnonzero(there)
