@@ -104,6 +104,16 @@ def _split(line: str) -> list[str]:
     return [line[start:end] for start, end in pairwise([0, *starts, None])]
 
 
+def _with_stamps(rows: pa.Table) -> pa.Table:
+    """The usual stamp is cut at fixed places, which is several times as fast as finding its groups."""
+    if not len(rows) or len(matching.lacking(rows, f"^{_SECOND_STAMP}")):
+        return matching.split_prefix(rows, _STAMP)
+    text = whole(rows["body"])
+    size = pc.binary_length(text).to_numpy()
+    date, clock = (matching.trimmed(text, start, size - end) for start, end in ((2, 12), (15, 23)))
+    return matching.with_columns(rows, date=date, clock=clock, body=matching.trimmed(text, 25, 0))
+
+
 def _with_short_tags(rows: pa.Table) -> pa.Table:
     """Left 4 Dead 2's lines as other games write them, with the place of the last player that each names."""
     if not len(matching.having(rows, rf'^[^"]*"[^"]*{AFTER_NAME}<')):
@@ -145,7 +155,7 @@ def read(log: LogFile) -> Iterator[Batch]:
     )
     for lines in whole_entries(log.lines(), f"^{_STAMP}"):
         rows, joined = _entries(matching.rows_of(lines))
-        rows = calendar.stamp(matching.split_prefix(rows, _STAMP))
+        rows = calendar.stamp(_with_stamps(rows))
         is_notable = pc.match_substring_regex(rows["body"], _NOTABLE)
         world = matches.label(rows, rows.filter(is_notable))
         rows = matching.with_columns(rows.select(["line", "time", "body"]), world=world)
