@@ -16,7 +16,7 @@ HEAD = """# Settings
 
 Your config holds only what differs from `config.yaml`. Mappings merge with the defaults and lists replace them. A
 duration is a number with `s`, `min`, `h` or `d`. Relative paths count from the working directory. An unknown key or a
-wrong value stops the run before any job. `[]` marks the keys of a list's entries.
+wrong value stops the run before any job. `[]` marks the keys of a list's entries, and defaults are in brackets.
 
 <!-- Written by docs/make_settings.py from src/worldchat/config/. Edit those. -->
 """
@@ -30,14 +30,14 @@ def rows(section: type[BaseModel], prefix: str, seen: dict[type, str]) -> Iterat
 def rows_of_key(section: type[BaseModel], name: str, prefix: str, seen: dict[type, str]) -> Iterator[str]:
     field, key = section.model_fields[name], prefix + name
     inner, plain = section_in(field.annotation), not isinstance(field.default, BaseModel)
-    about = " ".join(docstrings(section).get(name, "").split()).replace("|", r"\|")
+    about = " ".join(docstrings(section).get(name, "").split())
     if plain and not about:
         raise ValueError(f"{key} has no docstring")
     if inner in seen:
         about += f" Its keys are those of `{seen[inner]}`."
     if about:
         default = "required" if field.is_required() else _spelt(field.default) if plain else ""
-        yield f"| `{key}` | {default} | {about} |"
+        yield f"- `{key}`{f' ({default})' * bool(default)}: {about}"
     if inner and inner not in seen:
         seen[inner] = key + "[]" * isinstance(field.default, list)
         yield from rows(inner, seen[inner] + ".", seen)
@@ -55,9 +55,9 @@ def docstrings(section: type[BaseModel]) -> dict[str, str]:
 
 
 def _spelt(default: object) -> str:
-    if default and isinstance(default, list) and isinstance(default[0], BaseModel):
-        return "see `config.yaml`"
-    return "`" + json.dumps(to_jsonable_python(default)).replace('"', "").replace("|", r"\|") + "`"
+    if default is None or (isinstance(default, list) and (not default or isinstance(default[0], BaseModel))):
+        return ""
+    return "`" + json.dumps(to_jsonable_python(default)).replace('"', "") + "`"
 
 
 def page() -> str:
@@ -66,8 +66,7 @@ def page() -> str:
     for name, field in Settings.model_fields.items():
         title = f"`{name}`" if section_in(field.annotation) else "General"
         parts.setdefault(title, []).extend(rows_of_key(Settings, name, "", seen))
-    header = "| key | default | meaning |\n|---|---|---|\n"
-    return HEAD + "".join(f"\n## {title}\n\n{header}" + "\n".join(own) + "\n" for title, own in parts.items())
+    return HEAD + "".join(f"\n## {title}\n\n" + "\n".join(own) + "\n" for title, own in parts.items())
 
 
 if __name__ == "__main__":

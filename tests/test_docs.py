@@ -5,7 +5,6 @@ import re
 import runpy
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -52,8 +51,7 @@ def shell(folder, script):
 
 
 def test_the_default_run_and_the_commands_that_follow_it(tmp_path):
-    first, _, _, variant = blocks("README.md", "sh")
-    assert shell(tmp_path, first.rpartition(".venv/bin/")[2]).endswith(
+    assert shell(tmp_path, blocks("README.md", "sh")[0].rpartition(".venv/bin/")[2]).endswith(
         "The report is results/report/index.html\n"
     )
     results = tmp_path / "results"
@@ -64,17 +62,26 @@ def test_the_default_run_and_the_commands_that_follow_it(tmp_path):
     assert all("Simulated" in path.read_text() for path in (results / "tables").glob("*.tex"))
     assert tables["detection"].auc.max() < 0.98
     made = {path.name for folder in ("tables", "figures") for path in (results / folder).iterdir()}
-    assert set(re.findall(r"`(\w+\.(?:csv|tex|pdf))`", (ROOT / "docs/methods.md").read_text())) <= made
+    for page in ("methods", "outputs"):
+        assert set(re.findall(r"`(\w+\.(?:csv|tex|pdf))`", (ROOT / f"docs/{page}.md").read_text())) <= made
 
     (tmp_path / "new_logs").mkdir()
     lines = (results / "simulated/chat.csv").read_text().splitlines(keepends=True)
-    for path in (tmp_path / "new_logs/chat.csv", tmp_path / "today.log"):
-        path.write_text("".join(lines[:2000]))
-    shell(tmp_path, "".join(blocks("docs/commands.md", "sh")))
+    (tmp_path / "new_logs/chat.csv").write_text("".join(lines[:2000]))
+    assert "2003-07-01" in shell(tmp_path, blocks("docs/admin.md", "sh")[1])
+    assert len(pd.read_csv(tmp_path / "story.csv"))
     assert len(pd.read_csv(tmp_path / "incidents.csv")) > 50
 
-    shell(tmp_path, variant)
+    shell(tmp_path, blocks("docs/research.md", "sh")[0])
     assert "paper99" in (results / "tables/detection_auc.tex").read_text()
+
+
+def test_the_model_of_ones_own_runs_as_documented(tmp_path):
+    (tmp_path / "my_models.py").write_text(blocks("docs/research.md", "python")[0])
+    one_grid = ' --config "detection={grids: [{span: 5h}]}"\n'
+    shell(tmp_path, blocks("docs/research.md", "sh")[1].rstrip() + one_grid)
+    compared = pd.read_csv(tmp_path / "results/tables/comparisons.csv")
+    assert compared.query("model == 'mine' and other == 'paper'").difference.notna().sum() == 3
 
 
 def test_two_commands_lead_from_a_folder_to_a_report(tmp_path):
@@ -84,14 +91,13 @@ def test_two_commands_lead_from_a_folder_to_a_report(tmp_path):
         for minute in range(50)
     ]
     (tmp_path / "logs/2024-01-05-1.log").write_text("".join(lines))
-    report = Path(
-        shell(tmp_path, blocks("README.md", "sh")[2]).splitlines()[-1].removeprefix("The report is ")
-    )
-    assert "50 messages" in (tmp_path / report).read_text()
+    printed = shell(tmp_path, blocks("README.md", "sh")[2])
+    assert "50 messages" in (tmp_path / re.search("The report is (.*)", printed)[1]).read_text()
+    assert "2024-01-05" in printed.partition("The report is")[2]
 
 
 def test_the_python_example_runs(capsys):
-    exec(blocks("docs/python.md", "python")[0], {})
+    exec(blocks("docs/research.md", "python")[1], {})
     assert "better than message count" in capsys.readouterr().out
 
 

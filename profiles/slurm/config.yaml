@@ -1,4 +1,4 @@
-# snakemake --workflow-profile slurm     See docs/clusters.md for what a site has to add.
+# snakemake --workflow-profile slurm     See docs/research.md for what a site has to add.
 executor: slurm
 jobs: 50
 local-cores: 2

@@ -1,6 +1,6 @@
 """Tells what happened in an online world from what its players said.
 
-The names below are the Python interface (docs/python.md). Every other module is private.
+The names below are the Python interface (docs/research.md). Every other module is private.
 """
 
 import importlib

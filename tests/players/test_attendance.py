@@ -11,7 +11,7 @@ from support.talk import arrays_of, say
 from worldchat.conversations import blocks
 from worldchat.logs.schema import EVENTS
 from worldchat.players import attendance
-from worldchat.players.attendance import Overlaps, companion_table, player_table
+from worldchat.players.attendance import TimeTogether, companion_table, player_table
 from worldchat.players.sessions import Sightings, Stays, find_sessions
 
 MINUTE, DAY = 60_000_000, 1440
@@ -113,6 +113,6 @@ def test_hours_together_equal_a_count_over_all_pairs(monkeypatch):
             and (time := min(own[1], theirs[1]) - max(own[0], theirs[0])) > 0
         ):
             expected.update({(str(one), str(other)): time / 60, (str(other), str(one)): time / 60})
-    overlaps = Overlaps(Stays(*(np.array(stays) * [1, 1, MINUTE, MINUTE]).T))
+    overlaps = TimeTogether(Stays(*(np.array(stays) * [1, 1, MINUTE, MINUTE]).T))
     rows = companion_table([overlaps], [*"01234567"], np.full(8, 100.0)).to_pylist()
     assert {(row["player"], row["companion"]): row["hours"] for row in rows} == pytest.approx(expected)

@@ -195,7 +195,7 @@ def test_the_roles_card_gives_the_accuracy_through_found_conversations(run):
     }
     row = {"task": "role", "model": "best", "side": "test"} | figures
     write_table(run.results.table_file("labelling"), table_of([row], list(row)))
-    write_document(run.results.role_standing, read_document(run.results.role_standing) | {"validated": True})
+    write_document(run.results.role_basis, read_document(run.results.role_basis) | {"validated": True})
     card = text_of(render_page(Run(run.history, ["roles"])).partition('<section id="happened"')[0])
     assert "right in 94.8% of test cases" in card and "100" not in card.partition("What do players do")[2]
 

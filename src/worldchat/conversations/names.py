@@ -35,7 +35,7 @@ class NamedPlayers:
     """The share of that word's uses at which someone so named was present. Ordinary words score low."""
 
 
-class History:
+class Precedents:
     """Finds the latest earlier message with a given key, such as a speaker, in a table sorted by world."""
 
     def __init__(self, keys: np.ndarray, world: np.ndarray) -> None:
@@ -73,7 +73,7 @@ def find_mentions(messages: Messages) -> NamedPlayers:
     offsets = ragged.offsets_of(np.bincount(fit_word, minlength=size))
     fits = np.diff(offsets)[word]
     use, fit = np.repeat(np.arange(len(word)), fits), ragged.ranges(offsets[word], offsets[word + 1])
-    latest = History(messages.speaker, messages.world).before(fit_player[fit], row[use])
+    latest = Precedents(messages.speaker, messages.world).before(fit_player[fit], row[use])
     present = (latest >= 0) & (messages.time[row[use]] - messages.time[latest] <= _PRESENT_FOR)
     present &= (fit_player[fit] != messages.speaker[row[use]]) & (at_edge[use] | (fit_match[fit] != LOOSE))
     use, fit, latest = use[present], fit[present], latest[present]

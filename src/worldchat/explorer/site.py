@@ -38,14 +38,14 @@ class Site:
         self.names = PlayerNames(settings.input, results.chat.parent)
         others = other_names(results.chat.parent).items()
         self.other_names = {other: player for other, player in others if player in self.book.player_numbers}
-        self.standing = read_document(results.role_standing) if results.role_standing.exists() else None
+        self.role_basis = read_document(results.role_basis) if results.role_basis.exists() else None
         self.sweeps = {task: Sweep(run, task) for task in ("detection", "forensics") if self.book.rows(task)}
         self.map = world_map(run) if len(self.book.table("map_segments")) else None
         self.regions = self._regions(self.map) if self.map else np.zeros(0, np.int8)
         """The region in which each message was said, or -1."""
         self.templates = environment(self.book, _LONGEST_TEXT, address=address, more=_TEMPLATES)
         self.templates.globals |= {"changed": changed, "whole": self.book.whole, "worlds": self.book.worlds}
-        self.templates.globals |= {"request": request, "standing": self.standing}
+        self.templates.globals |= {"request": request, "role_basis": self.role_basis}
         self._prepare()
 
     def _prepare(self) -> None:

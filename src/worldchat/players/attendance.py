@@ -81,7 +81,7 @@ def player_table(sessions: Sessions, names: list[str], logs: tuple[int, int], ti
     )
 
 
-class Overlaps:
+class TimeTogether:
     """The pairs of stays that share a room and some time."""
 
     def __init__(self, stays: Stays) -> None:
@@ -108,7 +108,7 @@ class Overlaps:
             yield self._player[one], self._player[other], time
 
 
-def companion_table(overlaps: Iterable[Overlaps], names: list[str], hours: np.ndarray) -> pa.Table:
+def companion_table(overlaps: Iterable[TimeTogether], names: list[str], hours: np.ndarray) -> pa.Table:
     """Each player's closest companions, by the time that they share. `hours` is each player's own."""
     shared = sparse.csr_array((len(names), len(names)), dtype=np.int64)
     for one, other, time in (pairs for some in overlaps for pairs in some.shared()):

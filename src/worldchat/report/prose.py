@@ -28,7 +28,7 @@ _CLASSES = {"<number>": "(any number)", "<link>": "(any link)"}
 _ROLES = {"leader": "Leads most", "teacher": "Teaches most", "seller": "Trades most"}
 
 
-class Piece(NamedTuple):
+class Phrase(NamedTuple):
     text: str
     is_player: bool = False
 
@@ -41,7 +41,7 @@ class Standout(NamedTuple):
     """Whether it rests on guessed roles."""
 
 
-def sentence(one: Happening, named: bool = True, with_run: bool = True) -> list[Piece]:
+def sentence(one: Happening, named: bool = True, with_run: bool = True) -> list[Phrase]:
     """What happened, with who did it. Unless `named`, the players are only counted."""
     form = _form(one)
     name = one.name if named and not (one.killer_first and one.name == "player") else ""
@@ -59,10 +59,10 @@ def sentence(one: Happening, named: bool = True, with_run: bool = True) -> list[
         form += f", one of {one.repeats:,} in {lasting(one.run[1] - one.run[0])}"
     values = {key: _who(players, named, one.source != "incident") for key, players in parts.items()}
     kind = one.type[:1].upper() + one.type[1:] or "An event"
-    values |= {"type": [Piece(kind)], "name": [Piece(name or f"an {one.type}")]}
+    values |= {"type": [Phrase(kind)], "name": [Phrase(name or f"an {one.type}")]}
     pieces = form.replace("}", "{").split("{")
     return [
-        own for at, text in enumerate(pieces) if text for own in (values[text] if at % 2 else [Piece(text)])
+        own for at, text in enumerate(pieces) if text for own in (values[text] if at % 2 else [Phrase(text)])
     ]
 
 
@@ -78,17 +78,17 @@ def _form(one: Happening) -> str:
     return known if one.players or "{" not in known else "{type}"
 
 
-def _who(players: Sequence[str], named: bool, complete: bool) -> list[Piece]:
+def _who(players: Sequence[str], named: bool, complete: bool) -> list[Phrase]:
     """An incident lists only its most telling players, so it cannot say how many others there were."""
     if not named:
-        return [Piece(counted(len(players), "player") if complete else "players")]
-    names = [Piece(name, True) for name in (players if len(players) <= _NAMED + 1 else players[:_NAMED])]
+        return [Phrase(counted(len(players), "player") if complete else "players")]
+    names = [Phrase(name, True) for name in (players if len(players) <= _NAMED + 1 else players[:_NAMED])]
     if len(names) < len(players):
-        names.append(Piece(f"{len(players) - _NAMED} others" if complete else "others"))
+        names.append(Phrase(f"{len(players) - _NAMED} others" if complete else "others"))
     joints = [*[", "] * (len(names) - 2), " and "][: max(len(names) - 1, 0)]
     return [
         *names[:1],
-        *(own for joint, name in zip(joints, names[1:], strict=True) for own in (Piece(joint), name)),
+        *(own for joint, name in zip(joints, names[1:], strict=True) for own in (Phrase(joint), name)),
     ]
 
 

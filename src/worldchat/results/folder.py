@@ -143,7 +143,7 @@ class Results:
         return self.root / "conversations/found"
 
     @property
-    def role_standing(self) -> Path:
+    def role_basis(self) -> Path:
         """Says what the roles rest on, and whether labels have scored them."""
         return self.root / "roles/standing.json"
 

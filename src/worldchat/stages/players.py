@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from worldchat.config.players import Players
 from worldchat.conversations.found import conversation_names
 from worldchat.corpus.messages import Messages
-from worldchat.players.attendance import SESSIONS, Overlaps, companion_table, player_table, session_table
+from worldchat.players.attendance import SESSIONS, TimeTogether, companion_table, player_table, session_table
 from worldchat.players.bots import noise_in
 from worldchat.players.floods import find_floods
 from worldchat.players.habits import Habits
@@ -82,14 +82,14 @@ def sessions(job: Job) -> None:
     write_table(job.outputs["companions"], _with(companions, "basis", basis), job.simulated)
 
 
-def _overlaps(job: Job, messages: Messages, stays: list[Stays]) -> tuple[str, Iterator[Overlaps]]:
+def _overlaps(job: Job, messages: Messages, stays: list[Stays]) -> tuple[str, Iterator[TimeTogether]]:
     if stays:
         columns = (np.concatenate([getattr(own, field.name) for own in stays]) for field in fields(Stays))
-        if len(online := Overlaps(Stays(*columns))) <= _MOST_OVERLAPS:
+        if len(online := TimeTogether(Stays(*columns))) <= _MOST_OVERLAPS:
             return "online", iter([online])
     found = read_arrays(job.inputs["found"])[0]["best"]
     batches = participations(messages, found, np.zeros(len(messages), np.int8))
-    return "in conversation", (Overlaps(batch.stays()) for batch in batches)
+    return "in conversation", (TimeTogether(batch.stays()) for batch in batches)
 
 
 def pages(job: Job) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from worldchat.conversations.names import TOKENISER, History
+from worldchat.conversations.names import TOKENISER, Precedents
 from worldchat.stories.clues import share_said
 from worldchat.stories.excerpt import Excerpt
 from worldchat.stories.query import Query
@@ -44,7 +44,7 @@ def about_the_event(excerpt: Excerpt, clues: Mapping[str, np.ndarray], chosen: n
     messages, party = excerpt.messages, clues["participant"] > 0
     seconds = (messages.time - excerpt.query.time) / MICROSECONDS
     near = party & chosen & _within(excerpt, _WIDER)
-    previous = History(messages.speaker, messages.world).before(messages.speaker, np.arange(len(party)))
+    previous = Precedents(messages.speaker, messages.world).before(messages.speaker, np.arange(len(party)))
     speaks_up = (abs(seconds) <= _AT_ONCE) & ((previous < 0) | (seconds - seconds[previous] > _SILENCE))
     signs = (_reactions(excerpt, clues) & _within(excerpt, _MOMENT)) | (party & speaks_up)
     if len(excerpt.query.players) != 1 or not _is_clash(excerpt.query, clues):

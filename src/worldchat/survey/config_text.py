@@ -69,7 +69,7 @@ def _starters(choices: Choices) -> list[str]:
     lines = [
         "  # Found from example lines, with no events. These starters are model-written: edit or delete them.",
         f"  # The first run downloads the sentence encoder {DEFAULT_ENCODER} (23 MB) for them.",
-        "  # It reads English. For another language, translate them and set text.encoder (docs/incidents.md).",
+        "  # It reads English. For another language, translate them and set text.encoder (docs/admin.md).",
     ]
     for name, examples in starters_beside(own.settings["name"] for own in choices.activities).items():
         listed = textwrap.fill(", ".join(json.dumps(line).replace(" ", "\0") for line in examples), 90)

@@ -14,7 +14,7 @@ from worldchat.detection.models.base import Training
 from worldchat.detection.models.best import logistic, sampling, trees
 from worldchat.detection.models.best.cues import CUES, Cues
 from worldchat.detection.models.best.features import Features, Surroundings
-from worldchat.detection.models.best.linear import Regression, forward_selection
+from worldchat.detection.models.best.linear import StackRegression, forward_selection
 from worldchat.detection.models.best.meaning import weights_from_meaning
 from worldchat.detection.models.best.message_model import fit_message_models
 from worldchat.detection.models.best.signals import UNIT, Names, Signals, commonest_channels
@@ -208,7 +208,7 @@ def test_the_regression_is_scikit_learns_and_selection_skips_a_copy():
     table = random.normal(size=(6, 4000)).astype(np.float32) * UNIT
     table[0] = table[4]
     truth = (table[4] - table[2] / 2 + UNIT * random.logistic(size=4000) > 0).astype(np.float32)
-    regression = Regression.of([*"abcdef"], table, truth, 2)
+    regression = StackRegression.of([*"abcdef"], table, truth, 2)
     weights, hessian = regression.fit(truth)
     expected = LogisticRegression(C=1 / regression.precision[0]).fit(regression.design[:, :-1], truth)
     assert weights[:-1] == pytest.approx(expected.coef_[0], abs=0.005)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from worldchat.conversations.audience import NOBODY
-from worldchat.conversations.names import History, NamedPlayers, addressees, find_mentions
+from worldchat.conversations.names import NamedPlayers, Precedents, addressees, find_mentions
 from worldchat.conversations.rules import follow_rules
 from worldchat.corpus.messages import Messages
 from worldchat.times import MICROSECONDS
@@ -36,7 +36,7 @@ class Context:
         """Times are cut to whole ticks, of so many microseconds."""
         block = replace(block, time=block.time // tick * tick)
         notice, mentions = block.extra["notice"], find_mentions(block)
-        previous = History(block.speaker, block.world).before(block.speaker, np.arange(len(block)))
+        previous = Precedents(block.speaker, block.world).before(block.speaker, np.arange(len(block)))
         spoken = np.flatnonzero(~notice)
         messages, addressee = block[spoken], addressees(block, mentions)[spoken]
         return cls(
@@ -60,15 +60,15 @@ class Context:
     def speaker(self) -> np.ndarray:
         return self.messages.speaker.astype(np.int32)
 
-    def history(self, keys: np.ndarray) -> History:
-        return History(keys, self.messages.world)
+    def history(self, keys: np.ndarray) -> Precedents:
+        return Precedents(keys, self.messages.world)
 
     @cached_property
-    def said(self) -> History:
+    def said(self) -> Precedents:
         return self.history(self.speaker)
 
     @cached_property
-    def called(self) -> History:
+    def called(self) -> Precedents:
         return self.history(self.addressee)
 
     @cached_property
@@ -110,7 +110,7 @@ class Context:
         )
         return np.log1p(np.where(there < 0, _FAR_SECONDS, np.minimum(seconds, _FAR_SECONDS)) / 10)
 
-    def _around(self, history: History) -> tuple[np.ndarray, np.ndarray]:
+    def _around(self, history: Precedents) -> tuple[np.ndarray, np.ndarray]:
         return history.before(self.speaker, self.every), history.after(self.speaker, self.every)
 
     def _near(self, players: np.ndarray, there: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ from worldchat.report.page.templating import TEMPLATES, environment
 _LONGEST_TEXT = 500
 
 
-class Section(NamedTuple):
+class Chapter(NamedTuple):
     task: str
     title: str
     template: str
@@ -34,17 +34,17 @@ class Section(NamedTuple):
 
 
 SECTIONS = [
-    Section("happened", "What happened", "happened.html", happened, optional=False),
-    Section("players", "Players", "players.html", players),
-    Section("stories", "Stories", "stories.html", stories),
-    Section("event_profiles", "Events", "event_profiles.html", event_profiles),
-    Section("map", "Map", "world_map.html", world_map),
-    Section("detection", "Detection", "experiments.html", partial(experiments, task="detection")),
-    Section("forensics", "Forensics", "experiments.html", partial(experiments, task="forensics")),
-    Section("conversations", "Conversations", "conversations.html", conversations),
-    Section("roles", "Roles", "roles.html", roles),
-    Section("ingest", "The logs", "logs.html", logs, optional=False),
-    Section("manifest", "Reproduce", "reproduce.html", reproduce, optional=False),
+    Chapter("happened", "What happened", "happened.html", happened, optional=False),
+    Chapter("players", "Players", "players.html", players),
+    Chapter("stories", "Stories", "stories.html", stories),
+    Chapter("event_profiles", "Events", "event_profiles.html", event_profiles),
+    Chapter("map", "Map", "world_map.html", world_map),
+    Chapter("detection", "Detection", "experiments.html", partial(experiments, task="detection")),
+    Chapter("forensics", "Forensics", "experiments.html", partial(experiments, task="forensics")),
+    Chapter("conversations", "Conversations", "conversations.html", conversations),
+    Chapter("roles", "Roles", "roles.html", roles),
+    Chapter("ingest", "The logs", "logs.html", logs, optional=False),
+    Chapter("manifest", "Reproduce", "reproduce.html", reproduce, optional=False),
 ]
 
 

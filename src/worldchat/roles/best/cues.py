@@ -23,7 +23,7 @@ _SHARE_OF_ROLE_IN_ACTIVITY = 0.7
 
 
 @dataclass(frozen=True)
-class Cues:
+class CuePhrases:
     """The phrases as a tree of words. Node 0 is the root, and also stands for no match."""
 
     words: Vocabulary
@@ -44,7 +44,7 @@ class Cues:
 
 
 @cache
-def starter_cues() -> Cues:
+def starter_cues() -> CuePhrases:
     words: dict[str, int] = {}
     edges: dict[tuple[int, int], int] = {}
     ends = []
@@ -66,7 +66,7 @@ def starter_cues() -> Cues:
     for task, name, node, weight in ends:
         own = weights[task].setdefault(name, np.zeros(len(children)))
         own[node] = max(own[node], weight)
-    return Cues(Vocabulary.of([*words]), children, weights)
+    return CuePhrases(Vocabulary.of([*words]), children, weights)
 
 
 def knows(scheme: Scheme, task: str) -> bool:

@@ -126,7 +126,7 @@ Scorer = ContrastScorer | PlainScorer
 
 
 @dataclass(frozen=True)
-class View:
+class TextView:
     task: str
     messages: str
     """See `selection`."""
@@ -137,14 +137,14 @@ class View:
 
 # In the order of the stored weights. A task's first view is also weighed by the number of words.
 VIEWS = {
-    "whole": View("activity", "whole", ContrastScorer, 2.0),
-    "own": View("role", "own", ContrastScorer, 2.0),
-    "before": View("role", "before", ContrastScorer, 0.3),
-    "after": View("role", "after", ContrastScorer, 0.3),
-    "activity_words": View("activity", "whole", PlainScorer, 2.0),
-    "role_words": View("role", "own", PlainScorer, 0.5),
-    "activity_meaning": View("activity", "whole", MeaningScorer, 2.0),
-    "role_meaning": View("role", "own", MeaningScorer, 1.0),
+    "whole": TextView("activity", "whole", ContrastScorer, 2.0),
+    "own": TextView("role", "own", ContrastScorer, 2.0),
+    "before": TextView("role", "before", ContrastScorer, 0.3),
+    "after": TextView("role", "after", ContrastScorer, 0.3),
+    "activity_words": TextView("activity", "whole", PlainScorer, 2.0),
+    "role_words": TextView("role", "own", PlainScorer, 0.5),
+    "activity_meaning": TextView("activity", "whole", MeaningScorer, 2.0),
+    "role_meaning": TextView("role", "own", MeaningScorer, 1.0),
 }
 
 

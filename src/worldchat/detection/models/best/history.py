@@ -13,7 +13,7 @@ _FAR = 2**30
 
 
 @dataclass(frozen=True)
-class History:
+class Record:
     keys: np.ndarray
     counts: np.ndarray
     """A row of messages, then one of events for each activity. The last column, of zeros, is for strangers."""
@@ -22,13 +22,13 @@ class History:
         return self.counts.take(find(self.keys, _keys(windows)), axis=1)
 
     @classmethod
-    def mean(cls, histories: list["History"]) -> "History":
+    def mean(cls, histories: list["Record"]) -> "Record":
         return cls(histories[0].keys, np.mean([history.counts for history in histories], axis=0))
 
 
 def fit_histories(
     messages: Messages, activities: list[Events], grid: Grid, folds: list[slice]
-) -> list[History]:
+) -> list[Record]:
     """For each fold, the history of the other folds. Worlds are pooled, so that it also serves new ones."""
     tallies = [[_messages(messages[fold], grid) for fold in folds]]
     for events in activities:
@@ -44,7 +44,7 @@ def fit_histories(
         for number, (own, times) in enumerate(tally):
             index = find(keys, own)
             counts[number, row] = np.bincount(index[index >= 0], times[index >= 0], len(keys) + 1)
-    return [History(keys, counts.sum(axis=0) - own) for own in counts]
+    return [Record(keys, counts.sum(axis=0) - own) for own in counts]
 
 
 def _messages(messages: Messages, grid: Grid) -> tuple[np.ndarray, np.ndarray]:

@@ -40,7 +40,7 @@ class Linear(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Regression:
+class StackRegression:
     names: list[str]
     design: np.ndarray
     """A row for each example: its features, squashed and standardised, and a last 1 for the intercept."""
@@ -50,7 +50,7 @@ class Regression:
     precision: np.ndarray
 
     @classmethod
-    def of(cls, names: list[str], table: np.ndarray, truth: np.ndarray, overlap: int) -> "Regression":
+    def of(cls, names: list[str], table: np.ndarray, truth: np.ndarray, overlap: int) -> "StackRegression":
         """`table` has a row for each feature. One event makes `overlap` positives, which count as one."""
         design = np.ones((len(names) + 1, len(truth)), np.float32)
         centre, spread = np.zeros((2, len(names)))
@@ -65,11 +65,11 @@ class Regression:
         mean, deviation = np.array([*priors, (odds, 3.0)]).T
         return cls(names, design.T, centre, spread, mean, overlap / deviation**2)
 
-    def reduced(self, chosen: np.ndarray, scores: np.ndarray) -> tuple["Regression", np.ndarray]:
+    def reduced(self, chosen: np.ndarray, scores: np.ndarray) -> tuple["StackRegression", np.ndarray]:
         """With these features alone, and its weights that best reproduce the first examples' `scores`."""
         kept, names = np.append(chosen, len(self.names)), [self.names[feature] for feature in chosen]
         flat = np.append(np.zeros(len(chosen)), self.prior_mean[-1]), np.ones(len(kept))
-        fewer = Regression(names, self.design.T[kept].T, self.centre[chosen], self.spread[chosen], *flat)
+        fewer = StackRegression(names, self.design.T[kept].T, self.centre[chosen], self.spread[chosen], *flat)
         return fewer, fewer.fit(probability_of(scores))[0]
 
     def fit(

@@ -19,7 +19,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.detection.models.base import Model, Scores, Training, Weighted
 from worldchat.detection.models.best.cues import CUES
 from worldchat.detection.models.best.features import Features, Surroundings, feature_names
-from worldchat.detection.models.best.history import History, fit_histories
+from worldchat.detection.models.best.history import Record, fit_histories
 from worldchat.detection.models.best.message_model import MANNERS, MessageModel, fit_message_models
 from worldchat.detection.models.best.sampling import sample_windows
 from worldchat.detection.models.best.signals import Names, Signals, commonest_channels, signal_names
@@ -81,7 +81,7 @@ class StackedModel(Model):
         self.learnt["speakers"] = messages.speakers if self.grid.by_speaker else []
         activities = [training.events[name] for name in cued]
         histories = fit_histories(messages, activities, self.grid, _folds(messages))
-        history = History.mean(histories)
+        history = Record.mean(histories)
         self.arrays |= {"record_keys": history.keys, "record_counts": history.counts}
 
         random = np.random.default_rng(self.spec["seed"])
@@ -111,7 +111,7 @@ class StackedModel(Model):
         labels: np.ndarray,
         names: list[str],
         cue_scores: np.ndarray | None,
-        histories: list[History],
+        histories: list[Record],
     ) -> list[np.ndarray]:
         """For each activity, features by examples. Each message and window is judged by the other folds."""
         fold_starts = messages.time[[fold.start for fold in _folds(messages)[1:]]]
@@ -212,8 +212,8 @@ class StackedModel(Model):
         return MessageModel.from_arrays(self.spec["tokeniser"], self.learnt["channels"], self.arrays)
 
     @cached_property
-    def _history(self) -> History:
-        return History(self.arrays["record_keys"], self.arrays["record_counts"])
+    def _history(self) -> Record:
+        return Record(self.arrays["record_keys"], self.arrays["record_counts"])
 
     @cached_property
     def _stacks(self) -> dict[str, Stack]:

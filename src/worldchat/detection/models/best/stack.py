@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from worldchat.detection.models.best.features import Features
-from worldchat.detection.models.best.linear import Linear, Regression, forward_selection
+from worldchat.detection.models.best.linear import Linear, StackRegression, forward_selection
 from worldchat.detection.models.best.trees import Booster, Trees, cost
 from worldchat.measures.ranking import Ranking
 from worldchat.results.arrays import Arrays
@@ -76,7 +76,7 @@ def fit_stack(examples: Examples, thrifty: bool, seed: int) -> tuple[Stack, floa
     early, late = _early_and_late(truth, examples.window)
     mixed = all(0 < truth[rows].sum() < len(truth[rows]) for rows in (early, late))
     early = early if (validated := mixed and events >= _EVENTS_FOR_VALIDATION) else slice(None)
-    regression = Regression.of(names, table, truth, examples.overlap)
+    regression = StackRegression.of(names, table, truth, examples.overlap)
     weights, hessian = regression.fit(truth[early])
     chosen = forward_selection(weights, hessian, _FEW_FEATURES if thrifty else _FEATURES)
     if thrifty:

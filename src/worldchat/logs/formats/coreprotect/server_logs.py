@@ -31,7 +31,7 @@ _SAMPLE, _COPIES = 200, 200
 
 
 @dataclass(frozen=True)
-class _Rows:
+class _Entries:
     """Of all a file's messages and events, what it takes to find them in another."""
 
     key: np.ndarray
@@ -43,7 +43,7 @@ class _Rows:
     world: pa.StringArray
 
     @classmethod
-    def of(cls, log: LogFile) -> "_Rows | None":
+    def of(cls, log: LogFile) -> "_Entries | None":
         pieces = [_described(rows, log) for kind in ("chat", "events") for rows in log.rows(kind)]
         if not pieces:
             return None
@@ -76,7 +76,7 @@ def _described(rows: pa.Table, log: LogFile) -> tuple:
 
 
 class _Database:
-    def __init__(self, log: LogFile, rows: _Rows) -> None:
+    def __init__(self, log: LogFile, rows: _Entries) -> None:
         self.log, self._rows = log, rows
         self._by_time = np.argsort(rows.time, kind="stable")
         self._times = rows.time[self._by_time]
@@ -88,7 +88,7 @@ class _Database:
             slice(*np.searchsorted(self._times, [time.min() - reach, time.max() + reach + 1]))
         ]
 
-    def holds(self, rows: _Rows, ahead: int) -> np.ndarray:
+    def holds(self, rows: _Entries, ahead: int) -> np.ndarray:
         time = rows.time - ahead
         near = self._around(time, _EVENT_REACH)
         found = nearest(rows.content, time, self._rows.content[near], self._rows.time[near], _EVENT_REACH)
@@ -97,7 +97,7 @@ class _Database:
         held[held] = ~rows.is_chat[held] | (apart <= _CHAT_REACH)
         return held
 
-    def clock_ahead(self, rows: _Rows, farthest: int) -> int | None:
+    def clock_ahead(self, rows: _Entries, farthest: int) -> int | None:
         """The whole quarters of an hour by which a file's clock is ahead, if most of its rows then fit."""
         candidates = np.flatnonzero(rows.content)
         votes = []
@@ -120,7 +120,7 @@ class _Database:
                 return int(ahead)
         return None
 
-    def move_into_worlds(self, log: LogFile, rows: _Rows, chosen: np.ndarray, ahead: int = 0) -> None:
+    def move_into_worlds(self, log: LogFile, rows: _Entries, chosen: np.ndarray, ahead: int = 0) -> None:
         """The chosen rows go to the world in which their player was seen nearest in time."""
         if self.log.world or not chosen.any():
             return
@@ -139,7 +139,7 @@ def join_server_logs(databases: list[LogFile], logs: list[LogFile]) -> None:
     for log in logs:
         servers[log.world or log.settled.columns["world"]].append(log)
     for log in databases:
-        if not (rows := _Rows.of(log)):
+        if not (rows := _Entries.of(log)):
             continue
         database = _Database(log, rows)
         database.move_into_worlds(log, rows, flags(rows.world.is_null()))
@@ -151,7 +151,7 @@ def _join(database: _Database, logs: list[LogFile]) -> None:
     """One server's logs, in order. They are the database's if they lie beside it, or tell the same."""
     measured: dict[int, int] = {}
     for number, log in enumerate(logs):
-        rows = _Rows.of(log)
+        rows = _Entries.of(log)
         # The date of `latest.log` is a guess, and may be years off.
         farthest = _FARTHEST_ZONE if any(map(str.isdigit, log.name)) else _ANY_DAY
         if rows and (ahead := database.clock_ahead(rows, farthest)) is not None:
@@ -163,7 +163,7 @@ def _join(database: _Database, logs: list[LogFile]) -> None:
         neighbour = zones[min(zones, key=lambda other: abs(other - number))] if zones else 0
         log.settled.ahead = ahead = measured.get(number, log.settled.ahead or neighbour)
         log.settled.columns["world"] = database.log.world or database.log.settled.own["main"]
-        if rows := _Rows.of(log):
+        if rows := _Entries.of(log):
             held = database.holds(rows, ahead)
             log.settled.duplicates += rows.key[held].tolist()
             database.move_into_worlds(log, rows, ~held, ahead)

@@ -44,7 +44,7 @@ def roles(run: Run) -> Row:
     tests = grouped(run.results.rows("labelling_tests"), "task")
     confusion = grouped(run.results.rows("confusion"), "task", "model")
     return {
-        "standing": read_document(run.results.role_standing),
+        "role_basis": read_document(run.results.role_basis),
         "sheet": read_document(run.results.sheet_note)["path"],
         "tasks": [
             {

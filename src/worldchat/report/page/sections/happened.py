@@ -24,7 +24,7 @@ def happened(run: Run) -> Row:
     return {
         "top": [(shareable(one), lines) for one, lines in run.overview.top],
         "standouts": run.standouts,
-        "standing": read_document(run.results.role_standing) if run.results.role_standing.exists() else None,
+        "role_basis": read_document(run.results.role_basis) if run.results.role_basis.exists() else None,
         "has_players": "players" in run.tasks and not (run.results.status("players") or {}).get("reason"),
         "incidents": incidents,
     }

@@ -38,7 +38,7 @@ def players(run: Run) -> Row:
         "floods": _largest(floods, "messages"),
     }
     return {name: value if run.quotes else type(value)() for name, value in named.items()} | {
-        "standing": read_document(run.results.role_standing),
+        "role_basis": read_document(run.results.role_basis),
         "notes": read_document(run.results.player_notes),
         "roles": Counter(row["role"] for row in directory).most_common(),
         "keywords": {role: role_keywords(role, run.settings) for role in by_role},
