@@ -5,6 +5,7 @@ keeps its `input` settings, such as `patterns` and `columns`, and saves the old 
 """
 
 import argparse
+import contextlib
 import logging
 from pathlib import Path
 
@@ -50,7 +51,9 @@ def run(arguments: argparse.Namespace) -> int:
         advice = advise(arguments.logs, given, str(old.get("results") or "results"))
     except WorldchatError as error:
         raise WorldchatError(f"{error}{_how_to_set(str(error), out)}") from None
-    print(advice.report)
+    # A reader that stops early, as `head` does, still gets its config.
+    with contextlib.suppress(BrokenPipeError):
+        print(advice.report)
     write_config(out, advice.config)
     return 0
 

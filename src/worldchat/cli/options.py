@@ -47,11 +47,12 @@ def check_out(out: Path, force: bool) -> None:
 
 def write_config(out: Path, text: str) -> None:
     """An older one is kept beside it."""
+    said = ""
     if out.exists():
         spares = (out.with_name(f"{out.stem}.old{number or ''}.yaml") for number in range(10_000))
-        print(f"The old config is now {out.rename(next(path for path in spares if not path.exists()))}.")
+        said = f"The old config is now {out.rename(next(path for path in spares if not path.exists()))}.\n"
     out.write_text(text, encoding="utf-8")
-    print(f"Wrote {out}. Next: worldchat run{config_option(out)}")
+    print(f"{said}Wrote {out}. Next: worldchat run{config_option(out)}")
 
 
 def load_settings(config: Path | None) -> "Settings":

@@ -106,6 +106,9 @@ def reason(one: Happening) -> str:
         )
         return f"{counted(one.messages, 'message')} in {lasting(one.end - one.start)}, {found}"
     talk = f"{counted(one.messages, 'message')} within 2 min" if one.messages else "no chat within 2 min"
+    if one.repeats > 1:
+        # The headline has counted its run, and a second count would read as a contradiction.
+        return talk
     return f"{'the only one like it' if one.alike == 1 else f'one of {one.alike:,} like it'}, {talk}"
 
 
