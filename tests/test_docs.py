@@ -78,8 +78,8 @@ def test_the_default_run_and_the_commands_that_follow_it(tmp_path):
 
 def test_the_model_of_ones_own_runs_as_documented(tmp_path):
     (tmp_path / "my_models.py").write_text(blocks("docs/research.md", "python")[0])
-    one_grid = ' --config "detection={grids: [{span: 5h}]}"\n'
-    shell(tmp_path, blocks("docs/research.md", "sh")[1].rstrip() + one_grid)
+    (tmp_path / "my.yaml").write_text("detection: {grids: [{span: 5h}]}")
+    shell(tmp_path, blocks("docs/research.md", "sh")[1])
     compared = pd.read_csv(tmp_path / "results/tables/comparisons.csv")
     assert compared.query("model == 'mine' and other == 'paper'").difference.notna().sum() == 3
 

@@ -66,7 +66,7 @@ def test_activities_and_windows_follow_the_events(tmp_path, capsys):
     logs = load_logs(settings.input)
     assert (len(logs.chat), len(logs.events)) == (1000, len(events) - 1)
     said = capsys.readouterr().out
-    for found in ("2021-03-01 00:00 to 2021-03-01 01:56", "1,000 messages", "4 who speak", "kill (47)"):
+    for found in ("2021-03-01 00:00 to 2021-03-12 15:08", "1,000 messages", "4 who speak", "kill (47)"):
         assert found in said
     assert "tick (in nearly every window)" in said and "wedding (3 with chat near" in said
 

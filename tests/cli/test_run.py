@@ -1,5 +1,6 @@
 """What `worldchat run` says when Snakemake does not finish."""
 
+import json
 import os
 import signal
 import subprocess
@@ -47,3 +48,17 @@ def test_ctrl_c_leaves_no_lock_and_a_second_run_is_told_of_the_first(folder):
     assert second.returncode == 1 and "Another run is making results" in second.stdout
     assert first.returncode == 130 and "carries on" in said and "Traceback" not in said
     assert not list(folder.glob(".snakemake/locks/*"))
+
+
+def test_a_configfile_without_logs_adds_to_the_config(folder):
+    (folder / "more.yaml").write_text("input: {ignore_speakers: [Nobody]}")
+    done = python(folder, "worldchat", "run", "ingest", "--configfile", "more.yaml")
+    manifest = json.loads((folder / "results/manifest.json").read_text())
+    assert "Read 1 message" in done.stdout and manifest["settings"]["input"]["ignore_speakers"] == ["Nobody"]
+
+
+def test_simulated_results_never_pass_for_the_users_own(folder):
+    (folder / "my.yaml").rename(folder / "real.yaml")
+    assert "runs the simulated world" in python(folder, "worldchat", "run", "ingest").stdout
+    done = python(folder, "worldchat", "digest", "--config", "real.yaml")
+    assert done.returncode == 1 and "holds the simulated world, not your logs" in done.stdout

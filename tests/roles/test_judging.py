@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.stats import wilcoxon
+from scipy.stats import PermutationMethod, wilcoxon
 from support.labelling import Run, chat_of, errands, write_csv
 
 from worldchat.errors import WorldchatError
@@ -46,7 +46,7 @@ def test_the_signed_rank_test_agrees_with_scipy_where_ranks_tie(groups):
     right, rival = np.random.default_rng(groups).random((2, 4 * groups)) < [[0.8], [0.4]]
     conversation = np.arange(4 * groups)
     differences = (right.astype(float) - rival).reshape(groups, 4).mean(axis=1)
-    expected = wilcoxon(differences[differences != 0]).pvalue
+    expected = wilcoxon(differences[differences != 0], method=PermutationMethod()).pvalue
     assert signed_rank_test(right, rival, conversation, conversation // 4)["p"] == pytest.approx(expected)
 
 

@@ -81,6 +81,10 @@ def open_results(settings: "Settings", *read: str) -> "Results":
 
     results = Results.at(settings.results)
     results.check(results.chat.parent, *(results.root / folder for folder in read))
+    if results.is_simulated and not settings.simulated:
+        raise WorldchatError(
+            f"{results.root} holds the simulated world, not your logs. `worldchat run` with the same config reads them."
+        )
     if outdated := why_outdated(results, settings.input):
         note(outdated)
     return results

@@ -6,6 +6,7 @@ After Ctrl-C, the same command carries on.
 """
 
 import argparse
+import itertools
 import os
 import re
 import shlex
@@ -15,7 +16,7 @@ import sys
 import time
 from pathlib import Path
 
-from worldchat.cli.options import WORKFLOW, add_config_option, config_option, load_settings
+from worldchat.cli.options import DEFAULT_CONFIG, WORKFLOW, add_config_option, config_option, load_settings
 from worldchat.planning import ending
 from worldchat.planning.terminal import SHOW_JOBS
 from worldchat.results.folder import Results
@@ -23,7 +24,9 @@ from worldchat.results.folder import Results
 EXAMPLE = """worldchat run
 worldchat run detection --config my.yaml --cores 2"""
 
-_TARGETS = "ingest, detection, forensics, stories, map, conversations, roles, players, report and all"
+_TARGETS = (
+    "ingest, detection, forensics, incidents, stories, map, conversations, roles, players, report and all"
+)
 _BANNER = re.compile(r"^(?:Assuming unrestricted.*\n+|SNAKEMAKE\n=+\n(?:  .*\n)+\n*)", re.MULTILINE)
 _SETS_CORES = re.compile(r"-[cje]|--(cores|jobs|executor|profile|workflow-profile)")
 _LAST_LINES = 25
@@ -41,6 +44,9 @@ def run(arguments: argparse.Namespace) -> int:
     command = [sys.executable, "-m", "snakemake"]
     if arguments.config:
         command += ["--configfile", str(arguments.config.resolve())]
+        arguments.passed_on = _on_top_of(arguments.config, arguments.passed_on)
+    elif not any(option.startswith("--config") for option in arguments.passed_on):
+        print(f"There is no {DEFAULT_CONFIG} here, so this runs the simulated world.", flush=True)
     if not any(map(_SETS_CORES.match, arguments.passed_on)) and "SNAKEMAKE_PROFILE" not in os.environ:
         command += ["--cores", "all"]
     command += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments.passed_on]
@@ -61,6 +67,23 @@ def run(arguments: argparse.Namespace) -> int:
     elif not _has_run(results, started):
         sys.stderr.write(_BANNER.sub("", "".join(held)))
     return 0
+
+
+def _on_top_of(config: Path, options: list[str]) -> list[str]:
+    """Snakemake's own `--configfile` replaces the config. One that names no logs adds to it instead."""
+    from worldchat.config.settings import read_config
+
+    options = [part for option in options for part in _split_at_value(option)]
+    for place, option in enumerate(options, 1):
+        if option in ("--configfile", "--configfiles"):
+            files = itertools.takewhile(lambda name: Path(name).is_file(), options[place:])
+            if not any("chat" in (read_config(Path(file)).get("input") or {}) for file in files):
+                return [*options[:place], str(config.resolve()), *options[place:]]
+    return options
+
+
+def _split_at_value(option: str) -> list[str]:
+    return option.split("=", 1) if option.startswith("--configfile") else [option]
 
 
 def _has_run(results: Results, since: float) -> bool:

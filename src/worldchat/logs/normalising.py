@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs import schema
-from worldchat.logs.cells import flags, whole, with_columns
+from worldchat.logs.cells import flags, microseconds, whole, with_columns
 from worldchat.logs.combine.checks import NEAR, Checks
 from worldchat.logs.combine.events import MergedEvents
 from worldchat.logs.combine.ignoring import Ignoring
@@ -30,7 +30,7 @@ from worldchat.logs.parse.ids import hash_text
 from worldchat.logs.parse.parsing import Parser
 from worldchat.logs.parse.pieces import Background, Piece
 from worldchat.logs.skipped import names_in, skipped_warnings
-from worldchat.results.parquet import write_parquet_pieces
+from worldchat.results.parquet import read_parquet, write_parquet_pieces
 
 _SHOWN = 5
 _HASHES_AT_ONCE = 1 << 23
@@ -244,6 +244,7 @@ def _place_and_check(
     else:
         options = {"use_dictionary": ["world", "type", "name"], "write_statistics": ["time"]}
         write_parquet_pieces(path, schema.EVENTS, tables, **options)
-        pieces = [Piece(len(events), path=path)] if len(events) else []
+        time = microseconds(read_parquet(path, ["time"]))
+        pieces = [Piece(len(time), marks=[int(time.min()), int(time.max())], path=path)] if len(time) else []
     deque(chat, 0)  # The checks also see the chat after the last event.
     return pieces, list(checks.warnings())

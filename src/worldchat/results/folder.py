@@ -231,6 +231,10 @@ class Results:
             part.stat().st_mtime for part in self.chat.iterdir()
         )
 
+    @property
+    def is_simulated(self) -> bool:
+        return self.table_file("ingest").exists() and "data" in self.table("ingest").column_names
+
     def check(self, *paths: Path) -> None:
         """Refuses a folder without logs, or one in which these outputs are not as their jobs left them."""
         if not (self.chat.exists() and self.events.exists()):

@@ -86,8 +86,9 @@ def _summary(logs: Normalised, simulated: bool) -> str:
     lines = [
         f"Read {counted(total['messages'], 'message')} and {counted(total['events'], 'event')} from {source}"
     ]
-    if logs.parts:
-        lines[0] += f", {to_text(logs.parts[0].first)[:10]} to {to_text(logs.parts[-1].last)[:10]}"
+    if parts := logs.parts + logs.event_parts:
+        first, last = min(part.first for part in parts), max(part.last for part in parts)
+        lines[0] += f", {to_text(first)[:10]} to {to_text(last)[:10]}"
     lines[0] += "."
     if left_out := [f"{total[name]:,} {words}" for name, words in _LEFT_OUT.items() if total[name]]:
         lines.append(f"Left out: {', '.join(left_out)}.")

@@ -149,5 +149,5 @@ def _write_status(job: Job, listings: dict[str, Listing], about: dict[str, Any])
         )
         lines.append(f"{_COUNTED[name]}: {found}.")
     if not about["validated"]:
-        lines.append("The roles behind these are unvalidated, from a model-written starter.")
+        lines.append(f"The roles behind these rest on: {about['basis']}.")
     write_status(job.outputs["status"], "\n".join(lines), None if players else "the logs name no players.")

@@ -73,7 +73,8 @@ def _read(inputs: dict[str, Any], results: str) -> tuple[dict[str, Any], Normali
             shown = _unread([line for file in logs.files[:20] for line, _ in file.skipped_lines])
         else:
             shown = _skipped(_offers(logs, inputs))
-        raise WorldchatError("\n".join([*_remarks(logs), cure, *shown]))
+        found = f"These logs hold no chat that worldchat reads, and {findings.counted(len(logs.events), 'event')}."
+        raise WorldchatError("\n".join([found, *_remarks(logs), cure, *shown]))
     if joined := in_one_world(inputs, logs):
         return joined, load(joined, results)
     return inputs, logs

@@ -58,7 +58,8 @@ def repeated_texts(sample: pa.Table, messages: int) -> list[tuple[str, int, int]
 
 def overview(logs: Normalised, messages: Messages, events: Events, timezone: str) -> list[str]:
     formats = Counter(file.account.format for file in logs.files)
-    first, last = (to_text(time, timezone)[:16] for time in messages.time[[0, -1]])
+    ends = np.concatenate([messages.time[[0, -1]], events.time])
+    first, last = (to_text(time, timezone)[:16] for time in (ends.min(), ends.max()))
     busiest = _commonest(messages.speaker, messages.speakers, 3)
     placed = np.flatnonzero(np.isfinite(messages.x))
     places = "none in the chat"

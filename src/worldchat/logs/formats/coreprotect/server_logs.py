@@ -167,7 +167,11 @@ def _join(database: _Database, logs: list[LogFile]) -> None:
             held = database.holds(rows, ahead)
             log.settled.duplicates += rows.key[held].tolist()
             database.move_into_worlds(log, rows, ~held, ahead)
-    if offsets := sorted(set(measured.values()) - {0}):
+    for number in measured.keys() - zones.keys():
+        log = logs[number]
+        log.notes[:] = [note for note in log.notes if " has no date. " not in note]
+        log.note(f"{log.path} has no date, and was dated by what {database.log.path} holds too.")
+    if offsets := sorted(set(zones.values()) - {0}):
         by = ", ".join(f"{'+-'[ahead < 0]}{spell(abs(ahead) / MICROSECONDS)}" for ahead in offsets[:4])
         database.log.note(
             f"The clock of the server's text logs differs from that of {database.log.path} by {by}, and was set "
