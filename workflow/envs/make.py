@@ -8,7 +8,6 @@ ROOT = Path(__file__).resolve().parents[2]
 HEAD = """# For `snakemake --sdm conda`; make.py writes it. Jobs take worldchat's own code from the workflow's folder.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

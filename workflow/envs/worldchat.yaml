@@ -1,7 +1,6 @@
 # For `snakemake --sdm conda`; make.py writes it. Jobs take worldchat's own code from the workflow's folder.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
