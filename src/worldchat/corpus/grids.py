@@ -95,7 +95,9 @@ class Lattice:
 
     @classmethod
     def around(cls, cells: Positions) -> "Lattice":
-        lattice = cls({axis: _room_for(values) for axis, values in cells.items()})
+        lattice = cls(
+            {axis: _room_for(values, 2 if axis == "time" else 0.25) for axis, values in cells.items()}
+        )
         if math.prod(map(len, lattice.axes.values())) >= 2**62:
             raise WorldchatError("A grid has too many windows to number. Use a larger square or span.")
         return lattice
@@ -153,10 +155,10 @@ def _place_in(room: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where((room[0] <= values) & (values <= room[-1]), values - room[0], -1)
 
 
-def _room_for(values: np.ndarray) -> np.ndarray:
-    """Each value, the one before it and one to spare: a plain range, unless a far outlier would stretch it."""
+def _room_for(values: np.ndarray, spread: float) -> np.ndarray:
+    """Each value, the one before it and one to spare: a plain range, unless that needs over `spread` places a value."""
     low, high = (int(values.min()), int(values.max())) if len(values) else (0, 0)
-    if high - low <= max(len(values) // 4, 1024):
+    if high - low <= max(len(values) * spread, 1024):
         return np.arange(low - 1, high + 2)
     used = distinct(values).astype(np.int64)
     return distinct(np.concatenate([used - 1, used, used + 1]))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 # Sums that differ by rounding alone are ties.
 TIE = 1e-9
@@ -56,6 +57,8 @@ class RankCounter:
         """The scores of all positives, the block of each, and the number of blocks."""
         self._level, self._low, self._high = _levels(positives.astype(float))
         self._blocks = blocks.astype(np.intp)
+        shape = count, len(self._low)
+        self._at_level = csr_array((np.ones(len(blocks)), (self._blocks, self._level)), shape=shape)
         self._wins, self._negatives = np.zeros((count, count)), np.zeros(count, np.int64)
         self._below, self._not_above = np.zeros((2, len(self._low)), np.int64)
 
@@ -78,7 +81,7 @@ class RankCounter:
             # Most levels tie with no negative, and need no second search.
             up_to, tied = under.copy(), np.flatnonzero(others.take(under, mode="clip") <= self._high)
             up_to[tied] = np.searchsorted(others, self._high[tied], "right")
-            self._wins[:, block] += np.bincount(self._blocks, (under + up_to).take(self._level), count) / 2
+            self._wins[:, block] += self._at_level @ (under + up_to) / 2
             self._negatives[block] += len(others)
             self._below += under
             self._not_above += up_to
