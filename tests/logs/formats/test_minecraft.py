@@ -282,6 +282,10 @@ def test_affixes_and_lost_colour_codes_are_read_around_a_known_name(tmp_path):
         "Red | Mira",
         "[Lv:3] Mira ★",
         "☠ Mira",
+        "Red » Mira",
+        "RedMira",
+        "Игрок_Mira",
+        "&#ffaa00Mira",
         "Mira the Bold",
         "Mira afk",
         "?cMira?r",
@@ -310,6 +314,8 @@ def test_what_only_names_a_player_is_no_event_of_theirs(tmp_path):
         "[Quill] Mira was kicked",
         "Quill said that Mira drowned",
         "Mira was healed by Quill",
+        "[Towns] Quill kicked Mira from the town",
+        "Mira was kicked from the party by Quill",
         "Muted Mira: spam",
     ]
     logs = ingest(
@@ -338,6 +344,18 @@ def test_deaths_in_a_plugins_words(tmp_path):
         "☠ Mira took a bath in lava": ("lava", None),
         "Mira was doomed to fall by Quill": ("fall", "Quill"),
         "Mira was blown up by Mira": ("player", None),
+        "Mira was struck by lightning whilst fighting Quill": ("lightning", "Quill"),
+        "Mira was poked to death by a sweet berry bush while trying to escape Quill": ("berry bush", "Quill"),
+        "Mira went off with a bang due to a firework fired from [Mira's] by Quill": ("firework", "Quill"),
+        "Mira was shot by Quill from 32 blocks away": ("player", "Quill"),
+        "Mira was slain by Quill's Iron Sword": ("player", "Quill"),
+        "Mira was slain by Quill's wolf": ("melee", None),
+        "Mira was slain by Rex using [Made by Quill]": ("melee", None),
+        "Quill beat Mira to death with a stick": ("player", "Quill"),
+        "PvP » Mira was knocked off a cliff by Quill": ("player", "Quill"),
+        "Mira killed by Quill with a bow.": ("player", "Quill"),
+        "A creeper blew up Mira!": ("Creeper", None),
+        "Mira fell into the void": ("void", None),
     }
     expected = []
     for cause, killer in said.values():
@@ -368,6 +386,7 @@ def test_kicks_and_bans(tmp_path):
         "Mira lost connection: Flying is not enabled on this server": ("kick", "flying"),
         "[Quill: Banned player Mira]": ("ban", None),
         "Mira has been permanently banned by Quill for secret": ("ban", None),
+        "Bans » Quill IP-banned Mira for stealing from the town": ("ban", None),
     }
     lines = minutes(
         [*said, "Banned IP 192.0.2.7: secret", "Mira (/192.0.2.7:4) lost connection: You are banned"]
@@ -387,6 +406,11 @@ def test_kicks_and_bans(tmp_path):
 def test_chat_threads_take_any_rank_but_no_remark(tmp_path):
     chat = [
         "Mayor Mira: hi",
+        "✦ VIP ✦ Mira ➟ hi",
+        "«Mod» Mira: hi",
+        "[Boss] Mira ? hi",
+        "Red | Mira - hi",
+        "Mira：hi",
         "[Spyglass] [High Commander] Mira: hi",
         "Ford [Knight] #Brann [Duel] » hi",
         "Brann: hi",
@@ -397,9 +421,11 @@ def test_chat_threads_take_any_rank_but_no_remark(tmp_path):
         "Mira tried to swear: no",
         "Could not pass event: no",
         "Usage: no",
+        "[Mira -> Quill] - no",
+        "Mira | /login no",
     ]
     logs = ingest(tmp_path, {DAY: minutes(chat + others, "Async Chat Thread - #1")})
-    assert rows(logs.chat, "speaker", "text") == [("Mira", "hi")] * 2 + [("Brann", "hi")] * 2
+    assert rows(logs.chat, "speaker", "text") == [("Mira", "hi")] * 7 + [("Brann", "hi")] * 2
 
 
 def test_a_chat_box_has_a_plugins_chat_only_where_it_lacks_the_games(tmp_path):
@@ -445,3 +471,31 @@ def test_debug_logs_add_nothing(tmp_path):
 def test_the_next_number_of_a_day_may_begin_after_its_midnight(tmp_path):
     files = {DAY: [info("23:57:00", "<Mira> a")], "2020-04-12-2.log": [info("00:02:00", "<Mira> b")]}
     assert rows(ingest(tmp_path, files).chat, "time") == ["2020-04-12 23:57:00", "2020-04-13 00:02:00"]
+
+
+def test_a_player_who_is_away_can_be_banned_and_a_threat_is_no_ban(tmp_path):
+    bodies = ["Player Quill banned Brann for: spam", "Mira lost connection: Kicked, and you will be banned"]
+    found = [event[::2] for event in told(ingest(tmp_path, {DAY: minutes(bodies)})) if event[0] != "leave"]
+    assert found == [("ban", ["Brann"]), ("kick", ["Mira"])]
+
+
+@pytest.mark.parametrize("command", ["nick set Tee", "nickname <red>Tee", "cmi nick Tee", "nick mi Tee"])
+def test_each_command_for_a_nickname(tmp_path, command):
+    logs = ingest(tmp_path, {DAY: minutes([f"Mira issued server command: /{command}", "<Tee> hi"])})
+    assert rows(logs.chat, "speaker") == ["Mira"]
+
+
+def test_a_name_that_logs_in_is_no_rank_before_another(tmp_path):
+    files = {
+        "2020-04-11-1.log": [info("09:00:00", f"Dark{LOGIN}")],
+        DAY: minutes(["<DarkMira> a", "<.Mira> b"]),
+    }
+    assert rows(ingest(tmp_path, files).chat, "speaker") == ["DarkMira", ".Mira"]
+
+
+@pytest.mark.parametrize(
+    "said", ["VIP Mira » hi", "Member | Mira: hi", "[18:00] <Mira> hi", "Island > Mira: hi"]
+)
+def test_a_rank_in_a_chat_box_needs_no_brackets(tmp_path, said):
+    logs = ingest(tmp_path, {DAY: [info("18:00:00", f"[CHAT] {said}", "Render thread")]})
+    assert rows(logs.chat, "speaker", "text") == [("Mira", "hi")]

@@ -21,13 +21,16 @@ from worldchat.logs.formats.shared.display_names import (
 from worldchat.logs.identities import Roster
 
 _OWN_FORM = r"(?P<tags>(?:\[[^\]]*\] ?)*)<(?P<shown>-?[^<>-][^<>]*)>(?: |$)"
-_CHANNELS = "Guild|Party|Officer|Team|Co-op|Clan|Faction|Town|Nation|Global|Local|Trade|Staff"
+_CHANNELS = "Guild|Party|Officer|Team|Co-op|Clan|Faction|Town|Nation|Global|Local|Trade|Staff|Island|Alliance"
 _PLUGIN_FORM = rf"(?:(?P<channel>{_CHANNELS}) [>»] )?(?P<shown>{SHOWN}){SEPARATOR}"
+# Any mark may end the name, and a rank may hold some too, so only a known player shows which one does.
+_ANY_MARK = r"(?: [^\pL\pN\s\[({]+ |[:>»]+ |： ?)"
+_MARKED_FORMS = [rf"(?P<shown>(?:.+?{_ANY_MARK}){{{earlier}}}.+?){_ANY_MARK}" for earlier in range(3)]
 _NOT_PLAYERS = r"(?i)^(?:server|console|rcon|init|clinit|chat|debug|info|warn|warning|error|message|reason)$"
 _NOT_PUBLIC = re.compile(
     r"(?i)(?:^|[\[({])(?:(?:social|chat|command|cmd|pm|msg|party|staff|local|town)[ _-]?)?spy(?:[\])}]|\W*$| \W)"
     r"|\[(?:player[ _]?)?(?:command|cmd)s?[ _]?(?:log\w*|watch\w*)?\]|\[(?:server|console|rcon|@|pm|msg|whisper|tell"
-    r"|mail|npc|boss)\]| -> "
+    r"|mail|npc|(?-i:BOSS))\]| -> "
 )
 # Old servers report an operator's command in the form that plugins use for chat.
 _REPORT = (
@@ -37,7 +40,8 @@ _REPORT = (
     r"|\d+\.\d+\.\d+\.\d+|[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]+:[0-9a-f]*:[0-9a-f]+:"
 )
 AWAY = r"(?i:is (?:now |no longer |not )(?:AFK|away|idle)\b|(?:is|went|has gone) AFK\b|is back from AFK)"
-_EMOTE = re.compile(rf"\* ((?:(?:{TAG}) *)*\S+)((?: \S+){{0,3}}) ")
+_EMOTE = re.compile(rf"\* ((?:(?:{TAG}) *)*\S+)((?: \S+){{0,5}}) ")
+_RANKED = r"[\[|]|^[A-Z]{3,}\+* \w*[a-z]\w* ?$"
 _MORE_THAN_REMARKS = 50
 
 
@@ -51,7 +55,7 @@ class Chat:
         self._has_sure_form = False
 
     def in_own_form(self, rows: pa.Table) -> pa.Table:
-        """From rows with `body`, and `chatty` for those on a chat thread. The roster learns the speakers."""
+        """From rows with `body`, and `chatty` and `boxed`. The roster learns the speakers."""
         said = matching.split_prefix(rows, _OWN_FORM, "text").drop_columns("body")
         bare = pc.equal(said["tags"], "")
         shown = said["shown"].filter(bare).unique().to_pylist()
@@ -66,7 +70,8 @@ class Chat:
         tagged = said.filter(pc.and_not(said["speaker"].is_valid(), bare))
         known = map_distinct(tagged["speaker"], self._players.__contains__, "bool")
         public = map_distinct(tagged["tags"], self._is_rank, "bool")
-        return pa.concat_tables([sure, tagged.filter(pc.and_(pc.or_(tagged["chatty"], known), public))])
+        vouched = pc.or_(pc.or_(tagged["chatty"], tagged["boxed"]), known)
+        return pa.concat_tables([sure, tagged.filter(pc.and_(vouched, public))])
 
     def _speaker(self, shown: str) -> str | None:
         return likeliest_player(shown, self._players)
@@ -84,6 +89,7 @@ class Chat:
             # One old server.log may span years, and a change of chat plugin.
             if not self._has_sure_form or len(unvouched) >= _MORE_THAN_REMARKS:
                 forms.append(unvouched)
+        threads = rest.filter(rest["threaded"])
         rest = matching.without(matching.having(rest, r"^[*\[]"), *forms)
         emotes = matching.having(rest, r"^\* ")
         parts = map_distinct(emotes["body"], self._emote, pa.struct({"speaker": "string", "text": "string"}))
@@ -99,9 +105,18 @@ class Chat:
             matching.lacking(emotes, f"^{AWAY}", "text"),
             announced.filter(announced["speaker"].is_valid()),
         ]
+        for form in _MARKED_FORMS:
+            threads = matching.lacking(matching.without(threads, *forms), r"^\* | -> ")
+            marked = matching.lacking(matching.split_prefix(threads, form, "text"), "^/", "text")
+            marked = with_columns(marked, speaker=map_distinct(marked["shown"], self._known_speaker))
+            forms.append(marked.filter(marked["speaker"].is_valid()))
         said = matching.lacking(matching.stack(forms, "speaker", "text", "channel"), _NOT_PLAYERS, "speaker")
         channel = map_distinct(said["channel"].fill_null(""), lambda name: name.lower() or "everyone")
         return matching.lacking(with_columns(said, channel=channel), matching.LOGIN, "text")
+
+    def _known_speaker(self, shown: str) -> str | None:
+        name = None if _NOT_PUBLIC.search(shown) else speaker_of(shown, self._players)
+        return name if name in self._players.names else None
 
     def _sayer(self, shown: str) -> str | None:
         name = only_name(shown) or shown
@@ -117,7 +132,7 @@ class Chat:
         readings = [
             (start, self._sayer(start))
             for start in reversed(starts)
-            if not re.search(r"[\[(][^A-Z\]]*[\])]$", start)
+            if start in self._players.shown or not re.search(r"[\[(][^A-Z\]]*[\])]$", start)
         ]
         # A word in lower case between the first and a name is the verb of a player who is not known.
         readings += [
@@ -150,7 +165,7 @@ class Chat:
     def _vouched(self, rows: pa.Table) -> pa.Table:
         """A chat box also shows a server's own `Top Score: 7`, which has no rank and no known player."""
         said = self._in_plugin_form(rows, vouched=True)
-        sure = pc.or_(said["threaded"], pc.match_substring(said["shown"], "["))
+        sure = pc.or_(said["threaded"], pc.match_substring_regex(said["shown"], _RANKED))
         self._players.update(said["speaker"].filter(sure).unique().to_pylist())
         doubtful = said.filter(
             pc.invert(pc.or_(sure, map_distinct(said["speaker"], self._players.__contains__, "bool")))

@@ -60,29 +60,37 @@ MOBS = frozenset(name.strip() for name in _MOB_NAMES.split(","))
 _CAUSES = [(cause, rf"(?:{said})(?: |$)") for cause, said in (_PHRASES | _ATTACKS).items()]
 DEATH = rf"(?:{'|'.join((_PHRASES | _ATTACKS).values())})(?: |$)"
 
-_CREDITED = re.compile(
-    r"\b(?:by|escape|fighting|hurt|due to|because of|world as) (.+?)(?: using .*| with .*)?$"
+_DETAILS = (
+    r"(?:(?:[,.]| (?:using|with|wielding|from|in|at|for|to)) .*|'s (?i:(?:\w+ )?(?:sword|axe|bow)\b).*)?$"
 )
+_CREDITED = re.compile(
+    rf"\b(?:by|escape|fighting|hurt|due to|because of|world as|skull from|hands of) (?=(.+?){_DETAILS})"
+)
+# Players name their items, and may name them after each other.
+_ITEM = re.compile(r" using .*|(?:with|from) \[[^\]]*\]|by \[.*\] (?=(?:whil\w+ )?trying)")
 
 _DEADLY = (
     "killed|slain|slew|slayed|murdered|slaughtered|assassinated|executed|eliminated|destroyed|wrecked|rekt|pwned"
     "|obliterated|annihilated|vanquished|butchered|massacred|decapitated|beheaded|stabbed|sniped|shot|mauled"
     "|eaten|devoured|crushed|impaled|skewered|incinerated|vapori[sz]ed|blown (?:up|apart|away)|(?:cut|struck|taken"
-    "|shot|gunned) down|finished off|taken out|defeated"
+    "|shot|gunned) down|finished off|taken out|defeated|sliced|(?:knocked|pushed|thrown) (?:off|into)"
 )
 _DYING = (
     r"(?:died|perished|is dead|drowned|exploded|starved|suffocated|bled out|blew up|committed suicide)"
-    r"(?:\W*$|,| (?:from|of|to|in|at|on|by|while|whilst|after|trying|because|due|when|a horrible)\b)"
+    r"(?:\W*$|,| \(| (?:from|of|to|in|at|on|by|while|whilst|after|trying|because|due|when|a horrible)\b)"
     r"|.*\bto (?:death|(?:his|her|their|a \w+) (?:death|doom|demise)|pieces|bits|smithereens|a crisp)\b"
     r"|(?:took|ended|lost) (?:his|her|their) (?:own )?life|killed (?:him|her|them)sel(?:f|ves)"
-    r"|met (?:his|her|their) (?:end|maker|demise|doom)"
+    r"|fell (?:off|into (?:the void|lava))|burn(?:ed|t) (?:in|alive)|met (?:his|her|their) (?:end|maker|demise|doom)"
 )
 _MARK = r"death|☠|💀|✝|†|\brip\b"
 _ADVERB = r"(?:just |(?!near|bare|hard|narrow)\w+ly )?"
 _PASSIVE = rf"(?:was|got|has been|has just been) {_ADVERB}"
-_SUFFERED = rf"(?i){_PASSIVE}(?:{_DEADLY})\b|(?:has )?{_ADVERB}(?:{_DYING})|{DEATH}"
-_INFLICTED = rf"(?i)(?:has )?{_ADVERB}(?:{_DEADLY}) (.+?)(?: (?:using|with|from|in|at|for) .*)?$"
-_MOB = rf"(?i)\b(?:by|to|from) (?:an? |the )?({'|'.join(sorted(MOBS, key=len, reverse=True))})\b"
+_SUFFERED = rf"(?i){_PASSIVE}(?:{_DEADLY})\b|(?:{_DEADLY}) by |(?:has )?{_ADVERB}(?:{_DYING})|{DEATH}"
+_TO_DEATH = r"(?!was |got )\w+(?= .+ to (?:death|pieces|bits)\b)"
+_INFLICTED = rf"(?i)(?:has )?{_ADVERB}(?:{_DEADLY}|{_TO_DEATH}) (?!by )(.+?){_DETAILS}"
+_A_MOB = rf"(?:an? |the )?({'|'.join(sorted(MOBS, key=len, reverse=True))})\b"
+_MOB = rf"(?i)\b(?:by|to|from) {_A_MOB}"
+_MOB_FIRST = rf"(?i)^{_A_MOB} (?:has )?(?:{_DEADLY}|blew up) (?!by )(.+?)[.!]*$"
 _ELEMENTS = {
     "lava": "lava",
     "void": "void",
@@ -92,7 +100,9 @@ _ELEMENTS = {
 }
 _ELEMENTS |= {"explo|blown|blew": "explosion", "starv": "starvation", "suffocat": "suffocation"}
 REWORDED = rf"(?i)\b(?:{_DEADLY}|died|perished|dead|doom|demise|life|suicide|bled|met|pieces|bits|crisp|by)\b|{_MARK}"
-REWORDED += r"|drown|explo|starv|suffocat|blew| (?:fell|hit|tried|went|burned|froze|was|walked|withered) "
+REWORDED += (
+    r"|drown|explo|starv|suffocat|blew| (?:fell|hit|tried|went|burned|burnt|froze|was|walked|withered) "
+)
 _PAST = r"(?:was|got|\w+ed|gave|forgot|fell|went|took|ate|lost|became|thought|ran|froze|flew|sank|met) "
 _HARMLESS = (
     r"(?i)sleep|slept|\bbed\b|woke|afk|reviv|\bjoin|team|party|kick|\bbann|mute|vote|level|unlock|obtain|earn"
@@ -108,6 +118,8 @@ def is_tag(tag: str, players: Roster) -> bool:
 
 def subject(shown: str, players: Roster) -> str | None:
     """The known player with whom a line of the server's begins, unless someone typed the line."""
+    if (plugin := re.match(r"(\w+) ?[>»] ", shown)) and is_tag(plugin[1], players):
+        shown = shown[plugin.end() :]
     typed = shown.startswith("* ") or re.search(r"[:>»]", re.sub(r"\[[^\]]*\]", "", shown).lstrip("»>"))
     if typed or (shown.startswith("[") and not is_tag(shown[1:].split("]")[0], players)):
         return None
@@ -125,15 +137,16 @@ def cause_of(message: str, players: Roster) -> tuple[str, str | None]:
     game credits."""
     message = message[:200].rstrip(".!")
     cause = next((cause for cause, phrase in _CAUSES if re.match(phrase, message)), "other")
-    credited = _CREDITED.search(re.sub(r"by \[.*\] (?=(?:whil\w+ )?trying)", "", message))
-    if not credited or credited[1] in MOBS:
-        return credited[1] if credited and cause in _ATTACKS and " fighting " not in message else cause, None
-    return cause, known_player(credited[1], players)
+    credited = _CREDITED.findall(_ITEM.sub("", message))
+    if credited and credited[0] in MOBS:
+        return credited[0] if cause in _ATTACKS and " fighting " not in message else cause, None
+    # In `struck by lightning whilst fighting Mira` the player comes second.
+    return cause, next(filter(None, (known_player(shown, players) for shown in credited)), None)
 
 
 def reworded(line: str, players: Roster) -> list[Event]:
     """A known player, and then words of dying or killing. After a mark such as ☠ any words will do."""
-    name, before, rest = _split(line, players)
+    name, before, rest = _split(re.sub(_MOB_FIRST, r"\2 was killed by \1", line), players)
     if name is None:
         return []
     if (found := re.match(_INFLICTED, rest)) and (victim := known_player(found[1], players)):

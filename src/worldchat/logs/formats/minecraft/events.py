@@ -27,7 +27,7 @@ _OF_PLAYERS = (
     ("join", f"(?P<shown>{SHOWN}){JOINED}"),
     ("leave", f"{ACCOUNT} lost connection:"),
     ("leave", rf"(?P<shown>{SHOWN}) left the game\.?$"),
-    ("advancement", rf"(?P<shown>{SHOWN}){_ADVANCEMENT}(?:[^\[]*\[(?P<name>.*?)\]*$)?"),
+    ("advancement", rf"(?P<shown>[^<]+?){_ADVANCEMENT}(?:[^\[]*\[(?P<name>.*?)\]*$)?"),
 )
 _OF_SERVER = {
     "lag": r"Can't keep up!|The server has not responded for \d+ seconds",
@@ -40,15 +40,21 @@ _ORDERED = re.compile(
     r"(?:\[[^\]:]+: |\w+: )?(?P<verb>Kicked|Banned|Kicking|Banning) (?:player )?(?!IP\b|ip\b|all\b)"
     r"(?P<shown>[^:]+?)(?: from the game\b.*|: .*|\]?)"
 )
+_REMOVED = r"(?:temporarily |permanently |temp-?|IP[ -])?(?P<verb>kicked|banned)"
 _ANNOUNCED = [
-    re.compile(rf"(?:\[\w+\] )?{form}(?:[.!]| (?:for|by|from|with|because|until|permanently)\b.*|: .*)?")
+    re.compile(
+        rf"(?:\[\w+\] |(?P<plugin>\w+) ?[>»] )?{form}(?:[.!]| (?:for|by|from|with|because|until|permanently)\b.*|: .*)?"
+    )
     for form in (
-        r"(?:Player )?\S+ (?:has )?(?:temporarily |permanently |temp-?)?(?P<verb>kicked|banned) (?P<shown>\S+?)",
-        r"(?:Player )?(?P<shown>\S+) (?:was|has been|got) (?:temporarily |permanently |temp-?)?(?P<verb>kicked|banned)",
+        rf"(?:Player )?(?P<by>\S+) (?:has )?{_REMOVED} (?P<shown>\S+?)",
+        rf"(?:Player )?(?P<shown>\S+) (?:was|has been|got) {_REMOVED}(?: by (?P<by>\w+))?",
     )
 ]
+_FROM_A_GROUP = re.compile(
+    r"(?i)(?:(?! for )[^:])* from (?:\w+ )?(?:party|town|nation|faction|guild|clan|team|island|plot|claim|channel)"
+)
 _THROWN_OUT = re.compile(
-    r"(?P<shown>[^\[(<:/]+) lost connection: .{0,60}?(?:(?P<ban>\bbanned)|(?P<flying>flying)"
+    r"(?P<shown>[^\[(<:/]+) lost connection: .{0,60}?(?:(?P<ban>(?<!be )\bbanned)|(?P<flying>flying)"
     r"|(?P<idle>idle for too long|idling)|(?P<spam>spam)|kicked)",
     re.IGNORECASE,
 )
@@ -144,17 +150,21 @@ def _removal(line: str, players: Roster) -> list[deaths.Event]:
         why = reason if reason in ("flying", "idle", "spam") else None
         return [("ban" if reason == "ban" else "kick", why, [name])] if name else []
     if found := _ORDERED.fullmatch(line):
-        offline = found["verb"].startswith("Ban") and re.fullmatch(r"\.?\w{3,16}", found["shown"])
-        name = found["shown"] if offline else known_player(found["shown"], players)
+        is_order = True
     elif found := next(filter(None, (form.fullmatch(line) for form in _ANNOUNCED)), None):
-        # The game repeats this until the player is gone, and a plugin may let them stay.
-        forged = line.startswith("* ") or (
-            line.startswith("[") and not deaths.is_tag(line[1:].split("]")[0], players)
-        )
-        name = None if forged or "for floating" in line else known_player(found["shown"], players)
+        tag = line[1:].split("]")[0] if line.startswith("[") else found["plugin"]
+        forged = line.startswith("* ") or (tag and not deaths.is_tag(tag, players))
+        # The game repeats `for floating` until the player is gone, and a plugin may let them stay.
+        if forged or "for floating" in line or _FROM_A_GROUP.match(line):
+            return []
+        is_order = bool(found["by"]) and (found["by"].lower() == "console" or found["by"] in players)
     else:
         return []
-    return [("ban" if found["verb"].lower().startswith("ban") else "kick", None, [name])] if name else []
+    kind = "ban" if found["verb"].lower().startswith("ban") else "kick"
+    # Whoever is banned may not have been online since the logs began.
+    offline = is_order and kind == "ban" and re.fullmatch(r"\.?\w{3,16}", found["shown"])
+    name = found["shown"] if offline else known_player(found["shown"], players)
+    return [(kind, None, [name])] if name else []
 
 
 def link_sessions(events: pa.Table) -> pa.Array:

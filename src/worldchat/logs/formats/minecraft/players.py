@@ -21,8 +21,12 @@ JOINED = r"(?: \(formerly known as (?P<former>[^)]*)\))? joined the game\.?$"
 _UUID = rf"^UUID of player {ACCOUNT} is (?P<uuid>[0-9a-fA-F-]{{32,36}})"
 _AFTER_OWN_NAME = {LOGIN: "["} | {end: end for end in (" lost connection:", " issued server command: ")}
 _NICK = (
-    rf"^{ACCOUNT} issued server command: /(?:essentials:)?e?nick(?:name)? (?:(?P<whose>\S+) )?(?P<nick>\S+)$"
+    rf"^{ACCOUNT} issued server command: /(?:essentials:|cmi )?e?nick(?:name)? (?:set )?"
+    r"(?:(?P<whose>\S+) )?(?P<nick>\S+)$"
 )
+_NICK_COLOUR = r"(?i)&(?:#[0-9a-f]{6}|[0-9a-fk-or])|<[^<>]*>"
+# Where a name may begin after a rank that only its colour set apart.
+_SEAM = re.compile(r"(?<=\w\w)(?=[A-Z])|(?<=[^ -~])(?=[ -~])")
 _SAME_JOIN = 2 * MICROSECONDS
 SIGN = r"^UUID of player |\] logged in| lost connection:| issued server command: | (?:joined|left) the game"
 
@@ -72,10 +76,9 @@ def _learn_nicknames(rows: pa.Table, joins: pa.Table, log: LogFile) -> None:
     found = []
     commands = matching.matches(rows, _NICK)
     for time, giver, whose, nick in _timed(commands, "shown", "whose", "nick"):
-        player = next(
-            (name for name in log.facts["logins"] if name.lower() == (whose or giver).lower()), None
-        )
-        found.append((time, only_name(re.sub(r"(?i)&(?:#[0-9a-f]{6}|[0-9a-fk-or])", "", nick)), player))
+        # A command takes the start of a name for the shortest that fits.
+        fits = (name for name in log.facts["logins"] if name.lower().startswith((whose or giver).lower()))
+        found.append((time, only_name(re.sub(_NICK_COLOUR, "", nick)), min(fits, key=len, default=None)))
     if len(marked := matching.having(joins, r"(?:^|[\] ])~", "shown")):
         logins = _timed(matching.matches(rows, f"^{ACCOUNT}{LOGIN}"), "shown")
         for time, shown in _timed(marked, "shown"):
@@ -87,11 +90,16 @@ def _learn_nicknames(rows: pa.Table, joins: pa.Table, log: LogFile) -> None:
             log.players.sight(Sighting(time, nick, former=player, nickname=True))
 
 
-def drop_borrowed_nicknames(logs: list[LogFile]) -> None:
-    """A name under which someone logs in stays theirs, whoever else takes it as a nickname."""
+def settle_nicknames(logs: list[LogFile]) -> None:
+    """`RedMira` is Mira in a file in which Mira logs in. But a name under which someone logs in stays theirs."""
     logins = {name for log in logs for name in log.facts.get("logins", ())}
     for log in logs:
-        sightings = (Sighting(*entry) for entry in log.facts["sightings"])
+        sightings = [Sighting(*entry) for entry in log.facts["sightings"]]
+        own = set(log.facts.get("logins", ()))
+        for shown in set(log.facts.get("names", ())) - logins - {seen.name for seen in sightings}:
+            ends = (shown[seam.start() :] for seam in _SEAM.finditer(shown[:-2]))
+            if name := next(filter(own.__contains__, ends), None):
+                sightings.append(Sighting(0, shown, former=name, nickname=True))
         log.facts["sightings"] = [seen for seen in sightings if not (seen.nickname and seen.name in logins)]
 
 

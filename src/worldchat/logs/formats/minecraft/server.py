@@ -42,7 +42,7 @@ _OWN_WORDS = re.compile(
 _COLOUR = r"(?i)(?:[ÂВ]?§|┬º|\x7f|\x{FFFD})[0-9a-fk-orx]|\[\d+(?:;\d+)+m|\[0?m$"
 # Where a code page lacks the section sign it is written as `?`, and a plugin may leave its own `&`. These are
 # also punctuation, so they count only in a line that shows one before its text, and only at a word's edge.
-_LOST_CODE = r"(?:[?&][0-9a-fk-or])+"
+_LOST_CODE = r"(?:[?&](?:[0-9a-fk-or]|#[0-9a-fA-F]{6}))+"
 _LOST_COLOURS = rf"^(?:(?:[^:>]*[^\w:>?&])?{_LOST_CODE}|[^:> ]*\?r\W|<[^>]*> ?\?r.*\?r$)"
 # What the server says of players all day, and is of no use.
 _ROUTINE = (
@@ -148,7 +148,7 @@ def server_folder(path: Path) -> Path:
 
 
 def settle(logs: list[LogFile]) -> None:
-    players.drop_borrowed_nicknames(logs)
+    players.settle_nicknames(logs)
     events.note_guessed_deaths(logs)
     servers: dict[Path | str, list[LogFile]] = defaultdict(list)
     for log in logs:
