@@ -104,10 +104,12 @@ def test_what_a_bridge_relays_as_text(tmp_path):
         "**Admin** Mira » hi",
         "`<Old\\_Tor>` hi",
         "[VIP] Mira: hi",
+        ":speech_balloon: **[Tor]**: hi",
+        "> Tor says: hi",
     ]
     own = ["Error: no such command", "The server is up: join now", ":tada: hi"]
     logs = ingest(tmp_path, {"a.json": export(*({"content": text, "author": BOT} for text in relayed + own))})
-    names = ["Mira", "Quill", "Quill", "Mira", "Old_Tor", "Mira"]
+    names = ["Mira", "Quill", "Quill", "Mira", "Old_Tor", "Mira", "Tor", "Tor"]
     assert rows(logs.chat, "speaker", "text") == [(n, "hi") for n in names] + [
         ("bridge", text) for text in own
     ]

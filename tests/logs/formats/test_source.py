@@ -144,10 +144,12 @@ def test_a_players_console(tmp_path):
         "*DEAD*(TEAM) Old Mira :  Quill killed Mira with bat.",
         "Old Mira killed Quill with bat. (crit)",
         "Quill : gg",
+        "*TOT* Quill :  weg",
+        "\x07FF0000Quill\x01 :  red",
         "version : 123",
     ]
     logs = ingest(tmp_path, {"console.log": [f"09/19/2020 - 14:00:01: {body}" for body in bodies]})
-    assert rows(logs.chat, "speaker", "channel") == [("Old Mira", "team"), ("Quill", "everyone")]
+    assert rows(logs.chat, "speaker", "channel") == [("Old Mira", "team")] + [("Quill", "everyone")] * 3
     assert rows(logs.events, "name", "participants") == [("bat", ["Old Mira", "Quill"])]
 
 
@@ -157,8 +159,10 @@ def test_kicks_and_bans(tmp_path):
         (1, f'{QUILL} disconnected (reason "Kicked by administrator")'),
         (2, f'{MIRA} disconnected (reason "Disconnect by user.")'),
         (3, f'Banid: {MIRA} was kicked and banned "permanently" by "Console"'),
+        (4, f'{BRANN} disconnected (reason "You have been voted off")'),
     )
     assert rows(ingest(tmp_path, {"a.log": bodies}).events, "type", "participants") == [
         ("kick", ["Quill"]),
         ("ban", ["Mira"]),
+        ("kick", ["Brann"]),
     ]

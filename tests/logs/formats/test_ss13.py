@@ -129,7 +129,7 @@ def test_only_harm_between_players_is_a_fight(tmp_path):
         f"3 {ANN} has attacked [window] with toolbox {BAR}",
         f"100 {ANN} has been shot by {BO} with laser (NEWHP: 80)  {BAR}",
         f"130 {CY} (mob_7) punched {ANN} (NEWHP: 70)  {BAR}",
-        f"161 {CY} (mob_7) punched {ANN} (NEWHP: 60)  {BAR}",
+        f"161 {CY} (mob_7) threw and hit {ANN} with spear (NEWHP: 60)  {BAR}",
     ) == [(100, "fight", ["other", "somekey", "third"]), (161, "fight", ["third", "somekey"])]
 
 

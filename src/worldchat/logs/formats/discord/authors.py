@@ -14,10 +14,10 @@ from worldchat.logs.log_file import LogFile
 
 MENTION = r"<@!?(\d+)>"
 _NUMBERED = re.compile(r"(.+)#(\d{4})", re.DOTALL)
-_MARKUP = re.compile(r"\*\*|`|\\(?=[_*\[\]<>])")
+_MARKUP = re.compile(r"\*\*|`|\\(?=[_*\[\]<>])| says$")
 _MARKS = r"(?:\*\*|`)?"
 _RELAYED = (
-    rf"(?s)^(?P<head>{_MARKS}(?:\[[^\]]*\]{_MARKS} ?)*{_MARKS}\\?<(?P<own>[^<>@#:]+?)\\?>{_MARKS} "
+    rf"(?s)^(?:> |:\w+: )?(?P<head>{_MARKS}(?:\[[^\]]*\]{_MARKS} ?)*{_MARKS}\\?<(?P<own>[^<>@#:]+?)\\?>{_MARKS} "
     rf"|(?P<shown>{SHOWN})(?::\*\* |{SEPARATOR}))(?P<said>.+)"
 )
 # Without the exporter's word that an author is a bot, nearly all that they write must be relayed.
@@ -68,6 +68,7 @@ def _relayed(chat: pa.Table, sender: pa.Array, log: LogFile) -> tuple[pa.Array, 
     found = defaultdict(list)
     for row in matching.matches(rows.filter(rows["bot"].fill_null(True)), _RELAYED).to_pylist():
         shown = _MARKUP.sub("", row["own"] or row["shown"]).strip()
+        shown = re.sub(r"^\[([^\[\]]+)\]$", r"\1", shown)
         if name := (likeliest_player if row["own"] else speaker_of)(shown, log.players):
             found[row["sender"]].append(row | {"name": name})
     speaker, text = [None] * len(chat), [None] * len(chat)

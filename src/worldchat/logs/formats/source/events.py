@@ -30,7 +30,7 @@ _FLAG = rf'^"(?P<actor>.*?{AFTER_NAME})" triggered "flagevent" \(event "captured
 _NAMED_PLAYER = re.compile(rf'\((?:player\d*|assist\w*) "(.{{0,200}}?{AFTER_NAME})"\)')
 _REMOVED = (
     rf'^(?:(?:Banid|Addip|Kick): "(?P<actor>.*?{AFTER_NAME})" was (?P<verb>(?:kicked and )?banned|kicked)'
-    rf'|"(?P<leaver>.*?{AFTER_NAME})" disconnected \(reason "(?P<reason>(?i:[^"]*(?:kick|\bbann)[^"]*))'
+    rf'|"(?P<leaver>.*?{AFTER_NAME})" disconnected \(reason "(?P<reason>(?i:[^"]*(?:kick|\bbann|voted off)[^"]*))'
     rf'|\[\w+\.smx\] "[^"]*{AFTER_NAME}" (?P<order>kicked|banned) "(?P<ordered>.*?{AFTER_NAME})")'
 )
 _TYPED = r'>" (?:disconnected \(|changed name to ")'

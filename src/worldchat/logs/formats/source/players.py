@@ -19,7 +19,7 @@ def name_of(tag: str) -> str | None:
     parts = _PARTS.fullmatch(tag)
     if not parts or "console" in (parts[2].lower(), parts[3].lower()) or _ANOTHER_TAG.search(parts[1]):
         return None
-    return parts[1].strip() or "unnamed"
+    return parts[1].replace("\r", " ").strip() or "unnamed"
 
 
 def team_of(tag: str) -> str:

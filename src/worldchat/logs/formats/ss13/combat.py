@@ -25,7 +25,8 @@ _LOGGED_LATE = MICROSECONDS // 10
 
 _VERBS = (
     "attacked|shot|punched|kicked|kneed|slashed|struck|disarmed|stunned|bitten|stomped|flamethrowered"
-    "|bit|stabbed|knifed|strangled|smashed|clobbered|clawed|mauled|headbutted|stun attacked"
+    "|bit|stabbed|knifed|strangled|smashed|clobbered|clawed|mauled|headbutted|stun attacked|threw and hit"
+    "|grapple punched|grapple kicked"
 )
 _VERB = rf" (?:has been |was |has )?(?:{_VERBS})(?: on)?"
 _BLOW = rf"(?P<first>.*?\)|UNKNOWN|\[[^\]]*\]|\*null\*){_VERB}(?P<passive> by)? (?:\([^()]*\) )?"
