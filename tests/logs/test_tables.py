@@ -464,3 +464,15 @@ def test_shared_cases(case):
     chat = [[row["time"].isoformat()[:19], row["speaker"], row["text"]] for row in logs.chat.to_pylist()]
     assert expected["chat"] in (chat, len(chat))
     assert [line for line, _ in rejected(logs)] == expected.get("rejected", [])
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_records_in_a_databases_list_of_tables_or_after_a_notice(tmp_path, indent):
+    record = {"time": stamp(0), "speaker": "Mira", "text": "hi"}
+    documents = [
+        [{"type": "header"}, {"type": "table", "data": [{"id": 1}]}, {"type": "table", "data": [record]}],
+        {"name": "raids", "messages": [{"time": stamp(0), "text": ""}, record]},
+    ]
+    for document in documents:
+        (tmp_path / "chat.json").write_text(json.dumps(document, indent=indent))
+        assert read_logs(str(tmp_path))[0]["speaker"].to_pylist() == ["Mira"]

@@ -21,6 +21,8 @@ from worldchat.logs.tabular.json_stream import DEEPEST, JsonStream, check_depth
 _NO_OBJECT = "not a JSON object"
 # Objects that use their values as keys would otherwise make a column of each.
 _MOST_KEYS = 500
+# Of a list under a key. The first may be a notice that lacks a speaker.
+_FIRST_ITEM, _ANY_ITEM = r":\s*\[\s*(\{)", r"(?::\s*\[|\},)\s*(\{)"
 # Numbers stay as they are written, so that a name such as 1e3 survives.
 _AS_TEXT = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
 
@@ -32,7 +34,7 @@ def json_keys(log: LogFile, is_header: IsHeader) -> list[str]:
         keys |= row
         if is_header(list(keys)):
             return list(keys)
-    listed = [list(row) for row in _first_objects(log, r":\s*\[\s*(\{)")]
+    listed = [list(row) for row in _first_objects(log, _ANY_ITEM)]
     for header in filter(is_header, listed):
         return header
     raise NoHeader([list(keys), *listed])
@@ -46,14 +48,18 @@ def _first_objects(log: LogFile, start: str) -> Iterator[dict[str, Any]]:
 
 def _stretches(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
     stream = JsonStream(log, _AS_TEXT)
-    if log.head.lstrip().startswith("["):
-        yield from _listed(stream.items(lambda key: False))
-    elif not any(is_header(list(row)) for row in _first_objects(log, r"(?m)(?:\A\s*|^)(\{)")) and any(
-        is_header(list(row)) for row in _first_objects(log, r":\s*\[\s*(\{)")
-    ):
+    is_list = log.head.lstrip().startswith("[")
+
+    def has_records(start: str) -> bool:
+        return any(is_header(list(row)) for row in _first_objects(log, start))
+
+    outer, inner = (r"\A\s*\[\s*(\{)", _FIRST_ITEM) if is_list else (r"(?m)(?:\A\s*|^)(\{)", _ANY_ITEM)
+    if not has_records(outer) and has_records(inner):
         # Its other lists, of emotes say, are no records.
-        for _, items in groupby(stream.items(lambda key: True), key=lambda _: stream.key):
+        for _, items in groupby(stream.items(lambda key: True, wrapped=True), key=lambda _: stream.key):
             yield from dropwhile(lambda cells: not is_header(cells.table.column_names), _listed(items))
+    elif is_list:
+        yield from _listed(stream.items(lambda key: False))
     elif re.match(r"\s*\{\s*\n", log.head):
         yield from _listed(stream.values())
     else:

@@ -29,9 +29,15 @@ class JsonStream:
         self.key: tuple[str, ...] = ()
         """The keys that lead to the list being read."""
 
-    def items(self, is_wanted: Callable[[str], bool]) -> Iterator[tuple[int, Any]]:
-        """Each item with its line: of the list that the document is, or of its lists under wanted keys."""
+    def items(self, is_wanted: Callable[[str], bool], wrapped: bool = False) -> Iterator[tuple[int, Any]]:
+        """Each item with its line: of the list that the document is, or of its lists under wanted keys.
+
+        With `wrapped`, a document that is a list holds objects with such keys.
+        """
         while self._take("["):
+            place = 0
+            while wrapped and self._take("{"):
+                yield from self._rest_of_object(is_wanted, (str(place := place + 1),))
             yield from self._rest_of_list()
         while self._take("{"):
             yield from self._rest_of_object(is_wanted, ())
