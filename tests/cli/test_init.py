@@ -221,3 +221,15 @@ def test_the_workflow_accepts_the_config_from_another_folder(tmp_path):
     (tmp_path / "elsewhere").mkdir()
     done = python(tmp_path / "elsewhere", "worldchat", "run", "--config", "../my.yaml", "--dry-run")
     assert done.returncode == 0, done.stdout
+
+
+def test_logs_without_chat_are_refused_with_the_reason(tmp_path, capsys):
+    bodies = ["Mira joined the game", *["Mira issued server command: /home"] * 3]
+    write(
+        tmp_path, {"logs/2020-04-12-1.log": [f"[18:00:00] [Server thread/INFO]: {body}" for body in bodies]}
+    )
+    assert main(["init", "logs"])
+    said = capsys.readouterr().err
+    assert "1 event but no chat" in said
+    assert "no config was written" in said
+    assert "issued" not in said

@@ -26,7 +26,8 @@ _LIKE_CHAT = re.compile(
 )
 # Programs write so too, so these count only where they are a good part of what is skipped.
 _MAY_BE_CHAT = re.compile(
-    r"(?:^|[\s\]])([^\W\d]\w+)(?: ?\[[^\]]*\])? ?(?::|>>?|[»›|~])\s+[^\W\d]+(?:[ ,']+[^\W\d]+|\W*$)"
+    r"(?:^|[\s\]])(?!(?<=[a-z] )[a-z])([^\W\d]\w+)(?: ?\[[^\]]*\])? ?(?::|>>?|[»›|~])"
+    r"\s+[^\W\d]+(?:[ ,']+[^\W\d]+|\W*$)"
 )
 _GOOD_PART = 0.3
 # So many lines draw a warning, if they are this share of the rows that were read.

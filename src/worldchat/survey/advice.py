@@ -66,15 +66,21 @@ def _read(inputs: dict[str, Any], results: str) -> tuple[dict[str, Any], Normali
         unread = unread_lines(inputs, results) if "input.patterns" in str(error) else []
         raise WorldchatError("\n".join([str(error), *_unread(unread)])) from None
     if not logs.parts:
-        cure = "If chat is in them, describe its lines in `input.patterns` or its headers in `input.columns`."
+        cure = (
+            "Name the logs that hold the chat too. If it is in these, describe its lines in `input.patterns` or "
+            "its headers in `input.columns`."
+        )
         if all(file.account.format in ("patterns", UNKNOWN) for file in logs.files) or inputs.get(
             "pseudonymise"
         ):
             shown = _unread([line for file in logs.files[:20] for line, _ in file.skipped_lines])
         else:
             shown = _skipped(_offers(logs, inputs))
-        found = f"These logs hold no chat that worldchat reads, and {findings.counted(len(logs.events), 'event')}."
-        raise WorldchatError("\n".join([found, *_remarks(logs), cure, *shown]))
+        found = (
+            f"These logs hold {findings.counted(len(logs.events), 'event')} but no chat that worldchat reads. "
+            "Every result is made from chat, so no config was written."
+        )
+        raise WorldchatError("\n".join([found, cure, *shown, "", *_remarks(logs)]))
     if joined := in_one_world(inputs, logs):
         return joined, load(joined, results)
     return inputs, logs

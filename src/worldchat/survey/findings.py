@@ -96,7 +96,7 @@ def _commonest(numbers: np.ndarray, names: list[str], most: int) -> str:
 def skipped_shapes(logs: Normalised) -> list[Shape]:
     """Those that name a player come first. The others are mostly a server talking to itself."""
     shapes = commonest_shapes(logs.files, _SHAPES_SEARCHED)
-    shapes.sort(key=lambda found: bool(_BOOKKEEPING.search(found.shape)))
+    shapes = [found for found in shapes if not _BOOKKEEPING.search(found.shape)]
     of_players = [found for found in shapes if "PLAYER" in found.shape][:SHOWN]
     return (
         of_players
