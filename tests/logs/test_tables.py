@@ -476,3 +476,9 @@ def test_records_in_a_databases_list_of_tables_or_after_a_notice(tmp_path, inden
     for document in documents:
         (tmp_path / "chat.json").write_text(json.dumps(document, indent=indent))
         assert read_logs(str(tmp_path))[0]["speaker"].to_pylist() == ["Mira"]
+
+
+def test_a_null_in_a_databases_list_is_no_participant():
+    cells = ["{Ann,NULL,Bo}", "{NULL}", '["Ann", null]']
+    events = pa.table({"time": [stamp(n) for n in range(3)], "type": ["kill"] * 3, "participants": cells})
+    assert read_logs(None, events)[1]["participants"].to_pylist() == [["Ann", "Bo"], [], ["Ann"]]

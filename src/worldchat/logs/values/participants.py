@@ -84,5 +84,6 @@ def _printed_list(text: str) -> str:
         return whole_characters("\0".join(ast.literal_eval(f"[{text[1:-1]}]".replace("' '", "', '"))))
     if text.startswith("{") or "," in text:
         line = " ".join(text[1:-1].splitlines())[: csv.field_size_limit()]
-        return "\0".join(next(csv.reader([line], skipinitialspace=True, escapechar="\\"), []))
+        names = next(csv.reader([line], skipinitialspace=True, escapechar="\\"), [])
+        return "\0".join(name for name in names if name not in ("NULL", "null"))
     return text
