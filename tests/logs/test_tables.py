@@ -255,6 +255,23 @@ def parties(tmp_path, cells, header="party", speakers=("a",)):
     return logs.events["participants"].to_pylist()
 
 
+@pytest.mark.parametrize(
+    ("header", "columns"), [(("Killer", "victim_name"), {}), (("a", "b"), {"participants": ["a", "b"]})]
+)
+def test_participants_in_a_column_each(tmp_path, header, columns):
+    rows = [(0, "kill", "Doe, Jo", "Bo"), (1, "kill", "NULL", "Ann"), (2, "kill", "", "")]
+    events = write_csv(tmp_path / "e.csv", rows, ("time", "type", *header))
+    logs = load(write_csv(tmp_path / "c.csv", [(0, "Bo", "hi")]), events=events, columns=columns)
+    assert logs.events["participants"].to_pylist() == [["Doe, Jo", "Bo"], ["Ann"], []]
+
+
+def test_a_formatted_message_of_telegram_is_its_text(tmp_path):
+    texts = ["a|b", ["see ", {"type": "bold", "text": "this"}, "!"]]
+    messages = [{"date": "2024-01-01T10:00:00", "from": "Ann", "text": text} for text in texts]
+    (tmp_path / "result.json").write_text(json.dumps({"name": "a group", "messages": messages}, indent=1))
+    assert load(tmp_path / "result.json").chat["text"].to_pylist() == ["a|b", "see this!"]
+
+
 def test_participants_in_every_spelling(tmp_path):
     pairs = [
         "Ann| Bo ||",

@@ -18,3 +18,9 @@ def test_a_bad_table_gets_its_file_and_fault_named(tmp_path, text, fault):
     (tmp_path / "towns.csv").write_text(text)
     with pytest.raises(WorldchatError, match=f"towns.csv.*{fault}"):
         read_landmarks(tmp_path / "towns.csv")
+
+
+@pytest.mark.parametrize(("last", "kept"), [(",4,6", 2), (",4,7", 3), ("c,4,6", 3)])
+def test_a_nameless_row_of_sums_is_no_landmark(tmp_path, last, kept):
+    (tmp_path / "towns.csv").write_text(f"name,x,y\na,1,2\nb,3,4\n{last}\n")
+    assert len(read_landmarks(tmp_path / "towns.csv")) == kept

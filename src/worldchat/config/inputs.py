@@ -77,8 +77,8 @@ class Columns(Section):
     """An event's type."""
     name: str | None = None
     """An event's name, such as the monster killed."""
-    participants: str | None = None
-    """The players of an event: a list, or names joined by `|`."""
+    participants: str | list[str] | None = None
+    """The players of an event: a list, or names joined by `|`. Or several columns of one player each."""
 
 
 class Entry(Section):

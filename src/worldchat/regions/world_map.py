@@ -92,5 +92,8 @@ def read_landmarks(path: Path) -> list[dict[str, Any]]:
     if (unplaced := ~np.isfinite(x + y)).any():
         line = table["line"][int(unplaced.argmax())]
         raise WorldchatError(f"{path}, line {line}: a landmark needs both x and y. Mend or remove the row.")
-    places = zip(table["name"].to_pylist(), x.tolist(), y.tolist(), strict=True)
+    places = list(zip(table["name"].to_pylist(), x.tolist(), y.tolist(), strict=True))
+    # A spreadsheet's AutoSum leaves the name empty.
+    if len(places) > 2 and not places[-1][0] and np.allclose(places[-1][1:], [x[:-1].sum(), y[:-1].sum()]):
+        places.pop()
     return [{"name": name or "", "x": east, "y": north} for name, east, north in places]

@@ -109,6 +109,11 @@ def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbe
         rows |= zip(axes, values, strict=True)
     if "participants" in given:
         several = header_key(layout["participants"][0]) not in ONE_PLAYER
+        if len(layout["participants"]) > 1:
+            sides = (
+                null_as_empty(as_text(cells.table[name])).fill_null("") for name in layout["participants"]
+            )
+            given["participants"], several = pc.binary_join_element_wise(*sides, "|"), False
         rows["participants"] = read_participants(given["participants"], log.players, several)
     if kind == "chat":
         learn_names(rows["speaker"], log.players)

@@ -39,6 +39,8 @@ USUAL = {
 }
 REQUIRED = {"chat": ("time", "speaker", "text"), "events": ("time", "type")}
 ONE_PLAYER = {"participant", *_PLAYER.split()}
+# Without a column of participants, each of these holds one.
+_SIDES = ("killer", "attacker", "victim", "assister", "buyer", "seller", "winner", "loser")
 _DAYS = ("date", "day")
 
 
@@ -47,7 +49,7 @@ class MissingColumn(WorldchatError):
 
 
 def match_columns(header: Sequence[str], kind: str, chosen: Mapping[str, Any]) -> dict[str, list[str]]:
-    """The headers of each column that is found. Only `time` may have two: a date and a clock.
+    """The headers of each column that is found. `time` may have a date and a clock, `participants` any number.
 
     The user's choice comes first. A file that lacks it may still have a usual name.
     """
@@ -75,6 +77,9 @@ def _matched(header: tuple[str, ...], kind: str, choices: str) -> dict[str, list
             days = [keys[key] for key in _DAYS if column == "time" and keys.get(key, free[0]) != free[0]]
             found[column] = days[:1] + free[:1]
             taken.add(free[0])
+    sides = [keys.get(f"{side}name") or keys.get(side) for side in _SIDES]
+    if kind == "events" and (parties := [name for name in sides if name and name not in taken]):
+        found.setdefault("participants", parties)
     return found
 
 

@@ -126,6 +126,9 @@ def _flat(value: Any, prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, item in value.items():
         name = _text(prefix + key)
+        if key == "text" and isinstance(item, list):
+            # Telegram saves a formatted message as its runs.
+            item = "".join(str(run.get("text", "") if isinstance(run, dict) else run) for run in item)
         flat |= _flat(item, f"{name}.") if isinstance(item, dict) else {name: item}
     return flat
 
