@@ -28,8 +28,8 @@ def config(tmp_path_factory):
         ),
         (
             ["--from", "2024-03-25"],
-            ["**Cy** flooded the chat with 19 lines in 18 min", "(any number)"],
-            "Bob",
+            ["**Cy** flooded the chat with 19 lines in 18 min", "(any number)", "flood (1)"],
+            "join",
         ),
         (["--from", "2024-03-27", "--to", "2024-03-27"], ["It was quiet", "2024-03-26"], "##"),
         (["--from", "2031-01-01"], ["It was quiet", "2024-03-28"], "##"),

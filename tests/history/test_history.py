@@ -9,6 +9,7 @@ from support.worlds import encoded
 from worldchat.errors import WorldchatError
 from worldchat.history.happenings import Happening
 from worldchat.history.periods import Period
+from worldchat.history.quotes import _telling, cues_in
 from worldchat.history.ranking import count_between, find_runs
 from worldchat.history.search import find_messages
 from worldchat.report.prose import sentence
@@ -57,12 +58,20 @@ def test_the_rare_and_talked_of_comes_first_with_its_episode_and_both_sides_line
     assert {said(one) for one, _ in top[:3]} == {
         "Bob killed Ann (sword)",
         "Cy flooded the chat with 19 lines in 18 min",
-        "Talk like quarrels among A|B and Ann",
+        "Talk like bad quarrels among A|B and Ann",
     }
     assert kill.also == [] and "player" not in [one.name for one, _ in top]
     assert [line["speaker"] for line in lines] == ["Bob", "Ann", "Bob"]
     # Neither the join nor the weak match is something that happened.
     assert [one.name for one, _ in top[3:]] == ["fall"] * 10
+
+
+def test_a_flood_is_shown_by_its_repeated_lines_and_chinese_words_are_found_inside_a_line():
+    flood = Happening("id", "flood", "flood", 0, 0, ["Cy"], text="noob")
+    texts = ["noob", "has anyone seen my horse", "go home", "noob", "go home"]
+    lines = [{"row": n, "id": "", "speaker": "Cy", "recipient": None, "text": t} for n, t in enumerate(texts)]
+    assert [line["text"] for line in _telling(flood, lines, 3)] == ["noob", "go home"]
+    assert cues_in({"text": "谁炸了我的城堡 flag"}, replace(flood, words=["城堡", "lag"])) == 1
 
 
 def test_a_score_is_the_sum_of_three_surprises(history):
@@ -73,7 +82,7 @@ def test_a_score_is_the_sum_of_three_surprises(history):
 
 
 def test_a_feud_is_one_run_whoever_wins_and_ends_with_a_pause():
-    kills = [(0, "AB"), (1, "AC"), (4, "BA"), (8, "AB"), (14, "AB"), (15, "AB")]
+    kills = [(0, "AB"), (1, "AC"), (4, "BA"), (18, "AB"), (34, "AB"), (35, "AB")]
     chat = [{"time": 0, "speaker": name, "text": "hi"} for name in "ABC"]
     _, events = encoded(
         chat, [{"time": 60_000_000 * m, "type": "kill", "participants": [*p]} for m, p in kills]
@@ -149,10 +158,17 @@ def test_lines_of_one_moment_keep_their_order_across_parts(history):
         ({"type": "crash", "players": []}, "The server crashed", "The server crashed"),
         (
             {"type": "lag", "players": [], "repeats": 9, "run": (0, HOUR)},
-            *["The server lagged, one of 9 in 60 min"] * 2,
+            *["The server lagged, one of 9 lag spikes in 60 min"] * 2,
         ),
         ({"type": "death", "players": []}, "Death", "Death"),
-        ({"type": "{who}", "name": "{", "players": ["}"]}, "{who} ({) with }", "{who} with 1 player"),
+        ({"type": "{who}", "name": "{", "players": ["}"]}, "{who} ({) with }", "{who} with a player"),
+        ({"type": "kill", "killer_first": True, "players": [*"ab"]}, "a killed b", "A player killed another"),
+        ({"type": "kick", "players": [*"AB"]}, "A was kicked, with B", "A player was kicked, with 1 other"),
+        (
+            {"source": "incident", "type": "unusual talk"},
+            "Unusual talk among A, B, C and others",
+            "Unusual talk among several players",
+        ),
     ],
 )
 def test_sentences(facts, named, unnamed):

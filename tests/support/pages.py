@@ -95,7 +95,7 @@ def add_findings(results):
     flood = {"player": "Cy", "start": at("25 12:00"), "end": at("25 12:18"), "world": "main"}
     write_table(results.table_file("floods"), _table(flood | {"messages": 19, "text": "you all stink"}))
     quarrel = {
-        "activity": "quarrels",
+        "activity": "bad_quarrels",
         "rank": 1,
         "start": at("26 09:00"),
         "end": at("26 09:01"),

@@ -14,7 +14,6 @@ EXAMPLE = """
 worldchat digest
 worldchat digest --from 2024-03-25 --to 2024-03-31 --top 10
 """
-_PLAYERS = 15
 _LINES = 2
 
 
@@ -41,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     history = History(Logbook(open_results(settings, "tables"), settings, open_archive(settings).messages))
     typed = arguments.first, arguments.last
     period = history.book.whole.typed(*typed) if any(typed) else history.last_day
-    overview = history.overview(period, top=arguments.top, players=_PLAYERS, lines=_LINES)
+    overview = history.overview(period, top=arguments.top, lines=_LINES)
     text, encoding = (
         markdown(overview, settings.simulated, history.people.estimated),
         sys.stdout.encoding or "utf-8",

@@ -26,6 +26,8 @@ FLOOD, UNUSUAL = "flood", "unusual talk"
 _REPEAT_COST = 2
 _UNTRAINED = ("described", "unusual")
 _CANDIDATES = 20_000
+# Every flood has more lines than this, so only those beyond make one notable.
+_NO_FLOOD_YET = 4
 # In these formats a kill lists the killer and then the victim. In others it lists a party.
 _KILLER_FIRST = {"minecraft", "source", "ss13", "coreprotect"}
 
@@ -112,7 +114,9 @@ class Happenings:
         # What was found in chat is as rare as its rank: only so many of its kind are as strong.
         as_rare[found_at] = ranks
         repeats = runs.length[runs.of]
-        repeats[found_at] = [max(one.messages, 1) if one.source == "flood" else 1 for one in self._found]
+        repeats[found_at] = [
+            max(one.messages - _NO_FLOOD_YET, 1) if one.source == "flood" else 1 for one in self._found
+        ]
         self.score = notability(as_rare, events.party.clip(1), repeats, (self._talk, own_talk), pool)
 
     def within(self, period: Period, world: str = "", player: str = "", kind: str = "") -> np.ndarray:
@@ -232,7 +236,7 @@ def _folded(episode: list[Happening]) -> Happening:
 
 
 def _type_of(activity: str) -> str:
-    return UNUSUAL if activity == "unusual" else f"talk like {activity}"
+    return UNUSUAL if activity == "unusual" else f"talk like {activity.replace('_', ' ')}"
 
 
 def _incident(row: Row, book: Logbook) -> Happening:

@@ -26,6 +26,7 @@ class Overview:
     new: list[Row]
     from_the_start: bool
     """Whether the logs begin within the period, so that everyone in it is new."""
+    several_worlds: bool
     earlier: Period | None
     """The nearest days before it on which something was said or logged."""
     later: Period | None
@@ -66,6 +67,7 @@ class History:
             len(attendance.new),
             self.people.rows(attendance, attendance.new[:players]),
             period.start <= int(self.people.first_seen.min(initial=period.end)),
+            len(self.book.worlds) > 1,
             *self._neighbours(period),
         )
 

@@ -1,5 +1,6 @@
 """The few lines that show what a happening was, chosen without a model so that a page of them is quick."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,6 +18,8 @@ _MOST_READ, _MOST_WEIGHED = 3000, 60
 _SHORTEST_CUE = 3
 # A line of so few characters says little by itself.
 _A_WORD = 7
+# The scripts without spaces start here in Unicode.
+_UNSPACED = "\N{THAI CHARACTER KO KAI}"
 _NO_CUES = {"the", "and", "you", "for", "player"}
 _SPOKEN_AS = {"death": ("die", "dead", "kill"), "kill": ("die", "dead")}
 
@@ -58,7 +61,9 @@ def _starts(names: Sequence[str]) -> list[str]:
 
 def _held(line: Row, cues: Sequence[str]) -> int:
     said = " " + " ".join(words(line["text"])) + " "
-    return sum(f" {cue}{' ' * (len(cue) < _SHORTEST_CUE)}" in said for cue in cues)
+    # In a script without spaces, a word may start anywhere.
+    sought = (f" {cue}{' ' * (len(cue) < _SHORTEST_CUE)}" if cue < _UNSPACED else cue for cue in cues)
+    return sum(cue in said for cue in sought)
 
 
 def _candidates(book: Logbook, one: Happening) -> np.ndarray:
@@ -73,6 +78,10 @@ def _candidates(book: Logbook, one: Happening) -> np.ndarray:
 def _telling(one: Happening, lines: list[Row], count: int) -> list[Row]:
     """`lines` come with the players' own and the nearest first."""
     names, weighed = _starts(one.players), []
+    if one.source == "flood":
+        # What the player said in between is no part of it.
+        copies = Counter([one.text, *(line["text"] for line in lines)])
+        lines = [line for line in lines if copies[line["text"]] > 1] or lines
     # Private messages stay out of what gets passed around.
     for line in (line for line in lines if not line["recipient"]):
         own, naming = line["speaker"] in one.players, bool(_held(line, names))

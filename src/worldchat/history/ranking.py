@@ -11,6 +11,8 @@ from worldchat.times import microseconds
 
 TALK_WINDOW = microseconds("2min")
 SAME_EPISODE = microseconds("5min")
+# Two rivals need time to find each other again.
+_SAME_FEUD = microseconds("15min")
 # Talk near an event is often about something else, so it counts for less than what the log states.
 _TALK_WEIGHT = 0.5
 
@@ -37,7 +39,7 @@ def find_runs(events: Events, joinable: np.ndarray) -> Runs:
     keys = (np.diff(totals[events.offsets]), events.world, events.type, np.cumsum(~joinable) * ~joinable)
     order = np.lexsort(keys)
     opens = np.ones(len(events), bool)
-    opens[1:] = np.diff(events.time[order]) > SAME_EPISODE
+    opens[1:] = np.diff(events.time[order]) > np.where(events.party[order[1:]] == 2, _SAME_FEUD, SAME_EPISODE)
     for key in keys:
         opens[1:] |= np.diff(key[order]) != 0
     of = np.empty(len(events), np.int64)

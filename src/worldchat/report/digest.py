@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from worldchat.history.happenings import Happening
+from worldchat.history.happenings import COMING_AND_GOING, Happening
 from worldchat.history.logbook import Row
 from worldchat.history.overview import Overview
 from worldchat.report.prose import Standout, lasting, readable, reason, sentence
@@ -29,9 +29,9 @@ def markdown(overview: Overview, simulated: bool, estimated: bool) -> str:
             day = nearest.texts[1] if overview.earlier else nearest.texts[0]
             blocks.append(f"The {'last' if overview.earlier else 'first'} day with anything is {day}.")
         return "\n\n".join(blocks) + "\n"
-    types = ", ".join(f"{number:,} {escape(kind or 'untyped')}" for kind, number in overview.types[:_TYPES])
-    totals = f"{counted(overview.players, 'player')}, {counted(overview.messages, 'message')}"
-    blocks.append(f"{totals} and {counted(overview.events, 'event')}." + f" In all: {types}." * bool(types))
+    types = _tally([pair for pair in overview.types if pair[0] not in COMING_AND_GOING][:_TYPES])
+    totals = f"{counted(overview.players, 'player')} and {counted(overview.messages, 'message')}."
+    blocks.append(totals + f" In all: {types}." * bool(types))
     items = [_item(n, one, lines, overview) for n, (one, lines) in enumerate(overview.top, 1)]
     blocks += ["## Incidents and events", "\n".join(items) or "Nothing stood out."]
     present = [f"**{escape(row['player'])}** ({_doings(row)})" for row in overview.present]
@@ -53,7 +53,8 @@ def closing_lines(top: Sequence[Happening], people: Sequence[Standout], timezone
     lines = ["What happened, the most notable first:"] if top else ["Nothing in the logs stood out."]
     for one in top:
         said = "".join(short(piece.text) if piece.is_player else piece.text for piece in sentence(one, named))
-        words = f": {', '.join(map(readable, one.words[:4]))}" if one.words and named else ""
+        words = f": {', '.join(map(readable, one.words[:4]))}" if one.words else ""
+        words = words if named else f" ({reason(one)})"
         lines.append(
             f"  {to_text(one.start, timezone)[:16] + '  ' if named else ''}{short(said + words, 150)}"
         )
@@ -69,18 +70,21 @@ def closing_lines(top: Sequence[Happening], people: Sequence[Standout], timezone
 def _item(number: int, one: Happening, lines: list[Row], overview: Overview) -> str:
     when = to_text(one.start, overview.period.timezone)[11 if overview.period.whole_days == 1 else 0 : 16]
     said = "".join(f"**{escape(text)}**" if is_player else _spaced(text) for text, is_player in sentence(one))
-    facts = [reason(one)]
+    facts = [f"in {escape(short(one.world))}"] * (overview.several_worlds and bool(one.world)) + [reason(one)]
     if one.words:
         facts.append("words: " + ", ".join(escape(readable(word)) for word in one.words[:5]))
     if one.also:
-        counts = Counter(other.type for other in one.also).most_common(3)
-        facts.append("also " + ", ".join(f"{times} {escape(kind)}" for kind, times in counts))
+        facts.append("also " + _tally(Counter(other.type for other in one.also).most_common(3)))
     indent = " " * len(f"{number}. ")
     quoted = [
         f"\n{indent}- **{escape(short(line['speaker']))}**: {escape(short(line['text'], _LONGEST_QUOTE))}"
         for line in lines
     ]
     return f"{number}. {when} {said} — {'; '.join(facts)}." + "".join(quoted)
+
+
+def _tally(counts: list[tuple[str, int]]) -> str:
+    return ", ".join(f"{escape(kind or 'untyped')} ({number:,})" for kind, number in counts)
 
 
 def _spaced(text: str) -> str:

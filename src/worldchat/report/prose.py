@@ -24,6 +24,7 @@ _SENTENCES = {
     "leave": "{who} left",
     "reconnect": "{who} reconnected",
 }
+_PLURALS = {kind: f"{kind}s" for kind in (*_SENTENCES, "kill")} | {"crash": "crashes", "lag": "lag spikes"}
 _CLASSES = {"<number>": "(any number)", "<link>": "(any link)"}
 _ROLES = {"leader": "Leads most", "teacher": "Teaches most", "seller": "Trades most"}
 
@@ -56,14 +57,17 @@ def sentence(one: Happening, named: bool = True, with_run: bool = True) -> list[
     if name and "{name}" not in form:
         form = form.replace("{type}", "{type} ({name})") if "{type}" in form else form + " ({name})"
     if with_run and one.repeats >= _A_RUN:
-        form += f", one of {one.repeats:,} in {lasting(one.run[1] - one.run[0])}"
+        kinds = _PLURALS.get(one.type, "such events") + " between them" * one.killer_first
+        form += f", one of {one.repeats:,} {kinds} in {lasting(one.run[1] - one.run[0])}"
     values = {key: _who(players, named, one.source != "incident") for key, players in parts.items()}
-    kind = one.type[:1].upper() + one.type[1:] or "An event"
-    values |= {"type": [Phrase(kind)], "name": [Phrase(name or f"an {one.type}")]}
+    if not named:
+        values |= {"second": [Phrase("another")], "rest": [Phrase(counted(len(parts["rest"]), "other"))]}
+    values |= {"type": [Phrase(one.type or "an event")], "name": [Phrase(name or f"an {one.type}")]}
     pieces = form.replace("}", "{").split("{")
-    return [
+    first, *rest = (
         own for at, text in enumerate(pieces) if text for own in (values[text] if at % 2 else [Phrase(text)])
-    ]
+    )
+    return [first if first.is_player else Phrase(first.text[:1].upper() + first.text[1:]), *rest]
 
 
 def _form(one: Happening) -> str:
@@ -81,7 +85,9 @@ def _form(one: Happening) -> str:
 def _who(players: Sequence[str], named: bool, complete: bool) -> list[Phrase]:
     """An incident lists only its most telling players, so it cannot say how many others there were."""
     if not named:
-        return [Phrase(counted(len(players), "player") if complete else "players")]
+        return [
+            Phrase("a player" if len(players) == 1 else f"{len(players) if complete else 'several'} players")
+        ]
     names = [Phrase(name, True) for name in (players if len(players) <= _NAMED + 1 else players[:_NAMED])]
     if len(names) < len(players):
         names.append(Phrase(f"{len(players) - _NAMED} others" if complete else "others"))
@@ -148,6 +154,7 @@ def standouts(history: History) -> list[Standout]:
         found.append(Standout("Longest flood", worst["player"], counted(worst["messages"], "line")))
     found += [Standout("May be a bot", lead["player"], "a lead to check") for lead in book.rows("bots")[:1]]
     for newest in people.rows(everyone, everyone.new[:1]):
-        since = to_text(newest["first_seen"], book.whole.timezone)[:10]
-        found.append(Standout("Newest", newest["player"], f"since {since}"))
+        # Those of the logs' first day may have played for years.
+        if (since := to_text(newest["first_seen"], book.whole.timezone)[:10]) > book.whole.texts[0]:
+            found.append(Standout("Newest", newest["player"], f"since {since}"))
     return found
