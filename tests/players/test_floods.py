@@ -25,6 +25,7 @@ def floods_of(texts, pause=15):
         ([".", "?", "...", "!!", "."], [(5, ".")]),
         (["买金币找我"] * 5, [(5, "买金币找我")]),
         (["help"] * 4, []),
+        ([f"is the {thing}" for thing in ("door shut", "oven on", "cow fed", "roof done", "mine lit")], []),
         (
             ["lol", "where", "is it", "lol", "up", "the hill", "lol", "no", "way", "lol", "so", "far", "lol"],
             [],

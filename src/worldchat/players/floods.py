@@ -18,6 +18,8 @@ _FEWEST_REPEATS = 4
 # A flood may go round a few lines, and have a few others in between.
 _LOOK_BACK, _MOST_BETWEEN = 8, 2
 _LEAST_DICE = 0.5
+# Ordinary talk on one subject shares half its words too, so loose repeats count for less: by their Dice squared.
+_LEAST_LIKENESS = _FEWEST_REPEATS * 0.75**2
 _STEM = 6
 
 
@@ -47,7 +49,9 @@ def find_floods(messages: Messages) -> Floods:
 
 def _floods_in(said: Words, burst: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The lines of one flood after the other, each flood's size, and its commonest line."""
-    later, earlier, same = _alike(said, burst)
+    later, earlier, dice = _alike(said, burst)
+    likeness, same = np.zeros(len(said)), dice == 1
+    np.maximum.at(likeness, later, dice**2)
     lines = distinct(np.concatenate([later, earlier]))
     opens = run_starts(burst[lines]) | (np.diff(lines, prepend=0) > _MOST_BETWEEN + 1)
     starts = np.flatnonzero(opens)
@@ -55,12 +59,13 @@ def _floods_in(said: Words, burst: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     repeats = np.bincount(run, np.isin(lines, later), len(starts))
     spanned = lines[starts + sizes - 1] - lines[starts] + 1
     floods = (repeats >= _FEWEST_REPEATS) & (sizes > _FEWEST_REPEATS) & (3 * repeats >= 2 * spanned)
+    floods &= np.bincount(run, likeness[lines], len(starts)) >= _LEAST_LIKENESS
     copies = np.bincount(np.concatenate([later[same], earlier[same]]), minlength=len(said))[lines]
     return lines[floods[run]], sizes[floods], lines[np.lexsort((-copies, run))][starts[floods]]
 
 
 def _alike(said: Words, burst: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Pairs of nearby lines in a burst with the same stems, or half of them and two; and which are the same."""
+    """Pairs of nearby lines in a burst with the same stems, or half of them and two; and their Dice coefficient."""
     stem, line = _stems(said)
     shared = np.zeros(len(said) * _LOOK_BACK, np.int32)
     uses = np.arange(len(stem))
@@ -75,7 +80,7 @@ def _alike(said: Words, burst: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
     earlier = later - pairs % _LOOK_BACK - 1
     dice = 2 * shared[pairs] / (size[later] + size[earlier])
     alike = (burst[later] == burst[earlier]) & ((dice == 1) | ((dice >= _LEAST_DICE) & (shared[pairs] > 1)))
-    return later[alike], earlier[alike], dice[alike] == 1
+    return later[alike], earlier[alike], dice[alike]
 
 
 def _stems(said: Words) -> tuple[np.ndarray, np.ndarray]:
