@@ -157,6 +157,10 @@ def test_a_hit_says_what_was_logged_there(page):
     assert all("Nothing was logged there" in hit for hit in hits if hit not in positive)
 
 
+def test_a_story_is_headed_by_who_took_part(page):
+    assert page.locator("#stories summary").first.locator("b").count() > 1
+
+
 def test_on_a_phone_a_tapped_region_s_words_and_the_heat_map_are_on_the_screen(page):
     page.set_viewport_size({"width": 360, "height": 740})
     page.locator(".regions li").last.click()

@@ -18,6 +18,7 @@ from worldchat.stories.archive import open_archive
 from worldchat.stories.catalogue import find_event
 from worldchat.stories.excerpt import excerpts
 from worldchat.stories.language import Languages
+from worldchat.stories.largest import largest_stories
 from worldchat.stories.quality import SIMPLE_RULE, judge, true_stories
 from worldchat.stories.query import Query, queries_of
 from worldchat.stories.story import tell
@@ -55,6 +56,15 @@ def test_it_finds_the_absent_caller_and_leaves_out_unrelated_talk(raid):
     reasons = story["reason"].to_pylist()
     assert reasons[0].startswith("names the event; the party replies")
     assert reasons[4].startswith("participant; nearby; names the event; names a participant")
+
+
+def test_an_event_of_several_players_is_told_before_an_activity_s_lone_ones(tmp_path):
+    chat, events = write_raid(tmp_path)
+    events.write_text(events.read_text() + f"d1,{KILL.replace(second=40)},death,basilisk,Bo\n")
+    archive = open_archive(load_settings(Path(make_results(tmp_path, chat, events))))
+    happened = encode_events(read_logs(chat, events)[1], archive.messages)
+    stories, _ = largest_stories(archive, happened, [activity("deaths", "death")])
+    assert stories[0]["event"][0].as_py() == "k1"
 
 
 def test_without_coordinates_or_at_another_scale(raid):

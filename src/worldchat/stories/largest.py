@@ -22,14 +22,15 @@ def largest_stories(
 ) -> tuple[list[pa.Table], pa.Table]:
     """The stories, and the events passed over on the way because nobody spoke of them.
 
-    The events of an activity come before others, and routine ones count only as an activity's.
+    Events of several players come first, and then those of an activity. Routine ones count only as an activity's.
     """
     wanted = np.zeros(len(events), bool)
     for activity in activities:
         wanted[events.of(activity).row] = True
     routine = np.array([name.casefold() in _ROUTINE for name in events.types], bool)[events.type]
     order = largest_first(events.party)
-    order = np.concatenate([order[wanted[order]], order[~(wanted | routine)[order]]])
+    order = order[(wanted | ~routine)[order]]
+    order = order[np.lexsort((~wanted[order], events.party[order] < 2))]
     table = take_rows(archive.events, order[:_TRIED])
     excerpts = [*archive.around(queries_of(table))]
     about = table.select(["id", "time", "type", "name"]).rename_columns(COLUMNS[:4])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from worldchat.history.happenings import COMING_AND_GOING, Happening
 from worldchat.report.page.run import Row, Run, grouped
 from worldchat.times import seconds
 
@@ -16,7 +17,8 @@ def event_profiles(run: Run) -> Row:
     players = grouped(run.results.rows("event_players") if run.quotes else [], "type")
     names = grouped(run.results.rows("event_names"), "type")
     words = grouped(run.shown(run.results.rows("event_words"), "word"), "type", "speakers", "side")
-    types = run.results.rows("event_types")[:_MOST_TYPES]
+    types = sorted(run.results.rows("event_types"), key=lambda row: row["type"] in COMING_AND_GOING)
+    types = types[:_MOST_TYPES]
     for row in types:
         kind = row["type"]
         row["hours"], row["weekdays"] = (
@@ -44,21 +46,28 @@ def _readable(words: list[Row]) -> list[Row]:
 
 
 def stories(run: Run) -> Row:
+    def described(row: Row) -> Happening:
+        at = run.history.happenings.find(row["event"])
+        assert at is not None
+        return run.history.happenings.describe([at])[0]
+
     stories = []
     for lines in grouped(run.results.rows("stories"), "event").values():
         telling = sorted(range(len(lines)), key=lambda line: -lines[line]["score"])[:_MOST_LINES]
         shown = [lines[line] for line in sorted(telling)] if run.quotes else []
         stories.append(
             {
-                "event": lines[0],
+                "event": described(lines[0]),
                 "messages": len(lines),
                 "speakers": len({line["speaker"] for line in lines}),
                 "before": [line for line in shown if line["time"] <= line["event_time"]],
                 "after": [line for line in shown if line["time"] > line["event_time"]],
             }
         )
+    # A feud is listed once.
+    untold = {(one.type, one.run): one for one in map(described, run.book.rows("untold"))}
     return {
         "stories": stories,
-        "untold": run.book.rows("untold"),
+        "untold": [*untold.values()],
         "quality": run.results.rows("story_quality") if run.settings.simulated else [],
     }
