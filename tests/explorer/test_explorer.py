@@ -11,6 +11,7 @@ from support.pages import ODD_NAMES, SCRIPT, add_findings, crawl, links, small_s
 
 from worldchat.cli.options import load_settings
 from worldchat.explorer.app import create_app
+from worldchat.logs.masking import Mask
 from worldchat.results.folder import Results
 from worldchat.results.parquet import part_paths, read_parquet, write_parquet
 
@@ -79,6 +80,17 @@ def test_a_search_narrows_by_player_and_local_dates(client):
 def test_what_cannot_be_shown_gets_a_helpful_page(client, address, status, said):
     answer = client.get(address)
     assert answer.status_code == status and said in text_of(answer.text)
+
+
+def test_under_pseudonyms_a_real_name_is_found_in_any_letter_case(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORLDCHAT_SECRET_FILE", str(tmp_path / "secret"))
+    settings = small_server(tmp_path)
+    settings = settings.model_copy(update={"input": settings.input.model_copy(update={"pseudonymise": True})})
+    Mask({"xMiraK9": "Ann"}).save(Results.at(settings.results).mask)
+    client = create_app(settings).test_client()
+    assert client.get("/players/XMIRAk9").location == "/players/Ann"
+    assert "sword <mark>Ann</mark>" in client.get("/chat?q=xmirak9").text
+    assert "1 player with such a name" in text_of(client.get("/players?q=xmirak9").text)
 
 
 def test_it_answers_only_to_its_own_names_and_only_reads(client):

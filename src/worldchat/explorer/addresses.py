@@ -92,8 +92,10 @@ def player_named(typed: str, key: str) -> str:
     if typed in site.book.player_numbers:
         return typed
     known = site.other_names | {name: name for name in site.book.players}
-    masked = site.names.of(typed)
-    return masked if masked in site.book.player_numbers else _among(typed, key, "player", known)
+    for masked in (site.names.of(typed), site.mask.text(typed.strip())):
+        if masked in site.book.player_numbers:
+            return masked
+    return _among(typed, key, "player", known)
 
 
 def _among(typed: str, key: str, noun: str, known: Mapping[str, str]) -> str:

@@ -31,7 +31,8 @@ _MOST_EVENTS = 200
 def search() -> str:
     site, period = current(), asked_period()
     words, player, world = asked("q"), asked_player(), asked_among("world", site.book.worlds)
-    rows = find_messages(site.book, period, words, player, world)
+    sought = site.mask.text(words)
+    rows = find_messages(site.book, period, sought, player, world)
     if (region := asked_number("region", -1)) >= 0:
         if not site.map:
             raise WorldchatError("There is no map, so there are no regions to search.")
@@ -56,7 +57,7 @@ def search() -> str:
         world=world,
         region=region if region >= 0 else None,
         order=order,
-        searched=[term for term, _ in terms_of(words)],
+        searched=[term for term, _ in terms_of(sought)],
         entries=entries if order == "oldest" else entries[::-1],
         page=page,
         timeline=timeline(period, site.book.messages.time[rows]),

@@ -44,7 +44,8 @@ def listing() -> str:
     numbers = orders[order]
     if typed:
         names = site.other_names | {name: name for name in book.players}
-        fitting = [book.player_numbers[own] for name, own in names.items() if typed in name.casefold()]
+        sought = site.mask.text(asked("q")).casefold()
+        fitting = [book.player_numbers[own] for name, own in names.items() if sought in name.casefold()]
         numbers = numbers[np.isin(numbers, fitting)]
     page, leads = Page.asked(len(numbers), _LISTED), book.rows("bots")[:_FEW]
     return render(

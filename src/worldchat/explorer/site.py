@@ -11,6 +11,7 @@ from worldchat.explorer.addresses import address, changed
 from worldchat.history.logbook import Logbook, Row
 from worldchat.history.overview import History
 from worldchat.history.periods import Period
+from worldchat.logs.masking import Mask
 from worldchat.logs.names import PlayerNames, other_names
 from worldchat.regions.segments import in_worlds
 from worldchat.report.page.run import Run
@@ -36,6 +37,8 @@ class Site:
         self.history = History(self.book)
         run = Run(self.history)
         self.names = PlayerNames(settings.input, results.chat.parent)
+        self.mask = Mask.load(results) if settings.input.pseudonymise else Mask({})
+        """Turns the real names in what is typed, in any letter case, into their pseudonyms."""
         others = other_names(results.chat.parent).items()
         self.other_names = {other: player for other, player in others if player in self.book.player_numbers}
         self.role_basis = read_document(results.role_basis) if results.role_basis.exists() else None
@@ -46,6 +49,8 @@ class Site:
         self.templates = environment(self.book, _LONGEST_TEXT, address=address, more=_TEMPLATES)
         self.templates.globals |= {"changed": changed, "whole": self.book.whole, "worlds": self.book.worlds}
         self.templates.globals |= {"request": request, "role_basis": self.role_basis}
+        channel = self.book.query("SELECT mode(channel) FROM (SELECT channel FROM chat LIMIT 10000)")
+        self.templates.globals["usual_channel"] = channel[0][0].as_py()
         self._prepare()
 
     def _prepare(self) -> None:
