@@ -17,6 +17,7 @@ from worldchat.explorer.addresses import (
     asked_player,
 )
 from worldchat.explorer.site import Site, current, render, timeline
+from worldchat.history.happenings import each_once
 from worldchat.history.logbook import Row
 from worldchat.history.periods import Period
 from worldchat.history.search import context, find_message, find_messages, terms_of
@@ -95,6 +96,6 @@ def with_events(
         )
     rows = rows[kept]
     rows = rows[np.lexsort((-happenings.score[rows], happenings.routine[rows]))[:_MOST_EVENTS]]
-    rows = np.union1d(rows, np.array([] if own is None else [own], np.int64))
-    events = [{"time": one.start, "happening": one} for one in happenings.describe(rows)]
+    listed = each_once(happenings.describe(np.sort(rows))) + happenings.describe([] if own is None else [own])
+    events = [{"time": one.start, "happening": one} for one in {one.id: one for one in listed}.values()]
     return sorted([*events, *lines], key=lambda entry: entry["time"])

@@ -227,11 +227,16 @@ def _in_time_order(logged: pa.Table, found: list[Happening], book: Logbook) -> E
     return replace(events, **small)[np.argsort(events.time, kind="stable")]
 
 
+def each_once(listed: list[Happening]) -> list[Happening]:
+    """A killing is logged twice, and its `kill` says more than its `death`."""
+    kills = {(one.start, *one.players[1:2]): one for one in listed if one.killer_first}
+    told = [kills.get((one.start, *one.players), one) if one.type == "death" else one for one in listed]
+    return [*{one.id: one for one in told}.values()]
+
+
 def _folded(episode: list[Happening]) -> Happening:
-    """The first with the rest under it. A killing is logged twice, and its `kill` says more than its `death`."""
-    kills = {(one.start, *one.players[1:2]): one for one in episode if one.killer_first}
-    told = [kills.get((one.start, *one.players), one) if one.type == "death" else one for one in episode]
-    first, *rest = {one.id: one for one in told}.values()
+    """The first with the rest under it."""
+    first, *rest = each_once(episode)
     return replace(first, also=[one for one in rest if (one.type, one.run) != (first.type, first.run)])
 
 

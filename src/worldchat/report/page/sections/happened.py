@@ -16,8 +16,13 @@ def happened(run: Run) -> Row:
     def shareable(one: Happening) -> Happening:
         return replace(one, words=[word for word in one.words if run.allows(word)])
 
+    # What the logs have anyway comes last, and before it what has only weak matches.
+    logged = {activity["name"] for activity in run.settings.logged_activities}
+    rows = sorted(
+        run.book.rows("incidents"), key=lambda row: (row["activity"] in logged, row["match"] == "weak")
+    )
     incidents = {}
-    for activity in list(grouped(run.book.rows("incidents"), "activity"))[:_MOST_ACTIVITIES]:
+    for activity in list(grouped(rows, "activity"))[:_MOST_ACTIVITIES]:
         found = run.history.happenings.incidents(activity)[:_INCIDENTS]
         lines = quotes(run.book, found, _LINES if run.quotes else 0)
         incidents[activity] = list(zip(map(shareable, found), lines, strict=True))
