@@ -4,6 +4,7 @@ import unicodedata
 
 # The marks that turn the direction of text. Other invisible characters, such as joiners, are harmless.
 _DIRECTIONS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+_CLASSES = {"<number>": "(any number)", "<link>": "(any link)"}
 
 
 def counted(number: float, noun: str) -> str:
@@ -13,6 +14,13 @@ def counted(number: float, noun: str) -> str:
 
 def short(text: str, length: int = 40) -> str:
     return text if len(text) <= length else text[:length] + "…"
+
+
+def readable(text: str) -> str:
+    """Spells out the tokens that stand for a class of words, which no player typed."""
+    for token, meaning in _CLASSES.items():
+        text = text.replace(token, meaning)
+    return text
 
 
 def printable(text: str, keep: str = "") -> str:

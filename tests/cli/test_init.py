@@ -223,13 +223,13 @@ def test_the_workflow_accepts_the_config_from_another_folder(tmp_path):
     assert done.returncode == 0, done.stdout
 
 
-def test_logs_without_chat_are_refused_with_the_reason(tmp_path, capsys):
+def test_logs_without_chat_get_a_config_and_a_word_of_what_they_lack(tmp_path, capsys):
     bodies = ["Mira joined the game", *["Mira issued server command: /home"] * 3]
     write(
         tmp_path, {"logs/2020-04-12-1.log": [f"[18:00:00] [Server thread/INFO]: {body}" for body in bodies]}
     )
-    assert main(["init", "logs"])
-    said = capsys.readouterr().err
+    assert main(["init", "logs"]) == 0
+    said = capsys.readouterr().out
     assert "1 event but no chat" in said
-    assert "no config was written" in said
+    assert len(load_logs(load_settings(tmp_path / "my.yaml").input).events) == 1
     assert "issued" not in said

@@ -15,6 +15,7 @@ from worldchat.config.detection import UNUSUAL
 from worldchat.errors import WorldchatError
 from worldchat.results.folder import Results
 from worldchat.times import MICROSECONDS
+from worldchat.wording import readable
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -217,7 +218,7 @@ def _for_terminal(table: "pa.Table", settings: "Settings") -> str:
             "" if row["x"] is None else f"{row['x']:z.0f}, {row['y']:z.0f}",
             str(row["messages"]),
             ", ".join(row["players"][:3]),
-            ", ".join(row["words"][:5]),
+            readable(", ".join(row["words"][:5])),
         ]
 
     zone, rows = settings.input.timezone, table.to_pylist()

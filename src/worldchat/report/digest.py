@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from worldchat.history.happenings import COMING_AND_GOING, Happening
 from worldchat.history.logbook import Row
 from worldchat.history.overview import Overview
-from worldchat.report.prose import Standout, lasting, readable, reason, sentence
+from worldchat.report.prose import Standout, lasting, reason, sentence
 from worldchat.times import MICROSECONDS, to_text
-from worldchat.wording import counted, printable, short
+from worldchat.wording import counted, printable, readable, short
 
 # What starts markup, and the colon or dot that makes a link of an address. An _ inside a word starts none.
 _MARKUP = re.compile(r"[\\`*~|<>\[\]#&$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S\D|//)|(?<=\w)\.(?=[^\W\d]{2})")

@@ -15,6 +15,9 @@ _A_RUN = 3
 _SENTENCES = {
     "advancement": "{who} earned {name}",
     "ban": "{first} was banned",
+    "break": "{who} broke blocks",
+    "build": "{who} built",
+    "container": "{who} used containers",
     "crash": "The server crashed",
     "death": "{first} died",
     "fight": "{who} fought",
@@ -25,7 +28,7 @@ _SENTENCES = {
     "reconnect": "{who} reconnected",
 }
 _PLURALS = {kind: f"{kind}s" for kind in (*_SENTENCES, "kill")} | {"crash": "crashes", "lag": "lag spikes"}
-_CLASSES = {"<number>": "(any number)", "<link>": "(any link)"}
+_PLURALS |= dict.fromkeys(["break", "build", "container"], "such bouts")
 _ROLES = {"leader": "Leads most", "teacher": "Teaches most", "seller": "Trades most"}
 
 
@@ -124,13 +127,6 @@ def lasting(length: float) -> str:
     if seconds < 90:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
-
-
-def readable(text: str) -> str:
-    """Spells out the tokens that stand for a class of words, which no player typed."""
-    for token, meaning in _CLASSES.items():
-        text = text.replace(token, meaning)
-    return text
 
 
 def standouts(history: History) -> list[Standout]:

@@ -29,6 +29,7 @@ from worldchat.results.tables import write_table
 from worldchat.stages.detection.inputs import messages_of
 from worldchat.stages.job import Job
 from worldchat.times import to_text
+from worldchat.wording import readable
 
 # Each activity lists its strong matches up to the second number, and weak ones too down to the first rank.
 _LEAST_LISTED, _MOST_LISTED = 10, 100
@@ -148,5 +149,5 @@ def _summary(activity: str, rows: list[dict[str, Any]], timezone: str) -> str:
     if not strong:
         return f"  {activity}: none{' but weak matches' if rows else ''}"
     more = " or more" if len(strong) == _MOST_LISTED else ""
-    best = f"{to_text(strong[0]['start'], timezone)[:16]} ({', '.join(strong[0]['words'][:4])})"
+    best = f"{to_text(strong[0]['start'], timezone)[:16]} ({readable(', '.join(strong[0]['words'][:4]))})"
     return f"  {activity}: {len(strong)}{more}, the clearest at {best}"

@@ -12,7 +12,7 @@ from worldchat.logs.parse.detection import UNKNOWN
 from worldchat.logs.skipped import Shape
 from worldchat.survey import findings, patterns
 from worldchat.survey.choices import Choices, choose
-from worldchat.survey.config_text import config_text, inline
+from worldchat.survey.config_text import config_text, inline, opening
 from worldchat.survey.inputs import in_one_world, load, sort_inputs, unread_lines
 from worldchat.survey.starters import STARTERS
 
@@ -30,6 +30,8 @@ class Advice:
 def advise(paths: Sequence[str], given: dict[str, Any], results: str) -> Advice:
     """`given` holds the settings of `input` that the user has already made."""
     inputs, logs = _read(sort_inputs(paths, given, results), results)
+    if not logs.parts:
+        return _without_chat(inputs, logs, results)
     messages = encode_messages(part.read(MESSAGE_COLUMNS) for part in logs.parts)
     events = encode_events(logs.events, messages)
     timezone = inputs.get("timezone", "UTC")
@@ -65,25 +67,26 @@ def _read(inputs: dict[str, Any], results: str) -> tuple[dict[str, Any], Normali
     except WorldchatError as error:
         unread = unread_lines(inputs, results) if "input.patterns" in str(error) else []
         raise WorldchatError("\n".join([str(error), *_unread(unread)])) from None
-    if not logs.parts:
-        cure = (
-            "Name the logs that hold the chat too. If it is in these, describe its lines in `input.patterns` or "
-            "its headers in `input.columns`."
-        )
-        if all(file.account.format in ("patterns", UNKNOWN) for file in logs.files) or inputs.get(
-            "pseudonymise"
-        ):
-            shown = _unread([line for file in logs.files[:20] for line, _ in file.skipped_lines])
-        else:
-            shown = _skipped(_offers(logs, inputs))
-        found = (
-            f"These logs hold {findings.counted(len(logs.events), 'event')} but no chat that worldchat reads. "
-            "Every result is made from chat, so no config was written."
-        )
-        raise WorldchatError("\n".join([found, cure, *shown, "", *_remarks(logs)]))
-    if joined := in_one_world(inputs, logs):
+    if logs.parts and (joined := in_one_world(inputs, logs)):
         return joined, load(joined, results)
     return inputs, logs
+
+
+def _without_chat(inputs: dict[str, Any], logs: Normalised, results: str) -> Advice:
+    if all(file.account.format in ("patterns", UNKNOWN) for file in logs.files) or inputs.get("pseudonymise"):
+        shown = _unread([line for file in logs.files[:20] for line, _ in file.skipped_lines])
+    else:
+        shown = _skipped(_offers(logs, inputs))
+    found = f"These logs hold {findings.counted(len(logs.events), 'event')} but no chat that worldchat reads."
+    cure = (
+        "Name the logs that hold the chat too. If it is in these, describe its lines in `input.patterns` or "
+        "its headers in `input.columns`."
+    )
+    lines = [cure, *shown, "", *_remarks(logs)]
+    if not len(logs.events):
+        raise WorldchatError("\n".join([f"{found} No config was written.", *lines]))
+    found += " A run will tell only who played and what was logged."
+    return Advice("\n".join([found, *lines]), "\n".join(opening(inputs, results, [], [])) + "\n")
 
 
 def _offers(logs: Normalised, inputs: dict[str, Any]) -> list[tuple[Shape, dict[str, Any] | None]]:

@@ -26,8 +26,14 @@ def _plain(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _input(inputs: dict[str, Any], repeated: list[str], patterns: list[dict[str, Any]]) -> list[str]:
-    lines = ["input:"]
+def opening(
+    inputs: dict[str, Any], results: str, repeated: list[str], patterns: list[dict[str, Any]]
+) -> list[str]:
+    lines = [
+        "# Written by `worldchat init`. It holds only what differs from the defaults; see docs/settings.md.",
+        f"results: {inline(results)}",
+        "input:",
+    ]
     # The patterns come last, so that those on offer can follow them.
     for key, value in sorted(inputs.items(), key=lambda entry: entry[0] == "patterns"):
         if key == "patterns" and not value:
@@ -112,12 +118,7 @@ def config_text(
     unspaced: bool,
     patterns: list[dict[str, Any]],
 ) -> str:
-    lines = [
-        "# Written by `worldchat init`. It holds only what differs from the defaults; see docs/settings.md.",
-        f"results: {inline(results)}",
-        *_input(inputs, repeated, patterns),
-        *_split(choices.split),
-    ]
+    lines = [*opening(inputs, results, repeated, patterns), *_split(choices.split)]
     if unspaced:
         lines += ["", "text: {tokeniser: chat}  # much of the chat has no spaces between its words"]
     lines += _detection(choices)

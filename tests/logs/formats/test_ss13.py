@@ -58,6 +58,21 @@ def test_each_form_of_speech_since_2018(tmp_path):
     assert (logs.files[0].account.records, logs.files[0].account.skipped) == (13, 6)
 
 
+def test_a_quote_in_a_characters_name_opens_no_speech(tmp_path):
+    lines = stamped(
+        '1 SAY: Ann "Doc" Lee/Some Key : say "hi"',
+        '2 OOC: Ann "Doc/Some Key : brb',
+        '3 SAY: Some Key/(Ann "Doc" Lee) : here',
+        f'4 SAY: {BO} "and/or : fine" {BAR}',
+    )
+    assert rows(read(tmp_path, {f"{ROUND}/game.txt": lines}).chat, "speaker", "text") == [
+        ("somekey", 'say "hi"'),
+        ("somekey", "brb"),
+        ("somekey", "here"),
+        ("other", "and/or : fine"),
+    ]
+
+
 def test_a_day_of_2017_with_its_file_of_blows(tmp_path):
     day = ["", "Starting up. 22:00.00", "------", "[22:00:05]SAY: Ghost/Other : caf\xe9 \xff\x16time"]
     day += ["[22:00:06]SAY: Some Key/(ZAX) : beep", "[22:00:06]SAY: ZAX/Some Key : beep"]

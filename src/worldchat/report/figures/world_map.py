@@ -12,7 +12,7 @@ from matplotlib.patheffects import withStroke
 
 from worldchat.report.figures.canvas import WIDTH
 from worldchat.report.map_layout import Tiles, region_colour, region_name
-from worldchat.report.prose import readable
+from worldchat.wording import readable
 
 _MOST_LISTED = 11
 _MOST_NAMED = 20

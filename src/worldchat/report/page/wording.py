@@ -7,9 +7,9 @@ from itertools import pairwise
 from markupsafe import Markup
 
 from worldchat.corpus.tokenisers import TOKENISERS
-from worldchat.report.prose import lasting, readable, reason, sentence
+from worldchat.report.prose import lasting, reason, sentence
 from worldchat.times import spell, to_text
-from worldchat.wording import counted, short
+from worldchat.wording import counted, readable, short
 
 _DASH = Markup("–")
 

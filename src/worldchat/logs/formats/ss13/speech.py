@@ -41,6 +41,8 @@ _QUOTED = (
     rf'(?P<who>{KEY_NAME}|[^/()"]*?)(?: \(mob_\d+\))?(?P<about> (?:\[[^\]]*\] |{BRACKETS} ?|\*[^*]*\*, )*)"'
 )
 _AFTER_QUOTE = r'"(?: \(language: [^"]*\)| FORCED by .*)?$'
+# The older form's `Ann "Doc" Lee/Some Key : hi` begins like the quoted one.
+_AFTER_NICKNAME = r'^[^/:]{0,60}/[^/":]{0,40} :(?: |$)'
 _TAGGED = re.compile(r"\s*\((?P<tag>[^()]*?)(?: to (?P<recipient>[^/()]*)(?:/\(.*\))?)?\)\s*(?:\*.*)?")
 _BEFORE_COLON = re.compile(
     r"(?:\((?P<tag>[A-Z]+)\) |(?P<kind>\w+): (?=.*->))?"
@@ -88,6 +90,8 @@ def _quoted(rows: pa.Table) -> pa.Table:
     )
     rows = matching.kept(rows, who.is_valid())
     rows = matching.lacking(rows, " :(?: |$)", "who")
+    nicknamed = matching.having(matching.lacking(rows, "/", "who"), _AFTER_NICKNAME, "text")
+    rows = matching.without(rows, nicknamed) if len(nicknamed) else rows
     text = matching.rewrite(rows["text"], r'" \(language: |" FORCED by ', _AFTER_QUOTE, '"')
     forced = flags(pc.match_substring(rows["text"], '" FORCED by '))
     channel = pc.coalesce(map_distinct(rows["about"], _channel_named), whole(rows["channel"]))
