@@ -1,5 +1,6 @@
 """Names are planted wherever a user's files and settings can hold one, and every result is searched for them."""
 
+import json
 import random
 import re
 import tarfile
@@ -10,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import ROOT, snakemake
+from support import ROOT, python, snakemake
 from support.tables import write_csv
 
 import worldchat
@@ -27,7 +28,9 @@ CONFIG = {
         "ignore_speakers": [ABSENT],
     },
     "split": {"test_from": "auto"},
-    "activities": [{"name": "duel", "type": "quibbet_duel", "names": ["VEXMOOR's wyrm"]}],
+    "activities": [
+        {"name": "quibbet_duel_vexmoor_s_wyrm", "type": "quibbet_duel", "names": ["VEXMOOR's wyrm"]}
+    ],
     "models": ["paper"],
     "detection": {"grids": [{"square": 4, "span": "3min"}]},
     "forensics": {"spans": ["1min"]},
@@ -120,6 +123,10 @@ def test_no_name_is_left_after_a_switch(tmp_path):
     sheet = "conversation,message,activity,role,speaker\nZorblax,id:lost,trading,,Zorblax\n"
     (results / "labelling/sheet-1.csv").write_text(sheet)
     (results / "tables/mine.csv").write_text("my own\n")
+
+    (tmp_path / "my.yaml").write_text(json.dumps(hidden))
+    early = python(tmp_path, "worldchat", "digest")
+    assert early.returncode == 1 and "still holds real names" in early.stdout
 
     said = run(tmp_path, hidden, "ingest")
     assert naming(results) == {"labelling/sheet-1.csv"}

@@ -85,6 +85,11 @@ def open_results(settings: "Settings", *read: str) -> "Results":
         raise WorldchatError(
             f"{results.root} holds the simulated world, not your logs. `worldchat run` with the same config reads them."
         )
+    if settings.input.pseudonymise and not results.is_pseudonymised:
+        raise WorldchatError(
+            f"`pseudonymise` is on, but {results.root} still holds real names. "
+            "`worldchat run` with the same config replaces them."
+        )
     if outdated := why_outdated(results, settings.input):
         note(outdated)
     return results

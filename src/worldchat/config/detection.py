@@ -1,6 +1,7 @@
 """Settings of detection and forensics: the split, the activities and the sweeps."""
 
 import datetime
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -53,7 +54,7 @@ class Split(Section):
         if self.test_worlds and self.by == "time":
             raise ValueError("`test_worlds` needs `by: world`")
         if self.by == "world" and self.folds != 1:
-            raise ValueError("`by: world` has a single fold, so leave `folds` out")
+            raise ValueError("`by: world` has a single fold, so set `folds: 1`")
         return self
 
 
@@ -86,6 +87,12 @@ class Activity(Section):
                 f"should have another name, since {UNUSUAL} is the incidents that nobody described"
             )
         return self
+
+    @property
+    def is_named_after_events(self) -> bool:
+        """As `init` names them. If those events bear a player's name, so does the activity."""
+        words = re.findall(r"[^\W_]+", " ".join([self.type or "", *self.names]).lower())
+        return not self.sounds_like and any(word in self.name.lower() for word in words)
 
 
 class Grid(Section):

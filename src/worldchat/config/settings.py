@@ -79,6 +79,7 @@ class Settings(Section):
             text for own in self.activities for text in (own.type, *own.names, *own.sounds_like) if text
         ]
         values += [
+            *(own.name for own in self.activities if own.is_named_after_events),
             *self.map.worlds,
             *self.conversations.notices,
             *(own.name for own in self.conversations.channels),

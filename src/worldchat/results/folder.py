@@ -235,6 +235,12 @@ class Results:
     def is_simulated(self) -> bool:
         return self.table_file("ingest").exists() and "data" in self.table("ingest").column_names
 
+    @property
+    def is_pseudonymised(self) -> bool:
+        if self.manifest.exists() and format_version(self.manifest) == 1:
+            return bool(read_document(self.manifest)["settings"]["input"]["pseudonymise"])
+        return self.pseudonymised.exists()
+
     def check(self, *paths: Path) -> None:
         """Refuses a folder without logs, or one in which these outputs are not as their jobs left them."""
         if not (self.chat.exists() and self.events.exists()):
