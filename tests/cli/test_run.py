@@ -9,6 +9,8 @@ import sys
 import pytest
 from support import ROOT, python
 
+from worldchat.cli import main
+
 
 @pytest.fixture
 def folder(tmp_path):
@@ -55,6 +57,13 @@ def test_a_configfile_without_logs_adds_to_the_config(folder):
     done = python(folder, "worldchat", "run", "ingest", "--configfile", "more.yaml")
     manifest = json.loads((folder / "results/manifest.json").read_text())
     assert "Read 1 message" in done.stdout and manifest["settings"]["input"]["ignore_speakers"] == ["Nobody"]
+
+
+def test_no_file_of_the_working_folder_is_run_unasked(folder, monkeypatch):
+    (folder / "yaml.py").write_text("raise SystemExit('imported')")
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "src"))
+    assert main(["run", "ingest", "--dry-run"]) == 0
 
 
 def test_simulated_results_never_pass_for_the_users_own(folder):

@@ -41,7 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     results = Results.at(load_settings(arguments.config).results)
-    command = [sys.executable, "-m", "snakemake"]
+    # Without -P, a file of the user's such as tokenize.py would be imported in place of Python's own.
+    command = [sys.executable, "-P", "-m", "snakemake"]
     if arguments.config:
         command += ["--configfile", str(arguments.config.resolve())]
         arguments.passed_on = _on_top_of(arguments.config, arguments.passed_on)
