@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import importlib.machinery
 import importlib.util
 import logging
 import pkgutil
@@ -11,12 +10,14 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
 from worldchat.errors import WorldchatError
 
 _NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*")
+_STANDARD_LIBRARY = Path(ast.__file__).parent
 
 
 def is_own(name: str) -> bool:
@@ -39,7 +40,7 @@ def blaming(name: str) -> Iterator[None]:
         yield
     except WorldchatError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         logging.getLogger("worldchat").info("".join(traceback.format_exception(error)))
         own = {str(path) for path in _sources(name)}
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in own]
@@ -54,22 +55,44 @@ def digest_of(name: str) -> str:
 
 
 def _sources(name: str) -> dict[Path, ast.Module]:
-    top = re.split("[.:]", name)[0]
-    spec = importlib.util.find_spec(top) or importlib.machinery.PathFinder.find_spec(top, [str(Path.cwd())])
-    if spec is None:
+    """The module's file, and those of the user's that it imports, directly or not."""
+    module = name.partition(":")[0]
+    top = module.partition(".")[0]
+    if _spec(top) is None:
         raise WorldchatError(f"`{name}`: there is no {top}.py in {Path.cwd()}, and no such installed module.")
-    folder = Path(next(iter(spec.submodule_search_locations or [spec.origin or ""]))).absolute().parent
-    if folder.name in ("site-packages", "dist-packages"):
-        return {}  # As with any dependency, an upgrade reruns nothing.
+    if Path(f"{top}.py").exists() and not _folders_of(top):
+        raise WorldchatError(f"`{name}`: an installed module is also called {top}. Rename your {top}.py.")
     found: dict[Path, ast.Module] = {}
-    waiting = [top]
+    waiting = [module]
     while waiting:
-        module = folder / waiting.pop()
-        for path in [*module.parent.glob(f"{module.name}.py"), *sorted(module.rglob("*.py"))]:
-            if path not in found:
-                found[path] = _parse(path)
-                waiting += _imported(found[path])
+        parts = waiting.pop().split(".")
+        waiting += [".".join(parts[:-1])] if parts[1:] else []
+        for folder in _folders_of(parts[0]):
+            place = folder.joinpath(*parts)
+            for path in (place.with_suffix(".py"), place / "__init__.py"):
+                if path.is_file() and path not in found:
+                    found[path] = _parse(path)
+                    waiting += _imported(found[path], path.parent.relative_to(folder).parts)
     return found
+
+
+def _spec(top: str) -> ModuleSpec | None:
+    """Where a job would find it. An editable install may be known only to a finder of its own."""
+    return PathFinder.find_spec(top, [*sys.path, str(Path.cwd())]) or importlib.util.find_spec(top)
+
+
+def _folders_of(top: str) -> list[Path]:
+    """Those that hold one of the user's modules. None for a dependency, whose upgrade reruns nothing."""
+    if top in (*sys.builtin_module_names, "worldchat", "__main__") or (spec := _spec(top)) is None:
+        return []
+    # A package without __init__.py, such as src, may lie in several.
+    folders = [Path(own).absolute().parent for own in spec.submodule_search_locations or [spec.origin or ""]]
+    return [
+        folder
+        for folder in folders
+        if folder.name not in ("site-packages", "dist-packages")
+        and not folder.is_relative_to(_STANDARD_LIBRARY)
+    ]
 
 
 def _parse(path: Path) -> ast.Module:
@@ -79,10 +102,14 @@ def _parse(path: Path) -> ast.Module:
         raise WorldchatError(f"{path}, line {error.lineno}: SyntaxError: {error.msg}") from None
 
 
-def _imported(tree: ast.Module) -> list[str]:
-    names = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
-    names += [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.module]
-    return [name.partition(".")[0] for name in names]
+def _imported(tree: ast.Module, package: tuple[str, ...]) -> Iterator[str]:
+    """Full names. Those of a `from` may turn out to be no modules."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            start = package[: len(package) + 1 - node.level] if node.level else ()
+            yield from (".".join(filter(None, [*start, node.module, alias.name])) for alias in node.names)
 
 
 def _definition(name: str) -> str:

@@ -48,6 +48,20 @@ def broken():
     return helper.fail()
 
 
+def leaving():
+    raise SystemExit(0)
+
+
+class Sure:
+    def fit(self, frame, labels):
+        import warnings
+
+        warnings.warn("did not converge\\nTry more steps.")
+
+    def predict_proba(self, frame):
+        return 10.0 ** (frame.messages - 100)
+
+
 def pairs(text):
     return [text[i : i + 2] for i in range(len(text) - 1)]
 """
@@ -119,11 +133,14 @@ def test_groups_hold_their_messages_in_order_one_a_line():
     [
         ("mine:broken", r"helper\.py, line 2 \(`mine:broken`\): ZeroDivisionError"),
         ("mine:unfit", r"mine\.py, line 14 \(`mine:unfit`\)"),
+        ("mine:leaving", r"mine\.py, line 23 \(`mine:leaving`\): SystemExit"),
+        ("tokenize:make", r"also called tokenize\. Rename your tokenize\.py"),
         ("mine:absent", "has no attribute 'absent'"),
         ("lost:make", r"there is no lost\.py in"),
     ],
 )
 def test_an_error_points_at_the_users_line(own, kind, message):
+    (own / "tokenize.py").write_text(MODULE)
     with pytest.raises(WorldchatError, match=message):
         judged(own / "out", [kind], Grid(60))
 
@@ -138,6 +155,48 @@ def test_an_edit_to_the_module_or_its_helper_shows_but_a_comment_does_not(own):
     (own / "helper.py").write_text("\ndef fail(:")
     with pytest.raises(WorldchatError, match=r"helper\.py, line 2: SyntaxError"):
         digest_of("mine:make")
+
+
+def test_an_edit_shows_in_what_imports_it_wherever_that_lies_and_in_nothing_else(own):
+    files = {
+        "src/models/one.py": "from . import shared\nimport far",
+        "src/models/shared.py": "from ..base import x",
+        "src/models/two.py": "import numpy, os",
+        "src/base.py": "",
+        "src/draft.py": "def (",
+        "elsewhere/far.py": "",
+        "elsewhere/src/other.py": "",
+    }
+    for name, text in files.items():
+        (own / name).parent.mkdir(parents=True, exist_ok=True)
+        (own / name).write_text(text)
+    sys.path.insert(0, str(own / "elsewhere"))
+    for edited in ("src/models/one.py", "src/models/shared.py", "src/base.py", "elsewhere/far.py"):
+        one, two = digest_of("src.models.one:make"), digest_of("src.models.two:make")
+        (own / edited).write_text(files[edited] + "\nx = 1")
+        assert digest_of("src.models.one:make") != one
+        assert digest_of("src.models.two:make") == two
+
+
+@pytest.mark.filterwarnings("default")
+def test_tiny_probabilities_keep_their_order_and_an_estimators_warning_is_passed_on(own, caplog):
+    sure, volume = judged(own / "out", ["mine:Sure", "volume"], Grid(60))
+    assert sure["auc"] == pytest.approx(volume["auc"]) != 0.5
+    assert caplog.messages == ["`mine:Sure` at 1 min: UserWarning: did not converge"]
+    found = worldchat.groups(*tables(*random_world(1)), KILL, "1min")
+    [auc] = worldchat.evaluate(found.assign(score=10.0 ** (found.messages - 100))).auc
+    assert auc == pytest.approx(roc_auc_score(found.label, found.messages))
+
+
+def test_evaluate_keeps_named_squares_apart_and_refuses_missing_scores():
+    found = [worldchat.groups(*tables(*random_world(1)), KILL, "200s", side) for side in (2, 8)]
+    stacked = pd.concat(
+        own.assign(square=side, score=own.messages) for own, side in zip(found, (2, 8), strict=True)
+    )
+    aucs = [roc_auc_score(own.label, own.messages) for own in found]
+    assert worldchat.evaluate(stacked).auc.tolist() == pytest.approx(aucs)
+    with pytest.raises(WorldchatError, match="groups have no finite score"):
+        worldchat.evaluate(stacked.assign(score=stacked.score.where(stacked.label)))
 
 
 def test_an_own_tokeniser_sees_whole_texts_and_no_stored_model_runs_it_unasked(own):

@@ -37,6 +37,14 @@ def group_texts(groups: Groups, chosen: np.ndarray, messages: Messages) -> pd.Se
     return pc.binary_join(listed, pa.scalar("\n", pa.large_string())).to_pandas()
 
 
+def untied(scores: np.ndarray) -> np.ndarray:
+    """Probabilities as log-odds, or those within a billionth of 0 or 1 would tie. Other scores stay as they are."""
+    if not ((scores >= 0) & (scores <= 1)).all():
+        return scores
+    least = np.finfo(float).smallest_subnormal
+    return np.log(np.maximum(scores, least)) - np.log(np.maximum(1 - scores, least))
+
+
 def refuse_too_much_text(messages: int, overlap: int) -> None:
     if messages * overlap > _MOST_COPIES:
         raise WorldchatError(

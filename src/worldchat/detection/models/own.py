@@ -1,5 +1,7 @@
 """A user's own scikit-learn style estimator. It is fitted and scores in one job, and only its scores are kept."""
 
+import logging
+import warnings
 from typing import Any, ClassVar
 
 import numpy as np
@@ -26,6 +28,7 @@ class OwnModel(Model):
         texts, everyone = group_texts(known, np.arange(len(known)), said), np.arange(len(unseen))
         test = group_frame("", unseen, everyone, tested).assign(text=group_texts(unseen, everyone, tested))
         scores = np.zeros((len(self.activities), len(unseen)))
+        warned: dict[str, str] = {}
         for row, (activity, events) in enumerate(training.events.items()):
             if activity in self.lacking or not len(unseen):
                 continue
@@ -33,10 +36,14 @@ class OwnModel(Model):
             train = group_frame(activity, known, chosen, said).assign(text=texts.array[chosen])
             # An estimator that draws at random without a seed of its own still repeats.
             np.random.seed(self.spec["seed"])  # noqa: NPY002
-            with blaming(name):
+            with blaming(name), warnings.catch_warnings(record=True) as caught:
                 estimator = make()
                 estimator.fit(train, known.labels(events)[chosen])
                 scores[row] = _scores_of(estimator, test.assign(activity=activity))
+            warned |= {own.category.__name__: str(own.message).partition("\n")[0] for own in caught}
+        # A fit that did not converge must not pass without a word.
+        for kind, text in warned.items():
+            logging.getLogger("worldchat").warning("`%s` at %s: %s: %s", name, self.grid.label, kind, text)
         self.arrays = {"scores": scores, "keys": unseen.keys}
         self.arrays |= {f"axis_{axis}": room for axis, room in unseen.lattice.axes.items()}
 
@@ -47,10 +54,12 @@ class OwnModel(Model):
 
 
 def _scores_of(estimator: Any, frame: Any) -> np.ndarray:
+    from worldchat.detection.frames import untied
+
     if hasattr(estimator, "decision_function"):
         scores = np.asarray(estimator.decision_function(frame), float)
     elif hasattr(estimator, "predict_proba"):
-        scores = np.asarray(estimator.predict_proba(frame), float)
+        scores = untied(np.asarray(estimator.predict_proba(frame), float))
     else:
         raise TypeError("the estimator needs a `decision_function` or a `predict_proba`")
     scores = scores[:, -1] if scores.ndim == 2 else scores
