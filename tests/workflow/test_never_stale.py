@@ -1,10 +1,13 @@
 """Results follow from the logs and the config, whatever was done to the folder before."""
 
 import json
+import os
 import random
 import shutil
 import subprocess
 import sys
+import time
+import warnings
 from collections import namedtuple
 
 import pandas as pd
@@ -12,6 +15,7 @@ import pytest
 from support import ROOT, python
 from support.worlds import write_logs
 
+import worldchat
 from worldchat.errors import WorldchatError
 from worldchat.results import lock
 
@@ -106,6 +110,26 @@ def test_any_sequence_of_changes_ends_with_a_fresh_runs_tables(tmp_path, seed):
     project.choices["parts"] = 1
     project.run("fresh", "results")
     assert tables(project.results) == tables(tmp_path / "fresh/results") != {}
+
+
+def test_outputs_that_another_target_left_behind_are_not_read_even_from_a_copy_without_dates(tmp_path):
+    project = Project(tmp_path)
+    project.run("here", "../out")
+    before = tables(project.results)
+    events = pd.read_csv(tmp_path / "events.csv", dtype=str)
+    events[::2].to_csv(tmp_path / "events.csv", index=False)
+    assert python(tmp_path / "here", "worldchat", "run", "../out/split/split.json").returncode == 0
+    with (
+        pytest.raises(WorldchatError, match="changed since these scores"),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        worldchat.read_scores(project.results, "paper", "3min", task="forensics")
+
+    copied = time.time() - 600
+    for path in project.results.rglob("*"):
+        os.utime(path, (copied, copied))
+    project.run("here", "../out")
+    assert tables(project.results)["forensics.csv"] != before["forensics.csv"]
 
 
 def test_a_setting_that_is_switched_back_from_another_folder_takes_effect(tmp_path):

@@ -146,14 +146,29 @@ def read_scores(
     logs = {key: stored["input"][key] for key in ("chat", "events") if isinstance(stored["input"][key], list)}
     if outdated := why_outdated(folder, check(Input, logs), folder.evaluation(grid.name)):
         warnings.warn(outdated, stacklevel=2)
+    unfit = WorldchatError(
+        f"The logs or the split in {folder.root} have changed since these scores were made. "
+        f"`worldchat run {task}` makes them again."
+    )
     try:
         chat, events = Messages.load(folder.message_arrays), Events.load(folder.event_arrays)
         tables = [_judged(trial, model, events) for trial in load_trials(folder, grid, [specs[model]], chat)]
     except FileNotFoundError as error:
         raise WorldchatError(f"{error.filename} is missing. `worldchat run {task}` makes it again.") from None
+    except (IndexError, ValueError) as error:
+        raise unfit from error
     if not tables:
         return pd.DataFrame(columns=["activity", "score", "label"])
     table = pd.concat(tables, ignore_index=True)
+    # A run of another target may since have replaced the split or the messages that the stored groups count on.
+    for row in read_document(folder.evaluation(grid.name))["rows"]:
+        labels = table.label[table.activity == row["activity"]]
+        if (
+            "positives" in row
+            and row["model"] == model
+            and (labels.sum(), (~labels).sum()) != (row["positives"], row["negatives"])
+        ):
+            raise unfit
     # Within a fold, an activity's groups stand together whatever the parts.
     return table.iloc[np.lexsort((table.pop("place"), table.fold))].reset_index(drop=True)
 

@@ -69,9 +69,7 @@ class Tickets:
         if self.role == "node" or not ticket.exists():
             return ticket.exists()
         receipt = Receipt.load(ticket.parent)
-        return (
-            receipt is not None and receipt.ticket == ticket.name and not receipt.altered(self._results.root)
-        )
+        return receipt is not None and receipt.is_for(ticket) and not receipt.altered(self._results.root)
 
     @cached_property
     def _scratch(self) -> tempfile.TemporaryDirectory[str]:

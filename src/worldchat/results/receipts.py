@@ -11,6 +11,8 @@ from worldchat.results.documents import read_document, write_document
 _NAME = "receipt"
 # A spreadsheet cannot save a larger table, so the size alone stands for one.
 _LARGEST_SUMMED = 1 << 26
+# In seconds, as in a zip file.
+_COARSEST_DATES = 2
 
 
 @dataclass(frozen=True)
@@ -19,11 +21,17 @@ class Receipt:
     """The name of the ticket that the job ran with."""
     files: dict[str, str]
     """The signature of each file, under its path within the results."""
+    issued: float = 0
+    """The ticket's date."""
 
     @classmethod
     def of(cls, ticket: str, root: Path, outputs: Iterable[Path]) -> "Receipt":
         files = (file for output in outputs for file in [output, *output.rglob("*")])
         return cls(ticket, {str(file.relative_to(root)): _signature(file) for file in files})
+
+    def is_for(self, ticket: Path) -> bool:
+        """Not in a copy that has lost its dates, where an outdated output may seem newer than its inputs."""
+        return self.ticket == ticket.name and abs(ticket.stat().st_mtime - self.issued) <= _COARSEST_DATES
 
     def altered(self, root: Path, within: Sequence[Path] | None = None) -> Path | None:
         """The first file that is no longer as the job left it."""
@@ -34,7 +42,7 @@ class Receipt:
         return None
 
     def save(self, job: Path) -> None:
-        write_document(job / _NAME, vars(self))
+        write_document(job / _NAME, vars(self) | {"issued": (job / self.ticket).stat().st_mtime})
 
     @staticmethod
     def withdraw(job: Path) -> None:
