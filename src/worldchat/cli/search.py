@@ -13,6 +13,7 @@ from worldchat.cli.output import add_output_options, check_output, deliver, layo
 from worldchat.cli.values import duration, number, positive
 from worldchat.errors import WorldchatError
 from worldchat.times import MICROSECONDS
+from worldchat.wording import readable
 
 if TYPE_CHECKING:
     from worldchat.config.settings import Settings
@@ -118,7 +119,7 @@ def _tell(arguments: argparse.Namespace, archive: "Archive", settings: "Settings
     for line in lines:
         speaker = line["speaker"] + (f" > {line['recipient']}" if line["recipient"] else "")
         rows.append([_clock(line["time"].timestamp(), settings)[11:], f"{line['score']:.2f}"])
-        rows[-1] += [line["channel"] or "", speaker, f"{line['text']:{width}}  {line['reason']}"]
+        rows[-1] += [line["channel"] or "", speaker, f"{line['text']:{width}}  {readable(line['reason'])}"]
     caption = f"{_title(query, settings)}: {len(story)} of the {len(excerpt.rows)} messages around it."
     table = story.select(_COLUMNS)
     deliver(table, lambda: layout(rows, caption, settings.simulated), arguments, settings.simulated)
