@@ -1,5 +1,5 @@
 # From the top of the checkout:  docker build -f workflow/envs/Dockerfile -t worldchat .
-# Then, in a folder with logs:   docker run --rm -u "$(id -u)" -v "$PWD:/work" worldchat run --config my.yaml
+# Then, in a folder with logs:   docker run --rm -u "$(id -u)" -v "$PWD:/data" worldchat run --config my.yaml
 FROM python:3.11-slim
 # LightGBM needs OpenMP.
 RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
@@ -9,6 +9,6 @@ COPY workflow /opt/worldchat/workflow
 COPY src /opt/worldchat/src
 RUN pip install --no-cache-dir -c /opt/worldchat/constraints.txt /opt/worldchat
 # Caches and the pseudonyms' secret go with the user's folder, not with the container.
-ENV HOME=/work/.home
-WORKDIR /work
+ENV HOME=/data/.home
+WORKDIR /data
 ENTRYPOINT ["worldchat"]
