@@ -44,7 +44,7 @@ checkpoint split:
         ENVIRONMENT
     threads: up_to(2)
     resources:
-        mem_mb=grows(500, 20),
+        mem_mb=grows(500, 40),
         runtime=grows(1, 0.1),
     params:
         files=named_files,

@@ -5,8 +5,9 @@ from collections import Counter
 import numpy as np
 from markupsafe import Markup
 
+from worldchat.corpus.messages import Messages
 from worldchat.report.page.run import Row, Run, grouped
-from worldchat.results.arrays import read_arrays
+from worldchat.results.arrays import read_arrays, release
 from worldchat.results.documents import read_document
 from worldchat.times import seconds
 
@@ -20,7 +21,8 @@ def conversations(run: Run) -> Row:
     side = next((side for side in ("test", "dev", "train") if side in sides), None)
     return {
         "models": {
-            Markup(model): _lengths(found[model]) | {"method": methods[model]} for model in ("best", "paper")
+            Markup(model): _lengths(found[model], run.book.messages) | {"method": methods[model]}
+            for model in ("best", "paper")
         },
         "labels": [Markup(label) for label in _LENGTHS],
         "side": side,
@@ -30,8 +32,12 @@ def conversations(run: Run) -> Row:
     }
 
 
-def _lengths(conversation: np.ndarray) -> Row:
-    lengths = np.bincount(conversation)
+def _lengths(conversation: np.ndarray, messages: Messages) -> Row:
+    # np.bincount would take 16 bytes a message.
+    lengths = np.zeros(len(messages), np.int32)
+    for rows in messages.stretches():
+        np.add.at(lengths, conversation[rows], np.int32(1))
+        release(conversation)
     lengths = lengths[lengths > 0]
     counts, _ = np.histogram(lengths, [*_LENGTHS.values(), np.inf])
     return {"count": len(lengths), "mean": float(lengths.mean()), "lengths": counts.tolist()}
