@@ -195,8 +195,15 @@ def test_evaluate_keeps_named_squares_apart_and_refuses_missing_scores():
     )
     aucs = [roc_auc_score(own.label, own.messages) for own in found]
     assert worldchat.evaluate(stacked).auc.tolist() == pytest.approx(aucs)
-    with pytest.raises(WorldchatError, match="groups have no finite score"):
+    with pytest.raises(WorldchatError, match="groups have no score"):
         worldchat.evaluate(stacked.assign(score=stacked.score.where(stacked.label)))
+
+
+def test_evaluate_ranks_infinite_scores_as_the_first_release_did():
+    found = worldchat.groups(*tables(*random_world(1)), KILL, "1min")
+    ranks = pd.Series(found.index % 4)
+    [auc] = worldchat.evaluate(found.assign(score=ranks.replace({0: -np.inf, 3: np.inf}))).auc
+    assert auc == pytest.approx(roc_auc_score(found.label, ranks))
 
 
 def test_an_own_tokeniser_sees_whole_texts_and_no_stored_model_runs_it_unasked(own):

@@ -28,8 +28,8 @@ def evaluate(scored: Table, seed: int = 0) -> pd.DataFrame:
         column for column in ("activity", "start", "end", "world", "score") if column not in table
     ]:
         raise WorldchatError(f"These scores lack {', '.join(missing)}. Keep the columns that `score` gave.")
-    if unscored := int((~np.isfinite(table.score.astype(float))).sum()):
-        raise WorldchatError(f"{unscored:,} of these {len(table):,} groups have no finite score.")
+    if unscored := int(table.score.isna().sum()):
+        raise WorldchatError(f"{unscored:,} of these {len(table):,} groups have no score.")
     table = table.reset_index(drop="model" in table or "model" not in table.index.names)
     # A table that has been through a CSV file has its times as text.
     table = table.assign(

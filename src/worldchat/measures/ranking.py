@@ -96,6 +96,6 @@ class RankCounter:
 def _levels(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each score's level of ties, counted from the lowest, and the range of scores that ties with each."""
     ordered = np.sort(scores)
-    apart = np.diff(ordered) > 2 * TIE
+    apart = ordered[1:] > ordered[:-1] + 2 * TIE
     low, high = ordered[np.append(True, apart)] - TIE, ordered[np.append(apart, True)] + TIE
     return np.searchsorted(high, scores), low, high
