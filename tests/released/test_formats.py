@@ -1,6 +1,7 @@
-"""What release 1d0ef5e stored still opens. It made the archive, and `expected/` in it, from simulated logs.
+"""What earlier releases stored still opens: format 1 is from 1d0ef5e, and format 2 from a9bbe1b.
 
-The sheet's labels are arbitrary, and were filled in by a script.
+Each release made its archive, and `expected/` in it, from simulated logs. The sheets' labels are arbitrary, and were
+filled in by a script.
 """
 
 import tarfile
@@ -9,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from support import python
+from support.encoder import encoder_folder
 
 import worldchat
 from worldchat.corpus.messages import Messages
@@ -17,9 +19,9 @@ from worldchat.roles.best.labeller import Labeller
 from worldchat.roles.talks import found_talks
 
 
-@pytest.fixture
-def project(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+@pytest.fixture(params=[1, 2])
+def project(request, tmp_path):
+    with tarfile.open(Path(__file__).with_name(f"format-{request.param}.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
     return tmp_path
 
@@ -38,8 +40,18 @@ def test_scores_are_read_without_a_rerun(project, model):
     assert_same(found, project / f"expected/forensics_{model}.csv")
 
 
-@pytest.mark.parametrize("model", ["paper", "best"])
+@pytest.mark.parametrize(
+    ("project", "model"),
+    [
+        (1, "paper"),
+        (1, "best"),
+        *((2, kind) for kind in ("paper", "best", "described", "regression", "no_text")),
+    ],
+    indirect=["project"],
+)
 def test_a_stored_model_gives_the_same_scores(project, model):
+    if model == "described":
+        encoder_folder()
     chat, _ = worldchat.read_logs(project / "chat.csv")
     found = worldchat.score(worldchat.load_model(project / "models" / model), chat.head(400))
     assert_same(found, project / f"expected/stored_{model}.csv")
@@ -66,12 +78,13 @@ def test_the_role_model_gives_the_same_roles(project):
 def test_a_run_carries_on_in_the_folder_and_keeps_the_sheet(project):
     sheet, tables = project / "results/labelling/sheet-1.csv", project / "results/tables"
     filled, before = sheet.read_bytes(), pd.read_csv(tables / "label_shares.csv")
-    detected = pd.read_csv(tables / "detection.csv").query("model != 'best'")
-    done = python(project, "worldchat", "run", "detection", "roles")
+    detected = pd.read_csv(tables / "detection.csv").query("model in ('paper', 'volume')")
+    (project / "quick.yaml").write_text("models: [paper, volume]")
+    done = python(project, "worldchat", "run", "detection", "roles", "--configfile", "quick.yaml")
     assert done.returncode == 0, done.stdout
     assert sheet.read_bytes() == filled
     after = pd.read_csv(tables / "label_shares.csv")
-    assert before.labelled.sum() == 8
+    assert before.labelled.sum() > 0
     assert after.labelled.tolist() == before.labelled.tolist()
-    again = pd.read_csv(tables / "detection.csv").query("model != 'best'")
+    again = pd.read_csv(tables / "detection.csv").query("model in ('paper', 'volume')")
     assert again.auc.tolist() == pytest.approx(detected.auc.tolist(), nan_ok=True)
