@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from worldchat.corpus.encoder.fetching import fetch_encoder
-from worldchat.corpus.encoder.network import Encoder
+from worldchat.corpus.encoder import Encoder, fetch_encoder
 from worldchat.corpus.encoding import encode_chat, encode_events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups

@@ -18,8 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from worldchat.corpus import ragged
-from worldchat.corpus.encoder.fetching import fetch_encoder
-from worldchat.corpus.encoder.network import Encoder
+from worldchat.corpus.encoder import Encoder, fetch_encoder
 from worldchat.corpus.encoding import encode_chat
 from worldchat.roles.best.labeller import train_labeller
 from worldchat.roles.scheme import TASKS, Scheme

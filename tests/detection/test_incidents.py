@@ -15,8 +15,7 @@ from support.worlds import SECOND, random_world
 
 from worldchat.cli import main
 from worldchat.config.settings import Settings, check
-from worldchat.corpus.encoder.fetching import DEFAULT_ENCODER
-from worldchat.corpus.encoder.network import open_encoder
+from worldchat.corpus.encoder import DEFAULT_ENCODER, open_encoder
 from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from worldchat.corpus.encoder.fetching import EncoderUnavailable, fetch_encoder
+from worldchat.corpus.encoder import EncoderUnavailable, fetch_encoder
 
 
 def encoder_folder():

@@ -10,7 +10,7 @@ from snakemake.io import regex_from_filepattern
 from snakemake.settings.enums import RerunTrigger
 
 from worldchat.config.settings import Settings, check, merge, read_config
-from worldchat.corpus.encoder.fetching import folder_files
+from worldchat.corpus.encoder import folder_files
 from worldchat.corpus.grid_names import grid_names
 from worldchat.detection.models.specs import needs_encoder
 from worldchat.errors import WorldchatError

@@ -16,7 +16,7 @@ from worldchat.api.tables import Table, normalised
 from worldchat.config import detection
 from worldchat.config.inputs import Input
 from worldchat.config.settings import Settings, check
-from worldchat.corpus.encoder.network import open_encoder
+from worldchat.corpus.encoder import open_encoder
 from worldchat.corpus.encoding import encode_chat, encode_events
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid

@@ -16,7 +16,7 @@ from worldchat.corpus.tokenising import tokenise
 from worldchat.results.arrays import narrow
 
 if TYPE_CHECKING:
-    from worldchat.corpus.encoder.network import Encoder
+    from worldchat.corpus.encoder import Encoder
 
 MESSAGE_COLUMNS = ["time", "world", "speaker", "x", "y"]
 

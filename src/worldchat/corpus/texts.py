@@ -9,7 +9,7 @@ import numpy as np
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from worldchat.corpus.encoder.network import Encoder
+    from worldchat.corpus.encoder import Encoder
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import os
 
-from worldchat.corpus.encoder.fetching import EncoderUnavailable, fetch_encoder
+from worldchat.corpus.encoder import EncoderUnavailable, fetch_encoder
 from worldchat.results.documents import write_document
 from worldchat.stages.job import Job
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from worldchat.corpus.encoder.fetching import DEFAULT_ENCODER
+from worldchat.corpus.encoder import DEFAULT_ENCODER
 from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_events, encode_messages
 from worldchat.errors import WorldchatError
 from worldchat.logs.normalising import Normalised

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from worldchat.corpus.encoder.fetching import DEFAULT_ENCODER
+from worldchat.corpus.encoder import DEFAULT_ENCODER
 from worldchat.survey.choices import Choices
 from worldchat.survey.starters import starters_beside
 from worldchat.wording import printable

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from worldchat.config.detection import UNUSUAL
-from worldchat.corpus.encoder.network import open_encoder
+from worldchat.corpus.encoder import open_encoder
 from worldchat.corpus.encoding import encode_messages
 from worldchat.corpus.grid_names import grid_names
 from worldchat.corpus.grids import Grid

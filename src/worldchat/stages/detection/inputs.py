@@ -20,7 +20,7 @@ def messages_of(job: Job) -> Messages:
         messages = replace(messages, extra={"role": read_arrays(roles)[0]["role"]})
     encoder = None
     for folder in job.inputs.get("encoder", []):
-        from worldchat.corpus.encoder.network import Encoder
+        from worldchat.corpus.encoder import Encoder
 
         encoder = Encoder(folder, job.results.vectors, job.threads)
     return replace(messages, text=Texts(job.results.chat, range(len(messages)), encoder))

@@ -32,7 +32,7 @@ def load_messages(job: Job, *words: Path) -> Messages:
     """With their texts and the sentence encoder, if the config names one and it could be fetched."""
     messages = Messages.load(job.inputs["messages"], [*words])
     for folder in job.inputs["encoder"]:
-        from worldchat.corpus.encoder.network import Encoder
+        from worldchat.corpus.encoder import Encoder
 
         encoder = Encoder(folder, job.results.vectors, job.threads)
         if not encoder.unavailable:

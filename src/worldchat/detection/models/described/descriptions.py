@@ -16,8 +16,7 @@ from scipy import sparse
 from scipy.sparse.linalg import lsqr
 
 from worldchat.corpus import ragged
-from worldchat.corpus.encoder.fetching import DEFAULT_ENCODER
-from worldchat.corpus.encoder.network import Encoder
+from worldchat.corpus.encoder import DEFAULT_ENCODER, Encoder
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.texts import Texts
 from worldchat.corpus.words import Vocabulary

@@ -1,1 +1,0 @@
-"""The sentence encoder: fetching it once, turning texts into vectors, and keeping those."""
