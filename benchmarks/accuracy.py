@@ -23,6 +23,7 @@ from runs import ROOT, run
 
 sys.path.insert(0, str(ROOT / "src"))
 from worldchat.config.settings import Settings, check
+from worldchat.corpus import terms
 from worldchat.corpus.events import Events
 from worldchat.corpus.grid_names import grid_names
 from worldchat.corpus.grids import Grid
@@ -30,7 +31,7 @@ from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Split
 from worldchat.detection.models.base import Training, train_model, train_shared
-from worldchat.detection.models.best import message_model, terms, trees
+from worldchat.detection.models.best import message_model, trees
 from worldchat.detection.models.best import model as stacked
 from worldchat.detection.models.specs import specs_of
 from worldchat.measures.ranking import Ranking

@@ -5,6 +5,12 @@ import unicodedata
 # The marks that turn the direction of text. Other invisible characters, such as joiners, are harmless.
 _DIRECTIONS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 _CLASSES = {"<number>": "(any number)", "<link>": "(any link)"}
+# For character classes: the scripts that put no spaces between words. Thai, Lao, Myanmar, Khmer, kana and Han.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U0002fa1f"
+)
+# Korean has spaces, but its words are as short, and endings join them.
+HANGUL = "\uac00-\ud7af"
 
 
 def counted(number: float, noun: str) -> str:

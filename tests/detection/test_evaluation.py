@@ -8,8 +8,7 @@ from support.worlds import SECOND, encoded, random_world
 
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
-from worldchat.corpus.portions import portions
-from worldchat.corpus.split import Fold
+from worldchat.corpus.split import Fold, portions
 from worldchat.detection.evaluation import evaluate
 from worldchat.detection.models.base import Training, train_model
 from worldchat.detection.peaks import highest_peaks

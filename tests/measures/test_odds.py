@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from worldchat.measures.odds import probability_of
+from worldchat.measures.chance import probability_of
 
 
 @pytest.mark.filterwarnings("error")

@@ -28,8 +28,8 @@ def test_comments_and_empty_lines_count_only_inside_strings():
 
 def test_imports_are_found_in_lists_in_functions_and_in_registries():
     assert (
-        "worldchat.detection.models.best.logistic"
+        "worldchat.detection.models.best.cues.Cues"
         in _read("worldchat.detection.models.best.message_model")[1]
     )
     assert "worldchat.logs.masking.Mask" in _read("worldchat.stages.privacy")[1]
-    assert "worldchat.detection.models.paper" in _read("worldchat.detection.models")[1]
+    assert "worldchat.detection.models.paper" in _read("worldchat.detection.models.specs")[1]

@@ -11,7 +11,7 @@ from worldchat.conversations import blocks
 from worldchat.conversations import found as found_module
 from worldchat.conversations.grouping import messages_of
 from worldchat.conversations.rules import group_by_rules
-from worldchat.measures.significance import benjamini_hochberg
+from worldchat.measures.chance import benjamini_hochberg
 from worldchat.players import habits
 from worldchat.players.directory import directory
 from worldchat.players.friends import friends

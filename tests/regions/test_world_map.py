@@ -11,13 +11,11 @@ from sklearn.metrics import adjusted_rand_score
 from worldchat.config.regions import Map
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenising import tokenise
-from worldchat.regions import distances as distances_module
 from worldchat.regions import segments as segments_module
-from worldchat.regions.distances import distances
-from worldchat.regions.recovery import recovery
+from worldchat.regions import tree as distances_module
 from worldchat.regions.segments import NothingToMap, Segments, count_words, find_segments
-from worldchat.regions.terms import is_content_word
-from worldchat.regions.world_map import map_world
+from worldchat.regions.tree import distances
+from worldchat.regions.world_map import is_content_word, map_world, recovery
 from worldchat.report.map_layout import Tiles
 from worldchat.simulation.world import simulate
 

@@ -12,7 +12,7 @@ from sklearn.svm import LinearSVC
 from support.labelling import errands, talks_of
 
 from worldchat.config.roles import PAPER_TAXONOMY, TaxonomyEntry
-from worldchat.corpus.texts import Texts
+from worldchat.corpus.messages import Texts
 from worldchat.corpus.tokenisers import chat
 from worldchat.roles.best.combiner import Evidence, fit_combiner
 from worldchat.roles.best.cues import CUE_FILE, cue_scores

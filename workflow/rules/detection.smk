@@ -1,6 +1,6 @@
 # Needs the corpus arrays. Splits, groups, trains, scores and evaluates: detection and forensics.
 
-from worldchat.detection.models import kind_named
+from worldchat.detection.models.specs import kind_named
 from worldchat.detection.models.specs import batch_of, by_preference, specs_of, tokenisers_of
 
 SPLIT = str(FOLDER.split)

@@ -29,7 +29,7 @@ from worldchat.detection.models.specs import Spec, needs_encoder, specs_of, toke
 from worldchat.detection.trial import Trial, load_trials
 from worldchat.errors import WorldchatError
 from worldchat.logs.freshness import why_outdated
-from worldchat.measures.odds import probability_of
+from worldchat.measures.chance import probability_of
 from worldchat.own_code import is_own
 from worldchat.results.atomic import aside
 from worldchat.results.documents import read_document

@@ -108,7 +108,7 @@ def _candidates(arguments: argparse.Namespace, settings: "Settings", needed: boo
     """The trained models that the options allow, the preferred first."""
     from worldchat.corpus.grid_names import grid_names
     from worldchat.detection.models.specs import by_preference, specs_of
-    from worldchat.detection.trained import trained_models
+    from worldchat.detection.trial import trained_models
 
     specs = specs_of(settings)
     named = [spec for spec in specs if spec["name"] == arguments.model]

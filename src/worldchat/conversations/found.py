@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import distinct, run_starts
+from worldchat.corpus.ragged import distinct, run_starts
 from worldchat.results.arrays import release
 from worldchat.results.parquet import read_parts, take_rows
 

@@ -20,7 +20,7 @@ from filelock import FileLock
 from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from worldchat.corpus import ragged
-from worldchat.corpus.ordered import find
+from worldchat.corpus.ragged import find
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.atomic import aside

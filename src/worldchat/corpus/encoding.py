@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 
 from worldchat.corpus import ragged
 from worldchat.corpus.events import Events
-from worldchat.corpus.messages import Messages
-from worldchat.corpus.texts import Texts
+from worldchat.corpus.messages import Messages, Texts
 from worldchat.corpus.tokenising import tokenise
 from worldchat.results.arrays import narrow
 

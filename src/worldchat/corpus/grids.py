@@ -11,8 +11,7 @@ import numpy as np
 from worldchat.corpus.events import Events
 from worldchat.corpus.grid_names import grid_name, grid_sizes
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import distinct, find
-from worldchat.corpus.ragged import parts
+from worldchat.corpus.ragged import distinct, find, parts
 from worldchat.errors import WorldchatError
 from worldchat.times import MICROSECONDS, spell
 

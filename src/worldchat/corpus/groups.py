@@ -11,8 +11,7 @@ import numpy as np
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid, Lattice
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import distinct, find, run_starts
-from worldchat.corpus.ragged import offsets_of, parts, ranges, take
+from worldchat.corpus.ragged import distinct, find, offsets_of, parts, ranges, run_starts, take
 from worldchat.results.arrays import narrow, read_arrays, write_arrays
 
 if TYPE_CHECKING:

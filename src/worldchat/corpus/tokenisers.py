@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache
 
 from worldchat.own_code import blaming, is_own, load_own
+from worldchat.wording import UNSPACED
 
 
 class _WithoutPunctuation(dict[int, int | None]):
@@ -28,12 +29,6 @@ def words(text: str) -> list[str]:
 def ascii_words(text: str) -> list[str]:
     """The paper's: other characters than ASCII are dropped first."""
     return words(text.encode("ascii", "ignore").decode())
-
-
-# Thai, Lao, Myanmar, Khmer, kana and Han
-UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U0002fa1f"
-)
 
 
 @cache

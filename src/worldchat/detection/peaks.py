@@ -3,7 +3,7 @@
 import numpy as np
 
 from worldchat.corpus.groups import Groups
-from worldchat.corpus.ordered import find
+from worldchat.corpus.ragged import find
 
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 

@@ -1,4 +1,4 @@
-"""One part of one fold's test side under one grid, with every model's scores."""
+"""What a run has stored: its models, and each part of each fold's test side with their scores."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.portions import Portion, portions
-from worldchat.corpus.split import Split
+from worldchat.corpus.split import Portion, Split, portions
 from worldchat.detection.models.base import Model, Scores, load_model
-from worldchat.detection.models.specs import Spec, batch_of, reach_of
+from worldchat.detection.models.specs import Spec, batch_of, reach_of, tokenisers_of
 from worldchat.results.folder import Results
 
 
@@ -105,3 +105,38 @@ def describe_groups(groups: Groups, chosen: np.ndarray, messages: Messages) -> d
     if groups.grid.by_speaker:
         columns["player"] = np.array(messages.speakers, object)[groups.position(chosen, "speaker")]
     return columns
+
+
+@dataclass(frozen=True)
+class Truth:
+    labels: np.ndarray
+    rivals: slice | np.ndarray
+    """The groups that are judged, here or in a neighbouring part."""
+    judged: slice | np.ndarray
+    """Those that are judged here."""
+    event: np.ndarray
+    group: np.ndarray
+    """Each pair of an event and a group of the trial's own that it makes positive."""
+
+    @classmethod
+    def of(cls, trial: Trial, events: Events) -> "Truth":
+        """`events` are the activity's on every side, and `event` counts among those."""
+        start, end = trial.portion.times(context=trial.portion.grid.span_us)
+        near = events.between(start, end)
+        event, group = trial.groups.holding(near)
+        labels = np.zeros(len(trial.groups), bool)
+        labels[group] = True
+        own, rivals = (trial.own.start <= group) & (group < trial.own.stop), trial.groups.judged(near)
+        return cls(
+            labels, rivals, trial.own_of(rivals), event[own] + np.searchsorted(events.time, start), group[own]
+        )
+
+
+def trained_models(results: Results, grids: list[str], specs: list[Spec]) -> list[Model]:
+    """Each from the fold that learnt from the most, in the order of the specs and then of the grids."""
+    models = []
+    for spec in specs:
+        for grid in grids:
+            if folds := list((results.models(grid, batch_of(spec)) / spec["name"]).glob("[0-9]*")):
+                models.append(load_model(max(folds, key=lambda fold: int(fold.name)), tokenisers_of(specs)))
+    return models

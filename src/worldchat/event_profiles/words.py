@@ -14,7 +14,7 @@ from scipy.special import chdtrc, xlogy
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.measures.significance import benjamini_hochberg
+from worldchat.measures.chance import benjamini_hochberg
 
 _MOST_MESSAGES = 500_000
 _FEWEST_EVENTS = 5

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from worldchat.corpus import ragged
-from worldchat.corpus.ordered import distinct, run_starts
+from worldchat.corpus.ragged import distinct, run_starts
 from worldchat.logs.schema import TIME
 from worldchat.players.sessions import Sessions, Sightings, Stays
 from worldchat.times import microseconds

@@ -9,7 +9,7 @@ from worldchat.conversations.blocks import by_speaker
 from worldchat.conversations.names import TOKENISER
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import distinct, run_starts
+from worldchat.corpus.ragged import distinct, run_starts
 from worldchat.corpus.words import Words
 from worldchat.times import microseconds
 

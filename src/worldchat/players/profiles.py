@@ -9,7 +9,7 @@ from scipy import sparse
 
 from worldchat.conversations.found import whole_conversations
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import run_starts
+from worldchat.corpus.ragged import run_starts
 from worldchat.players.sessions import Stays
 from worldchat.roles.scheme import OTHER
 from worldchat.times import MICROSECONDS

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from worldchat.conversations.blocks import by_speaker
 from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import run_starts
+from worldchat.corpus.ragged import run_starts
 from worldchat.times import microseconds
 
 EVENT_COLUMNS = ["time", "world", "type", "participants"]

@@ -1,27 +1,44 @@
-"""Cuts Ward's tree into regions, and describes each by its terms."""
+"""Cuts Ward's tree into regions, describes each by its terms, and compares them with a known terrain."""
 
+import re
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from lemminflect import getAllInflections, getAllLemmas
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from sklearn.metrics import adjusted_rand_score
 
 from worldchat.config.regions import Map
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.words import Words
+from worldchat.corpus.ragged import find
+from worldchat.corpus.words import Vocabulary, Words
 from worldchat.errors import WorldchatError
 from worldchat.logs.side_tables import read_side_table, side_numbers
-from worldchat.regions.segments import counts_by_stretch
-from worldchat.regions.terms import rank_terms
+from worldchat.regions.segments import HOLDERS, Segments, counts_by_stretch, half_cells
 from worldchat.regions.tree import WardTree, grow_tree
+from worldchat.results.tables import table_of
+from worldchat.wording import HANGUL, UNSPACED
 
 SEGMENTS = pa.schema(
     {"x": pa.float64(), "y": pa.float64(), "cluster": pa.int64(), "region": pa.int64(), "words": pa.int64()}
 )
 TERMS = pa.schema({"region": pa.int64(), "rank": pa.int64(), "term": pa.string(), "clarity": pa.float64()})
+_TERMS_A_REGION = 20
+_SHORTEST = 5
+# Most words of these scripts have one or two characters, and the tokeniser `chat` cuts them into pairs.
+_DENSE_SCRIPT = re.compile(f"[{UNSPACED}{HANGUL}]")
+# The tokenisers delete apostrophes, so "they're" arrives as "theyre".
+_CONTRACTION = re.compile(
+    r"(?:does|did|was|were|is|are|has|have|had|could|would|should|must)nt"
+    r"|(?:that|there|here|what|where|who|they|you|she|could|would|should)(?:s|re|ve|ll|d)"
+)
+RECOVERY = ["terrain", "segments", "region", "recall", "precision", "adjusted_rand"]
 
 
 @dataclass(frozen=True)
@@ -97,3 +114,74 @@ def read_landmarks(path: Path) -> list[dict[str, Any]]:
     if len(places) > 2 and not places[-1][0] and np.allclose(places[-1][1:], [x[:-1].sum(), y[:-1].sum()]):
         places.pop()
     return [{"name": name or "", "x": east, "y": north} for name, east, north in places]
+
+
+def is_content_word(word: str) -> bool:
+    """The paper's filter. An adjective that is also a noun goes if it has a comparative: great, not giant."""
+    if _DENSE_SCRIPT.search(word):
+        return True
+    if len(word) < _SHORTEST or word in ENGLISH_STOP_WORDS or _CONTRACTION.fullmatch(word):
+        return False
+    classes = set(getAllLemmas(word))
+    if classes and classes <= {"ADJ", "ADV"}:
+        return False
+    return "JJR" not in getAllInflections(word, "ADJ") and word not in ("better", "worse", "worst")
+
+
+def rank_terms(
+    counts: sparse.csc_array, vocabulary: Vocabulary, filtered: bool
+) -> list[list[tuple[str, float]]]:
+    """Each region's best terms with their clarity, from words by regions. Ties go by the alphabet."""
+    overall = counts.sum(axis=1) / max(counts.sum(), 1)
+    spelling = vocabulary.words
+    ranked = []
+    for region in range(counts.shape[1]):
+        said = slice(counts.indptr[region], counts.indptr[region + 1])
+        words, share = counts.indices[said], counts.data[said] / max(counts.data[said].sum(), 1)
+        clarity = (share * np.log(share / overall[words])).round(12)
+        terms = zip((spelling[word] for word in words), clarity.tolist(), strict=True)
+        ordered = sorted(terms, key=lambda term: (-term[1], term[0]))
+        kept = (term for term in ordered if not filtered or is_content_word(term[0]))
+        ranked.append(list(islice(kept, _TERMS_A_REGION)))
+    return ranked
+
+
+def recovery(segments: Segments, region: np.ndarray, terrain: pa.Table) -> pa.Table:
+    """A row for each terrain, with the region that holds most of it, and a last row `all`.
+
+    `terrain` has x, y and terrain. A segment has the commonest terrain of the points inside it. In the last
+    row, recall is the share of segments in their terrain's region, and precision the share of segments
+    that have their region's commonest terrain.
+    """
+    names, kind = np.unique(terrain["terrain"].to_pylist(), return_inverse=True)
+    windows = segments.windows
+    holders = half_cells(terrain["x"].to_numpy(), terrain["y"].to_numpy(), segments.square)[:, None] + HOLDERS
+    segment = find(windows, holders)
+    point, holder = np.nonzero(segment >= 0)
+    votes = np.zeros((len(windows), len(names)))
+    np.add.at(votes, (segment[point, holder], kind[point]), 1)
+    known = votes.any(axis=1)
+    if not known.any():
+        return table_of([], RECOVERY)
+    truth, found = votes[known].argmax(axis=1), region[known]
+    both = np.zeros((len(names), region.max() + 1), int)
+    np.add.at(both, (truth, found), 1)
+    rows = [
+        {
+            "terrain": str(name),
+            "segments": row.sum(),
+            "region": row.argmax(),
+            "recall": row.max() / row.sum(),
+            "precision": row.max() / both[:, row.argmax()].sum(),
+        }
+        for name, row in zip(names, both, strict=True)
+        if row.any()
+    ]
+    overall = {
+        "terrain": "all",
+        "segments": both.sum(),
+        "recall": both.max(axis=1).sum() / both.sum(),
+        "precision": both.max(axis=0).sum() / both.sum(),
+        "adjusted_rand": adjusted_rand_score(truth, found),
+    }
+    return table_of([*rows, overall], RECOVERY)

@@ -11,8 +11,7 @@ from scipy.sparse import csr_array
 from worldchat.conversations.found import whole_conversations
 from worldchat.corpus import ragged
 from worldchat.corpus.encoding import number_names
-from worldchat.corpus.messages import Messages
-from worldchat.corpus.texts import Texts
+from worldchat.corpus.messages import Messages, Texts
 from worldchat.corpus.tokenising import tokenise
 from worldchat.results.parquet import take_rows
 

@@ -6,7 +6,7 @@ from worldchat.config.conversations import Conversations
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Split
-from worldchat.detection.trained import trained_models
+from worldchat.detection.trial import trained_models
 from worldchat.results.documents import write_status
 from worldchat.results.parquet import read_parquet, take_rows
 from worldchat.results.tables import read_table, table_of, write_table

@@ -12,7 +12,7 @@ from worldchat.config.conversations import Conversations
 from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_messages
 from worldchat.corpus.messages import Messages
 from worldchat.detection.models.specs import by_preference, specs_of
-from worldchat.detection.trained import trained_models
+from worldchat.detection.trial import trained_models
 from worldchat.errors import WorldchatError
 from worldchat.logs.names import other_names
 from worldchat.results.folder import Results

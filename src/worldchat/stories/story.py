@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from worldchat.measures.odds import probability_of
+from worldchat.measures.chance import probability_of
 from worldchat.stories.clues import find_clues
 from worldchat.stories.excerpt import Excerpt
 from worldchat.stories.language import Language

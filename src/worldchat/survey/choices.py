@@ -13,7 +13,7 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import distinct
+from worldchat.corpus.ragged import distinct
 from worldchat.corpus.split import split_by_time
 from worldchat.survey.scale import Scale, scale_of
 from worldchat.times import MICROSECONDS, seconds, spell, to_microseconds, to_text

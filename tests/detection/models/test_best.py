@@ -14,9 +14,9 @@ from support.worlds import SECOND, encoded, random_world
 from worldchat.config.settings import Settings, check
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
-from worldchat.corpus.texts import Texts
+from worldchat.corpus.messages import Texts
 from worldchat.detection.models.base import Training, load_model, train_model
-from worldchat.detection.models.best import model, sampling, view
+from worldchat.detection.models.best import features, model, sampling
 from worldchat.detection.models.specs import needs_encoder, reach_of, specs_of
 from worldchat.errors import WorldchatError
 
@@ -208,7 +208,7 @@ def test_variants_run_side_by_side():
         {"name": "whole", "kind": "best", "past_only": False},
     ]
     specs = specs_of(check(Settings, {"best": {"lead_time": "1min"}, "models": variants}))
-    views = [view.View.of(spec, GRIDS[0]) for spec in specs]
+    views = [features.View.of(spec, GRIDS[0]) for spec in specs]
     assert [(one.past_only, one.lead // SECOND) for one in views] == [(True, 60), (True, 300), (False, 0)]
     assert [spec["tokeniser"] for spec in specs] == ["chat", "words", "chat"]
     with pytest.raises(WorldchatError, match="past_only"):

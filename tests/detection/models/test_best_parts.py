@@ -10,16 +10,14 @@ from support.worlds import SECOND, encoded, random_world
 
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
+from worldchat.corpus.terms import NGrams
 from worldchat.detection.models.base import Training
-from worldchat.detection.models.best import logistic, sampling, trees
+from worldchat.detection.models.best import message_model, sampling, trees
 from worldchat.detection.models.best.cues import CUES, Cues
-from worldchat.detection.models.best.features import Features, Surroundings
-from worldchat.detection.models.best.linear import StackRegression, forward_selection
-from worldchat.detection.models.best.meaning import weights_from_meaning
-from worldchat.detection.models.best.message_model import fit_message_models
+from worldchat.detection.models.best.features import Features, Surroundings, View
+from worldchat.detection.models.best.message_model import fit_message_models, weights_from_meaning
 from worldchat.detection.models.best.signals import UNIT, Names, Signals, commonest_channels
-from worldchat.detection.models.best.terms import NGrams
-from worldchat.detection.models.best.view import View
+from worldchat.detection.models.best.stack import StackRegression, forward_selection
 
 SPEC = {"kind": "best", "tokeniser": "words", "past_only": False, "lead_time": "0s", "seed": 0}
 GRIDS = [Grid(100), Grid(100, 4), Grid(100, by_speaker=True)]
@@ -103,10 +101,10 @@ def test_text_weights_are_those_of_a_penalised_logistic_regression():
     words = encoded(random_world(0)[0])[0].words["words"]
     counts, random = words.matrix(len(words.vocabulary), np.float32).toarray(), np.random.default_rng(0)
     cues = counts @ random.normal(size=(counts.shape[1], 2)) + random.logistic(size=(len(counts), 2)) > 1
-    found = logistic.fit_weights(words.matrix(len(words.vocabulary), np.float32), cues)
+    found = message_model.fit_weights(words.matrix(len(words.vocabulary), np.float32), cues)
     # A prior's variance is the same as a scale on its column under a penalty of 1.
     scales = np.sqrt(
-        logistic.prior_variance(words.matrix(len(words.vocabulary), np.float32), cues.astype(np.float32))
+        message_model.prior_variance(words.matrix(len(words.vocabulary), np.float32), cues.astype(np.float32))
     )
     for weights, scale, truth in zip(found.T, scales.T, cues.T, strict=True):
         expected = LogisticRegression(tol=1e-8).fit(counts * scale, truth).coef_[0] * scale

@@ -13,10 +13,10 @@ from worldchat.config.settings import Settings, check
 from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
-from worldchat.detection.models import KINDS
 from worldchat.detection.models.described import descriptions
 from worldchat.detection.models.described.context import mean_of_neighbours, window_scores
 from worldchat.detection.models.described.descriptions import Descriptions
+from worldchat.detection.models.specs import KINDS
 from worldchat.errors import WorldchatError
 from worldchat.logs.schema import CHAT
 

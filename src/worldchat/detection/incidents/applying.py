@@ -11,8 +11,7 @@ from worldchat.corpus.encoder import open_encoder
 from worldchat.corpus.encoding import encode_messages
 from worldchat.corpus.grid_names import grid_names
 from worldchat.corpus.grids import Grid
-from worldchat.corpus.messages import Messages
-from worldchat.corpus.texts import Texts
+from worldchat.corpus.messages import Messages, Texts
 from worldchat.corpus.tokenising import tokenise
 from worldchat.detection.incidents.described import described_incidents
 from worldchat.detection.incidents.merging import Incident
@@ -23,7 +22,7 @@ from worldchat.detection.models.base import Model
 from worldchat.detection.models.described.descriptions import TOKENISER, Descriptions, encoder_of
 from worldchat.detection.models.specs import Spec, needs_encoder
 from worldchat.logs.schema import TIME
-from worldchat.measures.odds import probability_of
+from worldchat.measures.chance import probability_of
 from worldchat.results.arrays import read_arrays
 from worldchat.results.folder import Results
 from worldchat.times import MICROSECONDS

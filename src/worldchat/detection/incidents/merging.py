@@ -9,7 +9,7 @@ import numpy as np
 
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import find
+from worldchat.corpus.ragged import find
 from worldchat.detection.peaks import highest_peaks
 from worldchat.times import microseconds
 

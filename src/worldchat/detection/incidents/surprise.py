@@ -11,7 +11,7 @@ import numpy as np
 from worldchat.corpus import ragged
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import distinct, find, run_starts
+from worldchat.corpus.ragged import distinct, find, run_starts
 
 # The background of a world leans on that of the whole log as if by so many words, and a place's on its world's.
 _WORLD_PRIOR, _PLACE_PRIOR = 5000.0, 1000.0

@@ -15,8 +15,7 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups, positive_holders
 from worldchat.corpus.messages import Messages
-from worldchat.detection.models import kind_named
-from worldchat.detection.models.specs import Spec
+from worldchat.detection.models.specs import Spec, kind_named
 from worldchat.errors import WorldchatError
 from worldchat.own_code import is_own
 from worldchat.results.arrays import Arrays, read_arrays, write_arrays

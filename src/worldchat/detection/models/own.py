@@ -9,7 +9,7 @@ import numpy as np
 from worldchat.corpus.grids import Lattice
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import find
+from worldchat.corpus.ragged import find
 from worldchat.detection.models.base import Model, Scores, Training
 from worldchat.own_code import blaming, load_own
 

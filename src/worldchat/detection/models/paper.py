@@ -1,14 +1,24 @@
-"""Leuski and Lavrenko's model: two language models (equations 2 and 3) and their ratio (equation 4)."""
+"""Leuski and Lavrenko's model: two language models (equations 2 and 3) and their ratio (equation 4).
 
+Beside it stand its baseline, and the papers' own next steps: which messages speak for an activity, and how much.
+"""
+
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from worldchat.corpus.groups import Groups
+from worldchat.corpus.events import Events
+from worldchat.corpus.grids import Grid
+from worldchat.corpus.groups import Groups, positive_holders
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Vocabulary, Words
-from worldchat.detection.models import weighting
 from worldchat.detection.models.base import Model, Scores, Training, Weighted
+from worldchat.detection.models.specs import Spec
+from worldchat.results.arrays import narrow
+
+# A role's weight moves away from 1 only once it would hold about this many positive messages by chance.
+_ROLE_PRIOR = 20
 
 
 def word_distribution(counts: np.ndarray) -> np.ndarray:
@@ -46,14 +56,14 @@ class Paper(Model):
         vocabulary = self._words(training.messages).vocabulary.first(kept)
         self.arrays = {"log_ratios": ratios, "vocabulary": vocabulary.as_array()}
         if self.spec.get("by_role"):
-            self.arrays["role_weights"] = weighting.role_weights(training)
+            self.arrays["role_weights"] = role_weights(training)
 
     def _count(self, training: Training) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Word counts in all groups; and for each activity, in its positive groups and as its model weighs them."""
         everywhere = self._words(training.messages).counts()
         inside, speaking = np.zeros((2, len(self.activities), len(everywhere)))
         for stretch in training.stretches():
-            words, weighted = self._words(stretch.messages), weighting.positive_messages(stretch, self.spec)
+            words, weighted = self._words(stretch.messages), positive_messages(stretch, self.spec)
             if not isinstance(self.grid.placed(stretch.messages), slice):
                 everywhere -= words.counts(rows=np.flatnonzero(np.isnan(stretch.messages.x)))
             for column, activity in enumerate(self.activities):
@@ -117,3 +127,63 @@ def _largest(values: np.ndarray, count: int) -> np.ndarray:
     """Where the largest positive values stand, the largest first."""
     positive = np.flatnonzero(values > 0)
     return positive[np.argsort(-values[positive], kind="stable")[:count]]
+
+
+class Volume(Model):
+    def fit(self, training: Training) -> None:
+        """There is nothing to learn."""
+
+    def score(self, messages: Messages, groups: Groups) -> Scores:
+        return Scores(narrow(groups.cell_sums())[None], summed=True)
+
+
+def positive_messages(training: Training, spec: Spec) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """For each activity, the rows that its language model counts, and the weight of each."""
+    holders, grid = training.holders, training.grid
+    if spec.get("participants_only"):
+        grid = replace(grid, by_speaker=True)
+        holders = positive_holders(training.messages, training.events, grid)
+    if width := spec.get("bell"):
+        holders = {
+            name: (rows, counts * bell(training.messages[rows], training.events[name], grid, width))
+            for name, (rows, counts) in holders.items()
+        }
+    return holders
+
+
+def bell(messages: Messages, events: Events, grid: Grid, width: float) -> np.ndarray:
+    """A Gaussian of each message's distance to the nearest event, `width` windows wide on each axis."""
+    from scipy.spatial import KDTree
+
+    def points(source: Messages | Events, rows: np.ndarray, speaker: np.ndarray) -> np.ndarray:
+        # Another world or speaker is put further off than anything in the same window.
+        axes = [
+            source.time[rows] / grid.span_us,
+            source.world[rows] * 100.0,
+            speaker * 100.0 * grid.by_speaker,
+        ]
+        if grid.square:
+            axes += [getattr(source, axis)[rows].astype(float) / grid.square for axis in "xy"]
+        return np.stack(axes, axis=1)
+
+    if not len(messages):
+        return np.zeros(0)
+    event, windows = grid.windows_of(events)
+    once = slice(len(event) // grid.overlap)
+    centres = points(events, event[once], windows.get("speaker", event)[once])
+    distance, _ = KDTree(centres).query(points(messages, np.arange(len(messages)), messages.speaker))
+    return np.exp(-0.5 * (distance / width) ** 2)
+
+
+def role_weights(training: Training) -> np.ndarray:
+    """For each role and activity, how much likelier than others its messages are to lie in positive groups."""
+    role = training.messages.extra["role"]
+    # The last row stays 1, for the roles that first turn up on the test side.
+    size = int(role.max(initial=0)) + 2
+    said, found = np.zeros(size), np.zeros((size, len(training.events)))
+    for stretch in training.stretches():
+        role = stretch.messages.extra["role"]
+        said += np.bincount(role, minlength=size)
+        for column, (rows, counts) in enumerate(stretch.holders.values()):
+            found[:, column] += np.bincount(role[rows], counts, size) / training.grid.overlap
+    return (found + _ROLE_PRIOR) / (np.outer(said / max(said.sum(), 1), found.sum(axis=0)) + _ROLE_PRIOR)

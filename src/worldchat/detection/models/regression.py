@@ -16,10 +16,10 @@ from worldchat.corpus import ragged
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import distinct, find, run_starts
+from worldchat.corpus.ragged import distinct, find, run_starts
+from worldchat.corpus.terms import NGrams, inverse_document_frequency, tf_idf
 from worldchat.corpus.words import Vocabulary, Words
 from worldchat.detection.models.base import Model, Scores, Training, Weighted
-from worldchat.detection.models.best.terms import NGrams
 
 # The half-spans of each stretch that is read, counted from a group's start.
 _STRETCHES = ((0, 1), (0,), (1,), (-2, -1), (2, 3))
@@ -50,7 +50,7 @@ class Regression(Model):
             row = self.activities.index(activity)
             if 0 < labels.sum() < len(labels):
                 holders = np.stack([np.bincount(counts.indices, minlength=shape[2]) for counts in stretches])
-                rarity[row] = np.where(holders, np.log((1 + len(labels)) / (1 + holders)) + 1, 0)
+                rarity[row] = np.where(holders, inverse_document_frequency(holders, len(labels)), 0)
                 features = sparse.hstack(
                     [*map(_features, stretches, rarity[row]), self._one_hot(squares)], "csr"
                 )
@@ -187,13 +187,3 @@ def _ones(columns: np.ndarray, width: int) -> sparse.csr_array:
 
 def _features(counts: sparse.csr_array, rarity: np.ndarray) -> sparse.csr_array:
     return sparse.hstack([tf_idf(counts[:, :-1], rarity), counts[:, -1:].log1p()], "csr")
-
-
-def tf_idf(counts: sparse.csr_array, rarity: np.ndarray) -> sparse.csr_array:
-    """(1 + log count) times the inverse document frequency, with each row scaled to length 1."""
-    values = (1 + np.log(counts.data, dtype=float)) * rarity[counts.indices]
-    row = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-    lengths = np.sqrt(np.bincount(row, values**2, counts.shape[0]))
-    return sparse.csr_array(
-        (values / np.where(lengths, lengths, 1)[row], counts.indices, counts.indptr), counts.shape
-    )

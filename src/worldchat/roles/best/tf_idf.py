@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from worldchat.conversations.names import TOKENISER
-from worldchat.corpus.ordered import find
+from worldchat.corpus.ragged import find
 from worldchat.corpus.words import Vocabulary, Words
 from worldchat.roles import counting
 from worldchat.roles.talks import Talks

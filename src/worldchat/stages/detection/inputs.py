@@ -3,10 +3,8 @@
 from dataclasses import replace
 
 from worldchat.corpus.grids import Grid
-from worldchat.corpus.messages import Messages
-from worldchat.corpus.portions import Portion, portions
-from worldchat.corpus.split import Fold
-from worldchat.corpus.texts import Texts
+from worldchat.corpus.messages import Messages, Texts
+from worldchat.corpus.split import Fold, Portion, portions
 from worldchat.results.arrays import read_arrays
 from worldchat.results.parts import Part
 from worldchat.stages.job import Job

@@ -10,10 +10,17 @@ from worldchat.config.regions import Map
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.regions import recovery
 from worldchat.regions.segments import Segments, in_worlds
 from worldchat.regions.tree import WardTree
-from worldchat.regions.world_map import SEGMENTS, TERMS, WorldMap, cut_tree, read_landmarks
+from worldchat.regions.world_map import (
+    RECOVERY,
+    SEGMENTS,
+    TERMS,
+    WorldMap,
+    cut_tree,
+    read_landmarks,
+    recovery,
+)
 from worldchat.report.figures.canvas import empty_figure, save_figure
 from worldchat.report.figures.world_map import draw_map
 from worldchat.report.typesetting import terminal_table
@@ -37,7 +44,7 @@ def run(job: Job) -> None:
     )
     arrays, cached = read_arrays(job.inputs["tree"])
     about: dict[str, Any] = {}
-    matched = table_of([], recovery.COLUMNS)
+    matched = table_of([], RECOVERY)
     if reason := cached["reason"]:
         found = WorldMap(settings.square, SEGMENTS.empty_table(), TERMS.empty_table())
         figure = empty_figure(f"No map: {reason}")
@@ -53,7 +60,7 @@ def run(job: Job) -> None:
         write_status(job.outputs["status"], _summary(found, settings, job.simulated))
         if job.simulated:
             terrain = read_table(job.inputs["truth"] / "terrain.csv")
-            matched = recovery.recovery(tree.segments, found.segments["region"].to_numpy(), terrain)
+            matched = recovery(tree.segments, found.segments["region"].to_numpy(), terrain)
     write_table(job.outputs["segments"], found.segments, job.simulated)
     write_table(job.outputs["terms"], found.terms, job.simulated)
     write_document(job.outputs["about"], about)

@@ -8,8 +8,7 @@ import numpy as np
 
 from worldchat.config.roles import TaxonomyEntry
 from worldchat.corpus import ragged
-from worldchat.corpus.messages import Messages
-from worldchat.corpus.texts import Texts
+from worldchat.corpus.messages import Messages, Texts
 from worldchat.results.arrays import write_arrays
 from worldchat.results.documents import write_document
 from worldchat.roles.basis import describe_basis

@@ -10,13 +10,12 @@ import numpy as np
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.terms import NGrams
 from worldchat.corpus.words import Vocabulary, Words
-from worldchat.detection.models.best import logistic
 from worldchat.detection.models.best.cues import CUES, Cues
-from worldchat.detection.models.best.meaning import weights_from_meaning
 from worldchat.detection.models.best.signals import CHANNELS, UNIT, channel_slots, commonest_channels
-from worldchat.detection.models.best.terms import NGrams
 from worldchat.detection.models.specs import Spec
+from worldchat.measures.ranking import Ranking
 from worldchat.results.arrays import Arrays
 from worldchat.times import microseconds
 
@@ -30,6 +29,15 @@ _SURVEYED = 20_000
 # A manner is a channel, capitals or none, and a length between these numbers of words.
 _LENGTHS = (1, 3, 7, 15)
 MANNERS = (CHANNELS + 1, 2, len(_LENGTHS) + 1)
+_STEPS = 30
+# The variance of a weight before any evidence, and how much more it gets once its term stands out.
+_VARIANCE = 0.04
+_EARNED_VARIANCE = 0.5
+# A word that makes up this share of all counts half, as in Arora, Liang and Ma's sentence vectors.
+_COMMON = 0.01
+_PENALTY = 300
+_SHARES = (0.35, 0.7)
+_LEAST_GAIN = 0.002
 
 
 @dataclass(frozen=True)
@@ -92,7 +100,7 @@ def fit_message_models(
     design = hstack([terms.matrix(words, np.float32), traits[_manner(said, words, channels)]], format="csr")
     held_out = [slice(*np.searchsorted(rows, [fold.start, fold.stop])) for fold in folds]
     taught = (np.delete(np.arange(len(rows)), own) for own in held_out)
-    fitted = np.stack([logistic.fit_weights(design[own], truth[own]) for own in taught])
+    fitted = np.stack([fit_weights(design[own], truth[own]) for own in taught])
     if spec.get("encoder") and len(terms):
         assert messages.text is not None and messages.text.encoder
         vectors = messages.text.encoder.encode(terms.words.words)
@@ -133,3 +141,87 @@ def _sample(
         ordinary = random.random(len(truth)) < count / len(messages)
         rows = np.flatnonzero(chosen | ordinary)
         yield stretch.start + rows, truth[rows], ordinary[rows]
+
+
+def fit_weights(said: "csr_array", cues: np.ndarray) -> np.ndarray:
+    """From messages by terms, and messages by cues, to terms by cues."""
+    from scipy.optimize import minimize
+
+    truth = cues.astype(np.float32)
+    precision, rate = 1 / prior_variance(said, truth), (truth.sum(axis=0) + 0.5) / (len(truth) + 1)
+    # The solver works in units of each weight's first standard error. The intercepts are the last row.
+    uses = said.sum(axis=0)[:, None]
+    scale = np.vstack([uses * rate * (1 - rate) + precision, len(truth) * rate * (1 - rate) + 1]) ** -0.5
+
+    def loss_and_gradient(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = (scaled.reshape(scale.shape) * scale).astype(np.float32)
+        logits = said @ weights[:-1]
+        logits += weights[-1] + np.log(rate / (1 - rate))
+        odds = np.exp(logits.clip(max=60, out=logits))
+        residual, pull = odds / (1 + odds) - truth, precision * weights[:-1]
+        loss = (np.log(1 + odds) - truth * logits).sum(dtype=float) + (pull * weights[:-1]).sum(
+            dtype=float
+        ) / 2
+        return loss, (np.vstack([said.T @ residual + pull, residual.sum(axis=0)]) * scale).ravel().astype(
+            float
+        )
+
+    options = {"maxiter": _STEPS, "maxcor": 4}
+    fitted = minimize(loss_and_gradient, np.zeros(scale.size), method="L-BFGS-B", jac=True, options=options)
+    return (fitted.x.reshape(scale.shape) * scale)[:-1].astype(np.float32)
+
+
+def prior_variance(said: "csr_array", truth: np.ndarray) -> np.ndarray:
+    """Most terms say nothing, so one may weigh much only where its own counts are far from chance."""
+    uses, hits = said.T @ np.ones((len(truth), 1), np.float32), said.T @ truth
+    share = (hits.sum(axis=0) + 0.5) / (uses.sum() + 1)
+    chi_square = (hits - uses * share) ** 2 / (uses * share * (1 - share) + 0.5)
+    return _VARIANCE + _EARNED_VARIANCE * chi_square**2 / (chi_square**2 + 64)
+
+
+def weights_from_meaning(
+    design: "csr_array", truth: np.ndarray, folds: list[slice], fitted: np.ndarray, vectors: np.ndarray
+) -> np.ndarray:
+    """What to add to `fitted`, by fold, word and cue. The words are the first columns of `design`.
+
+    It is a ridge regression on the sum of a message's word vectors, times the share of it that does best
+    out of fold. For an activity that it does not help, that share is 0.
+    """
+    said = design[:, : len(vectors)]
+    uses = said.sum(axis=0)
+    vectors = (vectors - vectors.mean(axis=0)) * (_COMMON / (_COMMON + uses / uses.sum()))[:, None]
+    centre = uses @ vectors / len(truth)
+    centred = (said[fold] @ vectors - centre for fold in folds)
+    grams = np.stack([own.T @ own for own in centred])
+    penalty = np.eye(len(centre)) * (_PENALTY * np.trace(grams.sum(axis=0)) / len(truth) + 1e-6)
+    added = np.zeros((len(folds), len(vectors), truth.shape[1]), np.float32)
+    plain, extra = np.zeros((2, *truth.shape))
+    for number, fold in enumerate(folds):
+        others = np.delete(np.arange(len(truth)), fold)
+        rate = (truth[others].sum(axis=0) + 0.5) / (len(others) + 1)
+        moments = vectors.T @ (said[others].T @ (truth[others] - rate))
+        slopes = np.linalg.solve(grams.sum(axis=0) - grams[number] + penalty, moments)
+        # From probabilities to log-odds.
+        added[number] = vectors @ slopes / (rate * (1 - rate))
+        plain[fold], extra[fold] = design[fold] @ fitted[number], said[fold] @ added[number]
+        for scores, mean in (
+            (plain, design.mean(axis=0) @ fitted[number]),
+            (extra, uses @ added[number] / len(truth)),
+        ):
+            scores[fold] -= mean
+    for start in range(0, truth.shape[1], len(CUES)):
+        cues = slice(start, start + len(CUES))
+        aucs = {
+            share: _mean_auc(plain[:, cues] + share * extra[:, cues], truth[:, cues])
+            for share in (0, *_SHARES)
+        }
+        aucs[0] += _LEAST_GAIN
+        added[..., cues] *= max(aucs, key=aucs.__getitem__)
+    return added
+
+
+def _mean_auc(scores: np.ndarray, truth: np.ndarray) -> float:
+    aucs = [
+        Ranking.of(*own).auc for own in zip(scores.T, truth.T, strict=True) if 0 < own[1].sum() < len(truth)
+    ]
+    return float(np.mean(aucs)) if aucs else 0.5

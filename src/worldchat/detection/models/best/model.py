@@ -18,13 +18,11 @@ from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.detection.models.base import Model, Scores, Training, Weighted
 from worldchat.detection.models.best.cues import CUES
-from worldchat.detection.models.best.features import Features, Surroundings, feature_names
-from worldchat.detection.models.best.history import Record, fit_histories
+from worldchat.detection.models.best.features import Features, Surroundings, View, feature_names
 from worldchat.detection.models.best.message_model import MANNERS, MessageModel, fit_message_models
-from worldchat.detection.models.best.sampling import sample_windows
+from worldchat.detection.models.best.sampling import Record, fit_histories, sample_windows
 from worldchat.detection.models.best.signals import Names, Signals, commonest_channels, signal_names
 from worldchat.detection.models.best.stack import Examples, Stack, fit_stack
-from worldchat.detection.models.best.view import View
 from worldchat.detection.models.specs import Spec
 from worldchat.results.arrays import append_arrays, read_arrays, release, write_arrays
 

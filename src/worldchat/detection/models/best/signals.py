@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import stable_order
+from worldchat.corpus.ragged import stable_order
 from worldchat.corpus.tokenisers import tokeniser_named
 from worldchat.corpus.words import Vocabulary
 from worldchat.detection.models.best.cues import CUES

@@ -1,16 +1,33 @@
 """The second level for one activity: a regression, and as many trees on top as the later examples bear out."""
 
+import re
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from worldchat.detection.models.best.features import Features
-from worldchat.detection.models.best.linear import Linear, StackRegression, forward_selection
+from worldchat.detection.models.best.signals import UNIT
 from worldchat.detection.models.best.trees import Booster, Trees, cost
+from worldchat.measures.chance import probability_of
 from worldchat.measures.ranking import Ranking
 from worldchat.results.arrays import Arrays
 
+# For the features whose names match first: the prior mean and deviation of the standardised weight.
+# A weight that is expected to be positive never falls under 0. With few events it otherwise would, since the
+# fold that holds an event is the very one that was scored without it.
+_PRIORS = {
+    r"own\.window\.messages": (0.0, 1.0),
+    r"own\.(window|wide)\.(before|after)_(near|own)": (0.07, 0.15),
+    r"record\.(events|rate)|named\.wide\.messages": (0.1, 0.25),
+    r"own\.(window\.words|\w+\.gap|\w+\.messages)|world\.window\.messages": (0.0, 0.2),
+    r"own\.(before|first_half)\.before_\w+|own\.(second_half|after)\.after_\w+": (0.02, 0.15),
+    r"record\.messages|margin\.messages": (0.0, 0.2),
+    r".*": (0.0, 0.06),
+}
+_MOST_STEPS = 20
+# In log-likelihood.
+_TOLERANCE = 1.0
 # Trees are tried from this many events' worth of examples of the rarer kind.
 _EVENTS_FOR_TREES = 20
 _EVENTS_FOR_VALIDATION = 4
@@ -19,6 +36,114 @@ _FEATURES, _FEW_FEATURES = 48, 28
 _REGRESSION_SHARE = 0.75
 # When they learn again, from the late examples too.
 _MORE_TREES = 1.2
+
+
+class Linear(NamedTuple):
+    weights: dict[str, float]
+    """Of the squashed features."""
+    intercept: float
+
+    def score(self, features: Features, activity: int) -> np.ndarray:
+        scores = np.full(len(features), self.intercept, np.float32)
+        for name, weight in self.weights.items():
+            scores += weight * squashed(name, features.get(name, activity))
+        return scores
+
+
+@dataclass(frozen=True)
+class StackRegression:
+    names: list[str]
+    design: np.ndarray
+    """A row for each example: its features, squashed and standardised, and a last 1 for the intercept."""
+    centre: np.ndarray
+    spread: np.ndarray
+    prior_mean: np.ndarray
+    precision: np.ndarray
+
+    @classmethod
+    def of(cls, names: list[str], table: np.ndarray, truth: np.ndarray, overlap: int) -> "StackRegression":
+        """`table` has a row for each feature. One event makes `overlap` positives, which count as one."""
+        design = np.ones((len(names) + 1, len(truth)), np.float32)
+        centre, spread = np.zeros((2, len(names)))
+        for row, name in enumerate(names):
+            values = squashed(name, table[row])
+            centre[row] = mean = values.mean()
+            values -= mean
+            spread[row] = deviation = np.sqrt(values @ values / len(values)) + 0.01
+            np.divide(values, deviation, out=design[row])
+        priors = [next(own for rule, own in _PRIORS.items() if re.fullmatch(rule, name)) for name in names]
+        odds = np.log((truth.sum() + 0.5) / (len(truth) - truth.sum() + 0.5))
+        mean, deviation = np.array([*priors, (odds, 3.0)]).T
+        return cls(names, design.T, centre, spread, mean, overlap / deviation**2)
+
+    def reduced(self, chosen: np.ndarray, scores: np.ndarray) -> tuple["StackRegression", np.ndarray]:
+        """With these features alone, and its weights that best reproduce the first examples' `scores`."""
+        kept, names = np.append(chosen, len(self.names)), [self.names[feature] for feature in chosen]
+        flat = np.append(np.zeros(len(chosen)), self.prior_mean[-1]), np.ones(len(kept))
+        fewer = StackRegression(names, self.design.T[kept].T, self.centre[chosen], self.spread[chosen], *flat)
+        return fewer, fewer.fit(probability_of(scores))[0]
+
+    def fit(
+        self, truth: np.ndarray, start: np.ndarray | None = None, near: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The weights and the likelihood's Hessian, from as many examples as `truth` has, by Newton's method.
+
+        `near` is the Hessian at `start`, or near enough. SciPy's L-BFGS-B would still need a Hessian for
+        `forward_selection`, and is no quicker with it.
+        """
+        design, mean = self.design[: len(truth)], self.prior_mean
+        floor = np.append(np.where(mean[:-1] > 0, mean[:-1] / 4, -np.inf), -np.inf)
+        weights = (mean if start is None else start).copy()
+        for number in range(_MOST_STEPS):
+            probability = probability_of(design @ weights.astype(np.float32))
+            descent = (truth - probability) @ design - self.precision * (weights - mean)
+            # The Hessian takes most of the time, and changes slowly.
+            if number == 0 and near is not None:
+                hessian = near
+            elif number % 3 == 0:
+                scaled = design * np.sqrt(probability * (1 - probability) + 1e-4)[:, None]
+                hessian = scaled.T @ scaled
+            free = np.flatnonzero((weights > floor) | (descent > 0))
+            step = np.linalg.solve((hessian + np.diag(self.precision))[np.ix_(free, free)], descent[free])
+            weights[free] = np.maximum(weights[free] + step / max(1, np.abs(step).max()), floor[free])
+            if step @ descent[free] < 2 * _TOLERANCE:
+                break
+        return weights, hessian
+
+    def scores(self, weights: np.ndarray) -> np.ndarray:
+        return self.design @ weights.astype(np.float32)
+
+    def plain(self, weights: np.ndarray, shift: float) -> Linear:
+        plain = weights[:-1] / self.spread
+        named = dict(zip(self.names, plain.tolist(), strict=True))
+        return Linear(named, float(weights[-1] - plain @ self.centre + shift))
+
+
+def forward_selection(weights: np.ndarray, hessian: np.ndarray, count: int) -> np.ndarray:
+    """The features that best reproduce a fit's scores, by the loss's quadratic approximation."""
+    descent, chosen = hessian @ weights, [len(weights) - 1]
+    hessian = hessian + np.eye(len(weights))
+    # The Cholesky factor of the chosen features' Hessian grows a row at a time.
+    factor, left = np.zeros((min(count, len(weights) - 1), len(weights))), hessian.diagonal().copy()
+    for row in factor:
+        row[:] = (hessian[chosen[-1]] - factor[:, chosen[-1]] @ factor) / np.sqrt(left[chosen[-1]])
+        descent -= row * (descent[chosen[-1]] / row[chosen[-1]])
+        left = np.maximum(left - row**2, 1e-9)
+        gain = descent**2 / left
+        gain[chosen] = -1
+        chosen.append(int(gain.argmax()))
+    return np.sort(chosen[1:])
+
+
+def squashed(name: str, values: np.ndarray) -> np.ndarray:
+    """Like a logarithm, for either sign."""
+    if name == "record.rate":
+        return np.log(values)
+    size = np.abs(values)
+    size *= 1 if name.startswith("record.") else 1 / UNIT
+    size += 1
+    np.log(size, out=size)
+    return np.copysign(size, values, out=size)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from worldchat.corpus import ragged
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ordered import find
+from worldchat.corpus.ragged import find
 from worldchat.times import MICROSECONDS
 
 # Seconds. The values were chosen on the training sides of ss13-fights and minecraft-building.

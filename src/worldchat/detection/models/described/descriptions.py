@@ -17,8 +17,7 @@ from scipy.sparse.linalg import lsqr
 
 from worldchat.corpus import ragged
 from worldchat.corpus.encoder import DEFAULT_ENCODER, Encoder
-from worldchat.corpus.messages import Messages
-from worldchat.corpus.texts import Texts
+from worldchat.corpus.messages import Messages, Texts
 from worldchat.corpus.words import Vocabulary
 from worldchat.detection.models.described.context import mean_of_neighbours
 from worldchat.detection.peaks import tie_breaks

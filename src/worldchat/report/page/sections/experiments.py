@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from worldchat.corpus.grid_names import grid_name
-from worldchat.detection import published
+from worldchat.detection import summaries
 from worldchat.detection.models.specs import by_preference, specs_of
 from worldchat.history.periods import Period
 from worldchat.report.page.run import Row, Run, grouped
@@ -46,7 +46,7 @@ def experiments(run: Run, task: str) -> Row:
         ),
         "given": sorted({row["verdict"] for row in compared}),
         "published": _published(task),
-        "parties": published.PARTIES,
+        "parties": summaries.PARTIES,
         "unshown": len(sweep.rows) > _MOST_ACTIVITIES or len(run.settings.models) > _MOST_MODELS,
     }
 
@@ -85,9 +85,9 @@ class Sweep:
             activity
             and activity.type == "kill"
             and not activity.names
-            and activity.min_party in published.PARTIES
+            and activity.min_party in summaries.PARTIES
         ):
-            column = published.PARTIES.index(activity.min_party)
+            column = summaries.PARTIES.index(activity.min_party)
             theirs = {setting: aucs[column] for setting, aucs in _published(self._task).items()}
         sweep = [
             {"grid": setting, "key": self.key(setting), "models": own, "published": theirs.get(setting)}
@@ -171,8 +171,8 @@ class Sweep:
 
 def _published(task: str) -> dict[Setting, tuple[float, ...]]:
     if task == "detection":
-        return {(square, span): aucs for (square, span), aucs in published.DETECTION_AUC.items()}
-    return {(None, span): aucs for span, aucs in published.FORENSICS_AUC.items()}
+        return {(square, span): aucs for (square, span), aucs in summaries.DETECTION_AUC.items()}
+    return {(None, span): aucs for span, aucs in summaries.FORENSICS_AUC.items()}
 
 
 def _curve(points: list[Row]) -> Markup:

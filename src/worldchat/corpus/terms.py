@@ -1,16 +1,13 @@
-"""What the text models count: words, and pairs of common words."""
+"""What text models count (words, and pairs of common words), tf-idf to weigh it, and ridge regression."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from worldchat.corpus.ragged import ranges
 from worldchat.corpus.words import Vocabulary, Words
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 _MOST_WORDS = 20_000
 _MOST_PAIRS = 20_000
@@ -63,7 +60,7 @@ class NGrams:
         kept = np.flatnonzero(known)
         return Words(terms.take(kept), np.searchsorted(kept, offsets), self.words)
 
-    def matrix(self, said: Words, kind: type) -> "csr_array":
+    def matrix(self, said: Words, kind: type) -> csr_array:
         """Messages by terms."""
         return self.find(said).matrix(len(self), kind)
 
@@ -76,6 +73,32 @@ class NGrams:
         table = np.full((_PAIRED_WORDS + 1) ** 2, -1, np.int32)
         table[self.pairs] = np.arange(len(self.words), len(self))
         return table
+
+
+def inverse_document_frequency(frequency: np.ndarray, documents: int) -> np.ndarray:
+    """Smoothed as in scikit-learn, whose transformer takes a second to import and has no pivot."""
+    return np.log((1 + documents) / (1 + frequency)) + 1
+
+
+def tf_idf(counts: csr_array, idf: np.ndarray, pivot: float = 0) -> csr_array:
+    """(1 + log count) times idf, in rows of length 1. A `pivot` adds to each squared length, to damp short ones."""
+    values = (1 + np.log(counts.data, dtype=float)) * idf[counts.indices]
+    row = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+    lengths = np.sqrt(np.bincount(row, values**2, counts.shape[0]) + pivot)
+    values /= np.where(lengths, lengths, 1)[row]
+    return csr_array((values, counts.indices, counts.indptr), counts.shape)
+
+
+def ridge(
+    features: csr_array | np.ndarray, targets: np.ndarray, penalty: float, steps: int = 60
+) -> np.ndarray:
+    """Features by targets: the weights that predict how far each column of `targets` lies from its mean."""
+    from sklearn.linear_model import ridge_regression
+
+    solver = "cholesky" if isinstance(features, np.ndarray) else "lsqr"
+    centred = targets - targets.mean(axis=0)
+    weights = ridge_regression(features, centred, penalty, solver=solver, max_iter=steps, tol=1e-6)
+    return weights.reshape(targets.shape[1], -1).T
 
 
 def _pair_codes(rank: np.ndarray, said: Words) -> np.ndarray:
