@@ -1,9 +1,10 @@
 """Text for people: counted nouns, and players' text made safe for a terminal."""
 
-import unicodedata
+import re
 
-# The marks that turn the direction of text. Other invisible characters, such as joiners, are harmless.
-_DIRECTIONS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+STEERING = "\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
+"""Control characters, line breaks, and the marks that turn the direction of text. Joiners are harmless."""
+_UNPRINTABLE = re.compile(f"[{STEERING}\ud800-\udfff]")
 _CLASSES = {"<number>": "(any number)", "<link>": "(any link)"}
 # For character classes: the scripts that put no spaces between words. Thai, Lao, Myanmar, Khmer, kana and Han.
 UNSPACED = (
@@ -31,11 +32,4 @@ def readable(text: str) -> str:
 
 def printable(text: str, keep: str = "") -> str:
     """Spells out the characters with which a player could steer a terminal or forge a line."""
-    return "".join(c.encode("unicode_escape").decode() if _steers(c) and c not in keep else c for c in text)
-
-
-def _steers(character: str) -> bool:
-    return (
-        unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp")
-        or unicodedata.bidirectional(character) in _DIRECTIONS
-    )
+    return _UNPRINTABLE.sub(lambda c: c[0] if c[0] in keep else c[0].encode("unicode_escape").decode(), text)

@@ -9,31 +9,59 @@ from worldchat.report.typesetting import latex_table
 from worldchat.results.arrays import append_arrays, narrow
 from worldchat.results.atomic import aside
 from worldchat.results.documents import read_document
+from worldchat.results.folder import Results
 from worldchat.results.parquet import take_rows, write_parquet
-from worldchat.results.tables import read_table, write_table
+from worldchat.results.tables import write_table
 
 
-def test_formulas_stay_text_and_read_back_unchanged(tmp_path):
+@pytest.fixture(params=["stored", "only exported, as in formats 1 and 2"])
+def written(request, tmp_path):
+    """Writes a table, and gives what is read back and the rows of its CSV file."""
+    results = Results(tmp_path)
+    results.table_file("t").parent.mkdir()
+
+    def write(table, simulated=False):
+        stored = results.stored_table("t") if request.param == "stored" else None
+        write_table(results.table_file("t"), table, simulated, stored)
+        with results.table_file("t").open(newline="") as file:
+            return results.table("t"), list(csv.DictReader(file))
+
+    return write
+
+
+def test_formulas_stay_text_and_read_back_unchanged(written):
     texts = ["=1+1", "+x", "-", "@a", "\t=1", "'=1", "''-", "it's", "'", 'a,"b"\nc', "NA", ""]
     table = pa.table({"text": texts, "number": [-1.5] * len(texts)})
-    write_table(tmp_path / "t.csv", table)
-    with (tmp_path / "t.csv").open(newline="") as file:
-        rows = list(csv.DictReader(file))
+    read, rows = written(table)
     assert [row["text"] for row in rows[:4]] == ["'=1+1", "'+x", "'-", "'@a"]
-    assert {row["number"] for row in rows} == {"-1.5"}
-    assert read_table(tmp_path / "t.csv").equals(table)
+    assert {row["number"] for row in rows} == {"-1.5"} and read.equals(table)
 
 
-def test_a_table_reads_back_with_its_types(tmp_path):
+def test_no_csv_file_can_steer_a_terminal(written):
+    texts = ["\x1b[2Jhi", "a\u202eb\u200f", "x\ry\x07\x9b", None, "two\nlines 👩\u200d🚀"]
+    _, rows = written(pa.table({"te\x1bxt": texts, "n": range(5)}))
+    assert [row[r"te\x1bxt"] for row in rows] == [
+        r"\x1b[2Jhi",
+        r"a\u202eb\u200f",
+        r"x\ry\x07\x9b",
+        "",
+        texts[-1],
+    ]
+
+
+def test_a_table_reads_back_with_its_types(written):
     columns = {"player": ["007", "1e3", None], "said": ["true", "", "2020-01-01"], "n": [1, None, 3]}
     columns |= {"share": [0.5, 1.0, None], "chosen": [True, False, None], "none": [None] * 3}
-    write_table(tmp_path / "t.csv", pa.table(columns))
-    assert read_table(tmp_path / "t.csv").equals(pa.table(columns))
+    assert written(pa.table(columns))[0].equals(pa.table(columns))
 
 
-def test_simulated_tables_are_marked(tmp_path):
-    write_table(tmp_path / "t.csv", [pa.table({"a": [1]}), pa.table({"a": [2]})], simulated=True)
-    assert read_table(tmp_path / "t.csv").to_pydict() == {"a": [1, 2], "data": ["simulated"] * 2}
+def test_simulated_tables_are_marked(written):
+    read, rows = written([pa.table({"a": [1]}), pa.table({"a": [2]})], simulated=True)
+    assert read.to_pydict() == {"a": [1, 2], "data": ["simulated"] * 2} and len(rows) == 2
+
+
+def test_a_table_that_was_not_made_has_no_rows(tmp_path):
+    assert Results(tmp_path).rows("floods", player="Ann") == []
 
 
 def test_latex_takes_names_as_text():

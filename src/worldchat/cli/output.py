@@ -3,11 +3,11 @@
 import argparse
 import datetime
 import glob
+import io
 import json
 import logging
 import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -78,7 +78,11 @@ def deliver(
     ending = arguments.out.suffix.lower().lstrip(".") if arguments.out else ""
     kind = arguments.format or (ending if ending in _FORMATS else "table")
     if kind == "csv":
-        text = _csv(table, simulated, exact=bool(arguments.out))
+        from worldchat.results.tables import export
+
+        # On a terminal, a line break in a cell could forge a row.
+        next(export(file := io.BytesIO(), [table], simulated, keep="\n\t" if arguments.out else ""))
+        text = file.getvalue().decode()
     elif kind == "json":
         rows = [row | ({"data": "simulated"} if simulated else {}) for row in table.to_pylist()]
         text = json.dumps(rows, indent=1, default=datetime.datetime.isoformat) + "\n"
@@ -95,21 +99,3 @@ def deliver(
         with aside(arguments.out.resolve()) as partial:
             partial.write_bytes(text.encode())
     note(f"Wrote {len(table)} rows to {arguments.out}")
-
-
-def _csv(table: "pa.Table", simulated: bool, exact: bool) -> str:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    from worldchat.results.tables import write_table
-
-    columns = []
-    for column in table.columns:
-        if pa.types.is_list(column.type):
-            column = pc.binary_join(column, "|")
-        if pa.types.is_string(column.type) and not exact:
-            column = pa.array([cell and printable(cell) for cell in column.to_pylist()], pa.string())
-        columns.append(column)
-    with tempfile.TemporaryDirectory() as folder:
-        write_table(Path(folder, "table.csv"), pa.table(columns, table.column_names), simulated)
-        return Path(folder, "table.csv").read_bytes().decode()

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from worldchat.errors import WorldchatError
 from worldchat.results.atomic import remove
 from worldchat.results.documents import format_version, read_document
+from worldchat.results.migrations import table_from_csv
 from worldchat.results.parts import Part, Parts
 from worldchat.results.receipts import Receipt
 
@@ -202,17 +203,33 @@ class Results:
         """Snakemake's account of each job of the last run."""
         return self.logs / "snakemake.txt"
 
+    def stored_table(self, name: str) -> Path:
+        return self.root / "stored" / f"{name}.parquet"
+
+    def has(self, table: str) -> bool:
+        return self.table_file(table).exists()
+
     def table(self, name: str) -> "pa.Table":
-        """A table of `tables/`, with the types that it was written with."""
-        from worldchat.results.tables import read_table
+        """A table of `tables/` as it was stored. One that no target has made has no rows and no columns."""
+        import pyarrow as pa
 
-        return read_table(self.table_file(name))
+        from worldchat.results.parquet import read_parquet
 
-    def rows(self, name: str) -> list[dict[str, Any]]:
-        """The same as plain rows, with times in microseconds."""
+        if not self.has(name):
+            return pa.table({})
+        stored = self.stored_table(name)
+        return read_parquet(stored) if stored.exists() else table_from_csv(self.table_file(name))
+
+    def rows(self, name: str, **values: str) -> list[dict[str, Any]]:
+        """Its rows that have these values, with times in microseconds."""
+        import pyarrow.compute as pc
+
         from worldchat.results.tables import rows_of
 
-        return rows_of(self.table(name))
+        table = self.table(name)
+        for column, value in values.items() if len(table) else ():
+            table = table.filter(pc.field(column).cast("string") == value)
+        return rows_of(table)
 
     def status(self, task: str) -> dict[str, Any] | None:
         """A task's `summary`, and the `reason` why it had nothing to work on. None if it has not run."""
@@ -233,7 +250,7 @@ class Results:
 
     @property
     def is_simulated(self) -> bool:
-        return self.table_file("ingest").exists() and "data" in self.table("ingest").column_names
+        return "data" in self.table("ingest").column_names
 
     @property
     def is_pseudonymised(self) -> bool:

@@ -1,83 +1,98 @@
-"""Result tables as CSV that is safe to open in a spreadsheet."""
+"""Result tables: stored as Parquet, and exported as CSV that is safe in a spreadsheet and on a terminal."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-if TYPE_CHECKING:
-    import pandas as pd
+from worldchat.results.atomic import aside
+from worldchat.results.migrations import table_from_csv
+from worldchat.results.parquet import write_parquet_pieces
+from worldchat.wording import STEERING, printable
 
+Row = dict[str, Any]
 # An apostrophe makes a spreadsheet show a formula as text. Text that already has apostrophes before
 # such a start gets one more, so that reading it back is never in doubt.
 _FORMULA = r"'*[=+\-@\t\r]"
 _DECIMALS = 9
-_QUOTED = re.compile(rb'(?:"[^"]*")+')
-_LINES = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
 
 
 def write_table(
-    path: Path, table: "pa.Table | pd.DataFrame | Iterable[pa.Table]", simulated: bool = False
+    path: Path, table: pa.Table | Iterable[pa.Table], simulated: bool = False, stored: Path | None = None
 ) -> None:
-    """Writes a table, or its parts one by one. Simulated data is marked in a last column, `data`."""
-    if hasattr(table, "iloc"):
-        table = pa.Table.from_pandas(table, preserve_index=False)
+    """Exports a table, or its parts one by one, and keeps it in `stored` for `Results.table` to read."""
     with path.open("wb") as file:
-        for number, part in enumerate([table] if isinstance(table, pa.Table) else table):
-            cells = pa.table([_cells(column) for column in part.columns], part.column_names)
-            if simulated:
-                cells = cells.append_column("data", pa.repeat("simulated", len(cells)))
-            if number == 0:
-                file.write(",".join(cells.column_names).encode() + b"\n")
-            csv.write_csv(cells, file, csv.WriteOptions(include_header=False))
+        parts = export(file, [table] if isinstance(table, pa.Table) else table, simulated)
+        first = next(parts)
+        if stored:
+            with aside(stored) as partial:
+                write_parquet_pieces(partial, first.schema, chain([first], parts))
+        for _ in parts:
+            pass
 
 
-def table_of(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> pa.Table:
+def export(
+    file: BinaryIO, parts: Iterable[pa.Table], simulated: bool, keep: str = "\n\t"
+) -> Iterator[pa.Table]:
+    """Writes each part as CSV and passes it on. Simulated data is marked in a last column, `data`."""
+    for number, part in enumerate(parts):
+        part = pa.table([_plain(column) for column in part.columns], part.column_names)
+        if simulated:
+            part = part.append_column("data", pa.repeat("simulated", len(part)))
+        if number == 0:
+            file.write(printable(",".join(part.column_names)).encode() + b"\n")
+        cells = pa.table([_harmless(column, keep) for column in part.columns], part.column_names)
+        csv.write_csv(cells, file, csv.WriteOptions(include_header=False))
+        yield part
+
+
+def table_of(rows: Sequence[Row], columns: Sequence[str]) -> pa.Table:
     """A table with these columns even when there are no rows. What a row lacks is empty."""
     return pa.table({column: [row.get(column) for row in rows] for column in columns})
 
 
-def rows_of(table: pa.Table) -> list[dict[str, Any]]:
+def rows_of(table: pa.Table) -> list[Row]:
     """Plain rows, with times in microseconds."""
-    columns = [
-        column.cast(pa.timestamp("us", "UTC")).cast(pa.int64())
-        if pa.types.is_timestamp(column.type)
-        else column
-        for column in table.columns
-    ]
-    return pa.table(columns, table.column_names).to_pylist()
+    for number, field in enumerate(table.schema):
+        if pa.types.is_timestamp(field.type):
+            times = table[number].cast(pa.timestamp("us", "UTC")).cast(pa.int64())
+            table = table.set_column(number, field.name, times)
+    return table.to_pylist()
+
+
+def grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
+    """The rows under their value in one column, or their values in several, in order of first appearance."""
+    groups: dict[Any, list[Row]] = {}
+    for row in rows:
+        key = tuple(row[column] for column in columns)
+        groups.setdefault(key if len(key) > 1 else key[0], []).append(row)
+    return groups
 
 
 def read_table(path: Path) -> pa.Table:
-    """Reads what `write_table` wrote. That quotes text and nothing else, so a player named 007 stays text."""
-    content = path.read_bytes()
-    blanked = csv.read_csv(pa.BufferReader(_QUOTED.sub(b"text", content)), parse_options=_LINES)
-    # A table without rows shows no types.
-    types = {f.name: f.type if len(blanked) else pa.string() for f in blanked.schema}
-    table = csv.read_csv(
-        pa.BufferReader(content),
-        parse_options=_LINES,
-        convert_options=csv.ConvertOptions(
-            column_types=types, strings_can_be_null=True, quoted_strings_can_be_null=False
-        ),
-    )
-    columns = [unescape(column) if column.type == pa.string() else column for column in table.columns]
-    return pa.table(columns, table.column_names)
+    return table_from_csv(path)
 
 
 def unescape(text: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_substring_regex(text, f"^'({_FORMULA})", r"\1")
 
 
-def _cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(column.type):
         return pc.if_else(pc.is_nan(column), None, pc.round(column.cast(pa.float64()), _DECIMALS))
-    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-        return pc.replace_substring_regex(column, f"^({_FORMULA})", r"'\1")
-    return column
+    if pa.types.is_list(column.type):
+        return pc.binary_join(column, "|")
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+
+
+def _harmless(column: pa.ChunkedArray, keep: str) -> pa.ChunkedArray:
+    if column.type not in (pa.string(), pa.large_string()):
+        return column
+    column = pc.replace_substring_regex(column, f"^({_FORMULA})", r"'\1").combine_chunks()
+    steering = pc.match_substring_regex(column, f"[{STEERING}]").fill_null(False)
+    spelt = [printable(cell, keep) for cell in column.filter(steering).to_pylist()]
+    return pc.replace_with_mask(column, steering, pa.array(spelt, column.type)) if spelt else column
