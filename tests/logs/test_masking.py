@@ -1,5 +1,6 @@
 import pyarrow as pa
 import pytest
+from support.game_logs import ingest, rows
 from support.tables import load, write_csv
 
 from worldchat.config.settings import Settings, check
@@ -51,3 +52,18 @@ def test_names_inside_words():
     assert mask.text("MiraBase mira2 toMira admirable Miracle megazorblaxxes AlBase") == (
         "ABase A2 toA admirable Miracle megaBes AlBase"
     )
+
+
+def test_who_banned_and_why_is_read_and_masked(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORLDCHAT_SECRET_FILE", str(tmp_path / "secret"))
+    bans = ["time,type,player,Banned by,reason", "2020-01-01 10:00,ban,Mira,Quill,Mira lied to Quill"]
+    files = {"logs/bans.csv": [*bans, "2020-01-01 11:00,kick,Mira,Console,console says no"]}
+    columns = ("participants", "by", "reason")
+    plain = ingest(tmp_path, files, chat=[], events=[str(tmp_path / "logs")])
+    assert rows(plain.events, *columns)[0] == (["Mira"], "Quill", "Mira lied to Quill")
+    hidden = ingest(tmp_path, {}, chat=[], events=[str(tmp_path / "logs")], pseudonymise=True)
+    mira, quill = map(hidden.names.of, ("Mira", "Quill"))
+    assert rows(hidden.events, *columns) == [
+        ([mira], quill, f"{mira} lied to {quill}"),
+        ([mira], "Console", "console says no"),
+    ]

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from worldchat.logs import loading
-from worldchat.logs.schema import CHAT, EVENTS
+from worldchat.logs.schema import CHAT, EVENTS, all_event_columns
 from worldchat.simulation import world
 
 Table: TypeAlias = pd.DataFrame | pa.Table
@@ -31,15 +31,20 @@ def simulate(seed: int = 0, days: int = 365) -> tuple[pd.DataFrame, pd.DataFrame
 def normalised(chat: Table, events: Table | None = None) -> tuple[pa.Table, pa.Table]:
     """Tables that `read_logs` gave pass as they are, so that no event is moved twice. Others are read by it."""
     said, happened = _as_is(chat, CHAT), EVENTS.empty_table() if events is None else _as_is(events, EVENTS)
-    return loading.read_logs(chat, events) if said is None or happened is None else (said, happened)
+    return (
+        loading.read_logs(chat, events)
+        if said is None or happened is None
+        else (said, all_event_columns(happened))
+    )
 
 
 def _as_is(table: Table, schema: pa.Schema) -> pa.Table | None:
     try:
-        own = pa.Table.from_pandas(table[schema.names]) if isinstance(table, pd.DataFrame) else table
+        names = [name for name in schema.names if name not in ("by", "reason")]
+        own = pa.Table.from_pandas(table[names]) if isinstance(table, pd.DataFrame) else table
         if not pa.types.is_timestamp(own.schema.field("time").type):
             return None
-        own = own.select(schema.names).cast(schema)
+        own = own.select(names).cast(pa.schema(map(schema.field, names)))
     except (AttributeError, KeyError, pa.ArrowException):
         return None
     return None if own["time"].null_count else own.sort_by("time")

@@ -79,6 +79,10 @@ class Columns(Section):
     """An event's name, such as the monster killed."""
     participants: str | list[str] | None = None
     """The players of an event: a list, or names joined by `|`. Or several columns of one player each."""
+    by: str | None = None
+    """Who issued a kick, ban, pardon or mute."""
+    reason: str | None = None
+    """The reason that they gave."""
 
 
 class Entry(Section):

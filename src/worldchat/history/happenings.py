@@ -15,7 +15,7 @@ from worldchat.history.logbook import Logbook, Row
 from worldchat.history.periods import Period
 from worldchat.history.ranking import SAME_EPISODE, at_least, find_runs, notability, talk_around
 from worldchat.logs.keyed_ids import find_ids
-from worldchat.logs.schema import EVENTS
+from worldchat.logs.schema import EVENTS, all_event_columns
 from worldchat.results.arrays import narrow
 from worldchat.results.parquet import read_parquet
 from worldchat.results.tables import rows_of
@@ -73,7 +73,7 @@ class Happenings:
         self._found = [_incident(row, book) for row in incidents] + [
             _flood(row) for row in book.rows("floods")
         ]
-        self._events = read_parquet(book.results.events, EVENTS.names)
+        self._events = all_event_columns(read_parquet(book.results.events))
         self._logged = len(self._events)
         self.all = _in_time_order(self._events, self._found, book)
         self.is_event = self.all.row < self._logged

@@ -183,7 +183,9 @@ def renamed(rows: pa.Table, accounts: dict[str, str], holders: Holders) -> pa.Ta
         recipient = _by_holder(whole(rows["recipient"]), seen["time"], holders)
         return with_columns(rows, speaker=names, recipient=recipient)
     offsets = whole(rows["participants"]).offsets
-    return with_columns(rows, participants=pa.ListArray.from_arrays(pc.subtract(offsets, offsets[0]), names))
+    participants = pa.ListArray.from_arrays(pc.subtract(offsets, offsets[0]), names)
+    by = _by_holder(whole(rows["by"]), pa.array(microseconds(rows)), holders)
+    return with_columns(rows, participants=participants, by=by)
 
 
 def _by_holder(names: pa.Array, time: pa.ChunkedArray, holders: Holders) -> pa.Array:

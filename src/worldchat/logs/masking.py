@@ -23,8 +23,8 @@ from worldchat.results.folder import Results
 
 # Readers write these and the tasks go by them. They stay even if a player has taken one for a name.
 _KEYWORDS = re.compile(
-    "kill|death|join|leave|reconnect|kick|ban|fight|build|break|container|advancement"
-    "|say|tell|whisper|shout|team|everyone|system|action",
+    "kill|death|join|leave|reconnect|kick|ban|pardon|mute|fight|build|break|container|advancement"
+    "|say|tell|whisper|shout|team|everyone|system|action|admin",
     re.IGNORECASE,
 )
 # Inside a word a shorter name is mostly chance: at a change of case or beside a digit, and anywhere.
@@ -111,10 +111,10 @@ class Mask:
             return rows
         changed = {"id": self.ids(whole(rows["id"]))}
         for field in rows.schema:
-            if field.name == "text":
-                text = whole(rows["text"])
-                changed["text"] = map_rows(text, rows_that_may_mention(text, self._finder), self.text)
-            elif field.type == pa.string() and field.name not in ("id", "speaker", "recipient"):
+            if field.name in ("text", "reason"):
+                text = whole(rows[field.name])
+                changed[field.name] = map_rows(text, rows_that_may_mention(text, self._finder), self.text)
+            elif field.type == pa.string() and field.name not in ("id", "speaker", "recipient", "by"):
                 changed[field.name] = self._values(whole(rows[field.name]), field.name == "world")
         return with_columns(rows, **changed)
 

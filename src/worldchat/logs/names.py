@@ -13,6 +13,7 @@ from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import Column, map_distinct, one_label, with_columns, with_items
 from worldchat.logs.pseudonyms import local_secret, pseudonym
+from worldchat.logs.schema import CONSOLE
 from worldchat.results.parquet import read_parquet, write_parquet
 
 # How a word matches a name, the surest first.
@@ -181,6 +182,8 @@ class PlayerNames:
                 changed[name] = self.column(column)
             elif name == "participants":
                 changed[name] = with_items(column, self.column)
+            elif name == "by":
+                changed[name] = map_distinct(column, lambda by: by if by == CONSOLE else self.of(by))
         return with_columns(rows, **changed)
 
 

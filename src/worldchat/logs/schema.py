@@ -28,5 +28,17 @@ EVENTS = pa.schema(
         "participants": pa.list_(pa.string()),
         "x": pa.float64(),
         "y": pa.float64(),
+        "by": pa.string(),
+        "reason": pa.string(),
     }
 )
+
+CONSOLE = "Console"
+"""In `by`, the server itself. It is no player, and so gets no pseudonym."""
+ADMIN_CHANNEL = "admin"
+"""The channel of what players and admins say to each other in private."""
+
+
+def all_event_columns(events: pa.Table) -> pa.Table:
+    """Events that an earlier release stored lack `by` and `reason`."""
+    return pa.concat_tables([EVENTS.empty_table(), events], promote_options="default")

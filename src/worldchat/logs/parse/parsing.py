@@ -37,6 +37,7 @@ from worldchat.logs.parse.settling import join_formats, settled_rows
 from worldchat.logs.parse.writing import PieceWriter
 from worldchat.logs.patterns import with_patterns
 from worldchat.logs.reader import Batch
+from worldchat.logs.schema import CONSOLE
 from worldchat.logs.skipped import SkippedLine, suspects, thinned
 from worldchat.logs.tabular.headers import MissingColumn
 
@@ -236,7 +237,8 @@ class Parser:
 
 def _with_names(names: pa.Array, rows: dict[str, pa.Table]) -> pa.Array:
     columns = [rows["chat"][name] for name in ("speaker", "recipient")] if "chat" in rows else []
-    columns += [pc.list_flatten(rows["events"]["participants"])] if "events" in rows else []
+    if events := rows.get("events"):
+        columns += [pc.list_flatten(events["participants"]), events.filter(pc.field("by") != CONSOLE)["by"]]
     return pa.chunked_array([names, *(chunk for column in columns for chunk in column.chunks)]).unique()
 
 

@@ -35,6 +35,8 @@ USUAL = {
         "participants": f"participants players party members participant {_PLAYER}",
         "name": "name eventname monster mob boss target",
         "id": "id eventid",
+        "by": "by issuedby issuer bannedby kickedby moderator admin staff",
+        "reason": "reason",
     },
 }
 REQUIRED = {"chat": ("time", "speaker", "text"), "events": ("time", "type")}
