@@ -1,12 +1,12 @@
 """Settings of detection and forensics: the split, the activities and the sweeps."""
 
-import datetime
 import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from worldchat.config.fields import Duration, Name, Section, Span, Texts, as_list, date_as_text
+from worldchat.times import to_microseconds
 
 DEFAULT_TEST_FROM = "2003-06-01"
 UNUSUAL = "unusual"
@@ -15,7 +15,7 @@ UNUSUAL = "unusual"
 def _moment(text: str) -> str:
     if text != "auto":
         try:
-            datetime.datetime.fromisoformat(text)
+            to_microseconds(text)
         except ValueError:
             raise ValueError("should be auto, a date such as 2003-06-01, or a date and time") from None
     return text
@@ -29,7 +29,7 @@ def _folds(value: Any) -> Any:
     dates = [str(date_as_text(date)) for date in value]
     try:
         for date in dates:
-            datetime.datetime.fromisoformat(date)
+            to_microseconds(date)
     except ValueError:
         raise ValueError("should list dates such as 2003-06-01, or dates and times") from None
     return dates

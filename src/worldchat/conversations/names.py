@@ -11,7 +11,7 @@ from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
 from worldchat.corpus.words import Vocabulary
-from worldchat.logs.names import FULL, LONGEST_NAME, LOOSE, PART, name_forms, name_words, slips_of
+from worldchat.names import FULL, LONGEST_NAME, LOOSE, PART, name_forms, name_words, slips_of
 from worldchat.times import MICROSECONDS
 
 TOKENISER = "chat"

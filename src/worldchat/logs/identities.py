@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.logs.cells import map_distinct, microseconds, whole, with_columns
-from worldchat.logs.names import Mention, NameFinder
+from worldchat.names import Mention, NameFinder
 
 _WORD = re.compile(r"\w+")
 _MOST_UNKNOWN = 50_000

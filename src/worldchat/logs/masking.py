@@ -3,11 +3,11 @@
 import fnmatch
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,9 +15,10 @@ from worldchat.config.inputs import Input
 from worldchat.config.settings import Settings
 from worldchat.logs.cells import flags, map_distinct, map_rows, one_label, whole, with_columns
 from worldchat.logs.keyed_ids import keyed
-from worldchat.logs.names import Mention, NameFinder, PlayerNames, rows_that_may_mention
+from worldchat.logs.names import PlayerNames
 from worldchat.logs.parse.ids import MADE
 from worldchat.logs.pseudonyms import decrypt, encrypt, local_secret
+from worldchat.names import NameFinder
 from worldchat.results.documents import FORMAT_VERSION, check_version
 from worldchat.results.folder import Results
 
@@ -27,43 +28,7 @@ _KEYWORDS = re.compile(
     "|say|tell|whisper|shout|team|everyone|system|action|admin",
     re.IGNORECASE,
 )
-# Inside a word a shorter name is mostly chance: at a change of case or beside a digit, and anywhere.
-_SHORTEST_AT_SEAM, _SHORTEST_INSIDE = 4, 7
-_SEAM = re.compile(r"[a-z][A-Z]|\d\D|\D\d|[\W_]|^.?$")
 _NAMES_A_PATTERN = 500
-
-
-class _KeenFinder(NameFinder):
-    """Also finds a name that is part of a word, as in MiraBase and mira2024."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._by_start: dict[str, list[str]] = defaultdict(list)
-        super().__init__(ordered := sorted(names, key=lambda name: (-len(name), name)))
-        for name in ordered:
-            if len(name) >= _SHORTEST_AT_SEAM and not name.isdigit():
-                self._by_start[name[:_SHORTEST_AT_SEAM].lower()].append(name)
-
-    def may_start_in(self, text: str) -> bool:
-        return super().may_start_in(text) or bool(self._within(text))
-
-    def find(self, text: str, any_case: bool = True) -> list[Mention]:
-        found = super().find(text, any_case)
-        for own in self._within(text):
-            if all(own.end <= other.start or other.end <= own.start for other in found):
-                found.append(own)
-        return sorted(found)
-
-    def _within(self, text: str) -> list[Mention]:
-        found, lower = [], text.replace("İ", "I").lower()
-        for start in range(len(text) - _SHORTEST_AT_SEAM + 1):
-            for name in self._by_start.get(lower[start : start + _SHORTEST_AT_SEAM], ()):
-                end = start + len(name)
-                edges = (text[max(start - 1, 0) : start + 1], text[end - 1 : end + 1])
-                if lower[start:end] == name.lower() and (
-                    len(name) >= _SHORTEST_INSIDE or all(map(_SEAM.search, edges))
-                ):
-                    found.append(Mention(start, end, name))
-        return found
 
 
 class Mask:
@@ -71,7 +36,7 @@ class Mask:
 
     def __init__(self, pseudonyms: Mapping[str, str], secret: bytes | None = None) -> None:
         self._pseudonyms, self._secret = dict(pseudonyms), secret
-        self._finder = _KeenFinder(pseudonyms)
+        self._finder = NameFinder(pseudonyms, inside_words=True)
         self._shown: dict[str, dict[str, str]] = {"world": {}, "other": {}}
         """Every world as logged, and the other values that changed, each with what the results show."""
 
@@ -113,7 +78,7 @@ class Mask:
         for field in rows.schema:
             if field.name in ("text", "reason"):
                 text = whole(rows[field.name])
-                changed[field.name] = map_rows(text, rows_that_may_mention(text, self._finder), self.text)
+                changed[field.name] = map_rows(text, _rows_that_may_mention(text, self._finder), self.text)
             elif field.type == pa.string() and field.name not in ("id", "speaker", "recipient", "by"):
                 changed[field.name] = self._values(whole(rows[field.name]), field.name == "world")
         return with_columns(rows, **changed)
@@ -166,11 +131,21 @@ def as_shown(settings: Settings, mask: Mask) -> Settings:
     return settings.model_copy(update={name: getattr(changed, name) for name in sections})
 
 
+def _rows_that_may_mention(text: pa.StringArray, finder: NameFinder) -> np.ndarray:
+    """Looks at each distinct token once, so that only messages with a name's first word reach Python."""
+    tokens = pc.ascii_split_whitespace(text)
+    coded = tokens.flatten().dictionary_encode()
+    suspect = np.array([finder.may_start_in(token) for token in coded.dictionary.to_pylist()], bool)
+    rows = np.zeros(len(text), bool)
+    rows[pc.list_parent_indices(tokens).to_numpy()[suspect[coded.indices.to_numpy()]]] = True
+    return rows
+
+
 def _as_pattern(name: str) -> str:
     letters = "".join(letter if letter.isalnum() else rf"\x{{{ord(letter):x}}}" for letter in name)
     if name.isdigit():
         return rf"(?:^|\D){letters}(?:$|\D)"
-    return letters if len(name) >= _SHORTEST_AT_SEAM - 1 else rf"(?:^|\PL){letters}(?:$|\PL)"
+    return letters if len(name) >= 3 else rf"(?:^|\PL){letters}(?:$|\PL)"
 
 
 def _replaced(value: Any, shown: Mapping[str, list[str]]) -> Any:

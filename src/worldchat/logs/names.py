@@ -1,13 +1,9 @@
-"""Players' names: where a text holds one, and which name the normalised logs give them."""
+"""Which name the normalised logs give each player."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
@@ -16,83 +12,7 @@ from worldchat.logs.pseudonyms import local_secret, pseudonym
 from worldchat.logs.schema import CONSOLE
 from worldchat.results.parquet import read_parquet, write_parquet
 
-# How a word matches a name, the surest first.
-FULL, PART, LOOSE = range(3)
-LONGEST_NAME = 32
-_SHORTEST_PART = 3
-
-
 _STORED = "names.parquet"
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_LETTER = rf"[^\W_{_UNSPACED}]"
-# In scripts without spaces a name may start at any character.
-_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+")
-_INSIDE_WORD = re.compile(rf"(?<={_LETTER}){_LETTER}")
-# Shorter names, in another letter case, are more likely words.
-_ANY_CASE_FROM = 3
-# Those of Minecraft and its plugins, of terminals, and of Quake's and Source's descendants.
-_COLOUR = re.compile(r"(?i)[§&]#[0-9a-f]{6}|[§&?][0-9a-fk-orx]|\x1b\[[\d;]*m|\^\d|\x07[0-9a-f]{6}")
-
-
-class Mention(NamedTuple):
-    start: int
-    end: int
-    name: str
-
-
-class NameFinder:
-    """Finds names as whole words in text, the longest first."""
-
-    def __init__(self, names: Iterable[str] = ()) -> None:
-        self._by_first_word: dict[str, list[tuple[str, int]]] = {}
-        self.update(names)
-
-    def update(self, names: Iterable[str]) -> None:
-        for name in names:
-            if word := _WORD.search(name):
-                self._by_first_word.setdefault(word[0].lower(), []).append((name, word.start()))
-
-    def may_start_in(self, text: str) -> bool:
-        words = _WORD.findall(f"{text} {_COLOUR.sub('', text)}" if _COLOUR.search(text) else text)
-        return any(word.lower() in self._by_first_word for word in words)
-
-    def find(self, text: str, any_case: bool = True) -> list[Mention]:
-        """Colour codes may stand before a name or inside it."""
-        found = self._in_plain(text, any_case)
-        if not (codes := list(_COLOUR.finditer(text))):
-            return found
-        places = sorted(set(range(len(text))).difference(*(range(*code.span()) for code in codes)))
-        for start, end, name in self._in_plain("".join(text[place] for place in places), any_case):
-            found.append(Mention(places[start], places[end - 1] + 1, name))
-        apart: list[Mention] = []
-        for mention in sorted(found, key=lambda mention: (mention.start, -mention.end)):
-            if not apart or mention.start >= apart[-1].end:
-                apart.append(mention)
-        return apart
-
-    def _in_plain(self, text: str, any_case: bool) -> list[Mention]:
-        found, done = [], 0
-        for word in _WORD.finditer(text):
-            fits = []
-            for name, lead in self._by_first_word.get(word[0].lower(), ()):
-                start = word.start() - lead
-                seen = text[start : start + len(name)]
-                loosely = any_case and len(name) >= _ANY_CASE_FROM and seen.lower() == name.lower()
-                if (
-                    start >= done
-                    and (seen == name or loosely)
-                    and not _INSIDE_WORD.match(text, start + len(name))
-                ):
-                    fits.append((len(name), seen == name, start, name))
-            if fits:
-                length, _, start, name = max(fits)
-                found.append(Mention(start, done := start + length, name))
-        return found
-
-    def replace(self, text: str, change: Callable[[str], str], any_case: bool = True) -> str:
-        for start, end, name in reversed(self.find(text, any_case)):
-            text = text[:start] + change(name) + text[end:]
-        return text
 
 
 def other_names(folder: Path) -> dict[str, str]:
@@ -185,38 +105,3 @@ class PlayerNames:
             elif name == "by":
                 changed[name] = map_distinct(column, lambda by: by if by == CONSOLE else self.of(by))
         return with_columns(rows, **changed)
-
-
-def rows_that_may_mention(text: pa.StringArray, finder: NameFinder) -> np.ndarray:
-    """Looks at each distinct token once, so that only messages with a name's first word reach Python."""
-    tokens = pc.ascii_split_whitespace(text)
-    coded = tokens.flatten().dictionary_encode()
-    suspect = np.array([finder.may_start_in(token) for token in coded.dictionary.to_pylist()], bool)
-    rows = np.zeros(len(text), bool)
-    rows[pc.list_parent_indices(tokens).to_numpy()[suspect[coded.indices.to_numpy()]]] = True
-    return rows
-
-
-def name_words(name: str, tokenise: Callable[[str], list[str]]) -> list[str]:
-    """The words that a name becomes in a message, without classes such as <number>."""
-    return [word for word in tokenise(name) if not word.startswith("<")]
-
-
-def name_forms(name: str, tokenise: Callable[[str], list[str]]) -> dict[str, int]:
-    """The words that may stand for a name, each with how it matches."""
-    whole = "".join(name_words(name, tokenise))[:LONGEST_NAME]
-    forms = {whole[:end]: LOOSE for end in range(_SHORTEST_PART, len(whole))}
-    parts = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    forms |= {part: LOOSE for part in parts if len(part) >= _SHORTEST_PART}
-    forms |= {part: PART for part in [*parts[:1], "".join(parts)] if len(part) >= _SHORTEST_PART}
-    if not name.isascii():
-        # The tokeniser cuts scripts without spaces into pairs of characters.
-        forms |= {piece: PART for piece in tokenise(name)[:1] if len(piece) > 1}
-    if len(whole) > 1:
-        forms[whole] = FULL
-    return forms
-
-
-def slips_of(word: str, kept: int = 0) -> list[str]:
-    """Two words one letter or one swap apart share one of these, if their first `kept` letters agree."""
-    return [word, *(word[:gap] + word[gap + 1 :] for gap in range(kept, len(word)))]

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from worldchat.logs.formats.shared.display_names import LABEL
 from worldchat.logs.formats.source.players import AFTER_NAME
-from worldchat.logs.names import NameFinder
 from worldchat.logs.parse.cache import ParsedFile
+from worldchat.names import NameFinder
 
 _WORDS = 7
 # What a log says only once or twice may be anyone's secret, and is no candidate for a pattern anyway.

@@ -9,7 +9,7 @@ from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE, o
 from worldchat.conversations.names import TOKENISER, addressees, find_mentions, word_ids
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
-from worldchat.logs.names import name_words
+from worldchat.names import name_words
 from worldchat.stories.excerpt import Excerpt, distances, is_player
 from worldchat.stories.language import Language
 from worldchat.times import MICROSECONDS

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
-from worldchat.logs.names import NameFinder
 from worldchat.logs.normalising import Normalised
 from worldchat.logs.skipped import Shape, commonest_shapes, redact, shapes_of
+from worldchat.names import NameFinder
 from worldchat.times import to_text
 from worldchat.wording import counted, printable
 

@@ -10,7 +10,7 @@ from worldchat.conversations.learned.context import Context, at
 from worldchat.conversations.learned.lexicon import Bags, Lexicon, unit_rows
 from worldchat.conversations.learned.links import Links
 from worldchat.conversations.names import TOKENISER, word_ids
-from worldchat.logs.names import FULL, LOOSE
+from worldchat.names import FULL, LOOSE
 
 # Is this player of the message the same as that one of the candidate?
 _SAME_PLAYER = [

@@ -4,7 +4,7 @@ import datetime
 import re
 import unicodedata
 from functools import lru_cache
-from math import nan
+from math import isnan, nan
 from typing import Any, NamedTuple
 
 from dateutil import parser
@@ -98,6 +98,13 @@ def read_date(stamp: str, year_first: bool = False) -> Date:
         by_month.toordinal() - _EPOCH if (by_month.month == first if either else fits) else nan,
         offset,
     )
+
+
+def day_number(date: str, order: str = "year_first") -> int | None:
+    """Days since 1970 of a date without a clock, such as 2021-04-03 or 03Apr2021. None if there is no such day."""
+    read = read_date(f"{date} @ ", order == "year_first" and bool(re.match(r"\d\d[-/.]\d", date)))
+    day = read.day_first if order == "day_first" else read.month_first
+    return None if isnan(day) else int(day)
 
 
 def _zone(name: str | None, offset: int | None) -> int | None:
