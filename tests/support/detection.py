@@ -10,7 +10,7 @@ from worldchat.planning.reading import Reading
 from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
-from worldchat.stages.detection import evaluate, group, models, split
+from worldchat.stages import detection
 from worldchat.stages.job import Job
 from worldchat.times import to_text
 
@@ -32,7 +32,7 @@ class Stages:
             "timezone": "UTC",
         }
         outputs = {"split": self.results.split, "parts": self.results.parts_file}
-        self._run(split.run, settings | {"parts": parts, "slow": False}, {}, outputs)
+        self._run(detection.split, settings | {"parts": parts, "slow": False}, {}, outputs)
         self.reading = Reading(self.results)
         self.parts = [part.name for part in self.results.parts()]
 
@@ -45,24 +45,24 @@ class Stages:
             folder = self.results.models(grid.name, batch)
             folder.parent.mkdir(parents=True, exist_ok=True)
             settings = {"grid": grid.name, "models": own, "activities": activities}
-            self._run(models.train, settings | self.reading.of_training(own), {}, {"models": folder})
+            self._run(detection.train, settings | self.reading.of_training(own), {}, {"models": folder})
 
     def score(self, grid):
         for part in self.parts:
             settings = {"grid": grid.name, "part": part} | self.reading.of_part(part, grid.name, self.specs)
             groups = {"groups": self.results.groups(grid.name, part)}
-            self._run(group.run, settings, {}, groups)
+            self._run(detection.group, settings, {}, groups)
             for batch, own in self._batches().items():
                 inputs = groups | {"models": self.results.models(grid.name, batch)}
                 outputs = {"scores": self.results.scores(grid.name, batch, part)}
                 self._run(
-                    models.score, settings | {"models": [spec["name"] for spec in own]}, inputs, outputs
+                    detection.score, settings | {"models": [spec["name"] for spec in own]}, inputs, outputs
                 )
 
     def evaluate(self, grid, activities, per_day=()):
         settings = {"grid": grid.name, "models": self.specs, "activities": activities, "seed": 0}
         path = self.results.root / "evaluation.json"
-        self._run(evaluate.run, settings | {"false_alarms_per_day": per_day}, {}, {"evaluation": path})
+        self._run(detection.evaluate, settings | {"false_alarms_per_day": per_day}, {}, {"evaluation": path})
         return read_document(path)["rows"]
 
     def _batches(self):

@@ -1,7 +1,6 @@
 """Small model-written conversations, and the stages of `roles` run on them without Snakemake."""
 
 import csv
-import importlib
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -18,6 +17,7 @@ from worldchat.results.parquet import write_parquet
 from worldchat.results.tables import read_table
 from worldchat.roles.sheets.folder import users_sheets
 from worldchat.roles.talks import Talks
+from worldchat.stages import roles
 
 QUICK = {"folds": 3, "paper": {"ngrams": [3], "smoothing": [0.5], "neighbours": [3], "squashing": [0.1]}}
 
@@ -68,6 +68,16 @@ def save_sheet(path, rows, **options):
     write_csv(path, [[*rows[0]], *(row.values() for row in rows)], **options)
 
 
+STAGES = {
+    "labels": roles.gather_labels,
+    "learn": roles.learn_roles,
+    "assign": roles.assign_roles,
+    "sheet": roles.write_sheet,
+    "judge": roles.judge_labelling,
+    "summarise": roles.summarise_roles,
+}
+
+
 class Run:
     """Every input and output of the stages is `folder / name`."""
 
@@ -105,7 +115,7 @@ class Run:
                 settings=settings, inputs=self, outputs=self, threads=threads, simulated=False
             )
             job.reuse_or = lambda make, *data, chat_rows: make()
-            importlib.import_module(f"worldchat.stages.roles.{stage}").run(job)
+            STAGES[stage](job)
         return self
 
     def rows(self, table, *_):

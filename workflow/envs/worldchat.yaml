@@ -17,6 +17,7 @@ dependencies:
       - jinja2==3.1.6
       - markupsafe==3.0.4
       - flask==3.1.3
+      - werkzeug==3.1.9
       - duckdb==2.0.1
       - threadpoolctl==3.8.0
       - chardet==7.8.0

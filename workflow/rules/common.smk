@@ -175,7 +175,7 @@ def encoder_files():
     """Stands for the user's own encoder. It also has a download that failed tried again."""
     about = FOLDER.encoder / "about.json"
     if tickets().role == "run" and about.exists() and "reason" in read_document(about):
-        Receipt.withdraw(FOLDER.jobs / "encoder")
+        Receipt.withdraw(FOLDER.jobs / "corpus.encoder")
     return fingerprints(folder_files(SETTINGS.text.encoder))
 
 

@@ -125,7 +125,7 @@ rule group_best:
 
 rule collect_conversations:
     input:
-        ticket=ticket("conversations:collect"),
+        ticket=ticket("conversations:collect_conversations"),
         chat=CHAT,
         paper=rules.group_paper.output.grouped,
         best=rules.group_best.output.grouped,
@@ -149,7 +149,7 @@ rule collect_conversations:
 rule sweep_freshness:
     input:
         ticket=ticket(
-            "grouping_errors:sweep_freshness", conversations=grouping_settings("freshness", "miss_cost")
+            "conversations:sweep_freshness", conversations=grouping_settings("freshness", "miss_cost")
         ),
         chat=CHAT,
         messages=MESSAGES,
@@ -173,7 +173,7 @@ rule sweep_freshness:
 
 rule judge_grouping:
     input:
-        ticket=ticket("grouping_errors:judge", miss_cost=SETTINGS.conversations.miss_cost),
+        ticket=ticket("conversations:judge_grouping", miss_cost=SETTINGS.conversations.miss_cost),
         messages=MESSAGES,
         found=FOUND,
         reference=REFERENCE,

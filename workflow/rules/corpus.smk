@@ -81,7 +81,7 @@ rule tokenise:
 # The only job that uses the network. It is local, since cluster nodes often have none.
 rule encoder:
     input:
-        ticket=ticket("encoder", name=SETTINGS.text.encoder, files=lambda wildcards: encoder_files()),
+        ticket=ticket("corpus:encoder", name=SETTINGS.text.encoder, files=lambda wildcards: encoder_files()),
     output:
         encoder=directory(ENCODER),
     log:

@@ -25,7 +25,7 @@ wildcard_constraints:
 checkpoint split:
     input:
         ticket=ticket(
-            "detection.split",
+            "detection:split",
             split=SETTINGS.split,
             timezone=SETTINGS.input.timezone,
             parts=SETTINGS.parts,
@@ -56,7 +56,7 @@ checkpoint split:
 # of those rows: an added day reruns only the jobs that would see it.
 rule group:
     input:
-        ticket=ticket("detection.group", reads=reads_part),
+        ticket=ticket("detection:group", reads=reads_part),
     output:
         groups=directory(FOLDER.groups("{grid}", "{part}")),
     log:
@@ -75,7 +75,7 @@ rule group:
 rule train_shared:
     input:
         ticket=ticket(
-            "detection.models:train_for_all_grids",
+            "detection:train_shared",
             reads=reads_training_side,
             models=specs,
             activities=SETTINGS.logged_activities,
@@ -101,7 +101,7 @@ rule train_shared:
 rule train:
     input:
         ticket=ticket(
-            "detection.models:train",
+            "detection:train",
             reads=reads_training_side,
             models=specs,
             activities=SETTINGS.logged_activities,
@@ -128,7 +128,7 @@ rule train:
 rule score:
     input:
         ticket=ticket(
-            "detection.models:score",
+            "detection:score",
             reads=reads_part,
             models=lambda wildcards: [spec["name"] for spec in specs(wildcards)],
         ),
@@ -154,7 +154,7 @@ rule score:
 rule evaluate:
     input:
         ticket=ticket(
-            "detection.evaluate",
+            "detection:evaluate",
             models=MODELS,
             tokenisers=tokenisers_of(MODELS),
             activities=SETTINGS.logged_activities,
@@ -188,7 +188,7 @@ rule evaluate:
 
 rule data_summary:
     input:
-        ticket=ticket("detection.data_summary", activities=SETTINGS.logged_activities),
+        ticket=ticket("detection_tables:describe_split", activities=SETTINGS.logged_activities),
         split=SPLIT,
         messages=MESSAGES,
         events=EVENT_ARRAYS,
@@ -213,7 +213,7 @@ rule data_summary:
 rule detection_tables:
     input:
         ticket=ticket(
-            "detection.tables",
+            "detection_tables:tabulate",
             "detection",
             task="detection",
             lead=LEAD,
@@ -243,7 +243,7 @@ rule detection_tables:
 rule forensics_tables:
     input:
         ticket=ticket(
-            "detection.tables",
+            "detection_tables:tabulate",
             "forensics",
             task="forensics",
             lead=LEAD,
@@ -273,7 +273,7 @@ rule forensics_tables:
 rule comparisons:
     input:
         ticket=ticket(
-            "detection.comparisons",
+            "detection_tables:compare",
             grids=grid_names(SETTINGS, "detection") + grid_names(SETTINGS, "forensics"),
         ),
         evaluations=compared,
@@ -295,7 +295,7 @@ rule comparisons:
 
 rule roc_figure:
     input:
-        ticket=ticket("detection.roc_figure", grids=lambda wildcards: grid_names(SETTINGS, wildcards.task)),
+        ticket=ticket("detection_tables:roc_figure", grids=lambda wildcards: grid_names(SETTINGS, wildcards.task)),
         evaluations=lambda wildcards: evaluations(wildcards.task),
     output:
         figure=figure("{task,detection|forensics}_roc"),

@@ -7,7 +7,7 @@ from worldchat.planning.versions import versions
 rule manifest:
     input:
         ticket=ticket(
-            "manifest",
+            "records:manifest",
             settings=SETTINGS,
             side_files=lambda wildcards: LABEL_FILES + FILLED_SHEETS + landmarks_file(wildcards),
             versions=lambda wildcards: versions(),
@@ -31,7 +31,7 @@ rule manifest:
 
 rule require:
     input:
-        ticket=ticket("require"),
+        ticket=ticket("records:require"),
         status=FOLDER.status_file("{task}"),
     output:
         passed=FOLDER.status_file("{task}").with_suffix(".passed"),

@@ -8,7 +8,7 @@ NOISE = f"{RESULTS}/players/noise"
 rule map_tree:
     input:
         ticket=ticket(
-            "map.tree",
+            "map:map_tree",
             square=SETTINGS.map.square,
             max_segments=SETTINGS.map.max_segments,
             worlds=SETTINGS.map.worlds,
@@ -36,7 +36,7 @@ rule map_tree:
 rule map_regions:
     input:
         **({"landmarks": SIMULATED_LANDMARKS, "truth": SIMULATED_TRUTH} if SETTINGS.simulated else {}),
-        ticket=ticket("map.regions", map=SETTINGS.map, landmarks=landmarks_file),
+        ticket=ticket("map:map_regions", map=SETTINGS.map, landmarks=landmarks_file),
         tree=MAP_TREE,
         sources=SOURCES,
         noise=NOISE,

@@ -4,7 +4,7 @@
 rule find_floods:
     input:
         ticket=ticket(
-            "players:floods",
+            "players:find_floods",
             bot_score=SETTINGS.players.bot_score,
             conversations=grouping_settings("notices"),
         ),
@@ -31,7 +31,7 @@ rule find_floods:
 rule count_sessions:
     input:
         ticket=ticket(
-            "players:sessions", timezone=SETTINGS.input.timezone, conversations=grouping_settings("notices")
+            "players:count_sessions", timezone=SETTINGS.input.timezone, conversations=grouping_settings("notices")
         ),
         chat=CHAT,
         messages=MESSAGES,
@@ -56,7 +56,7 @@ rule count_sessions:
 
 rule list_players:
     input:
-        ticket=ticket("players:pages", players=SETTINGS.players, conversations=grouping_settings("notices")),
+        ticket=ticket("players:list_players", players=SETTINGS.players, conversations=grouping_settings("notices")),
         chat=CHAT,
         messages=MESSAGES,
         found=FOUND,

@@ -3,7 +3,7 @@
 
 rule event_profiles:
     input:
-        ticket=ticket("event_profiles", window=SETTINGS.report.window, timezone=SETTINGS.input.timezone),
+        ticket=ticket("report:event_profiles", window=SETTINGS.report.window, timezone=SETTINGS.input.timezone),
         table=EVENTS,
         events=EVENT_ARRAYS,
         messages=MESSAGES,
@@ -33,7 +33,7 @@ TARGETS["event_profiles"] = [*rules.event_profiles.output]
 
 rule page:
     input:
-        ticket=ticket("report", settings=SETTINGS, tasks=[*TARGETS]),
+        ticket=ticket("report:page", settings=SETTINGS, tasks=[*TARGETS]),
         tasks=list(dict.fromkeys(file for files in TARGETS.values() for file in files)),
         further=[MANIFEST, SOURCES, SPLIT, FOUND, *rules.learn_roles.output, *rules.write_sheet.output],
         evaluations=evaluations("detection") + evaluations("forensics"),

@@ -36,7 +36,7 @@ rule roles:
 rule gather_labels:
     input:
         ticket=ticket(
-            "roles.labels",
+            "roles:gather_labels",
             folder=LABELS,
             files=fingerprints(label_files(OWN_LABELS, ROLE_LABELS)) if OWN_LABELS else [],
             sheets=FILLED_SHEETS,
@@ -67,7 +67,7 @@ rule gather_labels:
 rule learn_roles:
     input:
         ticket=ticket(
-            "roles.learn",
+            "roles:learn_roles",
             taxonomy=SETTINGS.roles.taxonomy,
             folds=SETTINGS.roles.folds,
             encoder=SETTINGS.text.encoder,
@@ -97,7 +97,7 @@ rule learn_roles:
 
 rule assign_roles:
     input:
-        ticket=ticket("roles.assign"),
+        ticket=ticket("roles:assign_roles"),
         chat=CHAT,
         messages=MESSAGES,
         words=CHAT_WORDS,
@@ -125,7 +125,7 @@ rule assign_roles:
 rule write_sheet:
     input:
         ticket=ticket(
-            "roles.sheet",
+            "roles:write_sheet",
             size=SETTINGS.roles.sheet_size,
             seed=SETTINGS.seed,
             sheets=SHEETS,
@@ -156,7 +156,7 @@ rule write_sheet:
 rule judge_labelling:
     input:
         ticket=ticket(
-            "roles.judge",
+            "roles:judge_labelling",
             paper=SETTINGS.roles.paper,
             miss_cost=SETTINGS.conversations.miss_cost,
             seed=SETTINGS.seed,
@@ -188,7 +188,7 @@ rule judge_labelling:
 
 rule summarise_roles:
     input:
-        ticket=ticket("roles.summarise"),
+        ticket=ticket("roles:summarise_roles"),
         examples=ROLE_EXAMPLES,
         assigned=ROLES,
         sheet=rules.write_sheet.output.note,

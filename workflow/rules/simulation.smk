@@ -9,7 +9,7 @@ SIMULATED_TRUTH = f"{RESULTS}/simulated/truth"
 
 rule simulate:
     input:
-        ticket=ticket("simulate", seed=SETTINGS.seed),
+        ticket=ticket("ingest:simulate", seed=SETTINGS.seed),
     output:
         chat=SIMULATED_CHAT,
         events=SIMULATED_EVENTS,

@@ -10,7 +10,7 @@ STORY_GRIDS = story_grids(SETTINGS)
 rule tell_stories:
     input:
         ticket=ticket(
-            "stories",
+            "stories:tell_stories",
             models=STORY_MODELS,
             grids=STORY_GRIDS,
             activities=SETTINGS.logged_activities,

@@ -1,10 +1,14 @@
-"""Caches the normalised logs as arrays, a piece at a time."""
+"""The stages that make what every task reads: the arrays of the logs, and the encoder."""
 
+import os
+
+from worldchat.corpus.encoder import EncoderUnavailable, fetch_encoder
 from worldchat.corpus.encoding import MESSAGE_COLUMNS, event_pieces, message_pieces
 from worldchat.corpus.events import save_events
 from worldchat.corpus.messages import Messages, save_messages
 from worldchat.corpus.tokenising import word_pieces
 from worldchat.corpus.words import Words, renumbered, save_words
+from worldchat.results.documents import write_document
 from worldchat.results.parquet import read_batches, share_of
 from worldchat.stages.job import Job
 
@@ -25,3 +29,14 @@ def tokenise(job: Job) -> None:
         texts = (batch["text"] for part in parts for batch in read_batches(part, ["text"]))
         pieces = word_pieces(texts, job.settings["tokeniser"], threads=job.threads)
     save_words(job.outputs["words"], pieces)
+
+
+def encoder(job: Job) -> None:
+    """Fetches the sentence encoder. Offline it leaves the reason instead, so that the other tasks go on."""
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    folder = job.outputs["encoder"]
+    try:
+        fetch_encoder(job.settings["name"], folder)
+    except EncoderUnavailable as error:
+        folder.mkdir()
+        write_document(folder / "about.json", {"reason": str(error)})

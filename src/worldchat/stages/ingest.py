@@ -7,7 +7,8 @@ from itertools import chain
 import pyarrow as pa
 
 from worldchat.config.inputs import Input
-from worldchat.logs.normalising import Normalised, normalise, rejected_rows
+from worldchat.logs import normalising
+from worldchat.logs.normalising import Normalised, rejected_rows
 from worldchat.logs.parse.cache import Account, Cache
 from worldchat.logs.parse.cleaning import REJECTED
 from worldchat.logs.parse.parsing import parse_into_cache
@@ -29,12 +30,25 @@ _LEFT_OUT = {
 }
 
 
-def run(job: Job) -> None:
+def simulate(job: Job) -> None:
+    """Writes the simulated world's logs, labels and truth."""
+    from worldchat.simulation.world import simulate
+
+    world = simulate(job.settings["seed"])
+    for name, table in (("chat", world.chat), ("events", world.events), ("landmarks", world.landmarks)):
+        write_table(job.outputs[name], table, simulated=True)
+    for folder, tables in (("labels", world.labels), ("truth", world.truth)):
+        job.outputs[folder].mkdir()
+        for name, table in tables.items():
+            write_table(job.outputs[folder] / f"{name}.csv", table, simulated=True)
+
+
+def normalise(job: Job) -> None:
     pa.set_cpu_count(job.threads)
     pa.enable_signal_handlers(False)  # Arrow would start a thread for them with each file.
     settings, files = Input.model_validate(job.settings["input"]), job.settings["files"]
     job.outputs["chat"].mkdir()
-    logs = normalise(files, settings, job.outputs, _cache(job, settings), job.threads)
+    logs = normalising.normalise(files, settings, job.outputs, _cache(job, settings), job.threads)
     logs.names.save(job.outputs["names"])
     if settings.pseudonymise:
         logs.mask.save(job.outputs["mask"])
@@ -61,7 +75,7 @@ def run(job: Job) -> None:
 
 
 def parse(job: Job) -> None:
-    """Parses a share of the files into the cache, where `run` finds them."""
+    """Parses a share of the files into the cache, where `normalise` finds them."""
     pa.set_cpu_count(job.threads)
     settings = Input.model_validate(job.settings["input"])
     parse_into_cache(job.settings["files"], settings, _cache(job, settings), job.threads)

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from worldchat.config.players import Players
 from worldchat.conversations.found import conversation_names
 from worldchat.corpus.messages import Messages
+from worldchat.players import floods
 from worldchat.players.attendance import SESSIONS, TimeTogether, companion_table, player_table, session_table
 from worldchat.players.bots import noise_in
-from worldchat.players.floods import find_floods
 from worldchat.players.habits import Habits
 from worldchat.players.pages import Listing, yellow_pages
 from worldchat.players.profiles import Profiles, participations
@@ -33,10 +33,10 @@ _COUNTED = {"directory": "Directory listings", "friends": "Friend suggestions", 
 _MOST_STAYS, _MOST_OVERLAPS = 2_000_000, 20_000_000
 
 
-def floods(job: Job) -> None:
+def find_floods(job: Job) -> None:
     """Finds the floods and each player's habits, and marks the messages that the map's terms leave out."""
     messages, _ = load_chat(job)
-    found, habits = find_floods(messages), Habits.of(messages)
+    found, habits = floods.find_floods(messages), Habits.of(messages)
     ends = found.rows[found.offsets[:-1]], found.rows[found.offsets[1:] - 1]
     first = take_rows(job.inputs["chat"], ends[0], ["speaker", "time", "world", "id"])
     columns = {
@@ -55,7 +55,7 @@ def floods(job: Job) -> None:
     )
 
 
-def sessions(job: Job) -> None:
+def count_sessions(job: Job) -> None:
     """Writes the sessions, each player's row and their companions."""
     messages, _ = load_chat(job)
     seen = Sightings.of(read_batches(job.inputs["events"], EVENT_COLUMNS), messages)
@@ -92,7 +92,7 @@ def _overlaps(job: Job, messages: Messages, stays: list[Stays]) -> tuple[str, It
     return "in conversation", (TimeTogether(batch.stays()) for batch in batches)
 
 
-def pages(job: Job) -> None:
+def list_players(job: Job) -> None:
     """Writes the rankings by role, the directory, the friend suggestions, the bot leads and the status."""
     messages, _ = load_chat(job)
     assigned, about = read_arrays(job.inputs["roles"])
@@ -132,7 +132,7 @@ def _with(table: pa.Table, column: str, text: str) -> pa.Table:
 
 
 def _write_status(job: Job, listings: dict[str, Listing], about: dict[str, Any]) -> None:
-    players, floods = (read_table(job.inputs[name]).to_pylist() for name in ("players", "floods"))
+    players, bursts = (read_table(job.inputs[name]).to_pylist() for name in ("players", "floods"))
     sessions, hours = (sum(row[column] for row in players) for column in ("sessions", "hours"))
     text = f"{counted(len(players), 'player')}, {counted(sessions, 'session')}, {hours:,.0f} hours"
     if estimated := sum(row["estimated"] for row in players):
@@ -140,7 +140,7 @@ def _write_status(job: Job, listings: dict[str, Listing], about: dict[str, Any])
             ")" if estimated == len(players) else f" for {estimated:,} of them)"
         )
     new, fading = (sum(row["trend"] == trend for row in players) for trend in ("new", "fading"))
-    lines = [f"{text}. New: {new:,}. Fading: {fading:,}. Floods: {len(floods):,}."]
+    lines = [f"{text}. New: {new:,}. Fading: {fading:,}. Floods: {len(bursts):,}."]
     for name, page in listings.items():
         found = (
             f"none, since {page.too_few}"

@@ -18,7 +18,7 @@ from worldchat.stories.quality import SIMPLE_RULE, judge, true_stories
 from worldchat.stories.query import queries_of
 
 
-def run(job: Job) -> None:
+def tell_stories(job: Job) -> None:
     messages = Messages.load(job.inputs["messages"], job.inputs["words"])
     models = trained_models(job.results, job.settings["grids"], job.settings["models"])
     languages = Languages(models, job.settings["activities"], messages)

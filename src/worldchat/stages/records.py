@@ -1,9 +1,10 @@
-"""Records what is needed to repeat the run: its settings, its inputs' checksums and the versions."""
+"""What every target ends with: the manifest, and the check that its task had something to work on."""
 
 import hashlib
 from pathlib import Path
 from typing import Any
 
+from worldchat.errors import WorldchatError
 from worldchat.logs.pseudonyms import hide
 from worldchat.results.documents import read_document, write_document
 from worldchat.stages.job import Job
@@ -11,7 +12,8 @@ from worldchat.stages.job import Job
 _MAY_NAME_PLAYERS = ("chat", "events", "aliases", "ignore_speakers", "ignore_text", "patterns")
 
 
-def run(job: Job) -> None:
+def manifest(job: Job) -> None:
+    """Records what is needed to repeat the run: its settings, its inputs' checksums and the versions."""
     side_files = [
         _describe(Path(path)) for path in dict.fromkeys(mark[0] for mark in job.settings["side_files"])
     ]
@@ -44,3 +46,13 @@ def _describe(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         checksum = hashlib.file_digest(file, "sha256").hexdigest()
     return {"path": hide(str(path)), "size": path.stat().st_size, "sha256": checksum}
+
+
+def require(job: Job) -> None:
+    """Fails a target that was asked for by name when its task had nothing to work on, or skipped a part."""
+    status = read_document(job.inputs["status"])
+    if skipped := status.get("skipped"):
+        raise WorldchatError(skipped)
+    if reason := status["reason"]:
+        raise WorldchatError(f"No {job.settings['task']}: {reason}")
+    job.outputs["passed"].touch()

@@ -1,5 +1,6 @@
-"""Cuts the cached tree into regions, and writes the map's tables, figure 5 and table 6."""
+"""The stages of the world map."""
 
+import logging
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,8 @@ from worldchat.config.regions import Map
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.regions.segments import Segments, in_worlds
-from worldchat.regions.tree import WardTree
+from worldchat.regions.segments import NothingToMap, Segments, in_worlds
+from worldchat.regions.tree import WardTree, grow_tree
 from worldchat.regions.world_map import (
     RECOVERY,
     SEGMENTS,
@@ -24,17 +25,33 @@ from worldchat.regions.world_map import (
 from worldchat.report.figures.canvas import empty_figure, save_figure
 from worldchat.report.figures.world_map import draw_map
 from worldchat.report.typesetting import terminal_table
-from worldchat.results.arrays import read_arrays
+from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import read_document, write_document, write_status
 from worldchat.results.tables import read_table, table_of, write_table
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
 
+log = logging.getLogger("worldchat")
 _MOST_CIRCLES = 3000
 _MOST_PRINTED = 8
 
 
-def run(job: Job) -> None:
+def map_tree(job: Job) -> None:
+    """Caches Ward's tree over the segments, so that `clusters` and `regions` only cut it."""
+    messages, words = Messages.load(job.inputs["messages"]), Words.load(job.inputs["words"])
+    try:
+        tree = grow_tree(messages, words, **job.settings, threads=job.threads)
+    except NothingToMap as reason:
+        write_arrays(job.outputs["tree"], {}, {"reason": str(reason)})
+        return
+    for world in sorted(set(job.settings["worlds"]) - set(messages.worlds)):
+        log.warning("`map.worlds` names %r, but no message is from that world.", world)
+    arrays = {"cells": tree.segments.cells, "merges": tree.merges}
+    write_arrays(job.outputs["tree"], arrays, {"reason": None, "square": tree.segments.square})
+
+
+def map_regions(job: Job) -> None:
+    """Cuts the cached tree into regions, and writes the map's tables, figure 5 and table 6."""
     settings = Map.model_validate(job.settings["map"])
     source = settings.landmarks or job.inputs.get("landmarks")
     landmarks = (

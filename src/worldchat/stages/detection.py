@@ -1,0 +1,145 @@
+"""The stages of detection and forensics, from the split to the evaluations."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from worldchat.config.detection import DEFAULT_TEST_FROM
+from worldchat.corpus.cutting import choose_cuts, name_parts
+from worldchat.corpus.events import Events
+from worldchat.corpus.grids import Grid
+from worldchat.corpus.groups import Groups
+from worldchat.corpus.messages import Messages, Texts
+from worldchat.corpus.split import Fold, Portion, Split, portions, split_by_time, split_by_world
+from worldchat.detection import evaluation
+from worldchat.detection.models import base
+from worldchat.detection.models.base import Training, load_model, train_model
+from worldchat.detection.trial import load_trials, score_portion
+from worldchat.errors import WorldchatError
+from worldchat.results.arrays import read_arrays
+from worldchat.results.atomic import aside
+from worldchat.results.documents import read_document, write_document
+from worldchat.results.parts import Part
+from worldchat.stages.job import Job
+
+
+def split(job: Job) -> None:
+    """Settles where the training side ends and the test side starts, and cuts the test side into parts."""
+    settings, messages, events = job.settings, messages_of(job), Events.load(job.inputs["events"])
+    wanted = settings["split"]
+    if not len(events):
+        split = Split([], "the logs hold no events. List an event log under input.events.")
+    elif wanted.get("by") == "world" and len(messages):
+        split = split_by_world(messages, events, wanted["test_worlds"])
+    else:
+        try:
+            split = split_by_time(
+                messages.time, wanted["test_from"], wanted["gap"], wanted["folds"], settings["timezone"]
+            )
+        except WorldchatError as error:
+            # A date that the user never set must not stop the tasks that need no split.
+            if wanted["test_from"] != DEFAULT_TEST_FROM:
+                raise
+            split = Split([], str(error))
+    split.save(job.outputs["split"])
+    parts = name_parts(messages, events, split.folds, _cuts(job, split) if split.folds else [], job.threads)
+    parts.save(job.outputs["parts"])
+    job.results.drop_other_parts([part.name for part in parts.parts])
+
+
+def _cuts(job: Job, split: Split) -> list[int]:
+    """The last run's are kept apart from the outputs, which Snakemake deletes before the job starts."""
+    kept, wanted = job.results.cuts, {"start": split.folds[0].test_from, "parts": job.settings["parts"]}
+    last = read_document(kept) if kept.exists() else {}
+    earlier = last["cuts"] if last.get("for") == wanted else []
+    cuts = choose_cuts(messages_of(job).time, wanted["start"], wanted["parts"], earlier, job.settings["slow"])
+    with aside(kept) as partial:
+        write_document(partial, {"for": wanted, "cuts": cuts})
+    return cuts
+
+
+def group(job: Job) -> None:
+    """Groups one part of the test side under one grid."""
+    messages = messages_of(job)
+    for portion in portions_of(job):
+        chat = portion.fold.tested_chat(messages)
+        groups = Groups.of(chat[portion.rows(chat)], portion.grid)
+        groups.save(job.outputs["groups"] / str(portion.number))
+
+
+def train_shared(job: Job) -> None:
+    job.outputs["models"].mkdir()
+    for number, said, happened, _ in _training_sides(job):
+        for spec in job.settings["models"]:
+            base.train_shared(spec, said, happened, job.outputs["models"] / spec["name"] / number)
+
+
+def train(job: Job) -> None:
+    grid, specs = Grid.named(job.settings["grid"]), job.settings["models"]
+    job.outputs["models"].mkdir()
+    for number, said, happened, tested in _training_sides(job):
+        shared = {
+            spec["name"]: folder / spec["name"] / number
+            for folder in job.inputs.get("shared", [])
+            for spec in specs
+        }
+        training = Training(said, happened, grid, tested, shared)
+        for spec in specs:
+            model = train_model(spec, training, job.settings["activities"])
+            model.save(job.outputs["models"] / spec["name"] / number)
+
+
+def _training_sides(job: Job) -> Iterator[tuple[str, Messages, dict[str, Events], Callable[[], Messages]]]:
+    """Each fold's number, its training messages and activities, and the way to its test messages."""
+    messages, events = messages_of(job), Events.load(job.results.event_arrays)
+    for number, fold in enumerate(folds_of(job)):
+        said, early = fold.training_side(messages, events)
+        happened = {activity["name"]: early.of(activity) for activity in job.settings["activities"]}
+        yield str(number), said, happened, partial(fold.test_side, messages)
+
+
+def score(job: Job) -> None:
+    """It reads no event."""
+    messages = messages_of(job)
+    for portion in portions_of(job):
+        fold, chat = str(portion.number), portion.fold.tested_chat(messages)
+        groups = Groups.load(job.inputs["groups"] / fold)
+        for name in job.settings["models"]:
+            model = load_model(job.inputs["models"] / name / fold)
+            score_portion(model, chat, portion, groups).save(job.outputs["scores"] / name / fold)
+
+
+def evaluate(job: Job) -> None:
+    """Judges every model's scores on one grid."""
+    settings, events = job.settings, Events.load(job.inputs["events"])
+    chat = messages_of(job)
+    trials = load_trials(job.results, Grid.named(settings["grid"]), settings["models"], chat)
+    rows = evaluation.evaluate(
+        trials, chat, events, settings["activities"], settings["false_alarms_per_day"], settings["seed"]
+    )
+    write_document(job.outputs["evaluation"], {"rows": rows})
+
+
+def messages_of(job: Job) -> Messages:
+    """With the words of the ticket's `tokenisers`, and the roles and the encoder if the job takes them."""
+    words = [job.results.words(tokeniser) for tokeniser in job.settings.get("tokenisers", [])]
+    messages = Messages.load(job.results.message_arrays, words)
+    for roles in job.inputs.get("roles", []):
+        messages = replace(messages, extra={"role": read_arrays(roles)[0]["role"]})
+    encoder = None
+    for folder in job.inputs.get("encoder", []):
+        from worldchat.corpus.encoder import Encoder
+
+        encoder = Encoder(folder, job.results.vectors, job.threads)
+    return replace(messages, text=Texts(job.results.chat, range(len(messages)), encoder))
+
+
+def folds_of(job: Job) -> list[Fold]:
+    return [Fold(**fold) for fold in job.settings["folds"]]
+
+
+def portions_of(job: Job) -> list[Portion]:
+    folds = folds_of(job)
+    return list(
+        portions(Part(job.settings["part"], *job.settings["bounds"]), folds, Grid.named(job.settings["grid"]))
+    )

@@ -1,1 +1,0 @@
-"""The stages of detection and forensics, from the split to the tables."""

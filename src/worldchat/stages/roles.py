@@ -1,0 +1,259 @@
+"""The stages of labelling activities and roles."""
+
+import codecs
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from worldchat.config.inputs import Input
+from worldchat.config.roles import PaperMethods, TaxonomyEntry
+from worldchat.conversations.found import conversation_names
+from worldchat.conversations.label_files import label_file
+from worldchat.conversations.reference import Reference
+from worldchat.corpus import ragged
+from worldchat.corpus.messages import Messages, Texts
+from worldchat.logs.names import PlayerNames
+from worldchat.report.figures.canvas import save_figure
+from worldchat.report.figures.confusion import confusion_figure
+from worldchat.results.arrays import read_arrays, write_arrays
+from worldchat.results.documents import read_document, write_document, write_status
+from worldchat.results.parquet import take_rows
+from worldchat.results.tables import read_table, table_of, write_table
+from worldchat.roles.basis import describe_basis
+from worldchat.roles.best.labeller import Labeller, starter_labeller, train_labeller
+from worldchat.roles.examples import RoleExamples, assign_folds
+from worldchat.roles.label_files import read_label_files
+from worldchat.roles.label_names import LabelNames
+from worldchat.roles.scheme import TASKS, Scheme, complementary_pairs
+from worldchat.roles.sheets import layout
+from worldchat.roles.sheets.choosing import SHOWN_MESSAGES, choose, lots, worth_labelling
+from worldchat.roles.sheets.folder import ROLE_LABELS, next_number, put_sheet
+from worldchat.roles.sheets.reading import read_sheets
+from worldchat.roles.summaries import (
+    COLUMNS,
+    SHARE_COLUMNS,
+    final_table,
+    label_shares,
+    method_table,
+    share_table,
+)
+from worldchat.roles.talks import fetch_talks, found_talks
+from worldchat.roles.through_found import Counterparts
+from worldchat.stages.job import Job
+from worldchat.stages.published_table import publish
+
+log = logging.getLogger("worldchat")
+_COLUMNS = ("conversation", "activity", "speaker", "role", "confidence", "basis")
+
+
+def gather_labels(job: Job) -> None:
+    """Gathers the activities and roles of label files and filled-in sheets."""
+    messages = Messages.load(job.inputs["messages"])
+    taxonomy = [TaxonomyEntry.model_validate(kind) for kind in job.settings["taxonomy"]]
+    names, folder = LabelNames(taxonomy), job.settings["folder"]
+    activities, roles = (label_file(Path(folder), name) if folder else None for name in ROLE_LABELS)
+    reference, players = (
+        Reference.load(job.inputs["reference"]),
+        PlayerNames(Input(**job.settings["players"]), job.inputs["chat"].parent),
+    )
+    examples = read_label_files(activities, roles, reference, messages, names, players.of)
+    sheets = [Path(path) for path, *_ in job.settings["sheets"]]
+    examples += read_sheets(sheets, job.inputs["chat"], messages, names, taxonomy, examples)
+    names.warn_of_slips()
+    RoleExamples.of(examples, messages.speaker).save(job.outputs["examples"])
+    write_document(job.outputs["spellings"], names.as_typed)
+
+
+def learn_roles(job: Job) -> None:
+    """Trains `best` on the training side of the labels. With none, that makes the starter model."""
+    examples = RoleExamples.load(job.inputs["examples"])
+    data = [job.inputs["examples"], *(folder / "about.json" for folder in job.inputs["encoder"])]
+    job.reuse_or(lambda: _learn(job, examples), *data, chat_rows=examples.rows)
+
+
+def load_messages(job: Job, *words: Path) -> Messages:
+    """With their texts and the sentence encoder, if the config names one and it could be fetched."""
+    messages = Messages.load(job.inputs["messages"], [*words])
+    for folder in job.inputs["encoder"]:
+        from worldchat.corpus.encoder import Encoder
+
+        encoder = Encoder(folder, job.results.vectors, job.threads)
+        if not encoder.unavailable:
+            return replace(messages, text=Texts(job.inputs["chat"], range(len(messages)), encoder))
+        log.warning("Activities and roles go without `text.encoder`: %s", encoder.unavailable)
+    return messages
+
+
+def _learn(job: Job, examples: RoleExamples) -> None:
+    used = {task: examples.labels[task][examples.labelled(task, test=False)].tolist() for task in TASKS}
+    scheme = Scheme.of([TaxonomyEntry.model_validate(kind) for kind in job.settings["taxonomy"]], used)
+    fold = assign_folds(examples, job.settings["folds"], job.settings["seed"])
+    held_out = {task: np.zeros(len(examples.labels[task]), np.int64) for task in TASKS}
+    training = np.flatnonzero(~examples.test)
+    if len(training):
+        rows, offsets = ragged.take(examples.rows, examples.offsets, training)
+        talks = fetch_talks(job.inputs["chat"], load_messages(job), rows, offsets, rows)
+        items = {task: ~examples.test[examples.conversations(task)] for task in TASKS}
+        labels = {task: scheme.number(task, examples.labels[task][items[task]]) for task in TASKS}
+        labeller, guesses = train_labeller(scheme, talks, labels, fold[training])
+        for task in TASKS:
+            held_out[task][items[task]] = guesses[task]
+    else:
+        labeller = starter_labeller(scheme)
+    labeller.save(job.outputs["model"])
+    write_arrays(job.outputs["validation"], held_out | {"fold": fold})
+    write_document(job.outputs["basis"], describe_basis(scheme, examples))
+
+
+def assign_roles(job: Job) -> None:
+    """Gives every conversation that `best` found its activity, and every speaker in it their role."""
+    messages = load_messages(job, job.inputs["words"])
+    labeller, basis = Labeller.load(job.inputs["model"]), read_document(job.inputs["basis"])
+    names = labeller.scheme.names
+    found = read_arrays(job.inputs["found"])[0]["best"]
+    assigned = {task: np.zeros(len(messages), np.min_scalar_type(-len(names[task]))) for task in TASKS}
+    assigned["evidence"] = np.zeros(len(messages), np.float16)
+    counts = {task: np.zeros(len(names[task]), np.int64) for task in TASKS}
+    first_rows, worth = [np.zeros(0, found.dtype)], [np.zeros(0, np.float32)]
+    speakers = pa.array(messages.speakers, pa.string())
+
+    def parts() -> Iterator[pa.Table]:
+        yield table_of([], _COLUMNS)
+        for own, talks in found_talks(messages, found):
+            chances = labeller.probabilities(talks)
+            guess = {task: chances[task].argmax(axis=1) for task in TASKS}
+            for task in TASKS:
+                assigned[task][own] = guess[task][talks.items(task)[0]]
+                counts[task] += np.bincount(guess[task], minlength=len(names[task]))
+            assigned["evidence"][own] = labeller.evidence(talks, assigned["role"][own])
+            first_rows.append(found[own[talks.offsets[:-1]]])
+            worth.append(worth_labelling(talks, chances).astype(np.float32))
+            if basis["guessed"]:
+                columns = [
+                    conversation_names(job.inputs["chat"], first_rows[-1]).take(talks.home),
+                    pa.array(names["activity"]).take(guess["activity"][talks.home]),
+                    speakers.take(talks.messages.speaker[talks.first_message]),
+                    pa.array(names["role"]).take(guess["role"]),
+                    chances["role"].max(axis=1).round(6),
+                    pa.repeat(basis["basis"], len(talks.home)),
+                ]
+                yield pa.table(columns, _COLUMNS)
+
+    write_table(job.outputs["table"], parts(), job.simulated)
+    pairs = complementary_pairs(labeller.scheme, labeller.joint.cooccurrence.company)
+    about = {"activities": names["activity"], "roles": names["role"], "pairs": pairs, "counts": counts}
+    about["activity_of"] = {role: name for name, roles in labeller.scheme.taxonomy.items() for role in roles}
+    write_arrays(job.outputs["assigned"], assigned, about | basis)
+    write_arrays(
+        job.outputs["worth"], {"conversation": np.concatenate(first_rows), "worth": np.concatenate(worth)}
+    )
+
+
+def judge_labelling(job: Job) -> None:
+    """Compares the paper's methods, the baselines and `best` on the labels."""
+    examples = RoleExamples.load(job.inputs["examples"])
+    counterparts = Counterparts.of(examples, read_arrays(job.inputs["found"])[0], job.settings["miss_cost"])
+    data = [job.inputs[name] for name in ("examples", "spellings", "model", "validation")]
+    data += [counterparts.offsets, *counterparts.nearest.values()]
+    job.reuse_or(lambda: _write(job, examples, counterparts), *data, chat_rows=counterparts.rows)
+
+
+def _write(job: Job, examples: RoleExamples, counterparts: Counterparts) -> None:
+    tables = _judge(job, examples, counterparts) if len(examples) else {name: [] for name in COLUMNS}
+    spellings = read_document(job.inputs["spellings"])
+    for row in tables["predictions"]:
+        row |= {
+            column: spellings[row["task"]].get(row[column], row[column]) for column in ("predicted", "label")
+        }
+    for name, rows in tables.items():
+        write_table(job.outputs[name], table_of(rows, COLUMNS[name]), job.simulated)
+
+
+def _judge(job: Job, examples: RoleExamples, counterparts: Counterparts) -> dict[str, list[dict]]:
+    # Here, since a run without labels need not wait for scikit-learn to load.
+    from threadpoolctl import threadpool_limits
+
+    from worldchat.roles.judging import Experiment
+
+    # The folds take the threads, and a product's rounding may not depend on their number.
+    threadpool_limits(1)
+    messages = load_messages(job)
+    training = examples.rows[np.repeat(~examples.test, np.diff(examples.offsets))]
+    talks = fetch_talks(job.inputs["chat"], messages, counterparts.rows, counterparts.offsets, training)
+    labeller, validation = Labeller.load(job.inputs["model"]), read_arrays(job.inputs["validation"])[0]
+    settings = PaperMethods.model_validate(job.settings["paper"])
+    experiment = Experiment(
+        examples, counterparts, talks, validation["fold"], settings, job.settings["seed"], job.threads
+    )
+    best = labeller.predict(talks)
+    for task in TASKS:
+        experiment.run(
+            task, labeller.scheme.name(task, validation[task]), labeller.scheme.name(task, best[task])
+        )
+    return experiment.tables
+
+
+def write_sheet(job: Job) -> None:
+    """Writes the next labelling sheet. Its declared output only says where the sheet lies."""
+    found = read_arrays(job.inputs["found"])[0]["best"]
+    assigned, about = read_arrays(job.inputs["assigned"])
+    ranking = read_arrays(job.inputs["worth"])[0]
+    first = ranking["conversation"]
+    chosen = choose(
+        lots(Messages.load(job.inputs["messages"]), first, job.settings["seed"]),
+        ranking["worth"],
+        assigned["activity"][first],
+        ~np.isin(first, found[RoleExamples.load(job.inputs["examples"]).rows]),
+        job.settings["size"],
+    )
+    note, path = job.outputs["note"], None
+    if chosen:
+        folder = Path(job.settings["sheets"])
+        number = next_number(folder, job.settings["labels"])
+        scheme = Labeller.load(job.inputs["model"]).scheme
+        wanted = np.flatnonzero(np.isin(found, first[[one for one, _ in chosen]]))
+        shown = [wanted[found[wanted] == first[one]][:SHOWN_MESSAGES] for one, _ in chosen]
+        table = take_rows(job.inputs["chat"], np.concatenate(shown), ["id", "time", "speaker", "text"])
+        said, rows = iter(table.to_pylist()), []
+        for place, ((_, at_random), own) in enumerate(zip(chosen, shown, strict=True), 1):
+            lines = [
+                next(said) | {task: scheme.names[task][assigned[task][row]] for task in TASKS} for row in own
+            ]
+            rows += layout.sheet_rows(f"s{number}c{place:02}", at_random, lines, scheme, about["basis"])
+        write_table(note, table_of(rows, layout.COLUMNS), job.simulated)
+        # Without the byte order mark, Excel reads UTF-8 in the system's own code page.
+        path = str(put_sheet(folder, number, codecs.BOM_UTF8 + note.read_bytes()))
+    write_document(note, {"path": path, "conversations": len(chosen)})
+
+
+def summarise_roles(job: Job) -> None:
+    """Lays the results of labelling out: shares, LaTeX tables, confusion matrices and the task's status."""
+    about = read_arrays(job.inputs["assigned"])[1]
+    labelling = read_table(job.inputs["labelling"]).to_pylist()
+    confusion = read_table(job.inputs["confusion"]).to_pylist()
+    shares = label_shares(RoleExamples.load(job.inputs["examples"]), about)
+    write_table(job.outputs["shares"], table_of(shares, SHARE_COLUMNS), job.simulated)
+
+    tables = {"labelling": final_table(labelling)}
+    for task in TASKS:
+        tables[f"{task}_shares"] = share_table(shares, task, about["caveat"])
+        tables[f"{task}_methods"] = method_table(labelling, task)
+        figure = confusion_figure(confusion, task, "" if about["validated"] else about["caveat"])
+        save_figure(figure, job.outputs[f"{task}_figure"], job.simulated)
+    shown = {name: publish([job.outputs[name]], *table, job.simulated) for name, table in tables.items()}
+
+    lines, reason = [about["caveat"]], None
+    if len(tables["labelling"][0]) > 1:
+        lines.append(shown["labelling"])
+    if sheet := read_document(job.inputs["sheet"])["path"]:
+        lines.append(f"To improve them, fill in {sheet} and run again.")
+    if not sum(about["counts"]["role"]):
+        reason = "the logs hold no messages."
+    elif not about["guessed"]:
+        reason = "there are no training labels, and the starter model knows no name in roles.taxonomy."
+        reason += f" Fill in {sheet} and run again." if sheet else ""
+    write_status(job.outputs["status"], "\n".join(lines), reason)

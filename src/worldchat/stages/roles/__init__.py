@@ -1,1 +1,0 @@
-"""The stages of labelling activities and roles."""
