@@ -14,7 +14,7 @@ from worldchat.corpus.tokenising import tokenise
 from worldchat.logs.schema import CHAT
 from worldchat.results.arrays import write_arrays
 from worldchat.results.parquet import write_parquet
-from worldchat.results.tables import read_table
+from worldchat.results.tables import read_table, write_table
 from worldchat.roles.sheets.folder import users_sheets
 from worldchat.roles.talks import Talks
 from worldchat.stages import roles
@@ -113,6 +113,9 @@ class Run:
             settings = self.settings | {"sheets": filled if stage == "labels" else str(self.sheets)}
             job = SimpleNamespace(
                 settings=settings, inputs=self, outputs=self, threads=threads, simulated=False
+            )
+            job.write_table = lambda output, table: write_table(
+                self[output] if isinstance(output, str) else output, table
             )
             job.reuse_or = lambda make, *data, chat_rows: make()
             STAGES[stage](job)

@@ -295,7 +295,9 @@ rule comparisons:
 
 rule roc_figure:
     input:
-        ticket=ticket("detection_tables:roc_figure", grids=lambda wildcards: grid_names(SETTINGS, wildcards.task)),
+        ticket=ticket(
+            "detection_tables:roc_figure", grids=lambda wildcards: grid_names(SETTINGS, wildcards.task)
+        ),
         evaluations=lambda wildcards: evaluations(wildcards.task),
     output:
         figure=figure("{task,detection|forensics}_roc"),

@@ -64,7 +64,9 @@ rule parse:
 rule normalise:
     input:
         **SIMULATED_LOGS,
-        ticket=ticket("ingest:normalise", input=INPUT_SETTINGS, files=LOG_FILES, fingerprints=LOG_FINGERPRINTS),
+        ticket=ticket(
+            "ingest:normalise", input=INPUT_SETTINGS, files=LOG_FILES, fingerprints=LOG_FINGERPRINTS
+        ),
         parsed=[f"{RESULTS}/cache/parsed/{share}" for share in range(len(PARSE_SHARES))],
     output:
         **({"mask": str(FOLDER.mask)} if SETTINGS.input.pseudonymise else {}),

@@ -31,7 +31,9 @@ rule find_floods:
 rule count_sessions:
     input:
         ticket=ticket(
-            "players:count_sessions", timezone=SETTINGS.input.timezone, conversations=grouping_settings("notices")
+            "players:count_sessions",
+            timezone=SETTINGS.input.timezone,
+            conversations=grouping_settings("notices"),
         ),
         chat=CHAT,
         messages=MESSAGES,
@@ -56,7 +58,9 @@ rule count_sessions:
 
 rule list_players:
     input:
-        ticket=ticket("players:list_players", players=SETTINGS.players, conversations=grouping_settings("notices")),
+        ticket=ticket(
+            "players:list_players", players=SETTINGS.players, conversations=grouping_settings("notices")
+        ),
         chat=CHAT,
         messages=MESSAGES,
         found=FOUND,

@@ -3,7 +3,9 @@
 
 rule event_profiles:
     input:
-        ticket=ticket("report:event_profiles", window=SETTINGS.report.window, timezone=SETTINGS.input.timezone),
+        ticket=ticket(
+            "report:event_profiles", window=SETTINGS.report.window, timezone=SETTINGS.input.timezone
+        ),
         table=EVENTS,
         events=EVENT_ARRAYS,
         messages=MESSAGES,

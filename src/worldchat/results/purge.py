@@ -11,7 +11,7 @@ from worldchat.results.receipts import Receipt
 
 # What is written without being a rule's output: caches, the records of jobs, and what a killed job left.
 _UNDECLARED = (
-    r"cache/(ingest|parsed|reused|cuts\.json)|encoder/vectors|stored/[^/]+\.parquet|logs/snakemake\.txt"
+    r"cache/(ingest|parsed|reused|cuts\.json)|encoder/vectors|stored/[^/]+\.parquet|stored/[^/]+\.parquet|logs/snakemake\.txt"
     r"|jobs/[^/]+/(lock|receipt|[0-9a-f]+\.json)|(.*/)?\.partial-[^/]+"
 )
 # Format 1 has no receipts. This is what it wrote besides the outputs of today's rules.

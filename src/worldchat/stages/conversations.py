@@ -22,7 +22,7 @@ from worldchat.measures.grouping import MEASURES
 from worldchat.results.arrays import narrow, read_arrays, write_arrays
 from worldchat.results.documents import write_status
 from worldchat.results.parquet import read_parts
-from worldchat.results.tables import table_of, write_table
+from worldchat.results.tables import table_of
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
 from worldchat.times import microseconds, seconds
@@ -91,7 +91,7 @@ def collect_conversations(job: Job) -> None:
     write_arrays(
         job.outputs["found"], found, {model: about["method"] for model, (_, about) in grouped.items()}
     )
-    write_table(job.outputs["table"], conversation_rows(job.inputs["chat"], found), job.simulated)
+    job.write_table("table", conversation_rows(job.inputs["chat"], found))
 
 
 def judge_grouping(job: Job) -> None:
@@ -99,7 +99,7 @@ def judge_grouping(job: Job) -> None:
     messages = Messages.load(job.inputs["messages"])
     found, methods = read_arrays(job.inputs["found"])
     rows = grouping_rows(messages, Reference.load(job.inputs["reference"]), found, job.settings["miss_cost"])
-    write_table(job.outputs["table"], table_of(rows, GROUPING_COLUMNS), job.simulated)
+    job.write_table("table", table_of(rows, GROUPING_COLUMNS))
 
     side = rows[-1]["side"] if rows else "test"
     cells = [["model", *MEASURES]]
@@ -109,7 +109,7 @@ def judge_grouping(job: Job) -> None:
                 [row["model"], *("" if np.isnan(row[name]) else f"{row[name]:.3f}" for name in MEASURES)]
             )
     caption = f"Grouping on the {side} side."
-    shown = publish([job.outputs["latex"]], cells, caption, job.simulated)
+    shown = publish(job, "latex", cells, caption)
 
     counts = {model: int((found[model] == np.arange(len(messages))).sum()) for model in found}
     summary = f"{counted(counts['best'], 'conversation')} by best ({methods['best']}), "
@@ -125,11 +125,11 @@ def sweep_freshness(job: Job) -> None:
 
     messages, settings = load_chat(job)
     sweep = freshness_sweep(messages, Reference.load(job.inputs["reference"]), settings)
-    write_table(job.outputs["table"], table_of(sweep, SWEEP_COLUMNS), job.simulated)
+    job.write_table("table", table_of(sweep, SWEEP_COLUMNS))
     cells = [["freshness (s)", *_SHOWN.values()]]
     cells += [[str(row["freshness_s"]), *(f"{row[name]:.2%}" for name in _SHOWN)] for row in sweep]
     caption = "Grouping by connectivity and freshness, on the training side."
-    publish([job.outputs["latex"]], cells, caption, job.simulated)
+    publish(job, "latex", cells, caption)
     if sweep:
         figure = freshness_figure(sweep, seconds(settings.freshness))
     else:

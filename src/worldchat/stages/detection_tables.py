@@ -14,7 +14,7 @@ from worldchat.report.figures.party_sizes import party_sizes
 from worldchat.report.figures.roc import roc_curves
 from worldchat.results.documents import read_document, write_status
 from worldchat.results.parquet import take_rows
-from worldchat.results.tables import table_of, write_table
+from worldchat.results.tables import table_of
 from worldchat.stages.detection.inputs import messages_of
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish, side_by_side
@@ -52,7 +52,7 @@ def describe_split(job: Job) -> None:
     caption = "Messages and events on each side of the split."
     if len(folds) > 1:
         caption += f" The test side is cut into {len(folds)} folds, and each also trains on those before it."
-    text = publish(job.outputs["table"], layout, caption, job.simulated)
+    text = publish(job, "table", layout, caption)
     write_status(job.outputs["status"], text if folds else "")
     save_figure(party_sizes(events), job.outputs["figure"], job.simulated)
 
@@ -69,11 +69,9 @@ def tabulate(job: Job) -> None:
     task = job.settings["task"]
     rows = [row for path in job.inputs["evaluations"] for row in read_document(path)["rows"]]
     summaries.mark_headlines(rows)
-    write_table(job.outputs["table"], table_of(rows, summaries.COLUMNS[task]), job.simulated)
+    job.write_table("table", table_of(rows, summaries.COLUMNS[task]))
     for detail in _DETAILS.keys() & job.outputs.keys():
-        write_table(
-            job.outputs[detail], table_of(listed(rows, detail), SETTING + _DETAILS[detail]), job.simulated
-        )
+        job.write_table(detail, table_of(listed(rows, detail), SETTING + _DETAILS[detail]))
     _write_hits(job, listed(rows, "hits"))
 
     caption = f"{task.capitalize()}: area under the ROC curve (0.5 is chance, 1 is perfect)."
@@ -89,20 +87,20 @@ def tabulate(job: Job) -> None:
 
 
 def _publish(job: Job, output: str, layout: list[list], caption: str) -> str:
-    publish(job.outputs[output], layout, caption, job.simulated, labels=2)
+    publish(job, output, layout, caption, labels=2)
     return side_by_side(layout, caption, job.simulated) if layout[1:] else ""
 
 
 def _write_hits(job: Job, hits: list[Row]) -> None:
     for hit in hits:
         hit |= {"start": to_text(hit["start"]), "end": to_text(hit["end"]), "words": " ".join(hit["words"])}
-    write_table(job.outputs["hits"], table_of(hits, SETTING + _HIT), job.simulated)
+    job.write_table("hits", table_of(hits, SETTING + _HIT))
     owner = np.repeat(np.arange(len(hits)), [len(hit["rows"]) for hit in hits])
     rows = np.array([row for hit in hits for row in hit["rows"]], np.int64)
     said = take_rows(job.inputs["chat"], rows, ["id", "time", "speaker", "text"])
     owners = table_of(hits, [*SETTING, "rank"]).take(owner)
     both = pa.table(owners.columns + said.columns, owners.column_names + said.column_names)
-    write_table(job.outputs["hit_messages"], both, job.simulated)
+    job.write_table("hit_messages", both)
 
 
 def roc_figure(job: Job) -> None:
@@ -120,4 +118,4 @@ def compare(job: Job) -> None:
         if job.results.evaluation(grid).exists():
             for row in read_document(job.results.evaluation(grid))["rows"]:
                 rows += [row | {"task": grid.partition("-")[0]} | pair for pair in row.get("comparisons", [])]
-    write_table(job.outputs["table"], table_of(rows, COMPARISON), job.simulated)
+    job.write_table("table", table_of(rows, COMPARISON))

@@ -25,8 +25,7 @@ from worldchat.logs.schema import TIME
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import read_document, write_document
 from worldchat.results.parquet import take_rows
-from worldchat.results.tables import write_table
-from worldchat.stages.detection.inputs import messages_of
+from worldchat.stages.detection import messages_of
 from worldchat.stages.job import Job
 from worldchat.times import to_text
 from worldchat.wording import readable
@@ -111,7 +110,7 @@ def table(job: Job) -> None:
         | {"lines": "|".join(ids[line] for line in row["lines"])}
         for row in rows
     ]
-    write_table(job.outputs["table"], pa.Table.from_pylist(cells, _COLUMNS), job.simulated)
+    job.write_table("table", pa.Table.from_pylist(cells, _COLUMNS))
 
     lines = [f"Incidents{' (simulated)' if job.simulated else ''}:"]
     lines += [_summary(name, own, job.settings["timezone"]) for name, own in listed.items()]

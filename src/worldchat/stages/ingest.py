@@ -36,7 +36,7 @@ def simulate(job: Job) -> None:
 
     world = simulate(job.settings["seed"])
     for name, table in (("chat", world.chat), ("events", world.events), ("landmarks", world.landmarks)):
-        write_table(job.outputs[name], table, simulated=True)
+        job.write_table(name, table)
     for folder, tables in (("labels", world.labels), ("truth", world.truth)):
         job.outputs[folder].mkdir()
         for name, table in tables.items():
@@ -55,11 +55,11 @@ def normalise(job: Job) -> None:
 
     header = REJECTED.insert(0, pa.field("file", pa.string())).empty_table()
     rejected = rejected_rows(logs.files, with_text=not settings.pseudonymise)
-    write_table(job.outputs["rejected"], chain([header], rejected), job.simulated)
+    job.write_table("rejected", chain([header], rejected))
     accounts = table_of(
         [asdict(file.account) for file in logs.files], [field.name for field in fields(Account)]
     )
-    write_table(job.outputs["accounts"], accounts, job.simulated)
+    job.write_table("accounts", accounts)
     sources = [{"path": f.account.file, "size": f.size, "sha256": f.sha256} for f in logs.files if f.sha256]
     write_document(
         job.outputs["sources"],

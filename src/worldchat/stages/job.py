@@ -3,7 +3,7 @@
 import hashlib
 import io
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from worldchat.results.folder import Results
 
 if TYPE_CHECKING:
     import numpy as np
+    import pyarrow as pa
 
 _ROWS_AT_ONCE = 1 << 19
 
@@ -29,6 +30,15 @@ class Job:
     threads: int
     simulated: bool
     ticket: Path
+
+    def write_table(self, output: str | Path, table: "pa.Table | Iterable[pa.Table]") -> None:
+        """Exports a table to the output of this name or path. One of `tables/` is stored too."""
+        from worldchat.results.tables import write_table
+
+        path = self.outputs[output] if isinstance(output, str) else output
+        name = path.stem.removeprefix(".partial-")
+        is_result = path.parent == self.results.table_file(name).parent
+        write_table(path, table, self.simulated, self.results.stored_table(name) if is_result else None)
 
     def reuse_or(self, make: Callable[[], None], *data: "Path | np.ndarray", chat_rows: "np.ndarray") -> None:
         """Makes the outputs, unless this job last ran with the same ticket, data and rows of the chat.

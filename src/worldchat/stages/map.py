@@ -27,7 +27,7 @@ from worldchat.report.figures.world_map import draw_map
 from worldchat.report.typesetting import terminal_table
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import read_document, write_document, write_status
-from worldchat.results.tables import read_table, table_of, write_table
+from worldchat.results.tables import read_table, table_of
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
 
@@ -78,13 +78,13 @@ def map_regions(job: Job) -> None:
         if job.simulated:
             terrain = read_table(job.inputs["truth"] / "terrain.csv")
             matched = recovery(tree.segments, found.segments["region"].to_numpy(), terrain)
-    write_table(job.outputs["segments"], found.segments, job.simulated)
-    write_table(job.outputs["terms"], found.terms, job.simulated)
+    job.write_table("segments", found.segments)
+    job.write_table("terms", found.terms)
     write_document(job.outputs["about"], about)
     save_figure(figure, job.outputs["figure"], job.simulated)
     _publish_regions(job, found)
     if job.simulated:
-        write_table(job.outputs["terrain"], matched, job.simulated)
+        job.write_table("terrain", matched)
 
 
 def _circles(job: Job, messages: Messages, settings: Map) -> list[list[float]]:
@@ -109,7 +109,7 @@ def _publish_regions(job: Job, found: WorldMap) -> None:
     header = ["rank", *(f"region {region}" for region in terms)]
     rows = [[str(rank), *row] for rank, row in enumerate(zip_longest(*terms.values(), fillvalue=""), 1)]
     caption = "The best terms of each region, by clarity."
-    publish(job.outputs["regions"], [header, *rows], caption, job.simulated, len(header))
+    publish(job, "regions", [header, *rows], caption, len(header))
 
 
 def _summary(found: WorldMap, settings: Map, simulated: bool) -> str:

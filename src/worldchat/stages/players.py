@@ -22,7 +22,7 @@ from worldchat.players.sessions import EVENT_COLUMNS, Sightings, Stays, find_ses
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import write_document, write_status
 from worldchat.results.parquet import read_batches, take_rows, write_parquet, write_parquet_pieces
-from worldchat.results.tables import read_table, write_table
+from worldchat.results.tables import read_table
 from worldchat.roles.scheme import OTHER
 from worldchat.stages.conversations import load_chat
 from worldchat.stages.job import Job
@@ -48,7 +48,7 @@ def find_floods(job: Job) -> None:
         "text": take_rows(job.inputs["chat"], found.commonest, ["text"])["text"],
         "id": first["id"],
     }
-    write_table(job.outputs["table"], pa.table(columns), job.simulated)
+    job.write_table("table", pa.table(columns))
     habits.save(job.outputs["habits"])
     write_arrays(
         job.outputs["noise"], {"noise": noise_in(messages, found, habits, job.settings["bot_score"])}
@@ -73,13 +73,13 @@ def count_sessions(job: Job) -> None:
 
     write_parquet_pieces(job.outputs["sessions"], SESSIONS, parts())
     players = pa.concat_tables(rows).sort_by([("hours", "descending"), ("player", "ascending")])
-    write_table(job.outputs["players"], players, job.simulated)
+    job.write_table("players", players)
 
     hours = np.zeros(len(seen.players))
     hours[pc.index_in(players["player"], pa.array(seen.players, pa.string()))] = players["hours"]
     basis, overlaps = _overlaps(job, messages, stays if sum(counts) <= _MOST_STAYS else [])
     companions = companion_table(overlaps, seen.players, hours)
-    write_table(job.outputs["companions"], _with(companions, "basis", basis), job.simulated)
+    job.write_table("companions", _with(companions, "basis", basis))
 
 
 def _overlaps(job: Job, messages: Messages, stays: list[Stays]) -> tuple[str, Iterator[TimeTogether]]:
@@ -113,7 +113,7 @@ def list_players(job: Job) -> None:
     for name, table in tables.items():
         if name in ("directory", "player_roles"):
             table = table.append_column("bot_lead", pc.is_in(table["player"], leads))
-        write_table(job.outputs[name], _with(table, "basis", about["basis"]), job.simulated)
+        job.write_table(name, _with(table, "basis", about["basis"]))
 
     telling = np.array([name.casefold() != OTHER for name in about["roles"]] + [False])
     numbers = np.asarray(pc.index_in(leads, pa.array(messages.speakers, pa.string())), np.int64)

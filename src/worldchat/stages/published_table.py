@@ -1,28 +1,24 @@
 """Writes one of the papers' tables in its three forms."""
 
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from worldchat.report.typesetting import latex_table, terminal_table
-from worldchat.results.tables import write_table
+from worldchat.stages.job import Job
 
 
-def publish(
-    paths: list[Path], layout: list[list[Any]], caption: str, simulated: bool, labels: int = 1
-) -> str:
+def publish(job: Job, output: str, layout: list[list[Any]], caption: str, labels: int = 1) -> str:
     """Writes CSV and LaTeX, by the paths' endings, and returns the text for the terminal."""
     header, *body = layout
     cells = [[_cell(value) for value in line] for line in layout]
-    for path in paths:
+    paths = job.outputs[output]
+    for path in paths if isinstance(paths, list) else [paths]:
         if path.suffix == ".tex":
-            path.write_text(latex_table(cells, caption, simulated, labels), encoding="utf-8")
+            path.write_text(latex_table(cells, caption, job.simulated, labels), encoding="utf-8")
         else:
-            write_table(
-                path, pa.table([[line[i] for line in body] for i in range(len(header))], header), simulated
-            )
-    return terminal_table(cells, caption, simulated, labels)
+            job.write_table(path, pa.table([[line[i] for line in body] for i in range(len(header))], header))
+    return terminal_table(cells, caption, job.simulated, labels)
 
 
 def side_by_side(layout: list[list[Any]], caption: str, simulated: bool) -> str:

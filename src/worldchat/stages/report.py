@@ -13,7 +13,7 @@ from worldchat.report.page.privacy import privacy_for
 from worldchat.report.page.run import Run
 from worldchat.results.documents import write_status
 from worldchat.results.parquet import read_parquet
-from worldchat.results.tables import table_of, write_table
+from worldchat.results.tables import table_of
 from worldchat.stages.job import Job
 from worldchat.times import microseconds
 
@@ -31,7 +31,7 @@ def event_profiles(job: Job) -> None:
         job.settings["timezone"],
     )
     for name, columns in COLUMNS.items():
-        write_table(job.outputs[name], table_of(getattr(profiles, name), columns), job.simulated)
+        job.write_table(name, table_of(getattr(profiles, name), columns))
     write_status(job.outputs["status"], reason=None if profiles.types else "the logs hold no events.")
 
 

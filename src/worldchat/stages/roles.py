@@ -47,7 +47,10 @@ from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
 
 log = logging.getLogger("worldchat")
-_COLUMNS = ("conversation", "activity", "speaker", "role", "confidence", "basis")
+_ASSIGNED = pa.schema(
+    dict.fromkeys(["conversation", "activity", "speaker", "role"], pa.string())
+    | {"confidence": pa.float64(), "basis": pa.string()}
+)
 
 
 def gather_labels(job: Job) -> None:
@@ -122,7 +125,7 @@ def assign_roles(job: Job) -> None:
     speakers = pa.array(messages.speakers, pa.string())
 
     def parts() -> Iterator[pa.Table]:
-        yield table_of([], _COLUMNS)
+        yield _ASSIGNED.empty_table()
         for own, talks in found_talks(messages, found):
             chances = labeller.probabilities(talks)
             guess = {task: chances[task].argmax(axis=1) for task in TASKS}
@@ -141,9 +144,9 @@ def assign_roles(job: Job) -> None:
                     chances["role"].max(axis=1).round(6),
                     pa.repeat(basis["basis"], len(talks.home)),
                 ]
-                yield pa.table(columns, _COLUMNS)
+                yield pa.table(columns, _ASSIGNED.names).cast(_ASSIGNED)
 
-    write_table(job.outputs["table"], parts(), job.simulated)
+    job.write_table("table", parts())
     pairs = complementary_pairs(labeller.scheme, labeller.joint.cooccurrence.company)
     about = {"activities": names["activity"], "roles": names["role"], "pairs": pairs, "counts": counts}
     about["activity_of"] = {role: name for name, roles in labeller.scheme.taxonomy.items() for role in roles}
@@ -170,7 +173,7 @@ def _write(job: Job, examples: RoleExamples, counterparts: Counterparts) -> None
             column: spellings[row["task"]].get(row[column], row[column]) for column in ("predicted", "label")
         }
     for name, rows in tables.items():
-        write_table(job.outputs[name], table_of(rows, COLUMNS[name]), job.simulated)
+        job.write_table(name, table_of(rows, COLUMNS[name]))
 
 
 def _judge(job: Job, examples: RoleExamples, counterparts: Counterparts) -> dict[str, list[dict]]:
@@ -236,7 +239,7 @@ def summarise_roles(job: Job) -> None:
     labelling = read_table(job.inputs["labelling"]).to_pylist()
     confusion = read_table(job.inputs["confusion"]).to_pylist()
     shares = label_shares(RoleExamples.load(job.inputs["examples"]), about)
-    write_table(job.outputs["shares"], table_of(shares, SHARE_COLUMNS), job.simulated)
+    job.write_table("shares", table_of(shares, SHARE_COLUMNS))
 
     tables = {"labelling": final_table(labelling)}
     for task in TASKS:
@@ -244,7 +247,7 @@ def summarise_roles(job: Job) -> None:
         tables[f"{task}_methods"] = method_table(labelling, task)
         figure = confusion_figure(confusion, task, "" if about["validated"] else about["caveat"])
         save_figure(figure, job.outputs[f"{task}_figure"], job.simulated)
-    shown = {name: publish([job.outputs[name]], *table, job.simulated) for name, table in tables.items()}
+    shown = {name: publish(job, name, *table) for name, table in tables.items()}
 
     lines, reason = [about["caveat"]], None
     if len(tables["labelling"][0]) > 1:

@@ -9,7 +9,7 @@ from worldchat.corpus.split import Split
 from worldchat.detection.trial import trained_models
 from worldchat.results.documents import write_status
 from worldchat.results.parquet import read_parquet, take_rows
-from worldchat.results.tables import read_table, table_of, write_table
+from worldchat.results.tables import read_table, table_of
 from worldchat.stages.job import Job
 from worldchat.stories.archive import Archive
 from worldchat.stories.language import Languages
@@ -27,14 +27,14 @@ def tell_stories(job: Job) -> None:
     events = Events.load(job.inputs["event_arrays"])
 
     stories, untold = largest_stories(archive, events, job.settings["activities"])
-    write_table(job.outputs["stories"], stories or table_of([], COLUMNS), job.simulated)
-    write_table(job.outputs["untold"], untold, job.simulated)
+    job.write_table("stories", stories or table_of([], COLUMNS))
+    job.write_table("untold", untold)
     summary = f"Stories: {len(stories)} of the largest events are told in tables/stories.csv."
     if len(untold):
         summary += f" Nobody spoke of the {len(untold)} in tables/untold.csv."
     if job.simulated:
         quality = _quality(archive, events, job)
-        write_table(job.outputs["quality"], quality, simulated=True)
+        job.write_table("quality", quality)
         f = dict(zip(quality["method"].to_pylist(), quality["f"].to_pylist(), strict=True))
         if f["search"] is not None:
             summary += f"\n  F {f['search']:.2f}; '{SIMPLE_RULE}' has {f[SIMPLE_RULE]:.2f}. Simulated data."
