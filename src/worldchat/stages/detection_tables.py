@@ -15,7 +15,7 @@ from worldchat.report.figures.roc import roc_curves
 from worldchat.results.documents import read_document, write_status
 from worldchat.results.parquet import take_rows
 from worldchat.results.tables import table_of
-from worldchat.stages.detection.inputs import messages_of
+from worldchat.stages.detection import messages_of
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish, side_by_side
 from worldchat.times import to_text
