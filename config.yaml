@@ -8,7 +8,7 @@ seed: 0
 input:
   chat: []                  # files, folders or globs; empty means the simulated world
   events: []                # empty when there are none, or the chat files hold them too
-  labels: null              # a folder of label files
+  labels: null              # the folder of label files, sheets and verdicts; by default labels/ beside the config
   format: auto
   timezone: UTC             # of stamps that carry no offset
   date_order: auto          # or day_first, month_first

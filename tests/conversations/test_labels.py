@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 from support.talk import arrays_of, chat_of, say
 
+from worldchat.config.labels import label_files
 from worldchat.conversations.found import conversation_rows
-from worldchat.conversations.label_files import label_files
 from worldchat.conversations.labels import read_reference
 from worldchat.conversations.reference import Reference, default_groups, seeded_sides
 from worldchat.errors import WorldchatError
@@ -86,8 +86,10 @@ def test_faulty_labels_are_refused_with_their_place(read, files, message):
 def test_a_folder_without_grouping_labels_is_empty_and_a_missing_one_is_refused(read, tmp_path):
     assert len(read({"sheet.csv": "x\n", "conversations.csv.bak": "x\n", "~$conversations.xlsx": ""})) == 0
     assert len(read({"conversations.csv": "id,conversation\n"})) == 0
+    assert label_files(tmp_path / "absent") == []
+    (tmp_path / "file").touch()
     with pytest.raises(WorldchatError, match="is not a folder"):
-        label_files(tmp_path / "absent")
+        label_files(tmp_path / "file")
 
 
 def test_a_group_is_a_day_until_there_are_ten_worlds():

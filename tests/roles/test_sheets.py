@@ -7,11 +7,12 @@ import pytest
 from support import snakemake
 from support.labelling import Run, chat_of, errands, read_sheet, save_sheet, talks_of, write_csv
 
+from worldchat.config.settings import check_config
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import read_arrays
 from worldchat.roles.examples import RoleExamples
 from worldchat.roles.sheets.choosing import choose, lots
-from worldchat.roles.sheets.folder import put_sheet, users_sheets
+from worldchat.roles.sheets.folder import Sheets
 
 CONVERSATIONS = [lines for lines, _ in errands(60)]
 CHAT = chat_of(CONVERSATIONS, first=10)
@@ -118,17 +119,72 @@ def test_a_misplaced_label_names_its_line(run, row, message):
         run("labels")
 
 
-def test_only_an_untouched_sheet_is_ever_replaced(tmp_path):
-    assert put_sheet(tmp_path, 1, b"a") == put_sheet(tmp_path, 1, b"b") == tmp_path / "sheet-1.csv"
-    assert users_sheets(tmp_path, tmp_path) == []
-    (tmp_path / "sheet-1.csv").write_bytes(b"b,")
-    (tmp_path / "sheet-2.csv").write_bytes(b"brought from elsewhere")
-    put_sheet(tmp_path, 1, b"c")
-    assert [path.read_bytes() for path in sorted(tmp_path.glob("sheet*"))] == [
-        b"b,",
-        b"brought from elsewhere",
-        b"c",
-    ]
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+
+
+def test_only_an_untouched_sheet_of_the_same_results_is_ever_replaced(tmp_path):
+    ours, theirs = (Sheets(tmp_path / "labels", tmp_path / name / "labelling") for name in "ab")
+    assert ours.put(1, b"a") == ours.put(1, b"b") == tmp_path / "labels/sheet-1.csv"
+    assert (ours.filled(), ours.next_number(), theirs.next_number()) == ([], 1, 2)
+    theirs.put(1, b"waits")
+    (ours.labels / "sheet-1.csv").write_bytes(b"b,")
+    (ours.labels / "verdicts.csv").write_bytes(b"v")
+    ours.put(1, b"c")
+    expected = {"sheet-1.csv": b"b,", "sheet-2.csv": b"waits", "sheet-3.csv": b"c", "verdicts.csv": b"v"}
+    assert contents(ours.labels) == expected
+    assert ours.filled() == [ours.labels / "sheet-1.csv"]
+
+
+def test_sheets_in_the_results_are_copied_once_and_over_nothing(tmp_path):
+    sheets = Sheets(tmp_path / "labels", tmp_path / "labelling")
+    for name in ("labels/sheet-1.csv", "labelling/sheet-1.csv", "labelling/sheet-2.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(name)
+    old = contents(sheets.in_results)
+    assert "copied" in sheets.copy_old()
+    copies = {"old-sheet-1.csv": old["sheet-1.csv"], "sheet-2.csv": old["sheet-2.csv"]}
+    assert contents(sheets.labels) == {"sheet-1.csv": b"labels/sheet-1.csv"} | copies
+    (sheets.labels / "old-sheet-1.csv").unlink()
+    (sheets.labels / "sheet-2.csv").write_text("edited")
+    assert not sheets.copy_old()
+    assert [path.read_text() for path in sheets.filled()] == ["labels/sheet-1.csv", "edited"]
+    assert contents(sheets.in_results) == old
+
+
+@pytest.mark.parametrize("labels", ["fixed", "fixed/absent"])
+def test_a_read_only_labels_folder_is_left_alone(tmp_path, labels):
+    (tmp_path / "fixed").mkdir(0o555)
+    sheets = Sheets(tmp_path / labels, tmp_path / "labelling")
+    sheet = sheets.put(1, b"a")
+    sheet.write_text("filled")
+    assert (sheets.copy_old(), sheets.filled(), sheet.parent) == ("", [sheet], sheets.in_results)
+    assert not any((tmp_path / "fixed").iterdir())
+
+
+def test_the_labels_lie_beside_the_config_that_names_the_logs(tmp_path):
+    logs, extra = tmp_path / "other/my.yaml", tmp_path / "extra.yaml"
+    logs.parent.mkdir()
+    logs.write_text("input: {chat: [logs]}")
+    extra.write_text("seed: 1")
+    real = {"input": {"chat": ["logs"]}}
+    for values, files, folder in [
+        (real, [extra, logs, extra], tmp_path / "other/labels"),
+        (real, [], "labels"),
+        ({}, [extra], tmp_path / "labels/simulated"),
+        ({"input": {"labels": "typed"}}, [logs], "typed"),
+    ]:
+        assert str(check_config(values, files).input.labels_folder) == str(folder)
+
+
+def test_a_sheet_about_other_logs_with_the_same_ids_teaches_nothing(run):
+    save_sheet(run.sheets / "sheet-1.csv", filled(run.sheets / "sheet-1.csv"))
+    others = chat_of([[("Ann", "hi"), ("Bo", "yo")]] * len(CONVERSATIONS))
+    for chat, taught in [
+        (others.set_column(0, "id", CHAT["id"]), 0),
+        (CHAT.set_column(1, "time", others["time"]), 8),
+    ]:
+        assert len(RoleExamples.load(Run(run.folder, chat)("labels")["examples"])) == taught
 
 
 def test_the_random_share_owes_nothing_to_the_model():
@@ -146,7 +202,7 @@ def test_the_random_share_owes_nothing_to_the_model():
 def test_the_workflow_reads_a_sheet_that_is_filled_in_where_it_lies(tmp_path):
     lines = [(row["time"].isoformat(), row["speaker"], row["text"]) for row in CHAT.to_pylist()]
     write_csv(tmp_path / "chat.csv", [("time", "speaker", "text"), *lines])
-    config, sheet = {"input": {"chat": ["chat.csv"]}}, tmp_path / "results/labelling/sheet-1.csv"
+    config, sheet = {"input": {"chat": ["chat.csv"]}}, tmp_path / "labels/sheet-1.csv"
     first = snakemake(tmp_path, config, "write_sheet")
     assert first.returncode == 0, first.stdout
     save_sheet(sheet, filled(sheet))

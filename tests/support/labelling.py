@@ -13,9 +13,10 @@ from worldchat.corpus.encoding import encode_messages, number_names
 from worldchat.corpus.tokenising import tokenise
 from worldchat.logs.schema import CHAT
 from worldchat.results.arrays import write_arrays
+from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
 from worldchat.results.tables import read_table, write_table
-from worldchat.roles.sheets.folder import users_sheets
+from worldchat.roles.sheets.folder import Sheets
 from worldchat.roles.talks import Talks
 from worldchat.stages import roles
 
@@ -82,7 +83,7 @@ class Run:
     """Every input and output of the stages is `folder / name`."""
 
     def __init__(self, folder, chat, found=None, aliases=(), **roles):
-        self.folder, self.labels, self.sheets = folder, folder / "labels", folder / "sheets"
+        self.folder, self.labels, self.sheets = folder, folder / "labels", folder / "labels"
         self.labels.mkdir(exist_ok=True)
         self.messages = encode_messages(chat)
         self.messages.save(folder / "messages")
@@ -108,11 +109,17 @@ class Run:
 
     def __call__(self, *stages, threads=1):
         read_reference(self.labels, self["chat"], self.messages, 0).save(self["reference"])
+        results = Results(self.folder / "results")
         for stage in stages or ("labels", "learn", "assign", "sheet", "judge"):
-            filled = [[str(path)] for path in users_sheets(self.sheets, self.labels)]
-            settings = self.settings | {"sheets": filled if stage == "labels" else str(self.sheets)}
+            filled = [[str(path)] for path in Sheets(self.labels, results.sheets).filled()]
+            settings = self.settings | {"sheets": filled}
             job = SimpleNamespace(
-                settings=settings, inputs=self, outputs=self, threads=threads, simulated=False
+                settings=settings,
+                inputs=self,
+                outputs=self,
+                threads=threads,
+                simulated=False,
+                results=results,
             )
             job.write_table = lambda output, table: write_table(
                 self[output] if isinstance(output, str) else output, table

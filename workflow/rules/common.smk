@@ -9,7 +9,7 @@ import time
 from snakemake.io import regex_from_filepattern
 from snakemake.settings.enums import RerunTrigger
 
-from worldchat.config.settings import Settings, check, merge, read_config
+from worldchat.config.settings import check_config, merge, read_config
 from worldchat.corpus.encoder import folder_files
 from worldchat.corpus.grid_names import grid_names
 from worldchat.detection.models.specs import needs_encoder
@@ -36,7 +36,8 @@ def or_stop(function, *arguments):
         sys.exit(f"{ending.ERROR_MARK}{error}")
 
 
-SETTINGS = or_stop(check, Settings, merge(or_stop(read_config, HOME / "config.yaml"), config))
+CONFIG_FILES = [Path(file) for file in workflow.configfiles]
+SETTINGS = or_stop(check_config, merge(or_stop(read_config, HOME / "config.yaml"), config), CONFIG_FILES)
 FOLDER = Results.at(SETTINGS.results)
 RESULTS = str(FOLDER.root)
 MANIFEST = str(FOLDER.manifest)
@@ -70,6 +71,8 @@ def tickets():
             FOLDER, SETTINGS.simulated, "preview", SETTINGS.input.pseudonymise and secret_file().exists()
         )
     or_stop(claim, FOLDER.root)
+    if said := SHEETS.copy_old():
+        print(said, flush=True)
     inputs = [Path(mark[0]) for mark in LOG_FINGERPRINTS + LABEL_FILES + landmarks_file(None)]
     if said := or_stop(sharing.prepare, FOLDER, SETTINGS, written_paths(), inputs):
         print(said, flush=True)
@@ -241,6 +244,12 @@ def task_tables(task):
 def grouping_settings(*names):
     """The channels' reach and these further settings, so that a change of any other reruns nothing."""
     return SETTINGS.conversations.model_dump(mode="json", include={"radius", "channels", *names})
+
+
+def filled_sheets(wildcards):
+    """As they lie once the run has begun, which copies old sheets out of the results."""
+    tickets()
+    return fingerprints(SHEETS.filled())
 
 
 def landmarks_file(wildcards):

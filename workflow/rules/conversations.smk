@@ -1,6 +1,6 @@
 # Needs the chat, and labels if there are any. Makes each model's conversations, and judges them.
 
-from worldchat.conversations.label_files import GROUPING_LABELS, label_files
+from worldchat.config.labels import GROUPING_LABELS, LABEL_NAMES, ROLE_LABELS, label_files
 
 FOUND = f"{RESULTS}/conversations/found"
 REFERENCE = f"{RESULTS}/conversations/reference"
@@ -9,11 +9,13 @@ CHAT_WORDS = words_of("chat")
 
 # LABELS is the folder that is read, LABEL_FILES stands for its files on a ticket, and a rule that reads
 # it has LABEL_INPUT among its inputs, since the simulated world's labels have to be made first.
-OWN_LABELS = SETTINGS.input.labels and os.path.expanduser(SETTINGS.input.labels)
-LABEL_INPUT = [SIMULATED_LABELS] if SETTINGS.simulated and not OWN_LABELS else []
-LABELS = SIMULATED_LABELS if LABEL_INPUT else OWN_LABELS
-LABEL_FILES = fingerprints(or_stop(label_files, OWN_LABELS)) if OWN_LABELS else []
-GROUPING_FILES = fingerprints(label_files(OWN_LABELS, GROUPING_LABELS)) if OWN_LABELS else []
+LABELS_FOLDER = SETTINGS.input.labels_folder
+LABEL_FILES = fingerprints(or_stop(label_files, LABELS_FOLDER, LABEL_NAMES))
+GROUPING_FILES, ROLE_FILES = (
+    fingerprints(label_files(LABELS_FOLDER, names)) for names in (GROUPING_LABELS, ROLE_LABELS)
+)
+LABEL_INPUT = [SIMULATED_LABELS] if SETTINGS.simulated and not GROUPING_FILES + ROLE_FILES else []
+LABELS = SIMULATED_LABELS if LABEL_INPUT else str(LABELS_FOLDER) if GROUPING_FILES + ROLE_FILES else None
 LEARNS = bool(LABEL_INPUT or GROUPING_FILES)
 
 TARGETS["conversations"] = [

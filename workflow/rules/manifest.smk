@@ -9,7 +9,7 @@ rule manifest:
         ticket=ticket(
             "records:manifest",
             settings=SETTINGS,
-            side_files=lambda wildcards: LABEL_FILES + FILLED_SHEETS + landmarks_file(wildcards),
+            side_files=lambda wildcards: LABEL_FILES + filled_sheets(wildcards) + landmarks_file(wildcards),
             versions=lambda wildcards: versions(),
         ),
         sources=SOURCES,

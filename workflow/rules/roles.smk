@@ -1,14 +1,12 @@
 # Needs the found conversations, and any labels. Makes activities, roles and a labelling sheet.
 
-from worldchat.roles.sheets.folder import ROLE_LABELS, users_sheets
+from worldchat.roles.sheets.folder import Sheets
 
 ROLES = f"{RESULTS}/roles/assigned"
 ROLE_EXAMPLES = f"{RESULTS}/roles/examples"
 ROLE_MODEL = f"{RESULTS}/roles/model"
 ROLE_ENCODER = [ENCODER] if SETTINGS.text.encoder else []
-# Users edit the files in this folder, so it is the output of no rule.
-SHEETS = f"{RESULTS}/labelling"
-FILLED_SHEETS = fingerprints(users_sheets(Path(SHEETS), OWN_LABELS))
+SHEETS = Sheets(LABELS_FOLDER, FOLDER.sheets)
 
 JUDGED_TABLES = {
     name: f"{RESULTS}/tables/{name}.csv"
@@ -38,8 +36,8 @@ rule gather_labels:
         ticket=ticket(
             "roles:gather_labels",
             folder=LABELS,
-            files=fingerprints(label_files(OWN_LABELS, ROLE_LABELS)) if OWN_LABELS else [],
-            sheets=FILLED_SHEETS,
+            files=ROLE_FILES,
+            sheets=filled_sheets,
             players=SETTINGS.input.model_dump(mode="json", include={"aliases", "pseudonymise"}),
             taxonomy=SETTINGS.roles.taxonomy,
         ),
@@ -128,8 +126,8 @@ rule write_sheet:
             "roles:write_sheet",
             size=SETTINGS.roles.sheet_size,
             seed=SETTINGS.seed,
-            sheets=SHEETS,
-            labels=OWN_LABELS,
+            labels=str(LABELS_FOLDER),
+            folder=str(SHEETS.folder),
         ),
         chat=CHAT,
         messages=MESSAGES,

@@ -57,12 +57,11 @@ def write_config(out: Path, text: str) -> None:
 
 def load_settings(config: Path | None) -> "Settings":
     """The settings as the workflow sees them: the user's file on top of config.yaml."""
-    from worldchat.config.settings import Settings, check, merge, read_config
+    from worldchat.config.settings import check_config, merge, read_config
     from worldchat.results.folder import Results
 
-    settings = check(
-        Settings, merge(read_config(WORKFLOW / "config.yaml"), read_config(config) if config else {})
-    )
+    values = merge(read_config(WORKFLOW / "config.yaml"), read_config(config) if config else {})
+    settings = check_config(values, [config] if config else [])
     if not settings.input.pseudonymise:
         return settings
     from worldchat.logs.masking import Mask, as_shown

@@ -4,6 +4,7 @@ import codecs
 import datetime
 import os
 import zoneinfo
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, field_validator, model_validator
@@ -139,7 +140,7 @@ class Input(Section):
     events: Entries = []
     """The same for events. Empty when there are none, or the chat files hold them too."""
     labels: str | None = None
-    """A folder of label files."""
+    """The folder of label files, sheets and verdicts. By default `labels/` beside the config."""
     format: str = "auto"
     """The format of every file, or `auto` to detect each one's."""
     timezone: Zone = "UTC"
@@ -164,6 +165,19 @@ class Input(Section):
     """Messages to skip, such as key-bound phrases: the whole text in any letter case, or a `/regex/`."""
     pseudonymise: bool = False
     """Replaces players' names with stable pseudonyms, in the text too."""
+    _config_folder: Path = Path()
+
+    def beside(self, config: Path | None) -> "Input":
+        """The same settings, known to come from this file."""
+        placed = self.model_copy()
+        placed._config_folder = config.resolve().parent if config else Path()
+        return placed
+
+    @property
+    def labels_folder(self) -> Path:
+        """Where all that people type lies. What is typed about the simulated world is kept apart."""
+        default = self._config_folder / ("labels" if self.chat else "labels/simulated")
+        return Path(self.labels).expanduser() if self.labels else default
 
     @model_validator(mode="before")
     @classmethod

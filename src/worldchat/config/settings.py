@@ -2,7 +2,7 @@
 
 import difflib
 import typing
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -97,6 +97,14 @@ def check(section: type[AnySection], values: Mapping[str, Any]) -> AnySection:
         return section.model_validate(values)
     except ValidationError as error:
         raise WorldchatError("\n".join(_explain(section, fault) for fault in error.errors()[:5])) from None
+
+
+def check_config(values: Mapping[str, Any], files: Sequence[Path]) -> Settings:
+    """The settings that these config files gave. The labels lie beside the one that names the logs."""
+    settings = check(Settings, values)
+    naming = [file for file in files if "chat" in (read_config(file).get("input") or {})]
+    config = naming[-1] if naming else next(iter(files), None)
+    return settings.model_copy(update={"input": settings.input.beside(config)})
 
 
 def merge(defaults: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.conversations.label_files import label_file
+from worldchat.config.labels import label_file
 from worldchat.conversations.reference import SIDES, Reference, default_groups, seeded_sides
 from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages

@@ -33,7 +33,7 @@ Listed = dict[str, Any]
 
 def list_files(settings: Input, exclude: Sequence[str | Path] = ()) -> list[Listed]:
     """Each file once. Folders in `exclude`, such as the results, are not searched."""
-    barred = {os.path.realpath(Path(path).expanduser()) for path in (*exclude, settings.labels) if path}
+    barred = {os.path.realpath(Path(path).expanduser()) for path in (*exclude, settings.labels_folder)}
     listed: dict[str, Listed] = {}
     _check_format(settings.format, "input.format")
     for role, entries in (("chat", settings.chat), ("events", settings.events)):

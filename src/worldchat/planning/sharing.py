@@ -10,7 +10,7 @@ from worldchat.logs.pseudonyms import encrypt
 from worldchat.results.atomic import aside
 from worldchat.results.folder import Results
 from worldchat.results.purge import purge
-from worldchat.roles.sheets.folder import drop_untouched, users_sheets
+from worldchat.roles.sheets.folder import drop_untouched, saved_sheets
 from worldchat.wording import counted, printable
 
 _MOST_NAMED = 10
@@ -41,7 +41,7 @@ def prepare(results: Results, settings: Settings, outputs: Iterable[str], inputs
             lines.append(
                 f"Not written by worldchat, and left as they are: {_some(left)}. Check them before sharing."
             )
-    if saved := users_sheets(results.sheets, None):
+    if saved := saved_sheets(results.sheets):
         lines.append(
             f"Labelling sheets that you saved are kept, and may hold real names: {', '.join(map(str, saved))}."
         )

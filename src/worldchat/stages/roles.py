@@ -10,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from worldchat.config.inputs import Input
+from worldchat.config.labels import ROLE_LABELS, label_file
 from worldchat.config.roles import PaperMethods, TaxonomyEntry
 from worldchat.conversations.found import conversation_names
-from worldchat.conversations.label_files import label_file
 from worldchat.conversations.reference import Reference
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages, Texts
 from worldchat.logs.names import PlayerNames
+from worldchat.logs.pseudonyms import hide
 from worldchat.report.figures.canvas import save_figure
 from worldchat.report.figures.confusion import confusion_figure
 from worldchat.results.arrays import read_arrays, write_arrays
@@ -31,7 +32,7 @@ from worldchat.roles.label_names import LabelNames
 from worldchat.roles.scheme import TASKS, Scheme, complementary_pairs
 from worldchat.roles.sheets import layout
 from worldchat.roles.sheets.choosing import SHOWN_MESSAGES, choose, lots, worth_labelling
-from worldchat.roles.sheets.folder import ROLE_LABELS, next_number, put_sheet
+from worldchat.roles.sheets.folder import Sheets
 from worldchat.roles.sheets.reading import read_sheets
 from worldchat.roles.summaries import (
     COLUMNS,
@@ -214,9 +215,9 @@ def write_sheet(job: Job) -> None:
         job.settings["size"],
     )
     note, path = job.outputs["note"], None
+    sheets = Sheets(Path(job.settings["labels"]), job.results.sheets)
     if chosen:
-        folder = Path(job.settings["sheets"])
-        number = next_number(folder, job.settings["labels"])
+        number = sheets.next_number()
         scheme = Labeller.load(job.inputs["model"]).scheme
         wanted = np.flatnonzero(np.isin(found, first[[one for one, _ in chosen]]))
         shown = [wanted[found[wanted] == first[one]][:SHOWN_MESSAGES] for one, _ in chosen]
@@ -229,8 +230,10 @@ def write_sheet(job: Job) -> None:
             rows += layout.sheet_rows(f"s{number}c{place:02}", at_random, lines, scheme, about["basis"])
         write_table(note, table_of(rows, layout.COLUMNS), job.simulated)
         # Without the byte order mark, Excel reads UTF-8 in the system's own code page.
-        path = str(put_sheet(folder, number, codecs.BOM_UTF8 + note.read_bytes()))
-    write_document(note, {"path": path, "conversations": len(chosen)})
+        sheet = sheets.put(number, codecs.BOM_UTF8 + note.read_bytes())
+        path = hide(str(sheet).removeprefix(f"{Path.cwd()}/"))
+    about = {"path": path, "conversations": len(chosen), "in_results": sheets.folder != sheets.labels}
+    write_document(note, about)
 
 
 def summarise_roles(job: Job) -> None:
@@ -252,8 +255,11 @@ def summarise_roles(job: Job) -> None:
     lines, reason = [about["caveat"]], None
     if len(tables["labelling"][0]) > 1:
         lines.append(shown["labelling"])
-    if sheet := read_document(job.inputs["sheet"])["path"]:
+    note = read_document(job.inputs["sheet"])
+    if sheet := note["path"]:
         lines.append(f"To improve them, fill in {sheet} and run again.")
+        if note["in_results"]:
+            lines.append("The labels folder is read-only, so that sheet is deleted with the results.")
     if not sum(about["counts"]["role"]):
         reason = "the logs hold no messages."
     elif not about["guessed"]:

@@ -1,5 +1,6 @@
 """A sheet's rows: one for each message, so that a conversation reads from top to bottom."""
 
+import datetime
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,11 +35,15 @@ def sheet_rows(
                 "speaker": message["speaker"],
                 "text": message["text"][:_LONGEST_TEXT],
                 "hint": hint if rows else f"{hint} {_choices(scheme)}",
-                "time": f"{message['time']:%Y-%m-%d %H:%M:%S} UTC",
+                "time": sheet_time(message["time"]),
                 "message": ID_PREFIX + message["id"],
             }
         )
     return [*rows, {}]
+
+
+def sheet_time(time: datetime.datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S} UTC"
 
 
 def _choices(scheme: Scheme) -> str:

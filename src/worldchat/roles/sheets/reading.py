@@ -15,12 +15,12 @@ from worldchat.conversations.reference import default_groups
 from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
 from worldchat.logs.side_tables import read_side_table
-from worldchat.results.parquet import read_parts
+from worldchat.results.parquet import read_parts, take_rows
 from worldchat.roles.examples import Example
 from worldchat.roles.label_files import settle
 from worldchat.roles.label_names import LabelNames
 from worldchat.roles.scheme import OTHER
-from worldchat.roles.sheets.layout import ID_PREFIX, RANDOM
+from worldchat.roles.sheets.layout import ID_PREFIX, RANDOM, sheet_time
 
 log = logging.getLogger("worldchat")
 _UNREADABLE = (".ods", ".fods", ".xls", ".xlsb", ".numbers")
@@ -43,6 +43,7 @@ def read_sheets(
         return []
     ids = [pa.chunked_array([[row["message"].removeprefix(ID_PREFIX) for row in block]]) for block in blocks]
     chat_rows = rows_of(ids, (part["id"] for part in read_parts(chat, ["id"])))
+    _drop_other_logs(blocks, chat_rows, chat)
     if lost := [
         row
         for block, rows in zip(blocks, chat_rows, strict=True)
@@ -72,13 +73,31 @@ def read_sheets(
     return examples
 
 
+def _drop_other_logs(blocks: list[_Rows], chat_rows: list[np.ndarray], chat: Path) -> None:
+    """Two servers' configs may share a labels folder, and their logs the ids 1, 2, 3.
+
+    The time and the text can each change with the settings, so one of them has to agree.
+    """
+    found = np.concatenate(chat_rows)
+    said = iter(take_rows(chat, found[found >= 0], ["time", "text"]).to_pylist())
+    for block, rows in zip(blocks, chat_rows, strict=True):
+        pairs = [(row, next(said)) for row, at in zip(block, rows, strict=True) if at >= 0]
+        if not any(
+            row["time"] in (None, sheet_time(line["time"])) or row["text"] == line["text"]
+            for row, line in pairs
+        ):
+            rows[:] = -1
+
+
 def _blocks(path: Path) -> list[_Rows]:
     """The rows of each conversation that has a label."""
     if path.suffix.lower() in _UNREADABLE:
         log.warning("%s is not read. If it holds labels, save it as .csv or .xlsx.", path)
         return []
     try:
-        table = read_side_table(path, ["conversation", "message", "activity", "role"], ["drawn"])
+        table = read_side_table(
+            path, ["conversation", "message", "activity", "role"], ["drawn", "time", "text"]
+        )
     except WorldchatError as error:
         if "sheet" in path.name.lower():
             raise
