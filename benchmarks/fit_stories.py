@@ -22,10 +22,9 @@ from worldchat.conversations.audience import LOCAL, PRIVATE
 from worldchat.results.parquet import read_parquet
 from worldchat.results.tables import read_table
 from worldchat.stories.archive import open_archive
-from worldchat.stories.clues import find_clues
-from worldchat.stories.quality import simple_story, true_stories
+from worldchat.stories.largest import simple_story, true_stories
 from worldchat.stories.query import queries_of
-from worldchat.stories.story import MIN_SCORE, WEIGHTS, weigh
+from worldchat.stories.story import MIN_SCORE, WEIGHTS, find_clues, weigh
 from worldchat.times import MICROSECONDS
 
 PENALTY = 5

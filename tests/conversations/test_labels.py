@@ -6,9 +6,8 @@ import pytest
 from support.talk import arrays_of, chat_of, say
 
 from worldchat.config.labels import label_files
-from worldchat.conversations.found import conversation_rows
-from worldchat.conversations.labels import read_reference
-from worldchat.conversations.reference import Reference, default_groups, seeded_sides
+from worldchat.conversations.blocks import conversation_rows
+from worldchat.conversations.labels import Reference, default_groups, read_reference, seeded_sides
 from worldchat.errors import WorldchatError
 from worldchat.results.parquet import write_parquet
 

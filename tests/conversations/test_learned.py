@@ -5,13 +5,12 @@ import pyarrow as pa
 import pytest
 from support.talk import arrays_of, chat_of, numbered, say, simulated
 
-from worldchat.config.conversations import Conversations
-from worldchat.conversations.best import choose
-from worldchat.conversations.grouping import group_conversations, messages_of, reference_of
-from worldchat.conversations.judging import judge
+from worldchat.config.tasks import Conversations
+from worldchat.conversations.best import choose, group_conversations, messages_of, reference_of
 from worldchat.conversations.learned import model, network
-from worldchat.conversations.learned.links import Links
+from worldchat.conversations.learned.context import Links
 from worldchat.conversations.learned.model import LinkModel
+from worldchat.conversations.paper import judge
 from worldchat.conversations.rules import group_by_rules
 
 

@@ -8,11 +8,11 @@ import pytest
 from support import shared
 from support.talk import arrays_of, chat_of, letters, say
 
-from worldchat.config.conversations import Conversations
+from worldchat.config.tasks import Conversations
 from worldchat.conversations import paper
 from worldchat.conversations.audience import could_read, could_read_rows, lines_of
-from worldchat.conversations.grouping import reference_of
-from worldchat.conversations.judging import freshness_sweep, judge
+from worldchat.conversations.best import reference_of
+from worldchat.conversations.paper import freshness_sweep, judge
 
 
 def naive(lines, freshness):
@@ -57,10 +57,8 @@ def random_lines(seed, count=150):
     return lines
 
 
-@pytest.mark.parametrize("crowd", [0, 2, 24])
 @pytest.mark.parametrize("seed", range(8))
-def test_it_equals_a_plain_reading_of_the_rule_in_blocks_of_any_size(seed, crowd, monkeypatch):
-    monkeypatch.setattr(paper, "_CROWD", crowd)
+def test_it_equals_a_plain_reading_of_the_rule_in_blocks_of_any_size(seed, monkeypatch):
     monkeypatch.setattr(paper, "_BLOCK", 7 + seed * 30)
     lines = random_lines(seed)
     assert paper.group_by_freshness(arrays_of(lines), 140_000_000, 3).tolist() == naive(lines, 140)

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 from support.talk import arrays_of, chat_of, letters, say, simulated
 
-from worldchat.config.conversations import Conversations
+from worldchat.config.tasks import Conversations
 from worldchat.conversations import rules
-from worldchat.conversations.grouping import group_conversations, messages_of
+from worldchat.conversations.best import group_conversations, messages_of
 from worldchat.conversations.names import addressees, find_mentions
 from worldchat.errors import WorldchatError
 

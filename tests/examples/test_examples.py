@@ -17,7 +17,8 @@ from support.game_logs import write
 
 from worldchat.cli import main
 from worldchat.cli.options import load_settings
-from worldchat.examples import EXAMPLES, mafia, minecraft_dialogue, multicat, repository, star, ubuntu_irc
+from worldchat.examples import EXAMPLES, dialogues, mafia, minecraft_dialogue, ubuntu_irc
+from worldchat.examples import corpus as repository
 from worldchat.examples.corpus import config_text, corpus_named
 from worldchat.logs.loading import load_logs
 
@@ -166,7 +167,7 @@ def test_star_is_cut_into_runs_of_13(tmp_path):
     }
     cut_short = record | {"DialogueID": 8, "CompletionLevel": "EarlyDisconnect"}
     write(tmp_path, {"dialogues/7.json": [json.dumps(record)], "dialogues/8.json": [json.dumps(cut_short)]})
-    tables = star.convert(tmp_path)
+    tables = dialogues.convert_star(tmp_path)
     assert tables["labels/roles"][1:] == [
         ("star7/0", "u", "user"),
         ("star7/0", "w", "assistant"),
@@ -186,7 +187,7 @@ def test_multicat_prefers_the_corrected_text(tmp_path):
             CREATE TABLE utterance (trial, start_timestamp, participant, asr_text, corrected_text);
             INSERT INTO utterance VALUES ('T1', '1:05', 'a', 'hear', 'here'), ('T1', '0:09', 'b', 'where', NULL);
         """)
-    tables = multicat.convert(tmp_path)
+    tables = dialogues.convert_multicat(tmp_path)
     assert [(row[1][11:], row[-1]) for row in tables["chat"][1:]] == [
         ("00:00:09", "where"),
         ("00:01:05", "here"),

@@ -5,11 +5,9 @@ import pytest
 from scipy import stats
 from support.talk import arrays_of, say, simulated
 
-from worldchat.config.conversations import Conversations
-from worldchat.config.players import Players
+from worldchat.config.tasks import Conversations, Players
 from worldchat.conversations import blocks
-from worldchat.conversations import found as found_module
-from worldchat.conversations.grouping import messages_of
+from worldchat.conversations.best import messages_of
 from worldchat.conversations.rules import group_by_rules
 from worldchat.measures.chance import benjamini_hochberg
 from worldchat.players import habits
@@ -79,7 +77,7 @@ def test_a_world_without_any_lists_next_to_none():
 
 
 def test_a_profile_is_time_in_conversations_without_other_and_without_notices(monkeypatch):
-    monkeypatch.setattr(found_module, "_STRETCH", 2)
+    monkeypatch.setattr(blocks, "_STRETCH", 2)
     lines = [say(0, "ann"), say(5, "bo"), say(90, "ann"), say(200, "ann"), say(300, "ann"), say(999, "ann")]
     messages = arrays_of([*lines, say(1000, "bo", channel="system")])
     parts = participations(messages, np.array([0, 0, 0, 3, 4, 4, 6]), np.array([0, 1, 0, 2, 3, 3, 2]))

@@ -8,7 +8,7 @@ import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
-from worldchat.config.regions import Map
+from worldchat.config.tasks import Map
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenising import tokenise
 from worldchat.regions import segments as segments_module

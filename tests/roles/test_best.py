@@ -11,11 +11,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from support.labelling import errands, talks_of
 
-from worldchat.config.roles import PAPER_TAXONOMY, TaxonomyEntry
+from worldchat.config.tasks import PAPER_TAXONOMY, TaxonomyEntry
 from worldchat.corpus.messages import Texts
 from worldchat.corpus.tokenisers import chat
-from worldchat.roles.best.combiner import Evidence, fit_combiner
 from worldchat.roles.best.cues import CUE_FILE, cue_scores
+from worldchat.roles.best.joint import Evidence, fit_combiner
 from worldchat.roles.best.labeller import Labeller, starter_labeller, train_labeller
 from worldchat.roles.scheme import TASKS, Scheme, complementary_pairs, listed_names
 

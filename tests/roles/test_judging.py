@@ -10,7 +10,7 @@ from worldchat.report.figures.confusion import confusion_figure
 from worldchat.results.arrays import read_arrays
 from worldchat.results.documents import read_document
 from worldchat.roles.examples import Example, RoleExamples, assign_folds
-from worldchat.roles.scoring import accuracy, signed_rank_test
+from worldchat.roles.judging import accuracy, signed_rank_test
 
 CONVERSATIONS, ACTIVITIES = zip(*errands(60), strict=True)
 CHAT = chat_of(CONVERSATIONS)

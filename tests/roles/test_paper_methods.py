@@ -9,13 +9,20 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.svm import SVC
 from support.labelling import talks_of
 
-from worldchat.config.roles import PaperMethods
-from worldchat.roles.counting import ngrams_of
-from worldchat.roles.paper.items import Items
-from worldchat.roles.paper.methods import MAJORITY, SVM, predict_all
-from worldchat.roles.paper.nonverbal import NAMES, nonverbal_features, rescale
-from worldchat.roles.paper.strategies import language_model_scores, nearest, votes
-from worldchat.roles.paper.validation import cross_validate, within_limit
+from worldchat.config.tasks import PaperMethods
+from worldchat.roles.paper.methods import (
+    MAJORITY,
+    NAMES,
+    SVM,
+    Items,
+    cross_validate,
+    nonverbal_features,
+    predict_all,
+    rescale,
+    within_limit,
+)
+from worldchat.roles.paper.similarities import language_model_scores, nearest, votes
+from worldchat.roles.talks import ngrams_of
 
 SETTINGS = PaperMethods(
     ngrams=[3], smoothing=[0.7], neighbours=[1, 5], squashing=[0.1], weights={"words": 0.3}

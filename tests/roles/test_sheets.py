@@ -11,7 +11,7 @@ from worldchat.config.settings import check_config
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import read_arrays
 from worldchat.roles.examples import RoleExamples
-from worldchat.roles.sheets.choosing import choose, lots
+from worldchat.roles.sheets.contents import choose, lots
 from worldchat.roles.sheets.folder import Sheets
 
 CONVERSATIONS = [lines for lines, _ in errands(60)]

@@ -4,8 +4,7 @@ from random import Random
 import pandas as pd
 import pytest
 
-from worldchat.simulation.geography import draw_island
-from worldchat.simulation.phrases import expand, lands, scripts
+from worldchat.simulation.setting import draw_island, expand, lands, scripts
 from worldchat.simulation.world import simulate
 
 

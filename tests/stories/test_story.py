@@ -7,7 +7,7 @@ import pytest
 from support.raid import KILL, LINES, STORY, make_results, write_chat, write_raid
 
 from worldchat.cli.options import load_settings
-from worldchat.config.conversations import Conversations
+from worldchat.config.tasks import Conversations
 from worldchat.corpus.encoding import encode_events, encode_messages
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.tokenising import tokenise
@@ -15,12 +15,9 @@ from worldchat.detection.models.base import Training, train_model
 from worldchat.logs.loading import read_logs
 from worldchat.simulation.world import simulate
 from worldchat.stories.archive import open_archive
-from worldchat.stories.catalogue import find_event
-from worldchat.stories.excerpt import excerpts
-from worldchat.stories.language import Languages
-from worldchat.stories.largest import largest_stories
-from worldchat.stories.quality import SIMPLE_RULE, judge, true_stories
-from worldchat.stories.query import Query, queries_of
+from worldchat.stories.excerpt import Languages, excerpts
+from worldchat.stories.largest import SIMPLE_RULE, judge, largest_stories, true_stories
+from worldchat.stories.query import Query, find_event, queries_of
 from worldchat.stories.story import tell
 
 PAPER = {"name": "paper", "kind": "paper", "tokeniser": "words", "smoothing": 0.9}

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pyarrow as pa
 
-from worldchat.config.roles import Roles
+from worldchat.config.tasks import Roles
 from worldchat.conversations.labels import read_reference
 from worldchat.corpus.encoding import encode_messages, number_names
 from worldchat.corpus.tokenising import tokenise

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from worldchat.config.conversations import Conversations
-from worldchat.conversations.grouping import group_conversations, messages_of
+from worldchat.config.tasks import Conversations
+from worldchat.conversations.best import group_conversations, messages_of
 from worldchat.logs.schema import CHAT
 from worldchat.simulation.world import simulate
 

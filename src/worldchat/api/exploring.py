@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from worldchat.api.tables import Table, normalised
 from worldchat.config.settings import Settings, check
-from worldchat.conversations import grouping
+from worldchat.conversations import best
 from worldchat.conversations.audience import with_audience
 from worldchat.conversations.names import TOKENISER
 from worldchat.corpus.encoding import encode_chat
@@ -48,6 +48,6 @@ def group_conversations(
         pa.Table.from_pandas(t) if isinstance(t, pd.DataFrame) else t for t in (labels, replies)
     )
     said = normalised(chat)[0]
-    return grouping.group_conversations(
+    return best.group_conversations(
         said, model, labels=labels, replies=replies, settings=checked, seed=seed
     ).to_pandas()

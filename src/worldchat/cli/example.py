@@ -30,21 +30,17 @@ def run(arguments: argparse.Namespace) -> int:
 
     corpus, folder, out = corpus_named(arguments.name), Path(arguments.name), arguments.out
     check_out(out, arguments.force)
-    if (
-        arguments.source
-        and folder.exists()
-        and arguments.source.exists()
-        and folder.samefile(arguments.source)
-    ):
+    clone = arguments.source
+    if clone and clone.exists() and folder.exists() and folder.samefile(clone):
         raise WorldchatError(
             f"The tables would go into the clone, {folder}. Rename it, or work in another folder."
         )
     if folder.exists() and any(folder.iterdir()) and not arguments.force:
         raise WorldchatError(f"The folder {folder} is not empty. Add --force to write into it.")
     print(corpus.credit)
-    if not arguments.source:
+    if not clone:
         print("Downloading...", flush=True)
-    rows = write_corpus(corpus, folder, arguments.source)
+    rows = write_corpus(corpus, folder, clone)
     for name, count in rows.items():
         print(f"Wrote {folder / name}.csv.gz: {counted(count, 'row')}.")
     results = "results" if out.name == DEFAULT_CONFIG.name else f"results-{out.stem}"

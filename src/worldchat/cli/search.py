@@ -84,7 +84,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _list(arguments: argparse.Namespace, archive: "Archive", settings: "Settings") -> None:
     from worldchat.results.parquet import read_parquet
-    from worldchat.stories.catalogue import list_events
+    from worldchat.stories.query import list_events
 
     if arguments.place:
         raise WorldchatError("--place goes with --time, and without --list.")
@@ -136,8 +136,7 @@ def _tell(arguments: argparse.Namespace, archive: "Archive", settings: "Settings
 
 def _query(arguments: argparse.Namespace, archive: "Archive", settings: "Settings") -> "Query":
     """An event's own facts, or the time; and on top of them what the options say."""
-    from worldchat.stories.catalogue import as_logged, find_event
-    from worldchat.stories.query import Query, queries_of
+    from worldchat.stories.query import Query, as_logged, find_event, queries_of
 
     messages = archive.messages
     if arguments.event is not None:

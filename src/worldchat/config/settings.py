@@ -9,15 +9,11 @@ from typing import Annotated, Any, Literal, TypeVar
 import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
-from worldchat.config.conversations import Conversations
 from worldchat.config.detection import DEFAULT_ACTIVITIES, Activity, Detection, Forensics, Split
 from worldchat.config.fields import Section
 from worldchat.config.inputs import Input
 from worldchat.config.models import DEFAULT_MODELS, Best, Model, Text
-from worldchat.config.players import Players
-from worldchat.config.regions import Map
-from worldchat.config.report import Report
-from worldchat.config.roles import Roles
+from worldchat.config.tasks import Conversations, Map, Players, Report, Roles
 from worldchat.errors import WorldchatError
 
 AnySection = TypeVar("AnySection", bound=BaseModel)
@@ -65,24 +61,24 @@ class Settings(Section):
     @property
     def logged_activities(self) -> list[dict[str, Any]]:
         """Those that have events, as far as they choose among them."""
-        return [own.model_dump(exclude={"sounds_like"}) for own in self.activities if own.type is not None]
+        return [one.model_dump(exclude={"sounds_like"}) for one in self.activities if one.type is not None]
 
     @property
     def descriptions(self) -> dict[str, list[str]]:
         """The example lines of the activities that have some."""
-        return {own.name: own.sounds_like for own in self.activities if own.sounds_like}
+        return {one.name: one.sounds_like for one in self.activities if one.sounds_like}
 
     @property
     def logged_values(self) -> dict[str, list[str]]:
         """The settings that are matched with values in the logs, which `pseudonymise` may have changed."""
         values = [
-            text for own in self.activities for text in (own.type, *own.names, *own.sounds_like) if text
+            text for one in self.activities for text in (one.type, *one.names, *one.sounds_like) if text
         ]
         values += [
-            *(own.name for own in self.activities if own.is_named_after_events),
+            *(one.name for one in self.activities if one.is_named_after_events),
             *self.map.worlds,
             *self.conversations.notices,
-            *(own.name for own in self.conversations.channels),
+            *(one.name for one in self.conversations.channels),
         ]
         return {"values": values, "globs": self.split.test_worlds}
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Final
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from worldchat.config.conversations import Conversations
+from worldchat.config.tasks import Conversations
 from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
 from worldchat.results.arrays import narrow
@@ -18,17 +18,19 @@ NOBODY = -1
 _REACHES = {"local": LOCAL, "world": EVERYONE, "channel": SAME_CHANNEL, "private": PRIVATE}
 _USUAL = {"": LOCAL, "say": LOCAL, "everyone": EVERYONE}
 
-# A message as a plain tuple, which is what the loops that see every message can afford.
-ROW: Final = 0
-WORLD: Final = 1
-TIME: Final = 2
-SPEAKER: Final = 3
-X: Final = 4
-Y: Final = 5
-CHANNEL: Final = 6
-REACH: Final = 7
-RECIPIENT: Final = 8
-Line = tuple[int, int, int, int, float, float, int, int, int]
+
+class Line(NamedTuple):
+    """A message as a tuple, which is what the loops that see every message can afford."""
+
+    row: int
+    world: int
+    time: int
+    speaker: int
+    x: float
+    y: float
+    channel: int
+    reach: int
+    recipient: int
 
 
 def with_audience(messages: Messages, parts: Iterable[pa.Table], settings: Conversations) -> Messages:
@@ -58,19 +60,19 @@ def with_audience(messages: Messages, parts: Iterable[pa.Table], settings: Conve
 def lines_of(messages: Messages, rows: np.ndarray) -> list[Line]:
     columns = [messages.world, messages.time, messages.speaker, messages.x, messages.y]
     columns += [messages.extra[name] for name in ("channel", "reach", "recipient")]
-    return list(zip(rows.tolist(), *(column[rows].tolist() for column in columns), strict=True))
+    return list(map(Line, rows.tolist(), *(column[rows].tolist() for column in columns)))
 
 
 def could_read(reader: Line, earlier: Line, radius: float) -> bool:
     """Connectivity: whether the speaker of one message was within the reach of an earlier one."""
-    reach = earlier[REACH]
+    reach = earlier.reach
     if reach == LOCAL:
-        dx, dy = reader[X] - earlier[X], reader[Y] - earlier[Y]
+        dx, dy = reader.x - earlier.x, reader.y - earlier.y
         # An unknown place gives NaN, which is never too far.
         return not dx * dx + dy * dy > radius * radius
     if reach == SAME_CHANNEL:
-        return reader[CHANNEL] == earlier[CHANNEL]
-    return reach != PRIVATE or reader[SPEAKER] == earlier[SPEAKER] or reader[SPEAKER] == earlier[RECIPIENT]
+        return reader.channel == earlier.channel
+    return reach != PRIVATE or reader.speaker == earlier.speaker or reader.speaker == earlier.recipient
 
 
 def could_read_rows(messages: Messages, reader: np.ndarray, earlier: np.ndarray, radius: float) -> np.ndarray:
@@ -88,9 +90,3 @@ def out_of_earshot(messages: Messages, reader: np.ndarray, earlier: np.ndarray, 
 
 def distance(messages: Messages, one: np.ndarray, other: np.ndarray) -> np.ndarray:
     return np.hypot(*(np.subtract(axis[one], axis[other], dtype=float) for axis in (messages.x, messages.y)))
-
-
-def squares_in_earshot(line: Line, side: float) -> tuple[tuple[float, float], ...]:
-    """With squares of at least two radii, these four cover all that a speaker can hear."""
-    x, y = (line[X] - side / 2) // side, (line[Y] - side / 2) // side
-    return (x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)

@@ -3,14 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
-from worldchat.conversations.blocks import surroundings
-from worldchat.conversations.judging import judge
-from worldchat.conversations.learned.model import AFTER, BEFORE, LinkModel
-from worldchat.conversations.learned.training import train
-from worldchat.conversations.reference import Reference
+from worldchat.config.tasks import Conversations
+from worldchat.conversations.audience import with_audience
+from worldchat.conversations.blocks import MODELS, surroundings
+from worldchat.conversations.labels import Reference, match_labels
+from worldchat.conversations.learned.model import AFTER, BEFORE, LinkModel, train
+from worldchat.conversations.names import TOKENISER
+from worldchat.conversations.paper import group_by_freshness, judge
 from worldchat.conversations.rules import group_by_rules
+from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.messages import Messages
+from worldchat.errors import WorldchatError
+from worldchat.times import microseconds
 
 _FEWEST_TO_LEARN = 30
 _FEWEST_TO_CHOOSE = 10
@@ -63,3 +69,61 @@ def _taught_and_held(reference: Reference) -> tuple[np.ndarray, np.ndarray]:
 def _talks(reference: Reference, chosen: np.ndarray) -> int:
     """The number of conversations with more than one message."""
     return int((np.bincount(reference.conversation[chosen & (reference.row >= 0)]) > 1).sum())
+
+
+def group_conversations(
+    chat: pa.Table,
+    model: str = "best",
+    *,
+    labels: pa.Table | None = None,
+    replies: pa.Table | None = None,
+    settings: Conversations | None = None,
+    seed: int = 0,
+) -> pa.Table:
+    """A normalised chat table that is in memory, with one more column, `conversation`: the id of its first message.
+
+    `labels` and `replies` have the columns of the label files, and `best` learns from them.
+    """
+    if model not in MODELS:
+        raise WorldchatError(f"There is no grouping model {model!r}. Choose {' or '.join(MODELS)}.")
+    settings = settings or Conversations()
+    messages = messages_of(chat, settings)
+    if model == "paper":
+        found = group_by_freshness(messages, microseconds(settings.freshness), settings.radius)
+    else:
+        learned = choose(
+            messages, reference_of(chat, messages, labels, replies, seed), settings.radius, seed
+        ).model
+        found = (
+            learned.group(messages, settings.radius) if learned else group_by_rules(messages, settings.radius)
+        )
+    others = chat.select([name for name in chat.column_names if name != "conversation"])
+    return others.append_column("conversation", chat["id"].take(found))
+
+
+def messages_of(chat: pa.Table, settings: Conversations) -> Messages:
+    """The arrays that every grouping works on."""
+    return with_audience(encode_chat(chat, [TOKENISER]), [chat], settings)
+
+
+def reference_of(
+    chat: pa.Table, messages: Messages, labels: pa.Table | None, replies: pa.Table | None, seed: int
+) -> Reference:
+    if labels is None:
+        return Reference.empty()
+    labels = _as_labels(labels, "labels", ["id", "conversation"], ["split", "group"])
+    replies = None if replies is None else _as_labels(replies, "replies", ["id", "reply_to"], [])
+    return match_labels(labels, replies, [chat["id"]], messages, seed)
+
+
+def _as_labels(table: pa.Table, name: str, required: list[str], optional: list[str]) -> pa.Table:
+    if lacking := [column for column in required if column not in table.column_names]:
+        raise WorldchatError(
+            f"The {name} table has no column `{lacking[0]}`. It needs {', '.join(required)}."
+        )
+    blank = pa.repeat("", len(table))
+    columns = {
+        column: table[column].cast(pa.string()).fill_null("") if column in table.column_names else blank
+        for column in [*required, *optional]
+    }
+    return pa.table(columns | {"line": np.arange(len(table)) + 1})

@@ -1,23 +1,34 @@
-"""Walks through the chat by world or by speaker, a bounded number of messages at a time."""
+"""Walks through the chat by world, by speaker or by conversation, a bounded number of messages at a time.
 
-from collections.abc import Iterator
+The stored arrays `paper` and `best` give each row of the chat its conversation's number, which is the row
+of that conversation's first message. Its name is that message's id, so it survives when logs are added.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
-from worldchat.results.arrays import narrow
+from worldchat.corpus.ragged import distinct, run_starts
+from worldchat.results.arrays import narrow, release
+from worldchat.results.parquet import read_parts, take_rows
 
 _BLOCK = 1 << 20
 _SPEAKERS_ROWS = 1 << 21
+MODELS = ("paper", "best")
+_STRETCH = 1 << 17
 
 
 @dataclass(frozen=True)
 class RowBlock:
     rows: np.ndarray
     """Rows of the chat, by world and then by time."""
-    own: slice
+    core: slice
     """The part of `rows` that this block answers for. The rest is context, which other blocks own."""
 
 
@@ -40,8 +51,8 @@ def by_speaker(messages: Messages) -> Iterator[SpeakerBatch]:
         chosen = np.arange(len(messages.speakers)) % batches == number
         rows = np.concatenate(
             [
-                own.start + np.flatnonzero(chosen[messages.speaker[own]] & ~messages.extra["notice"][own])
-                for own in messages.stretches()
+                part.start + np.flatnonzero(chosen[messages.speaker[part]] & ~messages.extra["notice"][part])
+                for part in messages.stretches()
             ]
         )
         said = messages.gather(rows)
@@ -77,7 +88,7 @@ def stretches_around(messages: Messages, rows: np.ndarray, silence: int) -> np.n
     opens = []
     for block in blocks(messages, order, _BLOCK, before=1):
         time, world = messages.time[block.rows], messages.world[block.rows]
-        opens.append(np.append(True, (np.diff(time) > silence) | (np.diff(world) != 0))[block.own])
+        opens.append(np.append(True, (np.diff(time) > silence) | (np.diff(world) != 0))[block.core])
     bounds = np.flatnonzero(np.concatenate([*opens, [True]]))
     ends = np.unique(np.searchsorted(bounds, _places(order, rows), "right"))
     return order[ragged.ranges(bounds[ends - 1], bounds[ends])]
@@ -97,3 +108,49 @@ def _places(order: np.ndarray, rows: np.ndarray) -> np.ndarray:
     given = np.zeros(len(order), bool)
     given[rows] = True
     return np.flatnonzero(given[order])
+
+
+def conversation_names(chat: Path, numbers: np.ndarray) -> pa.ChunkedArray:
+    """The name in tables of each of these conversations. `chat` is the normalised chat table."""
+    return take_rows(chat, numbers, ["id"])["id"]
+
+
+def conversation_rows(chat: Path, found: Mapping[str, np.ndarray]) -> Iterator[pa.Table]:
+    """The table of model, id and conversation, one part of the chat at a time."""
+    for model, numbers in found.items():
+        start = 0
+        for part in read_parts(chat, ["id"]):
+            first = numbers[start : start + len(part)].astype(np.int64) - start
+            earlier = np.flatnonzero(first < 0)
+            names = pa.chunked_array(
+                [*part["id"].chunks, *conversation_names(chat, first[earlier] + start).chunks], pa.string()
+            )
+            first[earlier] = len(part) + np.arange(len(earlier))
+            yield pa.table(
+                {"model": pa.repeat(model, len(part)), "id": part["id"], "conversation": names.take(first)}
+            )
+            start += len(part)
+            release(numbers)
+
+
+def whole_conversations(messages: Messages, found: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Those that begin in one stretch after the other: their rows, conversation by conversation, and offsets."""
+    reached: dict[int, list[slice]] = defaultdict(list)
+    for stretch in messages.stretches(_STRETCH):
+        for home in distinct(found[stretch] // np.int32(_STRETCH)).tolist():
+            reached[home].append(stretch)
+        release(found)
+    for home, stretches in sorted(reached.items()):
+        rows = np.concatenate(
+            [at.start + np.flatnonzero(found[at] // np.int32(_STRETCH) == home) for at in stretches]
+        )
+        order, offsets = members(found[rows])
+        yield rows[order], offsets
+        messages.release()
+        release(found)
+
+
+def members(conversation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From each message's conversation: the rows of one conversation after the other, and offsets."""
+    order = np.argsort(conversation, kind="stable")
+    return order, np.append(np.flatnonzero(run_starts(conversation[order])), len(order))

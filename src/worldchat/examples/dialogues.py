@@ -1,15 +1,28 @@
-"""Dialogues with assigned roles as chat and labels, cut into conversations of the roles paper's length."""
+"""Dialogues with assigned roles as chat and labels, cut into conversations of the roles paper's length.
+
+In STAR a user asks an assistant for one of 24 tasks. MultiCAT is the transcribed speech of teams of three on
+rescue missions in Minecraft.
+"""
 
 import datetime
 import hashlib
+import json
+import sqlite3
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from worldchat.examples.corpus import Tables
+from worldchat.examples.corpus import Corpus, Repository, Tables
 
 RUN = 13
 """The mean number of messages in a conversation of the roles paper."""
+_STAR_ROLES = {"User": "user", "Wizard": "assistant"}
+_SIDES = ["train"] * 7 + ["dev"] + ["test"] * 2
+_MULTICAT_ROLES = {"RED": "medic", "GREEN": "transporter", "BLUE": "engineer"}
+_TEST_TEAMS, _DEV_TEAMS = 7, 3
+_START = 946_684_800  # 2000-01-01
 
 
 class Turn(NamedTuple):
@@ -54,3 +67,94 @@ def tables_of(dialogues: Iterable[Dialogue]) -> Tables:
     if activities:
         tables["labels/activities"] = [("conversation", "activity"), *activities.items()]
     return tables
+
+
+def convert_star(source: Path) -> Tables:
+    paths = sorted(source.glob("dialogues/*.json"), key=lambda path: int(path.stem))
+    records = (json.loads(path.read_bytes()) for path in paths)
+    return tables_of(_dialogue(record) for record in records if _is_one_whole_task(record))
+
+
+def _is_one_whole_task(record: dict[str, Any]) -> bool:
+    scenario = record["Scenario"]
+    single = not scenario["MultiTask"] and len(scenario["WizardCapabilities"]) == 1
+    return single and record["CompletionLevel"] == "Complete"
+
+
+def _dialogue(record: dict[str, Any]) -> Dialogue:
+    workers = {agent: record[f"Anonymized{agent}WorkerID"][:8] for agent in _STAR_ROLES}
+    turns = [
+        Turn(event["UnixTime"], workers[event["Agent"]], _STAR_ROLES[event["Agent"]], event["Text"] or "")
+        for event in record["Events"]
+        if event["Agent"] in _STAR_ROLES and event["Action"] in ("utter", "pick_suggestion")
+    ]
+    side = _SIDES[shuffled_rank(workers["User"]) % len(_SIDES)]
+    task = record["Scenario"]["WizardCapabilities"][0]["Task"]
+    return Dialogue(f"star{record['DialogueID']}", side, workers["User"], turns, task)
+
+
+STAR = Corpus(
+    about="STAR: its complete dialogues of a single task, labelled with the task and roles that were assigned.\n"
+    "Each is cut into conversations of 13 messages. The split is worldchat's, by the worker who played the user.",
+    citation="Johannes E. M. Mosig, Shikib Mehri and Thomas Kober. STAR: A Schema-Guided Dialog Dataset for "
+    "Transfer Learning. arXiv:2010.11853, 2020.",
+    licence="MIT",
+    licence_file="LICENSE.txt",
+    repository=Repository(
+        "RasaHQ/STAR",
+        "3058975092cdd09798e4a3a9e4ae135755824545",
+        r"LICENSE\.txt|dialogues/\d+\.json",
+        "ebc84dd7943f720b5b00fe2351be8d25562e82c3a004aeb854dd3c199dc78fb9",
+    ),
+    convert=convert_star,
+)
+
+
+def convert_multicat(source: Path) -> Tables:
+    with closing(sqlite3.connect(source / "datasette_interface/multicat.db")) as database:
+        players = database.execute("SELECT id, playername FROM participant").fetchall()
+        teams = dict(database.execute("SELECT id, team FROM trial ORDER BY id"))
+        utterances = database.execute(
+            "SELECT trial, start_timestamp, participant, corrected_text, asr_text FROM utterance ORDER BY rowid"
+        ).fetchall()
+    role = {player: _MULTICAT_ROLES[name.partition("_")[0].upper()] for player, name in players}
+    missions: dict[str, list[Turn]] = {trial: [] for trial in teams}
+    for trial, stamp, player, corrected, recognised in utterances:
+        if trial in missions and (text := corrected or recognised or "").strip():
+            missions[trial].append(Turn(_START + _seconds(stamp), player, role[player], text))
+    order = sorted(set(teams.values()), key=shuffled_rank)
+    sides = dict(zip(order, ["test"] * _TEST_TEAMS + ["dev"] * _DEV_TEAMS, strict=False))
+    crews = [{turn.speaker for turn in turns} for turns in missions.values()]
+    return tables_of(
+        Dialogue(
+            trial,
+            sides.get(teams[trial], "train"),
+            # All who ever played together are one group, named after the first of them.
+            min(player for other in crews if other & crew for player in other),
+            sorted(turns, key=lambda turn: turn.time),
+        )
+        for (trial, turns), crew in zip(missions.items(), crews, strict=True)
+        if turns
+    )
+
+
+def _seconds(stamp: str) -> float:
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(stamp.split(":"))))
+
+
+MULTICAT = Corpus(
+    about="MultiCAT: transcribed speech of Minecraft rescue teams. A role is inferred from the player's colour.\n"
+    "Each mission is cut into conversations of 13 messages, and starts on the made-up date 2000-01-01.\n"
+    "The split is worldchat's, by team.",
+    citation="Adarsh Pyarelal et al. MultiCAT: Multimodal Communication Annotations for Teams. "
+    "Findings of NAACL 2025.",
+    licence="CC BY 4.0",
+    licence_file="LICENSE",
+    repository=Repository(
+        "adarshp/MultiCAT",
+        "94d4161eb632ba87a69a545adc7a1be41804992e",
+        r"LICENSE|datasette_interface/multicat\.db",
+        "8e4f501abe635995d8bb14e5569684bbe67e97b92818bfb0948f84acb75ce7aa",
+    ),
+    convert=convert_multicat,
+)

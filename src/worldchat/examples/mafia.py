@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
 
-from worldchat.examples.corpus import Corpus, Tables
-from worldchat.examples.repository import Repository
+from worldchat.examples.corpus import Corpus, Repository, Tables
 
 _LINE = re.compile(r"\[(\d\d:\d\d:\d\d)\] ([\w-]+): (.*)")
 _MANAGER = "Game-Manager"
@@ -72,18 +71,9 @@ class _Game:
             if began := re.match(r"Now it's (Day|Night)time", text):
                 now, since = began[1].lower(), time
             elif out := re.fullmatch(r"(\w+) was voted out\. Their role was (\w+)", text):
-                voters = [
-                    by
-                    for at, phase, by, target in ballots
-                    if since <= at <= time and (phase, target) == (now, out[1])
-                ]
-                yield (
-                    time,
-                    self._world,
-                    "lynch" if now == "day" else "kill",
-                    out[2],
-                    self._party(out[1], *voters),
-                )
+                cast = (ballot[2:] for ballot in ballots if since <= ballot[0] <= time and ballot[1] == now)
+                party = self._party(out[1], *(voter for voter, target in cast if target == out[1]))
+                yield time, self._world, "lynch" if now == "day" else "kill", out[2], party
 
 
 def convert(source: Path) -> Tables:

@@ -7,8 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from worldchat.examples.corpus import Corpus, Tables
-from worldchat.examples.repository import Repository, paths_in
+from worldchat.examples.corpus import Corpus, Repository, Tables, paths_in
 
 _SAID = re.compile(r"<(Builder|Architect)> ?(.*)", re.DOTALL)
 _SETTINGS = """\
@@ -45,6 +44,10 @@ def convert(source: Path) -> Tables:
     }
 
 
+def _stamp(state: dict[str, Any]) -> str:
+    return str(state["Timestamp"]).replace(" ", "T")
+
+
 def _messages(states: list[dict[str, Any]], game: str, players: dict[str, str]) -> Iterator[tuple]:
     """The architect has no position, so both players' messages carry the builder's."""
     seen, place = 0, ("", "")
@@ -54,14 +57,7 @@ def _messages(states: list[dict[str, Any]], game: str, players: dict[str, str]) 
         history = state.get("ChatHistory") or []
         for said in filter(None, map(_SAID.match, history[seen:])):
             if (text := said[2].strip()) != "Mission has started.":
-                yield (
-                    state["Timestamp"].replace(" ", "T"),
-                    game,
-                    *place,
-                    players[said[1]],
-                    said[1].lower(),
-                    text,
-                )
+                yield _stamp(state), game, *place, players[said[1]], said[1].lower(), text
         seen = max(seen, len(history))
 
 
@@ -74,7 +70,7 @@ def _blocks_moved(states: list[dict[str, Any]], game: str, builder: str) -> Iter
         }
         for kind, blocks in (("remove", before - now), ("place", now - before)):
             for colour, x, _, z in sorted(blocks):
-                yield state["Timestamp"].replace(" ", "T"), game, kind, colour, builder, x, z
+                yield _stamp(state), game, kind, colour, builder, x, z
         before = now
 
 

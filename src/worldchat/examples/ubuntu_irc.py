@@ -2,12 +2,14 @@
 
 import datetime
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from worldchat.examples.corpus import Corpus, Tables
-from worldchat.examples.repository import Repository
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from worldchat.examples.corpus import Corpus, Repository, Tables
 
 _LINE = re.compile(r"(?:\[(\d\d):(\d\d)\] ?)?(.*)", re.DOTALL)
 _SPOKEN = {
@@ -70,20 +72,11 @@ def _speech(body: str) -> tuple[str, str, str]:
 
 def _conversations(links: list[list[int]]) -> list[tuple[int, int]]:
     """Each annotated line, with the first of those that replies join it to, through earlier context too."""
-    neighbours = defaultdict(list)
-    for earlier, reply in links:
-        neighbours[earlier].append(reply)
-        neighbours[reply].append(earlier)
-    start = min(reply for _, reply in links)
-    annotated = sorted(line for line in neighbours if line >= start)
-    first: dict[int, int] = {}
-    for line in annotated:
-        waiting = [line]
-        while waiting:
-            if (reached := waiting.pop()) not in first:
-                first[reached] = line
-                waiting += neighbours[reached]
-    return [(line, first[line]) for line in annotated]
+    earlier, reply = np.array(links).T
+    graph = coo_array((np.ones(len(links)), (earlier, reply)), (reply.max() + 1,) * 2)
+    thread, first = connected_components(graph, directed=False)[1], dict[int, int]()
+    annotated = sorted(line for line in set().union(*links) if line >= reply.min())
+    return [(line, first.setdefault(thread[line], line)) for line in annotated]
 
 
 CORPUS = Corpus(

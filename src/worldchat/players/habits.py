@@ -106,7 +106,7 @@ def _after_commands(messages: Messages) -> np.ndarray:
     for block in blocks(messages, None, _BLOCK, before=2):
         part = messages[block.rows]
         follows = (commanders(part) != NOBODY) & ~part.extra["notice"]
-        count += np.bincount(part.speaker[block.own], follows[block.own], len(count))
+        count += np.bincount(part.speaker[block.core], follows[block.core], len(count))
     return count
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from worldchat.config.players import Players
+from worldchat.config.tasks import Players
 from worldchat.players.bots import FEWEST_MESSAGES, bot_leads, talkers
 from worldchat.players.directory import directory
 from worldchat.players.friends import friends

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from worldchat.conversations.found import whole_conversations
+from worldchat.conversations.blocks import whole_conversations
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import run_starts
 from worldchat.players.sessions import Stays

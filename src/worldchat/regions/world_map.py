@@ -14,7 +14,7 @@ from scipy.cluster.hierarchy import fcluster
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.metrics import adjusted_rand_score
 
-from worldchat.config.regions import Map
+from worldchat.config.tasks import Map
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import find
 from worldchat.corpus.words import Vocabulary, Words

@@ -1,25 +1,108 @@
-"""One task's experiment: cross-validation, the choice of `paper`, and one run on the test side."""
+"""One task's experiment: cross-validation, the choice of `paper`, and one run on the test side.
 
+Accuracy and its Wilcoxon test are as the paper's sections 4.2 and 4.3 define them. Judged through found
+conversations, a reference conversation takes the labels of its nearest found one.
+"""
+
+import itertools
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from worldchat.config.roles import PaperMethods
-from worldchat.roles.basis import ENOUGH_TO_SCORE, STARTER
+from worldchat.config.tasks import PaperMethods
+from worldchat.conversations.blocks import members
+from worldchat.corpus import ragged
+from worldchat.measures.grouping import nearest_found
 from worldchat.roles.examples import RoleExamples
-from worldchat.roles.paper.items import Items
-from worldchat.roles.paper.methods import MAJORITY, SVM, predict_all
-from worldchat.roles.paper.validation import cross_validate, within_limit
-from worldchat.roles.scoring import accuracy, signed_rank_test
-from worldchat.roles.summaries import COLUMNS
+from worldchat.roles.paper.methods import MAJORITY, SVM, Items, cross_validate, predict_all, within_limit
+from worldchat.roles.summaries import COLUMNS, ENOUGH_TO_SCORE, STARTER
 from worldchat.roles.talks import Talks
-from worldchat.roles.through_found import Counterparts
 
+_MOST_ENUMERATED = 13
 _JOINT = "linear SVMs on words and context, decided jointly"
 _BASELINES = {MAJORITY: "majority", SVM: "svm"}
 _RIVALS = [("paper", "majority"), ("paper", "svm"), ("best", "svm"), ("best", "paper")]
+
+
+def shares_right(right: np.ndarray, conversation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The conversations that have items, and the share of each one's items that are right."""
+    numbers, place = np.unique(conversation, return_inverse=True)
+    return numbers, np.bincount(place, right) / np.bincount(place)
+
+
+def accuracy(right: np.ndarray, conversation: np.ndarray) -> float | None:
+    """The mean over conversations of the share of their items that are right."""
+    return float(shares_right(right, conversation)[1].mean()) if len(right) else None
+
+
+def signed_rank_test(
+    right: np.ndarray, rival_right: np.ndarray, conversation: np.ndarray, group: np.ndarray
+) -> dict[str, float]:
+    """Two-sided. A pair is two methods' accuracies in one group, since its conversations are not independent."""
+    numbers, gains = shares_right(right.astype(float) - rival_right, conversation)
+    differences = np.round(shares_right(gains, group[numbers])[1], 12)
+    unequal = differences[differences != 0]
+    return {
+        "difference": float(gains.mean()),
+        "pairs": len(differences),
+        "wins": int((unequal > 0).sum()),
+        "losses": int((unequal < 0).sum()),
+        "p": _wilcoxon(unequal),
+    }
+
+
+def _wilcoxon(differences: np.ndarray) -> float:
+    from scipy.stats import rankdata, wilcoxon
+
+    if len(differences) > _MOST_ENUMERATED:
+        return float(wilcoxon(differences).pvalue)
+    # SciPy tries all signs too when ranks tie, but takes seconds over it.
+    ranks = rankdata(np.abs(differences))
+    signs = np.array([*itertools.product((-1, 1), repeat=len(ranks))])
+    return float(np.mean(np.abs(signs @ ranks) >= abs(np.sign(differences) @ ranks)))
+
+
+@dataclass(frozen=True)
+class Counterparts:
+    """The examples, followed by the found conversations that stand for those of the test side."""
+
+    rows: np.ndarray
+    offsets: np.ndarray
+    nearest: dict[str, np.ndarray]
+    """For each grouping, the conversation here that stands for each example, or -1."""
+
+    @classmethod
+    def of(cls, examples: RoleExamples, found: Mapping[str, np.ndarray], miss_cost: float) -> "Counterparts":
+        test = np.flatnonzero(examples.test)
+        test_rows, test_offsets = ragged.take(examples.rows, examples.offsets, test)
+        rows, sizes, nearest = [examples.rows], [np.diff(examples.offsets)], {}
+        for grouping, conversation in found.items():
+            nearest[grouping] = np.full(len(examples), -1)
+            if len(test):
+                mapped = nearest_found(
+                    np.repeat(test, np.diff(test_offsets)), conversation[test_rows], miss_cost
+                )
+                wanted, place = np.unique(mapped, return_inverse=True)
+                nearest[grouping][test] = sum(map(len, sizes)) + place
+                inside = np.flatnonzero(np.isin(conversation, wanted))
+                order, offsets = members(conversation[inside])
+                rows.append(inside[order])
+                sizes.append(np.diff(offsets))
+        return cls(np.concatenate(rows), ragged.offsets_of(np.concatenate(sizes)), nearest)
+
+    def items(self, talks: Talks, task: str, grouping: str, tested: np.ndarray) -> np.ndarray:
+        """The item that stands for each of these test items; -1 for a speaker who is silent there."""
+        if task == "activity":
+            return self.nearest[grouping][tested]
+        speaker = talks.messages.speaker[talks.first_message].tolist()
+        numbers = {pair: number for number, pair in enumerate(zip(talks.home.tolist(), speaker, strict=True))}
+        there = self.nearest[grouping][talks.home[tested]].tolist()
+        return np.array(
+            [numbers.get((home, speaker[item]), -1) for home, item in zip(there, tested, strict=True)], int
+        )
 
 
 @dataclass
@@ -53,7 +136,7 @@ class Experiment:
                 held_out = cross_validate(
                     items[sample], numbers, self.fold[home[sample]], self.settings, self.threads
                 )
-                method = self._choose(task, sample, {name: own == numbers for name, own in held_out.items()})
+                method = self._choose(task, sample, {name: got == numbers for name, got in held_out.items()})
                 self._validated(task, "best", _JOINT, training, best_held_out[training] == labels[training])
             if len(test) and method:
                 asked = np.setdiff1d(np.concatenate([test, *stand_ins.values()]), -1)
@@ -69,7 +152,7 @@ class Experiment:
     def _choose(self, task: str, items: np.ndarray, right: dict[str, np.ndarray]) -> str:
         """The most accurate of the paper's methods. Of equals, the first."""
         home = self.examples.conversations(task)[items]
-        scores = {name: round(accuracy(own, home) or 0, 12) for name, own in right.items()}
+        scores = {name: round(accuracy(marks, home) or 0, 12) for name, marks in right.items()}
         ranked = sorted((name for name in right if name not in _BASELINES), key=lambda name: -scores[name])
         for name in [*_BASELINES, *ranked]:
             chosen = name in _BASELINES or name == ranked[0]
@@ -116,12 +199,12 @@ class Experiment:
             self.tables["labelling"].append(row)
             self.tables["predictions"] += [
                 key
-                | {"conversation": self.examples.names[at], "speaker": who, "predicted": own, "label": label}
-                for at, who, own, label in zip(home, speakers, predicted, labels, strict=True)
+                | {"conversation": self.examples.names[at], "speaker": who, "predicted": said, "label": label}
+                for at, who, said, label in zip(home, speakers, predicted, labels, strict=True)
             ]
             self.tables["confusion"] += [
-                key | {"label": label, "predicted": own, "count": times}
-                for (label, own), times in sorted(Counter(zip(labels, predicted, strict=True)).items())
+                key | {"label": label, "predicted": said, "count": times}
+                for (label, said), times in sorted(Counter(zip(labels, predicted, strict=True)).items())
             ]
         for model, rival in _RIVALS if len(right) > 1 else ():
             outcome = signed_rank_test(right[model], right[rival], home, self.examples.group)

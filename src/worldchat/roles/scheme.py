@@ -1,12 +1,15 @@
-"""The names of activities and roles, and labels as numbers."""
+"""The names of activities and roles, and labels as people type them and as numbers."""
 
+import difflib
+import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from worldchat.config.roles import TaxonomyEntry
+from worldchat.config.tasks import TaxonomyEntry
 
 TASKS = ("activity", "role")
 OTHER = "other"
@@ -17,6 +20,7 @@ _FEWEST_TO_REPLACE = 6
 
 Labels = dict[str, np.ndarray]
 """For each task, each item's index into the scheme's names, or -1."""
+log = logging.getLogger("worldchat")
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,9 @@ class Scheme:
         counts = {task: Counter(used.get(task, ())) for task in TASKS}
         foreign = {}
         for task in TASKS:
-            own = [name for name in counts[task].elements() if name not in listed[task]]
-            most = 2 * len(own) > counts[task].total() - counts[task][OTHER]
-            foreign[task] = most and len(own) >= _FEWEST_TO_REPLACE and len(set(own)) > 1
+            unlisted = [name for name in counts[task].elements() if name not in listed[task]]
+            most = 2 * len(unlisted) > counts[task].total() - counts[task][OTHER]
+            foreign[task] = most and len(unlisted) >= _FEWEST_TO_REPLACE and len(set(unlisted)) > 1
         names = {}
         for task in TASKS:
             offered = listed[task]
@@ -66,7 +70,7 @@ class Scheme:
 def listed_names(taxonomy: Sequence[TaxonomyEntry]) -> dict[str, list[str]]:
     roles = [role for kind in taxonomy for role in kind.roles]
     names = {"activity": [kind.activity for kind in taxonomy], "role": roles}
-    return {task: list(dict.fromkeys([*own, OTHER])) for task, own in names.items()}
+    return {task: list(dict.fromkeys([*listed, OTHER])) for task, listed in names.items()}
 
 
 def complementary_pairs(scheme: Scheme, company: np.ndarray) -> list[tuple[str, str]]:
@@ -85,3 +89,43 @@ def complementary_pairs(scheme: Scheme, company: np.ndarray) -> list[tuple[str, 
             pairs.append(pair)
             taken.update(pair)
     return pairs
+
+
+class LabelNames:
+    """`Story_Telling` is the taxonomy's `story telling`."""
+
+    def __init__(self, taxonomy: Sequence[TaxonomyEntry]) -> None:
+        self._listed = listed_names(taxonomy)
+        self._names = {task: {_key(name): name for name in self._listed[task]} for task in TASKS}
+        self._uses: dict[str, Counter[str]] = {task: Counter() for task in TASKS}
+        self._first_place: dict[tuple[str, str], str] = {}
+        self.as_typed: dict[str, dict[str, str]] = {task: {} for task in TASKS}
+        """For each task, how each name was first typed."""
+
+    def read(self, task: str, typed: str, place: str) -> str:
+        name = self._names[task].setdefault(_key(typed), typed)
+        self._uses[task][name] += 1
+        self._first_place.setdefault((task, name), place)
+        self.as_typed[task].setdefault(name, typed)
+        return name
+
+    def warn_of_slips(self) -> None:
+        """A rare name of the user's own that looks like a common or listed one, or is the other task's."""
+        for task, other_task in zip(TASKS, reversed(TASKS), strict=True):
+            uses = self._uses[task]
+            usual = [*self._listed[task], *(name for name in uses if uses[name] > 10)]
+            for name in (name for name in uses if name not in usual and uses[name] <= 3):
+                hints = [
+                    f"Did you mean {near!r}?"
+                    for near in difflib.get_close_matches(name.lower(), usual, 1, 0.8)
+                ]
+                if name.lower() in self._listed[other_task]:
+                    hints = [f"Does it belong in the column `{other_task}`?"]
+                for hint in hints:
+                    log.warning(
+                        "%s: %r is read as a new %s. %s", self._first_place[task, name], name, task, hint
+                    )
+
+
+def _key(name: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").replace("_", " ").split())

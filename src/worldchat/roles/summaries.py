@@ -1,14 +1,18 @@
-"""The result tables' columns, and the paper's tables II, III and V to VII as text with a caption."""
+"""What the guesses rest on, which every output says, and the paper's tables II, III and V to VII with captions."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from worldchat.roles.best.cues import knows
 from worldchat.roles.examples import RoleExamples
-from worldchat.roles.scheme import TASKS
+from worldchat.roles.scheme import TASKS, Scheme
 from worldchat.wording import counted
 
+STARTER = "unvalidated model-written starter"
+# With fewer test conversations, the 95% interval of an accuracy can be wider than 0.4.
+ENOUGH_TO_SCORE = 20
 COLUMNS = {
     "labelling": (
         *("task", "model", "method", "side", "accuracy", "chosen", "conversations"),
@@ -24,6 +28,40 @@ Captioned = tuple[list[list[str]], str]
 _METHODS_SHOWN = 8
 
 
+def describe_basis(scheme: Scheme, examples: RoleExamples) -> dict[str, Any]:
+    """`validated`, a short `basis` for tables, a sentence as `caveat`, and whether anything can be `guessed`."""
+    taught, scored = ({task: examples.count(task, test) for task in TASKS} for test in (False, True))
+    guessed = [task for task in TASKS if taught[task] or knows(scheme, task)]
+    validated = bool(guessed) and all(taught[task] and scored[task] >= ENOUGH_TO_SCORE for task in guessed)
+    sentences = []
+    for task, subject in zip(TASKS, ("Activities", "Roles"), strict=True):
+        if taught[task]:
+            text = f"{subject} are learned from {counted(taught[task], 'labelled conversation')}"
+            if scored[task] >= ENOUGH_TO_SCORE:
+                text += f" and scored on {scored[task]:,} others."
+            else:
+                text += " and the model-written starter" if knows(scheme, task) else ""
+                text += (
+                    f", and unvalidated: {scored[task]} of {ENOUGH_TO_SCORE} needed are there to score them."
+                )
+        elif task in guessed:
+            text = f"{subject} are unvalidated first guesses of the starter model, from model-written cue phrases."
+        else:
+            text = f"{subject} have neither labels nor cue phrases, so they are not guessed."
+        sentences.append(text)
+    endings = {sentence.split(" ", 1)[1] for sentence in sentences}
+    caveat = f"Activities and roles {endings.pop()}" if len(endings) == 1 else " ".join(sentences)
+    if validated:
+        basis = "learned from labels"
+    elif any(taught.values()):
+        basis = (
+            f"labels and {STARTER}" if any(knows(scheme, task) for task in TASKS) else "labels, unvalidated"
+        )
+    else:
+        basis = STARTER
+    return {"validated": validated, "basis": basis, "caveat": caveat, "guessed": guessed}
+
+
 def label_shares(examples: RoleExamples, about: dict[str, Any]) -> list[dict[str, Any]]:
     """`about` describes the assigned roles. Conversations picked for a sheet are no sample, and do not count."""
     rows = []
@@ -37,10 +75,10 @@ def label_shares(examples: RoleExamples, about: dict[str, Any]) -> list[dict[str
         }
         for name in dict.fromkeys([*counts["found"], *counts["labelled"]]):
             row = {"task": task, "label": name, "basis": about["basis"]}
-            for source, own in counts.items():
+            for source, count in counts.items():
                 row |= {
-                    source: own[name],
-                    f"{source}_share": own[name] / own.total() if own.total() else None,
+                    source: count[name],
+                    f"{source}_share": count[name] / count.total() if count.total() else None,
                 }
             rows.append(row)
     return rows
@@ -48,10 +86,10 @@ def label_shares(examples: RoleExamples, about: dict[str, Any]) -> list[dict[str
 
 def share_table(shares: _Rows, task: str, caveat: str) -> Captioned:
     """Tables II and III, beside the same for the found conversations."""
-    own = sorted(
+    rows = sorted(
         (row for row in shares if row["task"] == task), key=lambda row: (-row["labelled"], -row["found"])
     )
-    cells = [[row["label"], _percent(row["labelled_share"]), _percent(row["found_share"])] for row in own]
+    cells = [[row["label"], _percent(row["labelled_share"]), _percent(row["found_share"])] for row in rows]
     return [[task, "labelled", "found"], *cells], f"The share of each {task}. {caveat}"
 
 

@@ -1,17 +1,131 @@
-"""Plays a script as one conversation."""
+"""Plays a script as one conversation among those online, and writes it down with the truth behind each line."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from random import Random
 
-from worldchat.simulation.geography import Place
-from worldchat.simulation.phrases import Exchange, Script, expand, lands, scripts, word_lists
-from worldchat.simulation.population import Player
-from worldchat.simulation.record import Conversation, Line
-from worldchat.simulation.session import Session
+from worldchat.simulation.setting import (
+    TOWN,
+    Exchange,
+    Geography,
+    Place,
+    Player,
+    Script,
+    expand,
+    lands,
+    scripts,
+    word_lists,
+)
 
+_SPECIALIST_TAKES_THE_PART = 0.7
+_LONERS = 0.08
 SAY = "say"
 TELL = "tell"
 _REMARK_RATE = 0.3
 _NAMING_RATE = 0.1
+_PARTY_WEIGHTS = {1: 8, 2: 14, 3: 16, 4: 13, 5: 11, 6: 9, 7: 9, 8: 7, 9: 5, 10: 4, 11: 2, 12: 2}
+_ENDINGS = {"kill": 0.6, "unannounced": 0.1, "called_off": 0.15, "lost": 0.15}
+_CALLER_STAYS_AWAY = 0.25
+_BYSTANDERS = 0.2
+_SIDE_TALK = 0.3
+_IDLE_TALK = 0.12
+_OTHER_TALK = ("small_talk", "small_talk", "exploring", "trade", "story")
+
+
+@dataclass(eq=False)
+class Kill:
+    time: int
+    """Seconds since the Unix epoch, as are all times here."""
+    monster: str
+    party: list[Player]
+
+
+@dataclass(eq=False, slots=True)
+class Line:
+    time: int
+    place: Place
+    speaker: Player
+    channel: str
+    recipient: Player | None
+    text: str
+    role: str
+    reply_to: "Line | None"
+
+
+@dataclass(eq=False)
+class Conversation:
+    activity: str
+    day: int
+    lines: list[Line] = field(default_factory=list)
+    kill: Kill | None = None
+    """The event whose story it is."""
+
+
+@dataclass
+class Record:
+    conversations: list[Conversation] = field(default_factory=list)
+    kills: list[Kill] = field(default_factory=list)
+
+
+class Session:
+    """One busy stretch of a day: who is online, and where each of them is."""
+
+    def __init__(
+        self, day: int, online: list[Player], geography: Geography, record: Record, random: Random
+    ) -> None:
+        self.day = day
+        self.online = online
+        self.geography = geography
+        self.record = record
+        self.random = random
+        self._moves: dict[Player, list[tuple[int, Place]]] = {}
+        self._busy_until: dict[Player, int] = {}
+        self._camps: list[Place] = []
+
+    def place_of(self, player: Player, time: int) -> Place:
+        """Where they were last gathered. Until then most idle in a few camps, in each other's sight."""
+        moves = self._moves.setdefault(player, [])
+        for since, place in reversed(moves):
+            if since <= time:
+                return place
+        if not self._camps or self.random.random() < _LONERS:
+            self._camps.append(self.somewhere(player, in_town=0.12))
+            moves.insert(0, (0, self._camps[-1]))
+        else:
+            moves.insert(0, (0, self.random.choice(self._camps)))
+        return moves[0][1]
+
+    def somewhere(self, player: Player, in_town: float) -> Place:
+        random, geography = self.random, self.geography
+        country = player.haunt if random.random() < 0.5 else random.choice(geography.countries)
+        return random.choice(geography.squares[TOWN if random.random() < in_town else country])
+
+    def gather(self, players: Sequence[Player], place: Place, time: int) -> None:
+        for player in players:
+            self._moves.setdefault(player, []).append((time, place))
+
+    def occupy(self, players: Sequence[Player], until: int) -> None:
+        """Keeps them from being gathered elsewhere. They may still talk over a distance."""
+        self._busy_until |= dict.fromkeys(players, until)
+
+    def free(self, time: int) -> list[Player]:
+        return [player for player in self.online if self._busy_until.get(player, 0) < time]
+
+    def lead(self, role: str, among: Sequence[Player]) -> Player:
+        """Who takes a leading role. Nobody but the planted specialists favours one."""
+        specialists = [player for player in among if player.planted == role]
+        taken = specialists and self.random.random() < _SPECIALIST_TAKES_THE_PART
+        return self.random.choice(specialists if taken else among)
+
+    def company(self, lead: Player, count: int, channel: str, among: Sequence[Player]) -> list[Player]:
+        """Up to `count` others who can read the channel, friends before strangers more often than not."""
+        others = [player for player in among if player is not lead]
+        if channel == "guild":
+            others = [player for player in others if player.guild == lead.guild]
+        if channel == "friends":
+            others = [player for player in others if player.circle == lead.circle]
+        others.sort(key=lambda player: self.random.random() - 0.4 * (player.circle == lead.circle))
+        return others[:count]
 
 
 class Scene:
@@ -135,3 +249,90 @@ def converse(
             scene.remark(_REMARK_RATE * (1.5 if channel == SAY else 0.5))
     if meets:
         session.occupy([lead, *others], scene.time)
+
+
+def hunt(session: Session, start: int) -> None:
+    """Called, gathered and fought, with the talk around it that is not about it."""
+    random, free = session.random, session.free(start)
+    if len(free) < 3:
+        return
+    size = random.choices(list(_PARTY_WEIGHTS), list(_PARTY_WEIGHTS.values()))[0]
+    ending = random.choices(list(_ENDINGS), list(_ENDINGS.values()))[0]
+    channel = random.choice(("everyone", "everyone", "guild") if size < 6 else ("everyone",))
+    caller = session.lead("leader", free)
+    others = session.company(caller, size, channel, free)
+    stays_away = ending != "unannounced" and bool(others) and random.random() < _CALLER_STAYS_AWAY
+    party = others if stays_away else [caller, *others[: size - 1]]
+    lair = session.somewhere(caller, in_town=0)
+    land = lands()[session.geography.terrain[lair]]
+    monster = random.choice(land["giant" if size + random.randint(-2, 2) > 5 else "monster"])
+
+    if ending == "unannounced":
+        arrival, end = start, _hunt_unannounced(session, party, lair, monster, start)
+    else:
+        scene = Scene(
+            session, scripts()["hunt"], caller, [p for p in party if p is not caller], channel, start
+        )
+        scene.topic |= {"prey": monster, "lair": random.choice(land["spot"])}
+        scene.topic |= {"town": session.geography.nearest_town(lair)}
+        _call(scene, stays_away)
+        arrival = scene.time = scene.time + min(20 + round(random.expovariate(1 / 130)), 720)
+        session.gather(party, lair, arrival)
+        _fight(scene, party, ending)
+        end = scene.time
+    session.occupy([caller, *party], end)
+
+    if random.random() < _BYSTANDERS:
+        converse(session, random.choice(_OTHER_TALK), SAY, random.randint(start, end), place=lair)
+    outsiders = [player for player in session.online if player not in party and player is not caller]
+    if len(party) > 1 and ending != "unannounced" and random.random() < _IDLE_TALK:
+        converse(session, "small_talk", SAY, random.randint(arrival, end), cast=random.sample(party, 2))
+    for member in party[::4]:
+        if outsiders and random.random() < _SIDE_TALK:
+            cast = random.sample([member, random.choice(outsiders)], 2)
+            channel = "guild" if cast[0].guild == cast[1].guild else TELL
+            converse(
+                session, random.choice(_OTHER_TALK), channel, random.randint(arrival - 60, end), cast=cast
+            )
+
+
+def _call(scene: Scene, stays_away: bool) -> None:
+    random = scene.session.random
+    scene.play("tip" if stays_away else "call")
+    call = scene.conversation.lines[0]
+    for member in scene.others:
+        if random.random() < 0.7 - 0.03 * len(scene.others):
+            answer = random.choice(scene.script.beats["join"].exchanges)
+            scene.speak(answer, {"A": scene.lead, "B": member}, reply_to=call)
+    scene.play("farewell" if stays_away else "travel")
+
+
+def _fight(scene: Scene, party: list[Player], ending: str) -> None:
+    random = scene.session.random
+    scene.lead, *scene.others = party
+    scene.channel = SAY
+    scene.remark(0.4)
+    if ending == "called_off":
+        scene.play("plan", 1)
+        scene.play("called_off")
+        return
+    # Hands are busy in a fight, so a large party types little more than a small one.
+    scene.play("plan", random.randint(0, 1 + len(party) // 6))
+    scene.pause /= 1.5
+    scene.play("fight", random.randint(1, 2 + len(party) // 6))
+    scene.time += random.randint(1, 25)
+    if ending == "kill":
+        scene.conversation.kill = Kill(scene.time, scene.topic["prey"], party)
+        scene.session.record.kills.append(scene.conversation.kill)
+    scene.play(ending, random.randint(1, 2))
+
+
+def _hunt_unannounced(session: Session, party: list[Player], lair: Place, monster: str, start: int) -> int:
+    """A party that knows its business talks of other things, or not at all. Returns when it is done."""
+    random = session.random
+    session.gather(party, lair, start)
+    if len(party) > 1 and random.random() < 0.85:
+        converse(session, random.choice(_OTHER_TALK), SAY, start, cast=party[: random.randint(2, 4)])
+    kill = Kill(start + random.randint(30, 120), monster, party)
+    session.record.kills.append(kill)
+    return kill.time + 60

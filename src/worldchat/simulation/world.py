@@ -1,18 +1,27 @@
-"""Runs the world day by day."""
+"""Runs the world day by day, and gives the tables that a real world's logs would be, with the truth beside them."""
 
 import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
 from random import Random
+from typing import Any
 
-from worldchat.simulation.bots import advertise
-from worldchat.simulation.geography import draw_island
-from worldchat.simulation.hunts import hunt
-from worldchat.simulation.phrases import scripts
-from worldchat.simulation.population import BOT, SPECIALITIES, Player, populate
-from worldchat.simulation.record import Record
-from worldchat.simulation.scene import SAY, converse
-from worldchat.simulation.session import Session
-from worldchat.simulation.tables import World, tabulate
+import pyarrow as pa
 
+from worldchat.simulation.scene import SAY, Conversation, Line, Record, Session, converse, hunt
+from worldchat.simulation.setting import (
+    BOT,
+    SPECIALITIES,
+    Geography,
+    Place,
+    Player,
+    draw_island,
+    populate,
+    scripts,
+    word_lists,
+)
+
+_NOT_TEXT = {"time": pa.timestamp("s"), "x": pa.int64(), "y": pa.int64()}
 _FIRST_DAY = datetime.datetime(2002, 9, 1, tzinfo=datetime.UTC)
 _YEAR = 365
 _DAY = 86400
@@ -21,6 +30,70 @@ _LABELS_BEFORE = 272
 _ONLINE = 40
 _SECONDS_BETWEEN_STARTS = 150
 _BOT_DAYS = 0.15
+_TRADES = (
+    ("gold_advert", "trading", "seller", 60),
+    ("guild_advert", "social structures", "organizer", 90),
+    ("forge_advert", "crafting", "craftsman", 45),
+)
+
+
+@dataclass(frozen=True)
+class World:
+    chat: pa.Table
+    events: pa.Table
+    landmarks: pa.Table
+    labels: dict[str, pa.Table]
+    """`conversations`, `replies`, `activities` and `roles`, for the labelled days."""
+    truth: dict[str, pa.Table]
+    """`messages`, `players` and `terrain`, for the whole world."""
+
+
+def _table(columns: str, rows: Sequence[tuple[Any, ...]]) -> pa.Table:
+    names = columns.split()
+    cells = zip(*rows, strict=True) if rows else [()] * len(names)
+    arrays = [pa.array(c, _NOT_TEXT.get(name, pa.string())) for name, c in zip(names, cells, strict=True)]
+    return pa.table(arrays, names)
+
+
+def tabulate(record: Record, players: list[Player], geography: Geography, sides: dict[int, str]) -> World:
+    """Ids count up in time order, so that they tell nothing of the conversations."""
+    talks = sorted((talk for talk in record.conversations if talk.lines), key=lambda talk: talk.lines[0].time)
+    said = sorted(((line, talk) for talk in talks for line in talk.lines), key=lambda pair: pair[0].time)
+    kills = sorted(record.kills, key=lambda kill: kill.time)
+    ids: dict[object, str] = {}
+    for letter, things in (("m", [line for line, _ in said]), ("c", talks), ("e", kills)):
+        ids |= {thing: f"{letter}{number}" for number, thing in enumerate(things, 1)}
+
+    chat = [
+        (ids[m], m.time, *m.place, m.speaker.name, m.channel, m.recipient and m.recipient.name, m.text)
+        for m, _ in said
+    ]
+    events = [
+        (ids[kill], kill.time // 60 * 60, "kill", kill.monster, "|".join(sorted(p.name for p in kill.party)))
+        for kill in kills
+    ]
+    messages = [(ids[line], ids[talk], talk.activity, line.role, ids.get(talk.kill)) for line, talk in said]
+    labelled = [(line, talk) for line, talk in said if talk.day in sides]
+    grouped = [(ids[line], ids[talk], sides[talk.day], f"day{talk.day}") for line, talk in labelled]
+    roles = dict.fromkeys((ids[talk], line.speaker.name, line.role) for line, talk in labelled)
+    return World(
+        chat=_table("id time x y speaker channel recipient text", chat),
+        events=_table("id time type name participants", events),
+        landmarks=_table("name x y", [(name, *place) for name, place in geography.towns.items()]),
+        labels={
+            "conversations": _table("id conversation split group", grouped),
+            "replies": _table("id reply_to", [(ids[m], ids[m.reply_to or m]) for m, _ in labelled]),
+            "activities": _table(
+                "conversation activity", [(ids[t], t.activity) for t in talks if t.day in sides]
+            ),
+            "roles": _table("conversation speaker role", list(roles)),
+        },
+        truth={
+            "messages": _table("id conversation activity role event", messages),
+            "players": _table("player planted", sorted((p.name, p.planted or None) for p in players)),
+            "terrain": _table("x y terrain", [(*place, kind) for place, kind in geography.terrain.items()]),
+        },
+    )
 
 
 def simulate(
@@ -95,3 +168,15 @@ def _labelled_days(record: Record, wanted: int, random: Random) -> dict[int, str
             sides[day] = {1: "test", 3: "dev", 6: "test"}.get(len(sides) % 10, "train")
             wanted -= days.count(day)
     return sides
+
+
+def advertise(bot: Player, number: int, place: Place, day: int, start: int, random: Random) -> Conversation:
+    """Bots: a few fixed lines, by the clock, at any hour."""
+    adverts, activity, role, period = _TRADES[number % len(_TRADES)]
+    conversation = Conversation(activity, day)
+    lines = conversation.lines
+    for repeat in range(random.randint(4, 9)):
+        text = word_lists()[adverts][repeat % len(word_lists()[adverts])]
+        time = start + repeat * period
+        lines.append(Line(time, place, bot, "everyone", None, text, role, lines[-1] if lines else None))
+    return conversation

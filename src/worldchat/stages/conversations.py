@@ -5,16 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
-from worldchat.config.conversations import Conversations
+from worldchat.config.tasks import Conversations
 from worldchat.conversations.audience import AUDIENCE_COLUMNS, with_audience
 from worldchat.conversations.best import choose
-from worldchat.conversations.blocks import surroundings
-from worldchat.conversations.found import MODELS, conversation_rows
-from worldchat.conversations.judging import GROUPING_COLUMNS, SWEEP_COLUMNS, freshness_sweep, grouping_rows
-from worldchat.conversations.labels import read_reference
+from worldchat.conversations.blocks import MODELS, conversation_rows, surroundings
+from worldchat.conversations.labels import Reference, read_reference
 from worldchat.conversations.learned.model import AFTER, BEFORE, LinkModel
-from worldchat.conversations.paper import group_by_freshness
-from worldchat.conversations.reference import Reference
+from worldchat.conversations.paper import (
+    GROUPING_COLUMNS,
+    SWEEP_COLUMNS,
+    freshness_sweep,
+    group_by_freshness,
+    grouping_rows,
+)
 from worldchat.conversations.rules import group_by_rules
 from worldchat.corpus.messages import Messages
 from worldchat.logs.names import other_names

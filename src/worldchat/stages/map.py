@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from worldchat.config.regions import Map
+from worldchat.config.tasks import Map
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.config.players import Players
-from worldchat.conversations.found import conversation_names
+from worldchat.config.tasks import Players
+from worldchat.conversations.blocks import conversation_names
 from worldchat.corpus.messages import Messages
 from worldchat.players import floods
 from worldchat.players.attendance import SESSIONS, TimeTogether, companion_table, player_table, session_table

@@ -8,42 +8,45 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from worldchat.config.inputs import Input
 from worldchat.config.labels import ROLE_LABELS, label_file
-from worldchat.config.roles import PaperMethods, TaxonomyEntry
-from worldchat.conversations.found import conversation_names
-from worldchat.conversations.reference import Reference
+from worldchat.config.tasks import PaperMethods, TaxonomyEntry
+from worldchat.conversations.blocks import conversation_names
+from worldchat.conversations.labels import Reference
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages, Texts
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.pseudonyms import hide
-from worldchat.report.figures.canvas import save_figure
-from worldchat.report.figures.confusion import confusion_figure
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import read_document, write_document, write_status
 from worldchat.results.parquet import take_rows
 from worldchat.results.tables import read_table, table_of, write_table
-from worldchat.roles.basis import describe_basis
 from worldchat.roles.best.labeller import Labeller, starter_labeller, train_labeller
-from worldchat.roles.examples import RoleExamples, assign_folds
-from worldchat.roles.label_files import read_label_files
-from worldchat.roles.label_names import LabelNames
-from worldchat.roles.scheme import TASKS, Scheme, complementary_pairs
-from worldchat.roles.sheets import layout
-from worldchat.roles.sheets.choosing import SHOWN_MESSAGES, choose, lots, worth_labelling
+from worldchat.roles.examples import RoleExamples, assign_folds, read_label_files
+from worldchat.roles.judging import Counterparts, Experiment
+from worldchat.roles.scheme import TASKS, LabelNames, Scheme, complementary_pairs
+from worldchat.roles.sheets.contents import (
+    SHEET_COLUMNS,
+    SHOWN_MESSAGES,
+    choose,
+    lots,
+    read_sheets,
+    sheet_rows,
+    worth_labelling,
+)
 from worldchat.roles.sheets.folder import Sheets
-from worldchat.roles.sheets.reading import read_sheets
 from worldchat.roles.summaries import (
     COLUMNS,
     SHARE_COLUMNS,
+    describe_basis,
     final_table,
     label_shares,
     method_table,
     share_table,
 )
 from worldchat.roles.talks import fetch_talks, found_talks
-from worldchat.roles.through_found import Counterparts
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
 
@@ -178,11 +181,6 @@ def _write(job: Job, examples: RoleExamples, counterparts: Counterparts) -> None
 
 
 def _judge(job: Job, examples: RoleExamples, counterparts: Counterparts) -> dict[str, list[dict]]:
-    # Here, since a run without labels need not wait for scikit-learn to load.
-    from threadpoolctl import threadpool_limits
-
-    from worldchat.roles.judging import Experiment
-
     # The folds take the threads, and a product's rounding may not depend on their number.
     threadpool_limits(1)
     messages = load_messages(job)
@@ -227,8 +225,8 @@ def write_sheet(job: Job) -> None:
             lines = [
                 next(said) | {task: scheme.names[task][assigned[task][row]] for task in TASKS} for row in own
             ]
-            rows += layout.sheet_rows(f"s{number}c{place:02}", at_random, lines, scheme, about["basis"])
-        write_table(note, table_of(rows, layout.COLUMNS), job.simulated)
+            rows += sheet_rows(f"s{number}c{place:02}", at_random, lines, scheme, about["basis"])
+        write_table(note, table_of(rows, SHEET_COLUMNS), job.simulated)
         # Without the byte order mark, Excel reads UTF-8 in the system's own code page.
         sheet = sheets.put(number, codecs.BOM_UTF8 + note.read_bytes())
         path = hide(str(sheet).removeprefix(f"{Path.cwd()}/"))
@@ -238,6 +236,9 @@ def write_sheet(job: Job) -> None:
 
 def summarise_roles(job: Job) -> None:
     """Lays the results of labelling out: shares, LaTeX tables, confusion matrices and the task's status."""
+    from worldchat.report.figures.canvas import save_figure
+    from worldchat.report.figures.confusion import confusion_figure
+
     about = read_arrays(job.inputs["assigned"])[1]
     labelling = read_table(job.inputs["labelling"]).to_pylist()
     confusion = read_table(job.inputs["confusion"]).to_pylist()

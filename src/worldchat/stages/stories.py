@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from worldchat.config.conversations import Conversations
+from worldchat.config.tasks import Conversations
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Split
@@ -12,9 +12,8 @@ from worldchat.results.parquet import read_parquet, take_rows
 from worldchat.results.tables import read_table, table_of
 from worldchat.stages.job import Job
 from worldchat.stories.archive import Archive
-from worldchat.stories.language import Languages
-from worldchat.stories.largest import COLUMNS, largest_stories
-from worldchat.stories.quality import SIMPLE_RULE, judge, true_stories
+from worldchat.stories.excerpt import Languages
+from worldchat.stories.largest import COLUMNS, SIMPLE_RULE, judge, largest_stories, true_stories
 from worldchat.stories.query import queries_of
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from worldchat.config.conversations import Conversations
+from worldchat.config.tasks import Conversations
 from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_messages
 from worldchat.corpus.messages import Messages
 from worldchat.detection.models.specs import by_preference, specs_of
@@ -17,10 +17,8 @@ from worldchat.errors import WorldchatError
 from worldchat.logs.names import other_names
 from worldchat.results.folder import Results
 from worldchat.results.parquet import read_parts, take_rows
-from worldchat.stories.catalogue import with_both_sides
-from worldchat.stories.excerpt import Excerpt, excerpts, is_player
-from worldchat.stories.language import Languages
-from worldchat.stories.query import Query
+from worldchat.stories.excerpt import Excerpt, Languages, excerpts, is_player
+from worldchat.stories.query import Query, with_both_sides
 from worldchat.stories.sources import story_grids
 
 if TYPE_CHECKING:

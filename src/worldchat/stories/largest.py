@@ -1,4 +1,10 @@
-"""The stories that a run tells unasked: those of its largest events."""
+"""The stories that a run tells unasked: those of its largest events.
+
+Where the truth is known, they are judged beside the simple rule 'participants, near in time'.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -6,8 +12,10 @@ import pyarrow as pa
 from worldchat.corpus.events import Events
 from worldchat.results.parquet import take_rows
 from worldchat.stories.archive import Archive
+from worldchat.stories.excerpt import Excerpt, Language, is_player
 from worldchat.stories.query import largest_first, queries_of
 from worldchat.stories.story import tell
+from worldchat.times import MICROSECONDS
 
 _STORIES = 10
 # An event that nobody spoke of has no story, so more are tried than told.
@@ -15,6 +23,9 @@ _TRIED = 200
 _ROUTINE = {"join", "leave", "reconnect", "lag"}
 COLUMNS = ["event", "event_time", "type", "name", "party"]
 COLUMNS += ["id", "time", "speaker", "channel", "text", "score", "reason"]
+SIMPLE_RULE = "participants, near in time"
+# The rule's window in seconds: the best that benchmarks/fit_stories.py finds for it.
+SIMPLE_WINDOW = (480, 0)
 
 
 def largest_stories(
@@ -51,3 +62,53 @@ def largest_stories(
             if len(stories) == _STORIES:
                 break
     return stories, about.take(np.array(untold[:_STORIES], np.int64))
+
+
+def true_stories(chat: pa.Table, truth: pa.Table) -> dict[str, dict[str, str]]:
+    """Under each event's id, the ids of its story in order, each with its speaker."""
+    event_of = dict(zip(truth["id"].to_pylist(), truth["event"].to_pylist(), strict=True))
+    stories: dict[str, dict[str, str]] = {}
+    for message, speaker in zip(chat["id"].to_pylist(), chat["speaker"].to_pylist(), strict=True):
+        if event := event_of.get(message):
+            stories.setdefault(event, {})[message] = speaker
+    return stories
+
+
+def simple_story(excerpt: Excerpt, window: tuple[int, int] = SIMPLE_WINDOW) -> pa.Table:
+    seconds = (excerpt.messages.time - excerpt.query.time) / MICROSECONDS
+    in_time = (-window[0] <= seconds) & (seconds <= window[1])
+    return excerpt.table.filter(is_player(excerpt.messages, excerpt.query.players) & in_time)
+
+
+def judge(cases: Iterable[tuple[Excerpt, Language | None, Mapping[str, str]]]) -> pa.Table:
+    """Pools all messages of all events. A case's truth gives each id's speaker, with the call first."""
+    tallies = {method: Counter[str]() for method in ("search", "search without a model", SIMPLE_RULE)}
+    for excerpt, language, truth in cases:
+        absent_call = {call for call in list(truth)[:1] if truth[call] not in excerpt.query.players}
+        stories = [tell(excerpt, known, explain=False) for known in (language, None)] + [
+            simple_story(excerpt)
+        ]
+        unrelated = set(stories[-1]["id"].to_pylist()) - set(truth)
+        for tally, story in zip(tallies.values(), stories, strict=True):
+            found = set(story["id"].to_pylist())
+            tally.update(events=1, found=len(found), true=len(truth), right=len(found & set(truth)))
+            tally.update(absent_callers=len(absent_call), calls_found=len(absent_call & found))
+            tally.update(unrelated=len(unrelated), left_out=len(unrelated - found))
+    return pa.Table.from_pylist([{"method": name, **_figures(tally)} for name, tally in tallies.items()])
+
+
+def _figures(tally: Counter[str]) -> dict[str, float | None]:
+    def share(part: int, whole: int) -> float | None:
+        return part / whole if whole else None
+
+    return {
+        "events": tally["events"],
+        "messages": tally["found"],
+        "precision": share(tally["right"], tally["found"]),
+        "recall": share(tally["right"], tally["true"]),
+        "f": share(2 * tally["right"], tally["found"] + tally["true"]),
+        "absent_callers": tally["absent_callers"],
+        "callers_found": share(tally["calls_found"], tally["absent_callers"]),
+        "unrelated": tally["unrelated"],
+        "unrelated_left_out": share(tally["left_out"], tally["unrelated"]),
+    }

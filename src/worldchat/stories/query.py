@@ -1,11 +1,21 @@
-"""What is known of the event whose story is wanted."""
+"""What is known of the event whose story is wanted, and how it is found from what a user types."""
 
+import difflib
 import math
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
+from worldchat.errors import WorldchatError
+from worldchat.logs.keyed_ids import find_ids
+from worldchat.logs.schema import TIME
+from worldchat.results.parquet import read_parquet, take_rows
 from worldchat.times import microseconds
 
 BEFORE, AFTER = "20min", "3min"
@@ -51,3 +61,87 @@ def _place(x: float | None, y: float | None) -> tuple[float, float] | None:
 def largest_first(party: np.ndarray) -> np.ndarray:
     """The order of events by falling party size. Of equals the later comes first."""
     return np.argsort(party, kind="stable")[::-1]
+
+
+def find_event(events: Path, wanted: str) -> pa.Table:
+    """The one row with this id, or whose id starts so."""
+    ids = read_parquet(events, ["id"])["id"]
+    rows = find_ids(pa.array([wanted]), [ids])
+    rows = rows[rows >= 0]
+    if not len(rows) and wanted:
+        rows = _where(pc.starts_with(ids, wanted))
+    if not len(ids):
+        raise WorldchatError("The logs hold no events. Give --time, with --place or --player.")
+    if len(rows) != 1:
+        problem = f"The ids of {len(rows)} events start with" if len(rows) else "No event has the id"
+        raise WorldchatError(f"{problem} {wanted!r}. `worldchat search --list` shows events to choose from.")
+    return take_rows(events, rows)
+
+
+def list_events(
+    events: pa.Table,
+    count: int,
+    texts: dict[str, str | None],
+    players: Sequence[str] = (),
+    time: int | None = None,
+) -> tuple[pa.Table, int]:
+    """The largest events, or those nearest to `time`, and how many there are to choose from.
+
+    They have these `texts` in their columns (a name need only hold it) and all these players.
+    """
+    chosen = np.ones(len(events), bool)
+    for column, text in texts.items():
+        if text is not None:
+            cells, wanted = pc.utf8_lower(events[column].fill_null("")), text.lower()
+            chosen &= np.asarray((pc.match_substring if column == "name" else pc.equal)(cells, wanted))
+    listed = events["participants"].combine_chunks()
+    for player in players:
+        holds = pc.list_parent_indices(listed).filter(
+            pc.equal(pc.utf8_lower(pc.list_flatten(listed)), player.lower())
+        )
+        chosen &= np.isin(np.arange(len(events)), holds)
+    party = pc.list_value_length(listed).fill_null(0)
+    if time is None:
+        order = largest_first(np.asarray(party))
+    else:
+        order = np.argsort(abs(np.asarray(events["time"].cast(pa.int64())) - time), kind="stable")
+    return events.append_column("party", party).take(order[chosen[order]][:count]), int(chosen.sum())
+
+
+def with_both_sides(queries: Sequence[Query], events: Path) -> list[Query]:
+    """Logs tell a killing as a `death` of the victim and a `kill` by someone. Either is about both players."""
+    times = [query.time for query in queries if query.type.casefold() in ("death", "kill")]
+    if not times:
+        return [*queries]
+    time, moments = pc.field("time"), pa.array(sorted(times), TIME)
+    # The bounds let Parquet skip the row groups outside them.
+    then = (time >= moments[0]) & (time <= moments[-1]) & time.isin(moments)
+    at_once: dict[tuple[int, str, str], list[Query]] = defaultdict(list)
+    for other in queries_of(pq.read_table(events, filters=then)):
+        at_once[other.time, other.world, other.type.casefold()].append(other)
+
+    def completed(query: Query) -> Query:
+        twin = {"death": "kill", "kill": "death"}.get(query.type.casefold(), "")
+        for other in at_once[query.time, query.world, twin]:
+            players = tuple(dict.fromkeys([*query.players, *other.players]))
+            if len(players) < len(query.players) + len(other.players):
+                return replace(query, players=players, opposed=True)
+        return query
+
+    return [*map(completed, queries)]
+
+
+def as_logged(typed: str, known: Sequence[str], kind: str) -> str:
+    """The name as the logs spell it."""
+    if typed in known:
+        return typed
+    folded = {name.casefold(): name for name in known}
+    if typed.casefold() in folded:
+        return folded[typed.casefold()]
+    near = [repr(folded[name]) for name in difflib.get_close_matches(typed.casefold(), folded, 3)]
+    hint = f" Did you mean {' or '.join(near)}?" if near else ""
+    raise WorldchatError(f"The chat has no {kind} {typed!r}.{hint}")
+
+
+def _where(mask: pa.ChunkedArray) -> np.ndarray:
+    return np.flatnonzero(np.asarray(mask.fill_null(False)))

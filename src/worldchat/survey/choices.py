@@ -1,6 +1,7 @@
 """Settings that suit the logs. They come from counts of events and windows, never from a model's score."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,9 +16,15 @@ from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import distinct
 from worldchat.corpus.split import split_by_time
-from worldchat.survey.scale import Scale, scale_of
 from worldchat.times import MICROSECONDS, seconds, spell, to_microseconds, to_text
 
+# Into how many strips a square cuts the inhabited land, in order of preference.
+_STRIPS = (8, 16, 4, 32, 2)
+# The papers' radius is about this part of their world's width.
+_EARSHOT = 1 / 40
+# The papers' 100 clusters would leave a small map in crumbs, with nearly all of it in no region.
+_SQUARES_A_CLUSTER, _CLUSTERS = 40, (10, 100)
+_SOON = 140 * MICROSECONDS
 NEAR = "5min"
 """An event has chat near it when a window of this length holds both."""
 FEWEST_EVENTS = 10
@@ -39,6 +46,49 @@ _DEEDS = ("kill", "fight", "death", "build")
 
 Window = tuple[float | None, str]
 """A square, if any, and a span."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Lengths in the logs' own units, from how far the chat's coordinates reach."""
+
+    squares: list[float]
+    """For detection, in order of preference."""
+    map_square: float
+    clusters: int
+    radius: float
+
+
+def scale_of(messages: Messages) -> Scale | None:
+    """None where the chat has no coordinates, or all in one spot. A few far-off messages change nothing."""
+    placed = messages[np.flatnonzero(np.isfinite(messages.x))]
+    if not len(placed):
+        return None
+    points = np.stack([placed.x, placed.y]).astype(float)
+    low, high = np.quantile(points, [0.02, 0.98], axis=1, method="nearest")
+    if not 0 < (width := float((high - low).max())) < math.inf:
+        return None
+    # Squares overlap by half, so on whole numbers one under 2 only repeats its neighbour.
+    smallest = 2 if (points % 1 == 0).all() else 0
+    squares = dict.fromkeys(_rounded(max(width / strips, smallest)) for strips in _STRIPS)
+    map_strips = np.clip(math.sqrt(len(placed) / 100), 12, 64)
+    radius = max(width * _EARSHOT, _usual_step(placed, points), 1.5 * smallest)
+    map_square = _rounded(max(width / map_strips, smallest))
+    inhabited = len(np.unique(np.floor(points[0] / map_square) + 1j * np.floor(points[1] / map_square)))
+    clusters = int(np.clip(inhabited // _SQUARES_A_CLUSTER, *_CLUSTERS))
+    return Scale(list(squares), map_square, clusters, _rounded(radius))
+
+
+def _usual_step(messages: Messages, points: np.ndarray) -> float:
+    """How far players move between messages that follow soon. A smaller radius would part them from themselves."""
+    order = np.lexsort((messages.speaker, messages.world))
+    same = (np.diff(messages.speaker[order]) == 0) & (np.diff(messages.world[order]) == 0)
+    steps = np.hypot(*np.diff(points[:, order]))[same & (np.diff(messages.time[order]) <= _SOON)]
+    return float(np.quantile(steps, 0.75, method="nearest")) if len(steps) else 0
+
+
+def _rounded(length: float) -> float:
+    return float(f"{length:.1g}")
 
 
 @dataclass(frozen=True)
@@ -132,13 +182,13 @@ def _candidates(messages: Messages, events: Events) -> list[Candidate]:
     near_chat[Groups.of(messages, Grid(seconds(NEAR))).holding(events)[0]] = True
     found, taken = [], set[str]()
     for kind in _by_interest(events, near_chat)[: 2 * _MOST_TYPES]:
-        own = events[np.flatnonzero(near_chat & (events.type == kind))]
-        for suffix, subset in [("", {}), *_subsets(own)]:
+        near = events[np.flatnonzero(near_chat & (events.type == kind))]
+        for suffix, subset in [("", {}), *_subsets(near)]:
             settings = {
                 "name": _name(events.types[kind] + suffix, taken),
                 "type": events.types[kind],
             } | subset
-            found.append(Candidate(settings, events.of(settings), len(own.of(settings))))
+            found.append(Candidate(settings, events.of(settings), len(near.of(settings))))
     return sorted(found, key=lambda activity: "names" in activity.settings)
 
 
@@ -153,7 +203,7 @@ def _by_interest(events: Events, near_chat: np.ndarray) -> list[int]:
     def rank(kind: int) -> tuple[bool, int, bool, bool, int]:
         name = events.types[kind].lower()
         deed = next((place for place, word in enumerate(_DEEDS) if word in name), len(_DEEDS))
-        alone, by_nobody = (2 * own[kind] < near[kind] for own in (together, by_players))
+        alone, by_nobody = (2 * counts[kind] < near[kind] for counts in (together, by_players))
         return near[kind] < FEWEST_EVENTS, deed, alone, by_nobody, -near[kind]
 
     return sorted((kind for kind, name in enumerate(events.types) if not _ROUTINE.fullmatch(name)), key=rank)

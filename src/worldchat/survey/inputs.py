@@ -31,9 +31,9 @@ def sort_inputs(paths: Sequence[str], given: dict[str, Any], results: str) -> di
     lists: dict[str, list[Any]] = {"chat": [], "events": []}
     for role, entries in lists.items():
         for entry in getattr(check(Input, given), role):
-            own = entry.model_dump(mode="json", exclude_defaults=True) | {"path": _absolute(entry.path)}
-            if len(own) > 1 and any(Path(own["path"]).is_relative_to(path) for path in paths):
-                entries.append(own)
+            written = entry.model_dump(mode="json", exclude_defaults=True) | {"path": _absolute(entry.path)}
+            if len(written) > 1 and any(Path(written["path"]).is_relative_to(path) for path in paths):
+                entries.append(written)
     kept = {entry["path"] for entries in lists.values() for entry in entries}
     for path in (path for path in paths if path not in kept):
         settings = check(Input, rest | {"chat": path})

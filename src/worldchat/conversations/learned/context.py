@@ -1,19 +1,29 @@
-"""A block of chat with what every feature needs: who spoke to whom, before and after each message."""
+"""A block of chat with what every feature needs: who spoke to whom, before and after each message.
+
+A message may have a link to an earlier one, or to itself where it opens a conversation.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from worldchat.conversations.audience import NOBODY
+from worldchat.conversations.audience import LOCAL, NOBODY
 from worldchat.conversations.names import NamedPlayers, Precedents, addressees, find_mentions
 from worldchat.conversations.rules import follow_rules
+from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
-from worldchat.times import MICROSECONDS
+from worldchat.times import MICROSECONDS, microseconds
 
 # Further back than this, everything is equally long ago.
 _FAR_ROWS = 300
 _FAR_SECONDS = 7200
+_RECENT = 24
+_ALWAYS_RECENT = 3
+_RECENT_FOR = microseconds("20min")
+_PERSONAL_FOR = microseconds("12h")
+_SHORTLIST = 8
+_UNLIKELY = 0.003
 
 
 @dataclass(frozen=True)
@@ -72,7 +82,7 @@ class Context:
         return self.history(self.addressee)
 
     @cached_property
-    def own(self) -> tuple[np.ndarray, np.ndarray]:
+    def turns(self) -> tuple[np.ndarray, np.ndarray]:
         """The speaker's previous and next message."""
         return self._around(self.said)
 
@@ -82,7 +92,7 @@ class Context:
         return self._around(self.called)
 
     @cached_property
-    def own_calls(self) -> tuple[np.ndarray, np.ndarray]:
+    def calls_made(self) -> tuple[np.ndarray, np.ndarray]:
         """The speaker's previous and next message that is addressed to someone."""
         return self._around(self.history(np.where(self.addressee != NOBODY, self.speaker, NOBODY)))
 
@@ -94,8 +104,8 @@ class Context:
             "addressee": self.addressee.astype(np.int32),
             "named": self.mentions.player.astype(np.int32),
             "second": self.mentions.second.astype(np.int32),
-            "partner": self._near(self.addressee, self.own_calls[0]),
-            "next partner": self._near(self.addressee, self.own_calls[1]),
+            "partner": self._near(self.addressee, self.calls_made[0]),
+            "next partner": self._near(self.addressee, self.calls_made[1]),
             "caller": self._near(self.speaker, self.calls[0]),
             "next caller": self._near(self.speaker, self.calls[1]),
         }
@@ -121,3 +131,74 @@ class Context:
 def at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """The values at these positions, and -1 where the position is -1."""
     return np.where(positions >= 0, values[positions], -1)
+
+
+@dataclass(frozen=True)
+class Links:
+    """Sorted by message, then latest candidate first, so that a message's first link is to itself."""
+
+    message: np.ndarray
+    candidate: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.message)
+
+    def __getitem__(self, chosen: np.ndarray) -> "Links":
+        return Links(self.message[chosen], self.candidate[chosen])
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        return ragged.offsets_of(np.bincount(self.message))
+
+    def shortlist(self, probability: np.ndarray) -> np.ndarray:
+        """Which links deserve a second look."""
+        likely = np.flatnonzero(probability >= _UNLIKELY)
+        likely = likely[np.lexsort((-probability[likely], self.message[likely]))]
+        rank = np.arange(len(likely)) - np.searchsorted(self.message[likely], self.message[likely])
+        kept = self.message == self.candidate
+        kept[likely[rank < _SHORTLIST]] = True
+        return kept
+
+    def decode(self, probability: np.ndarray, conversation: list[int], core: range) -> None:
+        """Gives each message of `core` the conversation whose links have the most probability together.
+
+        `conversation` starts with the number that each of them would have if it opened one.
+        """
+        offsets, candidates, chances = self.offsets.tolist(), self.candidate.tolist(), probability.tolist()
+        for message in core:
+            total: dict[int, float] = {}
+            for link in range(offsets[message], offsets[message + 1]):
+                joined = conversation[candidates[link]]
+                total[joined] = total.get(joined, 0.0) + chances[link]
+            conversation[message] = max(total, key=total.__getitem__)
+
+
+def possible_links(context: Context) -> Links:
+    """The latest messages of the world, of the place and of the channel, and those of the players involved."""
+    messages, every = context.messages, context.every
+    last, people = context.turns[0], context.people
+
+    def chain(first: np.ndarray, previous: np.ndarray, length: int) -> list[np.ndarray]:
+        return [first] if length == 1 else [first, *chain(at(previous, first), previous, length - 1)]
+
+    # In a busy world the latest messages are mostly out of earshot.
+    side = max(2 * context.radius, 1e-9)
+    local = messages.extra["reach"] == LOCAL
+    cell = [np.nan_to_num(np.floor(axis / side)) * local for axis in (messages.x, messages.y)]
+    venue = np.unique(np.column_stack([messages.extra["channel"], *cell]), axis=0, return_inverse=True)[
+        1
+    ].ravel()
+    in_venue = context.history(venue).before(venue, every)
+    personal = [every, *(every - back for back in range(1, _ALWAYS_RECENT + 1))]
+    personal += chain(last, last, 3) + chain(context.said.before(context.addressee, every), last, 4)
+    personal += chain(context.calls[0], context.called.before(context.addressee, every), 2)
+    personal += [context.said.before(people[part], every) for part in ("named", "second", "next partner")]
+    personal += [context.called.before(context.addressee, every), context.calls_made[0]]
+    recent = [every - back for back in range(_ALWAYS_RECENT + 1, _RECENT + 1)] + chain(in_venue, in_venue, 6)
+
+    slots = np.column_stack(personal + recent).clip(-1)
+    oldest = messages.time[:, None] - np.repeat([_PERSONAL_FOR, _RECENT_FOR], [len(personal), len(recent)])
+    slots[(messages.time[slots] < oldest) | (messages.world[slots] != messages.world[:, None])] = -1
+    slots = np.sort(slots, axis=1)[:, ::-1]
+    kept = (slots >= 0) & (np.diff(slots, axis=1, prepend=-1) != 0)
+    return Links(np.nonzero(kept)[0], slots[kept])

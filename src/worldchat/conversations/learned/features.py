@@ -1,4 +1,8 @@
-"""The features of a message, and of a link between two, that the first pass ranks by."""
+"""The features of a message, and of a link between two, that the first pass ranks by.
+
+A lexicon holds what the training chat says about words: their topics, and the kind of turn that they mark.
+The second pass adds how a link fits the conversations that the first found.
+"""
 
 from dataclasses import dataclass
 
@@ -6,12 +10,16 @@ import numpy as np
 from scipy import sparse
 
 from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE, could_read_rows, distance
-from worldchat.conversations.learned.context import Context, at
-from worldchat.conversations.learned.lexicon import Bags, Lexicon, unit_rows
-from worldchat.conversations.learned.links import Links
-from worldchat.conversations.names import TOKENISER, word_ids
+from worldchat.conversations.learned.context import Context, Links, at
+from worldchat.conversations.names import TOKENISER, whole_name, word_ids
+from worldchat.corpus.terms import ridge
+from worldchat.corpus.words import Vocabulary
 from worldchat.names import FULL, LOOSE
 
+_TOPICS = 48
+_FEWEST_USES = 3
+_CUE_WORDS = 1500
+_CUE_PENALTY = 16.0
 # Is this player of the message the same as that one of the candidate?
 _SAME_PLAYER = [
     *((part, "speaker") for part in ("speaker", "addressee", "named", "second", "partner", "caller")),
@@ -30,11 +38,99 @@ _CHUNK = 1 << 13
 
 
 @dataclass(frozen=True)
+class Bags:
+    """Messages by words, without the names of the players whom they address."""
+
+    words: sparse.csr_array
+    first: sparse.csr_array
+
+    @classmethod
+    def of(cls, context: Context) -> "Bags":
+        words = context.messages.words[TOKENISER]
+        row = np.repeat(context.every, words.lengths)
+        ids = word_ids(words.vocabulary)
+        players, addressee = np.unique(context.addressee, return_inverse=True)
+        names = context.messages.speakers
+        name = np.array(
+            [ids.get(whole_name(names[p]), -1) if 0 <= p < len(names) else -1 for p in players], int
+        )
+        leads = (np.diff(row, prepend=-1) > 0) & (context.mentions.leading & (context.addressee >= 0))[row]
+        kept = ~leads & (words.flat != name[addressee][row])
+        row, word = row[kept], words.flat[kept].astype(np.int32)
+
+        def matrix(chosen: np.ndarray | slice) -> sparse.csr_array:
+            entries = np.ones(len(row), np.float32)[chosen], (row[chosen], word[chosen])
+            return sparse.csr_array(entries, shape=(len(context), len(words.vocabulary))).sign()
+
+        return cls(matrix(slice(None)), matrix(np.diff(row, prepend=-1) > 0))
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    words: list[str]
+    topics: np.ndarray
+    """A vector for each word, longer for rarer ones, from the conversations that it occurs in."""
+    cues: np.ndarray
+    """For each word, then for each as a message's first, what it says about each kind of turn."""
+
+    def columns(self, vocabulary: Vocabulary) -> sparse.csr_array:
+        """Turns a matrix over `vocabulary` into one over these words."""
+        ids = word_ids(vocabulary)
+        theirs = np.array([ids.get(word, -1) for word in self.words], np.int64)
+        known = np.flatnonzero(theirs >= 0)
+        entries = np.ones(len(known), np.float32), (theirs[known], known)
+        return sparse.csr_array(entries, shape=(len(vocabulary), len(self.words)))
+
+    def read(self, bags: Bags, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
+        """Each message's topic vector and cues."""
+        columns = self.columns(vocabulary)
+        words = bags.words @ columns
+        return words @ self.topics, _cue_inputs(words, bags.first @ columns) @ self.cues
+
+
+def fit_lexicon(
+    bags: Bags, vocabulary: Vocabulary, conversation: np.ndarray, turns: np.ndarray, seed: int
+) -> Lexicon:
+    """`conversation` is any rough grouping. `turns` has a column for each kind, NaN where unlabelled."""
+    uses = bags.words.sum(axis=0)
+    chosen = np.argsort(-uses, kind="stable")[: (uses >= _FEWEST_USES).sum()]
+    words = bags.words[:, chosen]
+    labelled = np.flatnonzero(~np.isnan(turns[:, 0]))
+    inputs = _cue_inputs(words[labelled], bags.first[:, chosen][labelled]).astype(np.float64)
+    cues = ridge(inputs, turns[labelled], _CUE_PENALTY, steps=40).astype(np.float32)
+    return Lexicon([vocabulary[word] for word in chosen], _topics(words, conversation, seed), cues)
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+
+
+def _cue_inputs(words: sparse.csr_array, first: sparse.csr_array) -> sparse.csr_array:
+    weight = 1 / np.sqrt(np.maximum(words.sum(axis=1), 1))
+    return sparse.hstack([words[:, :_CUE_WORDS] * weight[:, None], first[:, :_CUE_WORDS] * 0.5], format="csr")
+
+
+def _topics(words: sparse.csr_array, conversation: np.ndarray, seed: int) -> np.ndarray:
+    """Latent semantic analysis, by subspace iteration, which also copes with a handful of words."""
+    document = np.unique(conversation, return_inverse=True)[1]
+    members = sparse.csr_array((np.ones(len(document), np.float32), (document, np.arange(len(document)))))
+    counts = (members @ words).sign()
+    idf = np.log((1 + counts.shape[0]) / (1 + counts.sum(axis=0))).astype(np.float32)
+    weighted = counts * idf
+    weighted = (weighted / np.sqrt(1 + weighted.power(2).sum(axis=1))[:, None]).tocsr()
+    basis = np.random.default_rng(seed).standard_normal((words.shape[1], _TOPICS + 1), np.float32)
+    for _ in range(5):
+        basis = np.linalg.qr(weighted.T @ (weighted @ basis))[0]
+    # The first direction only says how common a word is.
+    return (unit_rows(basis[:, 1:]) * idf[:, None] ** 2).astype(np.float32)
+
+
+@dataclass(frozen=True)
 class Content:
     """What each message of a context is about."""
 
     rare_words: sparse.csr_array
-    """Weighted by their rarity in the context itself, which so suits any channel, at unit length."""
+    """Weighted by their idf in the context itself, which so suits any channel, at unit length."""
     weight: np.ndarray
     """The length before that scaling."""
     topic: np.ndarray
@@ -78,16 +174,16 @@ def message_features(context: Context, bags: Bags, content: Content) -> np.ndarr
     previous = context.history(np.zeros(len(context))).before(np.zeros(len(context)), every)
     after_command = at(commands, previous) > 0
     theirs = context.said.before(context.addressee, every)
-    neighbours = [*context.own, *context.calls, *context.own_calls, theirs]
+    neighbours = [*context.turns, *context.calls, *context.calls_made, theirs]
     columns = [np.log1p(words.lengths), np.log1p(content.weight), asks, commands, holds(bags.words, "<link>")]
     columns += [addressed, mentions.leading, mentions.trust, mentions.match == FULL, mentions.match == LOOSE]
     columns += [mentions.second != NOBODY, context.arrived, context.by_rules == every, after_command]
     columns += [extra["reach"] == reach for reach in (LOCAL, EVERYONE, PRIVATE)]
     columns += [context.rows_apart(every, there) for there in neighbours]
     columns += [
-        context.time_apart(every, there) for there in (*context.own, context.calls[0], theirs, previous)
+        context.time_apart(every, there) for there in (*context.turns, context.calls[0], theirs, previous)
     ]
-    columns += [context.time_apart(every, np.maximum(every - 20, -1)), context.calls[0] > context.own[0]]
+    columns += [context.time_apart(every, np.maximum(every - 20, -1)), context.calls[0] > context.turns[0]]
     columns += [addressed & (context.addressee == people[part]) for part in ("partner", "caller")]
     columns += [(people["partner"] == people["next partner"]) & (people["partner"] != NOBODY)]
     columns += [(people["caller"] == people["next caller"]) & (people["caller"] != NOBODY)]
@@ -101,7 +197,7 @@ def _habits(context: Context, traits: list[np.ndarray]) -> list[np.ndarray]:
     values = columns_of([np.ones(len(context)), *traits])
     total, there = values.copy(), context.every
     for _ in range(_HABIT_MESSAGES):
-        there = at(context.own[0], there)
+        there = at(context.turns[0], there)
         there[context.every - there > 300] = -1
         total += values[there] * (there >= 0)[:, None]
     return [total[:, 0], *(total[:, 1:] / total[:, :1]).T]
@@ -115,18 +211,108 @@ def link_features(context: Context, content: Content, links: Links) -> np.ndarra
     same_channel = extra["channel"][i] == extra["channel"][j]
     overlap = (content.rare_words[i] * content.rare_words[j]).sum(axis=1)
     never = len(context)
-    next_own, next_call = (np.where(there < 0, never, there) for there in (context.own[1], context.calls[1]))
+    next_turn, next_call = (
+        np.where(there < 0, never, there) for there in (context.turns[1], context.calls[1])
+    )
 
     columns = [i == j, (context.by_rules[i] == context.by_rules[j]) & ((i != j) | (context.by_rules[i] == i))]
     columns += [context.rows_apart(i, j), context.time_apart(i, j), i - j == 1, unheard, ~same_channel]
     columns += [np.log1p(np.nan_to_num(distance(messages, i, j) / max(context.radius, 1e-9)).clip(max=100))]
-    columns += [next_own[j] >= i, np.append(next_own, never)[next_own[j]] >= i, next_call[j] < i]
-    columns += [context.own[0][i] > j, context.calls[0][i] == j, context.calls[0][i] > j]
+    columns += [next_turn[j] >= i, np.append(next_turn, never)[next_turn[j]] >= i, next_call[j] < i]
+    columns += [context.turns[0][i] > j, context.calls[0][i] == j, context.calls[0][i] > j]
     columns += [np.sqrt(overlap), np.log1p(overlap * content.weight[i] * content.weight[j] / 10)]
     columns += [products(content.direction, i, content.direction, j)]
-    own = {part: np.where(players == NOBODY, -2, players)[i] for part, players in people.items()}
+    mine = {part: np.where(players == NOBODY, -2, players)[i] for part, players in people.items()}
     other = {part: players[j] for part, players in people.items()}
-    columns += [own[here] == other[there] for here, there in _SAME_PLAYER]
+    columns += [mine[here] == other[there] for here, there in _SAME_PLAYER]
     features = columns_of(columns)
     features[i == j, 2:] = 0
     return features
+
+
+def thread_features(context: Context, content: Content, links: Links, probability: np.ndarray) -> np.ndarray:
+    """A thread is a conversation of the first pass, numbered by its first message."""
+    i, j, every, people = links.message, links.candidate, context.every, context.people
+    decoded = every.tolist()
+    links.decode(probability, decoded, range(len(context)))
+    threads = np.array(decoded)
+    thread = np.where(i == j, -1, threads[j])
+    by_thread = np.unique(i * (len(context) + 1) + thread + 1, return_inverse=True)[1]
+    support = np.bincount(by_thread, probability)[by_thread]
+    opening = probability[links.offsets[:-1]]
+    certainty = np.maximum.reduceat(support, links.offsets[:-1])
+    answers = np.where((i != j) & (context.speaker[i] != context.speaker[j]), probability, 0)
+    answered_before = _running(answers, j) - answers
+    columns = [np.log(probability + 1e-4), probability, np.log(support + 1e-4), support, certainty[i]]
+    columns += [np.log(opening[i] + 1e-4), opening[j], certainty[j], answered_before]
+    columns += [np.bincount(j, answers)[j] - answered_before - answers, np.bincount(j, answers)[i]]
+
+    # The thread as it stood before the message.
+    latest = context.history(threads).before(thread, i)
+    players = int(max(context.speaker.max(), context.addressee.max())) + 1
+    members = context.history(threads * players + context.speaker)
+    joins = members.before(threads * players + context.speaker, every) < 0
+    sizes = np.log1p(_running(np.column_stack([np.ones(len(context)), joins]), threads))
+    columns += [context.rows_apart(i, latest), context.time_apart(i, latest), context.time_apart(i, thread)]
+    columns += [latest == j, thread == j, *(sizes[latest] * (latest >= 0)[:, None]).T]
+    columns += [at(people[part], latest) == context.speaker[i] for part in ("speaker", "addressee")]
+    columns += [at(context.speaker, thread) == context.speaker[j]]
+    for part in ("speaker", "addressee", "next partner", "next caller"):
+        player = people[part][i]
+        known = (thread >= 0) & (player >= 0)
+        spoke = members.before(np.where(known, thread * players + player, -1), i)
+        columns += [context.rows_apart(i, spoke), known & (player == context.speaker[thread])]
+        columns += [(spoke >= 0) & (spoke == context.said.before(player, i))]
+
+    # Whether these two players address each other, earlier or later.
+    exchanges = context.history(
+        np.where(context.addressee >= 0, context.speaker * np.int64(players) + context.addressee, -1)
+    )
+    for one, other in ((i, j), (j, i)):
+        pair = context.speaker[one] * np.int64(players) + context.speaker[other]
+        columns += [context.rows_apart(i, find(pair, i)) for find in (exchanges.before, exchanges.after)]
+
+    # What the thread was about, against the message and what its speaker says and is told next.
+    topic = unit_rows(_running(content.topic, threads))
+    for there in (i, context.turns[1][i], context.calls[1][i]):
+        columns += [products(content.direction, there, topic, latest) * (there >= 0) * (latest >= 0)]
+    columns += [(content.rare_words[i] * content.rare_words[thread]).sum(axis=1) * (thread >= 0)]
+    columns += _words_met(context, content, threads, i, thread)
+
+    # The speaker's own thread so far: one that nobody has answered is often asked again.
+    previous = context.turns[0][i]
+    columns += [
+        (previous >= 0) & (context.speaker[threads[previous]] == context.speaker[i]),
+        (previous >= 0) & (threads[previous] == thread),
+    ]
+    return columns_of(columns)
+
+
+def _running(values: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """For each row, the sum of the rows with its key up to and including itself."""
+    order = np.argsort(keys, kind="stable")
+    total = np.cumsum(values[order], axis=0, dtype=np.float64)
+    first = np.searchsorted(keys[order], keys[order])
+    running = np.empty(values.shape, np.float32)
+    running[order] = total - total[first] + values[order][first]
+    return running
+
+
+def _words_met(
+    context: Context, content: Content, threads: np.ndarray, messages: np.ndarray, thread: np.ndarray
+) -> list[np.ndarray]:
+    """How much of each message's weight lies in words that the thread had used, and the rarest of them."""
+    said, asked = content.rare_words.tocoo(), content.rare_words[messages].tocoo()
+    size = np.int64(said.shape[1])
+    keys, first = np.unique(
+        np.append(threads[said.row] * size + said.col, np.iinfo(np.int64).max), return_index=True
+    )
+    wanted = thread[asked.row] * size + asked.col
+    place = np.searchsorted(keys, wanted)
+    met = (keys[place] == wanted) & (np.append(said.row, 0)[first[place]] < messages[asked.row])
+    rarest = np.zeros(len(messages), np.float32)
+    np.maximum.at(rarest, asked.row[met], asked.data[met])
+    return [
+        np.bincount(asked.row[met], asked.data[met] ** 2, len(messages)),
+        rarest * content.weight[messages],
+    ]

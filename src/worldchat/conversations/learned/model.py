@@ -1,25 +1,41 @@
-"""The learned model: how it groups a chat, and how it is stored."""
+"""The learned model: how it groups a chat, is stored, and is fitted to labelled conversations and reply links."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from worldchat.conversations.blocks import RowBlock, alone, blocks
-from worldchat.conversations.learned.context import Context
-from worldchat.conversations.learned.features import Content, link_features, message_features
-from worldchat.conversations.learned.lexicon import Bags, Lexicon
-from worldchat.conversations.learned.links import Links, possible_links
-from worldchat.conversations.learned.network import CandidateLists, Network, probabilities
-from worldchat.conversations.learned.threads import thread_features
+from worldchat.conversations.blocks import RowBlock, alone, blocks, surroundings
+from worldchat.conversations.labels import Reference
+from worldchat.conversations.learned.context import Context, Links, at, possible_links
+from worldchat.conversations.learned.features import (
+    Bags,
+    Content,
+    Lexicon,
+    fit_lexicon,
+    link_features,
+    message_features,
+    thread_features,
+)
+from worldchat.conversations.learned.network import CandidateLists, Network, fit_network, probabilities
+from worldchat.conversations.names import TOKENISER
+from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
 from worldchat.results.arrays import read_arrays, write_arrays
+from worldchat.times import microseconds
 
 BLOCK, BEFORE, AFTER = 1 << 14, 400, 100
 _TRUST_IN_RULES = 3.0
+_MINUTE = microseconds("1min")
+_MOST_BLOCKS = 12
+_FIRST_WIDTHS, _FIRST_EPOCHS = (48,), 3
+_SECOND_WIDTHS, _SECOND_EPOCHS = (96, 32), 4
+_MESSAGES_FOR_A_NETWORK, _MOST_NETWORKS = 15_000, 4
 
 
 @dataclass(frozen=True)
@@ -82,8 +98,8 @@ class LinkModel:
                 for block, position, links, probability in pool.map(rank, batch):
                     rows = block.rows[position]
                     conversation = found[rows].tolist()
-                    own = range(*np.searchsorted(position, [block.own.start, block.own.stop]))
-                    links.decode(probability, conversation, own)
+                    core = range(*np.searchsorted(position, [block.core.start, block.core.stop]))
+                    links.decode(probability, conversation, core)
                     found[rows] = conversation
         return found
 
@@ -106,3 +122,137 @@ class LinkModel:
             for number, depths in enumerate(about["depths"])
         )
         return cls(Lexicon(about["words"], arrays["topics"], arrays["cues"]), first, second, about["tick"])
+
+
+@dataclass(frozen=True)
+class _Labelled:
+    """A context with its labels."""
+
+    context: Context
+    bags: Bags
+    conversation: np.ndarray
+    """-1 for a message without a training label."""
+    opens: np.ndarray
+    asked: np.ndarray
+    """Which messages are examples. The others are context."""
+    withheld: np.ndarray
+    """Which have a label that is kept for judging. Nothing is fitted to them."""
+    replies: np.ndarray
+    """The known links, each as message * len(context) + candidate."""
+
+
+def train(
+    messages: Messages, reference: Reference, chosen: np.ndarray, radius: float, seed: int, threads: int = 1
+) -> LinkModel | None:
+    """Learns from the `chosen` labelled messages. None where they offer no choice to learn from."""
+    chosen = chosen & (reference.row >= 0)
+    labels = np.full(len(messages), -1, np.int32)
+    labels[reference.row[reference.row >= 0]] = -2
+    labels[reference.row[chosen]] = reference.conversation[chosen]
+    first = np.full(len(reference.names), len(messages))
+    np.minimum.at(first, reference.conversation[chosen], reference.row[chosen])
+    around = blocks(
+        messages, surroundings(messages, reference.row[chosen], BEFORE, AFTER), BLOCK, BEFORE, AFTER
+    )
+    taught = (labels >= 0) & ~messages.extra["notice"]
+    parts = [block for block in around if taught[block.rows[block.core]].any()]
+    parts = sorted(parts, key=lambda block: -taught[block.rows[block.core]].sum())[:_MOST_BLOCKS]
+    if not parts:
+        return None
+    tick = 1 if (messages.time[taught] % _MINUTE).any() else _MINUTE
+
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        taught_blocks = [
+            _with_labels(
+                Context.of(messages[block.rows], radius, tick), block, labels, first, reference.replies
+            )
+            for block in parts
+        ]
+        lexicon = _lexicon(taught_blocks, seed)
+        passes = list(
+            pool.map(lambda labelled: Pass.first(labelled.context, labelled.bags, lexicon), taught_blocks)
+        )
+        if not (examples := _pooled(taught_blocks, passes)):
+            return None
+        network = fit_network(*examples, _FIRST_WIDTHS, _FIRST_EPOCHS, [seed])
+        passes = list(pool.map(lambda first_pass: first_pass.second(network), passes))
+        if not (examples := _pooled(taught_blocks, passes)):
+            return None
+        count = min(1 + int(chosen.sum()) // _MESSAGES_FOR_A_NETWORK, _MOST_NETWORKS)
+        fits = [
+            pool.submit(fit_network, *examples, _SECOND_WIDTHS, _SECOND_EPOCHS, [seed, number + 1])
+            for number in range(count)
+        ]
+        return LinkModel(lexicon, network, [fit.result() for fit in fits], tick)
+
+
+def _with_labels(
+    context: Context, block: RowBlock, labels: np.ndarray, first: np.ndarray, replies: np.ndarray
+) -> _Labelled:
+    rows = block.rows[context.position]
+    conversation = labels[rows].clip(-1)
+    asked = (
+        (conversation >= 0) & (context.position >= block.core.start) & (context.position < block.core.stop)
+    )
+    order = np.argsort(rows)
+    ends = order[np.searchsorted(rows, replies[np.isin(replies, rows).all(axis=1)], sorter=order)]
+    ends = ends[(conversation[ends[:, 0]] >= 0) & (labels[rows[ends[:, 1]]] != -2)]
+    opens = at(first, conversation) == rows
+    # The labels may begin in mid-conversation: then a link leads to a message without one.
+    opens[ends[ends[:, 0] != ends[:, 1], 0]] = False
+    return _Labelled(
+        context, Bags.of(context), conversation, opens, asked, labels[rows] == -2, ends @ [len(context), 1]
+    )
+
+
+def _lexicon(taught_blocks: list[_Labelled], seed: int) -> Lexicon:
+    def stacked(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:
+        return sparse.vstack(list(matrices), format="csr")[usable]
+
+    usable = np.flatnonzero(~np.concatenate([labelled.withheld for labelled in taught_blocks]))
+    bags = Bags(
+        stacked(each.bags.words for each in taught_blocks), stacked(each.bags.first for each in taught_blocks)
+    )
+    rough = np.concatenate(
+        [each.context.by_rules * len(taught_blocks) + number for number, each in enumerate(taught_blocks)]
+    )
+    turns = np.concatenate([_turns(labelled) for labelled in taught_blocks])
+    vocabulary = taught_blocks[0].context.messages.words[TOKENISER].vocabulary
+    return fit_lexicon(bags, vocabulary, rough[usable], turns[usable], seed)
+
+
+def _turns(labelled: _Labelled) -> np.ndarray:
+    """The kinds of turn that words foretell: opening, closing, going on, being answered, the opener's."""
+    context, conversation = labelled.context, labelled.conversation
+    history = context.history(conversation)
+    before, after = history.before(conversation, context.every), history.after(conversation, context.every)
+    _, first, number = np.unique(conversation, return_index=True, return_inverse=True)
+    opener = context.speaker[first[number]]
+    kinds = [labelled.opens, after < 0, at(context.speaker, before) == context.speaker]
+    kinds += [(after >= 0) & (context.speaker[after] != context.speaker), opener == context.speaker]
+    return np.where(labelled.asked[:, None], np.column_stack(kinds), np.nan)
+
+
+def _pooled(
+    taught_blocks: list[_Labelled], passes: list[Pass]
+) -> tuple[CandidateLists, np.ndarray, np.ndarray] | None:
+    """The lists that hold both a right and a wrong link, with their right and their exact links."""
+    pieces, start = [], 0
+    for labelled, seen in zip(taught_blocks, passes, strict=True):
+        i, j, examples = seen.links.message, seen.links.candidate, seen.examples
+        linked = np.isin(i * len(labelled.context) + j, labelled.replies)
+        together = (labelled.conversation[i] == labelled.conversation[j]) | linked
+        right = np.where(i == j, labelled.opens[i], together)
+        exact = right & (linked | (np.bincount(i, right & linked) == 0)[i])
+        lengths = np.diff(examples.offsets)
+        useful = labelled.asked & (np.bincount(i, right) > 0) & (np.bincount(i, exact) < lengths)
+        kept = useful[i]
+        links = examples.links[kept], examples.messages, examples.ends[kept] + start
+        pieces.append((*links, lengths[useful], examples.prior[kept], right[kept], exact[kept]))
+        start += len(labelled.context)
+    features, messages, ends, lengths, prior, right, exact = map(np.concatenate, zip(*pieces, strict=True))
+    return (
+        (CandidateLists(features, messages, ends, ragged.offsets_of(lengths), prior), right, exact)
+        if len(right)
+        else None
+    )

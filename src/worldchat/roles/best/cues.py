@@ -11,9 +11,8 @@ import yaml
 from worldchat.conversations.names import TOKENISER
 from worldchat.corpus.tokenisers import TOKENISERS
 from worldchat.corpus.words import Vocabulary, Words
-from worldchat.roles.counting import tally, with_values
 from worldchat.roles.scheme import OTHER, TASKS, Scheme
-from worldchat.roles.talks import Talks
+from worldchat.roles.talks import Talks, tally, with_values
 
 CUE_FILE = files("worldchat.roles.best") / "cues.yaml"
 _STRENGTH = {"strong": 2.0, "weak": 0.8}
@@ -64,8 +63,8 @@ def starter_cues() -> CuePhrases:
     children[tuple(np.array([*edges]).T)] = [*edges.values()]
     weights: dict[str, dict[str, np.ndarray]] = {task: {} for task in TASKS}
     for task, name, node, weight in ends:
-        own = weights[task].setdefault(name, np.zeros(len(children)))
-        own[node] = max(own[node], weight)
+        by_node = weights[task].setdefault(name, np.zeros(len(children)))
+        by_node[node] = max(by_node[node], weight)
     return CuePhrases(Vocabulary.of([*words]), children, weights)
 
 

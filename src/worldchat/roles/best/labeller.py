@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from worldchat.conversations.names import TOKENISER
 from worldchat.results.arrays import read_arrays, write_arrays
-from worldchat.roles.best.combiner import Combiner, Evidence, softmax
 from worldchat.roles.best.cues import cue_scores, knows
-from worldchat.roles.best.joint import Cooccurrence, Joint, fit_joint
-from worldchat.roles.best.manner import manner
-from worldchat.roles.best.tf_idf import TfIdf
-from worldchat.roles.best.views import VIEWS, Readings, Scorer, Teaching, selection
+from worldchat.roles.best.joint import Combiner, Cooccurrence, Evidence, Joint, fit_joint, softmax
+from worldchat.roles.best.views import VIEWS, Readings, Scorer, Teaching, TfIdf, selection
 from worldchat.roles.scheme import TASKS, Labels, Scheme
 from worldchat.roles.talks import Talks
+from worldchat.times import MICROSECONDS
 
 # Where no cue phrase has to be heard beside them, the scorers start with this much more weight.
 _WITHOUT_CUES = 2.5
@@ -37,10 +36,11 @@ class Labeller:
 
     def probabilities(self, talks: Talks) -> dict[str, np.ndarray]:
         """For each task, items by the scheme's names. No conversation affects another."""
-        readings = Readings(talks, self.terms)
+        readings = Readings(talks, self.terms) if self.scorers else None
         scores = {
             view: scorer.scores(readings, selection(talks, VIEWS[view].messages))
             for view, scorer in self.scorers.items()
+            if readings
         }
         joint = self.joint.probabilities(talks, _evidence(talks, self.scheme, scores))
         return joint | {task: _by_words(task, scores) for task in self.by_words}
@@ -50,8 +50,8 @@ class Labeller:
         alone = Talks(talks.messages, np.arange(len(role) + 1))
         scores = cue_scores(alone, self.scheme, ["role"])["role"]
         if "own" in self.scorers:
-            own = self.scorers["own"].scores(Readings(alone, self.terms), selection(alone, "own"))
-            scores += VIEWS["own"].trust * own
+            learned = self.scorers["own"].scores(Readings(alone, self.terms), selection(alone, "own"))
+            scores += VIEWS["own"].trust * learned
         return scores[np.arange(len(role)), role]
 
     def predict(self, talks: Talks) -> Labels:
@@ -63,12 +63,9 @@ class Labeller:
         # The keys are those of format 1.
         parts = {"terms": terms, "customs": vars(self.joint.cooccurrence)}
         parts |= {name: vars(part) for name, part in (self.scorers | self.joint.steps).items()}
-        arrays = {f"{part}.{name}": array for part, own in parts.items() for name, array in own.items()}
-        write_arrays(
-            folder,
-            arrays,
-            about | {"views": [*self.scorers], "steps": [*self.joint.steps], "by_words": self.by_words},
-        )
+        arrays = {f"{part}.{name}": array for part, values in parts.items() for name, array in values.items()}
+        about |= {"views": [*self.scorers], "steps": [*self.joint.steps], "by_words": self.by_words}
+        write_arrays(folder, arrays, about)
 
     @classmethod
     def load(cls, folder: Path) -> "Labeller":
@@ -88,12 +85,8 @@ class Labeller:
 
 def starter_labeller(scheme: Scheme) -> Labeller:
     """Nothing but the cue phrases and the taxonomy."""
-    return Labeller(
-        scheme,
-        TfIdf([], [], np.zeros(0, np.int64), np.ones(1), np.ones(0)),
-        {},
-        Joint(Cooccurrence.expected(scheme), {}),
-    )
+    no_terms = TfIdf([], [], np.zeros(0, np.int64), np.ones(1), np.ones(0))
+    return Labeller(scheme, no_terms, {}, Joint(Cooccurrence.expected(scheme), {}))
 
 
 def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarray) -> tuple[Labeller, Labels]:
@@ -109,8 +102,8 @@ def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarra
     for name, view in VIEWS.items():
         # `whole` is read from stored models only: the plain scorer tells activities apart better.
         if (labels[view.task] >= 0).any() and name != "whole" and (encoded or not name.endswith("_meaning")):
-            own = folds[view.task] % _FEWER_FOLDS if len(talks) > _MANY else folds[view.task]
-            teaching = Teaching(labels[view.task], len(scheme.names[view.task]), own)
+            parts = folds[view.task] % _FEWER_FOLDS if len(talks) > _MANY else folds[view.task]
+            teaching = Teaching(labels[view.task], len(scheme.names[view.task]), parts)
             scorers[name], held_out[name] = view.scorer.fit(
                 readings, selection(talks, view.messages), teaching
             )
@@ -123,7 +116,7 @@ def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarra
     @cache
     def validate(*unused: str) -> tuple[dict[str, np.ndarray], list[str]]:
         """Held-out probabilities without these views, and the tasks that are better off without `Joint`."""
-        scores = {view: own for view, own in held_out.items() if view not in unused}
+        scores = {view: values for view, values in held_out.items() if view not in unused}
         chances = _cross_validate(scheme, talks, _evidence(talks, scheme, scores), labels, folds)
         plain = {task: _by_words(task, scores) for task in TASKS if f"{task}_words" in scores}
         better = [task for task in plain if merit(task, plain[task])[0] > merit(task, chances[task])[0]]
@@ -160,14 +153,52 @@ def _by_words(task: str, scores: Mapping[str, np.ndarray]) -> np.ndarray:
 
 
 def _evidence(talks: Talks, scheme: Scheme, scores: Mapping[str, np.ndarray]) -> dict[str, Evidence]:
-    features, cues = manner(talks), cue_scores(talks, scheme)
+    features, cues = turn_taking(talks), cue_scores(talks, scheme)
     evidence = {}
     for task in TASKS:
         views = [name for name, view in VIEWS.items() if name in scores and view.task == task]
-        cued = knows(scheme, task)
-        kinds = [(cues[task], float(cued))]
-        kinds += [(scores[view], VIEWS[view].trust * (1 if cued else _WITHOUT_CUES)) for view in views]
+        has_cues = knows(scheme, task)
+        kinds = [(cues[task], float(has_cues))]
+        kinds += [(scores[view], VIEWS[view].trust * (1 if has_cues else _WITHOUT_CUES)) for view in views]
         # Lets the same score mean more, or less, when it comes from many words.
         kinds += [(scores[view] * (features[task][:, :1] - _TYPICAL_LOG_WORDS), 0.0) for view in views[:1]]
         evidence[task] = Evidence([kind[0] for kind in kinds], [kind[1] for kind in kinds], features[task])
     return evidence
+
+
+def turn_taking(talks: Talks) -> dict[str, np.ndarray]:
+    """How a conversation runs and how each speaker takes part in it, whatever the words.
+
+    For each task, items by features, all about 1 in size. The first is the logarithm of the number of words.
+    """
+    speaker, home = talks.participant, talks.home
+    sizes, cast = np.diff(talks.offsets), np.diff(talks.cast_offsets)
+    lengths = talks.messages.words[TOKENISER].lengths.astype(float)
+    position = np.arange(len(speaker)) - talks.offsets[talks.conversation]
+    pause = np.where(
+        position > 0, np.log1p(np.diff(talks.messages.time, prepend=0).clip(0) / MICROSECONDS), 0
+    )
+    repeats = np.diff(speaker, prepend=-1) == 0
+    progress = (position + 0.5) / sizes[talks.conversation]
+    columns = [np.ones(len(speaker)), lengths, pause, position > 0, repeats, progress]
+    sums = np.column_stack([np.bincount(speaker, column, len(home)) for column in columns])
+    messages, words, paused, answers, repeated, progressed = sums.T
+    _, all_words, all_paused, all_answers, all_repeated, _ = talks.over_cast(sums).T
+    usual_pause, usual_length = all_paused / all_answers.clip(1), np.log1p(all_words / sizes)
+    number = np.arange(len(home))
+    activity = [np.log1p(all_words), np.log(sizes), np.log(cast), cast == 1, usual_length, usual_pause]
+    role = [
+        np.log1p(words),
+        np.log(messages),
+        np.log(cast)[home],
+        cast[home] == 1,
+        np.log(messages * (cast / sizes)[home]),
+        np.log1p(words / messages) - usual_length[home],
+        (paused - answers * usual_pause[home]) / answers.clip(1),
+        repeated / messages,
+        4 * (progressed / messages - 0.5),
+        number == talks.cast_offsets[home],
+        number == talks.cast_offsets[home] + 1,
+        number == speaker[talks.offsets[1:] - 1][home],
+    ]
+    return {"activity": np.column_stack([*activity, all_repeated / sizes]), "role": np.column_stack(role)}

@@ -1,6 +1,12 @@
-"""Filled-in sheets as examples. Only message ids tie a label to the logs, so regrouping cannot move it."""
+"""What goes on a sheet: a quarter of conversations at random, to score with, and the rest to learn from.
 
+A sheet has a row for each message, so that a conversation reads from top to bottom. When it is read back, only
+message ids tie a label to the logs, so regrouping cannot move it.
+"""
+
+import datetime
 import logging
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,22 +15,115 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from worldchat.config.roles import TaxonomyEntry
-from worldchat.conversations.labels import rows_of
-from worldchat.conversations.reference import default_groups
+from worldchat.config.tasks import TaxonomyEntry
+from worldchat.conversations.labels import default_groups, rows_of
+from worldchat.conversations.names import TOKENISER
 from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
 from worldchat.logs.side_tables import read_side_table
 from worldchat.results.parquet import read_parts, take_rows
-from worldchat.roles.examples import Example
-from worldchat.roles.label_files import settle
-from worldchat.roles.label_names import LabelNames
-from worldchat.roles.scheme import OTHER
-from worldchat.roles.sheets.layout import ID_PREFIX, RANDOM, sheet_time
+from worldchat.roles.examples import Example, settle
+from worldchat.roles.scheme import OTHER, LabelNames, Scheme
+from worldchat.roles.talks import Talks
 
+SHOWN_MESSAGES = 40
+_ONE_IN = 4
+_ENOUGH_WORDS = 40
+SHEET_COLUMNS = ("conversation", "drawn", "speaker", "text", "activity", "role", "hint", "time", "message")
+RANDOM, PICKED = "random", "picked"
+# A spreadsheet would round an id such as 1203948571039485710, or turn 3:15 into a time.
+ID_PREFIX = "id:"
+_LONGEST_TEXT = 2000
 log = logging.getLogger("worldchat")
 _UNREADABLE = (".ods", ".fods", ".xls", ".xlsb", ".numbers")
 _Rows = list[dict[str, Any]]
+
+
+def worth_labelling(talks: Talks, chances: dict[str, np.ndarray]) -> np.ndarray:
+    """The model's doubt, less where there is little to learn from, nobody to talk to, or too much to read."""
+    speakers, sizes = np.diff(talks.cast_offsets), np.diff(talks.offsets)
+    doubt = 1 - chances["activity"].max(axis=1) + talks.over_cast(1 - chances["role"].max(axis=1)) / speakers
+    words = np.diff(talks.messages.words[TOKENISER].offsets[talks.offsets])
+    substance = (words / _ENOUGH_WORDS).clip(max=1) * np.where(speakers > 1, 1, 0.5)
+    return doubt * substance * (SHOWN_MESSAGES / 2 / sizes).clip(max=1)
+
+
+def lots(messages: Messages, first_rows: np.ndarray, seed: int) -> np.ndarray:
+    """A random number in [0, 1) for each conversation, which stays the same when logs or labels are added."""
+    names = np.array([zlib.crc32(f"{seed} {name}".encode()) for name in messages.speakers], np.uint64)
+    mixed = messages.time[first_rows].astype(np.uint64) + (
+        names[messages.speaker[first_rows]] << np.uint64(32)
+    )
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 0x9E3779B97F4A7C15)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return (mixed >> np.uint64(11)) / 2.0**53
+
+
+def choose(
+    lot: np.ndarray, worth: np.ndarray, guess: np.ndarray, unlabelled: np.ndarray, size: int
+) -> list[tuple[int, bool]]:
+    """Conversations in the sheet's order, each with whether it was drawn at random.
+
+    Those that may be drawn are never picked, so the picks of earlier sheets do not skew later draws. The
+    picks take turns among the guessed activities, and the draws are spread out, for those who stop early.
+    """
+    drawable = lot < 1 / _ONE_IN
+    drawn = _lowest(lot, unlabelled & drawable, size // _ONE_IN)
+    pickable = unlabelled & ~drawable
+    queues = [_lowest(-worth, pickable & (guess == kind), size) for kind in np.unique(guess[pickable])]
+    # Each further pick of one activity is worth less than the one before.
+    ranked = sorted((-worth[one] / (1 + turn), one) for queue in queues for turn, one in enumerate(queue))
+    places = [(turn + 0.0, one, False) for turn, (_, one) in enumerate(ranked[: size - len(drawn)])]
+    places += [((turn + 1) * (_ONE_IN - 1) - 0.5, one, True) for turn, one in enumerate(drawn)]
+    return [(int(one), at_random) for _, one, at_random in sorted(places)]
+
+
+def _lowest(values: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
+    candidates = np.flatnonzero(among)
+    return candidates[np.argsort(values[candidates], kind="stable")[:count]]
+
+
+def sheet_rows(
+    name: str, at_random: bool, messages: Sequence[dict[str, Any]], scheme: Scheme, basis: str
+) -> list[dict[str, Any]]:
+    """Each message has its id, time, speaker and text, and the guesses `activity` and `role`.
+
+    A conversation that will score the model does not show its guesses, which would sway the labels.
+    """
+    rows: list[dict[str, Any]] = []
+    met = set()
+    for message in messages:
+        asked = [] if message["speaker"] in met else ["role"] if rows else ["activity", "role"]
+        met.add(message["speaker"])
+        hint = f"Fill in the {' and the '.join(asked)}." if asked else ""
+        if asked and not at_random:
+            hint += f" Guess ({basis}): {', '.join(message[task] for task in asked)}."
+        rows.append(
+            {
+                "conversation": name,
+                "drawn": RANDOM if at_random else PICKED,
+                "speaker": message["speaker"],
+                "text": message["text"][:_LONGEST_TEXT],
+                "hint": hint if rows else f"{hint} {_choices(scheme)}",
+                "time": sheet_time(message["time"]),
+                "message": ID_PREFIX + message["id"],
+            }
+        )
+    return [*rows, {}]
+
+
+def sheet_time(time: datetime.datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S} UTC"
+
+
+def _choices(scheme: Scheme) -> str:
+    placed = {role for roles in scheme.taxonomy.values() for role in roles}
+    kinds = [
+        f"{name} ({', '.join(scheme.taxonomy[name])})" if scheme.taxonomy.get(name) else name
+        for name in scheme.names["activity"]
+    ]
+    further = [role for role in scheme.names["role"] if role not in placed]
+    return f"Choices: {'; '.join(kinds)}." + (f" Roles: {', '.join(further)}." if further else "")
 
 
 def read_sheets(
