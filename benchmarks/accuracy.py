@@ -64,7 +64,7 @@ FEATURES = {
     "place, and the record of a place or player": r"^(x|y|record\.\w+)$",
 }
 # The trials that change the message model, which all others share.
-RETRAINED = ("without word pairs", "without the chat tokeniser", "without a message's manner")
+RETRAINED = ("without word pairs", "without the chat tokeniser", "without a message's style")
 
 
 def without(pattern):
@@ -76,7 +76,7 @@ def without(pattern):
     return patch.object(stacked, "feature_names", fewer)
 
 
-def one_manner(messages, *_):
+def one_style(messages, *_):
     return np.zeros(len(messages), int)
 
 
@@ -105,7 +105,7 @@ def on_dev(folder, config, task):
     trials |= {f"without {idea}": (best, without(pattern)) for idea, pattern in FEATURES.items()}
     trials["without word pairs"] = best, patch.object(terms, "_MOST_PAIRS", 0)
     trials["without the chat tokeniser"] = best | {"tokeniser": "words"}, nullcontext()
-    trials["without a message's manner"] = best, patch.object(message_model, "_manner", one_manner)
+    trials["without a message's style"] = best, patch.object(message_model, "_style", one_style)
     trials["without trees"] = best, patch.object(trees, "_MOST_TREES", 0)
 
     messages = Messages.load(results / "corpus/messages", [folder / path for path in words])

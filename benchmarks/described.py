@@ -74,7 +74,9 @@ def main(folder, work):
         own = described_incidents(sampled, messages, WINDOW, TOP)["fight"]
         holding("  described", messages, fights, [incident.rows for incident in own])
 
-    holding("unusual", messages, fights, [own.rows for own in unusual_incidents(messages, WINDOW, TOP)])
+    holding(
+        "unusual", messages, fights, [own.rows for own in unusual_incidents(messages, WINDOW, TOP)["unusual"]]
+    )
     groups = Groups.of(messages, WINDOW)
     busiest = highest_peaks(groups, groups.sum_cells(groups.cell_sums()), TOP)
     holding("busiest", messages, fights, [groups.rows_of(group, messages) for group in busiest])

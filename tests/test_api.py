@@ -81,5 +81,33 @@ def test_mistakes_are_named(tmp_path):
     assert (tmp_path / "notes.txt").exists()
 
 
+def test_saving_replaces_a_stored_model_and_no_file_of_the_users(tmp_path):
+    early = sides()[2]
+    paper, volume = (worldchat.train(*early, KILL, "2min", model=kind) for kind in ("paper", "volume"))
+    for about in ('{"name": "my site"}', "[1]", "notes", '{"format_version": 2, "arrays": [], "about": {}}'):
+        (tmp_path / "about.json").write_text(about)
+        for mistake in (
+            lambda: worldchat.save_model(paper, tmp_path),
+            lambda: worldchat.load_model(tmp_path),
+        ):
+            with pytest.raises(worldchat.WorldchatError, match="not a stored model"):
+                mistake()
+        assert (tmp_path / "about.json").read_text() == about
+
+    worldchat.save_model(paper, folder := tmp_path / "model")
+    theirs = [folder / "notes.txt", folder / "mine.npy", folder / "old/a", tmp_path / ".partial-model/a"]
+    for path in theirs:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    worldchat.save_model(volume, folder)
+    assert worldchat.load_model(folder).spec["kind"] == "volume"
+    assert {path.name for path in folder.iterdir()} == {"about.json", "notes.txt", "mine.npy", "old"}
+    theirs.append(folder / "vocabulary.npy")
+    theirs[-1].write_text("mine")
+    with pytest.raises(worldchat.WorldchatError, match="in the way"):
+        worldchat.save_model(paper, folder)
+    assert all(path.read_text() == "mine" for path in theirs)
+
+
 def test_every_public_name_is_there_and_documented():
     assert all(getattr(worldchat, name).__doc__ for name in worldchat.__all__)

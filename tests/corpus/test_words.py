@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 from support import naive
 
-from worldchat.corpus.tokenising import tokenise
+from worldchat.corpus.tokenising import tokenise, word_pieces
 from worldchat.corpus.words import Words, renumbered, save_words
 
 
@@ -36,13 +36,16 @@ def test_any_text_in_any_parts_gives_the_naive_words(seed):
     draw = random.Random(seed)
     texts = ["".join(draw.choices("aAbΣİß'!€ \t\n\u2003\x1c1😀", k=draw.randrange(9))) for _ in range(200)]
     parts = [pa.array(texts[start : start + 7 + seed]) for start in range(0, 200, 7 + seed)]
-    assert spelt(parts) == [naive.words(text) for text in texts]
-    assert tokenise(parts, "words", batch=3).vocabulary == tokenise(pa.array(texts), "words").vocabulary
+    assert spelt(pa.chunked_array(parts)) == [naive.words(text) for text in texts]
+    assert (
+        Words.joined([*word_pieces(parts, "words")]).vocabulary
+        == tokenise(pa.array(texts), "words").vocabulary
+    )
 
 
 def test_batches_change_nothing():
     parts = [pa.array(["a b", "", None]), pa.array([], pa.string()), pa.array(["b! ?", "c a"])]
-    whole, batched = tokenise(parts, "words"), tokenise(parts, "words", batch=1)
+    whole, batched = tokenise(pa.chunked_array(parts), "words"), Words.joined([*word_pieces(parts, "words")])
     assert list(whole.ids) == list(batched.ids) == [0, 1, 1, 2, 0]
     assert list(whole.lengths) == list(batched.lengths) == [2, 0, 0, 1, 2]
 
@@ -60,7 +63,7 @@ def test_counts_and_sums_of_chosen_rows():
     assert list(words[1:].counts()) == [0, 1, 1]
     assert list(words[np.array([3, 0])].counts(np.array([10, 1]))) == [2, 11, 0]
     assert list(words.sums(np.array([1.0, 10, 100]))) == [12, 0, 100, 10, 0]
-    values = np.arange(18.0).reshape(3, 2, 3)
+    values = np.arange(18.0).reshape(3, 6)
     assert (words.sums(values)[0] == 2 * values[0] + values[1]).all()
 
 

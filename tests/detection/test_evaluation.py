@@ -25,7 +25,7 @@ def evaluated(chat, events, grid, folds=ONE_FOLD, activity=KILL, per_day=()):
     messages, happened = encoded(chat, events)
     trials = []
     for portion in portions(Part(""), folds, grid):
-        early = {"kill": happened.of(activity).between(*portion.fold.train)}
+        early = {"kill": happened.of(activity).between(None, portion.fold.train_until)}
         training = Training(messages.until(portion.fold.train_until), early, grid)
         models = {name: train_model(spec, training) for name, spec in SPECS.items()}
         tested = messages[portion.rows(messages)]

@@ -9,26 +9,22 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from support.detection import Stages
 from support.encoder import SpellingEncoder, encoder_folder
-from support.worlds import SECOND, random_world
+from support.worlds import SECOND, encoded, random_world
 
 from worldchat.cli import main
 from worldchat.config.settings import Settings, check
 from worldchat.corpus.encoder import DEFAULT_ENCODER, open_encoder
 from worldchat.corpus.encoding import encode_chat
-from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
-from worldchat.detection.incidents import merging
+from worldchat.detection.incidents import finding
 from worldchat.detection.incidents.described import described_incidents
-from worldchat.detection.incidents.surprise import find_bursts
-from worldchat.detection.incidents.trained import tested_incidents as incidents_of_trials
-from worldchat.detection.incidents.unusual import unusual_incidents
-from worldchat.detection.incidents.windows import choose_grid
+from worldchat.detection.incidents.finding import choose_grid, trained_incidents
+from worldchat.detection.incidents.unusual import find_bursts, unusual_incidents
+from worldchat.detection.models.base import Training, train_model
 from worldchat.detection.models.described.descriptions import Descriptions
 from worldchat.detection.models.specs import specs_of
-from worldchat.detection.trial import load_trials
 from worldchat.errors import WorldchatError
 from worldchat.logs.schema import CHAT
 from worldchat.results.documents import write_document
@@ -69,13 +65,13 @@ def messages_of(chat, encoder=None):
 
 def unusual(chat, grid=None):
     messages = messages_of(chat)
-    return [own.describe(messages) for own in unusual_incidents(messages, grid or Grid(120), 10)]
+    return [own.describe(messages) for own in unusual_incidents(messages, grid or Grid(120), 10)["unusual"]]
 
 
 def test_bursts_equal_a_naive_count():
     messages, grid = messages_of(random_world(1, 160, seconds=500)[0]), Grid(200, 6)
     groups, words = Groups.of(messages, grid), messages.words["chat"]
-    bursts = find_bursts(messages, groups, "chat", np.ones(len(words.vocabulary), bool))
+    bursts = find_bursts(messages, groups, np.ones(len(words.vocabulary), bool))
     said = {
         (groups.cell[row], messages.speaker[row], word): row
         for row in np.flatnonzero(~np.isnan(messages.x))
@@ -125,7 +121,7 @@ def test_what_a_world_or_place_often_says_is_unusual_only_elsewhere(usual, elsew
 
 
 def test_an_incident_across_two_stretches_is_listed_once(monkeypatch):
-    monkeypatch.setattr(merging, "_STRETCH_ROWS", 310)
+    monkeypatch.setattr(finding, "_STRETCH_ROWS", 310)
     [found] = [row for row in unusual(peace() + scene(11_990, VOLCANO, "abcd")) if "volcano" in row["words"]]
     assert found["end"] - found["start"] == 21 * SECOND
 
@@ -151,23 +147,17 @@ def test_the_starters_find_a_run_of_insults_and_leave_a_quiet_server_quiet():
 
 
 @pytest.mark.parametrize("grid", [Grid(200, 4), Grid(35)], ids=str)
-def test_a_trained_models_incidents_do_not_depend_on_the_parts(tmp_path, grid):
-    world, activity = random_world(2), {"name": "kill", "type": "kill"}
-    specs, found = specs_of(check(Settings, {"models": ["paper"]})), []
-    for parts in (1, 5):
-        stages = Stages(tmp_path / str(parts), *world, specs, 1000 * SECOND, parts=parts)
-        stages.train(grid, [activity])
-        stages.score(grid)
-        messages = encode_chat(pa.Table.from_pylist(world[0], CHAT), ["words"])
-        trials, events = (
-            load_trials(stages.results, grid, specs, messages),
-            Events.load(stages.results.event_arrays),
-        )
-        own = incidents_of_trials(trials, "paper", "kill", events.of(activity), 10)
-        found.append([(round(one.score, 9), one.rows.tolist(), one.strong, one.words) for one in own])
-        if parts == 1:
-            best = trials[0].read_scores("paper").of(0, trials[0].groups).max()
-    assert found[0] == found[1] and len(found[0]) > 3 and found[0][0][0] == pytest.approx(best)
+def test_a_trained_models_incidents_do_not_depend_on_the_stretches(grid, monkeypatch):
+    (messages, events), [spec] = encoded(*random_world(2)), specs_of(check(Settings, {"models": ["paper"]}))
+    model, groups = train_model(spec, Training(messages, {"kill": events}, grid)), Groups.of(messages, grid)
+    whole = trained_incidents(model, messages, ["kill"], 4)["kill"]
+    monkeypatch.setattr(finding, "_STRETCH_ROWS", len(messages) - 1)
+    cut = trained_incidents(model, messages, ["kill"], 4)["kill"]
+    assert [one.score for one in cut] == pytest.approx([one.score for one in whole])
+    assert whole[0].score == pytest.approx(model.score(messages, groups).of(0, groups).max())
+    assert set(groups.rows_of(model.score(messages, groups).of(0, groups).argmax(), messages)) <= {
+        *cut[0].rows
+    }
 
 
 def test_offline_the_table_holds_the_unusual_and_the_target_says_why_no_more(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.detection.incidents.merging import merge_windows
+from worldchat.detection.incidents.finding import merge_windows
 
 
 def grouped(seconds, grid, x=None, y=None):

@@ -295,4 +295,4 @@ def test_evaluate_keeps_stacked_models_apart_and_compares_each_with_the_message_
     ):
         found = worldchat.evaluate(stacked)
         assert found.auc.tolist() == pytest.approx(aucs)
-        assert found.vs_volume[0] == pytest.approx(aucs[0] - max(aucs[1], 1 - aucs[1]))
+        assert found.vs_volume[0] == pytest.approx(aucs[0] - aucs[1])

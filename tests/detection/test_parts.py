@@ -97,7 +97,20 @@ def test_an_added_day_changes_only_the_last_part(tmp_path, monkeypatch):
     assert same == [trained, first]
     assert parts[0] == kept and last not in parts
 
-    for row, change in [(3, {"text": "ho"}), (3, {"x": 2}), (3, {"speaker": "al"}), (100, {"text": "hi hi"})]:
+    # The last of these keep the words, and change only the text that an encoder would read.
+    changes = [
+        {"text": "ho"},
+        {"x": 2},
+        {"speaker": "al"},
+        {"channel": "ooc"},
+        {"world": "b"},
+        {"text": "Hi!"},
+    ]
+    for row, change in [
+        *((3, change) for change in changes),
+        (100, {"text": "hi hi"}),
+        (100, {"text": "hi."}),
+    ]:
         edited = [*chat[:row], chat[row] | change, *chat[row + 1 :]]
         found = tickets(tmp_path, edited, events, Grid(60))
         assert (found[0] == trained, found[1] == first) == (row == 100, False)

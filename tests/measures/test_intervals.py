@@ -50,3 +50,12 @@ def test_message_count_must_be_beaten_in_its_better_direction():
         "best": "better than message count",
         "idle": "cannot be told from chance",
     }
+
+
+def test_a_difference_is_one_figure_under_every_name():
+    rows = verdicts(40, paper=0.5, volume=-1, no_text=0.2, best=2)
+    assert len(rows["best"]["comparisons"]) == 3
+    for pair in rows["best"]["comparisons"]:
+        columns = [f"vs_{pair['other']}{end}" for end in ("", "_low", "_high")]
+        assert [rows["best"][column] for column in columns] == [pair["difference"], pair["low"], pair["high"]]
+        assert [rows[pair["other"]][column] for column in columns] == [0, 0, 0]

@@ -11,7 +11,6 @@ from sklearn.metrics import adjusted_rand_score
 from worldchat.config.tasks import Map
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenising import tokenise
-from worldchat.regions import segments as segments_module
 from worldchat.regions import tree as distances_module
 from worldchat.regions.segments import NothingToMap, Segments, count_words, find_segments
 from worldchat.regions.tree import distances
@@ -56,19 +55,18 @@ def naive_distances(bags, smoothing):
     return np.array([(p @ np.log(p / q) + q @ np.log(q / p)) / 2 for p, q in combinations(models, 2)])
 
 
-def found_distances(rows, square, smoothing, threads=1):
+def found_distances(rows, square, smoothing):
     messages, words = corpus(rows)
     segments = find_segments(messages, square, 1000)
-    return distances(count_words(messages, words, segments), segments.membership(), smoothing, threads)
+    return distances(count_words(messages, words, segments), segments.membership(), smoothing)
 
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(segments_module, "_STRETCH", 37)
+    monkeypatch.setattr(Messages.stretches, "__defaults__", (37,))
     monkeypatch.setattr(distances_module, "_DENSE_WORDS", 3)
     monkeypatch.setattr(distances_module, "_SPARSE_ENTRIES", 40)
     monkeypatch.setattr(distances_module, "_ROWS", 16)
-    monkeypatch.setattr(distances_module, "_COLUMNS", 25)
 
 
 @pytest.mark.parametrize(("seed", "square", "smoothing"), [(0, 2, 0.9), (1, 1.5, 0.6), (2, 5, 0.99)])
@@ -76,11 +74,6 @@ def test_distances_equal_the_sum_over_the_whole_vocabulary(small_pieces, seed, s
     rows = random_rows(seed)
     expected = naive_distances(naive_bags(rows, square), smoothing)
     assert found_distances(rows, square, smoothing) == pytest.approx(expected, abs=1e-10)
-
-
-def test_distances_do_not_depend_on_threads(small_pieces):
-    rows = random_rows(3)
-    assert found_distances(rows, 2, 0.9, 3).tobytes() == found_distances(rows, 2, 0.9).tobytes()
 
 
 def test_regions_and_terms_equal_a_naive_version():
@@ -104,7 +97,7 @@ def test_regions_and_terms_equal_a_naive_version():
 
 
 def test_segments_with_the_same_words_are_never_parted():
-    found = map_world(*corpus([(0, 0, "river water boat"), (9, 9, "dragon fight")]))
+    found = map_world(*corpus([(0, 0, "river water boat"), (9, 9, "dragon fight")]), Map())
     assert found.segments["cluster"].to_pylist() == [0] * 4 + [1] * 4
 
 
@@ -117,7 +110,7 @@ def test_too_many_segments_double_the_square_no_further_than_needed(small_pieces
 @pytest.mark.parametrize("far", [3e7, -1e300])
 def test_a_far_outlier_adds_four_segments_and_is_not_drawn(far):
     rows = [(x, y, "hello there") for x in range(9) for y in range(9)]
-    found = map_world(*corpus([*rows, (far, 2, "lost")]))
+    found = map_world(*corpus([*rows, (far, 2, "lost")]), Map())
     assert (found.square, len(found.segments)) == (2, 104)
     tiles = Tiles.of(*(found.segments[name].to_numpy() for name in ("x", "y", "region")), 2)
     assert (tiles.outliers, tiles.bounds) == (4, (-1.5, 10.5, -1.5, 10.5))
@@ -125,7 +118,7 @@ def test_a_far_outlier_adds_four_segments_and_is_not_drawn(far):
 
 def test_worlds_are_pooled_unless_some_are_chosen():
     both = corpus([(0, 0, "river", 0), (20, 0, "dragon", 1)])
-    assert set(map_world(*both).terms["term"].to_pylist()) == {"river", "dragon"}
+    assert set(map_world(*both, Map()).terms["term"].to_pylist()) == {"river", "dragon"}
     assert map_world(*both, Map(worlds=["b"])).terms["term"].to_pylist() == ["dragon"]
 
 

@@ -93,7 +93,7 @@ def test_changed_code_and_input_are_never_stale(tmp_path):
     project = Project(tmp_path)
     project.run()
     first = project.table()
-    volume = project.root / "src/worldchat/detection/models/volume.py"
+    volume = project.root / "src/worldchat/detection/models/paper.py"
     volume.write_text(volume.read_text() + "# a comment\n")
     assert project.run("--dry-run") == []
     volume.write_text(volume.read_text().replace("narrow(groups", "narrow(-groups"))

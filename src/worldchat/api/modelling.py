@@ -1,6 +1,7 @@
 """Detection and forensics on tables."""
 
 import os
+import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -31,7 +32,6 @@ from worldchat.errors import WorldchatError
 from worldchat.logs.freshness import why_outdated
 from worldchat.measures.chance import probability_of
 from worldchat.own_code import is_own
-from worldchat.results.atomic import aside
 from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
 from worldchat.times import seconds, spell
@@ -61,18 +61,17 @@ def train(
     if spec.get("by_role"):
         raise WorldchatError("`by_role` needs the roles that the workflow finds, so it runs only there.")
     if is_own(spec["kind"]):
-        raise WorldchatError("From Python, fit an estimator of your own on the table that `groups` gives.")
+        raise WorldchatError("From Python, fit an estimator of your one on the table that `groups` gives.")
     described = spec["kind"] == "described"
-    for own in settings.activities:
-        if not (own.sounds_like if described else own.type is not None):
-            raise WorldchatError(
-                f"{spec['name']} needs `{'sounds_like' if described else 'type'}` of {own.name}."
-            )
+    key = "sounds_like" if described else "type"
+    for activity in settings.activities:
+        if getattr(activity, key) in (None, []):
+            raise WorldchatError(f"{spec['name']} needs `{key}` of {activity.name}.")
     said, happened = normalised(chat, None if described else events)
     messages = _messages(said, spec)
-    definitions = [own.model_dump(exclude={"sounds_like"}) for own in settings.activities]
+    definitions = [one.model_dump(exclude={"sounds_like"}) for one in settings.activities]
     everything = encode_events(happened, messages)
-    training = Training(messages, {own["name"]: everything.of(own) for own in definitions}, grid)
+    training = Training(messages, {one["name"]: everything.of(one) for one in definitions}, grid)
     if described:
         if not len(messages):
             raise WorldchatError("The chat holds no messages.")
@@ -104,10 +103,10 @@ def groups(
     found, everything = Groups.of(messages, grid), encode_events(happened, messages)
     texts, tables = group_texts(found, np.arange(len(found)), messages), []
     for activity in settings.activities:
-        own = None if events is None else everything.of(dict(activity))
-        chosen = judged_of(found, own)
+        theirs = None if events is None else everything.of(dict(activity))
+        chosen = judged_of(found, theirs)
         table = group_frame(activity.name, found, chosen, messages).assign(text=texts.array[chosen])
-        tables.append(table if own is None else table.assign(label=found.labels(own)[chosen]))
+        tables.append(table if theirs is None else table.assign(label=found.labels(theirs)[chosen]))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -163,23 +162,31 @@ def read_scores(
     # A run of another target may since have replaced the split or the messages that the stored groups count on.
     for row in read_document(folder.evaluation(grid.name))["rows"]:
         labels = table.label[table.activity == row["activity"]]
-        if (
-            "positives" in row
-            and row["model"] == model
-            and (labels.sum(), (~labels).sum()) != (row["positives"], row["negatives"])
-        ):
+        counts = row.get("positives"), row.get("negatives")
+        if "positives" in row and row["model"] == model and (labels.sum(), (~labels).sum()) != counts:
             raise unfit
     # Within a fold, an activity's groups stand together whatever the parts.
     return table.iloc[np.lexsort((table.pop("place"), table.fold))].reset_index(drop=True)
 
 
 def save_model(model: Model, folder: str | os.PathLike[str]) -> None:
-    """Stores a model as arrays and JSON. It replaces a stored model, and nothing else."""
+    """Stores a model as arrays and JSON. It replaces a stored model's files, and no others."""
     path = Path(folder).resolve()
-    if path.exists() and not (path / "about.json").is_file() and (path.is_file() or any(path.iterdir())):
+    held = {entry.name for entry in path.iterdir()} if path.is_dir() else set()
+    ours = base.files_of_model(path)
+    if path.is_file() or (held and not ours):
         raise WorldchatError(f"{folder} exists and is not a stored model. Choose another folder.")
-    with aside(path) as partial:
-        model.save(partial)
+    path.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path, prefix=".partial-") as partial:
+        model.save(Path(partial))
+        new = base.files_of_model(Path(partial))
+        if theirs := sorted(new & held - ours):
+            raise WorldchatError(f"{path / theirs[0]} is yours, and in the way. Move it, or save elsewhere.")
+        # The index goes first and comes last, so that a mix of two models is never taken for one.
+        for name in sorted(ours, key=lambda name: name != "about.json"):
+            (path / name).unlink(missing_ok=True)
+        for name in sorted(new, key=lambda name: name == "about.json"):
+            Path(partial, name).rename(path / name)
 
 
 def load_model(folder: str | os.PathLike[str], tokeniser: str | None = None) -> Model:
@@ -187,14 +194,14 @@ def load_model(folder: str | os.PathLike[str], tokeniser: str | None = None) -> 
 
     If it was trained with a `tokeniser` of your own, name that again: a stored model runs no code by itself.
     """
-    if not Path(folder, "about.json").is_file():
-        raise WorldchatError(f"{folder} is not a stored model: it has no about.json.")
+    if not base.files_of_model(Path(folder)):
+        raise WorldchatError(f"{folder} is not a stored model: it has no about.json that describes one.")
     return base.load_model(Path(folder), [tokeniser or ""])
 
 
 def _listed(activities: Activity | Sequence[Activity]) -> list[Mapping[str, Any]]:
     given = [activities] if isinstance(activities, Mapping | str) else activities
-    return [{"name": own, "type": own} if isinstance(own, str) else own for own in given]
+    return [{"name": one, "type": one} if isinstance(one, str) else one for one in given]
 
 
 def _messages(chat: pa.Table, spec: Spec) -> Messages:

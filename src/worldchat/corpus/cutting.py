@@ -2,16 +2,18 @@
 
 import hashlib
 import itertools
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Fold
 from worldchat.results.arrays import release
+from worldchat.results.parquet import read_batches
 from worldchat.results.parts import Part, Parts
 from worldchat.times import microseconds
 
@@ -41,29 +43,20 @@ def choose_cuts(
     return sorted({cut for cut in cuts if cut > time[first]})
 
 
-def name_parts(
-    messages: Messages, events: Events, folds: list[Fold], cuts: Sequence[int], threads: int = 1
-) -> Parts:
+def name_parts(messages: Messages, events: Events, folds: list[Fold], cuts: Sequence[int]) -> Parts:
+    """A digest covers all that a model can read: every column, the names that it numbers, and the text."""
     if not folds:
         return Parts([], [], {}, "")
     midnights = messages[messages.between(folds[0].test_from, None)].days()
     moments = sorted({folds[-1].train_until, *cuts, *midnights})
     rows = np.append(np.searchsorted(messages.time, moments), len(messages))
-    columns = {"messages": _columns(messages, rows)}
+    assert messages.text is not None and isinstance(messages.text.chat, Path)
+    digests = {"messages": _joined(*_of_columns(messages, rows), _of_text(messages.text.chat, rows.tolist()))}
     for name, words in messages.words.items():
-        columns[name] = [
-            (words.ids, words.offsets[rows], words.vocabulary.words),
-            (words.offsets, rows + 1, []),
-        ]
-    with ThreadPoolExecutor(threads) as pool:
-        digests = {
-            name: _joined(pool.map(_running_digests, *zip(*own, strict=True)))
-            for name, own in columns.items()
-        }
-
+        ids = _running_digests(words.ids, words.offsets[rows], words.vocabulary.words)
+        digests[name] = _joined(ids, _running_digests(words.offsets, rows + 1, []))
     until = folds[-1].train_until
-    happened = events.between(None, until).known_to(messages.until(until))
-    [trained] = _joined(itertools.starmap(_running_digests, _columns(happened)))
+    [trained] = _joined(*_of_columns(events.between(None, until).known_to(messages.until(until))))
     unnamed = Parts([], moments, digests, trained)
     parts = [
         Part(_short(repr((start, end, unnamed.digests_until(end))).encode()), start, end)
@@ -72,17 +65,31 @@ def name_parts(
     return Parts(parts, moments, digests, trained)
 
 
-def _columns(table: Messages | Events, ends: np.ndarray | None = None) -> list[tuple[Any, Any, list[str]]]:
-    """Each array, the rows at which to take digests, and the names that its numbers stand for."""
+def _of_columns(table: Messages | Events, ends: np.ndarray | None = None) -> list[list[bytes]]:
     fields = vars(table)
     return [
-        (column, [len(column)] if ends is None else ends, fields.get(f"{name}s", []))
+        _running_digests(column, [len(column)] if ends is None else ends, fields.get(f"{name}s", []))
         for name, column in fields.items()
         if isinstance(column, np.ndarray)
     ]
 
 
-def _running_digests(values: np.ndarray, ends: Sequence[int], names: list[str]) -> list[bytes]:
+def _of_text(chat: Path, ends: list[int]) -> list[bytes]:
+    """For each end, a digest of the texts before it, each closed by a byte that UTF-8 never has."""
+    running, done, digests = hashlib.sha1(usedforsecurity=False), 0, {0: b""}
+    for batch in read_batches(chat, ["text"]):
+        cuts = sorted({0, len(batch), *(end - done for end in ends if done < end < done + len(batch))})
+        texts = pa.ListArray.from_arrays(
+            cuts, batch["text"].combine_chunks().cast(pa.binary()).fill_null(b"")
+        )
+        for end, joined in zip(cuts[1:], pc.binary_join(texts, b"\xff"), strict=True):
+            running.update(joined.as_py() + b"\xff")
+            digests[done + end] = running.digest()
+        done += len(batch)
+    return [digests[end] for end in ends]
+
+
+def _running_digests(values: np.ndarray, ends: Iterable[int], names: list[str]) -> list[bytes]:
     """For each end, a digest of the values before it and of their names. No end or later value affects it."""
     numbers, spellings = hashlib.sha1(usedforsecurity=False), hashlib.sha1(usedforsecurity=False)
     digests, named = [], 0
@@ -99,7 +106,7 @@ def _running_digests(values: np.ndarray, ends: Sequence[int], names: list[str]) 
     return digests
 
 
-def _joined(columns: Any) -> list[str]:
+def _joined(*columns: list[bytes]) -> list[str]:
     return [_short(b"".join(digests)) for digests in zip(*columns, strict=True)]
 
 

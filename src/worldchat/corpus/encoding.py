@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from worldchat.corpus import ragged
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages, Texts
-from worldchat.corpus.tokenising import tokenise
+from worldchat.corpus.tokenising import tokenise, whole
 from worldchat.results.arrays import narrow
 
 if TYPE_CHECKING:
@@ -24,9 +24,9 @@ def number_names(column: pa.Array | pa.ChunkedArray, numbers: dict[str, int]) ->
     """Each row's number in `numbers`, which gains the names that are new. A missing name is ''."""
     if len(column) and column.null_count == len(column):
         return np.full(len(column), numbers.setdefault("", len(numbers)), np.int32)
-    coded = _whole(column.cast(pa.large_string())).fill_null("").dictionary_encode()
-    own = [numbers.setdefault(name, len(numbers)) for name in coded.dictionary.to_pylist()]
-    return np.array(own, np.int32)[coded.indices.to_numpy()]
+    coded = whole(column.cast(pa.large_string())).fill_null("").dictionary_encode()
+    found = [numbers.setdefault(name, len(numbers)) for name in coded.dictionary.to_pylist()]
+    return np.array(found, np.int32)[coded.indices.to_numpy()]
 
 
 def message_pieces(tables: Iterable[pa.Table]) -> Iterator[Messages]:
@@ -47,7 +47,7 @@ def message_pieces(tables: Iterable[pa.Table]) -> Iterator[Messages]:
 def encode_messages(tables: pa.Table | Iterable[pa.Table]) -> Messages:
     pieces = list(message_pieces([tables] if isinstance(tables, pa.Table) else tables))
     columns = (name for name, value in vars(pieces[-1]).items() if isinstance(value, np.ndarray))
-    joined: dict[str, Any] = {name: np.concatenate([vars(own)[name] for own in pieces]) for name in columns}
+    joined: dict[str, Any] = {name: np.concatenate([vars(one)[name] for one in pieces]) for name in columns}
     return replace(pieces[-1], **joined)
 
 
@@ -65,7 +65,7 @@ def event_pieces(tables: Iterable[pa.Table], messages: Messages) -> Iterator[Eve
     names: dict[str, int] = {}
     done = 0
     for table in tables:
-        listed = _whole(table["participants"])
+        listed = whole(table["participants"])
         player = number_names(pc.list_flatten(listed), players)
         pairs = np.sort(pc.list_parent_indices(listed).to_numpy().astype(np.int64) * len(players) + player)
         event, player = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(len(players), 1))
@@ -88,10 +88,6 @@ def event_pieces(tables: Iterable[pa.Table], messages: Messages) -> Iterator[Eve
 
 def encode_events(table: pa.Table, messages: Messages) -> Events:
     return next(event_pieces([table], messages))
-
-
-def _whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
 def _times(table: pa.Table) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from worldchat.corpus.events import Events
 from worldchat.corpus.grid_names import grid_name, grid_sizes
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ragged import distinct, find, parts
+from worldchat.corpus.ragged import distinct, find
 from worldchat.errors import WorldchatError
 from worldchat.times import MICROSECONDS, spell
 
@@ -94,9 +94,7 @@ class Lattice:
 
     @classmethod
     def around(cls, cells: Positions) -> "Lattice":
-        lattice = cls(
-            {axis: _room_for(values, 2 if axis == "time" else 0.25) for axis, values in cells.items()}
-        )
+        lattice = cls({axis: _room_for(at, 2 if axis == "time" else 0.25) for axis, at in cells.items()})
         if math.prod(map(len, lattice.axes.values())) >= 2**62:
             raise WorldchatError("A grid has too many windows to number. Use a larger square or span.")
         return lattice
@@ -114,15 +112,12 @@ class Lattice:
         """What each combination of these moves along the windowed axes adds to a key."""
         return np.array([sum(self.strides[a] * s[a] for a in s) for s in _shifts(self.axes, moves)], np.int64)
 
-    def own_keys(self, cells: Positions) -> np.ndarray:
+    def cell_keys(self, cells: Positions) -> np.ndarray:
         """The keys of the half-cells that the lattice was made around."""
         keys = np.zeros(len(cells["world"]), np.int64)
-        for part in parts(len(keys)):
-            own = keys[part]
-            for axis, room in self.axes.items():
-                plain, values = room[-1] - room[0] < len(room), cells[axis][part]
-                own *= len(room)
-                own += values - room[0] if plain else np.searchsorted(room, values)
+        for axis, room in self.axes.items():
+            keys *= len(room)
+            keys += cells[axis] - room[0] if _is_range(room) else np.searchsorted(room, cells[axis])
         return keys
 
     def keys(self, windows: Positions) -> np.ndarray:
@@ -148,8 +143,12 @@ def _shifts(axes: Mapping[str, np.ndarray], moves: tuple[int, ...]) -> list[dict
     return [dict(zip(axes, shift, strict=True)) for shift in itertools.product(*options)]
 
 
+def _is_range(room: np.ndarray) -> bool:
+    return bool(room[-1] - room[0] < len(room))
+
+
 def _place_in(room: np.ndarray, values: np.ndarray) -> np.ndarray:
-    if room[-1] - room[0] >= len(room):
+    if not _is_range(room):
         return find(room, values)
     return np.where((room[0] <= values) & (values <= room[-1]), values - room[0], -1)
 

@@ -148,7 +148,7 @@ class Messages:
         )
 
     def release(self) -> None:
-        words = (array for own in self.words.values() for array in (own.ids, own.offsets))
+        words = (array for said in self.words.values() for array in (said.ids, said.offsets))
         release(*(getattr(self, name) for name in _COLUMNS), *words, *self.extra.values())
 
     def save(self, folder: Path) -> None:

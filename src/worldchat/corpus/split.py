@@ -30,11 +30,10 @@ class Fold:
 
     def training_side(self, messages: Messages, events: Events) -> tuple[Messages, Events]:
         if self.worlds:
-            return self._in_worlds(messages, False), events[
-                np.flatnonzero(~np.isin(events.world, self.worlds))
-            ]
+            trained_on = np.flatnonzero(~np.isin(events.world, self.worlds))
+            return self._in_worlds(messages, False), events[trained_on]
         said = messages.until(self.train_until)
-        return said, events.between(*self.train).known_to(said)
+        return said, events.between(None, self.train_until).known_to(said)
 
     def tested_chat(self, messages: Messages) -> Messages:
         """What the test side is a stretch of."""
@@ -49,10 +48,6 @@ class Fold:
 
     def _in_worlds(self, messages: Messages, tested: bool) -> Messages:
         return messages.gather(np.flatnonzero(np.isin(messages.world, self.worlds) == tested))
-
-    @property
-    def train(self) -> tuple[None, int]:
-        return None, self.train_until
 
     @property
     def test(self) -> tuple[int, int | None]:
@@ -135,9 +130,8 @@ def split_by_world(messages: Messages, events: Events, patterns: Sequence[str] =
             "split.test_worlds: they fit every world, and leave none to train on. Name fewer."
         )
     first, last = min(messages.time[0], events.time[0]), max(messages.time[-1], events.time[-1])
-    return Split(
-        [Fold(int(last) + 1, int(first), None, [n for n, name in enumerate(names) if name in tested])]
-    )
+    worlds = [number for number, name in enumerate(names) if name in tested]
+    return Split([Fold(int(last) + 1, int(first), None, worlds)])
 
 
 @dataclass(frozen=True)

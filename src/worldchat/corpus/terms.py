@@ -38,18 +38,16 @@ class NGrams:
     def __len__(self) -> int:
         return len(self.words) + len(self.pairs)
 
-    def __getitem__(self, term: int) -> str:
-        if term < len(self.words):
-            return self.words[term]
-        ranks = divmod(int(self.pairs[term - len(self.words)]), _PAIRED_WORDS + 1)
-        return " ".join(self.words[rank - 1] for rank in ranks if rank)
+    @cached_property
+    def spelling(self) -> Vocabulary:
+        """A word that opens a message is a term of its own, and is spelt as the word."""
+        words, (first, second) = ["", *self.words.words], np.divmod(self.pairs, _PAIRED_WORDS + 1)
+        pairs = (f"{words[one]} {words[other]}".lstrip() for one, other in zip(first, second, strict=True))
+        return Vocabulary.of([*words[1:], *pairs])
 
     def find(self, said: Words) -> Words:
         """The terms of each message."""
-        if said.vocabulary not in self._ranks:
-            ranks = np.arange(1, len(self.words) + 1, dtype=np.int32)
-            self._ranks[said.vocabulary] = self.words.translate(ranks, said.vocabulary)
-        rank = self._ranks[said.vocabulary].take(said.flat)
+        rank = said.ids_in(self.words) + 1
         terms = np.empty(2 * len(rank), np.int32)
         terms[::2], terms[1::2] = rank - 1, self._pair_terms.take(_pair_codes(rank, said))
         offsets, known = 2 * (said.offsets - said.offsets[0]).astype(int), terms >= 0
@@ -63,10 +61,6 @@ class NGrams:
     def matrix(self, said: Words, kind: type) -> csr_array:
         """Messages by terms."""
         return self.find(said).matrix(len(self), kind)
-
-    @cached_property
-    def _ranks(self) -> dict[Vocabulary, np.ndarray]:
-        return {}
 
     @cached_property
     def _pair_terms(self) -> np.ndarray:

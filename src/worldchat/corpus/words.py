@@ -1,9 +1,8 @@
 """Each message's words, as integer ids."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,8 +14,6 @@ from worldchat.results.atomic import remove
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-_RUNNING_COUNTS = 16
 
 
 @dataclass(frozen=True)
@@ -51,14 +48,16 @@ class Vocabulary:
 
     def translate(self, values: np.ndarray, other: "Vocabulary") -> np.ndarray:
         """A value for each of these words as a value for each word of `other`; 0 where there is none."""
-        translated = np.zeros((len(other), *values.shape[1:]), values.dtype)
-        if other.spelling.startswith(self.spelling):
-            translated[: len(values)] = values
-        else:
-            ids = {word: number for number, word in enumerate(self.words)}
-            own = np.array([ids.get(word, -1) for word in other.words], np.int64)
-            translated[own >= 0] = values[own[own >= 0]]
-        return translated
+        return np.insert(values, len(values), 0, axis=0).take(_ids_in(self, other), axis=0)
+
+
+@lru_cache(maxsize=16)
+def _ids_in(known: Vocabulary, said: Vocabulary) -> np.ndarray:
+    """The id in `known` of each word that was said, or -1."""
+    if said.spelling.startswith(known.spelling):
+        return np.append(np.arange(len(known)), np.full(len(said) - len(known), -1)).astype(np.int32)
+    ids = {word: number for number, word in enumerate(known.words)}
+    return np.array([ids.get(word, -1) for word in said.words], np.int32)
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,6 @@ class Words:
     offsets: np.ndarray
     """Message i has ids[offsets[i]:offsets[i + 1]]. The first offset need not be 0."""
     vocabulary: Vocabulary
-    running: np.ndarray | None = None
-    """Stored words only: row k counts each word in ids[:k * step]. Every grid needs a side's counts."""
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -78,14 +75,14 @@ class Words:
     def __getitem__(self, rows: slice | np.ndarray) -> "Words":
         if isinstance(rows, slice):
             start, stop, _ = rows.indices(len(self))
-            return Words(self.ids, self.offsets[start : max(start, stop) + 1], self.vocabulary, self.running)
+            return Words(self.ids, self.offsets[start : max(start, stop) + 1], self.vocabulary)
         return Words(*ragged.take(self.ids, self.offsets, rows), self.vocabulary)
 
     @classmethod
     def joined(cls, pieces: list["Words"]) -> "Words":
-        """Runs of messages that share one vocabulary, one after the other."""
+        """Runs of messages, one after the other. The last has the vocabulary of all."""
         offsets = ragged.offsets_of(np.concatenate([piece.lengths for piece in pieces]))
-        return cls(np.concatenate([piece.flat for piece in pieces]), offsets, pieces[0].vocabulary)
+        return cls(np.concatenate([piece.flat for piece in pieces]), offsets, pieces[-1].vocabulary)
 
     @property
     def flat(self) -> np.ndarray:
@@ -95,33 +92,22 @@ class Words:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
-    def counts(self, weights: np.ndarray | None = None, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
-        """How often each word is used in these rows, a message counting as often as its weight says."""
+    def ids_in(self, known: Vocabulary) -> np.ndarray:
+        """`flat` as the ids of another vocabulary, with -1 for a word that it lacks."""
+        return _ids_in(known, self.vocabulary).take(self.flat)
+
+    def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """How often each word is used, a message counting as often as its weight says."""
         total = np.zeros(len(self.vocabulary))
-        chosen = self[rows] if isinstance(rows, slice) else rows
-        if weights is None and isinstance(chosen, Words):
-            if self.running is None or len(chosen.flat) < _step(self.ids):
-                return total + _tally(chosen.flat, len(total))
-            return total + self._counts_before(chosen.offsets[-1]) - self._counts_before(chosen.offsets[0])
-        for part in ragged.parts(len(chosen), 1 << 14):
-            said = chosen[part] if isinstance(chosen, Words) else self[chosen[part]]
-            repeated = 1.0 if weights is None else np.repeat(weights[part].astype(float), said.lengths)
-            np.add.at(total, said.flat.astype(np.intp), repeated)
+        for rows in ragged.parts(len(self), 1 << 18):
+            repeated = None if weights is None else np.repeat(weights[rows], self[rows].lengths)
+            total += np.bincount(self[rows].flat, repeated, len(total))
+            release(self.ids, self.offsets)
         return total
 
-    def sums(self, values: np.ndarray, bins: np.ndarray | None = None, size: int = 0) -> np.ndarray:
-        """The sum of its words' values for each message, or for each of `size` bins of messages.
-
-        `values` has a row for each word. Sums run in order of time, so parts do not change them.
-        """
-        columns = np.ascontiguousarray(values, float).reshape(len(values), math.prod(values.shape[1:]))
-        bins, size = (np.arange(len(self)), len(self)) if bins is None else (bins, size)
-        total = np.zeros((columns.shape[1], size))
-        for rows in ragged.parts(len(self), 1 << 15):
-            into = bins[rows].astype(np.intp)
-            for own, sums in zip(total, (self[rows].matrix(len(columns)) @ columns).T, strict=True):
-                np.add.at(own, into, sums)
-        return total.T.reshape(size, *values.shape[1:])
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """The sum of its words' values for each message. `values` has a value, or a row of them, for each word."""
+        return np.concatenate([self[rows].matrix(len(values)) @ values for rows in ragged.parts(len(self))])
 
     def matrix(self, width: int, kind: type = float) -> "csr_array":
         """Messages by words. A repeated word is a repeated entry, which products add up."""
@@ -131,21 +117,13 @@ class Words:
         entries: tuple = np.ones(len(ids), kind), ids, offsets
         return csr_array(entries, shape=(len(self), width))
 
-    def _counts_before(self, position: int) -> np.ndarray:
-        assert self.running is not None
-        step = _step(self.ids)
-        row = int(position) // step
-        return self.running[row] + _tally(self.ids[row * step : position], len(self.vocabulary))
-
     def save(self, folder: Path) -> None:
         save_words(folder, [self])
 
     @classmethod
     def load(cls, folder: Path) -> "Words":
         arrays, _ = read_arrays(folder)
-        return cls(
-            arrays["ids"], arrays["offsets"], Vocabulary(arrays["vocabulary"].tobytes()), arrays["running"]
-        )
+        return cls(arrays["ids"], arrays["offsets"], Vocabulary(arrays["vocabulary"].tobytes()))
 
 
 def save_words(folder: Path, pieces: Iterable[Words]) -> None:
@@ -156,33 +134,16 @@ def save_words(folder: Path, pieces: Iterable[Words]) -> None:
     for piece in pieces:
         append_arrays(folder, {"ids": piece.flat, "offsets": narrow(said + piece.lengths.cumsum())})
         said += len(piece.flat)
-    ids, size = np.load(folder / "ids.npy", mmap_mode="r"), len(piece.vocabulary)
-    running, step = np.zeros((_RUNNING_COUNTS, size), np.int64), _step(ids)
-    for row in range(1, _RUNNING_COUNTS):
-        running[row] = running[row - 1] + _tally(ids[(row - 1) * step : row * step], size)
-    arrays = {"vocabulary": piece.vocabulary.as_array(), "running": narrow(running)}
-    write_arrays(folder, arrays, appended=["ids", "offsets"])
+    write_arrays(folder, {"vocabulary": piece.vocabulary.as_array()}, appended=["ids", "offsets"])
 
 
 def renumbered(shares: Iterable[Words]) -> Iterator[Words]:
     """Stretches of chat that were tokenised apart, as pieces with the ids that one pass would have given."""
     numbers: dict[str, int] = {}
     for share in shares:
-        own = np.array([numbers.setdefault(word, len(numbers)) for word in share.vocabulary.words], np.int32)
+        ids = np.array([numbers.setdefault(word, len(numbers)) for word in share.vocabulary.words], np.int32)
         vocabulary = Vocabulary.of([*numbers])
         for rows in ragged.parts(len(share), 1 << 20):
             piece = share[rows]
-            yield Words(own[piece.flat], piece.offsets - piece.offsets[0], vocabulary)
+            yield Words(ids[piece.flat], piece.offsets - piece.offsets[0], vocabulary)
             release(share.ids, share.offsets)
-
-
-def _step(ids: np.ndarray) -> int:
-    return len(ids) // _RUNNING_COUNTS + 1
-
-
-def _tally(ids: np.ndarray, size: int) -> np.ndarray:
-    counts = np.zeros(size, np.int64)
-    for some in ragged.parts(len(ids), 1 << 22):
-        counts += np.bincount(ids[some], minlength=size)
-        release(ids)
-    return counts

@@ -16,7 +16,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import distinct
 from worldchat.detection.hits import Alarms, Hits
 from worldchat.detection.models.base import Training
-from worldchat.detection.trial import Trial, Truth
+from worldchat.detection.trial import Trial
 from worldchat.detection.verdicts import judge
 from worldchat.measures.intervals import Blocks
 from worldchat.measures.ranking import RankCounter, Ranking
@@ -45,9 +45,8 @@ def evaluate(
     contests = [_Contest(activity, trials, events) for activity in activities]
     # Backwards, so that the second pass starts with the trial that is still open.
     for trial in reversed(trials):
-        shared = _Shared(trial)
         for contest in contests:
-            contest.gather_positives(shared)
+            contest.gather_positives(trial)
         if trial is not trials[0]:
             trial.close()
     judged = [contest for contest in contests if contest.can_be_judged]
@@ -55,9 +54,8 @@ def evaluate(
         contest.start_ranking(list(false_alarms_per_day))
     earlier: dict[int, int] = defaultdict(int)
     for trial in trials if judged else []:
-        shared = shared if trial is trials[0] else _Shared(trial)
         for contest in judged:
-            contest.rank(shared, earlier[trial.portion.number] - trial.own.start)
+            contest.rank(trial, earlier[trial.portion.number] - trial.own.start)
         earlier[trial.portion.number] += trial.own.stop - trial.own.start
         trial.close()
     return [row for contest in contests for row in contest.rows(chat, seed)]
@@ -71,37 +69,6 @@ def figures_of(ranking: Ranking) -> Row:
         **{f"p_at_{k}": ranking.precision_at(k) for k in RANKS},
         "roc": ranking.true_positive_rate(ROC_RATES).round(6),
     }
-
-
-class _Shared:
-    """What is worked out once for an open trial, for all activities and both passes."""
-
-    def __init__(self, trial: Trial) -> None:
-        self.trial = trial
-        self._truths: dict[str, Truth] = {}
-        self._moments: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
-        self._same_for_all: dict[str, np.ndarray] = {}
-
-    def truth(self, activity: str, events: Events) -> Truth:
-        if activity not in self._truths:
-            self._truths[activity] = Truth.of(self.trial, events)
-        return self._truths[activity]
-
-    def moments(self, activity: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        # In detection every activity judges the same groups.
-        key = activity if self.trial.portion.grid.by_speaker else ""
-        if key not in self._moments:
-            self._moments[key] = self.trial.groups.moments(self._truths[activity].judged)
-        return self._moments[key]
-
-    def scores(self, model: str, activity: str) -> np.ndarray:
-        if model in self._same_for_all:
-            return self._same_for_all[model]
-        stored = self.trial.read_scores(model)
-        scores = stored.of(self.trial.models[model].activities.index(activity), self.trial.groups)
-        if len(stored.values) == 1:
-            self._same_for_all[model] = scores
-        return scores
 
 
 class _Contest:
@@ -126,12 +93,11 @@ class _Contest:
     def can_be_judged(self) -> bool:
         return 0 < self._positives < self._groups
 
-    def gather_positives(self, shared: _Shared) -> None:
-        trial = shared.trial
+    def gather_positives(self, trial: Trial) -> None:
         if trial.lacks(self._name):
             return
-        truth = shared.truth(self._name, self._events)
-        positives, (window, world, lengths) = distinct(truth.group), shared.moments(self._name)
+        truth = trial.truth(self._name, self._events)
+        positives, (window, world, lengths) = distinct(truth.group), truth.moments
         self._groups += int(lengths.sum())
         self._positives += len(positives)
         self._covered[truth.event] = True
@@ -139,8 +105,7 @@ class _Contest:
             self._gathered["judged", axis].append(distinct(values))
             self._gathered["positive", axis].append(trial.groups.position(positives, axis))
         for name in self._models:
-            row = trial.models[name].activities.index(self._name)
-            self._gathered[name].append(trial.read_scores(name).at(row, trial.groups, positives))
+            self._gathered[name].append(trial.scores(name, self._name, positives))
 
     def start_ranking(self, per_day: list[float]) -> None:
         whole = {key: np.concatenate(pieces) for key, pieces in self._gathered.items()}
@@ -152,16 +117,15 @@ class _Contest:
         self._alarms = {name: Alarms(per_day, days, self._tested) for name in models}
         self._hits = {name: Hits(name, self._name) for name in models}
 
-    def rank(self, shared: _Shared, first: int) -> None:
+    def rank(self, trial: Trial, first: int) -> None:
         """`first` is the number that the trial's first group has in its whole fold."""
-        trial = shared.trial
         if trial.lacks(self._name):
             return
-        truth = shared.truth(self._name, self._events)
-        window, world, lengths = shared.moments(self._name)
+        truth = trial.truth(self._name, self._events)
+        window, world, lengths = truth.moments
         blocks = np.repeat(self._blocks.of(window, world), lengths)
         for name, counter in self._counters.items():
-            scores = shared.scores(name, self._name)
+            scores = trial.scores(name, self._name)
             counter.add_negatives(scores[truth.judged], truth.labels[truth.judged], blocks)
             self._hits[name].add(trial, truth, scores, first)
             self._alarms[name].add(trial, truth, scores, first)
@@ -203,9 +167,15 @@ class _Contest:
 
 
 def why_unjudged(
-    events: Events, activity: Mapping[str, Any], grid: Grid, side: str, said: Messages, own: Events, kind: str
+    events: Events,
+    activity: Mapping[str, Any],
+    grid: Grid,
+    side: str,
+    said: Messages,
+    there: Events,
+    kind: str,
 ) -> str:
-    """`side` (training or test) has these messages and `own` events, and no group of this `kind`."""
+    """`side` (training or test) has these messages and `there` events, and no group of this `kind`."""
     happened = events.of(activity)
     if grid.square and all(np.isnan(said.x[rows]).all() for rows in said.stretches()):
         return f"The {side} messages have no coordinates. {_BY_TIME_ALONE}"
@@ -224,7 +194,7 @@ def why_unjudged(
         return "No participant of the activity appears in the chat. Check the events' `participants` and `aliases`."
 
     def holds_an_event(square: float | None) -> bool:
-        trial = Training(said, {"": own.of(activity)}, replace(grid, square=square))
+        trial = Training(said, {"": there.of(activity)}, replace(grid, square=square))
         return trial.lacking.get("") != "positive"
 
     if grid.square and holds_an_event(None):

@@ -46,15 +46,11 @@ class Hits:
         for _, trial, rows, columns in self._peaks:
             model, said = trial.models[self._model], trial.chat[rows]
             telling = np.argsort(-model.message_scores(self._activity, said), kind="stable")
-            hits.append(
-                columns
-                | {
-                    "probability": float(probability_of(columns["score"])) if model.calibrated else None,
-                    "messages": len(rows),
-                    "rows": np.sort((said.text.positions if said.text else rows)[telling[:_MESSAGES_SHOWN]]),
-                    "words": [word for word, _ in model.explain(self._activity, said, _WORDS_SHOWN)],
-                }
-            )
+            hit = dict(columns, messages=len(rows))
+            hit["probability"] = float(probability_of(hit["score"])) if model.calibrated else None
+            hit["rows"] = np.sort((said.text.positions if said.text else rows)[telling[:_MESSAGES_SHOWN]])
+            hit["words"] = [word for word, _ in model.explain(self._activity, said, _WORDS_SHOWN)]
+            hits.append(hit)
             trial.chat.release()
         return hits
 

@@ -50,11 +50,11 @@ def grid_of(row: Row) -> Grid:
 def mark_headlines(rows: list[Row]) -> None:
     """Each activity's headline is the grid that validated best on the training side, else the first listed."""
     for activity in {row["activity"] for row in rows}:
-        own = [row for row in rows if row["activity"] == activity]
-        judged = [row for row in own if "auc" in row]
+        of_activity = [row for row in rows if row["activity"] == activity]
+        judged = [row for row in of_activity if "auc" in row]
         # Whether a verdict is possible depends on how the test events lie, never on a model's scores.
         chosen = max(judged, key=lambda row: ("verdict" in row, row["validation_auc"] or 0), default=None)
-        for row in own:
+        for row in of_activity:
             row["headline"] = chosen is not None and grid_of(row) == grid_of(chosen)
 
 
@@ -71,13 +71,15 @@ def listed(rows: list[Row], detail: str) -> list[Row]:
     """A row for each item of `roc`, `alarms`, `hits` or `words`, beside its setting and with its rank."""
     items: list[Row] = []
     for row in rows:
-        own = row.get(detail, [])
-        if detail == "roc" and own:
-            own = [{"fpr": rate, "tpr": found} for rate, found in zip(ROC_RATES.tolist(), own, strict=True)]
+        found = row.get(detail, [])
+        if detail == "roc" and found:
+            found = [
+                {"fpr": rate, "tpr": found} for rate, found in zip(ROC_RATES.tolist(), found, strict=True)
+            ]
         elif detail == "words":
-            own = [{"word": word, "weight": weight} for word, weight in own]
+            found = [{"word": word, "weight": weight} for word, weight in found]
         setting = {key: row[key] for key in SETTING}
-        items += [setting | {"rank": rank} | item for rank, item in enumerate(own, 1)]
+        items += [setting | {"rank": rank} | item for rank, item in enumerate(found, 1)]
     return items
 
 

@@ -1,7 +1,7 @@
 """What a run has stored: its models, and each part of each fold's test side with their scores."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -27,6 +27,7 @@ class Trial:
     models: Mapping[str, Model]
     read_groups: Callable[[], Groups]
     read_scores: Callable[[str], Scores]
+    _truths: dict[str, "Truth"] = field(default_factory=dict)
 
     @cached_property
     def rows(self) -> slice:
@@ -45,11 +46,23 @@ class Trial:
         """The groups that are this part's to judge. The others are its neighbours'."""
         return self.groups.during(self.portion.first, self.portion.end)
 
-    def own_of(self, chosen: slice | np.ndarray) -> slice | np.ndarray:
-        """Those of all groups, or of some in order, that are its own."""
-        if isinstance(chosen, slice):
-            return self.own
-        return chosen[slice(*np.searchsorted(chosen, [self.own.start, self.own.stop]))]
+    def truth(self, activity: str, events: Events) -> "Truth":
+        """`events` are the activity's on every side, and `Truth.event` counts among those."""
+        if activity not in self._truths:
+            start, end = self.portion.times(context=self.portion.grid.span_us)
+            near, own = events.between(start, end), self.own
+            event, group = self.groups.holding(near)
+            rivals, here = self.groups.judged(near), (own.start <= group) & (group < own.stop)
+            judged = own if isinstance(rivals, slice) else rivals[(own.start <= rivals) & (rivals < own.stop)]
+            labels = np.zeros(len(self.groups), bool)
+            labels[group] = True
+            pairs = event[here] + np.searchsorted(events.time, start), group[here]
+            self._truths[activity] = Truth(labels, rivals, judged, *pairs, self.groups.moments(judged))
+        return self._truths[activity]
+
+    def scores(self, model: str, activity: str, chosen: np.ndarray | None = None) -> np.ndarray:
+        stored, row = self.read_scores(model), self.models[model].activities.index(activity)
+        return stored.of(row, self.groups) if chosen is None else stored.at(row, self.groups, chosen)
 
     def lacks(self, activity: str) -> str | None:
         """The kind of group that the training side had none of."""
@@ -57,6 +70,7 @@ class Trial:
 
     def close(self) -> None:
         vars(self).pop("groups", None)
+        self._truths.clear()
         self.chat.release()
 
 
@@ -69,14 +83,8 @@ def score_portion(model: Model, chat: Messages, portion: Portion, groups: Groups
 def load_trials(results: Results, grid: Grid, specs: list[Spec], chat: Messages) -> list[Trial]:
     """In order of time."""
     folds, batches = Split.load(results.split).folds, {spec["name"]: batch_of(spec) for spec in specs}
-    models = [
-        {
-            name: load_model(results.models(grid.name, batch) / name / str(fold))
-            for name, batch in batches.items()
-        }
-        for fold in range(len(folds))
-    ]
-
+    folders = {name: results.models(grid.name, batch) / name for name, batch in batches.items()}
+    models = [{name: load_model(at / str(k)) for name, at in folders.items()} for k in range(len(folds))]
     chats = [fold.tested_chat(chat) for fold in folds]
 
     def scores(part: str, fold: str, name: str) -> Scores:
@@ -109,6 +117,8 @@ def describe_groups(groups: Groups, chosen: np.ndarray, messages: Messages) -> d
 
 @dataclass(frozen=True)
 class Truth:
+    """What an activity's events make of one trial's groups."""
+
     labels: np.ndarray
     rivals: slice | np.ndarray
     """The groups that are judged, here or in a neighbouring part."""
@@ -117,19 +127,8 @@ class Truth:
     event: np.ndarray
     group: np.ndarray
     """Each pair of an event and a group of the trial's own that it makes positive."""
-
-    @classmethod
-    def of(cls, trial: Trial, events: Events) -> "Truth":
-        """`events` are the activity's on every side, and `event` counts among those."""
-        start, end = trial.portion.times(context=trial.portion.grid.span_us)
-        near = events.between(start, end)
-        event, group = trial.groups.holding(near)
-        labels = np.zeros(len(trial.groups), bool)
-        labels[group] = True
-        own, rivals = (trial.own.start <= group) & (group < trial.own.stop), trial.groups.judged(near)
-        return cls(
-            labels, rivals, trial.own_of(rivals), event[own] + np.searchsorted(events.time, start), group[own]
-        )
+    moments: tuple[np.ndarray, np.ndarray, np.ndarray]
+    """`Groups.moments` of those that are judged here."""
 
 
 def trained_models(results: Results, grids: list[str], specs: list[Spec]) -> list[Model]:

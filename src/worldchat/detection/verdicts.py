@@ -9,51 +9,43 @@ import numpy as np
 from worldchat.measures.intervals import MIN_BLOCKS, interval, resampled_aucs
 from worldchat.measures.ranking import Ranking
 
+_RIVALS = ("paper", "volume", "no_text")
+_TOO_FEW = (
+    f"Only {{}} separate stretches of the test side hold a positive, and an interval needs {MIN_BLOCKS}, "
+    "so there is no verdict. Raise split.folds, shorten the span or add logs."
+)
+
 
 def judge(rankings: Mapping[str, Ranking], kinds: Mapping[str, str], seed: int) -> dict[str, dict[str, Any]]:
-    """Each model's interval, its paired differences from `paper` and message count, and a verdict."""
+    """Each model's interval, its paired differences from its rivals and from the models before it, and a verdict."""
     blocks = int(np.count_nonzero(next(iter(rankings.values())).positives))
-    if blocks < MIN_BLOCKS:
-        note = (
-            f"Only {blocks} separate stretches of the test side hold a positive, and an interval needs "
-            f"{MIN_BLOCKS}, so there is no verdict. Raise split.folds, shorten the span or add logs."
-        )
-        plain = {name: np.array([ranking.auc]) for name, ranking in rankings.items()}
-        return {
-            name: {"blocks": blocks, "note": note, "comparisons": _against(name, plain, blocks)}
-            for name in plain
-        }
+    enough = blocks >= MIN_BLOCKS
     # The first of each array is the AUC itself.
-    aucs = {name: np.append(ranking.auc, resampled_aucs(ranking, seed)) for name, ranking in rankings.items()}
-    rivals = {}
-    if paper := _reference("paper", kinds):
-        rivals["paper"] = aucs[paper]
-    if volume := _reference("volume", kinds):
-        # Quiet groups may be the likelier ones, so message count is read in its better direction.
-        rivals["volume"] = np.maximum(aucs[volume], 1 - aucs[volume])
-    if no_text := _reference("no_text", kinds):
-        rivals["no_text"] = aucs[no_text]
-    verdicts = {}
-    for name, own in aucs.items():
-        row: dict[str, Any] = {"blocks": blocks, "comparisons": _against(name, aucs, blocks)}
-        row["auc_low"], row["auc_high"] = interval(own[1:], blocks)
-        for rival, theirs in rivals.items():
-            row[f"vs_{rival}"] = own[0] - theirs[0]
-            row[f"vs_{rival}_low"], row[f"vs_{rival}_high"] = interval((own - theirs)[1:], blocks)
-        if no_text and kinds[name] not in ("no_text", "volume"):
+    aucs = {n: np.append(r.auc, resampled_aucs(r, seed) if enough else []) for n, r in rankings.items()}
+    rivals = {kind: aucs[name] for kind in _RIVALS if (name := _reference(kind, kinds))}
+
+    def estimate(values: np.ndarray, *keys: str) -> dict[str, float | None]:
+        ends = interval(values[1:], blocks) if enough else (None, None)
+        return dict(zip(keys, (values[0], *ends), strict=True))
+
+    verdicts: dict[str, dict[str, Any]] = {}
+    for name, auc in aucs.items():
+        earlier = itertools.takewhile(name.__ne__, aucs)
+        pairs = [{"other": one} | estimate(auc - aucs[one], "difference", "low", "high") for one in earlier]
+        row = verdicts[name] = {"blocks": blocks, "comparisons": pairs}
+        if not enough:
+            row["note"] = _TOO_FEW.format(blocks)
+            continue
+        row["auc_low"], row["auc_high"] = interval(auc[1:], blocks)
+        for kind, theirs in rivals.items():
+            row |= estimate(auc - theirs, f"vs_{kind}", f"vs_{kind}_low", f"vs_{kind}_high")
+        if "no_text" in rivals and kinds[name] not in ("no_text", "volume"):
             row["words_verdict"] = _words_verdict(row)
-        verdicts[name] = row | {"verdict": _verdict(row, "volume" in rivals and kinds[name] != "volume")}
+        count = None if kinds[name] == "volume" else rivals.get("volume")
+        # Quiet groups may be the likelier ones, so message count has to be beaten in its better direction.
+        lead = None if count is None else interval((auc - np.maximum(count, 1 - count))[1:], blocks)
+        row["verdict"] = _verdict(row, lead)
     return verdicts
-
-
-def _against(name: str, aucs: Mapping[str, np.ndarray], blocks: int) -> list[dict[str, Any]]:
-    """The model's paired difference from each that is listed before it."""
-    pairs = []
-    for other in itertools.takewhile(name.__ne__, aucs):
-        difference = aucs[name] - aucs[other]
-        low, high = interval(difference[1:], blocks) if len(difference) > 1 else (None, None)
-        pairs.append({"other": other, "difference": difference[0], "low": low, "high": high})
-    return pairs
 
 
 def _words_verdict(row: Mapping[str, float]) -> str:
@@ -67,13 +59,13 @@ def _reference(kind: str, kinds: Mapping[str, str]) -> str | None:
     return kind if kinds.get(kind) == kind else next((name for name in kinds if kinds[name] == kind), None)
 
 
-def _verdict(row: Mapping[str, float], against_volume: bool) -> str:
+def _verdict(row: Mapping[str, float], lead: tuple[float, float] | None) -> str:
     if row["auc_high"] < 0.5:
         return "worse than chance"
     if row["auc_low"] <= 0.5:
         return "cannot be told from chance"
-    if not against_volume:
+    if lead is None:
         return "better than chance"
-    if row["vs_volume_low"] > 0:
+    if lead[0] > 0:
         return "better than message count"
-    return "worse than message count" if row["vs_volume_high"] < 0 else "cannot be told from message count"
+    return "worse than message count" if lead[1] < 0 else "cannot be told from message count"

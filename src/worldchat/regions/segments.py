@@ -17,10 +17,10 @@ from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
 from worldchat.errors import WorldchatError
 
-_STRETCH = 1 << 20
 # Past this, a float cannot tell a half-cell from its neighbour.
 _FARTHEST = 2**50
-HOLDERS = np.array([0, -1, -1j, -1 - 1j])
+# From a half-cell to the four windows that hold it.
+AROUND = np.array([0, -1, -1j, -1 - 1j])
 
 
 class NothingToMap(WorldchatError):
@@ -35,7 +35,7 @@ class Segments:
 
     @property
     def windows(self) -> np.ndarray:
-        return np.unique(self.cells[:, None] + HOLDERS)
+        return np.unique(self.cells[:, None] + AROUND)
 
     @property
     def corners(self) -> tuple[np.ndarray, np.ndarray]:
@@ -46,9 +46,9 @@ class Segments:
     def membership(self) -> sparse.csr_array:
         """Half-cells by segments: 1 for each of the four segments that hold a half-cell."""
         windows = self.windows
-        holders = np.searchsorted(windows, (self.cells[:, None] + HOLDERS).ravel()).astype(np.int32)
-        starts = np.arange(0, len(holders) + 1, 4, dtype=np.int32)
-        return sparse.csr_array((np.ones(len(holders)), holders, starts), (len(self.cells), len(windows)))
+        segments = np.searchsorted(windows, (self.cells[:, None] + AROUND).ravel()).astype(np.int32)
+        starts = np.arange(0, len(segments) + 1, 4, dtype=np.int32)
+        return sparse.csr_array((np.ones(len(segments)), segments, starts), (len(self.cells), len(windows)))
 
     def doubled(self) -> "Segments":
         halved = np.floor(self.cells.real / 2) + 1j * np.floor(self.cells.imag / 2)
@@ -99,9 +99,8 @@ def counts_by_stretch(
             placed, cells = placed & among[part], cells[among[part][placed]]
         said = words[part] if placed.all() else words[part][np.flatnonzero(placed)]
         cell = np.repeat(np.searchsorted(segments.cells, cells), said.lengths)
-        pairs, times = np.unique(said.flat.astype(np.int64) * shape[1] + cell, return_counts=True)
-        places = tuple(axis.astype(np.int32) for axis in np.divmod(pairs, shape[1]))
-        yield sparse.csr_array((times.astype(np.int32), places), shape)
+        places = said.flat.astype(np.int32), cell.astype(np.int32)
+        yield sparse.csr_array((np.ones(len(cell), np.int32), places), shape)
 
 
 def half_cells(x: np.ndarray, y: np.ndarray, square: float) -> np.ndarray:
@@ -121,7 +120,7 @@ def _placed(
     messages: Messages, square: float, worlds: Sequence[str]
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
     """Stretch by stretch: its rows, which of them are on the map, and the half-cells of those."""
-    for part in messages.stretches(_STRETCH):
+    for part in messages.stretches():
         placed = np.isfinite(messages.x[part]) & in_worlds(messages.world[part], messages.worlds, worlds)
         yield part, placed, half_cells(messages.x[part][placed], messages.y[part][placed], square)
 

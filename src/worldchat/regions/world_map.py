@@ -20,7 +20,7 @@ from worldchat.corpus.ragged import find
 from worldchat.corpus.words import Vocabulary, Words
 from worldchat.errors import WorldchatError
 from worldchat.logs.side_tables import read_side_table, side_numbers
-from worldchat.regions.segments import HOLDERS, Segments, counts_by_stretch, half_cells
+from worldchat.regions.segments import AROUND, Segments, counts_by_stretch, half_cells
 from worldchat.regions.tree import WardTree, grow_tree
 from worldchat.results.tables import table_of
 from worldchat.wording import HANGUL, UNSPACED
@@ -52,18 +52,10 @@ class WorldMap:
 
 
 def map_world(
-    messages: Messages,
-    words: Words,
-    settings: Map | None = None,
-    smoothing: float = 0.9,
-    threads: int = 1,
-    noise: np.ndarray | None = None,
+    messages: Messages, words: Words, settings: Map, smoothing: float = 0.9, noise: np.ndarray | None = None
 ) -> WorldMap:
     """Groups the places of a world into regions by what is said there."""
-    settings = settings or Map()
-    tree = grow_tree(
-        messages, words, settings.square, settings.max_segments, settings.worlds, smoothing, threads
-    )
+    tree = grow_tree(messages, words, settings.square, settings.max_segments, settings.worlds, smoothing)
     return cut_tree(tree, messages, words, settings, noise)
 
 
@@ -155,33 +147,22 @@ def recovery(segments: Segments, region: np.ndarray, terrain: pa.Table) -> pa.Ta
     """
     names, kind = np.unique(terrain["terrain"].to_pylist(), return_inverse=True)
     windows = segments.windows
-    holders = half_cells(terrain["x"].to_numpy(), terrain["y"].to_numpy(), segments.square)[:, None] + HOLDERS
-    segment = find(windows, holders)
-    point, holder = np.nonzero(segment >= 0)
+    squares = half_cells(terrain["x"].to_numpy(), terrain["y"].to_numpy(), segments.square)[:, None] + AROUND
+    segment = find(windows, squares)
+    point, corner = np.nonzero(segment >= 0)
     votes = np.zeros((len(windows), len(names)))
-    np.add.at(votes, (segment[point, holder], kind[point]), 1)
+    np.add.at(votes, (segment[point, corner], kind[point]), 1)
     known = votes.any(axis=1)
     if not known.any():
         return table_of([], RECOVERY)
     truth, found = votes[known].argmax(axis=1), region[known]
     both = np.zeros((len(names), region.max() + 1), int)
     np.add.at(both, (truth, found), 1)
-    rows = [
-        {
-            "terrain": str(name),
-            "segments": row.sum(),
-            "region": row.argmax(),
-            "recall": row.max() / row.sum(),
-            "precision": row.max() / both[:, row.argmax()].sum(),
-        }
-        for name, row in zip(names, both, strict=True)
+    rows: list[tuple] = [
+        (str(name), row.sum(), most, row[most] / row.sum(), row[most] / both[:, most].sum(), None)
+        for name, row, most in zip(names, both, both.argmax(axis=1), strict=True)
         if row.any()
     ]
-    overall = {
-        "terrain": "all",
-        "segments": both.sum(),
-        "recall": both.max(axis=1).sum() / both.sum(),
-        "precision": both.max(axis=0).sum() / both.sum(),
-        "adjusted_rand": adjusted_rand_score(truth, found),
-    }
-    return table_of([*rows, overall], RECOVERY)
+    recall, precision = (both.max(axis=axis).sum() / both.sum() for axis in (1, 0))
+    rows.append(("all", both.sum(), None, recall, precision, adjusted_rand_score(truth, found)))
+    return table_of([dict(zip(RECOVERY, row, strict=True)) for row in rows], RECOVERY)

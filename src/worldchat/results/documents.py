@@ -6,7 +6,7 @@ from typing import Any
 
 from worldchat.errors import WorldchatError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def check_version(version: int, path: Path) -> None:

@@ -1,8 +1,8 @@
-"""Reads what earlier releases stored."""
+"""Reads what earlier releases stored. No other file knows an earlier format."""
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -23,3 +23,25 @@ def table_from_csv(path: Path) -> "pa.Table":
     table = csv.read_csv(pa.BufferReader(content), parse_options=lines, convert_options=cells)
     columns = [unescape(column) if column.type == pa.string() else column for column in table.columns]
     return pa.table(columns, table.column_names)
+
+
+def upgrade_model(arrays: dict[str, Any], about: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A model of detection or forensics as today's code would have stored it. Its scores stay the same."""
+    import numpy as np
+
+    learnt = about["learnt"]
+    if learnt.get("stacks") and "channels" not in learnt:
+        # Format 1's `best` knew no channels or styles, and a name's first word stood for one speaker alone.
+        learnt |= {"cued": [*learnt["stacks"]], "channels": [], "shared_names": False}
+        arrays["manners"] = np.zeros((1, *arrays["ordinary"].shape), np.float32)
+        for activity, stack in learnt["stacks"].items():
+            # It listed each tree as the names of its features, its thresholds and its leaves.
+            asked, *numbers = (np.array([tree[part] for tree in stack["trees"]]) for part in range(3))
+            names, features = np.unique(asked, return_inverse=True)
+            stack["names"], prefix = names.tolist(), f"trees_{about['activities'].index(activity)}"
+            arrays[f"{prefix}_features"] = features.reshape(asked.shape)
+            arrays[f"{prefix}_thresholds"], arrays[f"{prefix}_leaves"] = map(np.float32, numbers)
+    if "cued" in learnt:
+        learnt["with_events"] = learnt.pop("cued")
+    renamed = {"manners": "styles", "rarity": "idf"}
+    return {renamed.get(name, name): array for name, array in arrays.items()}, about

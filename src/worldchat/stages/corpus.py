@@ -27,7 +27,7 @@ def tokenise(job: Job) -> None:
     else:
         parts = share_of(job.inputs["chat"], int(job.settings.get("share", 0)), job.settings.get("shares", 1))
         texts = (batch["text"] for part in parts for batch in read_batches(part, ["text"]))
-        pieces = word_pieces(texts, job.settings["tokeniser"], threads=job.threads)
+        pieces = word_pieces(texts, job.settings["tokeniser"])
     save_words(job.outputs["words"], pieces)
 
 

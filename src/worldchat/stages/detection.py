@@ -42,7 +42,7 @@ def split(job: Job) -> None:
                 raise
             split = Split([], str(error))
     split.save(job.outputs["split"])
-    parts = name_parts(messages, events, split.folds, _cuts(job, split) if split.folds else [], job.threads)
+    parts = name_parts(messages, events, split.folds, _cuts(job, split) if split.folds else [])
     parts.save(job.outputs["parts"])
     job.results.drop_other_parts([part.name for part in parts.parts])
 

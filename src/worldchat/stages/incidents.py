@@ -1,27 +1,37 @@
 """Finds the incidents that are described, those that are unusual and those of trained models, and lists them."""
 
 import logging
-from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from worldchat.config.detection import UNUSUAL
-from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.split import split_by_time
+from worldchat.corpus.split import Split, split_by_time
 from worldchat.detection.incidents.described import described_incidents
-from worldchat.detection.incidents.merging import Incident
-from worldchat.detection.incidents.trained import tested_incidents
+from worldchat.detection.incidents.finding import (
+    TYPES,
+    Found,
+    Incident,
+    best_apart,
+    choose_grid,
+    listed,
+    trained_incidents,
+)
 from worldchat.detection.incidents.unusual import unusual_incidents
-from worldchat.detection.incidents.windows import choose_grid
-from worldchat.detection.models.described.descriptions import Descriptions, encoder_of, rows_to_learn_from
-from worldchat.detection.trial import load_trials
+from worldchat.detection.models.base import load_model
+from worldchat.detection.models.described.descriptions import (
+    Descriptions,
+    encoder_of,
+    rows_to_learn_from,
+    texts_of,
+)
+from worldchat.detection.models.specs import batch_of
 from worldchat.errors import WorldchatError
-from worldchat.logs.schema import TIME
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import read_document, write_document
 from worldchat.results.parquet import take_rows
@@ -32,18 +42,9 @@ from worldchat.wording import readable
 
 # Each activity lists its strong matches up to the second number, and weak ones too down to the first rank.
 _LEAST_LISTED, _MOST_LISTED = 10, 100
-_COLUMNS = pa.schema(
-    {
-        "activity": pa.string(),
-        "rank": pa.int64(),
-        **dict.fromkeys(["start", "end"], TIME),
-        "world": pa.string(),
-        **dict.fromkeys(["x", "y", "score"], pa.float64()),
-        **dict.fromkeys(["match", "players", "words"], pa.string()),
-        "messages": pa.int64(),
-        **dict.fromkeys(["model", "lines"], pa.string()),
-    }
-)
+_COLUMNS = ["activity", "rank", "start", "end", "world", "x", "y", "score", "match", "players", "words"]
+_COLUMNS += ["messages", "model", "lines"]
+_JOINED = dict.fromkeys(["players", "words", "lines"], pa.string())
 
 log = logging.getLogger(__name__)
 
@@ -71,49 +72,47 @@ def learn(job: Job) -> None:
 
 def described(job: Job) -> None:
     messages, descriptions = messages_of(job), Descriptions(*read_arrays(job.inputs["descriptions"]))
-    found = {}
-    if "lines" in descriptions.about:
-        found = described_incidents(descriptions, messages, _grid(job, messages), _MOST_LISTED)
-    _save(job, messages, found, "described", descriptions.about.get("unavailable"))
+    grid, known = _grid(job, messages), "lines" in descriptions.about
+    found = described_incidents(descriptions, messages, grid, _MOST_LISTED) if known else {}
+    _save(job, messages, found, "described", grid, descriptions.about.get("unavailable"))
 
 
 def unusual(job: Job) -> None:
-    messages = messages_of(job)
-    _save(job, messages, {UNUSUAL: unusual_incidents(messages, _grid(job, messages), _MOST_LISTED)}, UNUSUAL)
+    grid = _grid(job, messages := messages_of(job))
+    _save(job, messages, unusual_incidents(messages, grid, _MOST_LISTED), UNUSUAL, grid)
 
 
 def trained(job: Job) -> None:
-    """Each activity on the first of the grids that has learnt it."""
-    messages, events, [spec] = messages_of(job), Events.load(job.inputs["events"]), job.settings["models"]
+    """Each activity on the first of the grids that has learnt it. A fold's model reads that fold's test side."""
+    messages, [spec] = messages_of(job), job.settings["models"]
     found: dict[str, list[Incident]] = {}
-    for grid in job.settings["grids"]:
-        trials = load_trials(job.results, Grid.named(grid), [spec], messages)
-        for activity in job.settings["activities"]:
-            name = activity["name"]
-            if not found.get(name) and (able := [trial for trial in trials if not trial.lacks(name)]):
-                found[name] = tested_incidents(able, spec["name"], name, events.of(activity), _MOST_LISTED)
-    _save(job, messages, found, spec["name"])
+    for grid in map(Grid.named, job.settings["grids"]):
+        wanted = [one["name"] for one in job.settings["activities"] if one["name"] not in found]
+        for number, fold in enumerate(Split.load(job.results.split).folds):
+            model = load_model(job.results.models(grid.name, batch_of(spec)) / spec["name"] / str(number))
+            said, learnt = fold.test_side(messages), [name for name in wanted if name not in model.lacking]
+            for name, incidents in trained_incidents(model, said, learnt, _MOST_LISTED).items():
+                # The test side is not the whole chat.
+                placed = [replace(one, rows=texts_of(said)[one.rows].positions) for one in incidents]
+                found[name] = best_apart(found.get(name, []) + placed, _MOST_LISTED)
+    _save(job, messages, found, spec["name"], grid)
 
 
 def table(job: Job) -> None:
     sources = [read_document(path) for path in job.inputs["found"]]
-    found = {activity: rows for source in sources for activity, rows in source["incidents"].items()}
-    listed = {name: found[name] for name in [*job.settings["activities"], UNUSUAL] if name in found}
-    rows = [row for own in listed.values() for row in own]
-    shown = np.array([line for row in rows for line in row["lines"]], np.int64)
-    ids = dict(
-        zip(shown.tolist(), take_rows(job.inputs["chat"], shown, ["id"])["id"].to_pylist(), strict=True)
-    )
-    cells = [
-        row
-        | {"players": "|".join(row["players"]), "words": "|".join(row["words"])}
-        | {"lines": "|".join(ids[line] for line in row["lines"])}
-        for row in rows
-    ]
-    job.write_table("table", pa.Table.from_pylist(cells, _COLUMNS))
+    names = [*dict.fromkeys([*job.settings["activities"], UNUSUAL])]
+    rows = [row for source in sources for row in source["incidents"]]
+    rows.sort(key=lambda row: names.index(row["activity"]))
+    shown = [line for row in rows for line in row["lines"]]
+    ids = iter(take_rows(job.inputs["chat"], np.array(shown, np.int64), ["id"])["id"].to_pylist())
+    rows = [row | {"lines": [next(ids) for _ in row["lines"]]} for row in rows]
+    cells = [row | {name: "|".join(row[name]) for name in _JOINED} for row in rows]
+    schema = pa.schema({name: (TYPES | _JOINED)[name] for name in _COLUMNS})
+    job.write_table("table", pa.Table.from_pylist(cells, schema))
 
+    sought = {name for source in sources for name in source["sought"]}
     lines = [f"Incidents{' (simulated)' if job.simulated else ''}:"]
-    lines += [_summary(name, own, job.settings["timezone"]) for name, own in listed.items()]
+    lines += [_summary(name, rows, job.settings["timezone"]) for name in names if name in sought]
     skipped = next((source["skipped"] for source in sources if source["skipped"]), None)
     if skipped:
         skipped = f"The activities with `sounds_like` were skipped. {skipped}"
@@ -129,21 +128,18 @@ def _grid(job: Job, messages: Messages) -> Grid:
 
 
 def _save(
-    job: Job, messages: Messages, found: Mapping[str, list[Incident]], model: str, skipped: str | None = None
+    job: Job, messages: Messages, found: Found, model: str, grid: Grid, skipped: str | None = None
 ) -> None:
-    incidents = {}
-    for activity, own in found.items():
-        kept = [incident for place, incident in enumerate(own) if incident.strong or place < _LEAST_LISTED]
-        incidents[activity] = [
-            {"activity": activity, "rank": rank, "model": model, **incident.describe(messages)}
-            for rank, incident in enumerate(kept, 1)
-        ]
-    write_document(
-        job.outputs["found"], {"incidents": incidents, "skipped": skipped, "messages": len(messages)}
-    )
+    kept = {
+        activity: [one for place, one in enumerate(incidents) if one.strong or place < _LEAST_LISTED]
+        for activity, incidents in found.items()
+    }
+    about = {"sought": [*found], "skipped": skipped, "messages": len(messages)}
+    write_document(job.outputs["found"], about | {"incidents": listed(kept, messages, model, grid)})
 
 
 def _summary(activity: str, rows: list[dict[str, Any]], timezone: str) -> str:
+    rows = [row for row in rows if row["activity"] == activity]
     strong = [row for row in rows if row["match"] == "strong"]
     if not strong:
         return f"  {activity}: none{' but weak matches' if rows else ''}"

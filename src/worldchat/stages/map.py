@@ -40,7 +40,7 @@ def map_tree(job: Job) -> None:
     """Caches Ward's tree over the segments, so that `clusters` and `regions` only cut it."""
     messages, words = Messages.load(job.inputs["messages"]), Words.load(job.inputs["words"])
     try:
-        tree = grow_tree(messages, words, **job.settings, threads=job.threads)
+        tree = grow_tree(messages, words, **job.settings)
     except NothingToMap as reason:
         write_arrays(job.outputs["tree"], {}, {"reason": str(reason)})
         return

@@ -30,7 +30,7 @@ def said(*texts, speaker="ann"):
 def test_terms_are_repeated_words_and_pairs_within_a_message():
     terms = NGrams.of(said(*["pull now", "...", "heal"] * 4, "once").words["words"])
     found = terms.find(said("new heal pull now", "once", "pull").words["words"])
-    spelt = [[terms[term] for term in found[row : row + 1].flat] for row in range(3)]
+    spelt = [[terms.spelling[term] for term in found[row : row + 1].flat] for row in range(3)]
     # A word that opens a message counts once more, as a pair with the start.
     assert spelt == [["heal", "pull", "now", "pull now"], [], ["pull", "pull"]]
 

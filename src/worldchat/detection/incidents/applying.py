@@ -1,28 +1,27 @@
 """The incidents of chat that the workflow has not read, as `worldchat apply` lists them."""
 
 import logging
+from argparse import Namespace
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 
 from worldchat.config.detection import UNUSUAL
 from worldchat.corpus.encoder import open_encoder
-from worldchat.corpus.encoding import encode_messages
+from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.grid_names import grid_names
 from worldchat.corpus.grids import Grid
-from worldchat.corpus.messages import Messages, Texts
-from worldchat.corpus.tokenising import tokenise
+from worldchat.corpus.messages import Messages
 from worldchat.detection.incidents.described import described_incidents
-from worldchat.detection.incidents.merging import Incident
-from worldchat.detection.incidents.trained import trained_incidents
+from worldchat.detection.incidents.finding import TYPES, choose_grid, listed, trained_incidents
 from worldchat.detection.incidents.unusual import unusual_incidents
-from worldchat.detection.incidents.windows import choose_grid
 from worldchat.detection.models.base import Model
-from worldchat.detection.models.described.descriptions import TOKENISER, Descriptions, encoder_of
-from worldchat.detection.models.specs import Spec, needs_encoder
-from worldchat.logs.schema import TIME
-from worldchat.measures.chance import probability_of
+from worldchat.detection.models.described.descriptions import TOKENISER, Descriptions, encoder_of, texts_of
+from worldchat.detection.models.specs import Spec, by_preference, needs_encoder, specs_of, tokenisers_of
+from worldchat.detection.trial import trained_models
+from worldchat.errors import WorldchatError
 from worldchat.results.arrays import read_arrays
 from worldchat.results.folder import Results
 from worldchat.times import MICROSECONDS
@@ -30,92 +29,133 @@ from worldchat.times import MICROSECONDS
 if TYPE_CHECKING:
     from worldchat.config.settings import Settings
 
-_COLUMNS = pa.schema(
-    {
-        **dict.fromkeys(["task", "activity", "model", "grid"], pa.string()),
-        "rank": pa.int64(),
-        **dict.fromkeys(["score", "probability"], pa.float64()),
-        **dict.fromkeys(["start", "end"], TIME),
-        "world": pa.string(),
-        **dict.fromkeys(["x", "y"], pa.float64()),
-        **dict.fromkeys(["windows", "messages"], pa.int64()),
-        **dict.fromkeys(["players", "words"], pa.list_(pa.string())),
-        "match": pa.string(),
-    }
-)
+_COLUMNS = ["task", "activity", "model", "grid", "rank", "score", "probability", "start", "end", "world"]
+_COLUMNS += ["x", "y", "windows", "messages", "players", "words", "match"]
 
 log = logging.getLogger(__name__)
 
 
-class NewChat:
-    """Each ranking is a table of the `count` best incidents."""
+class Application:
+    """What the options ask for. It is settled, and refused if need be, before any log is read."""
 
-    def __init__(self, chat: pa.Table, results: Results, count: int) -> None:
-        self._chat, self._results, self._count = chat, results, count
-        self.messages = encode_messages(chat)
+    def __init__(self, settings: "Settings", options: Namespace) -> None:
+        self._settings, self._options, self._results = settings, options, Results.at(settings.results)
+        model, wanted = options.model, options.activity
+        kind = next((one.kind for one in settings.models if one.name == model), model)
+        if kind == "described" and not settings.descriptions:
+            raise WorldchatError(f"--model {model} needs an activity with example lines under `sounds_like`.")
+        self._described = settings.descriptions if kind in (None, "described") else {}
+        self._unusual = wanted == UNUSUAL and all(one.name != UNUSUAL for one in settings.activities)
+        # No trained grid has to fit --square and --span when no trained model is going to be used.
+        by_lines = wanted in set(self._described) - {one["name"] for one in settings.logged_activities}
+        self.models = [] if self._unusual or by_lines or kind == "described" else self._trained()
+        self._activities = [] if self._unusual else self._asked_for(wanted)
 
-    def grid(self, settings: "Settings", square: float | None, span_us: int | None) -> Grid:
+    def rankings(self, chat: pa.Table) -> list[pa.Table]:
+        """A table of the best incidents for each activity and task."""
+        specs, count = [model.spec for model in self.models], self._options.top
+        messages = encode_chat(chat, {TOKENISER, *tokenisers_of(specs)})
+        squares = self._options.square or any(model.grid.square for model in self.models)
+        if squares and np.isnan(messages.x).all():
+            self.models = [model for model in self.models if not model.grid.square]
+            log.warning("These logs have no coordinates, so no grid with squares is used.")
+        grid, tables = self._grid(messages), []
+        if self._unusual:
+            tables.append(listed(unusual_incidents(messages, grid, count), messages, UNUSUAL, grid))
+        for activity in self._activities:
+            if activity in self._described and not self._knowing(activity):
+                said = self._read_by({"encoder": self._settings.text.encoder, "sounds_like": True}, messages)
+                learnt = self._descriptions(activity, said)
+                for one in (grid, Grid(grid.span, by_speaker=True)):
+                    found = described_incidents(learnt, said, one, count, [activity])
+                    tables.append(listed(found, said, "described", one))
+                continue
+            for model in self._chosen(activity):
+                said = self._read_by(model.spec, messages)
+                trained = trained_incidents(model, said, [activity], count)
+                tables.append(listed(trained, said, model.spec["name"], model.grid, model.calibrated))
+        if not tables:
+            raise WorldchatError("No trained model can score these logs.")
+        return [pa.Table.from_pylist(rows, pa.schema({n: TYPES[n] for n in _COLUMNS})) for rows in tables]
+
+    def _grid(self, messages: Messages) -> Grid:
         """The windows for what needs no trained model, with what the options say of them."""
-        grid = choose_grid(self.messages, [Grid.named(name) for name in grid_names(settings, "detection")])
-        asked = Grid(span_us / MICROSECONDS if span_us else grid.span, square or grid.square)
-        return asked if len(self.messages.time[asked.placed(self.messages)]) else Grid(asked.span)
+        grid = choose_grid(messages, [*map(Grid.named, grid_names(self._settings, "detection"))])
+        asked = Grid((self._options.span or grid.span_us) / MICROSECONDS, self._options.square or grid.square)
+        return asked if len(messages.time[asked.placed(messages)]) else Grid(asked.span)
 
-    def trained(self, activity: str, model: Model) -> pa.Table:
-        found = trained_incidents(model, self._read_by(model.spec), activity, self._count)
-        return self._table(activity, model.spec["name"], model.grid, found, model.calibrated)
-
-    def unusual(self, grid: Grid) -> pa.Table:
-        found = unusual_incidents(self._read_by({"tokeniser": TOKENISER}), grid, self._count)
-        return self._table(UNUSUAL, UNUSUAL, grid, found)
-
-    def described(self, activity: str, settings: "Settings", grid: Grid) -> list[pa.Table]:
-        """Places and times, and players."""
-        lines = settings.descriptions[activity]
-        messages = self._read_by(
-            {"tokeniser": TOKENISER, "encoder": settings.text.encoder, "sounds_like": lines}
-        )
-        descriptions = self._stored(activity, lines, encoder_of(messages).checksum)
-        if descriptions is None:
-            log.warning(
-                "No run of `incidents` knows these lines of %s, so its slang is learnt from the new logs.",
-                activity,
-            )
-            descriptions = Descriptions.learn(messages, {activity: lines})
-        return [
-            self._table(
-                activity,
-                "described",
-                own,
-                described_incidents(descriptions, messages, own, self._count, [activity])[activity],
-            )
-            for own in (grid, Grid(grid.span, by_speaker=True))
-        ]
-
-    def _stored(self, activity: str, lines: list[str], encoder: str) -> Descriptions | None:
-        if not self._results.descriptions.exists():
-            return None
-        arrays, about = read_arrays(self._results.descriptions)
-        fits = about.get("lines", {}).get(activity) == lines and about["encoder"] == encoder
-        return Descriptions(arrays, about) if fits else None
-
-    def _read_by(self, spec: Spec) -> Messages:
-        """The messages with the words and the encoder that this model needs."""
-        words = self.messages.words
-        if (tokeniser := spec.get("tokeniser")) and tokeniser not in words:
-            self.messages = replace(
-                self.messages, words={**words, tokeniser: tokenise(self._chat["text"], tokeniser)}
-            )
+    def _read_by(self, spec: Spec, messages: Messages) -> Messages:
         encoder = open_encoder(spec["encoder"], self._results.encoder) if needs_encoder(spec) else None
-        return replace(self.messages, text=Texts(self._chat, range(len(self._chat)), encoder))
+        return replace(messages, text=replace(texts_of(messages), encoder=encoder))
 
-    def _table(
-        self, activity: str, model: str, grid: Grid, found: list[Incident], calibrated: bool = False
-    ) -> pa.Table:
-        about = {"task": grid.task, "activity": activity, "model": model, "grid": grid.label}
-        rows = [
-            about
-            | {"rank": rank, "probability": float(probability_of(incident.score)) if calibrated else None}
-            | incident.describe(self.messages)
-            for rank, incident in enumerate(found, 1)
+    def _descriptions(self, activity: str, messages: Messages) -> Descriptions:
+        lines, stored = self._described[activity], self._results.descriptions
+        arrays, about = read_arrays(stored) if stored.exists() else ({}, {})
+        if (
+            about.get("lines", {}).get(activity) == lines
+            and about["encoder"] == encoder_of(messages).checksum
+        ):
+            return Descriptions(arrays, about)
+        note = "No run of `incidents` knows these lines of %s, so its slang is learnt from the new logs."
+        log.warning(note, activity)
+        return Descriptions.learn(messages, {activity: lines})
+
+    def _trained(self) -> list[Model]:
+        """The trained models that the options allow, the preferred first."""
+        specs, name = specs_of(self._settings), self._options.model
+        named = [spec for spec in specs if spec["name"] == name]
+        if name and not named:
+            raise WorldchatError(f"--model should be one of {', '.join(spec['name'] for spec in specs)}.")
+        grids = grid_names(self._settings, "detection") + grid_names(self._settings, "forensics")
+        models = trained_models(self._results, grids, named or by_preference(specs) or specs)
+        models = [model for model in models if model.spec["kind"] != "described"]
+        if not models and not self._described:
+            raise WorldchatError(
+                f"{self._results.root} holds no trained model{f' {name}' if name else ''}. "
+                "`worldchat run detection forensics` with the same config trains on logs that have events. "
+                "Without events, give an activity example lines under `sounds_like`, or try --activity unusual."
+            )
+        places = [model.grid for model in models if not model.grid.by_speaker]
+        known = dict.fromkeys(places or [model.grid for model in models])
+        square, span = self._options.square, self._options.span
+        fitting = [grid for grid in known if square in (None, grid.square) and span in (None, grid.span_us)]
+        if models and not fitting:
+            labels = "; ".join(grid.label for grid in known)
+            raise WorldchatError(f"No trained grid has that --square and --span. There are: {labels}.")
+        return [model for model in models if model.grid in fitting or (model.grid.by_speaker and places)]
+
+    def _asked_for(self, wanted: str | None) -> list[str]:
+        able = [*(name for model in self.models for name in model.activities), *self._described]
+        known = [
+            *dict.fromkeys([*(one.name for one in self._settings.activities if one.name in able), *able])
         ]
-        return pa.Table.from_pylist(rows, _COLUMNS)
+        if wanted in (*known, "all"):
+            return [wanted] if wanted in known else known
+        if wanted or not known:
+            names = ", ".join(known) or "none"
+            raise WorldchatError(
+                f"--activity should be all, unusual or one of those trained or described: {names}."
+            )
+        first, *others = [name for name in known if name in self._described or self._knowing(name)] or known
+        if others:
+            log.warning("This ranks %s. --activity also takes %s or all.", first, ", ".join(others))
+        return [first]
+
+    def _knowing(self, activity: str) -> list[Model]:
+        return [one for one in self.models if activity in one.activities and activity not in one.lacking]
+
+    def _chosen(self, activity: str) -> list[Model]:
+        """One for places and times, and one for players whose span is the nearest to it."""
+        chosen = [model for model in self._knowing(activity) if not model.grid.by_speaker][:1]
+        players = [model for model in self._knowing(activity) if model.grid.by_speaker]
+        if not chosen:
+            cure = "Add a grid such as {span: 10min} to detection.grids, and run detection."
+            log.warning(
+                "No grid that fits these logs has learnt %s, so times are not ranked. %s", activity, cure
+            )
+        if not players:
+            log.warning("No forensics model has learnt %s, so players are not ranked.", activity)
+            return chosen
+        span = (chosen or players)[0].grid.span
+        alike = [model for model in players if model.spec == players[0].spec]
+        return [*chosen, min(alike, key=lambda model: abs(np.log(model.grid.span / span)))]

@@ -15,13 +15,13 @@ from worldchat.corpus.encoder import Encoder
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.detection.incidents.merging import (
+from worldchat.detection.incidents.finding import (
     WORDS_SHOWN,
+    Found,
     Incident,
     best_apart,
     merge_windows,
-    overlapping_stretches,
-    rows_in,
+    ranked,
 )
 from worldchat.detection.incidents.unusual import is_telling
 from worldchat.detection.models.described.context import window_scores
@@ -46,23 +46,20 @@ def described_incidents(
     """The `count` best of these activities, by default of all."""
     activities = activities or descriptions.activities
     columns = [descriptions.activities.index(activity) for activity in activities]
-    proposed: list[list[Incident]] = [[] for _ in activities]
     wanted = max(150, count * 3 // 2)
-    for stretch in overlapping_stretches(messages):
-        said = messages[stretch]
+
+    def find(said: Messages) -> Found:
         groups, weights = Groups.of(said, grid), descriptions.weights(said)[:, columns]
-        for own, scores, weight in zip(
-            proposed, window_scores(said, groups, weights), weights.T, strict=True
-        ):
+        found, by_activity = {}, zip(activities, window_scores(said, groups, weights), weights.T, strict=True)
+        for activity, scores, weight in by_activity:
+            proposed = []
             for windows in merge_windows(groups, scores, wanted):
-                rows = rows_in(groups, windows, said)
-                own.append(
-                    Incident(float(scores[windows[0]]), stretch.start + rows, weight[rows], len(windows))
-                )
-    return {
-        activity: _read(descriptions, activity, messages, best_apart(own, wanted), count)
-        for activity, own in zip(activities, proposed, strict=True)
-    }
+                rows = groups.rows_of(windows, said)
+                proposed.append(Incident(float(scores[windows[0]]), rows, weight[rows], len(windows)))
+            found[activity] = _read(descriptions, activity, said, best_apart(proposed, wanted), count)
+        return found
+
+    return ranked(find, messages, count)
 
 
 def _read(

@@ -1,24 +1,30 @@
 """The interface of every model: it trains on messages and events, and scores groups from messages alone."""
 
+import json
 import pkgutil
 import tempfile
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
-from worldchat.corpus.groups import Groups, positive_holders
+from worldchat.corpus.groups import Groups, in_positive_groups
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.ragged import offsets_of
+from worldchat.corpus.words import Vocabulary, Words
 from worldchat.detection.models.specs import Spec, kind_named
 from worldchat.errors import WorldchatError
 from worldchat.own_code import is_own
 from worldchat.results.arrays import Arrays, read_arrays, write_arrays
+from worldchat.results.migrations import upgrade_model
 
 Weighted = list[tuple[str, float]]
 _STRETCH_ROWS = 1 << 22
@@ -40,9 +46,9 @@ class Training:
     """Under a model's name, the folder of what it has learnt for all grids. See `Model.fit_shared`."""
 
     @cached_property
-    def holders(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    def positive(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """For each activity, the rows that lie in a positive group, and in how many each lies."""
-        return positive_holders(self.messages, self.events, self.grid)
+        return in_positive_groups(self.messages, self.events, self.grid)
 
     def stretches(self) -> Iterator["Training"]:
         """The same a stretch of time after the other, for what can be counted and added."""
@@ -53,9 +59,8 @@ class Training:
         for rows in self.messages.stretches(_STRETCH_ROWS):
             said = self.messages[rows]
             near = int(said.time[0]) - margin, int(said.time[-1]) + margin
-            yield replace(
-                self, messages=said, events={n: own.between(*near) for n, own in self.events.items()}
-            )
+            events = {name: happened.between(*near) for name, happened in self.events.items()}
+            yield replace(self, messages=said, events=events)
 
     @cached_property
     def lacking(self) -> dict[str, str]:
@@ -63,18 +68,15 @@ class Training:
         missing = {activity: {"positive", "negative"} for activity in self.events}
         for stretch in self.stretches():
             everything = self.grid.overlap * len(stretch.messages.time[self.grid.placed(stretch.messages)])
-            for activity, (_, counts) in stretch.holders.items():
+            for activity, (_, counts) in stretch.positive.items():
                 if held := counts.sum():
                     missing[activity].discard("positive")
                 if held < everything:
                     missing[activity].discard("negative")
             if not any(missing.values()):
                 break
-        return {
-            name: "positive" if "positive" in kinds else "negative"
-            for name, kinds in missing.items()
-            if kinds
-        }
+        # Where both are missing, it is the positive ones that are told.
+        return {name: max(kinds) for name, kinds in missing.items() if kinds}
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,30 @@ class Scores:
     def load(cls, folder: Path) -> "Scores":
         arrays, about = read_arrays(folder)
         return cls(arrays["values"], about["summed"])
+
+
+class Terms(NamedTuple):
+    """What a model's weights for one activity are weights of: words, or words and pairs."""
+
+    spelling: Vocabulary
+    weights: np.ndarray
+    find: Callable[[Words], Words] | None = None
+    """The terms of each message, unless they are just its words."""
+    ranked: Sequence[int] | np.ndarray | None = None
+    """The most telling, where by their weights alone terms that were said once would lead."""
+
+    def of(self, words: Words) -> Words:
+        if self.find:
+            return self.find(words)
+        ids = words.ids_in(self.spelling)
+        return Words(ids[ids >= 0], offsets_of(ids >= 0)[words.offsets - words.offsets[0]], self.spelling)
+
+    def largest(self, terms: np.ndarray, values: np.ndarray, count: int) -> Weighted:
+        """Terms that are spelt alike add up."""
+        totals: dict[str, float] = defaultdict(float)
+        for term, value in zip(terms, values.tolist(), strict=True):
+            totals[self.spelling[term]] += value
+        return sorted((pair for pair in totals.items() if pair[1] > 0), key=lambda pair: -pair[1])[:count]
 
 
 @dataclass
@@ -142,30 +168,45 @@ class Model(ABC):
         """Why this model, unlike the others, has no scores for the activity."""
         return None
 
+    def terms(self, activity: str) -> Terms | None:
+        """For a model that reads words. The three methods below follow from it."""
+        return None
+
     def telling_words(self, activity: str, count: int) -> Weighted:
         """The words that speak most for the activity, each with its weight."""
-        return []
+        if not (terms := self.terms(activity)):
+            return []
+        if terms.ranked is not None:
+            ranked = {terms.spelling[term]: float(terms.weights[term]) for term in terms.ranked[: 2 * count]}
+            return [*ranked.items()][:count]
+        best = np.argsort(-terms.weights, kind="stable")[: 4 * count]
+        return terms.largest(best, terms.weights[best], count)
 
     def message_scores(self, activity: str, messages: Messages) -> np.ndarray:
         """How much each message by itself sounds like the activity."""
-        return np.zeros(len(messages))
+        terms = self.terms(activity)
+        return terms.of(self.words_of(messages)).sums(terms.weights) if terms else np.zeros(len(messages))
 
     def explain(self, activity: str, messages: Messages, count: int) -> Weighted:
         """The words of these messages, a group's, that add most to its score, each with what it adds."""
-        return []
+        if not (terms := self.terms(activity)):
+            return []
+        said, times = np.unique(terms.of(self.words_of(messages)).flat, return_counts=True)
+        return terms.largest(said, times * terms.weights[said], count)
+
+    def words_of(self, messages: Messages) -> Words:
+        return messages.words[self.spec["tokeniser"]]
 
     def save(self, folder: Path) -> None:
-        about = {
-            name: getattr(self, name)
-            for name in ("spec", "activities", "lacking", "learnt", "validation", "definitions")
-        }
-        write_arrays(folder, self.arrays, about | {"grid": self.grid.name})
+        kept = "spec", "activities", "lacking", "learnt", "validation", "definitions"
+        write_arrays(
+            folder, self.arrays, {name: vars(self)[name] for name in kept} | {"grid": self.grid.name}
+        )
 
 
 def train_model(spec: Spec, training: Training, definitions: Sequence[dict[str, Any]] = ()) -> Model:
-    model = _class_of(spec)(
-        spec, training.grid, [*training.events], training.lacking, definitions=[*definitions]
-    )
+    model = _class_of(spec)(spec, training.grid, [*training.events], training.lacking)
+    model.definitions = [*definitions]
     if kind_named(spec["kind"]).shared and spec["name"] not in training.shared:
         with tempfile.TemporaryDirectory() as folder:
             train_shared(spec, training.messages, training.events, Path(folder))
@@ -181,7 +222,7 @@ def train_shared(spec: Spec, messages: Messages, events: Mapping[str, Events], f
 
 def load_model(folder: Path, tokenisers: Collection[str] | None = None) -> Model:
     """To score new chat, give the `tokenisers` that the user has named: a stored model must not name code."""
-    arrays, about = read_arrays(folder)
+    arrays, about = upgrade_model(*read_arrays(folder))
     if tokenisers is not None:
         if not _class_of(about["spec"]).scores_new_chat:
             raise WorldchatError(
@@ -195,6 +236,15 @@ def load_model(folder: Path, tokenisers: Collection[str] | None = None) -> Model
             )
     about["grid"] = Grid.named(about["grid"])
     return _class_of(about["spec"])(**about, arrays=arrays)
+
+
+def files_of_model(folder: Path) -> set[str]:
+    """Those of the model that is stored there. None, if its about.json is missing or something else."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        index = json.loads((folder / "about.json").read_bytes())
+        if "format_version" in index and {"spec", "grid", "activities"} <= {*index["about"]}:
+            return {"about.json", *(Path(f"{name}.npy").name for name in index["arrays"])}
+    return set()
 
 
 def _class_of(spec: Spec) -> type[Model]:

@@ -40,7 +40,7 @@ class OwnModel(Model):
                 estimator = make()
                 estimator.fit(train, known.labels(events)[chosen])
                 scores[row] = _scores_of(estimator, test.assign(activity=activity))
-            warned |= {own.category.__name__: str(own.message).partition("\n")[0] for own in caught}
+            warned |= {one.category.__name__: str(one.message).partition("\n")[0] for one in caught}
         # A fit that did not converge must not pass without a word.
         for kind, text in warned.items():
             logging.getLogger("worldchat").warning("`%s` at %s: %s: %s", name, self.grid.label, kind, text)
@@ -49,7 +49,7 @@ class OwnModel(Model):
 
     def score(self, messages: Messages, groups: Groups) -> Scores:
         lattice = Lattice({axis: self.arrays[f"axis_{axis}"] for axis in groups.lattice.axes})
-        keys = lattice.keys({axis: groups.position(slice(None), axis) for axis in lattice.axes})
+        keys = lattice.keys(groups.positions())
         return Scores(self.arrays["scores"][:, find(self.arrays["keys"], keys)])
 
 

@@ -14,12 +14,12 @@ from scipy import sparse
 
 from worldchat.corpus import ragged
 from worldchat.corpus.grids import Grid
-from worldchat.corpus.groups import Groups
+from worldchat.corpus.groups import Groups, indicator
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import distinct, find, run_starts
 from worldchat.corpus.terms import NGrams, inverse_document_frequency, tf_idf
-from worldchat.corpus.words import Vocabulary, Words
-from worldchat.detection.models.base import Model, Scores, Training, Weighted
+from worldchat.corpus.words import Vocabulary
+from worldchat.detection.models.base import Model, Scores, Terms, Training
 
 # The half-spans of each stretch that is read, counted from a group's start.
 _STRETCHES = ((0, 1), (0,), (1,), (-2, -1), (2, 3))
@@ -35,34 +35,30 @@ class Regression(Model):
         from sklearn.linear_model import LogisticRegression
 
         said, random = training.messages, np.random.default_rng(self.spec["seed"])
-        terms = NGrams.of(self._words(said.gather(np.arange(0, len(said), len(said) // _MOST_MESSAGES + 1))))
+        sample = said.gather(np.arange(0, len(said), len(said) // _MOST_MESSAGES + 1))
+        terms = NGrams.of(self.words_of(sample))
         self.arrays = {"words": terms.words.as_array(), "pairs": terms.pairs}
         # For each activity and stretch, a value for each term and a last one for the number of messages.
         shape = len(self.activities), len(self._grids) * len(_STRETCHES), len(terms) + 1
-        rarity, weights = np.zeros((2, *shape), np.float32)
-        intercepts = np.zeros(len(self.activities))
+        idf, weights = np.zeros((2, *shape), np.float32)
         examples = self._examples(training, random)
-        self.arrays["squares"] = distinct(
-            np.concatenate([np.zeros(0), *(own[1] for own in examples.values())])
-        )
-        square_weights = np.zeros((len(self.activities), len(self.arrays["squares"])))
-        for activity, (labels, squares, stretches) in examples.items():
-            row = self.activities.index(activity)
+        seen = distinct(np.concatenate([[], *(part[1] for parts in examples.values() for part in parts)]))
+        by_square, intercepts = np.zeros((shape[0], len(seen))), np.zeros(shape[0])
+        self.arrays |= {"idf": idf, "weights": weights, "intercepts": intercepts}
+        self.arrays |= {"squares": seen, "square_weights": by_square}
+        for activity, parts in examples.items():
+            row, columns = self.activities.index(activity), [*zip(*parts, strict=True)]
+            labels, squares = map(np.concatenate, columns[:2])
             if 0 < labels.sum() < len(labels):
-                holders = np.stack([np.bincount(counts.indices, minlength=shape[2]) for counts in stretches])
-                rarity[row] = np.where(holders, inverse_document_frequency(holders, len(labels)), 0)
+                stretches = [sparse.vstack(counts, "csr") for counts in columns[2:]]
+                frequency = np.stack([np.bincount(one.indices, minlength=shape[2]) for one in stretches])
+                idf[row] = np.where(frequency, inverse_document_frequency(frequency, len(labels)), 0)
                 features = sparse.hstack(
-                    [*map(_features, stretches, rarity[row]), self._one_hot(squares)], "csr"
+                    [*map(_features, stretches, idf[row]), self._one_hot(squares)], "csr"
                 )
                 fitted = LogisticRegression(solver="newton-cg", tol=1e-3).fit(features, labels)
-                of_terms, square_weights[row] = np.split(fitted.coef_[0], [holders.size])
-                weights[row], intercepts[row] = of_terms.reshape(holders.shape), fitted.intercept_[0]
-        self.arrays |= {
-            "rarity": rarity,
-            "weights": weights,
-            "square_weights": square_weights,
-            "intercepts": intercepts,
-        }
+                of_terms, by_square[row] = np.split(fitted.coef_[0], [frequency.size])
+                weights[row], intercepts[row] = of_terms.reshape(frequency.shape), fitted.intercept_[0]
 
     def score(self, messages: Messages, groups: Groups) -> Scores:
         by_square = self._one_hot(_squares(groups, slice(None))) @ self.arrays["square_weights"].T
@@ -70,24 +66,19 @@ class Regression(Model):
         cells = self._cells(messages)
         for some in ragged.parts(len(groups), _GROUPS_AT_ONCE):
             for stretch, (counts, of_group) in enumerate(_stretches(cells, groups, some)):
-                for row, own in enumerate(scores):
-                    features = _features(counts, self.arrays["rarity"][row, stretch])
-                    own[some] += (features @ self.arrays["weights"][row, stretch].astype(float))[of_group]
+                for row, idf in enumerate(self.arrays["idf"][:, stretch]):
+                    weights = self.arrays["weights"][row, stretch].astype(float)
+                    scores[row, some] += (_features(counts, idf) @ weights)[of_group]
         return Scores(scores)
 
-    def message_scores(self, activity: str, messages: Messages) -> np.ndarray:
-        return self._counts(messages) @ self._term_weights(activity)
+    def terms(self, activity: str) -> Terms:
+        row = self.activities.index(activity)
+        weights, idf = self.arrays["weights"][row, 0, :-1], self.arrays["idf"][row, 0, :-1]
+        ranked = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > 0)]
+        return Terms(self._terms.spelling, weights * idf, self._terms.find, ranked)
 
-    def telling_words(self, activity: str, count: int) -> Weighted:
-        return self._largest(self.arrays["weights"][self.activities.index(activity), 0, :-1], count)
-
-    def explain(self, activity: str, messages: Messages, count: int) -> Weighted:
-        return self._largest(self._counts(messages).sum(axis=0) * self._term_weights(activity), count)
-
-    def _examples(
-        self, training: Training, random: np.random.Generator
-    ) -> dict[str, tuple[np.ndarray, np.ndarray, list[sparse.csr_array]]]:
-        """For each activity, the labels, squares and counts in each stretch of its judged groups, or of a sample."""
+    def _examples(self, training: Training, random: np.random.Generator) -> dict[str, list]:
+        """For each activity and part, the labels, squares and counts in each stretch of a sample of judged groups."""
         found: dict[str, list] = {name: [] for name in self.activities if name not in self.lacking}
         for part in training.stretches() if found else []:
             cells = self._cells(part.messages)
@@ -98,21 +89,13 @@ class Regression(Model):
                 judged = np.arange(len(groups))[groups.judged(part.events[activity])]
                 labels = groups.labels(part.events[activity])
                 kinds = (judged[labels[judged] == kind] for kind in (True, False))
-                chosen = np.sort(np.concatenate([random.permutation(own)[:most] for own in kinds]))
+                chosen = np.sort(np.concatenate([random.permutation(kind)[:most] for kind in kinds]))
                 counts = [counts[of_group] for counts, of_group in _stretches(cells, groups, chosen)]
                 examples.append((labels[chosen], _squares(groups, chosen), *counts))
-        gathered = {}
-        for name, examples in found.items():
-            labelled, squares, *stretches = zip(*examples, strict=True)
-            gathered[name] = (
-                np.concatenate(labelled),
-                np.concatenate(squares),
-                [sparse.vstack(own, "csr") for own in stretches],
-            )
-        return gathered
+        return found
 
     def _one_hot(self, squares: np.ndarray) -> sparse.csr_array:
-        return _ones(find(self.arrays["squares"], squares)[:, None], len(self.arrays["squares"]))
+        return indicator(find(self.arrays["squares"], squares)[:, None], len(self.arrays["squares"]))
 
     @property
     def _grids(self) -> list[Grid]:
@@ -120,33 +103,10 @@ class Regression(Model):
 
     def _cells(self, messages: Messages) -> list[tuple[Groups, sparse.csr_array]]:
         """Under each grid that it reads, the counts of terms and of messages in every half-cell."""
-        said = sparse.hstack(
-            [self._counts(messages), sparse.csr_array(np.ones((len(messages), 1), np.float32))], "csr"
-        )
-        cells = []
-        for groups in (Groups.of(messages, grid) for grid in self._grids):
-            held = _ones(
-                np.where(groups.cell < len(groups.cell_keys), groups.cell, -1)[:, None], len(groups.cell_keys)
-            )
-            cells.append((groups, held.T.tocsr() @ said))
-        return cells
-
-    def _largest(self, values: np.ndarray, count: int) -> Weighted:
-        # A word that opens a message is a term of its own, and is spelt as the word.
-        spelt = {self._terms[term]: float(values[term]) for term in np.argsort(values)[-2 * count :]}
-        return sorted((pair for pair in spelt.items() if pair[1] > 0), key=lambda pair: -pair[1])[:count]
-
-    def _term_weights(self, activity: str) -> np.ndarray:
-        row = self.activities.index(activity)
-        return (self.arrays["weights"][row, 0] * self.arrays["rarity"][row, 0])[:-1]
-
-    def _counts(self, messages: Messages) -> sparse.csr_array:
-        found = self._terms.find(self._words(messages))
-        entries = np.ones(len(found.flat), np.float32), found.flat, found.offsets
-        return sparse.csr_array(entries, shape=(len(messages), len(self._terms)))
-
-    def _words(self, messages: Messages) -> Words:
-        return messages.words[self.spec["tokeniser"]]
+        terms = self._terms.matrix(self.words_of(messages), np.float32)
+        said = sparse.hstack([terms, sparse.csr_array(np.ones((len(messages), 1), np.float32))], "csr")
+        grouped = (Groups.of(messages, grid) for grid in self._grids)
+        return [(groups, groups.cell_members() @ said) for groups in grouped]
 
     @cached_property
     def _terms(self) -> NGrams:
@@ -169,7 +129,8 @@ def _stretches(
                 lattice.keys(at | {axis: at[axis] + step for axis, step in zip(moves, steps, strict=True)})
                 for steps in itertools.product(*moves.values())
             ]
-            yield _ones(find(read.cell_keys, np.stack(keys, 1)), counts.shape[0]) @ counts, first.cumsum() - 1
+            held = find(read.cell_keys, np.stack(keys, 1))
+            yield indicator(held, counts.shape[0]) @ counts, first.cumsum() - 1
 
 
 def _squares(groups: Groups, chosen: slice | np.ndarray) -> np.ndarray:
@@ -179,11 +140,5 @@ def _squares(groups: Groups, chosen: slice | np.ndarray) -> np.ndarray:
     return groups.position(chosen, "x") * 2.0**26 + groups.position(chosen, "y")
 
 
-def _ones(columns: np.ndarray, width: int) -> sparse.csr_array:
-    """A 1 in each row's columns, but for those that are -1."""
-    entries = np.ones((columns >= 0).sum(), np.float32), columns[columns >= 0]
-    return sparse.csr_array((*entries, ragged.offsets_of((columns >= 0).sum(axis=1))), (len(columns), width))
-
-
-def _features(counts: sparse.csr_array, rarity: np.ndarray) -> sparse.csr_array:
-    return sparse.hstack([tf_idf(counts[:, :-1], rarity), counts[:, -1:].log1p()], "csr")
+def _features(counts: sparse.csr_array, idf: np.ndarray) -> sparse.csr_array:
+    return sparse.hstack([tf_idf(counts[:, :-1], idf), counts[:, -1:].log1p()], "csr")

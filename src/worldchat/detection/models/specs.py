@@ -84,8 +84,8 @@ def specs_of(settings: "Settings") -> list[Spec]:
                 f"Setting `models[{number}]`: its kind should be one of {', '.join(KINDS)}, "
                 f"or module:function (it is {model.kind!r})."
             )
-        own, read = model.model_dump(exclude_none=True), kind_named(model.kind).settings
-        if unread := sorted(set(own) - {"name", "kind", *read}):
+        given, read = model.model_dump(exclude_none=True), kind_named(model.kind).settings
+        if unread := sorted(set(given) - {"name", "kind", *read}):
             raise WorldchatError(
                 f"Setting `models[{number}].{unread[0]}`: the kind {model.kind} accepts "
                 f"{', '.join(['name', 'kind', *(key for key in read if key in type(model).model_fields)])}."
@@ -95,7 +95,7 @@ def specs_of(settings: "Settings") -> list[Spec]:
             spec["tokeniser"] = tokeniser
         if model.past_only is False:
             spec["lead_time"] = "0s"
-        specs.append(spec | own)
+        specs.append(spec | given)
     return specs
 
 

@@ -15,7 +15,7 @@ CUES = ("before_near", "after_near", "before_own", "after_own")
 """`near` is any event of the world. `own` is one that the speaker is in, or if none names a speaker, close by."""
 # "Just" is as long as these bounds allow without taking in more than this share of all messages.
 _HORIZONS = microseconds("10s"), microseconds("2min")
-_MOST_CUED = 0.3
+_LARGEST_SHARE = 0.3
 # "Close by" is in the same or a neighbouring cell, with so many cells across the inhabited part of the map.
 _CELLS_ACROSS = 16
 
@@ -39,7 +39,7 @@ class Timeline:
     def of(cls, places: Positions, rows: np.ndarray, moves: tuple[int, ...] = (0,)) -> "Timeline":
         """`rows` count in time order. Each also lies on the tracks that `moves` along x and y lead to."""
         lattice = Lattice.around(places)
-        keys = lattice.own_keys(places)
+        keys = lattice.cell_keys(places)
         order = stable_order(keys)
         first = run_starts(keys := keys[order])
         reached = keys[first] + lattice.steps(moves)[:, None]
@@ -96,7 +96,9 @@ class Cues:
         if places.size and not (events.participants >= 0).any():
             cell = float(np.ptp(np.quantile(places, [0.05, 0.95], axis=1), axis=0).max()) / _CELLS_ACROSS
         lags = cls(events, cell, lead, np.full(len(CUES), _HORIZONS[1]))._lags(sample)
-        return cls(events, cell, lead, np.quantile(lags, _MOST_CUED, axis=0, method="lower").clip(*_HORIZONS))
+        return cls(
+            events, cell, lead, np.quantile(lags, _LARGEST_SHARE, axis=0, method="lower").clip(*_HORIZONS)
+        )
 
     def find(self, messages: Messages) -> np.ndarray:
         """A row for each message and a column for each of CUES."""

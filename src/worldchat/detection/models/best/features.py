@@ -6,7 +6,7 @@ which others name the player.
 """
 
 import itertools
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import Any, TypeVar
@@ -85,11 +85,8 @@ class View:
             end = max(2 * int(messages.time[ahead]) // span + 1, first + 6 * self.reach // span)
             done = int(np.searchsorted(windows, end))
             end = int(windows[done - 1]) + 1
-            yield (
-                first,
-                end,
-                messages.between(first * span // 2 - self.reach, (end + 1) * span // 2 + self.reach),
-            )
+            rows = messages.between(first * span // 2 - self.reach, (end + 1) * span // 2 + self.reach)
+            yield first, end, rows
             messages.release()
 
 
@@ -107,30 +104,25 @@ def _kept(method: Method) -> Method:
 
 
 def feature_names(view: View, signals: list[str]) -> list[str]:
-    grid, worded = view.grid, "words" in signals
+    grid = view.grid
     closest = [which for which in _CLOSEST if which != "next" or not view.past_only]
-    names = [f"own.{stretch}.{signal}" for stretch in view.stretches for signal in signals]
-    names += [f"own.{which}.{signal}" for which in closest for signal in signals if signal in _OF_CLOSEST]
+    names = _product(["own"], view.stretches, signals)
+    names += _product(["own"], closest, [signal for signal in signals if signal in _OF_CLOSEST])
     scopes = ["own"]
     if grid.square or grid.by_speaker:
         scopes.append("world")
-        names += [
-            *_RECORD,
-            *(f"world.{stretch}.{signal}" for stretch in view.stretches for signal in signals),
-        ]
-    measures = ["gap", "distance"] if grid.square else ["gap"]
-    names += map(".".join, itertools.product(scopes, closest, measures))
+        names += _RECORD
+        names += _product(["world"], view.stretches, signals)
+    names += _product(scopes, closest, ["gap", "distance"] if grid.square else ["gap"])
     if grid.square:
-        names += [
-            "x",
-            "y",
-            *(f"{where}.{signal}" for where in ("margin", "best_neighbour") for signal in signals),
-        ]
-    if grid.by_speaker and worded:
-        names += [
-            f"named.{stretch}.{signal}" for stretch in ("window", "wide") for signal in ("messages", *CUES)
-        ]
+        names += ["x", "y", *_product(["margin", "best_neighbour"], signals)]
+    if grid.by_speaker and "words" in signals:
+        names += _product(["named"], ["window", "wide"], ["messages", *CUES])
     return names
+
+
+def _product(*parts: Iterable[str]) -> list[str]:
+    return [".".join(name) for name in itertools.product(*parts)]
 
 
 def differs_by_activity(name: str) -> bool:
@@ -204,9 +196,8 @@ class Features:
             case ["record", what]:
                 messages, events = self._history()[[0, 1 + activity]]
                 # Events for each message, drawn toward a small constant where there are few of either.
-                values = {"messages": messages, "events": events, "rate": (events + 1) / (messages + 30)}[
-                    what
-                ]
+                rate = (events + 1) / (messages + 30)
+                values = {"messages": messages, "events": events, "rate": rate}[what]
             case ["margin", signal]:
                 values = sum(self._corners(signal, activity), -self._sum("own", "window", signal, activity))
             case ["best_neighbour", signal]:
@@ -285,7 +276,6 @@ class Features:
             player = self._around.signals.names().of_speaker[self._windows["speaker"]]
             return timeline.track(self._windows | {"speaker": player})
         # A lattice has a position to spare at each end, so no step leads round to another track.
-        step = sum(
-            timeline.lattice.strides[axis] * move for axis, move in zip("xy", corner or (), strict=False)
-        )
+        strides = timeline.lattice.strides
+        step = strides["x"] * corner[0] + strides["y"] * corner[1] if corner else 0
         return find(timeline.tracks, self._places + step).take(self._place)

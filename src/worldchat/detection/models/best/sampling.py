@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,7 +42,7 @@ def sample_windows(training: Training, activities: list[str], random: np.random.
     held, done = {name: np.zeros(len(messages), bool) for name in activities}, 0
     for stretch in training.stretches():
         for name, rows in held.items():
-            rows[done + stretch.holders[name][0]] = True
+            rows[done + stretch.positive[name][0]] = True
         done += len(stretch.messages)
     examples, shifts = [], []
     for name in activities:
@@ -63,7 +64,7 @@ def sample_windows(training: Training, activities: list[str], random: np.random.
         shifts.append(float(np.log(odds * max(negatives, 1) / max(positives, 1))))
 
     drawn = np.concatenate(examples, axis=1)
-    kind = np.repeat(np.arange(len(examples)), [own.shape[1] for own in examples])
+    kind = np.repeat(np.arange(len(examples)), [windows.shape[1] for windows in examples])
     order = np.lexsort(drawn[::-1])
     new = np.any([run_starts(axis) for axis in drawn[:, order]], axis=0)
     labels = np.full((len(activities), new.sum()), -1, np.int8)
@@ -80,7 +81,7 @@ class _Drawn:
     share: float
 
     def windows(self, groups: np.ndarray) -> np.ndarray:
-        return np.stack([self.groups.position(groups, axis) for axis in self.groups.lattice.axes])
+        return np.stack([*self.groups.positions(groups).values()])
 
 
 def _around(messages: Messages, events: Events, reach: int) -> np.ndarray:
@@ -89,9 +90,8 @@ def _around(messages: Messages, events: Events, reach: int) -> np.ndarray:
     for rows in messages.stretches():
         time = messages.time[rows]
         starts, ends = (np.searchsorted(time, events.time + edge) for edge in (-reach, reach + 1))
-        close[rows] = (
-            np.bincount(starts, minlength=len(time) + 1) - np.bincount(ends, minlength=len(time) + 1)
-        ).cumsum()[:-1]
+        opened, closed = (np.bincount(edges, minlength=len(time) + 1) for edges in (starts, ends))
+        close[rows] = (opened - closed).cumsum()[:-1]
     return close
 
 
@@ -104,9 +104,8 @@ def _draw(messages: Messages, grid: Grid, among: np.ndarray, random: np.random.G
     width, count, step = 3 if grid.square else 2, np.count_nonzero(among), 1
     if count > _MESSAGES:
         # A step that shared a factor with the day would always hit the same hours.
-        step = next(
-            own for own in itertools.count(math.ceil(width * count / _MESSAGES)) if math.gcd(own, 6) == 1
-        )
+        steps = itertools.count(math.ceil(width * count / _MESSAGES))
+        step = next(step for step in steps if math.gcd(step, 6) == 1)
     offset, kept = random.integers(step), []
 
     def diagonal(at: Positions) -> np.ndarray:
@@ -130,41 +129,30 @@ class Record:
     def look_up(self, windows: Positions) -> np.ndarray:
         return self.counts.take(find(self.keys, _keys(windows)), axis=1)
 
-    @classmethod
-    def mean(cls, histories: list["Record"]) -> "Record":
-        return cls(histories[0].keys, np.mean([history.counts for history in histories], axis=0))
 
-
-def fit_histories(
-    messages: Messages, activities: list[Events], grid: Grid, folds: list[slice]
-) -> list[Record]:
-    """For each fold, the history of the other folds. Worlds are pooled, so that it also serves new ones."""
-    tallies = [[_messages(messages[fold], grid) for fold in folds]]
-    for events in activities:
+def fit_records(messages: Messages, activities: list[Events], grid: Grid, folds: list[slice]) -> list[Record]:
+    """For each fold, the record of the other folds. Worlds are pooled, so that it also serves new ones."""
+    tallies = [(k, *tally) for k, fold in enumerate(folds) for tally in _messages(messages[fold], grid)]
+    keys = distinct(np.concatenate([places for _, places, _ in tallies]))
+    counts = np.zeros((len(folds), 1 + len(activities), len(keys) + 1), np.float32)
+    for number, places, times in tallies:
+        counts[number, 0, find(keys, places)] += times
+    for row, events in enumerate(activities, 1):
         event, windows = grid.windows_of(events)
-        # A square's two windows in time would count each event twice.
         fold = np.searchsorted(messages.time[[fold.start for fold in folds[1:]]], events.time[event], "right")
-        tallies.append(
-            [(_keys(windows)[fold == k], np.full((fold == k).sum(), 0.5)) for k in range(len(folds))]
-        )
-    keys = distinct(np.concatenate([keys for keys, _ in tallies[0]]))
-    counts = np.zeros((len(folds), len(tallies), len(keys) + 1), np.float32)
-    for row, tally in enumerate(tallies):
-        for number, (own, times) in enumerate(tally):
-            index = find(keys, own)
-            counts[number, row] = np.bincount(index[index >= 0], times[index >= 0], len(keys) + 1)
-    return [Record(keys, counts.sum(axis=0) - own) for own in counts]
+        # A square's two windows in time would count each event twice.
+        np.add.at(counts[:, row], (fold, find(keys, _keys(windows))), 0.5)
+    counts[..., -1] = 0
+    return [Record(keys, counts.sum(axis=0) - held_out) for held_out in counts]
 
 
-def _messages(messages: Messages, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-    keys, counts = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+def _messages(messages: Messages, grid: Grid) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Squares or players, and how many messages each has, a part after the other."""
     for rows in messages.stretches():
         chunk = messages[rows]
         cells, times = np.unique(_keys(grid.half_cells(chunk, grid.placed(chunk))), return_counts=True)
         for step in (0, 1, 4 * _FAR, 4 * _FAR + 1) if grid.square else (0,):
-            keys.append(cells - step)
-            counts.append(times)
-    return np.concatenate(keys), np.concatenate(counts)
+            yield cells - step, times
 
 
 def _keys(places: Positions) -> np.ndarray:

@@ -53,7 +53,7 @@ class Names:
 
     @classmethod
     def of(cls, messages: Messages, tokeniser: str, shared: bool = True) -> "Names":
-        """Unless names are `shared`, as in the first release, a word names that first speaker alone."""
+        """Unless names are `shared`, a word names that first speaker alone."""
         owners: dict[str, int] = {}
         split = tokeniser_named(tokeniser)
         of_speaker = np.arange(len(messages.speakers))

@@ -1,14 +1,14 @@
 """The second level for one activity: a regression, and as many trees on top as the later examples bear out."""
 
 import re
-from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 
 from worldchat.detection.models.best.features import Features
 from worldchat.detection.models.best.signals import UNIT
-from worldchat.detection.models.best.trees import Booster, Trees, cost
+from worldchat.detection.models.best.trees import Booster, Trees, cost, tabulate
 from worldchat.measures.chance import probability_of
 from worldchat.measures.ranking import Ranking
 from worldchat.results.arrays import Arrays
@@ -38,23 +38,11 @@ _REGRESSION_SHARE = 0.75
 _MORE_TREES = 1.2
 
 
-class Linear(NamedTuple):
-    weights: dict[str, float]
-    """Of the squashed features."""
-    intercept: float
-
-    def score(self, features: Features, activity: int) -> np.ndarray:
-        scores = np.full(len(features), self.intercept, np.float32)
-        for name, weight in self.weights.items():
-            scores += weight * squashed(name, features.get(name, activity))
-        return scores
-
-
 @dataclass(frozen=True)
 class StackRegression:
     names: list[str]
     design: np.ndarray
-    """A row for each example: its features, squashed and standardised, and a last 1 for the intercept."""
+    """A row for each example: its features, as `signed_log1p` and standardised, and a last 1 for the intercept."""
     centre: np.ndarray
     spread: np.ndarray
     prior_mean: np.ndarray
@@ -66,12 +54,14 @@ class StackRegression:
         design = np.ones((len(names) + 1, len(truth)), np.float32)
         centre, spread = np.zeros((2, len(names)))
         for row, name in enumerate(names):
-            values = squashed(name, table[row])
+            values = signed_log1p(name, table[row])
             centre[row] = mean = values.mean()
             values -= mean
             spread[row] = deviation = np.sqrt(values @ values / len(values)) + 0.01
             np.divide(values, deviation, out=design[row])
-        priors = [next(own for rule, own in _PRIORS.items() if re.fullmatch(rule, name)) for name in names]
+        priors = [
+            next(prior for rule, prior in _PRIORS.items() if re.fullmatch(rule, name)) for name in names
+        ]
         odds = np.log((truth.sum() + 0.5) / (len(truth) - truth.sum() + 0.5))
         mean, deviation = np.array([*priors, (odds, 3.0)]).T
         return cls(names, design.T, centre, spread, mean, overlap / deviation**2)
@@ -113,10 +103,10 @@ class StackRegression:
     def scores(self, weights: np.ndarray) -> np.ndarray:
         return self.design @ weights.astype(np.float32)
 
-    def plain(self, weights: np.ndarray, shift: float) -> Linear:
+    def stack(self, weights: np.ndarray, shift: float) -> "Stack":
         plain = weights[:-1] / self.spread
         named = dict(zip(self.names, plain.tolist(), strict=True))
-        return Linear(named, float(weights[-1] - plain @ self.centre + shift))
+        return Stack(named, float(weights[-1] - plain @ self.centre + shift))
 
 
 def forward_selection(weights: np.ndarray, hessian: np.ndarray, count: int) -> np.ndarray:
@@ -135,7 +125,7 @@ def forward_selection(weights: np.ndarray, hessian: np.ndarray, count: int) -> n
     return np.sort(chosen[1:])
 
 
-def squashed(name: str, values: np.ndarray) -> np.ndarray:
+def signed_log1p(name: str, values: np.ndarray) -> np.ndarray:
     """Like a logarithm, for either sign."""
     if name == "record.rate":
         return np.log(values)
@@ -148,32 +138,28 @@ def squashed(name: str, values: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Stack:
-    linear: Linear
-    trees: Trees = field(default_factory=Trees.none)
+    weights: dict[str, float]
+    """Of each feature's `signed_log1p`."""
+    intercept: float
     names: list[str] = field(default_factory=list)
     """Of the features that the trees number."""
+    trees: Trees = field(default_factory=lambda: tabulate([]))
 
     def score(self, features: Features, activity: int) -> np.ndarray:
-        scores = self.linear.score(features, activity)
+        scores = np.full(len(features), self.intercept, np.float32)
+        for name, weight in self.weights.items():
+            scores += weight * signed_log1p(name, features.get(name, activity))
         self.trees.add_to(scores, lambda number: features.get(self.names[number], activity))
         return scores
 
     def as_stored(self, prefix: str) -> tuple[dict[str, Any], Arrays]:
         arrays = {f"{prefix}_{name}": array for name, array in vars(self.trees).items()}
-        return self.linear._asdict() | {"names": self.names}, arrays
+        return {"weights": self.weights, "intercept": self.intercept, "names": self.names}, arrays
 
     @classmethod
     def from_stored(cls, prefix: str, kept: dict[str, Any], arrays: Arrays) -> "Stack":
-        linear = Linear(kept["weights"], kept["intercept"])
-        if "trees" not in kept:
-            return cls(
-                linear, Trees(*(arrays[f"{prefix}_{own.name}"] for own in fields(Trees))), kept["names"]
-            )
-        # The first version listed each tree as the names of its features, its thresholds and its leaves.
-        asked, *numbers = (np.array([tree[part] for tree in kept["trees"]]) for part in range(3))
-        names, features = np.unique(asked, return_inverse=True)
-        trees = Trees(features.reshape(asked.shape), *(own.astype(np.float32) for own in numbers))
-        return cls(linear, trees, names.tolist())
+        trees = Trees(*(arrays[f"{prefix}_{part.name}"] for part in fields(Trees)))
+        return cls(kept["weights"], kept["intercept"], kept["names"], trees)
 
 
 @dataclass(frozen=True)
@@ -189,40 +175,41 @@ class Examples:
     """What turns log-odds among the examples into log-odds among all groups."""
 
 
-def fit_stack(examples: Examples, thrifty: bool, seed: int) -> tuple[Stack, float | None]:
+def fit_stack(examples: Examples, large_corpus: bool, seed: int) -> tuple[Stack, float | None]:
     """The stack, and its AUC on the later examples before it learnt from them too.
 
-    A `thrifty` stack is for large logs: it reads few features, and does without the later examples.
+    For a `large_corpus` it reads few features, and does without the later examples.
     """
     names, table, truth, shift = examples.names, examples.table, examples.truth, examples.shift
     if not len(truth):
-        return Stack(Linear({}, 0.0)), None
+        return Stack({}, 0.0), None
     events = min(truth.sum(), len(truth) - truth.sum()) / examples.overlap
     early, late = _early_and_late(truth, examples.window)
     mixed = all(0 < truth[rows].sum() < len(truth[rows]) for rows in (early, late))
     early = early if (validated := mixed and events >= _EVENTS_FOR_VALIDATION) else slice(None)
     regression = StackRegression.of(names, table, truth, examples.overlap)
     weights, hessian = regression.fit(truth[early])
-    chosen = forward_selection(weights, hessian, _FEW_FEATURES if thrifty else _FEATURES)
-    if thrifty:
+    chosen = forward_selection(weights, hessian, _FEW_FEATURES if large_corpus else _FEATURES)
+    if large_corpus:
         regression, weights = regression.reduced(chosen, regression.scores(weights)[early])
     if not validated:
-        return Stack(regression.plain(weights, shift)), None
+        return regression.stack(weights, shift), None
 
-    share, booster = 1 if thrifty else _REGRESSION_SHARE, Booster(table[chosen], truth, seed)
-    scores, trees = regression.scores(weights), Trees.none()
+    share = 1 if large_corpus else _REGRESSION_SHARE
+    scores, trees = regression.scores(weights), tabulate([])
     if events >= _EVENTS_FOR_TREES:
+        booster = Booster(table[chosen], truth, seed)
         grown = booster.grow_while_better(boosted := scores * share, early, late)
         grown.add_to(boosted, lambda feature: table[chosen[feature]])
         if cost(boosted[late], truth[late], len(grown)) < cost(scores[late], truth[late], 0):
             scores, trees = boosted, grown
     auc = Ranking.of(scores[late], truth[late] > 0).auc
-    if not thrifty:
+    if not large_corpus:
         weights, _ = regression.fit(truth, weights, hessian * (len(truth) / len(truth[early])))
         if len(trees):
             weights *= share
             trees = booster.grow(regression.scores(weights), round(len(trees) * _MORE_TREES))
-    return Stack(regression.plain(weights, shift), trees, [names[feature] for feature in chosen]), auc
+    return replace(regression.stack(weights, shift), names=[names[i] for i in chosen], trees=trees), auc
 
 
 def _early_and_late(truth: np.ndarray, window: np.ndarray) -> tuple[slice, slice]:

@@ -5,7 +5,7 @@ So scoring needs only NumPy.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,20 +43,14 @@ class Trees:
     leaves: np.ndarray
     """A column for each combination of answers: a bit a question, the first highest, set above the threshold."""
 
-    @classmethod
-    def none(cls) -> "Trees":
-        return tabulate([])
-
     def __len__(self) -> int:
         return len(self.leaves)
 
     def add_to(self, scores: np.ndarray, feature: Callable[[int], np.ndarray]) -> None:
         answers: dict[tuple[int, float], np.ndarray] = {}
-        for features, thresholds, leaves in zip(
-            self.features.tolist(), self.thresholds.tolist(), self.leaves, strict=True
-        ):
+        for tree, leaves in enumerate(self.leaves):
             leaf = np.zeros(len(scores), np.uint8)
-            for question in zip(features, thresholds, strict=True):
+            for question in zip(self.features[tree].tolist(), self.thresholds[tree].tolist(), strict=True):
                 if question not in answers:
                     answers[question] = (feature(question[0]) > question[1]).view(np.uint8)
                 leaf += leaf
@@ -68,15 +62,17 @@ class Booster:
     """Grows trees on top of given scores. `table` has a row for each feature."""
 
     def __init__(self, table: np.ndarray, truth: np.ndarray, seed: int) -> None:
-        self._table, self._truth = table, truth
-        self._settings = _SETTINGS | {
-            "seed": seed,
-            "feature_fraction": min(_FEATURES_A_TREE / len(table), 0.5),
-        }
+        import lightgbm
+
+        self._truth, share = truth, min(_FEATURES_A_TREE / len(table), 0.5)
+        self._settings = _SETTINGS | {"seed": seed, "feature_fraction": share}
+        self._binned = lightgbm.Dataset(table.T, truth, params=self._settings)
+        self._new_booster = partial(lightgbm.Booster, self._settings)
 
     def grow_while_better(self, scores: np.ndarray, early: slice, late: slice) -> Trees:
         """Learns from the early examples, up to the least loss on the late ones."""
-        booster = self._booster(scores, early).add_valid(self._examples(scores, late), "late")
+        booster = self._new_booster(self._examples(scores, early))
+        booster.add_valid(self._examples(scores, late), "late")
         least, count = cost(scores[late], self._truth[late], 0), 0
         for grown in range(1, _MOST_TREES + 1):
             if grown - count > _PATIENCE or booster.update():
@@ -86,25 +82,14 @@ class Booster:
         return _trees(booster, count)
 
     def grow(self, scores: np.ndarray, count: int) -> Trees:
-        booster = self._booster(scores, slice(None))
+        booster = self._new_booster(self._examples(scores, slice(None)))
         for _ in range(count):
             booster.update()
         return _trees(booster, count)
 
-    def _booster(self, scores: np.ndarray, rows: slice) -> Any:
-        import lightgbm
-
-        return lightgbm.Booster(self._settings, self._examples(scores, rows))
-
     def _examples(self, scores: np.ndarray, rows: slice) -> Any:
         chosen = self._binned.subset(np.arange(len(scores))[rows], self._settings).construct()
         return chosen.set_init_score(scores[rows])
-
-    @cached_property
-    def _binned(self) -> Any:
-        import lightgbm
-
-        return lightgbm.Dataset(self._table.T, self._truth, params=self._settings)
 
 
 def cost(scores: np.ndarray, truth: np.ndarray, trees: int) -> float:
@@ -129,9 +114,8 @@ def tabulate(roots: list[dict[str, Any]]) -> Trees:
             return node["leaf_value"]
         question = tree, node["split_index"]
         features[question], thresholds[question] = node["split_feature"], node["threshold"]
-        return np.where(
-            above[question[1]], values(tree, node["right_child"]), values(tree, node["left_child"])
-        )
+        right, left = values(tree, node["right_child"]), values(tree, node["left_child"])
+        return np.where(above[question[1]], right, left)
 
     leaves = np.zeros((len(roots), 2**QUESTIONS), np.float32)
     for tree, root in enumerate(roots):
