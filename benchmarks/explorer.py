@@ -75,15 +75,16 @@ def main() -> int:
     started, slow = time.perf_counter(), []
     with subprocess.Popen([*command, "--no-browser"], stdout=subprocess.PIPE, text=True) as server:
         try:
-            home, process = (
-                re.search(r"http://[\d.:]+", server.stdout.readline())[0],
-                psutil.Process(server.pid),
-            )
+            link, process = re.search(r"http://\S+", server.stdout.readline())[0], psutil.Process(server.pid)
             print(
                 f"Started in {time.perf_counter() - started:.1f} s ({sum(process.cpu_times()[:2]):.1f} s of CPU)"
             )
             print(f"{'seconds':24}  median  slowest  most CPU")
-            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            opener = urllib.request.build_opener(
+                urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+            )
+            opener.open(link).read()
+            home = link.partition("/?")[0]
             for kind, own in asked.items():
                 walls, cpus = [], []
                 for address in own:

@@ -14,17 +14,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from pyarrow import csv
 from scipy.optimize import minimize
 from scipy.special import expit
 
 from worldchat.config.settings import Settings
 from worldchat.conversations.audience import LOCAL, PRIVATE
+from worldchat.history.logbook import Logbook
+from worldchat.results.folder import Results
 from worldchat.results.parquet import read_parquet
-from worldchat.results.tables import read_table
-from worldchat.stories.archive import open_archive
 from worldchat.stories.largest import simple_story, true_stories
 from worldchat.stories.query import queries_of
 from worldchat.stories.story import MIN_SCORE, WEIGHTS, find_clues, weigh
+from worldchat.stories.storyteller import Storyteller
 from worldchat.times import MICROSECONDS
 
 PENALTY = 5
@@ -84,13 +86,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("results", type=Path)
     results = parser.parse_args().results
-    archive = open_archive(Settings(results=str(results)))
-    events = read_parquet(archive.events)
-    stories = true_stories(read_parquet(archive.chat), read_table(results / "simulated/truth/messages.csv"))
+    teller = Storyteller.of(Logbook(Results(results), Settings()))
+    events = read_parquet(teller.events)
+    stories = true_stories(read_parquet(teller.chat), csv.read_csv(results / "simulated/truth/messages.csv"))
     random, cases, whole = np.random.default_rng(0), [], []
-    for excerpt, event in zip(archive.around(queries_of(events)), events["id"].to_pylist(), strict=True):
+    for excerpt, event in zip(teller.around(queries_of(events)), events["id"].to_pylist(), strict=True):
         truth = np.isin(excerpt.table["id"].to_pylist(), list(stories.get(event, ())))
-        language = archive.languages.of(excerpt.query)
+        language = teller.languages.of(excerpt.query)
         whole.append((excerpt, truth))
         harder = [with_less(with_asides(excerpt, truth, random), language, random) for _ in range(2)]
         for variant, known in [(excerpt, language), *harder]:

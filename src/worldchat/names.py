@@ -148,6 +148,13 @@ class Lookalikes:
         return word in self._listed or not self._slips.isdisjoint(slips_of(word))
 
 
+def is_english(word: str) -> bool:
+    # Its tables take a moment to load, which most commands are spared.
+    from lemminflect import getAllLemmas
+
+    return bool(getAllLemmas(word))
+
+
 def _squash(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 

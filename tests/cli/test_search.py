@@ -6,6 +6,7 @@ import pytest
 from support.raid import LINES, STORY, make_results, write_raid
 
 from worldchat.cli import main
+from worldchat.wording import printable
 
 HOSTILE = "=1+1 basilisk \x1b[2J\x9b\u202e\nforged"
 
@@ -81,7 +82,7 @@ def test_players_text_stays_text(search, tmp_path):
     [said] = [text for text in column(out, "text") if "forged" in text]
     search("k1", "--out", tmp_path / "story.csv")
     with (tmp_path / "story.csv").open(encoding="utf-8", newline="") as file:
-        assert "'" + said in [row["text"] for row in csv.DictReader(file)]
+        assert "'" + printable(said, keep="\n") in [row["text"] for row in csv.DictReader(file)]
 
 
 def test_it_uses_a_trained_model_but_no_stale_arrays(search, tmp_path):

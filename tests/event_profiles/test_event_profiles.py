@@ -7,9 +7,9 @@ import pyarrow as pa
 import pytest
 from support.worlds import SECOND, encoded, random_world
 
+from worldchat import event_profiles
 from worldchat.corpus.tokenisers import words as split
-from worldchat.event_profiles import words as before_after
-from worldchat.event_profiles.counts import profile_events
+from worldchat.event_profiles import profile_events
 from worldchat.logs.schema import EVENTS
 
 HOUR = 3600 * SECOND
@@ -29,11 +29,13 @@ def test_times_players_and_names_by_hand():
         {"time": 45 * HOUR, "type": "death", "name": "lava", "participants": ["mute"]},
     ]
     found = profiles([{"time": 0, "speaker": "ann", "text": "hi"}], happened, timezone="Asia/Tokyo")
-    assert [tuple(row.values()) for row in found.types] == [("death", 3, 2, 4 / 3), ("join", 1, 0, 0)]
-    assert [(row["player"], row["events"]) for row in found.players] == [("mute", 3), ("ann", 1)]
-    assert [(row["name"], row["events"]) for row in found.names] == [("lava", 2), ("fall", 1)]
+    assert [tuple(row.values()) for row in found["types"]] == [("death", 3, 2, 4 / 3), ("join", 1, 0, 0)]
+    assert [(row["player"], row["events"]) for row in found["players"]] == [("mute", 3), ("ann", 1)]
+    assert [(row["name"], row["events"]) for row in found["names"]] == [("lava", 2), ("fall", 1)]
     # The epoch was a Thursday, and Tokyo is nine hours ahead.
-    busy = {(t["unit"], t["value"]): t["events"] for t in found.times if t["type"] == "death" and t["events"]}
+    busy = {
+        (t["unit"], t["value"]): t["events"] for t in found["times"] if t["type"] == "death" and t["events"]
+    }
     assert busy == {("hour", 5): 1, ("hour", 6): 2, ("weekday", 4): 2, ("weekday", 5): 1}
 
 
@@ -45,7 +47,7 @@ def test_words_are_told_apart_by_side_and_by_speaker():
         for event in happened
         for offset, speaker, text in [*lines, (61, "ann", "later")]
     ]
-    found = profiles(chat, happened).words
+    found = profiles(chat, happened)["words"]
     assert [(row["speakers"], row["side"], row["word"], row["before"], row["after"]) for row in found] == [
         ("participants", "before", "help", 12, 0),
         ("participants", "after", "oops", 0, 12),
@@ -62,7 +64,7 @@ def test_chat_that_ignores_the_events_has_next_to_no_such_words():
         for n in range(9000)
     ]
     happened = [{"time": n * 211 * SECOND, "type": "death", "participants": ["a"]} for n in range(300)]
-    assert len(profiles(chat, happened).words) <= 1
+    assert len(profiles(chat, happened)["words"]) <= 1
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -82,9 +84,9 @@ def test_counts_equal_a_naive_search_for_the_nearest_event(monkeypatch, seed):
     twins = len(happened) - len({(event["time"], event["world"]) for event in happened})
 
     counted = []
-    monkeypatch.setattr(before_after, "_significant", lambda counts, _: counted.append(counts) or [])
+    monkeypatch.setattr(event_profiles, "_significant", lambda counts, _: counted.append(counts) or [])
     messages, events = encoded(chat, happened)
-    before_after.before_and_after(events, messages, messages.words["words"], window)
+    event_profiles.before_and_after(events, messages, messages.words["words"], window)
     vocabulary = messages.words["words"].vocabulary.words
     for counts, marks in zip(counted, expected.values(), strict=True):
         naive = Counter((word, after) for word, after, *_ in marks)

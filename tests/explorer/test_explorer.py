@@ -1,14 +1,18 @@
+import queue
 import re
 import subprocess
 import sys
 import tarfile
+from pathlib import Path
+from urllib.request import url2pathname
 
 import psutil
 import pytest
 import yaml
 from support import ROOT
-from support.pages import ODD_NAMES, SCRIPT, add_findings, crawl, links, small_server, text_of
+from support.pages import ODD_NAMES, SCRIPT, add_findings, client_of, crawl, links, small_server, text_of
 
+from worldchat.cli import main
 from worldchat.cli.options import load_settings
 from worldchat.explorer.app import create_app
 from worldchat.logs.masking import Mask
@@ -23,7 +27,7 @@ def settings(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client(settings):
-    return create_app(settings).test_client()
+    return client_of(settings)
 
 
 def files_of(settings):
@@ -88,7 +92,7 @@ def test_under_pseudonyms_a_real_name_is_found_in_any_letter_case(tmp_path, monk
     settings = small_server(tmp_path)
     settings = settings.model_copy(update={"input": settings.input.model_copy(update={"pseudonymise": True})})
     Mask({"xMiraK9": "Ann"}).save(Results.at(settings.results).mask)
-    client = create_app(settings).test_client()
+    client = client_of(settings)
     assert client.get("/players/XMIRAk9").location == "/players/Ann"
     assert "sword <mark>Ann</mark>" in client.get("/chat?q=xmirak9").text
     assert "1 player with such a name" in text_of(client.get("/players?q=xmirak9").text)
@@ -97,12 +101,45 @@ def test_under_pseudonyms_a_real_name_is_found_in_any_letter_case(tmp_path, monk
 def test_it_answers_only_to_its_own_names_and_only_reads(client):
     refused = client.get("/", headers={"Host": "other.example"})
     assert refused.status_code == 400 and "2024" not in refused.text
-    assert client.get("/", headers={"Host": "127.0.0.1:8470"}).status_code == 200
+    assert client.get("/?token=sesame", headers={"Host": "127.0.0.1:8470"}).status_code == 200
     assert client.post("/chat").status_code == 405
 
 
+def test_it_needs_its_token_once_at_any_address(settings):
+    client = create_app(settings, "sesame").test_client()
+    for address in ("/", "/chat?q=lag", "/nowhere", "/players/Ann?token=", "/?token=sesam", "/?token=%C3%A9"):
+        refused = client.get(address)
+        assert (
+            refused.status_code == 403 and "Ann" not in refused.text and "Set-Cookie" not in refused.headers
+        )
+    answer = client.get("/chat?q=lag&token=sesame")
+    assert (
+        answer.status_code == 200
+        and "HttpOnly" in answer.headers["Set-Cookie"]
+        and "sesame" not in answer.text
+    )
+    assert client.get("/players/Ann").status_code == 200
+
+
+def test_the_browser_gets_the_token_from_a_private_file_and_not_from_its_arguments(
+    settings, tmp_path, monkeypatch, capsys
+):
+    (tmp_path / "my.yaml").write_text(yaml.safe_dump(settings.model_dump(mode="json")))
+    opened = queue.Queue()
+
+    def serve(server):
+        server.server_close()
+        page = Path(url2pathname((address := opened.get(timeout=30)).removeprefix("file://")))
+        token = re.search(r"token=(\w+)", capsys.readouterr().out)[1]
+        assert token not in address and token in page.read_text() and not page.parent.stat().st_mode & 0o077
+
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr("werkzeug.serving.BaseWSGIServer.serve_forever", serve)
+    assert main(["explore", "--config", str(tmp_path / "my.yaml"), "--port", "0"]) == 0
+
+
 def test_it_follows_a_run_that_ends_while_it_is_open(tmp_path):
-    client = create_app(settings := small_server(tmp_path, found=False)).test_client()
+    client = client_of(settings := small_server(tmp_path, found=False))
     assert "worldchat run incidents players" in client.get("/").text
     add_findings(Results.at(settings.results))
     assert "flooded the chat" in client.get("/").text
@@ -113,14 +150,14 @@ def test_logs_without_chat_or_events_have_every_page(tmp_path, emptied):
     results = Results.at((settings := small_server(tmp_path)).results)
     for path in [part for name in emptied for part in part_paths(getattr(results, name))]:
         write_parquet(path, read_parquet(path)[:0])
-    assert len(crawl(create_app(settings).test_client())) >= 6
+    assert len(crawl(client_of(settings))) >= 6
 
 
 def test_a_folder_of_the_first_release_opens_with_its_map_and_models(tmp_path, monkeypatch):
     with tarfile.open(ROOT / "tests/released/format-1.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
-    client = create_app(load_settings(tmp_path / "my.yaml")).test_client()
+    client = client_of(load_settings(tmp_path / "my.yaml"))
     assert "model paper picks the one with the event 57 times" in text_of(
         client.get("/models?model=paper").text
     )
@@ -136,11 +173,13 @@ def test_the_command_serves_a_phone_without_scripts_by_keyboard(browser, setting
     command = [sys.executable, "-m", "worldchat", "explore", "--port", "0", "--no-browser"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
         try:
-            home, port = re.search(r"(http://127\.0\.0\.1:(\d+))/", server.stdout.readline()).groups()
+            link, port = re.search(
+                r"(http://127\.0\.0\.1:(\d+)/\?token=\w{48})", server.stdout.readline()
+            ).groups()
             assert {own.laddr for own in psutil.Process(server.pid).net_connections()} == {
                 ("127.0.0.1", int(port))
             }
-            walk(browser.new_page(viewport={"width": 360, "height": 740}, java_script_enabled=False), home)
+            walk(browser.new_page(viewport={"width": 360, "height": 740}, java_script_enabled=False), link)
         finally:
             server.terminate()
 
@@ -169,4 +208,4 @@ def walk(page, home):
     assert page.inner_text("h1") == ".."
     for view in ("Events", "Players", "W" * 40 + "…", "What happened"):
         opened(link=view)
-    assert all(url.startswith(home) for url in requested)
+    assert all(url.startswith(home.partition("?")[0]) for url in requested)

@@ -3,15 +3,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.pages import ODD_NAMES, ZONE, at, history_of, small_server
+from support.pages import ODD_NAMES, ZONE, at, book_of, small_server
 from support.worlds import encoded
 
 from worldchat.errors import WorldchatError
 from worldchat.history.happenings import Happening
+from worldchat.history.overview import Overview, _telling, cues_in
 from worldchat.history.periods import Period
-from worldchat.history.quotes import _telling, cues_in
 from worldchat.history.ranking import count_between, find_runs
-from worldchat.history.search import find_messages
 from worldchat.report.prose import sentence
 
 HOUR = 3_600_000_000
@@ -19,8 +18,8 @@ MARCH = Period(at("01"), at("31"), ZONE)
 
 
 @pytest.fixture(scope="module")
-def history(tmp_path_factory):
-    return history_of(small_server(tmp_path_factory.mktemp("server")))
+def book(tmp_path_factory):
+    return book_of(small_server(tmp_path_factory.mktemp("server")))
 
 
 def said(one, named=True):
@@ -52,8 +51,8 @@ def test_bars_tile_a_period_at_round_local_times():
     assert length == 86400 and (np.diff(edges) / HOUR).tolist() == [24, 23, 24]
 
 
-def test_the_rare_and_talked_of_comes_first_with_its_episode_and_both_sides_lines(history):
-    top = history.overview(history.book.whole, top=50).top
+def test_the_rare_and_talked_of_comes_first_with_its_episode_and_both_sides_lines(book):
+    top = Overview(book, book.whole, top=50).top
     [(kill, lines)] = [pair for pair in top if pair[0].type == "kill"]
     assert {said(one) for one, _ in top[:3]} == {
         "Bob killed Ann (sword)",
@@ -74,11 +73,11 @@ def test_a_flood_is_shown_by_its_repeated_lines_and_chinese_words_are_found_insi
     assert cues_in({"text": "谁炸了我的城堡 flag"}, replace(flood, words=["城堡", "lag"])) == 1
 
 
-def test_a_score_is_the_sum_of_three_surprises(history):
+def test_a_score_is_the_sum_of_three_surprises(book):
     # Of 14, the kill is the only one of its kind and one of 2 with two players. With its 3 messages around it,
     # only the flood and the death match it, and of its own players' messages only the flood.
     expected = np.log2(14) + np.log2(14 / 2) + (np.log2(14 / 3) + np.log2(14 / 2)) / 4
-    assert history.happenings.score[history.happenings.find("e10")] == pytest.approx(expected)
+    assert book.happenings.score[book.happenings.find("e10")] == pytest.approx(expected)
 
 
 def test_a_feud_is_one_run_whoever_wins_and_ends_with_a_pause():
@@ -117,14 +116,14 @@ def test_counts_in_ranges_equal_a_plain_count():
         ("27", {}, []),
     ],
 )
-def test_who_was_there_by_chat_events_and_sessions_and_who_is_new(history, day, present, new):
-    overview = history.overview(MARCH.days(at(day), at(day)))
+def test_who_was_there_by_chat_events_and_sessions_and_who_is_new(book, day, present, new):
+    overview = Overview(book, MARCH.days(at(day), at(day)))
     assert {row["player"]: row["hours"] for row in overview.present} == present
     assert [row["player"] for row in overview.new] == new
 
 
-def test_earlier_and_later_skip_the_quiet_days(history):
-    overview = history.overview(MARCH.days(at("23"), at("23")))
+def test_earlier_and_later_skip_the_quiet_days(book):
+    overview = Overview(book, MARCH.days(at("23"), at("23")))
     assert (overview.earlier.label, overview.later.label) == ("2024-03-21", "2024-03-25")
 
 
@@ -143,12 +142,12 @@ def test_earlier_and_later_skip_the_quiet_days(history):
         ("", "Mute", 0),
     ],
 )
-def test_a_search_takes_its_words_as_text(history, words, player, count):
-    assert len(find_messages(history.book, history.book.whole, words, player)) == count
+def test_a_search_takes_its_words_as_text(book, words, player, count):
+    assert len(book.search(book.whole, words, player)) == count
 
 
-def test_lines_of_one_moment_keep_their_order_across_parts(history):
-    assert [line["id"] for line in history.book.lines([20, 19, 3])] == ["m/3", "m/19", "m/20"]
+def test_lines_of_one_moment_keep_their_order_across_parts(book):
+    assert [line["id"] for line in book.lines([20, 19, 3])] == ["m/3", "m/19", "m/20"]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import pytest
 from support.talk import arrays_of, say
 
 from worldchat.conversations import blocks
+from worldchat.corpus.messages import usual_range
 from worldchat.logs.schema import EVENTS
 from worldchat.players import attendance
 from worldchat.players.attendance import TimeTogether, companion_table, player_table
@@ -96,6 +97,22 @@ def test_who_is_new_fading_or_gone():
         True,
     ]
     assert rows["once"]["last_seen"] == datetime.datetime(1970, 1, 31, 0, 30, tzinfo=datetime.UTC)
+
+
+@pytest.mark.parametrize("stray", [-54 * 365, 175 * 365])
+def test_a_stray_stamp_makes_nobody_new_or_gone(stray):
+    said = [(day * DAY, who) for day in range(20_000, 20_040) for who in ("ann", "bo")]
+    said.append(((20_000 + stray) * DAY, "ann"))
+    [found], names = sessions_of(said)
+    logs = usual_range(np.sort([time * MINUTE for time, _ in said]))
+    ann, bo = player_table(found, names, logs, "UTC").to_pylist()
+    assert logs == (20_000 * DAY * MINUTE, 20_039 * DAY * MINUTE) and ann["trend"] is bo["trend"] is None
+    assert (ann["first_seen"], ann["last_seen"], ann["days"]) == (bo["first_seen"], bo["last_seen"], 40)
+
+
+def test_a_server_that_woke_up_after_years_has_no_strays():
+    days = np.array([*range(100), *range(1000, 1008)]) * DAY * MINUTE
+    assert usual_range(days, days[:0]) == (days[0], days[-1])
 
 
 def test_hours_together_equal_a_count_over_all_pairs(monkeypatch):

@@ -10,13 +10,10 @@ from worldchat.conversations import blocks
 from worldchat.conversations.best import messages_of
 from worldchat.conversations.rules import group_by_rules
 from worldchat.measures.chance import benjamini_hochberg
-from worldchat.players import habits
-from worldchat.players.directory import directory
-from worldchat.players.friends import friends
-from worldchat.players.habits import Habits
-from worldchat.players.pages import yellow_pages
+from worldchat.players import bots
+from worldchat.players.bots import Habits
 from worldchat.players.profiles import Participations, Profiles, participations
-from worldchat.players.ranking import rank_players, telling_rows
+from worldchat.players.yellow_pages import directory, friends, rank_players, telling_rows, yellow_pages
 
 ROLES = ["teacher", "learner", "seller", "other"]
 PAIRS = [["teacher", "learner"]]
@@ -146,7 +143,7 @@ def test_players_with_one_profile_are_never_their_own_friends():
 @pytest.mark.parametrize("at_once", [3, 1000])
 def test_habits_worked_by_hand(at_once, monkeypatch):
     monkeypatch.setattr(blocks, "_SPEAKERS_ROWS", at_once)
-    monkeypatch.setattr(habits, "_BLOCK", at_once)
+    monkeypatch.setattr(bots, "_BLOCK", at_once)
     times, texts = (
         [0, 60, 61, 123, 400, 43200],
         ["gold 5 each", "Gold 70 each", "lol", "lol", "gold 9 each", "so long"],

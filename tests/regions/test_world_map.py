@@ -15,7 +15,7 @@ from worldchat.regions import tree as distances_module
 from worldchat.regions.segments import NothingToMap, Segments, count_words, find_segments
 from worldchat.regions.tree import distances
 from worldchat.regions.world_map import is_content_word, map_world, recovery
-from worldchat.report.map_layout import Tiles
+from worldchat.report.atlas import Tiles
 from worldchat.simulation.world import simulate
 
 

@@ -3,26 +3,23 @@
 import csv
 import html
 import json
+import re
 import shutil
 
 import pandas as pd
 import pytest
 import yaml
 from support import snakemake
-from support.pages import crawl, text_of
+from support.pages import client_of, crawl, put_table, text_of
 
 from worldchat.config.settings import Settings
-from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.explorer.app import create_app
 from worldchat.history.logbook import Logbook
-from worldchat.history.overview import History
-from worldchat.report.page.assemble import SECTIONS, render_page
-from worldchat.report.page.privacy import privacy_for
-from worldchat.report.page.run import Run
+from worldchat.report.page import SECTIONS, render_page
+from worldchat.report.privacy import Privacy
 from worldchat.results.documents import read_document, write_document, write_status
 from worldchat.results.folder import Results
-from worldchat.results.tables import read_table, table_of, write_table
+from worldchat.results.tables import table_of
 from worldchat.simulation.world import simulate
 
 SCRIPT = "</script><img src=x onerror=alert(1)>"
@@ -60,6 +57,7 @@ def results(tmp_path_factory):
         row |= {column: renamed.get(row[column], row[column]) for column in ("speaker", "recipient")}
         # A name that is a telling word, and one that is a region's term.
         row["text"] += " vexmoor" * ("pull" in row["text"] or row["x"] < 5) + f" {SCRIPT}" * (number % 9 == 0)
+        row["text"] += " kim@example.org (202) 555-0143" * ("pull" in row["text"] or row["y"] < 3)
     for number, row in enumerate(events):
         row["participants"] = "|".join(renamed.get(name, name) for name in row["participants"].split("|"))
         row["name"] = [SCRIPT, "Vexmoor's wolf", row["name"]][number % 3]
@@ -73,13 +71,13 @@ def results(tmp_path_factory):
 
 
 @pytest.fixture
-def run(results, tmp_path):
+def book(results, tmp_path):
     """A copy of the finished run, to change and render again."""
-    copy = shutil.copytree(results, tmp_path / "results")
-    book = Logbook(
-        Results(copy), Settings.model_validate(CONFIG), Messages.load(Results(copy).message_arrays)
-    )
-    return Run(History(book), [section.task for section in SECTIONS])
+    return Logbook(Results(shutil.copytree(results, tmp_path / "results")), Settings.model_validate(CONFIG))
+
+
+def rendered(book, tasks=SECTIONS):
+    return render_page(book, tasks, Privacy(book))
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +111,7 @@ def test_tabs_switch_and_hits_open_to_marked_words(page):
 
 
 def test_pointing_at_a_region_shows_its_words(page, results):
-    terms = read_table(results / "tables" / "map_terms.csv").to_pylist()
+    terms = Results(results).rows("map_terms")
     page.locator('.atlas path[data-region="1"]').dispatch_event("pointerover")
     assert ", ".join([row["term"] for row in terms if row["region"] == 1][:3]) in page.inner_text(".pointed")
     page.uncheck(".atlas input")
@@ -121,7 +119,7 @@ def test_pointing_at_a_region_shows_its_words(page, results):
 
 
 def test_the_directory_is_searchable(page, results):
-    listings = read_table(results / "tables" / "directory.csv").to_pylist()
+    listings = Results(results).rows("directory")
     role = listings[-1]["role"]
     page.fill(".directory input", role.upper())
     shown = page.locator(".directory tbody tr:visible td.find").all_inner_texts()
@@ -174,22 +172,21 @@ def test_on_a_phone_a_tapped_region_s_words_and_the_heat_map_are_on_the_screen(p
 
 
 def test_the_explorer_shows_every_kind_of_page_of_a_whole_run(results):
-    app = create_app(Settings.model_validate(CONFIG | {"results": str(results)}))
-    pages = crawl(app.test_client())
+    pages = crawl(client_of(Settings.model_validate(CONFIG | {"results": str(results)})))
     assert {"/", "/chat", "/events", "/messages", "/players", "/map", "/models"} == {
         kind[0] for kind in pages
     }
     assert not any("<img" in page or "<b id" in page for page in pages.values())
 
 
-def test_the_card_and_the_table_give_one_figure_for_the_message_count(run):
-    rows = [row | {"auc": 0.452} for row in run.results.rows("detection")]
-    write_table(run.results.table_file("detection"), table_of(rows, list(rows[0])))
-    card, _, section = render_page(Run(run.history, ["detection"])).partition('<section id="happened"')
+def test_the_card_and_the_table_give_one_figure_for_the_message_count(book):
+    rows = [row | {"auc": 0.452} for row in book.results.rows("detection")]
+    put_table(book.results, "detection", table_of(rows, list(rows[0])))
+    card, _, section = rendered(book, ["detection"]).partition('<section id="happened"')
     assert "45 (55 reversed)" in text_of(card) and "0.548 reversed" in text_of("<body>" + section)
 
 
-def test_the_roles_card_gives_the_accuracy_through_found_conversations(run):
+def test_the_roles_card_gives_the_accuracy_through_found_conversations(book):
     figures = {
         "accuracy": 1.0,
         "accuracy_found_best": 0.948,
@@ -198,9 +195,9 @@ def test_the_roles_card_gives_the_accuracy_through_found_conversations(run):
         "method": "joint",
     }
     row = {"task": "role", "model": "best", "side": "test"} | figures
-    write_table(run.results.table_file("labelling"), table_of([row], list(row)))
-    write_document(run.results.role_basis, read_document(run.results.role_basis) | {"validated": True})
-    card = text_of(render_page(Run(run.history, ["roles"])).partition('<section id="happened"')[0])
+    put_table(book.results, "labelling", table_of([row], list(row)))
+    write_document(book.results.role_basis, read_document(book.results.role_basis) | {"validated": True})
+    card = text_of(rendered(book, ["roles"]).partition('<section id="happened"')[0])
     assert "right in 94.8% of test cases" in card and "100" not in card.partition("What do players do")[2]
 
 
@@ -220,7 +217,7 @@ def test_a_phone_needs_no_sideways_scrolling(page):
 
 def test_the_page_gives_the_tables_figures_and_its_caveats(results):
     text = text_of((results / "report" / "index.html").read_text("utf-8"))
-    rows = read_table(results / "tables" / "detection.csv").to_pylist()
+    rows = Results(results).rows("detection")
     assert f"picks the one with the event {100 * rows[0]['auc']:.0f} times in 100" in text
     assert "Forensics: the settings list no activity" in text
     assert "This page quotes players" in text and "Simulated" not in text
@@ -238,35 +235,40 @@ def test_the_page_gives_the_tables_figures_and_its_caveats(results):
         ("", "Too few events to say"),
     ],
 )
-def test_each_verdict_is_put_plainly_at_the_top(run, verdict, said):
-    table = run.results.table_file("detection")
-    rows = run.results.rows("detection")
-    write_table(table, table_of([row | {"verdict": verdict} for row in rows], list(rows[0])))
-    top = text_of(render_page(Run(run.history, ["detection"])).partition('<section id="happened"')[0])
+def test_each_verdict_is_put_plainly_at_the_top(book, verdict, said):
+    rows = book.results.rows("detection")
+    put_table(
+        book.results, "detection", table_of([row | {"verdict": verdict} for row in rows], list(rows[0]))
+    )
+    top = text_of(rendered(book, ["detection"]).partition('<section id="happened"')[0])
     assert said in top and ("Yes," in top) == verdict.startswith("better")
 
 
-def test_the_verdict_says_whether_the_words_helped(run):
-    assert "add no_text to models" in text_of(render_page(run))
-    rows = [row | {"words_verdict": "the words helped"} for row in run.results.rows("detection")]
-    write_table(run.results.table_file("detection"), table_of(rows, list(rows[0])))
-    fresh = History(Logbook(run.results, run.settings, run.messages))
-    assert "The words helped, for hunts" in text_of(render_page(Run(fresh, ["detection"])))
+def test_the_verdict_says_whether_the_words_helped(book):
+    assert "add no_text to models" in text_of(rendered(book))
+    rows = [row | {"words_verdict": "the words helped"} for row in book.results.rows("detection")]
+    put_table(book.results, "detection", table_of(rows, list(rows[0])))
+    assert "The words helped, for hunts" in text_of(rendered(book, ["detection"]))
 
 
-def test_without_quotes_no_name_or_message_is_anywhere_in_the_file(run):
-    write_status(run.results.status_file("forensics"), reason="Oldvexy is in /home/kimberly/a.log.")
-    words = Words.load(run.results.words("words"))
-    privacy = privacy_for(run.settings, run.messages, words, run.results.chat, run.results.events)
-    quoting, shareable = render_page(run), render_page(Run(run.history, run.tasks, privacy))
+def test_without_quotes_no_name_or_message_is_anywhere_in_the_file(book):
+    write_status(book.results.status_file("forensics"), reason="Oldvexy is in /home/kimberly/a.log.")
+    words = Words.load(book.results.words("words"))
+    quoting, shareable = rendered(book), render_page(book, SECTIONS, Privacy(book, words))
 
-    names = [*run.messages.speakers, "Oldvexy", "kimberly", "onerror"]
+    names = [*book.messages.speakers, "Oldvexy", "kimberly", "onerror"]
     assert [name for name in names if name.lower() in html.unescape(shareable).lower()] == []
-    tables = (run.results.table(name) for name in ("stories", "detection_hit_messages"))
+    tables = (book.results.table(name) for name in ("stories", "detection_hit_messages"))
     messages = {text for table in tables for text in table["text"].to_pylist() if len(text.split()) > 3}
     before, after = text_of(quoting), text_of(shareable)
     assert sum(text in before for text in messages) > 50 and not any(text in after for text in messages)
     assert "<bdi>vexmoor</bdi>" in quoting and "times in 100" in after and "<bdi>swamp</bdi>" in shareable
+
+
+def test_nothing_that_is_made_to_be_sent_holds_contact_details(results):
+    sent = [results / "report/index.html", results / "tables/map_regions.tex", *results.glob("status/*.json")]
+    text = html.unescape("".join(path.read_text("utf-8") for path in sent))
+    assert "[e-mail]" in text and not re.search(r"kim@|kimexample|555-?0143", text)
 
 
 def test_other_clusters_only_cut_the_cached_tree(results):

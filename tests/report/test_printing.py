@@ -8,9 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from worldchat.detection.evaluation import ROC_RATES
-from worldchat.report.figures.confusion import confusion_figure
-from worldchat.report.figures.roc import roc_curves
-from worldchat.report.figures.world_map import draw_map
+from worldchat.report.figures import confusion_figure, draw_map, roc_curves
 from worldchat.report.typesetting import latex_table
 
 WORDS = ["*", "[x]", "a_b & $x^{", "é ą ð", "привет", "山田😀", "W" * 90, "a\x00\nb", "\\input{x}", ""]

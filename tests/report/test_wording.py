@@ -1,4 +1,4 @@
-from worldchat.report.page.wording import marked, moment
+from worldchat.report.templating import marked, moment
 
 
 def test_a_pair_is_marked_only_where_its_words_are_together():

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
+from support.pages import book_of
 from support.raid import KILL, LINES, STORY, make_results, write_chat, write_raid
 
 from worldchat.cli.options import load_settings
@@ -14,11 +15,11 @@ from worldchat.corpus.tokenising import tokenise
 from worldchat.detection.models.base import Training, train_model
 from worldchat.logs.loading import read_logs
 from worldchat.simulation.world import simulate
-from worldchat.stories.archive import open_archive
 from worldchat.stories.excerpt import Languages, excerpts
 from worldchat.stories.largest import SIMPLE_RULE, judge, largest_stories, true_stories
 from worldchat.stories.query import Query, find_event, queries_of
 from worldchat.stories.story import tell
+from worldchat.stories.storyteller import Storyteller
 
 PAPER = {"name": "paper", "kind": "paper", "tokeniser": "words", "smoothing": 0.9}
 
@@ -58,9 +59,9 @@ def test_it_finds_the_absent_caller_and_leaves_out_unrelated_talk(raid):
 def test_an_event_of_several_players_is_told_before_an_activity_s_lone_ones(tmp_path):
     chat, events = write_raid(tmp_path)
     events.write_text(events.read_text() + f"d1,{KILL.replace(second=40)},death,basilisk,Bo\n")
-    archive = open_archive(load_settings(Path(make_results(tmp_path, chat, events))))
-    happened = encode_events(read_logs(chat, events)[1], archive.messages)
-    stories, _ = largest_stories(archive, happened, [activity("deaths", "death")])
+    teller = Storyteller.of(book_of(load_settings(Path(make_results(tmp_path, chat, events)))))
+    happened = encode_events(read_logs(chat, events)[1], teller.messages)
+    stories, _ = largest_stories(teller, happened, [activity("deaths", "death")])
     assert stories[0]["event"][0].as_py() == "k1"
 
 
@@ -97,8 +98,8 @@ def killing(folder, lines, event):
     events = folder / "events.csv"
     events.write_text(f"id,time,type,name,participants\nd,{KILL},death,player,Bo\nk,{KILL},kill,,Ana|Bo\n")
     chat = write_chat(folder / "chat.csv", [(time, who, "", "", "", "", text) for time, who, text in lines])
-    archive = open_archive(load_settings(Path(make_results(folder, chat, events))))
-    [excerpt] = archive.around(queries_of(find_event(archive.events, event)))
+    teller = Storyteller.of(book_of(load_settings(Path(make_results(folder, chat, events)))))
+    [excerpt] = teller.around(queries_of(find_event(teller.events, event)))
     return tell(excerpt)["text"].to_pylist()
 
 

@@ -14,8 +14,9 @@ from worldchat.corpus.tokenising import tokenise
 from worldchat.logs.schema import CHAT
 from worldchat.results.arrays import write_arrays
 from worldchat.results.folder import Results
+from worldchat.results.migrations import table_from_csv
 from worldchat.results.parquet import write_parquet
-from worldchat.results.tables import read_table, write_table
+from worldchat.results.tables import write_table
 from worldchat.roles.sheets.folder import Sheets
 from worldchat.roles.talks import Talks
 from worldchat.stages import roles
@@ -121,12 +122,18 @@ class Run:
                 simulated=False,
                 results=results,
             )
-            job.write_table = lambda output, table: write_table(
-                self[output] if isinstance(output, str) else output, table
-            )
+            job.write_table = self._write_table
             job.reuse_or = lambda make, *data, chat_rows: make()
             STAGES[stage](job)
         return self
 
+    def _write_table(self, output, table):
+        write_table(self[output] if isinstance(output, str) else output, table)
+        if output in ("labelling", "confusion"):
+            (exported := Results(self.folder / "results").table_file(output)).parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            write_table(exported, table)
+
     def rows(self, table, *_):
-        return read_table(self.folder / table).to_pylist()
+        return table_from_csv(self.folder / table).to_pylist()

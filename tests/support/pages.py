@@ -7,13 +7,12 @@ from urllib.parse import parse_qs, urlsplit
 import pyarrow as pa
 
 from worldchat.config.settings import Settings
+from worldchat.explorer.app import create_app
 from worldchat.history.logbook import Logbook
-from worldchat.history.overview import History
 from worldchat.logs.schema import CHAT, EVENTS, TIME
 from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
 from worldchat.results.tables import write_table
-from worldchat.stories.archive import open_archive
 from worldchat.times import to_microseconds
 
 ZONE = "Europe/Berlin"
@@ -50,8 +49,11 @@ def at(clock):
     return to_microseconds(f"2024-03-{clock}", ZONE)
 
 
-def small_server(folder, found=True):
-    """Ann and Bob die daily in silence. On the 20th Bob kills Ann, and on the 25th Cy comes and floods."""
+def small_server(folder, found=True, more=()):
+    """Ann and Bob die daily in silence. On the 20th Bob kills Ann, and on the 25th Cy comes and floods.
+
+    `more` are further lines: a time, a speaker and a text.
+    """
     chat = [(at(f"{day} 18:00"), "Ann", "good evening") for day in range(10, 20)]
     chat += [(at("11 19:00") + n, name, ODD_TEXT) for n, name in enumerate(ODD_NAMES)]
     chat += [
@@ -61,7 +63,7 @@ def small_server(folder, found=True):
         (at("21 00:30"), "Ann", "such LAG tonight"),
     ]
     chat += [(at(f"25 12:{minute:02}"), "Cy", "you all stink") for minute in range(19)]
-    chat += [(at("26 09:00"), "Ann", "stop stealing"), (at("26 09:01"), "A|B", "liar")]
+    chat += [(at("26 09:00"), "Ann", "stop stealing"), (at("26 09:01"), "A|B", "liar"), *more]
     rows = [
         {"id": f"m/{n}", "time": time, "speaker": speaker, "text": text, "world": "main"}
         for n, (time, speaker, text) in enumerate(sorted(chat, key=lambda line: line[0]))
@@ -83,7 +85,7 @@ def small_server(folder, found=True):
     for number, part in enumerate((rows[:20], rows[20:])):
         write_parquet(results.chat / f"part-{number}.parquet", pa.Table.from_pylist(part, CHAT))
     write_parquet(results.events, pa.Table.from_pylist(logged, EVENTS))
-    write_table(results.table_file("ingest"), _table({"format": "minecraft", "events": len(events)}))
+    put_table(results, "ingest", _table({"format": "minecraft", "events": len(events)}))
     if found:
         add_findings(results)
     return Settings.model_validate(
@@ -93,7 +95,7 @@ def small_server(folder, found=True):
 
 def add_findings(results):
     flood = {"player": "Cy", "start": at("25 12:00"), "end": at("25 12:18"), "world": "main"}
-    write_table(results.table_file("floods"), _table(flood | {"messages": 19, "text": "you all stink"}))
+    put_table(results, "floods", _table(flood | {"messages": 19, "text": "you all stink"}))
     quarrel = {
         "activity": "bad_quarrels",
         "rank": 1,
@@ -104,13 +106,24 @@ def add_findings(results):
     quarrel |= {"x": None, "y": None, "players": "A|B|Ann", "words": "liar|<number>", "messages": 2}
     quarrel |= {"match": "strong", "model": "described", "lines": "m/42"}
     weak = quarrel | {"rank": 2, "start": at("12 18:00"), "end": at("12 18:00"), "match": "weak"}
-    write_table(results.table_file("incidents"), _table(quarrel, weak))
+    put_table(results, "incidents", _table(quarrel, weak))
     session = {"player": "Bob", "start": at("21 23:00"), "end": at("22 02:00"), "world": "main"}
     write_parquet(results.sessions, _table(session))
 
 
-def history_of(settings):
-    return History(Logbook(Results.at(settings.results), settings, open_archive(settings).messages))
+def book_of(settings):
+    return Logbook(Results.at(settings.results), settings)
+
+
+def client_of(settings):
+    """A browser that has followed the link that the explorer prints."""
+    client = create_app(settings, "sesame").test_client()
+    client.get("/nowhere?token=sesame")
+    return client
+
+
+def put_table(results, name, table):
+    write_table(results.table_file(name), table, stored=results.stored_table(name))
 
 
 def _table(*rows):

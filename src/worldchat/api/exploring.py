@@ -11,9 +11,8 @@ from worldchat.conversations import best
 from worldchat.conversations.audience import with_audience
 from worldchat.conversations.names import TOKENISER
 from worldchat.corpus.encoding import encode_chat
-from worldchat.players.bots import noise_in
+from worldchat.players.bots import Habits, noise_in
 from worldchat.players.floods import find_floods
-from worldchat.players.habits import Habits
 from worldchat.regions import world_map
 
 

@@ -15,7 +15,6 @@ import pyarrow as pa
 
 from worldchat.api.tables import Table, normalised
 from worldchat.config import detection
-from worldchat.config.inputs import Input
 from worldchat.config.settings import Settings, check
 from worldchat.corpus.encoder import open_encoder
 from worldchat.corpus.encoding import encode_chat, encode_events
@@ -142,8 +141,7 @@ def read_scores(
     specs = {spec["name"]: spec for spec in specs_of(check(Settings, {"models": stored["models"]}))}
     if model not in specs:
         raise WorldchatError(f"The run in {folder.root} has no model {model}, only {', '.join(specs)}.")
-    logs = {key: stored["input"][key] for key in ("chat", "events") if isinstance(stored["input"][key], list)}
-    if outdated := why_outdated(folder, check(Input, logs), folder.evaluation(grid.name)):
+    if outdated := why_outdated(folder, None, folder.evaluation(grid.name)):
         warnings.warn(outdated, stacklevel=2)
     unfit = WorldchatError(
         f"The logs or the split in {folder.root} have changed since these scores were made. "

@@ -4,10 +4,9 @@ It has the most notable incidents and events, who was there and who is new. By d
 """
 
 import argparse
-import sys
 
 from worldchat.cli.options import add_config_option, load_settings, open_results
-from worldchat.cli.output import note
+from worldchat.cli.output import note, show
 from worldchat.cli.values import positive
 
 EXAMPLE = """
@@ -32,22 +31,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from worldchat.history.logbook import Logbook
-    from worldchat.history.overview import History
+    from worldchat.history.overview import Overview
     from worldchat.report.digest import markdown
-    from worldchat.stories.archive import open_archive
 
     settings = load_settings(arguments.config)
-    history = History(Logbook(open_results(settings, "tables"), settings, open_archive(settings).messages))
-    typed = arguments.first, arguments.last
-    period = history.book.whole.typed(*typed) if any(typed) else history.last_day
-    overview = history.overview(period, top=arguments.top, lines=_LINES)
-    text, encoding = (
-        markdown(overview, settings.simulated, history.people.estimated),
-        sys.stdout.encoding or "utf-8",
-    )
-    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
-    if unmade := history.unmade:
-        note(
-            f"`worldchat run {' '.join(unmade)}` with the same config would add {', '.join(unmade.values())}."
-        )
+    book = Logbook(open_results(settings, "tables"), settings)
+    typed, end = (arguments.first, arguments.last), book.whole.end - 1
+    period = book.whole.typed(*typed) if any(typed) else book.whole.days(end, end)
+    show(markdown(Overview(book, period, top=arguments.top, lines=_LINES)))
+    if unmade := book.unmade:
+        adding = ", ".join(unmade.values())
+        note(f"`worldchat run {' '.join(unmade)}` with the same config would add {adding}.")
     return 0

@@ -1,15 +1,17 @@
 """Browse the results in a local web app.
 
 It leads from any day, player, incident or event to the chat behind it. Only `ingest` must have run.
-It only reads, and only this machine can reach it. Ctrl-C stops it.
+Only this machine can reach it, and only with the link that it prints. Ctrl-C stops it.
 """
 
 import argparse
-import gc
 import logging
+import secrets
 import socket
+import tempfile
 import threading
 import webbrowser
+from pathlib import Path
 
 from worldchat.cli.options import add_config_option, load_settings, open_results
 from worldchat.errors import WorldchatError
@@ -36,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     settings = load_settings(arguments.config)
     open_results(settings, "tables")
-    app = create_app(settings)
+    app = create_app(settings, token := secrets.token_hex(24))
     try:
         listener = socket.create_server((_LOOPBACK, arguments.port))
     except OSError:
@@ -47,14 +49,17 @@ def run(arguments: argparse.Namespace) -> int:
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     port = listener.getsockname()[1]
     server = make_server(_LOOPBACK, port, one_at_a_time(app), threaded=True, fd=listener.fileno())
-    address = f"http://{_LOOPBACK}:{port}/"
-    # A collection that went through all that was loaded would hold a page up for a tenth of a second.
-    gc.freeze()
+    address = f"http://{_LOOPBACK}:{port}/?token={token}"
     print(f"The explorer is at {address} (Ctrl-C stops it)", flush=True)
-    if not arguments.no_browser:
-        # A browser in the terminal would not return.
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    server.serve_forever()
+    with tempfile.TemporaryDirectory() as private:
+        if not arguments.no_browser:
+            # Any user can read a browser's arguments, so it is given a page that leads to the address.
+            (page := Path(private, "open.html")).write_text(
+                f'<meta http-equiv="refresh" content="0;{address}">'
+            )
+            # A browser in the terminal would not return.
+            threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
+        server.serve_forever()
     return 0
 
 

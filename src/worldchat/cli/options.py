@@ -89,6 +89,7 @@ def open_results(settings: "Settings", *read: str) -> "Results":
             f"`pseudonymise` is on, but {results.root} still holds real names. "
             "`worldchat run` with the same config replaces them."
         )
-    if outdated := why_outdated(results, settings.input):
+    found = map(results.table_file, ("incidents", "floods") if "tables" in read else ())
+    if outdated := why_outdated(results, settings.input, *found):
         note(outdated)
     return results

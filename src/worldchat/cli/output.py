@@ -34,6 +34,11 @@ def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
+def show(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         note(record.getMessage())
@@ -89,8 +94,7 @@ def deliver(
     else:
         text = for_terminal() + "\n"
     if not arguments.out:
-        encoding = sys.stdout.encoding or "utf-8"
-        sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        show(text)
         return
     if arguments.out.exists() and not arguments.out.is_file():
         # A pipe or a device cannot be replaced.

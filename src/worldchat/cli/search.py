@@ -17,8 +17,8 @@ from worldchat.wording import readable
 
 if TYPE_CHECKING:
     from worldchat.config.settings import Settings
-    from worldchat.stories.archive import Archive
     from worldchat.stories.query import Query
+    from worldchat.stories.storyteller import Storyteller
 
 EXAMPLE = """
 worldchat search --list --name wyrm
@@ -56,33 +56,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from worldchat.logs.names import other_names
+    from worldchat.history.logbook import Logbook
     from worldchat.logs.pseudonyms import hide
-    from worldchat.stories.archive import open_archive
+    from worldchat.stories.storyteller import Storyteller
 
     settings = load_settings(arguments.config)
     check_output(arguments, settings)
     if arguments.event is not None and (arguments.list or arguments.time):
         raise WorldchatError("Give an event's id without --list or --time.")
-    open_results(settings, "corpus", "models")
+    book = Logbook(open_results(settings, "corpus", "models"), settings)
     # Under `pseudonymise` they may still be typed as they were logged.
     arguments.player = list(map(hide, arguments.player))
     for column in ("world", "type", "name"):
         setattr(arguments, column, getattr(arguments, column) and hide(getattr(arguments, column)))
-    archive = open_archive(settings)
-    others = {name.casefold(): player for name, player in other_names(archive.chat.parent).items()}
-    own = set(archive.messages.speakers)
+    teller, settings = Storyteller.of(book), book.settings
+    others = {name.casefold(): player for name, player in book.other_names.items()}
+    own = set(teller.messages.speakers)
     arguments.player = [
         name if name in own else others.get(name.casefold(), name) for name in arguments.player
     ]
     if arguments.list or (arguments.event is None and arguments.time is None):
-        _list(arguments, archive, settings)
+        _list(arguments, teller, settings)
     else:
-        _tell(arguments, archive, settings)
+        _tell(arguments, teller, settings)
     return 0
 
 
-def _list(arguments: argparse.Namespace, archive: "Archive", settings: "Settings") -> None:
+def _list(arguments: argparse.Namespace, teller: "Storyteller", settings: "Settings") -> None:
     from worldchat.results.parquet import read_parquet
     from worldchat.stories.query import list_events
 
@@ -90,7 +90,7 @@ def _list(arguments: argparse.Namespace, archive: "Archive", settings: "Settings
         raise WorldchatError("--place goes with --time, and without --list.")
     texts = {column: getattr(arguments, column) for column in ("world", "type", "name")}
     time = _moment(arguments.time, settings) if arguments.time else None
-    events, total = list_events(read_parquet(archive.events), arguments.top, texts, arguments.player, time)
+    events, total = list_events(read_parquet(teller.events), arguments.top, texts, arguments.player, time)
     rows = [["id", f"time ({settings.input.timezone})", "world", "type", "name", "party", "participants"]]
     for event in events.to_pylist():
         names = event["participants"] or []
@@ -105,13 +105,13 @@ def _list(arguments: argparse.Namespace, archive: "Archive", settings: "Settings
         note("No event fits. A story needs none: give --time, with --place or --player.")
 
 
-def _tell(arguments: argparse.Namespace, archive: "Archive", settings: "Settings") -> None:
+def _tell(arguments: argparse.Namespace, teller: "Storyteller", settings: "Settings") -> None:
     from worldchat.stories.story import tell
 
-    query = _query(arguments, archive, settings)
-    [excerpt] = archive.around([query])
+    query = _query(arguments, teller, settings)
+    [excerpt] = teller.around([query])
     query = excerpt.query
-    language = archive.languages.of(query)
+    language = teller.languages.of(query)
     story = tell(excerpt, language, arguments.min_score)
     lines = story.to_pylist()
     width = min(_TEXT_WIDTH, max((len(line["text"]) for line in lines), default=0))
@@ -134,13 +134,13 @@ def _tell(arguments: argparse.Namespace, archive: "Archive", settings: "Settings
         note("No trained model fits this event, so the activity's language was not used.")
 
 
-def _query(arguments: argparse.Namespace, archive: "Archive", settings: "Settings") -> "Query":
+def _query(arguments: argparse.Namespace, teller: "Storyteller", settings: "Settings") -> "Query":
     """An event's own facts, or the time; and on top of them what the options say."""
     from worldchat.stories.query import Query, as_logged, find_event, queries_of
 
-    messages = archive.messages
+    messages = teller.messages
     if arguments.event is not None:
-        [query] = queries_of(find_event(archive.events, arguments.event))
+        [query] = queries_of(find_event(teller.events, arguments.event))
     elif arguments.place or arguments.player:
         query = Query(_moment(arguments.time, settings))
     else:
@@ -153,7 +153,7 @@ def _query(arguments: argparse.Namespace, archive: "Archive", settings: "Setting
         query = replace(query, place=tuple(arguments.place))
     if arguments.world is not None:
         return replace(query, world=as_logged(arguments.world, messages.worlds, "world"))
-    return query if arguments.event is not None else replace(query, world=archive.world_of(query))
+    return query if arguments.event is not None else replace(query, world=teller.world_of(query))
 
 
 def _title(query: "Query", settings: "Settings") -> str:

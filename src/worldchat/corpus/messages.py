@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _COLUMNS = ("time", "world", "speaker", "x", "y", "channel", "capitals")
 _STRETCH_ROWS = 1 << 20
 _DAY = microseconds("1d")
+# At most this share of the stamps at either end are strays, if so long a silence parts them from the rest.
+_STRAYS = ((0.002, 270 * _DAY), (0.1, 3650 * _DAY))
 
 
 @dataclass(frozen=True)
@@ -171,3 +173,23 @@ def save_messages(folder: Path, pieces: Iterable[Messages]) -> None:
         )
     names = {"worlds": piece.worlds, "speakers": piece.speakers, "channels": piece.channels}
     write_arrays(folder, {}, names, appended=_COLUMNS)
+
+
+def usual_range(*times: np.ndarray) -> tuple[int, int]:
+    """The first and the last of these ordered times, without strays: the few that lie far from all the rest."""
+    times, total = tuple(time for time in times if len(time)), sum(map(len, times))
+    if not total:
+        return 0, 0
+    firsts, lasts = [], []
+    for share, far in _STRAYS:
+        few = max(int(share * total), min(3, total // 4))
+        cores = [time[few : len(time) - few] for time in times if len(time) > 2 * few] or times
+        first, last, before = min(int(core[0]) for core in cores), max(int(core[-1]) for core in cores), None
+        while before != (first, last):
+            before = first, last
+            for time in times:
+                near = time[slice(*np.searchsorted(time, [first - far, last + far]))]
+                first, last = int(near[:1].min(initial=first)), int(near[-1:].max(initial=last))
+        firsts.append(first)
+        lasts.append(last)
+    return max(firsts), min(lasts)

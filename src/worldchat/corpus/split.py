@@ -11,7 +11,7 @@ import numpy as np
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
-from worldchat.corpus.messages import Messages
+from worldchat.corpus.messages import Messages, usual_range
 from worldchat.errors import WorldchatError
 from worldchat.results.documents import read_document, write_document
 from worldchat.results.parts import Part
@@ -84,9 +84,10 @@ def split_by_time(
         count = folds if isinstance(folds, int) else len(folds) + 1
         first = len(time) * 3 // 4 if count == 1 else len(time) // (count + 1)
         start = int(time[first])
-        # The last bound keeps a stray early stamp from stretching the gap over the training side.
-        width = min(width, int(time[-1] - time[0]) // 20, max(0, start - int(time[first // 2]) - 1))
-        if start - width <= time[0]:
+        earliest, latest = usual_range(time)
+        # The last bound keeps a lone early stamp from stretching the gap over the training side.
+        width = min(width, (latest - earliest) // 20, max(0, start - int(time[first // 2]) - 1))
+        if start - width <= earliest:
             return Split([], "the messages are too few, or too close in time, to split into train and test.")
     else:
         start = to_microseconds(test_from, timezone)

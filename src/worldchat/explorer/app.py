@@ -1,7 +1,8 @@
 """The Flask application: who may ask, what a browser may do with the answer, and the pages for errors."""
 
-import threading
+import secrets
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from wsgiref.types import WSGIApplication
 
 import duckdb
@@ -11,9 +12,10 @@ from werkzeug.exceptions import HTTPException, SecurityError
 
 from worldchat.config.settings import Settings
 from worldchat.errors import WorldchatError
-from worldchat.explorer import chat, happened, players, studies
-from worldchat.explorer.addresses import AnyText, Unknown
-from worldchat.explorer.site import Site, render
+from worldchat.explorer import chat, happened, pages, players, studies
+from worldchat.explorer.pages import render
+from worldchat.history.logbook import Logbook
+from worldchat.history.overview import Overview
 from worldchat.results.folder import Results
 
 _HEADERS = {
@@ -27,7 +29,7 @@ _HEADERS = {
 _VIEWS: dict[str, tuple[str, RouteCallable]] = {
     "happened": ("/", happened.overview),
     "events": ("/events", happened.listing),
-    "happening": ("/events/<text:name>", happened.one),
+    "happening": ("/events/<text:name>", happened.happening),
     "chat": ("/chat", chat.search),
     "message": ("/messages/<text:name>", chat.in_context),
     "players": ("/players", players.listing),
@@ -37,31 +39,44 @@ _VIEWS: dict[str, tuple[str, RouteCallable]] = {
 }
 
 
-def create_app(settings: Settings) -> Flask:
-    """Opens the results now, and again whenever a run has changed them."""
+def create_app(settings: Settings, token: str) -> Flask:
+    """Opens the results now, and again whenever a run has changed them. Only those who know `token` see them."""
     app = Flask(__name__, static_folder=None)
     # A page elsewhere could otherwise point a name of its own at this machine, and read the chat.
     app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
-    app.url_map.converters["text"] = AnyText
+    app.url_map.converters["text"] = pages.AnyText
     app.url_map.merge_slashes = app.url_map.strict_slashes = False
     for name, (rule, view) in _VIEWS.items():
         app.add_url_rule(rule, name, view)
-    results, lock = Results.at(settings.results), threading.Lock()
-    opened = {results.state(): Site(settings)}
+    results = Results.at(settings.results)
+
+    @lru_cache(1)
+    def opened(_state: object) -> Logbook:
+        book = Logbook(results, settings)
+        # This takes a pass over the logs, for which no page should wait.
+        Overview(book, book.whole)
+        return book
+
+    opened(results.state())
 
     @app.before_request
-    def find_site() -> None:
+    def let_in() -> Response | None:
         if isinstance(request.routing_exception, SecurityError):
-            return
-        with lock:
-            if (state := results.state()) not in opened:
-                opened.clear()
-                opened[state] = Site(settings)
-            g.site = opened[state]
+            return Response(
+                "The explorer answers only as localhost or 127.0.0.1.\n", 400, mimetype="text/plain"
+            )
+        offered = (request.args.get("token", ""), request.cookies.get(_cookie(), ""))
+        if not any(secrets.compare_digest(one.encode(), token.encode()) for one in offered):
+            text = "Open the link with `?token=` that `worldchat explore` printed when it started.\n"
+            return Response(text, 403, mimetype="text/plain")
+        g.cookie, g.book = _cookie(), opened(results.state())
+        return None
 
     @app.after_request
     def restrict(response: Response) -> Response:
         response.headers.update(_HEADERS)
+        if "cookie" in g and "token" in request.args:
+            response.set_cookie(g.cookie, token, httponly=True, samesite="Lax")
         return response
 
     app.register_error_handler(HTTPException, _refusal)
@@ -76,19 +91,20 @@ def one_at_a_time(app: Flask) -> WSGIApplication:
     return lambda *call: drawer.submit(app, *call).result()
 
 
+def _cookie() -> str:
+    """Browsers share cookies among the ports of a host, and two explorers may be open."""
+    return f"worldchat-{request.host.partition(':')[2]}"
+
+
 def _refusal(error: HTTPException) -> Response:
-    if "site" not in g:
-        return Response("The explorer answers only as localhost or 127.0.0.1.\n", 400, mimetype="text/plain")
-    instead = error.instead if isinstance(error, Unknown) else {}
-    return Response(
-        render("problem.html", title=error.name, problem=error.description, instead=instead), error.code
-    )
+    instead = error.instead if isinstance(error, pages.Unknown) else {}
+    page = render("problem.html", title=error.name, problem=error.description, instead=instead)
+    return Response(page, error.code)
 
 
 def _fault(error: Exception) -> Response:
-    if "site" in g and isinstance(error, WorldchatError):
-        return Response(
-            render("problem.html", title="That did not work", problem=str(error), instead={}), 400
-        )
+    if "book" in g and isinstance(error, WorldchatError):
+        page = render("problem.html", title="That did not work", problem=str(error), instead={})
+        return Response(page, 400)
     text = f"The results cannot be read just now. If a run is making them, reload when it ends.\n\n{error}\n"
     return Response(text, 503, mimetype="text/plain")

@@ -6,21 +6,13 @@ import numpy as np
 from flask import request
 
 from worldchat.errors import WorldchatError
-from worldchat.explorer.addresses import (
-    Page,
-    Unknown,
-    address,
-    asked,
-    asked_among,
-    asked_number,
-    asked_period,
-    asked_player,
-)
-from worldchat.explorer.site import Site, current, render, timeline
+from worldchat.explorer import pages
+from worldchat.explorer.pages import address, asked, asked_among, current, render
+from worldchat.explorer.studies import mapped
 from worldchat.history.happenings import each_once
-from worldchat.history.logbook import Row
+from worldchat.history.logbook import Logbook, terms_of
 from worldchat.history.periods import Period
-from worldchat.history.search import context, find_message, find_messages, terms_of
+from worldchat.results.tables import Row
 from worldchat.wording import short
 
 _HITS = 50
@@ -30,26 +22,27 @@ _MOST_EVENTS = 200
 
 
 def search() -> str:
-    site, period = current(), asked_period()
-    words, player, world = asked("q"), asked_player(), asked_among("world", site.book.worlds)
-    sought = site.mask.text(words)
-    rows = find_messages(site.book, period, sought, player, world)
-    if (region := asked_number("region", -1)) >= 0:
-        if not site.map:
+    book, period = current(), pages.asked_period()
+    words, player, world = asked("q"), pages.asked_player(), asked_among("world", book.worlds)
+    sought = book.mask.text(words)
+    rows = book.search(period, sought, player, world)
+    if (region := pages.asked_number("region", -1)) >= 0:
+        drawn, said_in = mapped(book)
+        if not drawn:
             raise WorldchatError("There is no map, so there are no regions to search.")
-        rows = rows[site.regions[rows] == min(region, len(site.map["regions"]))]
+        rows = rows[said_in[rows] == min(region, len(drawn["regions"]))]
     # From a date one reads onward. Without one, the latest matters most.
     order = asked("order") or ("oldest" if asked("from") else "newest")
     narrowed = words or player or region >= 0
-    page = Page.asked(len(rows), _HITS if narrowed else _READ_ON)
-    entries = site.book.lines((rows if order == "oldest" else rows[::-1])[page.rows])
+    page = pages.Page.asked(len(rows), _HITS if narrowed else _READ_ON)
+    entries = book.lines((rows if order == "oldest" else rows[::-1])[page.rows])
     if not narrowed:
         # A page's events reach to the next page's first message, so that none falls between two pages.
-        times, (first, last) = site.book.messages.time, (page.rows.start, page.rows.stop)
+        times, (first, last) = book.messages.time, (page.rows.start, page.rows.stop)
         first, last = (first, last) if order == "oldest" else (len(rows) - last, len(rows) - first)
         start = int(times[rows[first]]) if first else period.start
         end = int(times[rows[last]]) if last < len(rows) else period.end
-        entries = with_events(site, entries, replace(period, start=start, end=end), world or None)
+        entries = with_events(book, entries, replace(period, start=start, end=end), world or None)
     return render(
         "chat.html",
         period=period,
@@ -61,41 +54,38 @@ def search() -> str:
         searched=[term for term, _ in terms_of(sought)],
         entries=entries if order == "oldest" else entries[::-1],
         page=page,
-        timeline=timeline(period, site.book.messages.time[rows]),
+        timeline=pages.timeline(period, book.messages.time[rows]),
     )
 
 
 def in_context(name: str) -> str:
-    site = current()
-    if (row := find_message(site.book, name, request.args.get("at", type=int))) is None:
-        raise Unknown(
-            f"These results have no message with the id “{short(name, 80)}”.", {"Chat": address("chat")}
-        )
-    lines = site.book.lines(context(site.book, row, _CONTEXT))
+    book = current()
+    if (row := book.find_message(name, request.args.get("at", type=int))) is None:
+        problem = f"These results have no message with the id “{short(name, 80)}”."
+        raise pages.Unknown(problem, {"Chat": address("chat")})
+    lines = book.lines(book.context(row, _CONTEXT))
     [message] = (line for line in lines if line["row"] == row)
-    period = replace(site.book.whole, start=lines[0]["time"], end=lines[-1]["time"] + 1)
+    period = replace(book.whole, start=lines[0]["time"], end=lines[-1]["time"] + 1)
     return render(
         "message.html",
         message=message,
-        entries=with_events(site, lines, period, message["world"] or ""),
+        entries=with_events(book, lines, period, message["world"] or ""),
         earlier=lines[0] if lines.index(message) == _CONTEXT else None,
         later=lines[-1] if len(lines) - lines.index(message) > _CONTEXT else None,
     )
 
 
 def with_events(
-    site: Site, lines: list[Row], period: Period, world: str | None, own: int | None = None
+    book: Logbook, lines: list[Row], period: Period, world: str | None, at: int | None = None
 ) -> list[Row]:
-    """The lines in time order with the period's events between them: the most notable, and the happening `own`."""
-    happenings = site.history.happenings
+    """The lines in time order with the period's events between them: the most notable, and the happening `at`."""
+    happenings = book.happenings
     rows = happenings.within(period)
     kept = happenings.is_event[rows]
     if world is not None:
-        kept &= happenings.all.world[rows] == (
-            site.book.worlds.index(world) if world in site.book.worlds else -1
-        )
+        kept &= happenings.all.world[rows] == (book.worlds.index(world) if world in book.worlds else -1)
     rows = rows[kept]
     rows = rows[np.lexsort((-happenings.score[rows], happenings.routine[rows]))[:_MOST_EVENTS]]
-    listed = each_once(happenings.describe(np.sort(rows))) + happenings.describe([] if own is None else [own])
+    listed = each_once(happenings.describe(np.sort(rows))) + happenings.describe([] if at is None else [at])
     events = [{"time": one.start, "happening": one} for one in {one.id: one for one in listed}.values()]
     return sorted([*events, *lines], key=lambda entry: entry["time"])

@@ -4,21 +4,23 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from worldchat.corpus.encoding import encode_events
 from worldchat.corpus.events import Events
-from worldchat.history.logbook import Logbook, Row
 from worldchat.history.periods import Period
 from worldchat.history.ranking import SAME_EPISODE, at_least, find_runs, notability, talk_around
 from worldchat.logs.keyed_ids import find_ids
 from worldchat.logs.schema import EVENTS, all_event_columns
 from worldchat.results.arrays import narrow
 from worldchat.results.parquet import read_parquet
-from worldchat.results.tables import rows_of
+from worldchat.results.tables import Row, rows_of
+
+if TYPE_CHECKING:
+    from worldchat.history.logbook import Logbook
 
 COMING_AND_GOING = ("join", "leave", "reconnect")
 FLOOD, UNUSUAL = "flood", "unusual talk"
@@ -67,12 +69,10 @@ class Happening:
 class Happenings:
     """All of them in time order. The methods take and give positions in that order."""
 
-    def __init__(self, book: Logbook) -> None:
+    def __init__(self, book: "Logbook") -> None:
         self._book = book
-        incidents = book.rows("incidents")
-        self._found = [_incident(row, book) for row in incidents] + [
-            _flood(row) for row in book.rows("floods")
-        ]
+        incidents, floods = (_still_in_the_chat(book, table) for table in ("incidents", "floods"))
+        self._found = [*(_incident(row, book) for row in incidents), *map(_flood, floods)]
         self._events = all_event_columns(read_parquet(book.results.events))
         self._logged = len(self._events)
         self.all = _in_time_order(self._events, self._found, book)
@@ -82,17 +82,17 @@ class Happenings:
         self.end = self.all.time.copy()
         self.end[found_at] = [one.end for one in self._found]
         self._longest = int((self.end - self.all.time).max(initial=0))
-        self.owner = np.repeat(narrow(np.arange(len(self.all))), self.all.party)
+        self._owner = np.repeat(narrow(np.arange(len(self.all))), self.all.party)
         """For each of `all.participants`, the happening that it is in."""
         routine = np.array([kind in COMING_AND_GOING for kind in self.all.types], bool)
         self.routine = routine[self.all.type]
         self._ranked = ~self.routine
         self._ranked[found_at] = [not one.weak for one in self._found]
-        self._ids = {one.id: at for one, at in zip(self._found, found_at.tolist(), strict=True)}
+        self._ids = {one.id: row for row, one in enumerate(self._found, self._logged)}
         # A trained model only guesses at events that the logs have anyway.
         trained = [at for at, row in zip(found_at, incidents, strict=False) if row["model"] not in _UNTRAINED]
         self._ranked[trained] = False
-        formats = {file["format"] for file in book.rows("ingest") if file["events"]}
+        formats = {file["format"] for file in book.results.rows("ingest") if file["events"]}
         self._killer_first = bool(formats) and formats <= _KILLER_FIRST
         sizes = np.array([one.messages for one in self._found[len(incidents) :]], int)
         self._rank(found_at, [*(row["rank"] for row in incidents), *at_least(sizes, sizes)])
@@ -100,15 +100,15 @@ class Happenings:
     def _rank(self, found_at: np.ndarray, ranks: list[int]) -> None:
         events = self.all
         self._runs = runs = find_runs(events, self.is_event & ~self.routine)
-        self._talk, own_talk = talk_around(events, self.end, self._book.messages)
+        self._talk, players_talk = talk_around(events, self.end, self._book.messages)
         kind = pa.array(events.type.astype(np.int64) * len(events.names) + events.name).dictionary_encode()
         kind = kind.indices.to_numpy()
         self._alike = narrow(np.bincount(kind))[kind]
         # A run counts once, or one long feud would make killings look common.
         pool = runs.first[self._ranked[runs.first]]
         types, kinds = (
-            np.bincount(own[pool], minlength=len(own)).clip(1).astype(np.float32)[own]
-            for own in (events.type, kind)
+            np.bincount(codes[pool], minlength=len(codes)).clip(1).astype(np.float32)[codes]
+            for codes in (events.type, kind)
         )
         as_rare = np.sqrt(types * kinds)
         # What was found in chat is as rare as its rank: only so many of its kind are as strong.
@@ -117,7 +117,7 @@ class Happenings:
         repeats[found_at] = [
             max(one.messages - _NO_FLOOD_YET, 1) if one.source == "flood" else 1 for one in self._found
         ]
-        self.score = notability(as_rare, events.party.clip(1), repeats, (self._talk, own_talk), pool)
+        self.score = notability(as_rare, events.party.clip(1), repeats, (self._talk, players_talk), pool)
 
     def within(self, period: Period, world: str = "", player: str = "", kind: str = "") -> np.ndarray:
         """Those that overlap the period, and have this world, player and type."""
@@ -129,8 +129,8 @@ class Happenings:
             kept &= self.all.type[span] == self.all.types.index(kind)
         rows = span.start + np.flatnonzero(kept)
         if player:
-            own = self.owner[self.all.participants == self._book.player_numbers[player]]
-            rows = own[np.isin(own, rows, kind="table")]
+            theirs = self._owner[self.all.participants == self._book.player_numbers[player]]
+            rows = theirs[np.isin(theirs, rows, kind="table")]
         return rows
 
     def top(self, among: np.ndarray, count: int, skip: int = 0) -> list[Happening]:
@@ -155,7 +155,7 @@ class Happenings:
             episodes.append(episode)
         episodes = episodes[skip:]
         described = iter(self.describe([at for episode in episodes for at in episode]))
-        return [_folded([next(described) for _ in own]) for own in episodes]
+        return [_folded([next(described) for _ in episode]) for episode in episodes]
 
     def episode(self, at: int) -> list[int]:
         """The others in its world, within minutes of its run, that share a player with it. The most notable first."""
@@ -171,9 +171,7 @@ class Happenings:
         return list(related[np.argsort(-self.score[related], kind="stable")].tolist())
 
     def find(self, wanted: str) -> int | None:
-        if wanted in self._ids:
-            return self._ids[wanted]
-        row = find_ids(pa.array([wanted]), [self._events["id"]])[0]
+        row = self._ids.get(wanted, find_ids(pa.array([wanted]), [self._events["id"]])[0])
         return int(self._at[row]) if row >= 0 else None
 
     def incidents(self, activity: str) -> list[Happening]:
@@ -218,7 +216,16 @@ class Happenings:
         )
 
 
-def _in_time_order(logged: pa.Table, found: list[Happening], book: Logbook) -> Events:
+def _still_in_the_chat(book: "Logbook", table: str) -> list[Row]:
+    """What was found before the logs were last read may have moved since, as in another zone, or have gone."""
+    rows, said = book.results.rows(table), book.messages
+    if not rows or book.results.is_current(book.results.table_file(table)):
+        return rows
+    then = [said.speaker[said.between(row["start"], row["end"] + 1)] for row in rows]
+    return [row for row, speakers in zip(rows, then, strict=True) if len(speakers) >= row["messages"]]
+
+
+def _in_time_order(logged: pa.Table, found: list[Happening], book: "Logbook") -> Events:
     """As arrays, with the rows of `found` numbered after those of `logged`."""
     rows = [vars(one) | {"time": one.start, "participants": one.players} for one in found]
     table = pa.concat_tables([logged, pa.Table.from_pylist(rows, EVENTS).cast(logged.schema)])
@@ -244,7 +251,7 @@ def _type_of(activity: str) -> str:
     return UNUSUAL if activity == "unusual" else f"talk like {activity.replace('_', ' ')}"
 
 
-def _incident(row: Row, book: Logbook) -> Happening:
+def _incident(row: Row, book: "Logbook") -> Happening:
     return Happening(
         _id("incident", row["activity"], row["start"], row["world"] or "", row["x"], row["y"]),
         "incident",
@@ -276,7 +283,7 @@ def _items(joined: str | None) -> list[str]:
     return [item for item in (joined or "").split("|") if item]
 
 
-def _names(joined: str, book: Logbook) -> list[str]:
+def _names(joined: str, book: "Logbook") -> list[str]:
     """A name may itself hold the | that joins them."""
     pieces, names = joined.split("|"), []
     while pieces:

@@ -2,26 +2,35 @@
 
 import glob
 import os
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.corpus.messages import Messages
+from worldchat.config.settings import Settings
+from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_messages
+from worldchat.corpus.messages import Messages, usual_range
+from worldchat.errors import WorldchatError
+from worldchat.history.happenings import Happenings
+from worldchat.history.people import People
 from worldchat.history.periods import Period
+from worldchat.logs.freshness import as_read, why_outdated
+from worldchat.logs.masking import Mask
+from worldchat.logs.names import other_names
 from worldchat.results.folder import Results
-from worldchat.results.parquet import open_parts, part_paths
-from worldchat.results.tables import rows_of
+from worldchat.results.parquet import open_parts, part_paths, read_parts
+from worldchat.results.tables import Row, rows_of
 
-if TYPE_CHECKING:
-    from worldchat.config.settings import Settings
-
-Row = dict[str, Any]
+_TERM = re.compile(r'(?<!\S)"([^"]*[^"\s][^"]*)"(?!\S)|(\S+)')
+_MOST_TERMS = 20
+_HOLDS = "contains(lower(text), lower(?))"
+_HOLDS_WHOLE = r"regexp_matches(lower(text), '(^|[^\pL\pN])' || regexp_escape(lower(?)) || '($|[^\pL\pN])')"
 _RUN_GAP = 2000
 _MOST_RUNS = 20
 _OPTIONS: dict[str, Any] = {
@@ -35,22 +44,56 @@ _OPTIONS: dict[str, Any] = {
 
 
 class Logbook:
-    """Only the normalised logs must exist. A table that no target has made yet has no rows."""
+    """The one way in for commands and pages. Only the normalised logs must exist."""
 
-    def __init__(self, results: Results, settings: "Settings", messages: Messages) -> None:
-        self.results, self.settings, self.messages = results, settings, messages
-        self._tables: dict[str, pa.Table] = {}
+    def __init__(self, results: Results, settings: Settings) -> None:
+        self.results, self.settings = results, as_read(results, settings)
+        self._typed = settings.input
+        # After `ingest` alone, the arrays of earlier logs may still lie there.
+        if results.is_current(results.message_arrays):
+            self.messages = Messages.load(results.message_arrays)
+        else:
+            self.messages = encode_messages(read_parts(results.chat, MESSAGE_COLUMNS))
         self._database = duckdb.connect(config=_OPTIONS)
         self._database.execute("SET GLOBAL parquet_metadata_cache = true; SET GLOBAL TimeZone = 'UTC'")
-        sources = {"chat": results.chat, "events": results.events, "shown": results.player_lines}
-        self.views = {name for name, path in sources.items() if path.exists()}
+        views = {"chat": results.chat, "events": results.events}
+        views |= {"sessions": results.sessions, "shown": results.player_lines}
+        self.views = {name for name, path in views.items() if path.exists()}
         for name in self.views:
-            self._database.execute(f"CREATE VIEW {name} AS {_numbered(sources[name])}")
+            self._database.execute(f"CREATE VIEW {name} AS {_numbered(views[name])}")
         listed = self.query("SELECT DISTINCT unnest(participants) AS name FROM events")["name"]
-        self.players = _extended(messages.speakers, listed)
+        self.players = _extended(self.messages.speakers, listed)
         """The speakers under their numbers, then those who are only in events."""
-        self.worlds = _extended(messages.worlds, self.query("SELECT DISTINCT world FROM events")["world"])
         self.player_numbers = {name: number for number, name in enumerate(self.players)}
+        self.worlds = _extended(self.messages.worlds, self.query("SELECT DISTINCT world FROM events")[0])
+        self.other_names = other_names(results.chat.parent)
+        logged = self.query("SELECT epoch_us(time) FROM events ORDER BY ALL")[0].to_numpy()
+        zone = self.settings.input.timezone
+        self.whole = Period(0, 0, zone).days(*usual_range(self.messages.time, logged))
+        """The days from the logs' first message or event to their last, without stray stamps."""
+
+    @cached_property
+    def happenings(self) -> Happenings:
+        return Happenings(self)
+
+    @cached_property
+    def people(self) -> People:
+        return People(self)
+
+    @cached_property
+    def mask(self) -> Mask:
+        """Turns the real names in what is typed, in any letter case, into their pseudonyms."""
+        return Mask.load(self.results) if self.settings.input.pseudonymise else Mask({})
+
+    @property
+    def unmade(self) -> dict[str, str]:
+        """The targets that have not run yet, and what each would add to an overview."""
+        adding = {"incidents": ("incidents", "incidents"), "players": ("floods", "floods and hours")}
+        return {target: what for target, (table, what) in adding.items() if not self.results.has(table)}
+
+    @property
+    def outdated(self) -> str | None:
+        return why_outdated(self.results, self._typed, *map(self.results.table_file, ("incidents", "floods")))
 
     def query(self, sql: str, *values: Any) -> pa.Table:
         """`chat` and `events` are the normalised tables, with each row's position in `row`."""
@@ -75,28 +118,47 @@ class Logbook:
         found = self.query(f"SELECT * FROM chat WHERE {wanted}")
         return found.filter(pc.is_in(found["row"], pa.array(rows))).sort_by("row")
 
-    def table(self, name: str) -> pa.Table:
-        if name not in self._tables:
-            self._tables[name] = self.results.table(name) if self.has(name) else pa.table({})
-        return self._tables[name]
+    def search(self, period: Period, words: str = "", player: str = "", world: str = "") -> np.ndarray:
+        """The positions of the messages that hold all the words, in any letter case."""
+        span = period.rows(self.messages.time)
+        kept = np.ones(span.stop - span.start, bool)
+        if player:
+            kept &= self.messages.speaker[span] == self.player_numbers[player]
+        if world:
+            kept &= self.messages.world[span] == self.worlds.index(world)
+        rows = span.start + np.flatnonzero(kept)
+        # The longest is likely the rarest, and spares the others most of their work.
+        if not (terms := sorted(terms_of(words), key=lambda term: -len(term[0]))):
+            return rows
+        if len(terms) > _MOST_TERMS:
+            raise WorldchatError(
+                f'A search takes {_MOST_TERMS} words at most. Put a long phrase "in quotes".'
+            )
+        tests = [(_HOLDS, term) for term, _ in terms] + [(_HOLDS_WHOLE, t) for t, whole in terms if whole]
+        sql = (
+            f"SELECT row FROM chat WHERE time >= {_stamp(period.start)} AND time < {_stamp(period.end)} AND "
+        )
+        holding = self.query(sql + " AND ".join(test for test, _ in tests), *(term for _, term in tests))
+        return rows[np.isin(rows, holding["row"].to_numpy(), kind="table")]
 
-    def has(self, table: str) -> bool:
-        return self.results.table_file(table).exists()
+    def find_message(self, wanted: str, time: int | None = None) -> int | None:
+        """The position of the message with this id. Its time, if known, spares a pass over all ids."""
+        sql, rows = "SELECT row FROM chat WHERE id = ?", []
+        if time is not None and self.whole.start <= time < self.whole.end:
+            rows = self.query(f"{sql} AND time = {_stamp(time)}", wanted)["row"].to_pylist()
+        return next(iter(rows or self.query(sql, wanted)["row"].to_pylist()), None)
 
-    def rows(self, name: str, **values: str) -> list[Row]:
-        """The rows of a table that have these values."""
-        table = self.table(name)
-        for column, value in values.items() if len(table) else ():
-            table = table.filter(pc.equal(table[column], value))
-        return rows_of(table)
+    def context(self, row: int, reach: int) -> np.ndarray:
+        """A message with `reach` more of its world on each side."""
+        rows = np.flatnonzero(self.messages.world == self.messages.world[row])
+        at = int(np.searchsorted(rows, row))
+        return rows[max(at - reach, 0) : at + reach + 1]
 
-    @cached_property
-    def whole(self) -> Period:
-        """The days from the logs' first message or event to their last."""
-        [events] = rows_of(self.query("SELECT min(time) AS first, max(time) AS last FROM events"))
-        ends = [*self.messages.time[:1].tolist(), *self.messages.time[-1:].tolist(), *events.values()]
-        known = [end for end in ends if end is not None] or [0]
-        return Period(0, 0, self.settings.input.timezone).days(min(known), max(known))
+
+def terms_of(typed: str) -> list[tuple[str, bool]]:
+    """Each word or quoted phrase, and whether it was quoted. A quoted one must stand as whole words."""
+    terms = [(phrase.strip() or word, bool(phrase)) for phrase, word in _TERM.findall(typed)]
+    return list(dict.fromkeys(terms))
 
 
 def _stamp(time: int) -> str:

@@ -1,88 +1,137 @@
 """What happened in a period: the one account that the explorer, the digest and the report all give."""
 
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from worldchat.history.happenings import Happening, Happenings
-from worldchat.history.logbook import Logbook, Row
-from worldchat.history.people import People
+from worldchat.corpus.tokenisers import words
+from worldchat.history.happenings import Happening
+from worldchat.history.logbook import Logbook
+from worldchat.history.people import newcomers
 from worldchat.history.periods import Period
-from worldchat.history.quotes import quotes
+from worldchat.history.ranking import TALK_WINDOW
+from worldchat.names import LOOSE, name_forms
+from worldchat.results.tables import Row, rows_of
+from worldchat.wording import UNSPACED
 
 
-@dataclass(frozen=True)
 class Overview:
-    period: Period
-    messages: int
-    events: int
-    """The logged ones."""
-    types: list[tuple[str, int]]
-    top: list[tuple[Happening, list[Row]]]
-    """Each with a few of its lines."""
-    players: int
-    present: list[Row]
-    newcomers: int
-    new: list[Row]
-    from_the_start: bool
-    """Whether the logs begin within the period, so that everyone in it is new."""
-    several_worlds: bool
-    earlier: Period | None
-    """The nearest days before it on which something was said or logged."""
-    later: Period | None
+    def __init__(
+        self, book: Logbook, period: Period, world: str = "", top: int = 10, lines: int = 3, skip: int = 0
+    ) -> None:
+        self.book, self.period = book, period
+        within = book.happenings.within(period, world)
+        notable = book.happenings.top(within, top, skip)
+        self.top = list(zip(notable, quotes(book, notable, lines), strict=True))
+        """Each with a few of its lines."""
+        self.events = int(book.happenings.is_event[within].sum())
+        """The logged ones."""
+        self.types = book.happenings.counts(within)
+        self.present = book.people.present(period, world)
+        self.messages = sum(row["messages"] for row in self.present)
+        self.new = newcomers(self.present, period)
+        self.from_the_start = period.start <= book.whole.start
+        """Whether the logs begin within the period, so that everyone in it is new."""
+        self.earlier, self.later = neighbours(book, period)
 
 
-class History:
-    """A logbook with its happenings ranked and its players counted, which takes a pass over the logs."""
+def neighbours(book: Logbook, period: Period) -> tuple[Period | None, Period | None]:
+    """The nearest days before it, and after it, on which something was said or logged."""
+    before, after, whole = [], [], book.whole
+    for times in (book.messages.time, book.happenings.all.time):
+        times = times[whole.rows(times)]
+        first, last = np.searchsorted(times, [period.start, period.end])
+        before += times[max(first - 1, 0) : first].tolist()
+        after += times[last : last + 1].tolist()
+    more = min(max(period.whole_days - 1, 0), whole.whole_days)
+    return (
+        period.days(max(period.shifted(max(before), -more), whole.start), max(before)) if before else None,
+        period.days(min(after), min(period.shifted(min(after), more), whole.end - 1)) if after else None,
+    )
 
-    def __init__(self, book: Logbook) -> None:
-        self.book = book
-        self.happenings = Happenings(book)
-        self.people = People(book, self.happenings)
 
-    @property
-    def unmade(self) -> dict[str, str]:
-        """The targets that have not run yet, and what each would add to an overview."""
-        adding = {"incidents": ("incidents", "incidents"), "players": ("floods", "floods and hours")}
-        return {target: what for target, (table, what) in adding.items() if not self.book.has(table)}
+_MOST_READ, _MOST_WEIGHED = 3000, 60
+_SHORTEST_CUE = 3
+# A line of so few characters says little by itself.
+_A_WORD = 7
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_NO_CUES = {"the", "and", "you", "for", "player"}
+_SPOKEN_AS = {"death": ("die", "dead", "kill"), "kill": ("die", "dead")}
 
-    @property
-    def last_day(self) -> Period:
-        whole = self.book.whole
-        return whole.days(whole.end - 1, whole.end - 1)
 
-    def overview(
-        self, period: Period, world: str = "", top: int = 10, players: int = 10, lines: int = 3, skip: int = 0
-    ) -> Overview:
-        within, attendance = self.happenings.within(period, world), self.people.attendance(period, world)
-        notable = self.happenings.top(within, top, skip)
-        return Overview(
-            period,
-            int(attendance.messages.sum()),
-            int(self.happenings.is_event[within].sum()),
-            self.happenings.counts(within),
-            list(zip(notable, quotes(self.book, notable, lines), strict=True)),
-            len(attendance.present),
-            self.people.rows(attendance, attendance.present[:players]),
-            len(attendance.new),
-            self.people.rows(attendance, attendance.new[:players]),
-            period.start <= int(self.people.first_seen.min(initial=period.end)),
-            len(self.book.worlds) > 1,
-            *self._neighbours(period),
-        )
+def quotes(book: Logbook, happenings: Sequence[Happening], count: int) -> list[list[Row]]:
+    """The few lines that show what each was, chosen without a model so that a page of them is quick.
 
-    def _neighbours(self, period: Period) -> tuple[Period | None, Period | None]:
-        before, after = [], []
-        for times in (self.book.messages.time, self.happenings.all.time):
-            first, last = np.searchsorted(times, [period.start, period.end])
-            before += times[max(first - 1, 0) : first].tolist()
-            after += times[last : last + 1].tolist()
-        more = max(period.whole_days - 1, 0)
-        whole = self.book.whole
-        more = min(more, whole.whole_days)
-        return (
-            period.days(max(period.shifted(max(before), -more), whole.start), max(before))
-            if before
-            else None,
-            period.days(min(after), min(period.shifted(min(after), more), whole.end - 1)) if after else None,
-        )
+    For each, up to `count` different lines in time order: its players' own, and those that name it.
+    The most telling has `place` 0.
+    """
+    candidates = [_candidates(book, one) for one in happenings]
+    said = book.fetch([row for rows in candidates for row in rows.tolist()])
+    # Weighing a line takes longer than fetching it.
+    near = pa.array([row for rows in candidates for row in rows[:_MOST_WEIGHED].tolist()], pa.int64())
+    telling = pa.array([wanted for one in happenings for wanted in one.telling], pa.string())
+    said = said.filter(pc.or_(pc.is_in(said["row"], near), pc.is_in(said["id"], telling)))
+    lines = {line["row"]: line for line in rows_of(said)}
+    return [
+        _telling(one, [lines[row] for row in rows.tolist() if row in lines], count)
+        for one, rows in zip(happenings, candidates, strict=True)
+    ]
+
+
+def rows_around(book: Logbook, one: Happening, before: int, after: int) -> np.ndarray:
+    """The messages of its world, from `before` its start to `after` its end."""
+    span = replace(book.whole, start=one.start - before, end=one.end + after + 1).rows(book.messages.time)
+    world = book.worlds.index(one.world) if one.world in book.worlds else -1
+    return span.start + np.flatnonzero(book.messages.world[span] == world)
+
+
+def cues_in(line: Row, one: Happening) -> int:
+    """How many words of the line start like an incident's words, or like an event's type and name."""
+    cues = one.words or [*_starts([one.type, one.name]), *_SPOKEN_AS.get(one.type, ())]
+    return _held(line, cues)
+
+
+def _starts(names: Sequence[str]) -> list[str]:
+    return [word for word in words(" ".join(names)) if len(word) >= _SHORTEST_CUE and word not in _NO_CUES]
+
+
+def _held(line: Row, cues: Sequence[str]) -> int:
+    said = " " + " ".join(words(line["text"])) + " "
+    # In a script without spaces, a word may start anywhere.
+    sought = (cue if _UNSPACED.match(cue) else f" {cue}{' ' * (len(cue) < _SHORTEST_CUE)}" for cue in cues)
+    return sum(cue in said for cue in sought)
+
+
+def _candidates(book: Logbook, one: Happening) -> np.ndarray:
+    reach = TALK_WINDOW if one.source == "event" else 0
+    rows = rows_around(book, one, reach, reach)
+    theirs = np.isin(book.messages.speaker[rows], [book.player_numbers.get(name, -1) for name in one.players])
+    if one.source == "flood":
+        return rows[theirs][:_MOST_READ]
+    return rows[np.lexsort((abs(book.messages.time[rows] - one.start), ~theirs))[:_MOST_READ]]
+
+
+def _telling(one: Happening, lines: list[Row], count: int) -> list[Row]:
+    """`lines` come with the players' own and the nearest first."""
+    forms = (form for player in one.players for form in name_forms(player, words).items())
+    names, weighed = [word for word, match in forms if match != LOOSE], []
+    if one.source == "flood":
+        # What the player said in between is no part of it.
+        copies = Counter([one.text, *(line["text"] for line in lines)])
+        lines = [line for line in lines if copies[line["text"]] > 1] or lines
+    # Private messages stay out of what gets passed around.
+    for line in (line for line in lines if not line["recipient"]):
+        by_them, naming = line["speaker"] in one.players, bool(_held(line, names))
+        signs = line["id"] in one.telling or line["text"] == one.text, cues_in(line, one), by_them
+        if any(signs) or naming:
+            weighed.append(((*signs, len(line["text"]) > _A_WORD, naming), line))
+    chosen: dict[str, Row] = {}
+    for _, line in sorted(weighed, key=lambda pair: pair[0], reverse=True):
+        chosen.setdefault(line["text"].casefold(), line)
+    placed = [line | {"place": place} for place, line in enumerate(list(chosen.values())[:count])]
+    return sorted(placed, key=lambda line: line["row"])

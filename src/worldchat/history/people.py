@@ -1,139 +1,84 @@
 """Who was there, who is new, and what is known of one player."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from worldchat.corpus.encoding import number_names
-from worldchat.history.happenings import Happenings
-from worldchat.history.logbook import Logbook, Row
+from worldchat.history.happenings import COMING_AND_GOING
 from worldchat.history.periods import Period
-from worldchat.results.parquet import read_parquet
-from worldchat.results.tables import rows_of
-from worldchat.times import microseconds
+from worldchat.results.tables import Row, grouped, rows_of
 
-_HOUR = microseconds("1h")
+if TYPE_CHECKING:
+    from worldchat.history.logbook import Logbook
+
 _FEWEST_CONVERSATIONS = 3
-_SESSION = pa.schema({"player": pa.string(), "start": pa.int64(), "end": pa.int64(), "world": pa.string()})
-
-
-@dataclass(frozen=True)
-class Attendance:
-    """Figures for each player's number, and the numbers of those who were there."""
-
-    messages: np.ndarray
-    events: np.ndarray
-    hours: np.ndarray
-    present: np.ndarray
-    """The most talkative first."""
-    new: np.ndarray
-    """The newest first."""
+_SIGHTINGS = f"""
+    SELECT speaker AS player, epoch_us(time) AS time, world, 1 AS messages, 0 AS events FROM chat UNION ALL
+    SELECT unnest(list_distinct(participants)), epoch_us(time), world, 0,
+        (coalesce(type, '') NOT IN {COMING_AND_GOING})::INT FROM events
+"""
+_HOURS = """
+    UNION ALL SELECT player, world, 0, 0, (least(epoch_us("end"), $2) - greatest(epoch_us(start), $1)) / 3.6e9
+    FROM sessions WHERE epoch_us("end") > $1 AND epoch_us(start) < $2
+"""
+_ATTENDANCE = f"""
+    SELECT player, sum(messages)::BIGINT AS messages, sum(hours) AS hours, sum(events)::BIGINT AS events FROM (
+        SELECT player, world, messages, events, 0::DOUBLE AS hours FROM ({_SIGHTINGS})
+        WHERE time >= $1 AND time < $2 {{hours}}
+    ) WHERE player != '' AND $3 IN ('', world) GROUP BY player ORDER BY 2 DESC, 3 DESC, 4 DESC, 1
+"""
+# A stray stamp counts only for a player who has no other.
+_SEEN = f"""
+    SELECT player, coalesce(min(time) FILTER (usual), min(time)) AS first_seen,
+        coalesce(max(time) FILTER (usual), max(time)) AS last_seen
+    FROM (SELECT *, time >= $1 AND time < $2 AS usual FROM ({_SIGHTINGS})) GROUP BY player
+"""
 
 
 class People:
-    def __init__(self, book: Logbook, happenings: Happenings) -> None:
-        self._book, self._happenings = book, happenings
-        self.first_seen = np.full(len(book.players), np.iinfo(np.int64).max)
-        self.last_seen = np.full(len(book.players), np.iinfo(np.int64).min)
-        logged = happenings.is_event[happenings.owner]
-        self._saw(happenings.all.participants[logged], happenings.all.time[happenings.owner[logged]])
-        for stretch in book.messages.stretches():
-            self._saw(book.messages.speaker[stretch], book.messages.time[stretch])
-        self.has_sessions = book.results.sessions.exists()
-        sessions = _SESSION.empty_table()
-        if self.has_sessions:
-            sessions = read_parquet(
-                book.results.sessions, _SESSION.names, read_dictionary=["player", "world"]
-            )
-        self._player = number_names(sessions["player"], dict(book.player_numbers))
-        self._world = number_names(sessions["world"], {name: n for n, name in enumerate(book.worlds)})
-        self._start, self._end = (
-            sessions[end].cast(pa.timestamp("us", "UTC")).cast(pa.int64()).to_numpy()
-            for end in ("start", "end")
-        )
+    def __init__(self, book: "Logbook") -> None:
+        self._book = book
+        self.seen = {
+            row["player"]: row for row in rows_of(book.query(_SEEN, book.whole.start, book.whole.end))
+        }
+        """Each player's `first_seen` and `last_seen`."""
+        self.everyone = self._count(book.whole, "")
 
-    def attendance(self, period: Period, world: str = "") -> Attendance:
-        return self._overall if period == self._book.whole and not world else self._count(period, world)
+    def present(self, period: Period, world: str = "") -> list[Row]:
+        """Those who were there, with their `messages`, `hours` and `events` then. The most talkative first."""
+        return self.everyone if period == self._book.whole and not world else self._count(period, world)
 
-    @cached_property
-    def _overall(self) -> Attendance:
-        return self._count(self._book.whole, "")
-
-    def _count(self, period: Period, world: str) -> Attendance:
-        book, happenings, players = self._book, self._happenings, len(self._book.players)
-        span, messages = period.rows(book.messages.time), np.zeros(players, np.int64)
-        for stretch in book.messages.stretches():
-            said = book.messages[max(stretch.start, span.start) : min(stretch.stop, span.stop)]
-            speakers = said.speaker[said.world == book.worlds.index(world)] if world else said.speaker
-            messages += np.bincount(speakers, minlength=players)
-        rows, logged = happenings.within(period, world), np.zeros(len(happenings.all), bool)
-        logged[rows] = happenings.is_event[rows]
-        took_part, events = (
-            np.bincount(happenings.all.participants[chosen.take(happenings.owner)], minlength=players)
-            for chosen in (logged, logged & ~happenings.routine)
-        )
-        during = (self._end > period.start) & (self._start < period.end) & (self._player < players)
-        if world:
-            during &= self._world == book.worlds.index(world)
-        lengths = self._end[during].clip(max=period.end) - self._start[during].clip(min=period.start)
-        hours = np.bincount(self._player[during], lengths / _HOUR, players)
-        there = (messages > 0) | (hours > 0) | (took_part > 0)
-        if "" in book.player_numbers:
-            there[book.player_numbers[""]] = False
-        present = np.flatnonzero(there)
-        present = present[np.lexsort((-events[present], -hours[present], -messages[present]))]
-        new = present[self.first_seen[present] >= period.start]
-        return Attendance(
-            messages, events, hours, present, new[np.argsort(-self.first_seen[new], kind="stable")]
-        )
-
-    def rows(self, attendance: Attendance, numbers: np.ndarray) -> list[Row]:
-        figures = {name: getattr(attendance, name) for name in ("messages", "events", "hours")}
-        figures |= {"first_seen": self.first_seen, "last_seen": self.last_seen}
-        return [
-            {"player": self._book.players[number]}
-            | {name: own[number].item() for name, own in figures.items()}
-            for number in numbers.tolist()
-        ]
+    def _count(self, period: Period, world: str) -> list[Row]:
+        sql = _ATTENDANCE.format(hours=_HOURS if "sessions" in self._book.views else "")
+        rows = rows_of(self._book.query(sql, period.start, period.end, world))
+        return [row | self.seen[row["player"]] for row in rows if row["player"] in self.seen]
 
     def sessions(self, player: str) -> list[Period]:
         """The latest first."""
-        own = np.flatnonzero(self._player == self._book.player_numbers[player])
-        return [
-            Period(int(self._start[at]), int(self._end[at]) + 1, self._book.whole.timezone)
-            for at in own[np.argsort(-self._start[own], kind="stable")]
-        ]
+        sql = "SELECT * FROM sessions WHERE player = ? ORDER BY start DESC"
+        rows = rows_of(self._book.query(sql, player)) if "sessions" in self._book.views else []
+        return [replace(self._book.whole, start=row["start"], end=row["end"] + 1) for row in rows]
 
-    @property
+    @cached_property
     def estimated(self) -> bool:
         """Whether some players' hours come from their chat, for want of joins and leaves."""
-        table = self._book.table("players")
-        return bool(len(table) and pc.any(table["estimated"]).as_py())
+        return any(row["estimated"] for row in self._book.results.rows("players"))
 
-    def _saw(self, players: np.ndarray, times: np.ndarray) -> None:
-        np.minimum.at(self.first_seen, players, times)
-        np.maximum.at(self.last_seen, players, times)
-
-
-def shown_lines(book: Logbook, players: list[str]) -> dict[tuple[str, str], list[Row]]:
-    """The messages that show a player in a role, or as a `bot`, under the player and what they show."""
-    lines: dict[tuple[str, str], list[Row]] = {}
-    if "shown" in book.views:
+    def shown_lines(self, players: list[str]) -> dict[tuple[str, str], list[Row]]:
+        """The messages that show a player in a role, or as a `bot`, under the player and what they show."""
         sql = "SELECT *, player AS speaker FROM shown WHERE list_contains(?::VARCHAR[], player) ORDER BY time"
-        for line in rows_of(book.query(sql, players)):
-            lines.setdefault((line["player"], line["shows"]), []).append(line)
-    return lines
+        lines = rows_of(self._book.query(sql, players)) if "shown" in self._book.views else []
+        return grouped(lines, "player", "shows")
+
+    def role_leaders(self, count: int) -> dict[str, list[Row]]:
+        """Each role's first players, among those who take it repeatedly and more than the server's average."""
+        rows = (row for row in self._book.results.rows("player_roles") if row["share"] > row["average"])
+        rows = (row for row in rows if row["conversations"] >= _FEWEST_CONVERSATIONS and row["rank"] <= count)
+        return grouped(rows, "role")
 
 
-def role_leaders(book: Logbook, count: int) -> dict[str, list[Row]]:
-    """Each role's first players, among those who take it repeatedly and more than the server's average."""
-    table, leaders = book.table("player_roles"), dict[str, list[Row]]()
-    if len(table):
-        above = (pc.field("rank") <= count) & (pc.field("share") > pc.field("average"))
-        above &= pc.field("conversations") >= _FEWEST_CONVERSATIONS
-        for row in rows_of(table.filter(above)):
-            leaders.setdefault(row["role"], []).append(row)
-    return leaders
+def newcomers(present: list[Row], period: Period) -> list[Row]:
+    """The newest first."""
+    return sorted(
+        (row for row in present if row["first_seen"] >= period.start), key=lambda r: -r["first_seen"]
+    )

@@ -51,7 +51,7 @@ def find_runs(events: Events, joinable: np.ndarray) -> Runs:
 
 def talk_around(events: Events, end: np.ndarray, messages: Messages) -> tuple[np.ndarray, np.ndarray]:
     """The messages around each event: all those of its world, and those of its own players."""
-    talk, own = np.zeros((2, len(events)), np.int32)
+    talk, by_players = np.zeros((2, len(events)), np.int32)
     longest = (end - events.time).max(initial=0)
     for stretch in messages.stretches() if len(messages) else ():
         said = messages[stretch]
@@ -63,8 +63,8 @@ def talk_around(events: Events, end: np.ndarray, messages: Messages) -> tuple[np
         talk[rows] += count_between(said.world, near.world, first, last)
         owner = np.repeat(np.arange(len(rows)), near.party)
         each = count_between(said.speaker, near.participants, first[owner], last[owner])
-        own[rows] += np.bincount(owner, each, len(rows)).astype(np.int32)
-    return talk, own
+        by_players[rows] += np.bincount(owner, each, len(rows)).astype(np.int32)
+    return talk, by_players
 
 
 def notability(

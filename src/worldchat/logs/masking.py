@@ -1,4 +1,4 @@
-"""What `pseudonymise` does beyond the columns of players: names in text, in other values, in ids and in settings."""
+"""What `pseudonymise` does beyond the columns of players: names and contact details in text, ids and settings."""
 
 import fnmatch
 import json
@@ -14,11 +14,12 @@ import pyarrow.compute as pc
 from worldchat.config.inputs import Input
 from worldchat.config.settings import Settings
 from worldchat.logs.cells import flags, map_distinct, map_rows, one_label, whole, with_columns
+from worldchat.logs.contacts import without_contacts
 from worldchat.logs.keyed_ids import keyed
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.parse.ids import MADE
 from worldchat.logs.pseudonyms import decrypt, encrypt, local_secret
-from worldchat.names import NameFinder
+from worldchat.names import PART, NameFinder, is_english, name_forms
 from worldchat.results.documents import FORMAT_VERSION, check_version
 from worldchat.results.folder import Results
 
@@ -29,6 +30,7 @@ _KEYWORDS = re.compile(
     re.IGNORECASE,
 )
 _NAMES_A_PATTERN = 500
+_SHORTEST_PART = 5
 
 
 class Mask:
@@ -47,7 +49,21 @@ class Mask:
         pseudonyms = names.pseudonyms()
         known = set(map(str.lower, pseudonyms))
         pseudonyms |= {name: names.of(name) for name in settings.ignore_speakers if name.lower() not in known}
+        # Quillon_7 is also called quillon.
+        for name in sorted(pseudonyms):
+            for part, match in name_forms(name, lambda text: [text.lower()]).items():
+                if (
+                    match == PART
+                    and len(part) >= _SHORTEST_PART
+                    and part not in known
+                    and not is_english(part)
+                ):
+                    pseudonyms.setdefault(part, pseudonyms[name])
         return cls(pseudonyms, local_secret())
+
+    @property
+    def names(self) -> list[str]:
+        return [*self._pseudonyms]
 
     def text(self, text: str) -> str:
         return self._finder.replace(text, self._pseudonyms.__getitem__) if self._pseudonyms else text
@@ -77,7 +93,7 @@ class Mask:
         changed = {"id": self.ids(whole(rows["id"]))}
         for field in rows.schema:
             if field.name in ("text", "reason"):
-                text = whole(rows[field.name])
+                text = without_contacts(whole(rows[field.name]))
                 changed[field.name] = map_rows(text, _rows_that_may_mention(text, self._finder), self.text)
             elif field.type == pa.string() and field.name not in ("id", "speaker", "recipient", "by"):
                 changed[field.name] = self._values(whole(rows[field.name]), field.name == "world")

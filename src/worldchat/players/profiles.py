@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from worldchat.conversations.blocks import whole_conversations
@@ -34,18 +35,16 @@ class Participations:
 
     def stays(self) -> Stays:
         """Those in conversations that are small enough to make their players partners."""
-        own = np.cumsum(run_starts(self.conversation))
-        small = np.bincount(own)[own] <= _LARGEST_CONVERSATION
+        number = np.cumsum(run_starts(self.conversation))
+        small = np.bincount(number)[number] <= _LARGEST_CONVERSATION
         end = self.start + (self.seconds * MICROSECONDS).round().astype(np.int64)
         return Stays(*(column[small] for column in (self.player, self.conversation, self.start, end)))
 
     def partners(self, players: int) -> sparse.csr_array:
         """Players by players: who talked with whom. One who talked with anyone is their own partner too."""
         starts = np.append(np.flatnonzero(run_starts(self.conversation)), len(self.player))
-        members = sparse.csr_array(
-            (np.ones(len(self.player), bool), self.player, starts), (len(starts) - 1, players)
-        )
-        sizes = np.diff(starts)
+        sizes, present = np.diff(starts), np.ones(len(self.player), bool)
+        members = sparse.csr_array((present, self.player, starts), (len(sizes), players))
         members = members[np.flatnonzero((sizes > 1) & (sizes <= _LARGEST_CONVERSATION))]
         return (members.T @ members).tocsr()
 
@@ -58,10 +57,9 @@ def participations(messages: Messages, found: np.ndarray, role: np.ndarray) -> I
         order = np.argsort(keys, kind="stable")
         rows, keys = rows[order], keys[order]
         first, last = rows[np.diff(keys, prepend=-1) != 0], rows[np.diff(keys, append=-1) != 0]
-        seconds = np.maximum((messages.time[last] - messages.time[first]) / MICROSECONDS, _SHORTEST_SECONDS)
-        yield Participations(
-            found[first], messages.speaker[first], role[first], seconds, messages.time[first]
-        )
+        start = messages.time[first]
+        seconds = np.maximum((messages.time[last] - start) / MICROSECONDS, _SHORTEST_SECONDS)
+        yield Participations(found[first], messages.speaker[first], role[first], seconds, start)
 
 
 @dataclass(frozen=True)
@@ -110,6 +108,10 @@ class Profiles:
     def average(self) -> np.ndarray:
         """The mean over all players who have a role at all."""
         return self.shares.sum(axis=0) / max(len(self.with_at_least(1)), 1)
+
+    def named(self, role: np.ndarray, player: np.ndarray) -> dict[str, pa.Array]:
+        roles, players = pa.array(self.roles, pa.string()), pa.array(self.players, pa.string())
+        return {"role": roles.take(role), "player": players.take(player)}
 
     def with_at_least(self, conversations: int) -> np.ndarray:
         return np.flatnonzero(self.conversations.sum(axis=1) >= conversations)

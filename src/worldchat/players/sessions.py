@@ -19,7 +19,7 @@ _JOIN, _MESSAGE, _EVENT, _LEAVE = range(4)
 _KINDS = dict.fromkeys(["join", "joined", "login", "connect", "connected"], _JOIN)
 _KINDS |= dict.fromkeys(["leave", "left", "logout", "disconnect", "disconnected", "quit"], _LEAVE)
 # These befall players who are not there, too.
-_KINDS |= dict.fromkeys(["ban", "unban"], -1)
+_KINDS |= dict.fromkeys(["ban", "unban", "pardon", "mute"], -1)
 # The silence that ends a session of which no end, one end or both ends are logged. Files do go missing.
 _SILENCE = np.array([microseconds(span) for span in ("30min", "6h", "3d")])
 _SHORTEST_ESTIMATE = microseconds("1min")
@@ -79,9 +79,8 @@ def find_sessions(messages: Messages, sightings: Sightings) -> Iterator[Sessions
     for batch in by_speaker(messages):
         said = batch.messages
         spoken = np.array([said.speaker, said.time, said.world, np.full(len(said), _MESSAGE)])
-        seen = np.hstack(
-            [spoken, _without_reconnects(sightings.columns[:, batch.holds(sightings.columns[0])])]
-        )
+        logged = sightings.columns[:, batch.holds(sightings.columns[0])]
+        seen = np.hstack([spoken, _without_reconnects(logged)])
         yield _cut(*seen[:, np.lexsort((seen[3], seen[1], seen[0]))])
 
 

@@ -1,11 +1,12 @@
 """Happenings and people in plain words, the same on a page, in Markdown and on the terminal."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from worldchat.history.happenings import UNUSUAL, Happening
-from worldchat.history.overview import History
-from worldchat.history.people import role_leaders
+from worldchat.history.logbook import Logbook
+from worldchat.history.people import newcomers
 from worldchat.times import MICROSECONDS, to_text
 from worldchat.wording import counted
 
@@ -67,8 +68,8 @@ def sentence(one: Happening, named: bool = True, with_run: bool = True) -> list[
         values |= {"second": [Phrase("another")], "rest": [Phrase(counted(len(parts["rest"]), "other"))]}
     values |= {"type": [Phrase(one.type or "an event")], "name": [Phrase(name or f"an {one.type}")]}
     pieces = form.replace("}", "{").split("{")
-    first, *rest = (
-        own for at, text in enumerate(pieces) if text for own in (values[text] if at % 2 else [Phrase(text)])
+    first, *rest = chain(
+        *(values[text] if at % 2 else [Phrase(text)] for at, text in enumerate(pieces) if text)
     )
     return [first if first.is_player else Phrase(first.text[:1].upper() + first.text[1:]), *rest]
 
@@ -88,17 +89,13 @@ def _form(one: Happening) -> str:
 def _who(players: Sequence[str], named: bool, complete: bool) -> list[Phrase]:
     """An incident lists only its most telling players, so it cannot say how many others there were."""
     if not named:
-        return [
-            Phrase("a player" if len(players) == 1 else f"{len(players) if complete else 'several'} players")
-        ]
+        number = len(players) if complete else "several"
+        return [Phrase("a player" if len(players) == 1 else f"{number} players")]
     names = [Phrase(name, True) for name in (players if len(players) <= _NAMED + 1 else players[:_NAMED])]
     if len(names) < len(players):
         names.append(Phrase(f"{len(players) - _NAMED} others" if complete else "others"))
-    joints = [*[", "] * (len(names) - 2), " and "][: max(len(names) - 1, 0)]
-    return [
-        *names[:1],
-        *(own for joint, name in zip(joints, names[1:], strict=True) for own in (Phrase(joint), name)),
-    ]
+    listed = [phrase for name in names for phrase in (Phrase(", "), name)][1:]
+    return [*listed[:-2], Phrase(" and "), listed[-1]] if len(names) > 1 else listed
 
 
 def reason(one: Happening) -> str:
@@ -106,13 +103,8 @@ def reason(one: Happening) -> str:
     if one.source == "flood":
         return "repeated lines"
     if one.source == "incident":
-        found = (
-            "a weak match"
-            if one.weak
-            else "found in chat alone"
-            if one.type == UNUSUAL
-            else "judged by chat alone"
-        )
+        found = "found in chat alone" if one.type == UNUSUAL else "judged by chat alone"
+        found = "a weak match" if one.weak else found
         return f"{counted(one.messages, 'message')} in {lasting(one.end - one.start)}, {found}"
     talk = f"{counted(one.messages, 'message')} within 2 min" if one.messages else "no chat within 2 min"
     if one.repeats > 1:
@@ -129,27 +121,25 @@ def lasting(length: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
 
 
-def standouts(history: History) -> list[Standout]:
+def standouts(book: Logbook) -> list[Standout]:
     """The players whom an admin would ask about first."""
-    book, people = history.book, history.people
-    everyone, found = people.attendance(book.whole), []
-    if everyone.messages.any():
-        most = everyone.messages.argmax()
-        found.append(Standout("Talks most", book.players[most], counted(everyone.messages[most], "message")))
-    if everyone.hours.any():
-        most = everyone.hours.argmax()
-        hours = lasting(everyone.hours[most] * 3600 * MICROSECONDS)
-        found.append(Standout("Plays most", book.players[most], hours + ", estimated" * people.estimated))
-    leaders = role_leaders(book, 1)
+    people, found = book.people, []
+    if most := next((row for row in people.everyone if row["messages"]), None):
+        found.append(Standout("Talks most", most["player"], counted(most["messages"], "message")))
+    if (most := max(people.everyone, key=lambda row: row["hours"], default=None)) and most["hours"]:
+        hours = lasting(most["hours"] * 3600 * MICROSECONDS)
+        found.append(Standout("Plays most", most["player"], hours + ", estimated" * people.estimated))
+    leaders = people.role_leaders(1)
     for role in [role for role in _ROLES if role in leaders] or [*leaders][: len(_ROLES)]:
         first = leaders[role][0]
         detail = counted(first["conversations"], "conversation")
         found.append(Standout(_ROLES.get(role, f"Most often {role}"), first["player"], detail, guessed=True))
-    if floods := book.rows("floods"):
+    if floods := book.results.rows("floods"):
         worst = max(floods, key=lambda flood: flood["messages"])
         found.append(Standout("Longest flood", worst["player"], counted(worst["messages"], "line")))
-    found += [Standout("May be a bot", lead["player"], "a lead to check") for lead in book.rows("bots")[:1]]
-    for newest in people.rows(everyone, everyone.new[:1]):
+    for lead in book.results.rows("bots")[:1]:
+        found.append(Standout("May be a bot", lead["player"], "a lead to check"))
+    for newest in newcomers(people.everyone, book.whole)[:1]:
         # Those of the logs' first day may have played for years.
         if (since := to_text(newest["first_seen"], book.whole.timezone)[:10]) > book.whole.texts[0]:
             found.append(Standout("Newest", newest["player"], f"since {since}"))

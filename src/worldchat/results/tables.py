@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from worldchat.results.atomic import aside
-from worldchat.results.migrations import table_from_csv
 from worldchat.results.parquet import write_parquet_pieces
 from worldchat.wording import STEERING, printable
 
@@ -71,10 +70,6 @@ def grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
         key = tuple(row[column] for column in columns)
         groups.setdefault(key if len(key) > 1 else key[0], []).append(row)
     return groups
-
-
-def read_table(path: Path) -> pa.Table:
-    return table_from_csv(path)
 
 
 def unescape(text: pa.ChunkedArray) -> pa.ChunkedArray:

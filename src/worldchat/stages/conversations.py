@@ -123,8 +123,7 @@ def judge_grouping(job: Job) -> None:
 
 def sweep_freshness(job: Job) -> None:
     """Sweeps the freshness of `paper`: the paper's table IV and figure 1."""
-    from worldchat.report.figures.canvas import empty_figure, save_figure
-    from worldchat.report.figures.freshness import freshness_figure
+    from worldchat.report.figures import empty_figure, freshness_figure, save_figure
 
     messages, settings = load_chat(job)
     sweep = freshness_sweep(messages, Reference.load(job.inputs["reference"]), settings)

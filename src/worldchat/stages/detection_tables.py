@@ -9,9 +9,7 @@ from worldchat.corpus.split import Fold, Split
 from worldchat.detection import summaries
 from worldchat.detection.evaluation import Row
 from worldchat.detection.summaries import COMPARISON, SETTING, listed, mark_headlines, roc_rows
-from worldchat.report.figures.canvas import save_figure
-from worldchat.report.figures.party_sizes import party_sizes
-from worldchat.report.figures.roc import roc_curves
+from worldchat.report.figures import party_sizes, roc_curves, save_figure
 from worldchat.results.documents import read_document, write_status
 from worldchat.results.parquet import take_rows
 from worldchat.results.tables import table_of

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pyarrow import csv
 
 from worldchat.config.tasks import Map
 from worldchat.corpus.events import Events
@@ -22,12 +23,11 @@ from worldchat.regions.world_map import (
     read_landmarks,
     recovery,
 )
-from worldchat.report.figures.canvas import empty_figure, save_figure
-from worldchat.report.figures.world_map import draw_map
+from worldchat.report.figures import draw_map, empty_figure, save_figure
 from worldchat.report.typesetting import terminal_table
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import read_document, write_document, write_status
-from worldchat.results.tables import read_table, table_of
+from worldchat.results.tables import table_of
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
 
@@ -76,7 +76,7 @@ def map_regions(job: Job) -> None:
         figure = draw_map(found.segments, found.terms, about)
         write_status(job.outputs["status"], _summary(found, settings, job.simulated))
         if job.simulated:
-            terrain = read_table(job.inputs["truth"] / "terrain.csv")
+            terrain = csv.read_csv(job.inputs["truth"] / "terrain.csv")
             matched = recovery(tree.segments, found.segments["region"].to_numpy(), terrain)
     job.write_table("segments", found.segments)
     job.write_table("terms", found.terms)

@@ -10,19 +10,17 @@ import pyarrow.compute as pc
 
 from worldchat.config.tasks import Players
 from worldchat.conversations.blocks import conversation_names
-from worldchat.corpus.messages import Messages
+from worldchat.corpus.messages import Messages, usual_range
+from worldchat.logs.contacts import gives_away
 from worldchat.players import floods
 from worldchat.players.attendance import SESSIONS, TimeTogether, companion_table, player_table, session_table
-from worldchat.players.bots import noise_in
-from worldchat.players.habits import Habits
-from worldchat.players.pages import Listing, yellow_pages
+from worldchat.players.bots import Habits, noise_in
 from worldchat.players.profiles import Profiles, participations
-from worldchat.players.ranking import rank_players, telling_rows
 from worldchat.players.sessions import EVENT_COLUMNS, Sightings, Stays, find_sessions
+from worldchat.players.yellow_pages import Listing, rank_players, telling_rows, yellow_pages
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import write_document, write_status
 from worldchat.results.parquet import read_batches, take_rows, write_parquet, write_parquet_pieces
-from worldchat.results.tables import read_table
 from worldchat.roles.scheme import OTHER
 from worldchat.stages.conversations import load_chat
 from worldchat.stages.job import Job
@@ -50,17 +48,16 @@ def find_floods(job: Job) -> None:
     }
     job.write_table("table", pa.table(columns))
     habits.save(job.outputs["habits"])
-    write_arrays(
-        job.outputs["noise"], {"noise": noise_in(messages, found, habits, job.settings["bot_score"])}
-    )
+    noise = noise_in(messages, found, habits, job.settings["bot_score"])
+    noise |= np.concatenate([gives_away(part["text"]) for part in read_batches(job.inputs["chat"], ["text"])])
+    write_arrays(job.outputs["noise"], {"noise": noise})
 
 
 def count_sessions(job: Job) -> None:
     """Writes the sessions, each player's row and their companions."""
     messages, _ = load_chat(job)
     seen = Sightings.of(read_batches(job.inputs["events"], EVENT_COLUMNS), messages)
-    times = np.concatenate([messages.time[:1], messages.time[-1:], seen.columns[1, :1], seen.columns[1, -1:]])
-    logs = (int(times.min()), int(times.max())) if len(times) else (0, 0)
+    logs = usual_range(messages.time, seen.columns[1])
     rows, stays, counts = [], [], []
 
     def parts() -> Iterator[pa.Table]:
@@ -132,7 +129,7 @@ def _with(table: pa.Table, column: str, text: str) -> pa.Table:
 
 
 def _write_status(job: Job, listings: dict[str, Listing], about: dict[str, Any]) -> None:
-    players, bursts = (read_table(job.inputs[name]).to_pylist() for name in ("players", "floods"))
+    players, bursts = map(job.results.rows, ("players", "floods"))
     sessions, hours = (sum(row[column] for row in players) for column in ("sessions", "hours"))
     text = f"{counted(len(players), 'player')}, {counted(sessions, 'session')}, {hours:,.0f} hours"
     if estimated := sum(row["estimated"] for row in players):

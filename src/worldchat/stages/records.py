@@ -4,7 +4,9 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
+from worldchat.logs.freshness import keyed_settings
 from worldchat.logs.pseudonyms import hide
 from worldchat.results.documents import read_document, write_document
 from worldchat.stages.job import Job
@@ -17,13 +19,16 @@ def manifest(job: Job) -> None:
     side_files = [
         _describe(Path(path)) for path in dict.fromkeys(mark[0] for mark in job.settings["side_files"])
     ]
-    settings = job.settings["settings"]
+    settings, keyed = job.settings["settings"], None
     if settings["input"]["pseudonymise"]:
+        keyed, zone = keyed_settings(Input.model_validate(settings["input"])), settings["input"]["timezone"]
         settings["input"] |= {key: "[hidden]" for key in _MAY_NAME_PLAYERS if settings["input"][key]}
         settings |= _hidden({key: value for key, value in settings.items() if key != "models"})
+        settings["input"]["timezone"] = zone
     manifest = {
         "simulated": job.simulated,
         "settings": settings,
+        "keyed_input": keyed,
         "inputs": read_document(job.inputs["sources"])["files"] + side_files,
         "versions": job.settings["versions"],
     }

@@ -4,20 +4,16 @@ from worldchat.config.settings import Settings
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.event_profiles.counts import COLUMNS, profile_events
+from worldchat.event_profiles import COLUMNS, profile_events
 from worldchat.history.logbook import Logbook
-from worldchat.history.overview import History
 from worldchat.report.digest import closing_lines
-from worldchat.report.page.assemble import render_page
-from worldchat.report.page.privacy import privacy_for
-from worldchat.report.page.run import Run
+from worldchat.report.page import render_page
+from worldchat.report.privacy import Privacy
 from worldchat.results.documents import write_status
 from worldchat.results.parquet import read_parquet
 from worldchat.results.tables import table_of
 from worldchat.stages.job import Job
 from worldchat.times import microseconds
-
-_TOLD = 5
 
 
 def event_profiles(job: Job) -> None:
@@ -31,19 +27,16 @@ def event_profiles(job: Job) -> None:
         job.settings["timezone"],
     )
     for name, columns in COLUMNS.items():
-        job.write_table(name, table_of(getattr(profiles, name), columns))
-    write_status(job.outputs["status"], reason=None if profiles.types else "the logs hold no events.")
+        job.write_table(name, table_of(profiles[name], columns))
+    write_status(job.outputs["status"], reason=None if profiles["types"] else "the logs hold no events.")
 
 
 def page(job: Job) -> None:
     """Writes the report from the files of the other stages, and the lines with which a run ends."""
     settings = Settings.model_validate(job.settings["settings"])
-    messages, privacy = Messages.load(job.inputs["messages"]), None
-    if not settings.report.quotes:
-        words = Words.load(job.inputs["words"])
-        privacy = privacy_for(settings, messages, words, job.inputs["chat"], job.inputs["event_table"])
-    finished = Run(History(Logbook(job.results, settings, messages)), job.settings["tasks"], privacy)
-    job.outputs["page"].write_text(render_page(finished), "utf-8", errors="replace")
-    top = [one for one, _ in finished.overview.top[:_TOLD]]
-    found = closing_lines(top, finished.standouts, settings.input.timezone, finished.quotes)
-    write_status(job.outputs["status"], found)
+    book = Logbook(job.results, settings)
+    privacy = Privacy(book, None if settings.report.quotes else Words.load(job.inputs["words"]))
+    job.outputs["page"].write_text(
+        render_page(book, job.settings["tasks"], privacy), "utf-8", errors="replace"
+    )
+    write_status(job.outputs["status"], closing_lines(book, privacy))

@@ -22,7 +22,7 @@ from worldchat.logs.pseudonyms import hide
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import read_document, write_document, write_status
 from worldchat.results.parquet import take_rows
-from worldchat.results.tables import read_table, table_of, write_table
+from worldchat.results.tables import table_of, write_table
 from worldchat.roles.best.labeller import Labeller, starter_labeller, train_labeller
 from worldchat.roles.examples import RoleExamples, assign_folds, read_label_files
 from worldchat.roles.judging import Counterparts, Experiment
@@ -236,12 +236,11 @@ def write_sheet(job: Job) -> None:
 
 def summarise_roles(job: Job) -> None:
     """Lays the results of labelling out: shares, LaTeX tables, confusion matrices and the task's status."""
-    from worldchat.report.figures.canvas import save_figure
-    from worldchat.report.figures.confusion import confusion_figure
+    from worldchat.report.figures import confusion_figure, save_figure
 
     about = read_arrays(job.inputs["assigned"])[1]
-    labelling = read_table(job.inputs["labelling"]).to_pylist()
-    confusion = read_table(job.inputs["confusion"]).to_pylist()
+    labelling = job.results.rows("labelling")
+    confusion = job.results.rows("confusion")
     shares = label_shares(RoleExamples.load(job.inputs["examples"]), about)
     job.write_table("shares", table_of(shares, SHARE_COLUMNS))
 

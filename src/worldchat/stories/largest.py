@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from worldchat.corpus.events import Events
 from worldchat.results.parquet import take_rows
-from worldchat.stories.archive import Archive
 from worldchat.stories.excerpt import Excerpt, Language, is_player
 from worldchat.stories.query import largest_first, queries_of
 from worldchat.stories.story import tell
+from worldchat.stories.storyteller import Storyteller
 from worldchat.times import MICROSECONDS
 
 _STORIES = 10
@@ -29,7 +29,7 @@ SIMPLE_WINDOW = (480, 0)
 
 
 def largest_stories(
-    archive: Archive, events: Events, activities: list[dict]
+    teller: Storyteller, events: Events, activities: list[dict]
 ) -> tuple[list[pa.Table], pa.Table]:
     """The stories, and the events passed over on the way because nobody spoke of them.
 
@@ -42,15 +42,15 @@ def largest_stories(
     order = largest_first(events.party)
     order = order[(wanted | ~routine)[order]]
     order = order[np.lexsort((~wanted[order], events.party[order] < 2))]
-    table = take_rows(archive.events, order[:_TRIED])
-    excerpts = [*archive.around(queries_of(table))]
+    table = take_rows(teller.events, order[:_TRIED])
+    excerpts = [*teller.around(queries_of(table))]
     about = table.select(["id", "time", "type", "name"]).rename_columns(COLUMNS[:4])
     about = about.append_column("party", pa.array([len(one.query.players) for one in excerpts], pa.int64()))
     stories: list[pa.Table] = []
     told: set[str] = set()
     untold = []
     for number, excerpt in enumerate(excerpts):
-        story = tell(excerpt, archive.languages.of(excerpt.query))
+        story = tell(excerpt, teller.languages.of(excerpt.query))
         ids = set(story["id"].to_pylist())
         if not ids:
             untold.append(number)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from worldchat.corpus.encoder import DEFAULT_ENCODER
 from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_events, encode_messages
 from worldchat.corpus.events import Events
-from worldchat.corpus.messages import Messages
+from worldchat.corpus.messages import Messages, usual_range
 from worldchat.errors import WorldchatError
 from worldchat.logs.normalising import Normalised
 from worldchat.logs.parse.detection import UNKNOWN
@@ -196,8 +196,7 @@ def repeated_texts(sample: pa.Table, messages: int) -> list[tuple[str, int, int]
 
 def overview(logs: Normalised, messages: Messages, events: Events, timezone: str) -> list[str]:
     formats = Counter(file.account.format for file in logs.files)
-    ends = np.concatenate([messages.time[[0, -1]], events.time])
-    first, last = (to_text(time, timezone)[:16] for time in (ends.min(), ends.max()))
+    first, last = (to_text(time, timezone)[:16] for time in usual_range(messages.time, events.time))
     busiest = _commonest(messages.speaker, messages.speakers, 3)
     placed = np.flatnonzero(np.isfinite(messages.x))
     places = "none in the chat"

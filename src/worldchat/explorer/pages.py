@@ -1,20 +1,59 @@
-"""From what a page shows to its address, and from a request back to what it asks for."""
+"""What every page needs: the results, the templates, its address, and what its request asks for."""
 
 import difflib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import jinja2
+import numpy as np
 from flask import g, request, url_for
 from markupsafe import Markup, escape
 from werkzeug.exceptions import NotFound
 from werkzeug.routing import BaseConverter
 
 from worldchat.errors import WorldchatError
+from worldchat.history.logbook import Logbook
 from worldchat.history.periods import Period
+from worldchat.logs.names import PlayerNames
+from worldchat.report.templating import environment
+from worldchat.results.tables import Row
 from worldchat.wording import short
+
+_LONGEST_TEXT = 4000
+_MOST_BARS = 70
+
+
+def current() -> Logbook:
+    book: Logbook = g.book
+    return book
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates(current()).get_template(template).render(values)
+
+
+@lru_cache(1)
+def _templates(book: Logbook) -> jinja2.Environment:
+    templates = environment(book, _LONGEST_TEXT, address=address, more=Path(__file__).parent / "templates")
+    channel = book.query("SELECT mode(channel) FROM (SELECT channel FROM chat LIMIT 10000)")[0][0].as_py()
+    templates.globals |= {"changed": changed, "whole": book.whole, "worlds": book.worlds}
+    templates.globals |= {"request": request, "usual_channel": channel, "status": book.results.status}
+    return templates
+
+
+def timeline(period: Period, times: np.ndarray) -> Row:
+    """Bars of how many of these sorted times fall in each part of a period."""
+    edges, length = period.bars(_MOST_BARS)
+    periods = [
+        Period(*ends, period.timezone) for ends in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True)
+    ]
+    return {"length": length, "periods": periods, "counts": np.diff(np.searchsorted(times, edges)).tolist()}
+
 
 _SUGGESTED = 8
 _KEPT = {"from", "to", "q", "player", "world", "region", "type", "role", "order", "only"}
@@ -46,7 +85,7 @@ class Unknown(NotFound):
 
 def address(view: str, period: Period | None = None, on: int | None = None, **values: Any) -> Markup:
     """`on` is a moment, and stands for its day. What is empty is left out."""
-    whole = g.site.book.whole
+    whole = current().whole
     period = period if on is None else whole.days(on, on)
     if period is not None and period is not whole:
         values["from"], values["to"] = period.texts
@@ -73,7 +112,7 @@ def asked_number(key: str, default: int) -> int:
 
 
 def asked_period() -> Period:
-    whole: Period = g.site.book.whole
+    whole = current().whole
     return whole.typed(asked("from"), asked("to")) if asked("from") or asked("to") else whole
 
 
@@ -88,20 +127,23 @@ def asked_among(key: str, known: Sequence[str]) -> str:
 
 def player_named(typed: str, key: str) -> str:
     """The player who has or had this name. `key` is where the address holds it."""
-    site = g.site
-    if typed in site.book.player_numbers:
-        return typed
-    known = site.other_names | {name: name for name in site.book.players}
-    for masked in (site.names.of(typed), site.mask.text(typed.strip())):
-        if masked in site.book.player_numbers:
-            return masked
-    return _among(typed, key, "player", known)
+    book = current()
+    logged = PlayerNames(book.settings.input, book.results.chat.parent)
+    for name in (typed, logged.of(typed), book.mask.text(typed.strip())):
+        if name in book.player_numbers:
+            return name
+    return _among(typed, key, "player", known_names(book))
+
+
+def known_names(book: Logbook) -> dict[str, str]:
+    others = {other: player for other, player in book.other_names.items() if player in book.player_numbers}
+    return others | {name: name for name in book.players}
 
 
 def _among(typed: str, key: str, noun: str, known: Mapping[str, str]) -> str:
     if typed in known:
         return known[typed]
-    folded, wanted = {name.casefold(): own for name, own in known.items() if name}, typed.strip().casefold()
+    folded, wanted = {name.casefold(): known[name] for name in known if name}, typed.strip().casefold()
     if wanted in folded:
         return folded[wanted]
     near = [name for name in folded if wanted in name][:_SUGGESTED]

@@ -1,37 +1,45 @@
-"""A run's results, opened so that a story needs only the rows around its event."""
+"""What telling a story takes: the rows around its event, and its activity's language."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from worldchat.config.tasks import Conversations
-from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_messages
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.words import Words
 from worldchat.detection.models.specs import by_preference, specs_of
 from worldchat.detection.trial import trained_models
 from worldchat.errors import WorldchatError
+from worldchat.history.logbook import Logbook
 from worldchat.logs.names import other_names
-from worldchat.results.folder import Results
-from worldchat.results.parquet import read_parts, take_rows
+from worldchat.results.parquet import take_rows
 from worldchat.stories.excerpt import Excerpt, Languages, excerpts, is_player
 from worldchat.stories.query import Query, with_both_sides
 from worldchat.stories.sources import story_grids
 
-if TYPE_CHECKING:
-    from worldchat.config.settings import Settings
-
 
 @dataclass(frozen=True)
-class Archive:
+class Storyteller:
     chat: Path
     events: Path
     messages: Messages
     languages: Languages
     conversations: Conversations
+
+    @classmethod
+    def of(cls, book: Logbook) -> "Storyteller":
+        """Makes do with the models that there are."""
+        results, settings, models = book.results, book.settings, []
+        if results.is_current(results.message_arrays):
+            trained = trained_models(results, story_grids(settings), by_preference(specs_of(settings)))
+            models = [one for one in trained if results.is_current(results.words(one.spec["tokeniser"]))]
+        words = {name: Words.load(results.words(name)) for name in {one.spec["tokeniser"] for one in models}}
+        messages = replace(book.messages, words=words)
+        languages = Languages(models, settings.logged_activities, messages)
+        return cls(results.chat, results.events, messages, languages, settings.conversations)
 
     def around(self, queries: Sequence[Query]) -> Iterator[Excerpt]:
         queries = with_both_sides(queries, self.events)
@@ -47,19 +55,3 @@ class Archive:
             some = ", ".join(map(repr, worlds[:5]))
             raise WorldchatError(f"{len(worlds)} worlds were talking then. Choose with --world: {some}.")
         return worlds[0] if worlds else ""
-
-
-def open_archive(settings: "Settings") -> Archive:
-    """Makes do with what there is: only the normalised logs are needed."""
-    results, models = Results.at(settings.results), []
-    results.check(results.chat, results.events)
-    # After `ingest` alone, the arrays of earlier logs may still lie there.
-    if results.is_current(results.message_arrays):
-        trained = trained_models(results, story_grids(settings), by_preference(specs_of(settings)))
-        models = [model for model in trained if results.is_current(results.words(model.spec["tokeniser"]))]
-        words = {results.words(model.spec["tokeniser"]) for model in models}
-        messages = Messages.load(results.message_arrays, sorted(words))
-    else:
-        messages = encode_messages(read_parts(results.chat, MESSAGE_COLUMNS))
-    languages = Languages(models, settings.logged_activities, messages)
-    return Archive(results.chat, results.events, messages, languages, settings.conversations)

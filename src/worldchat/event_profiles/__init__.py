@@ -1,1 +1,0 @@
-"""What the logs show with no training: each type of event, and the words around it."""

@@ -1,0 +1,159 @@
+"""The report: one HTML file that opens from disk. Here are its frame, and its sections on the run itself."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import yaml
+from markupsafe import Markup, escape
+
+from worldchat.corpus.messages import usual_range
+from worldchat.corpus.split import Split
+from worldchat.history.logbook import Logbook
+from worldchat.report import sections
+from worldchat.report.atlas import world_map
+from worldchat.report.experiments import experiments
+from worldchat.report.privacy import HIDDEN, Privacy
+from worldchat.report.templating import TEMPLATES, environment
+from worldchat.results.documents import read_document
+from worldchat.results.tables import Row
+
+_COUNTS = "records messages events empty skipped duplicates rejected"
+_MOST_FILES = 50
+_MOST_REMARKS = 8
+_MOST_BARS = 120
+_LARGEST_PARTY = 12
+
+
+def logs(book: Logbook, privacy: Privacy) -> Row:
+    files = book.results.rows("ingest")
+    sources = read_document(book.results.sources)
+    remarks = sources["warnings"] + sources["notes"]
+    split = Split.load(book.results.split)
+    events = book.happenings.all[np.flatnonzero(book.happenings.is_event)]
+    parties = np.bincount(events.party.clip(max=_LARGEST_PARTY), minlength=6)
+    return {
+        "total": {name: sum(file[name] for file in files) for name in _COUNTS.split()},
+        "files": sorted(files, key=lambda file: -file["rejected"])[:_MOST_FILES],
+        "all_files": len(files),
+        # A remark may quote a line of the log.
+        "remarks": remarks[:_MOST_REMARKS] if privacy.quotes else [],
+        "all_remarks": len(remarks),
+        "messages": len(book.messages),
+        "events": len(events),
+        "players": len(book.messages.speakers),
+        "worlds": len(book.messages.worlds),
+        "timeline": _timeline(book, events.time, split) if len(book.messages) else None,
+        "folds": split.folds,
+        "held_out": [book.messages.worlds[world] for fold in split.folds[:1] for world in fold.worlds],
+        "sides": book.results.rows("split"),
+        "parties": parties[1:].tolist(),
+        "party_labels": [Markup(f"{n}{'+' * (n == _LARGEST_PARTY)}") for n in range(1, len(parties))],
+    }
+
+
+def _timeline(book: Logbook, logged: np.ndarray, split: Split) -> Row:
+    time = book.messages.time
+    first, last = usual_range(time)
+    # A few early or late stamps would squeeze all the rest into one bar.
+    start, end = int(time[len(time) // 200]), int(time[-1 - len(time) // 200])
+    if last - first <= 3 * (end - start):
+        start, end = first, last
+    edges, length = replace(book.whole, start=start, end=end + 1).bars(_MOST_BARS)
+    middles = (edges[:-1] + edges[1:]) // 2
+    sides = np.full(len(middles), "train")
+    for fold in [fold for fold in split.folds[:1] if not fold.worlds]:
+        sides[middles >= fold.train_until] = "gap"
+        sides[middles >= fold.test_from] = "test"
+    return {
+        "first": first,
+        "last": last,
+        "start": start,
+        "end": end,
+        "length": length,
+        "starts": edges[:-1].tolist(),
+        "sides": [Markup(side) for side in sides],
+        "messages": np.diff(np.searchsorted(time, edges)).tolist(),
+        "events": np.diff(np.searchsorted(logged, edges)).tolist(),
+    }
+
+
+_MOST_CHECKSUMS = 200
+_MOST_CHARACTERS = 50_000
+# Any other key of `input` holds paths, names or pieces of chat, and so will one that is added later.
+_HARMLESS_INPUT = {"format", "timezone", "date_order", "encoding", "event_time", "max_rejected"}
+_HARMLESS_INPUT |= {"pseudonymise"}
+
+
+def reproduce(book: Logbook, privacy: Privacy) -> Row:
+    manifest = read_document(book.results.manifest)
+    settings = manifest["settings"] if privacy.quotes else _shareable(manifest["settings"], privacy)
+    text = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False, default_flow_style=None, width=110)
+    return {
+        "settings": escape(text[:_MOST_CHARACTERS]),
+        "hidden": HIDDEN in text,
+        "cut": len(text) > _MOST_CHARACTERS,
+        "inputs": manifest["inputs"][:_MOST_CHECKSUMS],
+        "all_inputs": len(manifest["inputs"]),
+        "versions": {escape(name): escape(version) for name, version in manifest["versions"].items()},
+    }
+
+
+def _shareable(settings: Row, privacy: Privacy) -> Row:
+    def redacted(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: redacted(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [redacted(inner) for inner in value]
+        return privacy.redact(value) if isinstance(value, str) else value
+
+    kept = redacted(settings) | {"results": HIDDEN}
+    kept["input"] = {
+        key: value if key in _HARMLESS_INPUT else value and HIDDEN for key, value in settings["input"].items()
+    }
+    kept["map"] |= {key: HIDDEN for key in ("worlds", "landmarks") if kept["map"][key]}
+    return kept
+
+
+_LONGEST_TEXT = 500
+
+
+# Under its task's name, each section's title, template and values. The template may set `findings`, its few
+# plain sentences at the top of the page.
+SECTIONS: dict[str, tuple[str, str, Callable[[Logbook, Privacy], Row]]] = {
+    "happened": ("What happened", "happened.html", sections.happened),
+    "players": ("Players", "players.html", sections.players),
+    "stories": ("Stories", "stories.html", sections.stories),
+    "event_profiles": ("Events", "event_profiles.html", sections.event_profiles),
+    "map": ("Map", "world_map.html", world_map),
+    "detection": ("Detection", "experiments.html", partial(experiments, task="detection")),
+    "forensics": ("Forensics", "experiments.html", partial(experiments, task="forensics")),
+    "conversations": ("Conversations", "conversations.html", sections.conversations),
+    "roles": ("Roles", "roles.html", sections.roles),
+    "ingest": ("The logs", "logs.html", logs),
+    "manifest": ("Reproduce", "reproduce.html", reproduce),
+}
+# The others need their task, and are left out with its reason when it had nothing to work on.
+_ALWAYS = ("happened", "ingest", "manifest")
+
+
+def render_page(book: Logbook, tasks: Collection[str], privacy: Privacy) -> str:
+    templates, made, left_out = environment(book, _LONGEST_TEXT, privacy), [], []
+    for task, (title, template, values) in SECTIONS.items():
+        section: Row = {"id": Markup(task), "title": Markup(title)}
+        if task in _ALWAYS or (task in tasks and not (book.results.status(task) or {}).get("reason")):
+            body = templates.get_template(template).make_module(values(book, privacy))
+            made.append(section | {"body": body, "findings": getattr(body, "findings", "")})
+        elif task in tasks:
+            left_out.append(section | (book.results.status(task) or {}))
+    script = Markup((TEMPLATES / "page.js").read_text("utf-8"))
+    digest = Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode())
+    page = templates.get_template("page.html").render(
+        sections=made, left_out=left_out, script=script, script_digest=digest
+    )
+    return re.sub(r"\n\s*\n(?=\s*<)", "\n", page)

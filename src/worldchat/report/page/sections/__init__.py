@@ -1,1 +1,0 @@
-"""Each section is a function from the run to the values of a template."""

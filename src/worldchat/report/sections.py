@@ -1,0 +1,242 @@
+"""The report's sections on what happened, the players, stories, events, conversations and roles.
+
+Each is a function from the results to the values of a template.
+"""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from markupsafe import Markup
+
+from worldchat.config.settings import Settings
+from worldchat.corpus.messages import Messages
+from worldchat.history.happenings import COMING_AND_GOING, Happening
+from worldchat.history.logbook import Logbook
+from worldchat.history.overview import Overview, quotes
+from worldchat.report.privacy import Privacy, shown
+from worldchat.report.prose import standouts
+from worldchat.results.arrays import read_arrays, release
+from worldchat.results.documents import read_document
+from worldchat.results.tables import Row, grouped, rows_of
+from worldchat.times import seconds
+
+_MOST_ACTIVITIES = 12
+_INCIDENTS = 10
+_LINES = 6
+
+
+def happened(book: Logbook, privacy: Privacy) -> Row:
+    # What the logs have anyway comes last, and before it what has only weak matches.
+    logged = {activity["name"] for activity in book.settings.logged_activities}
+    rows = sorted(
+        book.results.rows("incidents"), key=lambda row: (row["activity"] in logged, row["match"] == "weak")
+    )
+    incidents, count = {}, _LINES if privacy.quotes else 0
+    for activity in list(grouped(rows, "activity"))[:_MOST_ACTIVITIES]:
+        found = book.happenings.incidents(activity)[:_INCIDENTS]
+        lines = quotes(book, found, count)
+        incidents[activity] = list(zip(map(privacy.shareable, found), lines, strict=True))
+    return {
+        "top": [(privacy.shareable(one), said) for one, said in Overview(book, book.whole, lines=count).top],
+        "standouts": standouts(book) if privacy.quotes else [],
+        "has_players": not (book.results.status("players") or {"reason": "not run"})["reason"],
+        "incidents": incidents,
+    }
+
+
+_MOST_LISTINGS = 2500
+_MOST_BEFRIENDED = 1000
+_FRIENDS = 3
+_MOST_LEADS = 25
+_MOST_LISTED = 10
+_LEADERS = 5
+_ENDINGS = ("e", "es", "s", "er", "ers", "ing")
+
+
+def players(book: Logbook, privacy: Privacy) -> Row:
+    directory, leads, floods = (book.results.rows(table) for table in ("directory", "bots", "floods"))
+    by_role = grouped(directory, "role")
+    # Each role keeps its first listings, so that a long one does not crowd the others out.
+    listed = [row for rows in by_role.values() for row in rows[: max(1, _MOST_LISTINGS // len(by_role))]]
+    trends = grouped(book.results.rows("players"), "trend")
+    named = {
+        "listed": listed,
+        "leads": leads[:_MOST_LEADS],
+        "lines": book.people.shown_lines([lead["player"] for lead in leads[:_MOST_LEADS]]),
+        "friends": _friends(book),
+        "active": book.people.everyone[:_MOST_LISTED],
+        "leaders": book.people.role_leaders(_LEADERS),
+        "trends": {trend: _largest(trends.get(trend, []), "hours") for trend in ("new", "fading")},
+        "floods": _largest(floods, "messages"),
+    }
+    return {name: value if privacy.quotes else type(value)() for name, value in named.items()} | {
+        "notes": read_document(book.results.player_notes),
+        "roles": Counter(row["role"] for row in directory).most_common(),
+        "keywords": {role: role_keywords(role, book.settings) for role in by_role},
+        "estimated": book.people.estimated,
+        "all_listings": len(directory),
+        "all_leads": len(leads),
+        "all_floods": len(floods),
+    }
+
+
+def role_keywords(role: str, settings: Settings) -> str:
+    """What a search for this role may type: the forms of its name and its activity's, so trader finds seller."""
+    names = [role, *(entry.activity for entry in settings.roles.taxonomy if role in entry.roles)]
+    words = " ".join(names).lower().split()
+    stems = [word.removesuffix("ing").removesuffix("er") for word in words]
+    return " ".join(dict.fromkeys([*words, *(stem + ending for stem in stems for ending in _ENDINGS)]))
+
+
+def _largest(rows: list[Row], column: str) -> list[Row]:
+    return sorted(rows, key=lambda row: -row[column])[:_MOST_LISTED]
+
+
+def _friends(book: Logbook) -> dict[str, dict[str, list[str]]]:
+    """The suggestions for those who talk most."""
+    talkers = [row["player"] for row in book.people.everyone[:_MOST_BEFRIENDED]]
+    table = book.results.table("friends").filter(pc.field("player").isin(pa.array(talkers, pa.string())))
+    rows = grouped(rows_of(table), "player", "kind")
+    suggested = {
+        player: {
+            kind: [row["friend"] for row in rows.get((player, kind), [])[:_FRIENDS]]
+            for kind in ("similar", "complementary")
+        }
+        for player in talkers
+    }
+    return {player: kinds for player, kinds in suggested.items() if any(kinds.values())}
+
+
+_MOST_TYPES = 12
+_MOST_NAMES = 8
+_WORDS = 12
+_MOST_LINES = 80
+
+
+def event_profiles(book: Logbook, privacy: Privacy) -> Row:
+    times = grouped(book.results.rows("event_times"), "type", "unit")
+    players = grouped(book.results.rows("event_players") if privacy.quotes else [], "type")
+    names = grouped(book.results.rows("event_names"), "type")
+    words = grouped(shown(book.results.rows("event_words"), "word", privacy), "type", "speakers", "side")
+    types = sorted(book.results.rows("event_types"), key=lambda row: row["type"] in COMING_AND_GOING)
+    types = types[:_MOST_TYPES]
+    for row in types:
+        kind = row["type"]
+        row |= {f"{unit}s": [t["events"] for t in times[kind, unit]] for unit in ("hour", "weekday")}
+        row["top_players"] = players.get(kind, [])[:_MOST_NAMES]
+        # An event's name may be any line of a log. One that seldom recurs may be a sign's or a pet's.
+        row["names"] = [n for n in names.get(kind, []) if privacy.quotes or n["events"] >= 3][:_MOST_NAMES]
+        row["words"] = {
+            speakers: {side: _readable(words.get((kind, speakers, side), [])) for side in ("before", "after")}
+            for speakers in ("participants", "others")
+        }
+    return {
+        "types": types,
+        "all_types": book.query("SELECT count(*) FROM (SELECT DISTINCT type FROM events)")[0][0].as_py(),
+        "window": seconds(book.settings.report.window),
+    }
+
+
+def _readable(words: list[Row]) -> list[Row]:
+    """The strongest words, with the short ones last, since those are mostly grammar."""
+    return sorted(words[:_WORDS], key=lambda row: len(row["word"]) < 4)
+
+
+def stories(book: Logbook, privacy: Privacy) -> Row:
+    def described(row: Row) -> Happening:
+        at = book.happenings.find(row["event"])
+        assert at is not None
+        return book.happenings.describe([at])[0]
+
+    stories = []
+    for lines in grouped(book.results.rows("stories"), "event").values():
+        telling = sorted(range(len(lines)), key=lambda line: -lines[line]["score"])[:_MOST_LINES]
+        told = [lines[line] for line in sorted(telling)] if privacy.quotes else []
+        # A reason may give a word of its line.
+        told = [
+            line | {"reason": ""} if privacy.redact(line["text"]) != line["text"] else line for line in told
+        ]
+        stories.append(
+            {
+                "event": described(lines[0]),
+                "messages": len(lines),
+                "speakers": len({line["speaker"] for line in lines}),
+                "before": [line for line in told if line["time"] <= line["event_time"]],
+                "after": [line for line in told if line["time"] > line["event_time"]],
+            }
+        )
+    # A feud is listed once.
+    untold = {(one.type, one.run): one for one in map(described, book.results.rows("untold"))}
+    return {
+        "stories": stories,
+        "untold": [*untold.values()],
+        "quality": book.results.rows("story_quality") if book.settings.simulated else [],
+    }
+
+
+_LENGTHS = {"1": 1, "2": 2, "3–4": 3, "5–9": 5, "10–19": 10, "20–49": 20, "50+": 50}
+_MOST_LABELS = 14
+
+
+def conversations(book: Logbook, privacy: Privacy) -> Row:
+    found, methods = read_arrays(book.results.found_conversations)
+    sides = grouped(book.results.rows("grouping"), "side")
+    side = next((side for side in ("test", "dev", "train") if side in sides), None)
+    return {
+        "models": {
+            Markup(model): _lengths(found[model], book.messages) | {"method": methods[model]}
+            for model in ("best", "paper")
+        },
+        "labels": [Markup(label) for label in _LENGTHS],
+        "side": side,
+        "judged": {row["model"]: row for row in sides.get(side, [])},
+        "sweep": book.results.rows("freshness"),
+        "freshness": seconds(book.settings.conversations.freshness),
+    }
+
+
+def _lengths(conversation: np.ndarray, messages: Messages) -> Row:
+    # np.bincount would take 16 bytes a message.
+    lengths = np.zeros(len(messages), np.int32)
+    for rows in messages.stretches():
+        np.add.at(lengths, conversation[rows], np.int32(1))
+        release(conversation)
+    lengths = lengths[lengths > 0]
+    counts, _ = np.histogram(lengths, [*_LENGTHS.values(), np.inf])
+    return {"count": len(lengths), "mean": float(lengths.mean()), "lengths": counts.tolist()}
+
+
+def roles(book: Logbook, privacy: Privacy) -> Row:
+    shares = grouped([row for row in book.results.rows("label_shares") if row["found"]], "task")
+    scores = book.results.rows("labelling")
+    tested = grouped([row for row in scores if row["side"] == "test"], "task")
+    tests = grouped(book.results.rows("labelling_tests"), "task")
+    confusion = grouped(book.results.rows("confusion"), "task", "model")
+    return {
+        "sheet": read_document(book.results.sheet_note)["path"],
+        "tasks": [
+            {
+                "name": Markup(name),
+                "shares": sorted(shares.get(name, []), key=lambda row: -row["found"])[:_MOST_LABELS],
+                "tested": {row["model"]: row for row in tested.get(name, [])},
+                "tests": tests.get(name, []),
+                "confusion": _confusion(confusion.get((name, "best"), [])),
+            }
+            for name in ("activity", "role")
+        ],
+    }
+
+
+def _confusion(cells: list[Row]) -> Row:
+    """The commonest labels, each with its guesses' counts and their shares of its row."""
+    totals: Counter[str] = Counter()
+    for cell in cells:
+        totals[cell["label"]] += cell["count"]
+    labels = [label for label, _ in totals.most_common(_MOST_LABELS)]
+    counts = {(cell["label"], cell["predicted"]): cell["count"] for cell in cells}
+    return {
+        label: [(count := counts.get((label, guess), 0), count / totals[label]) for guess in labels]
+        for label in labels
+    }
