@@ -39,6 +39,14 @@ rule all:
         MANIFEST,
 
 
+if workflow.modifier.is_main_snakefile() and workflow.is_main_process:
+    terminal.refuse_unknown(
+        workflow.dag_settings.targets if workflow.dag_settings else [],
+        [each.name for each in workflow.rules],
+        FOLDER,
+    )
+
+
 onstart:
     if not (
         workflow.output_settings.verbose
@@ -49,8 +57,8 @@ onstart:
 
 
 onsuccess:
-    print(ending.summary(FOLDER, TARGETS, STARTED), flush=True)
+    print(terminal.summary(FOLDER, TARGETS, STARTED), flush=True)
 
 
 onerror:
-    print(ending.failures(FOLDER, STARTED), file=sys.stderr)
+    print(terminal.failures(FOLDER, STARTED, already_shown=workflow.local_exec), end="", file=sys.stderr)

@@ -2,6 +2,8 @@
 
 from worldchat.wording import printable
 
+ERROR_MARK = "worldchat error: "
+
 
 class WorldchatError(Exception):
     """A fault in the user's input or settings. Its message names the place and the cure."""

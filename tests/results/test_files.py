@@ -7,7 +7,7 @@ import pytest
 from worldchat.errors import WorldchatError
 from worldchat.report.typesetting import latex_table
 from worldchat.results.arrays import append_arrays, narrow
-from worldchat.results.atomic import aside
+from worldchat.results.atomic import atomic_path
 from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
 from worldchat.results.parquet import take_rows, write_parquet
@@ -70,7 +70,7 @@ def test_latex_takes_names_as_text():
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     (tmp_path / "t").write_text("old")
-    with pytest.raises(OSError, match="full"), aside(tmp_path / "t") as partial:
+    with pytest.raises(OSError, match="full"), atomic_path(tmp_path / "t") as partial:
         partial.write_text("ha")
         raise OSError("full")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("t", "old")]

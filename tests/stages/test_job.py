@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pyarrow as pa
 
@@ -7,9 +9,9 @@ from worldchat.results.parquet import write_parquet
 from worldchat.stages.job import Job
 
 
-def test_outputs_are_made_again_only_when_the_ticket_the_data_or_the_rows_in_use_change(tmp_path):
-    chat, labels, ticket, model = (tmp_path / name for name in ("chat", "labels", "ticket", "model"))
-    job, made = Job({}, {"chat": chat}, {"model": model}, Results(tmp_path), 1, False, ticket), []
+def test_outputs_are_made_again_only_when_the_settings_the_data_or_the_rows_in_use_change(tmp_path):
+    chat, labels, model = (tmp_path / name for name in ("chat", "labels", "model"))
+    job, made = Job({}, {"chat": chat}, {"model": model}, Results(tmp_path), 1, False, name=Path("job")), []
 
     def make():
         made.append(None)
@@ -19,7 +21,7 @@ def test_outputs_are_made_again_only_when_the_ticket_the_data_or_the_rows_in_use
     def run(texts="abc", label="x", settings="one"):
         write_parquet(chat, pa.table({"text": [*texts]}))
         labels.write_text(label)
-        ticket.write_text(settings)
+        job.settings["setting"] = settings
         remove(model)
         job.reuse_or(make, labels, chat_rows=np.array([0, 1]))
         return int((model / "number").read_text())

@@ -6,7 +6,7 @@ from support.worlds import encoded
 from worldchat.corpus.events import save_events
 from worldchat.detection.models.specs import batch_of
 from worldchat.logs.schema import CHAT
-from worldchat.planning.reading import Reading
+from worldchat.planning.division import Reading
 from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
@@ -38,18 +38,18 @@ class Stages:
 
     def _run(self, stage, settings, inputs, outputs):
         inputs = inputs | {"events": self.results.event_arrays}
-        stage(Job({"tokenisers": self.tokenisers} | settings, inputs, outputs, self.results, 1, False, None))
+        stage(Job({"tokenisers": self.tokenisers} | settings, inputs, outputs, self.results, 1, False))
 
     def train(self, grid, activities):
         for batch, own in self._batches().items():
             folder = self.results.models(grid.name, batch)
             folder.parent.mkdir(parents=True, exist_ok=True)
-            settings = {"grid": grid.name, "models": own, "activities": activities}
+            settings = {"bundle": grid.name, "models": own, "activities": activities}
             self._run(detection.train, settings | self.reading.of_training(own), {}, {"models": folder})
 
     def score(self, grid):
         for part in self.parts:
-            settings = {"grid": grid.name, "part": part} | self.reading.of_part(part, grid.name, self.specs)
+            settings = {"bundle": grid.name, "part": part} | self.reading.of_part(part, grid.name, self.specs)
             groups = {"groups": self.results.groups(grid.name, part)}
             self._run(detection.group, settings, {}, groups)
             for batch, own in self._batches().items():
@@ -60,7 +60,7 @@ class Stages:
                 )
 
     def evaluate(self, grid, activities, per_day=()):
-        settings = {"grid": grid.name, "models": self.specs, "activities": activities, "seed": 0}
+        settings = {"bundle": grid.name, "models": self.specs, "activities": activities, "seed": 0}
         path = self.results.root / "evaluation.json"
         self._run(detection.evaluate, settings | {"false_alarms_per_day": per_day}, {}, {"evaluation": path})
         return read_document(path)["rows"]

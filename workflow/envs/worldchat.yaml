@@ -30,4 +30,3 @@ dependencies:
       - onnxruntime==1.32.0
       - tokenizers==1.0.1
       - huggingface-hub==2.8.0
-      - filelock==4.7.0

@@ -7,25 +7,23 @@ import shlex
 import time
 
 from snakemake.io import regex_from_filepattern
-from snakemake.settings.enums import RerunTrigger
 
 from worldchat.config.settings import check_config, merge, read_config
 from worldchat.corpus.encoder import folder_files
 from worldchat.corpus.grid_names import grid_names
 from worldchat.detection.models.specs import needs_encoder
-from worldchat.errors import WorldchatError
+from worldchat.errors import ERROR_MARK, WorldchatError
 from worldchat.logs.pseudonyms import secret_file
 from worldchat.own_code import digest_of, is_own
-from worldchat.planning import ending, launching, sharing, terminal
-from worldchat.planning.reading import Reading
-from worldchat.planning.tickets import Tickets, fingerprints
+from worldchat.planning import terminal
+from worldchat.planning.division import Reading
+from worldchat.planning.job_files import JOB_ENVIRONMENT, PACKAGE, JobFiles, as_json, digest, fingerprints
+from worldchat.planning.ownership import Outputs, keep_fit_to_share
 from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
 from worldchat.results.lock import claim
-from worldchat.results.receipts import Receipt
 
 STARTED = time.time()
-IS_MODULE = not workflow.modifier.is_main_snakefile()
 
 
 def or_stop(function, *arguments):
@@ -33,13 +31,17 @@ def or_stop(function, *arguments):
     try:
         return function(*arguments)
     except WorldchatError as error:
-        sys.exit(f"{ending.ERROR_MARK}{error}")
+        sys.exit(f"{ERROR_MARK}{error}")
 
 
 CONFIG_FILES = [Path(file) for file in workflow.configfiles]
 SETTINGS = or_stop(check_config, merge(or_stop(read_config, HOME / "config.yaml"), config), CONFIG_FILES)
 FOLDER = Results.at(SETTINGS.results)
 RESULTS = str(FOLDER.root)
+if RESULTS == ".":
+    sys.exit(
+        f"{ERROR_MARK}Setting `results`: it is the working folder. Name a folder of its own, such as results."
+    )
 MANIFEST = str(FOLDER.manifest)
 READING = Reading(FOLDER)
 ENVIRONMENT = "../envs/worldchat.yaml"
@@ -49,69 +51,103 @@ TARGETS = {}
 INPUT_MB = 0
 SMALL_MB, PAPER_SIZE_MB = 3, 300
 
-# In a conda environment or a container of the rule's own, that one's Python.
-PYTHON = "python" if workflow.deployment_settings.deployment_method else shlex.quote(sys.executable)
-STAGE = f"{launching.command(PYTHON)} {{input.ticket:q}} {{params.files:q}} {{log:q}} {{threads}}"
+LOG, BENCHMARK = f"{RESULTS}/logs/<job>.log", f"{RESULTS}/benchmarks/<job>.tsv"
+
+
+def purpose():
+    """Snakemake says what it is going to do only once it has read the rules."""
+    if not workflow.is_main_process:
+        return "cluster job"
+    return "look" if workflow.executor_plugin is None else "dry run" if workflow.dryrun else "run"
 
 
 @functools.cache
-def tickets():
-    """Begins the run. Snakemake says what it is going to do only once it has read the rules."""
-    if not workflow.is_main_process:
-        return Tickets(FOLDER, SETTINGS.simulated, "node", SETTINGS.input.pseudonymise)
-    # Snakemake passes over a small newer input if its checksum is the one that it recorded. But its records belong
-    # to the working folder, and the results may have been made again from another since.
-    workflow.dag.max_checksum_file_size = -1
-    # Tickets tell all that its other triggers would, and tell it from any working folder.
-    if not IS_MODULE:
-        workflow.dag_settings.rerun_triggers = frozenset([RerunTrigger.MTIME])
-    if workflow.executor_plugin is None or workflow.dryrun:
-        # A dry run must not make the pseudonyms' secret.
-        return Tickets(
-            FOLDER, SETTINGS.simulated, "preview", SETTINGS.input.pseudonymise and secret_file().exists()
-        )
-    or_stop(claim, FOLDER.root)
-    if said := SHEETS.copy_old():
-        print(said, flush=True)
-    inputs = [Path(mark[0]) for mark in LOG_FINGERPRINTS + LABEL_FILES + landmarks_file(None)]
-    if said := or_stop(sharing.prepare, FOLDER, SETTINGS, written_paths(), inputs):
-        print(said, flush=True)
-    limit = workflow.scheduling_settings.max_jobs_per_timespan
-    if workflow.local_exec and limit and limit.max_jobs >= 100 * limit.timespan:
-        # The default limit on starting jobs is never reached here, but its timer holds the exit up for a second.
-        workflow.scheduling_settings.max_jobs_per_timespan = None
-    is_here = workflow.local_exec and not workflow.deployment_settings.deployment_method
-    return Tickets(
-        FOLDER, SETTINGS.simulated, "run", SETTINGS.input.pseudonymise, launching.preload if is_here else None
-    )
+def begin():
+    """Gives the writer of the jobs' files. A real run first claims the results, and holds them until it ends."""
+    if purpose() in ("run", "dry run"):
+        outputs = Outputs(FOLDER, written_paths())
+        inputs = LOG_FINGERPRINTS + LABEL_FILES + landmarks_file(None)
+        or_stop(outputs.refuse_clashes, [LABELS_FOLDER, *(Path(path) for path, *_ in inputs)])
+    if purpose() == "run":
+        begin.lock = or_stop(claim, FOLDER.lock)
+        for said in filter(None, [SHEETS.copy_old(), or_stop(keep_fit_to_share, FOLDER, SETTINGS, outputs)]):
+            print(said, flush=True)
+    # Only a real run may make the pseudonyms' secret.
+    encrypted = SETTINGS.input.pseudonymise and (purpose() == "run" or secret_file().exists())
+    return JobFiles(FOLDER, SETTINGS.simulated, encrypted, purpose())
 
 
 def written_paths():
-    """A regular expression for each output, log and benchmark of our rules, within the results folder."""
-    for own in workflow.rules:
-        if "ticket" in own.input.keys():
-            benchmarks = [FOLDER.benchmark_of(Path(str(log))) for log in own.log]
-            for path in [*own.output, *own.log, *benchmarks]:
+    """A regular expression for each file that our rules write, within the results folder."""
+    for each in workflow.rules:
+        if "job" in each.input.keys() and str(each.benchmark).startswith(RESULTS):
+            for path in [*each.output, *each.log, each.benchmark, FOLDER.job_file(Path(str(each.log[0])))]:
                 yield regex_from_filepattern(os.path.relpath(str(path), RESULTS))
 
 
-def ticket(stage, *labels, reads=None, **settings):
-    """The input that tells a job its stage and settings. A setting may be a function of the wildcards.
+def settings(**values):
+    """A rule's settings, some of which may be functions of the wildcards. As a param it is their digest."""
 
-    Rules that run the same stage without wildcards tell their tickets apart with `labels`. `reads` gives further
-    settings from the wildcards.
+    def param(wildcards):
+        return digest(as_json(param.values(wildcards)))
+
+    param.values = lambda wildcards: {
+        key: value(wildcards) if callable(value) else value for key, value in values.items()
+    }
+    return param
+
+
+def job_file(stage, name=None, reads=None):
+    """The input that tells a job its stage, `module:function`, and its rule's settings.
+
+    Give the rule's `name` unless it is the function's. `reads` adds what is known only after the checkpoint.
     """
 
-    def issue(wildcards):
-        values = {key: value(wildcards) if callable(value) else value for key, value in settings.items()}
-        values |= reads(wildcards) if reads else {}
-        return tickets().issue(stage, [*labels, *wildcards], {**dict(wildcards.items()), **values})
+    def write(wildcards):
+        its_rule = getattr(rules, name or stage.partition(":")[2])
+        values = dict(wildcards.items()) | its_rule.params.settings.values(wildcards)
+        if reads and is_split():
+            values |= or_stop(reads, wildcards)
+        log = Path(str(its_rule.log[0]).format(**wildcards))
+        return begin().input_for(FOLDER.job_file(log), stage, values)
 
-    return issue
+    return write
 
 
-def named_files(wildcards, input, output):
-    return json.dumps({"inputs": dict(input.items()), "outputs": dict(output.items())})
+def command(wildcards, input, output, threads):
+    # In a conda environment or a container of the rule's own, that one's Python.
+    python = "python" if workflow.deployment_settings.deployment_method else sys.executable
+    files = {
+        "results": RESULTS,
+        "inputs": dict(input.items()),
+        "outputs": dict(output.items()),
+        "threads": threads,
+    }
+    program = [python, "-P", str(PACKAGE / "stages/__main__.py"), json.dumps(files)]
+    return shlex.join(["env", *(f"{name}={value}" for name, value in JOB_ENVIRONMENT.items()), *program])
+
+
+# What every rule inherits. Its `job` names its log, its benchmark and its file under jobs/.
+rule stage:
+    log:
+        LOG,
+    benchmark:
+        BENCHMARK
+    pathvars:
+        job="stage",
+    conda:
+        ENVIRONMENT
+    params:
+        command=command,
+        settings=settings(),
+    shell:
+        "{params.command} {log:q}"
+
+
+# Appears only in a dry run, where its output says why a job would run.
+rule changed:
+    output:
+        FOLDER.changed("{reason}"),
 
 
 def up_to(threads):
@@ -119,7 +155,7 @@ def up_to(threads):
     return threads if INPUT_MB > SMALL_MB else 1
 
 
-def grows(base, paper_sized):
+def scaled(base, paper_sized):
     """A resource: `base`, plus so much for each load of the paper's size, and double on each retry."""
     return lambda wildcards, attempt: round(
         (base + paper_sized * INPUT_MB / PAPER_SIZE_MB) * 2 ** (attempt - 1)
@@ -129,7 +165,7 @@ def grows(base, paper_sized):
 def per_part(base, paper_sized, rest=0):
     """A resource that stops growing at the size of a part, which is at most twice the test side of the paper."""
     parts = SETTINGS.parts if SETTINGS.parts != "auto" else max(1, INPUT_MB / PAPER_SIZE_MB / 2)
-    return grows(base, paper_sized / parts + rest)
+    return scaled(base, paper_sized / parts + rest)
 
 
 def figure(name):
@@ -149,10 +185,15 @@ def words_of(tokeniser):
     return str(FOLDER.words(tokeniser))
 
 
-def after_split():
-    """What the checkpoint found. Until it has run, Snakemake leaves the job that asks for later."""
-    checkpoints.split.get()
-    return READING
+def is_split():
+    """Until the checkpoint has run, Snakemake leaves the job that asks for later. A preview goes on without it."""
+    if purpose() in ("look", "dry run") and not FOLDER.parts_file.exists():
+        return False
+    return bool(checkpoints.split.get())
+
+
+def part_names():
+    return [part.name for part in READING.parts.parts] if is_split() else ["0"]
 
 
 def specs(wildcards):
@@ -177,53 +218,47 @@ def model_encoder(wildcards):
 def encoder_files():
     """Stands for the user's own encoder. It also has a download that failed tried again."""
     about = FOLDER.encoder / "about.json"
-    if tickets().role == "run" and about.exists() and "reason" in read_document(about):
-        Receipt.withdraw(FOLDER.jobs / "corpus.encoder")
+    if begin().purpose == "run" and about.exists() and "reason" in read_document(about):
+        (FOLDER.jobs / "encoder.json").unlink(missing_ok=True)
     return fingerprints(folder_files(SETTINGS.text.encoder))
 
 
-def whole_logs(wildcards):
-    """An estimator of the user's own reads the text, and scores the test side in the job that fits it."""
-    return [CHAT, MESSAGES, EVENT_ARRAYS] if any(is_own(spec["kind"]) for spec in specs(wildcards)) else []
+def corpus_of(wildcards):
+    """What a model reads. Only an estimator of the user's own takes all of it: it scores in the job that fits it."""
+    files = [SPLIT, CHAT, MESSAGES, *map(words_of, tokenisers_of(specs(wildcards)))]
+    files += [] if "part" in wildcards.keys() else [EVENT_ARRAYS]
+    return (
+        files if any(is_own(spec["kind"]) for spec in specs(wildcards)) else [ancient(file) for file in files]
+    )
 
 
 def own_tokeniser(wildcards):
     return or_stop(digest_of, wildcards.tokeniser) if is_own(wildcards.tokeniser) else None
 
 
-def compared(wildcards):
-    """The evaluations that comparisons.csv waits for. A run of one task by name does not start the other."""
-    asked = {
-        task
-        for task in ("detection", "forensics", "all", "report")
-        for target in workflow.dag_settings.targets
-        if target.endswith(task)
-    }
-    tasks = asked if asked in ({"detection"}, {"forensics"}) else ("detection", "forensics")
-    return [file for task in tasks for file in evaluations(task)]
-
-
 def reads_training_side(wildcards):
-    return or_stop(after_split().of_training, specs(wildcards))
+    return READING.of_training(specs(wildcards))
 
 
 def reads_part(wildcards):
     models = specs(wildcards) if "batch" in wildcards.keys() else []
-    return after_split().of_part(wildcards.part, wildcards.grid, models)
+    return READING.of_part(wildcards.part, wildcards.bundle, models)
 
 
 def groups_of_parts(wildcards):
-    return [str(FOLDER.groups(wildcards.grid, part.name)) for part in after_split().parts.parts]
+    return [str(FOLDER.groups(wildcards.bundle, part)) for part in part_names()]
 
 
 def scores_of_parts(wildcards):
-    parts = after_split().parts.parts
-    return [str(FOLDER.scores(wildcards.grid, batch, part.name)) for batch in BATCHES for part in parts]
+    return [str(FOLDER.scores(wildcards.bundle, batch, part)) for batch in BATCHES for part in part_names()]
 
 
-def incident_scores(wildcards):
-    parts, batch = after_split().parts.parts, batch_of(INCIDENT_MODELS[0])
-    return [str(FOLDER.scores(grid, batch, part.name)) for grid in SCORED_GRIDS for part in parts]
+def models_of(chosen, grids):
+    return [str(FOLDER.models(bundle, batch_of(spec))) for spec in chosen for bundle in bundles_of(grids)]
+
+
+def bundles_of(grids):
+    return [*dict.fromkeys(BUNDLES[grid] for grid in grids)]
 
 
 def by_batch(quick, learnt):
@@ -231,14 +266,14 @@ def by_batch(quick, learnt):
 
 
 def evaluations(task):
-    return [str(FOLDER.evaluation(grid)) for grid in grid_names(SETTINGS, task)]
+    return [str(FOLDER.evaluation(bundle)) for bundle in bundles_of(grid_names(SETTINGS, task))]
 
 
 def task_tables(task):
     details = ("roc", "words", "hits", "hit_messages")
     tables = {"table": task} | {detail: f"{task}_{detail}" for detail in details}
     files = {key: str(FOLDER.table_file(name)) for key, name in tables.items()}
-    return files | {"status": str(FOLDER.status_file(task))}
+    return files | {"figure": figure(f"{task}_roc"), "status": str(FOLDER.status_file(task))}
 
 
 def grouping_settings(*names):
@@ -248,7 +283,7 @@ def grouping_settings(*names):
 
 def filled_sheets(wildcards):
     """As they lie once the run has begun, which copies old sheets out of the results."""
-    tickets()
+    begin()
     return fingerprints(SHEETS.filled())
 
 

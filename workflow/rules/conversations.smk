@@ -7,7 +7,7 @@ REFERENCE = f"{RESULTS}/conversations/reference"
 LINK_MODEL = f"{RESULTS}/conversations/model"
 CHAT_WORDS = words_of("chat")
 
-# LABELS is the folder that is read, LABEL_FILES stands for its files on a ticket, and a rule that reads
+# LABELS is the folder that is read, LABEL_FILES stands for its files in a job's settings, and a rule that reads
 # it has LABEL_INPUT among its inputs, since the simulated world's labels have to be made first.
 LABELS_FOLDER = SETTINGS.input.labels_folder
 LABEL_FILES = fingerprints(or_stop(label_files, LABELS_FOLDER, LABEL_NAMES))
@@ -32,127 +32,101 @@ rule conversations:
         required("conversations"),
 
 
-rule match_labels:
+use rule stage as match_labels with:
     input:
-        ticket=ticket("conversations:match_labels", folder=LABELS, files=GROUPING_FILES, seed=SETTINGS.seed),
+        job=job_file("conversations:match_labels"),
         chat=CHAT,
         messages=MESSAGES,
         labels=LABEL_INPUT,
     output:
         reference=directory(REFERENCE),
-    log:
-        f"{RESULTS}/logs/conversations/reference.log",
+    pathvars:
+        job="match_labels",
     priority: 1
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(600, 100),
-        runtime=grows(2, 0.1),
+        mem_mb=scaled(600, 100),
+        runtime=scaled(2, 0.1),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(folder=LABELS, files=GROUPING_FILES, seed=SETTINGS.seed),
 
 
-rule group_paper:
+use rule stage as group_paper with:
     input:
-        ticket=ticket("conversations:group_paper", conversations=grouping_settings("freshness")),
+        job=job_file("conversations:group_paper"),
         chat=CHAT,
         messages=MESSAGES,
     output:
         grouped=directory(f"{RESULTS}/conversations/paper"),
-    log:
-        f"{RESULTS}/logs/conversations/paper.log",
+    pathvars:
+        job="group_paper",
     priority: 1
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(400, 350),
-        runtime=grows(2, 0.5),
+        mem_mb=scaled(400, 350),
+        runtime=scaled(2, 0.5),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(conversations=grouping_settings("freshness")),
 
 
-rule learn_links:
+use rule stage as learn_links with:
     input:
-        ticket=ticket(
-            "conversations:learn_links", conversations=grouping_settings("notices"), seed=SETTINGS.seed
-        ),
+        job=job_file("conversations:learn_links"),
         chat=CHAT,
         messages=MESSAGES,
         words=CHAT_WORDS,
         reference=REFERENCE,
     output:
         model=directory(LINK_MODEL),
-    log:
-        f"{RESULTS}/logs/conversations/learn.log",
+    pathvars:
+        job="learn_links",
     priority: 1
-    conda:
-        ENVIRONMENT
     threads: up_to(2)
     resources:
-        mem_mb=grows(3500, 200),
-        runtime=grows(10, 0.2),
+        mem_mb=scaled(3500, 200),
+        runtime=scaled(10, 0.2),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(conversations=grouping_settings("notices"), seed=SETTINGS.seed),
 
 
-rule group_best:
+use rule stage as group_best with:
     input:
-        ticket=ticket("conversations:group_best", conversations=grouping_settings("notices")),
+        job=job_file("conversations:group_best"),
         chat=CHAT,
         messages=MESSAGES,
         words=CHAT_WORDS,
         model=LINK_MODEL if LEARNS else [],
     output:
         grouped=directory(f"{RESULTS}/conversations/best"),
-    log:
-        f"{RESULTS}/logs/conversations/best.log",
+    pathvars:
+        job="group_best",
     priority: 1
-    conda:
-        ENVIRONMENT
     threads: up_to(4) if LEARNS else 1
     resources:
-        mem_mb=grows(1500, 250),
-        runtime=grows(5, 15 if LEARNS else 2),
+        mem_mb=scaled(1500, 250),
+        runtime=scaled(5, 15 if LEARNS else 2),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(conversations=grouping_settings("notices")),
 
 
-rule collect_conversations:
+use rule stage as collect_conversations with:
     input:
-        ticket=ticket("conversations:collect_conversations"),
+        job=job_file("conversations:collect_conversations"),
         chat=CHAT,
         paper=rules.group_paper.output.grouped,
         best=rules.group_best.output.grouped,
     output:
         found=directory(FOUND),
         table=f"{RESULTS}/tables/conversations.csv",
-    log:
-        f"{RESULTS}/logs/conversations/collect.log",
+    pathvars:
+        job="collect_conversations",
     priority: 1
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(700, 80),
-        runtime=grows(2, 0.3),
-    params:
-        files=named_files,
-    shell:
-        STAGE
+        mem_mb=scaled(700, 80),
+        runtime=scaled(2, 0.3),
 
 
-rule sweep_freshness:
+use rule stage as sweep_freshness with:
     input:
-        ticket=ticket(
-            "conversations:sweep_freshness", conversations=grouping_settings("freshness", "miss_cost")
-        ),
+        job=job_file("conversations:sweep_freshness"),
         chat=CHAT,
         messages=MESSAGES,
         reference=REFERENCE,
@@ -160,22 +134,18 @@ rule sweep_freshness:
         table=f"{RESULTS}/tables/freshness.csv",
         latex=f"{RESULTS}/tables/freshness.tex",
         figure=figure("freshness"),
-    log:
-        f"{RESULTS}/logs/conversations/sweep.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="sweep_freshness",
     resources:
-        mem_mb=grows(500, 400),
-        runtime=grows(3, 1),
+        mem_mb=scaled(500, 400),
+        runtime=scaled(3, 1),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(conversations=grouping_settings("freshness", "miss_cost")),
 
 
-rule judge_grouping:
+use rule stage as judge_grouping with:
     input:
-        ticket=ticket("conversations:judge_grouping", miss_cost=SETTINGS.conversations.miss_cost),
+        job=job_file("conversations:judge_grouping"),
         messages=MESSAGES,
         found=FOUND,
         reference=REFERENCE,
@@ -183,14 +153,10 @@ rule judge_grouping:
         table=f"{RESULTS}/tables/grouping.csv",
         latex=f"{RESULTS}/tables/grouping.tex",
         status=f"{RESULTS}/status/conversations.json",
-    log:
-        f"{RESULTS}/logs/conversations/judge.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="judge_grouping",
     resources:
-        mem_mb=grows(400, 120),
-        runtime=grows(2, 0.1),
+        mem_mb=scaled(400, 120),
+        runtime=scaled(2, 0.1),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(miss_cost=SETTINGS.conversations.miss_cost),

@@ -1,7 +1,7 @@
 # Needs the normalised logs. Makes the arrays that later stages share: messages, events and word ids.
 # It also fetches the sentence encoder, if a later stage needs it.
 
-from worldchat.planning.shares import count_shares
+from worldchat.planning.division import count_shares
 
 MESSAGES = str(FOLDER.message_arrays)
 EVENT_ARRAYS = str(FOLDER.event_arrays)
@@ -15,84 +15,66 @@ wildcard_constraints:
     share="[0-9]+",
 
 
-rule encode:
+use rule stage as encode with:
     input:
-        ticket=ticket("corpus:encode"),
+        job=job_file("corpus:encode"),
         chat=CHAT,
         events=EVENTS,
     output:
         messages=directory(MESSAGES),
         events=directory(EVENT_ARRAYS),
-    log:
-        f"{RESULTS}/logs/encode.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="encode",
     resources:
-        mem_mb=grows(800, 10),
-        runtime=grows(2, 0.2),
-    params:
-        files=named_files,
-    shell:
-        STAGE
+        mem_mb=scaled(800, 10),
+        runtime=scaled(2, 0.2),
 
 
-rule tokenise_share:
+use rule stage as tokenise_share with:
     input:
-        ticket=ticket("corpus:tokenise", own=own_tokeniser, shares=SHARES),
+        job=job_file("corpus:tokenise", "tokenise_share"),
         chat=CHAT,
     output:
         words=directory(SHARE),
-    log:
-        f"{RESULTS}/logs/tokenise/{{tokeniser}}-{{share}}.log",
+    pathvars:
+        job="tokenise_share/{tokeniser}/{share}",
     priority: 1
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(1500, 0),
-        runtime=grows(2, 0.5 / SHARES),
+        mem_mb=scaled(1500, 0),
+        runtime=scaled(2, 0.5 / SHARES),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(own=own_tokeniser, shares=SHARES),
 
 
-rule tokenise:
+use rule stage as tokenise with:
     input:
-        ticket=ticket("corpus:tokenise", own=own_tokeniser),
+        job=job_file("corpus:tokenise"),
         chat=CHAT,
         shares=expand(SHARE, share=range(SHARES if SHARES > 1 else 0), allow_missing=True),
     output:
         words=directory(words_of("{tokeniser}")),
-    log:
-        f"{RESULTS}/logs/tokenise/{{tokeniser}}.log",
+    pathvars:
+        job="tokenise/{tokeniser}",
     # Every grid waits for it.
     priority: 1
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(1500, 5),
-        runtime=grows(2, 0.5),
+        mem_mb=scaled(1500, 5),
+        runtime=scaled(2, 0.5),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(own=own_tokeniser),
 
 
 # The only job that uses the network. It is local, since cluster nodes often have none.
-rule encoder:
+use rule stage as encoder with:
     input:
-        ticket=ticket("corpus:encoder", name=SETTINGS.text.encoder, files=lambda wildcards: encoder_files()),
+        job=job_file("corpus:encoder"),
     output:
         encoder=directory(ENCODER),
-    log:
-        f"{RESULTS}/logs/encoder.log",
+    pathvars:
+        job="encoder",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(300, 0),
-        runtime=grows(10, 0),
+        mem_mb=scaled(300, 0),
+        runtime=scaled(10, 0),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(name=SETTINGS.text.encoder, files=lambda wildcards: encoder_files()),

@@ -1,13 +1,18 @@
 # Needs the corpus arrays. Splits, groups, trains, scores and evaluates: detection and forensics.
 
-from worldchat.detection.models.specs import kind_named
-from worldchat.detection.models.specs import batch_of, by_preference, specs_of, tokenisers_of
+from worldchat.detection.models.specs import batch_of, by_preference, kind_named, specs_of, tokenisers_of
+from worldchat.planning.division import bundle_grids
 
 SPLIT = str(FOLDER.split)
 MODELS = or_stop(specs_of, SETTINGS)
 LEAD = (by_preference(MODELS) or MODELS)[0]["name"]
 BATCHES = {
     batch_of(spec): [other for other in MODELS if batch_of(other) == batch_of(spec)] for spec in MODELS
+}
+BUNDLES = {
+    grid: bundle
+    for task in ("detection", "forensics")
+    for grid, bundle in bundle_grids(FOLDER, grid_names(SETTINGS, task), INPUT_MB).items()
 }
 MODEL_WORDS = [words_of(tokeniser) for tokeniser in tokenisers_of(MODELS)]
 # A module that is missing or does not parse stops the run before any job.
@@ -17,21 +22,15 @@ for name in [SETTINGS.text.tokeniser, *tokenisers_of(MODELS), *(spec["kind"] for
 
 
 wildcard_constraints:
-    grid="(detection|forensics)-[^/]+",
+    bundle="(detection|forensics)-[^/]+",
     batch="[^/]+",
     part="[0-9a-f]+",
 
 
 checkpoint split:
     input:
-        ticket=ticket(
-            "detection:split",
-            split=SETTINGS.split,
-            timezone=SETTINGS.input.timezone,
-            parts=SETTINGS.parts,
-            tokenisers=tokenisers_of(MODELS),
-            slow=any(not kind_named(spec["kind"]).quick for spec in MODELS),
-        ),
+        job=job_file("detection:split"),
+        chat=CHAT,
         messages=MESSAGES,
         events=EVENT_ARRAYS,
         words=MODEL_WORDS,
@@ -39,156 +38,132 @@ checkpoint split:
         split=SPLIT,
         parts=FOLDER.parts_file,
     log:
-        f"{RESULTS}/logs/split.log",
+        LOG,
+    benchmark:
+        BENCHMARK
+    pathvars:
+        job="split",
     conda:
         ENVIRONMENT
-    threads: up_to(2)
     resources:
-        mem_mb=grows(500, 40),
-        runtime=grows(1, 0.1),
+        mem_mb=scaled(500, 40),
+        runtime=scaled(1, 0.1),
     params:
-        files=named_files,
+        command=command,
+        settings=settings(
+            split=SETTINGS.split,
+            timezone=SETTINGS.input.timezone,
+            parts=SETTINGS.parts,
+            tokenisers=tokenisers_of(MODELS),
+            slow=any(not kind_named(spec["kind"]).quick for spec in MODELS),
+        ),
     shell:
-        STAGE
+        "{params.command} {log:q}"
 
 
-# The next four read only some rows of the corpus. So it is not among their inputs, and their tickets hold digests
+# The next four read only some rows of the corpus. So its date does not count, and their files under jobs/ hold digests
 # of those rows: an added day reruns only the jobs that would see it.
-rule group:
+use rule stage as group with:
     input:
-        ticket=ticket("detection:group", reads=reads_part),
+        job=job_file("detection:group", reads=reads_part),
+        corpus=[ancient(SPLIT), ancient(MESSAGES)],
     output:
-        groups=directory(FOLDER.groups("{grid}", "{part}")),
-    log:
-        f"{RESULTS}/logs/group/{{grid}}/{{part}}.log",
-    conda:
-        ENVIRONMENT
+        groups=directory(FOLDER.groups("{bundle}", "{part}")),
+    pathvars:
+        job="group/{bundle}/{part}",
     resources:
         mem_mb=per_part(200, 300),
-        runtime=grows(2, 0),
-    params:
-        files=named_files,
-    shell:
-        STAGE
+        runtime=scaled(2, 0),
 
 
-rule train_shared:
+use rule stage as train_shared with:
     input:
-        ticket=ticket(
-            "detection:train_shared",
-            reads=reads_training_side,
-            models=specs,
-            activities=SETTINGS.logged_activities,
-        ),
+        job=job_file("detection:train_shared", reads=reads_training_side),
+        corpus=corpus_of,
         encoder=model_encoder,
     output:
         models=directory(FOLDER.shared_models("{batch}")),
-    log:
-        f"{RESULTS}/logs/train/shared/{{batch}}.log",
+    pathvars:
+        job="train_shared/{batch}",
     # Every grid waits for it.
     priority: 1
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(1000, 50),
-        runtime=grows(5, 0.5),
+        mem_mb=scaled(1000, 50),
+        runtime=scaled(5, 0.5),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(models=specs, activities=SETTINGS.logged_activities),
 
 
-rule train:
+use rule stage as train with:
     input:
-        ticket=ticket(
-            "detection:train",
-            reads=reads_training_side,
-            models=specs,
-            activities=SETTINGS.logged_activities,
-        ),
+        job=job_file("detection:train", reads=reads_training_side),
+        corpus=corpus_of,
         roles=model_roles,
         encoder=model_encoder,
-        logs=whole_logs,
         shared=shared_models,
     output:
-        models=directory(FOLDER.models("{grid}", "{batch}")),
-    log:
-        f"{RESULTS}/logs/train/{{grid}}/{{batch}}.log",
-    conda:
-        ENVIRONMENT
+        models=directory(FOLDER.models("{bundle}", "{batch}")),
+    pathvars:
+        job="train/{bundle}/{batch}",
     resources:
-        mem_mb=by_batch(grows(700, 20), grows(700, 350)),
-        runtime=by_batch(grows(1, 0.1), grows(3, 1.5)),
+        mem_mb=by_batch(scaled(700, 20), scaled(700, 350)),
+        runtime=by_batch(scaled(1, 0.1), scaled(5, 1.5)),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(models=specs, activities=SETTINGS.logged_activities),
 
 
-rule score:
+use rule stage as score with:
     input:
-        ticket=ticket(
-            "detection:score",
-            reads=reads_part,
-            models=lambda wildcards: [spec["name"] for spec in specs(wildcards)],
-        ),
-        groups=FOLDER.groups("{grid}", "{part}"),
-        models=FOLDER.models("{grid}", "{batch}"),
+        job=job_file("detection:score", reads=reads_part),
+        corpus=corpus_of,
+        groups=FOLDER.groups("{bundle}", "{part}"),
+        models=FOLDER.models("{bundle}", "{batch}"),
         roles=model_roles,
         encoder=model_encoder,
     output:
-        scores=directory(FOLDER.scores("{grid}", "{batch}", "{part}")),
-    log:
-        f"{RESULTS}/logs/score/{{grid}}/{{batch}}/{{part}}.log",
-    conda:
-        ENVIRONMENT
+        scores=directory(FOLDER.scores("{bundle}", "{batch}", "{part}")),
+    pathvars:
+        job="score/{bundle}/{batch}/{part}",
     resources:
         mem_mb=by_batch(per_part(300, 200), per_part(500, 350)),
-        runtime=by_batch(per_part(1, 0.1), per_part(3, 1.5)),
+        runtime=by_batch(per_part(1, 0.1), per_part(5, 1.5)),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(models=lambda wildcards: [spec["name"] for spec in specs(wildcards)]),
 
 
-rule evaluate:
+use rule stage as evaluate with:
     input:
-        ticket=ticket(
-            "detection:evaluate",
-            models=MODELS,
-            tokenisers=tokenisers_of(MODELS),
-            activities=SETTINGS.logged_activities,
-            false_alarms_per_day=lambda wildcards: (
-                SETTINGS.detection.false_alarms_per_day if wildcards.grid.startswith("detection") else []
-            ),
-            seed=SETTINGS.seed,
-        ),
+        job=job_file("detection:evaluate"),
         split=SPLIT,
         messages=MESSAGES,
         events=EVENT_ARRAYS,
         groups=groups_of_parts,
-        models=[FOLDER.models("{grid}", batch) for batch in BATCHES],
+        models=[FOLDER.models("{bundle}", batch) for batch in BATCHES],
         scores=scores_of_parts,
         words=MODEL_WORDS,
         roles=model_roles,
     output:
-        evaluation=FOLDER.evaluation("{grid}"),
-    log:
-        f"{RESULTS}/logs/evaluate/{{grid}}.log",
-    conda:
-        ENVIRONMENT
+        evaluation=FOLDER.evaluation("{bundle}"),
+    pathvars:
+        job="evaluate/{bundle}",
     resources:
         mem_mb=per_part(300, 400, rest=20),
-        runtime=grows(1, 0.2),
+        runtime=scaled(1, 0.2),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(
+            models=MODELS,
+            tokenisers=tokenisers_of(MODELS),
+            activities=SETTINGS.logged_activities,
+            false_alarms_per_day=lambda wildcards: (
+                SETTINGS.detection.false_alarms_per_day if wildcards.bundle.startswith("detection") else []
+            ),
+            seed=SETTINGS.seed,
+        ),
 
 
-rule data_summary:
+use rule stage as describe_split with:
     input:
-        ticket=ticket("detection_tables:describe_split", activities=SETTINGS.logged_activities),
+        job=job_file("detection_tables:describe_split"),
         split=SPLIT,
         messages=MESSAGES,
         events=EVENT_ARRAYS,
@@ -196,29 +171,19 @@ rule data_summary:
         table=published("split"),
         figure=figure("party_sizes"),
         status=f"{RESULTS}/status/split.json",
-    log:
-        f"{RESULTS}/logs/data_summary.log",
+    pathvars:
+        job="describe_split",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(400, 30),
-        runtime=grows(2, 0),
+        mem_mb=scaled(400, 30),
+        runtime=scaled(2, 0),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(activities=SETTINGS.logged_activities),
 
 
-rule detection_tables:
+use rule stage as detection_tables with:
     input:
-        ticket=ticket(
-            "detection_tables:tabulate",
-            "detection",
-            task="detection",
-            lead=LEAD,
-            grids=grid_names(SETTINGS, "detection"),
-        ),
+        job=job_file("detection_tables:tabulate", "detection_tables"),
         evaluations=evaluations("detection"),
         split=SPLIT,
         chat=CHAT,
@@ -226,29 +191,19 @@ rule detection_tables:
         **task_tables("detection"),
         aucs=published("detection_auc"),
         alarms=f"{RESULTS}/tables/detection_alarms.csv",
-    log:
-        f"{RESULTS}/logs/detection_tables.log",
+    pathvars:
+        job="detection_tables",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(600, 30),
-        runtime=grows(2, 0.1),
+        mem_mb=scaled(600, 30),
+        runtime=scaled(2, 0.1),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(task="detection", lead=LEAD, grids=grid_names(SETTINGS, "detection")),
 
 
-rule forensics_tables:
+use rule stage as forensics_tables with:
     input:
-        ticket=ticket(
-            "detection_tables:tabulate",
-            "forensics",
-            task="forensics",
-            lead=LEAD,
-            grids=grid_names(SETTINGS, "forensics"),
-        ),
+        job=job_file("detection_tables:tabulate", "forensics_tables"),
         evaluations=evaluations("forensics"),
         split=SPLIT,
         chat=CHAT,
@@ -256,70 +211,37 @@ rule forensics_tables:
         **task_tables("forensics"),
         aucs=published("forensics_auc"),
         precision=published("forensics_precision"),
-    log:
-        f"{RESULTS}/logs/forensics_tables.log",
+    pathvars:
+        job="forensics_tables",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(600, 30),
-        runtime=grows(2, 0.1),
+        mem_mb=scaled(600, 30),
+        runtime=scaled(2, 0.1),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(task="forensics", lead=LEAD, grids=grid_names(SETTINGS, "forensics")),
 
 
-rule comparisons:
+use rule stage as compare with:
     input:
-        ticket=ticket(
-            "detection_tables:compare",
-            grids=grid_names(SETTINGS, "detection") + grid_names(SETTINGS, "forensics"),
-        ),
-        evaluations=compared,
+        job=job_file("detection_tables:compare"),
+        evaluations=evaluations("detection") + evaluations("forensics"),
     output:
         table=FOLDER.table_file("comparisons"),
-    log:
-        f"{RESULTS}/logs/comparisons.log",
+    pathvars:
+        job="compare",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(300, 0),
-        runtime=grows(1, 0),
+        mem_mb=scaled(300, 0),
+        runtime=scaled(1, 0),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(grids=grid_names(SETTINGS, "detection") + grid_names(SETTINGS, "forensics")),
 
 
-rule roc_figure:
-    input:
-        ticket=ticket(
-            "detection_tables:roc_figure", grids=lambda wildcards: grid_names(SETTINGS, wildcards.task)
-        ),
-        evaluations=lambda wildcards: evaluations(wildcards.task),
-    output:
-        figure=figure("{task,detection|forensics}_roc"),
-    log:
-        f"{RESULTS}/logs/roc_figure/{{task}}.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=grows(400, 0),
-        runtime=grows(2, 0),
-    params:
-        files=named_files,
-    shell:
-        STAGE
-
-
-TARGETS["split"] = [*rules.data_summary.output]
-TARGETS["detection"] = [*TARGETS["split"], *rules.detection_tables.output, *figure("detection_roc")]
-TARGETS["forensics"] = [*TARGETS["split"], *rules.forensics_tables.output, *figure("forensics_roc")]
+TARGETS["split"] = [*rules.describe_split.output]
+TARGETS["detection"] = [*TARGETS["split"], *rules.detection_tables.output]
+TARGETS["forensics"] = [*TARGETS["split"], *rules.forensics_tables.output]
 for task in ("detection", "forensics"):
-    TARGETS[task] += rules.comparisons.output
+    TARGETS[task] += rules.compare.output
 
 
 rule detection:

@@ -7,38 +7,33 @@ INCIDENT_MODELS = [spec for spec in by_preference(MODELS) if spec["kind"] != "de
 SCORED_GRIDS = [*dict.fromkeys(INCIDENT_GRIDS[:1] + [grid for grid in INCIDENT_GRIDS if "x" not in grid][:1])]
 
 
-rule learn_descriptions:
+use rule stage as learn_descriptions with:
     input:
-        ticket=ticket(
-            "incidents:learn",
-            lines=SETTINGS.descriptions,
-            split=SETTINGS.split,
-            timezone=SETTINGS.input.timezone,
-            tokenisers=["chat"],
-        ),
+        job=job_file("incidents:learn", "learn_descriptions"),
         chat=CHAT,
         messages=MESSAGES,
         words=words_of("chat"),
         encoder=[ENCODER],
     output:
         descriptions=directory(FOLDER.descriptions),
-    log:
-        f"{RESULTS}/logs/incidents/learn_descriptions.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="learn_descriptions",
     threads: up_to(2)
     resources:
-        mem_mb=grows(1200, 20),
-        runtime=grows(10, 0.1),
+        mem_mb=scaled(1200, 20),
+        runtime=scaled(10, 0.1),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(
+            lines=SETTINGS.descriptions,
+            split=SETTINGS.split,
+            timezone=SETTINGS.input.timezone,
+            tokenisers=["chat"],
+        ),
 
 
-rule find_described:
+use rule stage as find_described with:
     input:
-        ticket=ticket("incidents:described", grids=INCIDENT_GRIDS, tokenisers=["chat"]),
+        job=job_file("incidents:described", "find_described"),
         chat=CHAT,
         messages=MESSAGES,
         words=words_of("chat"),
@@ -46,77 +41,63 @@ rule find_described:
         descriptions=FOLDER.descriptions,
     output:
         found=FOLDER.incidents("described"),
-    log:
-        f"{RESULTS}/logs/incidents/find_described.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="find_described",
     threads: up_to(2)
     resources:
-        mem_mb=grows(1200, 20),
-        runtime=grows(15, 1),
+        mem_mb=scaled(1200, 20),
+        runtime=scaled(15, 1),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(grids=INCIDENT_GRIDS, tokenisers=["chat"]),
 
 
-rule find_unusual:
+use rule stage as find_unusual with:
     input:
-        ticket=ticket("incidents:unusual", grids=INCIDENT_GRIDS, tokenisers=["chat"]),
+        job=job_file("incidents:unusual", "find_unusual"),
         chat=CHAT,
         messages=MESSAGES,
         words=words_of("chat"),
     output:
         found=FOLDER.incidents("unusual"),
-    log:
-        f"{RESULTS}/logs/incidents/find_unusual.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="find_unusual",
     resources:
-        mem_mb=grows(900, 20),
-        runtime=grows(2, 0.5),
+        mem_mb=scaled(900, 20),
+        runtime=scaled(2, 0.5),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(grids=INCIDENT_GRIDS, tokenisers=["chat"]),
 
 
-rule find_trained:
+use rule stage as find_trained with:
     input:
-        ticket=ticket(
-            "incidents:trained",
+        job=job_file("incidents:trained", "find_trained"),
+        split=SPLIT,
+        messages=MESSAGES,
+        events=EVENT_ARRAYS,
+        words=[words_of(tokeniser) for tokeniser in tokenisers_of(INCIDENT_MODELS)],
+        chat=CHAT,
+        models=models_of(INCIDENT_MODELS, SCORED_GRIDS),
+        encoder=[ENCODER] if any(map(needs_encoder, INCIDENT_MODELS)) else [],
+        roles=lambda wildcards: [ROLES] if any(spec.get("by_role") for spec in INCIDENT_MODELS) else [],
+    output:
+        found=FOLDER.incidents("trained"),
+    pathvars:
+        job="find_trained",
+    resources:
+        mem_mb=scaled(700, 100),
+        runtime=scaled(2, 0.1),
+    params:
+        settings=settings(
             grids=SCORED_GRIDS,
             models=INCIDENT_MODELS,
             activities=UNDESCRIBED,
             tokenisers=tokenisers_of(INCIDENT_MODELS),
         ),
-        split=SPLIT,
-        messages=MESSAGES,
-        events=EVENT_ARRAYS,
-        words=[words_of(tokeniser) for tokeniser in tokenisers_of(INCIDENT_MODELS)],
-        scores=incident_scores,
-    output:
-        found=FOLDER.incidents("trained"),
-    log:
-        f"{RESULTS}/logs/incidents/find_trained.log",
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=grows(700, 100),
-        runtime=grows(2, 0.1),
-    params:
-        files=named_files,
-    shell:
-        STAGE
 
 
-rule list_incidents:
+use rule stage as list_incidents with:
     input:
-        ticket=ticket(
-            "incidents:table",
-            activities=[own.name for own in SETTINGS.activities],
-            timezone=SETTINGS.input.timezone,
-        ),
+        job=job_file("incidents:table", "list_incidents"),
         chat=CHAT,
         found=[
             *rules.find_unusual.output,
@@ -126,18 +107,16 @@ rule list_incidents:
     output:
         table=FOLDER.table_file("incidents"),
         status=FOLDER.status_file("incidents"),
-    log:
-        f"{RESULTS}/logs/incidents/list_incidents.log",
+    pathvars:
+        job="list_incidents",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(300, 0),
-        runtime=grows(1, 0.1),
+        mem_mb=scaled(300, 0),
+        runtime=scaled(1, 0.1),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(
+            activities=[own.name for own in SETTINGS.activities], timezone=SETTINGS.input.timezone
+        ),
 
 
 TARGETS["incidents"] = [*rules.list_incidents.output]

@@ -2,16 +2,14 @@
 
 from worldchat.logs.archives import plain_size
 from worldchat.logs.discovery import list_files, pending_writes
-from worldchat.planning.shares import share_files
+from worldchat.planning.division import share_files
 
 CHAT = str(FOLDER.chat)
 EVENTS = str(FOLDER.events)
 SOURCES = str(FOLDER.sources)
 
 if SETTINGS.simulated and SETTINGS.input.events:
-    sys.exit(
-        f"{ending.ERROR_MARK}Setting `input.chat` is empty, but `input.events` is not. Name the chat too."
-    )
+    sys.exit(f"{ERROR_MARK}Setting `input.chat` is empty, but `input.events` is not. Name the chat too.")
 LOG_FILES = or_stop(list_files, SETTINGS.input, [RESULTS])
 LOG_FINGERPRINTS = [
     (*mark, *pending_writes(Path(mark[0]))) for mark in fingerprints(Path(file["path"]) for file in LOG_FILES)
@@ -36,37 +34,30 @@ INPUT_SETTINGS = SETTINGS.input.model_dump(
 TARGETS["ingest"] = [CHAT, EVENTS, f"{RESULTS}/tables/ingest.csv", f"{RESULTS}/status/ingest.json"]
 
 
-rule parse:
+use rule stage as parse with:
     input:
         **SIMULATED_LOGS,
-        ticket=ticket(
-            "ingest:parse",
+        job=job_file("ingest:parse"),
+    output:
+        parsed=f"{RESULTS}/cache/parsed/{{share}}",
+    pathvars:
+        job="parse/{share}",
+    threads: up_to(2)
+    resources:
+        mem_mb=scaled(1500, 0),
+        runtime=scaled(3, 1),
+    params:
+        settings=settings(
             input=INPUT_SETTINGS,
             files=lambda wildcards: LOG_FILES[PARSE_SHARES[int(wildcards.share)]],
             fingerprints=lambda wildcards: LOG_FINGERPRINTS[PARSE_SHARES[int(wildcards.share)]],
         ),
-    output:
-        parsed=f"{RESULTS}/cache/parsed/{{share}}",
-    log:
-        f"{RESULTS}/logs/parse/{{share}}.log",
-    conda:
-        ENVIRONMENT
-    threads: up_to(2)
-    resources:
-        mem_mb=grows(1500, 0),
-        runtime=grows(3, 1),
-    params:
-        files=named_files,
-    shell:
-        STAGE
 
 
-rule normalise:
+use rule stage as normalise with:
     input:
         **SIMULATED_LOGS,
-        ticket=ticket(
-            "ingest:normalise", input=INPUT_SETTINGS, files=LOG_FILES, fingerprints=LOG_FINGERPRINTS
-        ),
+        job=job_file("ingest:normalise"),
         parsed=[f"{RESULTS}/cache/parsed/{share}" for share in range(len(PARSE_SHARES))],
     output:
         **({"mask": str(FOLDER.mask)} if SETTINGS.input.pseudonymise else {}),
@@ -77,18 +68,14 @@ rule normalise:
         sources=SOURCES,
         accounts=f"{RESULTS}/tables/ingest.csv",
         status=f"{RESULTS}/status/ingest.json",
-    log:
-        f"{RESULTS}/logs/ingest.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="normalise",
     threads: up_to(2)
     resources:
-        mem_mb=grows(1000, 300),
-        runtime=grows(3, 1),
+        mem_mb=scaled(1000, 300),
+        runtime=scaled(3, 1),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(input=INPUT_SETTINGS, files=LOG_FILES, fingerprints=LOG_FINGERPRINTS),
 
 
 rule ingest:

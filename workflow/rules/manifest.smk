@@ -1,49 +1,35 @@
 # Needs the list of logs that were read. Makes what every target includes: the manifest, and the check
 # that its task had something to work on.
 
-from worldchat.planning.versions import versions
 
-
-rule manifest:
+use rule stage as manifest with:
     input:
-        ticket=ticket(
-            "records:manifest",
-            settings=SETTINGS,
-            side_files=lambda wildcards: LABEL_FILES + filled_sheets(wildcards) + landmarks_file(wildcards),
-            versions=lambda wildcards: versions(),
-        ),
+        job=job_file("records:manifest"),
         sources=SOURCES,
     output:
         manifest=MANIFEST,
-    log:
-        f"{RESULTS}/logs/manifest.log",
+    pathvars:
+        job="manifest",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(200, 0),
-        runtime=grows(1, 0),
+        mem_mb=scaled(200, 0),
+        runtime=scaled(1, 0),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(
+            settings=SETTINGS,
+            side_files=lambda wildcards: LABEL_FILES + filled_sheets(wildcards) + landmarks_file(wildcards),
+        ),
 
 
-rule require:
+use rule stage as require with:
     input:
-        ticket=ticket("records:require"),
+        job=job_file("records:require"),
         status=FOLDER.status_file("{task}"),
     output:
         passed=FOLDER.status_file("{task}").with_suffix(".passed"),
-    log:
-        f"{RESULTS}/logs/require/{{task}}.log",
+    pathvars:
+        job="require/{task}",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(100, 0),
-        runtime=grows(1, 0),
-    params:
-        files=named_files,
-    shell:
-        STAGE
+        mem_mb=scaled(100, 0),
+        runtime=scaled(1, 0),

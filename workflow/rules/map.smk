@@ -5,38 +5,32 @@ MAP_TREE = f"{RESULTS}/map/tree"
 NOISE = f"{RESULTS}/players/noise"
 
 
-rule map_tree:
+use rule stage as map_tree with:
     input:
-        ticket=ticket(
-            "map:map_tree",
+        job=job_file("map:map_tree"),
+        messages=MESSAGES,
+        words=words_of(SETTINGS.text.tokeniser),
+    output:
+        tree=directory(MAP_TREE),
+    pathvars:
+        job="map_tree",
+    resources:
+        # Even a small log can fill every segment, and the distances take 12 bytes a pair of them.
+        mem_mb=scaled(700 + 12e-6 * min(SETTINGS.map.max_segments, 5000 + 8000 * INPUT_MB) ** 2, 200),
+        runtime=scaled(5, 2),
+    params:
+        settings=settings(
             square=SETTINGS.map.square,
             max_segments=SETTINGS.map.max_segments,
             worlds=SETTINGS.map.worlds,
             smoothing=SETTINGS.text.smoothing,
         ),
-        messages=MESSAGES,
-        words=words_of(SETTINGS.text.tokeniser),
-    output:
-        tree=directory(MAP_TREE),
-    log:
-        f"{RESULTS}/logs/map/tree.log",
-    conda:
-        ENVIRONMENT
-    threads: up_to(4)
-    resources:
-        # Even a small log can fill every segment, and the distances take 12 bytes a pair of them.
-        mem_mb=grows(700 + 12e-6 * min(SETTINGS.map.max_segments, 5000 + 8000 * INPUT_MB) ** 2, 200),
-        runtime=grows(5, 2),
-    params:
-        files=named_files,
-    shell:
-        STAGE
 
 
-rule map_regions:
+use rule stage as map_regions with:
     input:
         **({"landmarks": SIMULATED_LANDMARKS, "truth": SIMULATED_TRUTH} if SETTINGS.simulated else {}),
-        ticket=ticket("map:map_regions", map=SETTINGS.map, landmarks=landmarks_file),
+        job=job_file("map:map_regions"),
         tree=MAP_TREE,
         sources=SOURCES,
         noise=NOISE,
@@ -51,17 +45,13 @@ rule map_regions:
         about=f"{RESULTS}/map/about.json",
         figure=figure("map"),
         status=f"{RESULTS}/status/map.json",
-    log:
-        f"{RESULTS}/logs/map/regions.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="map_regions",
     resources:
-        mem_mb=grows(1000, 350),
-        runtime=grows(2, 0.3),
+        mem_mb=scaled(1000, 350),
+        runtime=scaled(2, 0.3),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(map=SETTINGS.map, landmarks=landmarks_file),
 
 
 TARGETS["map"] = list(rules.map_regions.output)

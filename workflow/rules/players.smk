@@ -1,13 +1,9 @@
 # Needs the chat, the events, and the found conversations with their roles. Makes the tables about players.
 
 
-rule find_floods:
+use rule stage as find_floods with:
     input:
-        ticket=ticket(
-            "players:find_floods",
-            bot_score=SETTINGS.players.bot_score,
-            conversations=grouping_settings("notices"),
-        ),
+        job=job_file("players:find_floods"),
         chat=CHAT,
         messages=MESSAGES,
         words=CHAT_WORDS,
@@ -15,26 +11,18 @@ rule find_floods:
         table=str(FOLDER.table_file("floods")),
         habits=directory(f"{RESULTS}/players/habits"),
         noise=directory(NOISE),
-    log:
-        f"{RESULTS}/logs/players/floods.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="find_floods",
     resources:
-        mem_mb=grows(1200, 100),
-        runtime=grows(2, 0.5),
+        mem_mb=scaled(1200, 100),
+        runtime=scaled(2, 0.5),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(bot_score=SETTINGS.players.bot_score, conversations=grouping_settings("notices")),
 
 
-rule count_sessions:
+use rule stage as count_sessions with:
     input:
-        ticket=ticket(
-            "players:count_sessions",
-            timezone=SETTINGS.input.timezone,
-            conversations=grouping_settings("notices"),
-        ),
+        job=job_file("players:count_sessions"),
         chat=CHAT,
         messages=MESSAGES,
         events=EVENTS,
@@ -43,24 +31,18 @@ rule count_sessions:
         players=str(FOLDER.table_file("players")),
         companions=str(FOLDER.table_file("companions")),
         sessions=str(FOLDER.sessions),
-    log:
-        f"{RESULTS}/logs/players/sessions.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="count_sessions",
     resources:
-        mem_mb=grows(1500, 100),
-        runtime=grows(2, 0.5),
+        mem_mb=scaled(1500, 100),
+        runtime=scaled(2, 0.5),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(timezone=SETTINGS.input.timezone, conversations=grouping_settings("notices")),
 
 
-rule list_players:
+use rule stage as list_players with:
     input:
-        ticket=ticket(
-            "players:list_players", players=SETTINGS.players, conversations=grouping_settings("notices")
-        ),
+        job=job_file("players:list_players"),
         chat=CHAT,
         messages=MESSAGES,
         found=FOUND,
@@ -76,17 +58,13 @@ rule list_players:
         lines=str(FOLDER.player_lines),
         notes=str(FOLDER.player_notes),
         status=str(FOLDER.status_file("players")),
-    log:
-        f"{RESULTS}/logs/players/players.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="list_players",
     resources:
-        mem_mb=grows(900, 150),
-        runtime=grows(2, 0.5),
+        mem_mb=scaled(900, 150),
+        runtime=scaled(2, 0.5),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(players=SETTINGS.players, conversations=grouping_settings("notices")),
 
 
 TARGETS["players"] = [

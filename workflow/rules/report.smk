@@ -1,11 +1,9 @@
 # Needs every other task's files. Makes the profiles of the event types, and the page that shows it all.
 
 
-rule event_profiles:
+use rule stage as event_profiles with:
     input:
-        ticket=ticket(
-            "report:event_profiles", window=SETTINGS.report.window, timezone=SETTINGS.input.timezone
-        ),
+        job=job_file("report:event_profiles"),
         table=EVENTS,
         events=EVENT_ARRAYS,
         messages=MESSAGES,
@@ -17,25 +15,21 @@ rule event_profiles:
         names=f"{RESULTS}/tables/event_names.csv",
         words=f"{RESULTS}/tables/event_words.csv",
         status=f"{RESULTS}/status/event_profiles.json",
-    log:
-        f"{RESULTS}/logs/report/event_profiles.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="event_profiles",
     resources:
-        mem_mb=grows(600, 350),
-        runtime=grows(2, 0.2),
+        mem_mb=scaled(600, 350),
+        runtime=scaled(2, 0.2),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(window=SETTINGS.report.window, timezone=SETTINGS.input.timezone),
 
 
 TARGETS["event_profiles"] = [*rules.event_profiles.output]
 
 
-rule page:
+use rule stage as page with:
     input:
-        ticket=ticket("report:page", settings=SETTINGS, tasks=[*TARGETS]),
+        job=job_file("report:page"),
         tasks=list(dict.fromkeys(file for files in TARGETS.values() for file in files)),
         further=[MANIFEST, SOURCES, SPLIT, FOUND, *rules.learn_roles.output, *rules.write_sheet.output],
         evaluations=evaluations("detection") + evaluations("forensics"),
@@ -47,17 +41,13 @@ rule page:
     output:
         page=f"{RESULTS}/report/index.html",
         status=f"{RESULTS}/status/report.json",
-    log:
-        f"{RESULTS}/logs/report/page.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="page",
     resources:
-        mem_mb=grows(700, 200),
-        runtime=grows(2, 0.1),
+        mem_mb=scaled(700, 200),
+        runtime=scaled(2, 0.1),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(settings=SETTINGS, tasks=[*TARGETS]),
 
 
 TARGETS["report"] = [*rules.page.output]

@@ -31,16 +31,9 @@ rule roles:
         required("roles"),
 
 
-rule gather_labels:
+use rule stage as gather_labels with:
     input:
-        ticket=ticket(
-            "roles:gather_labels",
-            folder=LABELS,
-            files=ROLE_FILES,
-            sheets=filled_sheets,
-            players=SETTINGS.input.model_dump(mode="json", include={"aliases", "pseudonymise"}),
-            taxonomy=SETTINGS.roles.taxonomy,
-        ),
+        job=job_file("roles:gather_labels"),
         chat=CHAT,
         messages=MESSAGES,
         reference=REFERENCE,
@@ -48,29 +41,25 @@ rule gather_labels:
     output:
         examples=directory(ROLE_EXAMPLES),
         spellings=f"{RESULTS}/roles/spellings.json",
-    log:
-        f"{RESULTS}/logs/roles/labels.log",
+    pathvars:
+        job="gather_labels",
     priority: 1
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(500, 50),
-        runtime=grows(2, 0.1),
+        mem_mb=scaled(500, 50),
+        runtime=scaled(2, 0.1),
     params:
-        files=named_files,
-    shell:
-        STAGE
-
-
-rule learn_roles:
-    input:
-        ticket=ticket(
-            "roles:learn_roles",
+        settings=settings(
+            folder=LABELS,
+            files=ROLE_FILES,
+            sheets=filled_sheets,
+            players=SETTINGS.input.model_dump(mode="json", include={"aliases", "pseudonymise"}),
             taxonomy=SETTINGS.roles.taxonomy,
-            folds=SETTINGS.roles.folds,
-            encoder=SETTINGS.text.encoder,
-            seed=SETTINGS.seed,
         ),
+
+
+use rule stage as learn_roles with:
+    input:
+        job=job_file("roles:learn_roles"),
         chat=CHAT,
         messages=MESSAGES,
         examples=ROLE_EXAMPLES,
@@ -79,23 +68,24 @@ rule learn_roles:
         model=directory(ROLE_MODEL),
         validation=directory(f"{RESULTS}/roles/validation"),
         basis=f"{RESULTS}/roles/standing.json",
-    log:
-        f"{RESULTS}/logs/roles/learn.log",
+    pathvars:
+        job="learn_roles",
     priority: 1
-    conda:
-        ENVIRONMENT
     resources:
-        mem_mb=grows(1200, 50),
-        runtime=grows(10, 0.2),
+        mem_mb=scaled(1200, 50),
+        runtime=scaled(10, 0.2),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(
+            taxonomy=SETTINGS.roles.taxonomy,
+            folds=SETTINGS.roles.folds,
+            encoder=SETTINGS.text.encoder,
+            seed=SETTINGS.seed,
+        ),
 
 
-rule assign_roles:
+use rule stage as assign_roles with:
     input:
-        ticket=ticket("roles:assign_roles"),
+        job=job_file("roles:assign_roles"),
         chat=CHAT,
         messages=MESSAGES,
         words=CHAT_WORDS,
@@ -107,28 +97,16 @@ rule assign_roles:
         assigned=directory(ROLES),
         worth=directory(f"{RESULTS}/roles/worth"),
         table=f"{RESULTS}/tables/roles.csv",
-    log:
-        f"{RESULTS}/logs/roles/assign.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="assign_roles",
     resources:
-        mem_mb=grows(700, 400),
-        runtime=grows(3, 2),
-    params:
-        files=named_files,
-    shell:
-        STAGE
+        mem_mb=scaled(700, 400),
+        runtime=scaled(3, 2),
 
 
-rule write_sheet:
+use rule stage as write_sheet with:
     input:
-        ticket=ticket(
-            "roles:write_sheet",
-            size=SETTINGS.roles.sheet_size,
-            seed=SETTINGS.seed,
-            labels=str(LABELS_FOLDER),
-            folder=str(SHEETS.folder),
-        ),
+        job=job_file("roles:write_sheet"),
         chat=CHAT,
         messages=MESSAGES,
         found=FOUND,
@@ -138,27 +116,23 @@ rule write_sheet:
         worth=rules.assign_roles.output.worth,
     output:
         note=f"{RESULTS}/roles/sheet.json",
-    log:
-        f"{RESULTS}/logs/roles/sheet.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="write_sheet",
     resources:
-        mem_mb=grows(400, 200),
-        runtime=grows(2, 0.2),
+        mem_mb=scaled(400, 200),
+        runtime=scaled(2, 0.2),
     params:
-        files=named_files,
-    shell:
-        STAGE
-
-
-rule judge_labelling:
-    input:
-        ticket=ticket(
-            "roles:judge_labelling",
-            paper=SETTINGS.roles.paper,
-            miss_cost=SETTINGS.conversations.miss_cost,
+        settings=settings(
+            size=SETTINGS.roles.sheet_size,
             seed=SETTINGS.seed,
+            labels=str(LABELS_FOLDER),
+            folder=str(SHEETS.folder),
         ),
+
+
+use rule stage as judge_labelling with:
+    input:
+        job=job_file("roles:judge_labelling"),
         chat=CHAT,
         messages=MESSAGES,
         found=FOUND,
@@ -169,24 +143,22 @@ rule judge_labelling:
         encoder=ROLE_ENCODER,
     output:
         **JUDGED_TABLES,
-    log:
-        f"{RESULTS}/logs/roles/judge.log",
+    pathvars:
+        job="judge_labelling",
     priority: 1
-    conda:
-        ENVIRONMENT
     threads: up_to(2)
     resources:
-        mem_mb=grows(3500, 100),
-        runtime=grows(20, 0.2),
+        mem_mb=scaled(3500, 100),
+        runtime=scaled(20, 0.2),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(
+            paper=SETTINGS.roles.paper, miss_cost=SETTINGS.conversations.miss_cost, seed=SETTINGS.seed
+        ),
 
 
-rule summarise_roles:
+use rule stage as summarise_roles with:
     input:
-        ticket=ticket("roles:summarise_roles"),
+        job=job_file("roles:summarise_roles"),
         examples=ROLE_EXAMPLES,
         assigned=ROLES,
         sheet=rules.write_sheet.output.note,
@@ -198,14 +170,8 @@ rule summarise_roles:
         activity_figure=figure("activity_confusion"),
         role_figure=figure("role_confusion"),
         status=f"{RESULTS}/status/roles.json",
-    log:
-        f"{RESULTS}/logs/roles/summarise.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="summarise_roles",
     resources:
-        mem_mb=grows(500, 0),
-        runtime=grows(2, 0),
-    params:
-        files=named_files,
-    shell:
-        STAGE
+        mem_mb=scaled(500, 0),
+        runtime=scaled(2, 0),

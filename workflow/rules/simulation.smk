@@ -7,23 +7,19 @@ SIMULATED_LANDMARKS = f"{RESULTS}/simulated/landmarks.csv"
 SIMULATED_TRUTH = f"{RESULTS}/simulated/truth"
 
 
-rule simulate:
+use rule stage as simulate with:
     input:
-        ticket=ticket("ingest:simulate", seed=SETTINGS.seed),
+        job=job_file("ingest:simulate"),
     output:
         chat=SIMULATED_CHAT,
         events=SIMULATED_EVENTS,
         landmarks=SIMULATED_LANDMARKS,
         labels=directory(SIMULATED_LABELS),
         truth=directory(SIMULATED_TRUTH),
-    log:
-        f"{RESULTS}/logs/simulate.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="simulate",
     resources:
-        mem_mb=grows(500, 0),
-        runtime=grows(2, 0),
+        mem_mb=scaled(500, 0),
+        runtime=scaled(2, 0),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(seed=SETTINGS.seed),

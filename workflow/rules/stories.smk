@@ -7,39 +7,34 @@ STORY_MODELS = by_preference(MODELS)[:1]
 STORY_GRIDS = story_grids(SETTINGS)
 
 
-rule tell_stories:
+use rule stage as tell_stories with:
     input:
-        ticket=ticket(
-            "stories:tell_stories",
-            models=STORY_MODELS,
-            grids=STORY_GRIDS,
-            activities=SETTINGS.logged_activities,
-            conversations=SETTINGS.conversations.model_dump(include={"radius", "channels", "notices"}),
-        ),
+        job=job_file("stories:tell_stories"),
         chat=CHAT,
         events=EVENTS,
         messages=MESSAGES,
         event_arrays=EVENT_ARRAYS,
         split=SPLIT,
         words=[words_of(tokeniser) for tokeniser in tokenisers_of(STORY_MODELS)],
-        models=[f"{RESULTS}/models/{grid}/{batch_of(spec)}" for spec in STORY_MODELS for grid in STORY_GRIDS],
+        models=models_of(STORY_MODELS, STORY_GRIDS),
         truth=[SIMULATED_TRUTH] if SETTINGS.simulated else [],
     output:
         **({"quality": f"{RESULTS}/tables/story_quality.csv"} if SETTINGS.simulated else {}),
         stories=f"{RESULTS}/tables/stories.csv",
         untold=str(FOLDER.table_file("untold")),
         status=f"{RESULTS}/status/stories.json",
-    log:
-        f"{RESULTS}/logs/stories.log",
-    conda:
-        ENVIRONMENT
+    pathvars:
+        job="tell_stories",
     resources:
-        mem_mb=grows(800, 100),
-        runtime=grows(2, 0.1),
+        mem_mb=scaled(800, 100),
+        runtime=scaled(2, 0.1),
     params:
-        files=named_files,
-    shell:
-        STAGE
+        settings=settings(
+            models=STORY_MODELS,
+            grids=STORY_GRIDS,
+            activities=SETTINGS.logged_activities,
+            conversations=SETTINGS.conversations.model_dump(include={"radius", "channels", "notices"}),
+        ),
 
 
 TARGETS["stories"] = [*rules.tell_stories.output]

@@ -158,7 +158,7 @@ def read_scores(
         return pd.DataFrame(columns=["activity", "score", "label"])
     table = pd.concat(tables, ignore_index=True)
     # A run of another target may since have replaced the split or the messages that the stored groups count on.
-    for row in read_document(folder.evaluation(grid.name))["rows"]:
+    for row in folder.evaluation_rows(grid.name):
         labels = table.label[table.activity == row["activity"]]
         counts = row.get("positives"), row.get("negatives")
         if "positives" in row and row["model"] == model and (labels.sum(), (~labels).sum()) != counts:

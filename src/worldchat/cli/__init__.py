@@ -7,22 +7,13 @@ import sys
 from collections.abc import Sequence
 
 from worldchat import __version__
-from worldchat.errors import WorldchatError
-from worldchat.planning.ending import ERROR_MARK
+from worldchat.errors import ERROR_MARK, WorldchatError
 
 COMMANDS = ("init", "run", "apply", "search", "explore", "digest", "example")
 _EPILOG = """example:
   worldchat init logs/ && worldchat run
 
 exit codes: 0 done, 1 bad input or settings or a failed job, 2 wrong arguments, 130 interrupted"""
-
-
-class _WithoutPandas:
-    """Arrow imports pandas if it can, which is a third of a search's time."""
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("This process runs without pandas.", name=name)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -33,9 +24,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.passed_on = unknown
     elif unknown:
         parser.error(f"unrecognised arguments: {' '.join(unknown)}")
-    # Only when this is the process's own command line, since pandas stays out for good.
-    if argv is None and arguments.command == "search":
-        sys.meta_path.insert(0, _WithoutPandas())
     try:
         return int(arguments.run(arguments))
     except BrokenPipeError:

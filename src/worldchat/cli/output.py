@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from worldchat.errors import WorldchatError
-from worldchat.results.atomic import aside
+from worldchat.results.atomic import atomic_path
 from worldchat.wording import printable
 
 if TYPE_CHECKING:
@@ -100,6 +100,6 @@ def deliver(
         # A pipe or a device cannot be replaced.
         arguments.out.write_bytes(text.encode())
     else:
-        with aside(arguments.out.resolve()) as partial:
+        with atomic_path(arguments.out.resolve()) as partial:
             partial.write_bytes(text.encode())
     note(f"Wrote {len(table)} rows to {arguments.out}")

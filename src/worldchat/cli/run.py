@@ -1,35 +1,27 @@
 """Run the workflow, from any folder.
 
 Targets are ingest, detection, forensics, incidents, stories, map, conversations, roles, players, report and all, the
-default. Put them first. Every other option goes to Snakemake as it is: --cores N, --dry-run, --unlock...
+default. Put them first. Every other option goes to Snakemake as it is: --cores N, --dry-run, -C seed=1...
 After Ctrl-C, the same command carries on.
 """
 
 import argparse
-import itertools
+import contextlib
+import io
 import os
-import re
-import shlex
 import signal
-import subprocess
 import sys
-import time
 from pathlib import Path
+from typing import NoReturn
 
-from worldchat.cli.options import DEFAULT_CONFIG, WORKFLOW, add_config_option, config_option, load_settings
-from worldchat.planning import ending
-from worldchat.planning.terminal import SHOW_JOBS
-from worldchat.results.folder import Results
+from worldchat.cli.options import DEFAULT_CONFIG, WORKFLOW, add_config_option
+from worldchat.errors import ERROR_MARK, WorldchatError
+from worldchat.planning.terminal import SHOW_JOBS, Preamble
 
 EXAMPLE = """worldchat run
-worldchat run detection --config my.yaml --cores 2"""
+worldchat run detection --config my.yaml --cores 2
+worldchat run -C seed=1"""
 
-_TARGETS = (
-    "ingest, detection, forensics, incidents, stories, map, conversations, roles, players, report and all"
-)
-_BANNER = re.compile(r"^(?:Assuming unrestricted.*\n+|SNAKEMAKE\n=+\n(?:  .*\n)+\n*)", re.MULTILINE)
-_SETS_CORES = re.compile(r"-[cje]|--(cores|jobs|executor|profile|workflow-profile)")
-_LAST_LINES = 25
 _INTERRUPTED = 130
 
 
@@ -40,92 +32,61 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    results = Results.at(load_settings(arguments.config).results)
-    # Without -P, a file of the user's such as tokenize.py would be imported in place of Python's own.
-    command = [sys.executable, "-P", "-m", "snakemake"]
-    if arguments.config:
-        command += ["--configfile", str(arguments.config.resolve())]
-        arguments.passed_on = _on_top_of(arguments.config, arguments.passed_on)
-    elif not any(option.startswith("--config") for option in arguments.passed_on):
+    from snakemake import cli
+    from snakemake.logging import logger
+
+    options = ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments.passed_on]
+    parser = cli.get_argument_parser()
+    parser.error = _refuse
+    given = parser.parse_args(options)
+    if not any([given.cores, given.jobs, given.executor, given.profile, given.workflow_profile]):
+        options += ["--cores", "all"]
+    if files := _config_files(arguments.config, [*map(Path, given.configfile or [])]):
+        options += ["--configfile", *map(str, files)]
+    elif not given.config:
         print(f"There is no {DEFAULT_CONFIG} here, so this runs the simulated world.", flush=True)
-    if not any(map(_SETS_CORES.match, arguments.passed_on)) and "SNAKEMAKE_PROFILE" not in os.environ:
-        command += ["--cores", "all"]
-    command += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments.passed_on]
+    # It would name the profile that it applies.
+    with contextlib.redirect_stderr(sys.stderr if given.profile or given.workflow_profile else io.StringIO()):
+        parser, given = cli.parse_args(options)
+    preamble = Preamble(given.dryrun)
     if arguments.show_jobs:
-        return min(abs(subprocess.run(command, env=os.environ | {SHOW_JOBS: "1"}).returncode), 1)
+        os.environ[SHOW_JOBS] = "1"
+    elif not given.verbose:
+        logger.addFilter(preamble)
 
-    started = time.time()
-    code, held = _supervise(command)
-    if code == _INTERRUPTED:
+    stopped = []
+
+    def stop(*_: object) -> NoReturn:
+        stopped.append(True)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, stop)
+    with contextlib.suppress(KeyboardInterrupt):
+        if cli.args_to_api(given, parser):
+            if preamble.last and preamble in logger.filters:
+                print(preamble.last, file=sys.stderr)
+            return 0
+    if stopped:
         print("Stopped. The same command carries on from here.", file=sys.stderr)
-        return code
-    if code:
-        complaint, code = _complaint("".join(held), arguments.config)
-        print(ending.failures(results, started) or complaint, file=sys.stderr)
-        return code
-    if any(line.startswith("Nothing to be done") for line in held):
-        print(f"Nothing to be done: everything is up to date.\n{ending.where(results)}")
-    elif not _has_run(results, started):
-        sys.stderr.write(_BANNER.sub("", "".join(held)))
-    return 0
+    return _INTERRUPTED if stopped else 1
 
 
-def _on_top_of(config: Path, options: list[str]) -> list[str]:
+def _config_files(config: Path | None, further: list[Path]) -> list[Path]:
     """Snakemake's own `--configfile` replaces the config. One that names no logs adds to it instead."""
     from worldchat.config.settings import read_config
 
-    options = [part for option in options for part in _split_at_value(option)]
-    for place, option in enumerate(options, 1):
-        if option in ("--configfile", "--configfiles"):
-            files = itertools.takewhile(lambda name: Path(name).is_file(), options[place:])
-            if not any("chat" in (read_config(Path(file)).get("input") or {}) for file in files):
-                return [*options[:place], str(config.resolve()), *options[place:]]
-    return options
+    if config and "=" in str(config) and not config.exists():
+        raise WorldchatError(
+            f"Here --config names a file. To override a setting, use `-C {config}`, or put it in a file of its "
+            "own and add `--configfile FILE`."
+        )
+    if config and not any("chat" in (read_config(file).get("input") or {}) for file in further):
+        further = [config, *further]
+    for file in further:
+        read_config(file)
+    return [file.resolve() for file in further]
 
 
-def _split_at_value(option: str) -> list[str]:
-    return option.split("=", 1) if option.startswith("--configfile") else [option]
-
-
-def _has_run(results: Results, since: float) -> bool:
-    return results.run_log.exists() and results.run_log.stat().st_mtime >= since
-
-
-def _supervise(command: list[str]) -> tuple[int, list[str]]:
-    """Snakemake's exit code and its own output. Progress, warnings and results come on standard output.
-
-    After a signal it is waited for, so that it can lift its lock.
-    """
-    signals = []
-
-    def stop(number: int, _: object) -> None:
-        signals.append(number)
-        snakemake.terminate()
-
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as snakemake:
-        before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
-        held = list(snakemake.stderr or ())
-    for number, handler in before.items():
-        signal.signal(number, handler)
-    return _INTERRUPTED if signals else snakemake.returncode, held
-
-
-def _complaint(output: str, config: Path | None) -> tuple[str, int]:
-    """Why Snakemake stopped, in words for someone who does not know it, and the exit code for that."""
-    if ending.ERROR_MARK in output:
-        return output[output.index(ending.ERROR_MARK) :].rstrip(), 1
-    if wrong := re.search(r"^usage: .*^\S+(?: -m snakemake)?: error: (.*)", output, re.DOTALL | re.MULTILINE):
-        return f"{ending.ERROR_MARK}{wrong[1].strip()}. See worldchat run --help.", 2
-    if target := re.search(r"^No rule to produce (.*?)(?: \(if you use .*)?$", output, re.MULTILINE):
-        cure = f"The targets are {_TARGETS}."
-        if target[1].endswith((".yaml", ".yml")):
-            cure = f"For a config: worldchat run --config {shlex.quote(target[1])}"
-        elif os.path.lexists(target[1]):
-            cure = f"For logs: worldchat init {shlex.quote(target[1])} && worldchat run"
-        return f"{ending.ERROR_MARK}`{target[1]}` is not a target. {cure}", 2
-    if "Directory cannot be locked" in output:
-        return (
-            f"{ending.ERROR_MARK}An earlier run was killed, and Snakemake's lock is still there. "
-            f"Lift it and run again: worldchat run{config_option(config)} --unlock"
-        ), 1
-    return "\n".join(_BANNER.sub("", output).splitlines()[-_LAST_LINES:]), 1
+def _refuse(message: str) -> NoReturn:
+    print(f"{ERROR_MARK}{message}. See worldchat run --help.", file=sys.stderr)
+    sys.exit(2)

@@ -16,15 +16,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from worldchat.corpus import ragged
 from worldchat.corpus.ragged import find
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import read_arrays, write_arrays
-from worldchat.results.atomic import aside
+from worldchat.results.atomic import atomic_path
 from worldchat.results.documents import read_document, write_document
+from worldchat.results.lock import locked
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 _DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -169,9 +169,9 @@ class VectorCache:
         if len(self._missing(keys)):
             self._folder.mkdir(parents=True, exist_ok=True)
             # A job that waits here then finds what the other has made.
-            with FileLock(self._folder / "lock"):
+            with locked(self._folder / "lock"):
                 if len(missing := self._missing(keys)):
-                    with aside(self._folder / str(len(self._shard_keys))) as folder:
+                    with atomic_path(self._folder / str(len(self._shard_keys))) as folder:
                         write_arrays(folder, {"keys": keys[missing], "vectors": compute(missing)})
                     self._shard_keys.append(keys[missing])
         positions, vectors = [], []

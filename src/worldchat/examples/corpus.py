@@ -21,7 +21,7 @@ from typing import IO, Any
 
 from worldchat.errors import WorldchatError
 from worldchat.examples import EXAMPLES
-from worldchat.results.atomic import aside
+from worldchat.results.atomic import atomic_path
 
 ARCHIVES = "https://codeload.github.com"
 _TIMEOUT = 60
@@ -141,14 +141,14 @@ def write_corpus(corpus: Corpus, folder: Path, clone: Path | None = None) -> dic
         source = Path(temporary)
         corpus.repository.copy_to(source, clone)
         tables = corpus.convert(source)
-        with aside(folder / "LICENSE.txt") as path:
+        with atomic_path(folder / "LICENSE.txt") as path:
             shutil.copyfile(source / corpus.licence_file, path)
-    with aside(folder / "README.md") as path:
+    with atomic_path(folder / "README.md") as path:
         path.write_text(corpus.credit, encoding="utf-8")
     for name, rows in tables.items():
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(rows)
-        with aside(folder / f"{name}.csv.gz") as path:
+        with atomic_path(folder / f"{name}.csv.gz") as path:
             path.write_bytes(gzip.compress(text.getvalue().encode(), compresslevel=6, mtime=0))
     return {name: len(rows) - 1 for name, rows in tables.items()}
 

@@ -13,7 +13,6 @@ from worldchat.detection.models.specs import by_preference, specs_of
 from worldchat.history.logbook import Logbook
 from worldchat.history.periods import Period
 from worldchat.report.privacy import Privacy, shown
-from worldchat.results.documents import read_document
 from worldchat.results.tables import Row, grouped
 from worldchat.times import to_microseconds
 
@@ -123,8 +122,8 @@ class Sweep:
         said = grouped(lines, "rank")
         # From the evaluation, since the table of hits does not say which words form a pair.
         first, happenings = hits[0], self._book.happenings
-        evaluation = read_document(self._book.results.evaluation(self.key(first["grid"])))
-        [judged] = grouped(evaluation["rows"], "activity", "model")[first["activity"], first["model"]]
+        evaluation = self._book.results.evaluation_rows(self.key(first["grid"]))
+        [judged] = grouped(evaluation, "activity", "model")[first["activity"], first["model"]]
         for hit, terms in zip(hits, judged["hits"], strict=False):
             start, end = (to_microseconds(hit[edge]) for edge in ("start", "end"))
             logged = self._logged(hit, period := replace(self._book.whole, start=start, end=end))

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from worldchat.errors import WorldchatError
 from worldchat.results.atomic import remove
 from worldchat.results.documents import format_version, read_document
+from worldchat.results.jobs import refuse_altered
 from worldchat.results.migrations import table_from_csv
-from worldchat.results.parts import Part, Parts
-from worldchat.results.receipts import Receipt
+from worldchat.results.parts import Part, Parts, folder_in, grids_in
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -91,34 +91,34 @@ class Results:
             return [Part("")]
         return Parts.load(self.parts_file).parts
 
-    def benchmark_of(self, log: Path) -> Path:
-        return self.root / "benchmarks" / log.relative_to(self.logs).with_suffix(".tsv")
-
     def drop_other_parts(self, kept: Collection[str]) -> None:
         """Deletes the groups and scores of parts that are gone, with the records of their jobs."""
-        for pattern in (
-            "groups/*/*",
-            "scores/*/*/*",
-            "jobs/detection.group-*",
-            "jobs/detection.models.score-*",
-        ):
-            self._drop(pattern, kept)
-        for records in ("logs", "benchmarks"):
-            self._drop(f"{records}/group/*/*", kept)
-            self._drop(f"{records}/score/*/*/*", kept)
-
-    def _drop(self, pattern: str, kept: Collection[str]) -> None:
-        for path in list(self.root.glob(pattern)):
+        patterns = ["groups/*/*", "scores/*/*/*"]
+        patterns += [
+            f"{top}/{jobs}" for top in ("jobs", "logs", "benchmarks") for jobs in ("group/*/*", "score/*/*/*")
+        ]
+        for path in [path for pattern in patterns for path in self.root.glob(pattern)]:
             if not any(name in path.name for name in kept):
                 remove(path)
 
+    def bundles(self) -> list[str]:
+        """The bundles of grids for which models have been trained."""
+        return sorted({path.parent.name for path in self.root.glob("models/*-*/[!.]*")})
+
+    def _bundle_of(self, grid: str) -> tuple[str, str]:
+        """A grid's bundle, and its folder within the bundle's outputs. A bundle's name gives the whole of those."""
+        bundle = next((bundle for bundle in self.bundles() if grid in grids_in(bundle)), grid)
+        return bundle, folder_in(bundle, grid)
+
     def groups(self, grid: str, part: str) -> Path:
         """Holds a folder for each fold."""
-        return self.root / "groups" / grid / part
+        bundle, folder = self._bundle_of(grid)
+        return self.root / "groups" / bundle / part / folder
 
     def models(self, grid: str, batch: str) -> Path:
         """Holds a folder for each model of the batch, and that one for each fold."""
-        return self.root / "models" / grid / batch
+        bundle, folder = self._bundle_of(grid)
+        return self.root / "models" / bundle / batch / folder
 
     def shared_models(self, batch: str) -> Path:
         """What a batch has learnt for all grids. Laid out like `models`."""
@@ -126,10 +126,15 @@ class Results:
 
     def scores(self, grid: str, batch: str, part: str) -> Path:
         """Laid out like `models`."""
-        return self.root / "scores" / grid / batch / part
+        bundle, folder = self._bundle_of(grid)
+        return self.root / "scores" / bundle / batch / part / folder
 
     def evaluation(self, grid: str) -> Path:
-        return self.root / "evaluations" / f"{grid}.json"
+        return self.root / "evaluations" / f"{self._bundle_of(grid)[0]}.json"
+
+    def evaluation_rows(self, grid: str) -> list[dict[str, Any]]:
+        """One for each activity and model."""
+        return [row for row in read_document(self.evaluation(grid))["rows"] if row.pop("of", grid) == grid]
 
     @property
     def descriptions(self) -> Path:
@@ -193,6 +198,24 @@ class Results:
     @property
     def jobs(self) -> Path:
         return self.root / "jobs"
+
+    def job_file(self, log: Path) -> Path:
+        """That of the job with this log."""
+        return self.jobs / log.relative_to(self.logs).with_suffix(".json")
+
+    def changed(self, reason: str) -> Path:
+        """Never written. A dry run shows it as the reason for a job."""
+        return self.jobs / "changed" / reason
+
+    @property
+    def lock(self) -> Path:
+        return self.root / ".worldchat.lock"
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether a run has claimed this folder, or the one of which it is a copy."""
+        marks = [path for path in (self.sources, self.manifest) if path.is_file()]
+        return self.lock.exists() or any(b'"format_version"' in path.read_bytes()[:40] for path in marks)
 
     @property
     def logs(self) -> Path:
@@ -264,7 +287,4 @@ class Results:
             raise WorldchatError(
                 f"{self.root} holds no logs yet. `worldchat run` with the same config reads them."
             )
-        if altered := Receipt.of_all(self.jobs).altered(self.root, within=paths):
-            raise WorldchatError(
-                f"{altered} was deleted or changed after the run. `worldchat run` with the same config makes it again."
-            )
+        refuse_altered(self.root, self.jobs, paths)

@@ -1,4 +1,4 @@
-"""One run at a time writes into a results folder, from whichever working folder it starts."""
+"""Locks that end with their process, so that even a killed run leaves none behind."""
 
 import errno
 import fcntl
@@ -6,6 +6,7 @@ import os
 import shutil
 import socket
 from pathlib import Path
+from typing import TextIO
 
 from worldchat.errors import WorldchatError
 
@@ -13,28 +14,38 @@ from worldchat.errors import WorldchatError
 _LEAST_ROOM = 1 << 21
 
 
-def claim(results: Path) -> None:
-    """Locks the folder until this process ends, so even a killed run leaves no lock behind."""
+def locked(path: Path, wait: bool = True) -> TextIO:
+    """An open file, locked until it is closed. Without `wait`, a lock that is held raises `BlockingIOError`."""
+    file = path.open("a+")
     try:
-        results.mkdir(parents=True, exist_ok=True)
+        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        raise
+    except OSError:
+        pass  # Some clusters' file systems have no locks.
+    return file
+
+
+def claim(lock: Path) -> TextIO:
+    """Lets one run at a time write into the lock's folder, from whichever working folder it starts."""
+    try:
+        lock.parent.mkdir(parents=True, exist_ok=True)
         # Snakemake keeps its own records in the working folder.
-        for folder in (results, Path.cwd()):
+        for folder in (lock.parent, Path.cwd()):
             if shutil.disk_usage(folder).free < _LEAST_ROOM:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
-        lock = os.open(results / ".lock", os.O_RDWR | os.O_CREAT, 0o666)
+        file = locked(lock, wait=False)
+    except BlockingIOError:
+        raise WorldchatError(
+            f"Another run is making {lock.parent} ({lock.read_text()}). "
+            "Wait for it, or set `results` to another folder."
+        ) from None
     except OSError as error:
         cure = "Make room there" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Mend that"
         raise WorldchatError(
             f"{error.filename}: {error.strerror}. {cure}, or set `results` to another folder."
         ) from None
-    try:
-        fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        holder = os.read(lock, 200).decode(errors="replace")
-        raise WorldchatError(
-            f"Another run is making {results} ({holder}). Wait for it, or set `results` to another folder."
-        ) from None
-    except OSError:
-        return  # Some clusters' file systems have no locks.
-    os.ftruncate(lock, 0)
-    os.write(lock, f"process {os.getpid()} on {socket.gethostname()}".encode())
+    file.truncate(0)
+    print(f"process {os.getpid()} on {socket.gethostname()}", end="", file=file, flush=True)
+    return file

@@ -7,6 +7,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pyarrow as pa
 
+# What formats 1 and 2 wrote besides the outputs of today's rules.
+FORMER_OUTPUTS = (
+    r"(groups|scores|models|(logs|benchmarks)/(group|score|train|evaluate))/(detection|forensics)-[^/]+"
+    r"|(logs|benchmarks)/(ingest|data_summary|comparisons|stories|players|(detection|forensics)_tables"
+    r"|(conversations|incidents|map|players|report|roc_figure|roles|tokenise|train/shared)/[^/]+)\.(log|tsv)"
+    r"|\.lock|jobs/code\.json|jobs/[^/]+/(lock|receipt|[0-9a-f]{16}\.json)|conversations/paper"
+    r"|tables/(map_terrain|story_quality)\.csv"
+)
+
 
 def table_from_csv(path: Path) -> "pa.Table":
     """Formats 1 and 2 have their tables only as CSV. That quotes text alone, so a player named 007 stays text."""

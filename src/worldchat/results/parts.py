@@ -1,11 +1,11 @@
-"""The stretches of time that the test side is worked in, and digests of the corpus that tell what changed.
+"""What detection is worked in: parts of the test side, with digests that tell what changed, and bundles of grids.
 
-The corpus arrays are written again whenever a log grows, so a job that reads only some of their rows does not
-list them as inputs. Its ticket holds their digests up to the last moment that it reads.
+The corpus arrays are written again whenever a log grows, so a job that reads only some of their rows
+has them as `ancient` inputs. Its settings hold their digests up to the last moment that it reads.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -44,3 +44,18 @@ class Parts:
     def load(cls, path: Path) -> "Parts":
         stored = read_document(path)
         return cls([Part(**part) for part in stored.pop("parts")], **stored)
+
+
+def bundle_name(grids: Sequence[str]) -> str:
+    """Such as forensics-20s_60s for forensics-20s and forensics-60s."""
+    return "_".join([grids[0], *(grid.partition("-")[2] for grid in grids[1:])])
+
+
+def grids_in(bundle: str) -> list[str]:
+    task, _, sizes = bundle.partition("-")
+    return [f"{task}-{size}" for size in sizes.split("_")]
+
+
+def folder_in(bundle: str, grid: str) -> str:
+    """Where a grid's files lie within an output of its bundle."""
+    return "" if bundle == grid else grid

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from worldchat.results.atomic import aside
+from worldchat.results.atomic import atomic_path
 from worldchat.results.parquet import write_parquet_pieces
 from worldchat.wording import STEERING, printable
 
@@ -28,7 +28,7 @@ def write_table(
         parts = export(file, [table] if isinstance(table, pa.Table) else table, simulated)
         first = next(parts)
         if stored:
-            with aside(stored) as partial:
+            with atomic_path(stored) as partial:
                 write_parquet_pieces(partial, first.schema, chain([first], parts))
         for _ in parts:
             pass

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from worldchat.config.detection import DEFAULT_TEST_FROM
 from worldchat.corpus.cutting import choose_cuts, name_parts
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
@@ -17,9 +16,9 @@ from worldchat.detection.models.base import Training, load_model, train_model
 from worldchat.detection.trial import load_trials, score_portion
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import read_arrays
-from worldchat.results.atomic import aside
+from worldchat.results.atomic import atomic_path
 from worldchat.results.documents import read_document, write_document
-from worldchat.results.parts import Part
+from worldchat.results.parts import Part, folder_in, grids_in
 from worldchat.stages.job import Job
 
 
@@ -37,9 +36,7 @@ def split(job: Job) -> None:
                 messages.time, wanted["test_from"], wanted["gap"], wanted["folds"], settings["timezone"]
             )
         except WorldchatError as error:
-            # A date that the user never set must not stop the tasks that need no split.
-            if wanted["test_from"] != DEFAULT_TEST_FROM:
-                raise
+            # The tasks that need no split go on.
             split = Split([], str(error))
     split.save(job.outputs["split"])
     parts = name_parts(messages, events, split.folds, _cuts(job, split) if split.folds else [])
@@ -53,18 +50,18 @@ def _cuts(job: Job, split: Split) -> list[int]:
     last = read_document(kept) if kept.exists() else {}
     earlier = last["cuts"] if last.get("for") == wanted else []
     cuts = choose_cuts(messages_of(job).time, wanted["start"], wanted["parts"], earlier, job.settings["slow"])
-    with aside(kept) as partial:
+    with atomic_path(kept) as partial:
         write_document(partial, {"for": wanted, "cuts": cuts})
     return cuts
 
 
 def group(job: Job) -> None:
-    """Groups one part of the test side under one grid."""
+    """Groups one part of the test side under each grid."""
     messages = messages_of(job)
-    for portion in portions_of(job):
+    for portion, folder in _portions(job):
         chat = portion.fold.tested_chat(messages)
         groups = Groups.of(chat[portion.rows(chat)], portion.grid)
-        groups.save(job.outputs["groups"] / str(portion.number))
+        groups.save(job.outputs["groups"] / folder / str(portion.number))
 
 
 def train_shared(job: Job) -> None:
@@ -75,7 +72,7 @@ def train_shared(job: Job) -> None:
 
 
 def train(job: Job) -> None:
-    grid, specs = Grid.named(job.settings["grid"]), job.settings["models"]
+    specs = job.settings["models"]
     job.outputs["models"].mkdir()
     for number, said, happened, tested in _training_sides(job):
         shared = {
@@ -83,16 +80,17 @@ def train(job: Job) -> None:
             for folder in job.inputs.get("shared", [])
             for spec in specs
         }
-        training = Training(said, happened, grid, tested, shared)
-        for spec in specs:
-            model = train_model(spec, training, job.settings["activities"])
-            model.save(job.outputs["models"] / spec["name"] / number)
+        for grid, folder in _grids(job):
+            training = Training(said, happened, grid, tested, shared)
+            for spec in specs:
+                model = train_model(spec, training, job.settings["activities"])
+                model.save(job.outputs["models"] / folder / spec["name"] / number)
 
 
 def _training_sides(job: Job) -> Iterator[tuple[str, Messages, dict[str, Events], Callable[[], Messages]]]:
     """Each fold's number, its training messages and activities, and the way to its test messages."""
     messages, events = messages_of(job), Events.load(job.results.event_arrays)
-    for number, fold in enumerate(folds_of(job)):
+    for number, fold in enumerate(_folds(job)):
         said, early = fold.training_side(messages, events)
         happened = {activity["name"]: early.of(activity) for activity in job.settings["activities"]}
         yield str(number), said, happened, partial(fold.test_side, messages)
@@ -101,27 +99,26 @@ def _training_sides(job: Job) -> Iterator[tuple[str, Messages, dict[str, Events]
 def score(job: Job) -> None:
     """It reads no event."""
     messages = messages_of(job)
-    for portion in portions_of(job):
+    for portion, folder in _portions(job):
         fold, chat = str(portion.number), portion.fold.tested_chat(messages)
-        groups = Groups.load(job.inputs["groups"] / fold)
+        groups = Groups.load(job.inputs["groups"] / folder / fold)
         for name in job.settings["models"]:
-            model = load_model(job.inputs["models"] / name / fold)
-            score_portion(model, chat, portion, groups).save(job.outputs["scores"] / name / fold)
+            model = load_model(job.inputs["models"] / folder / name / fold)
+            score_portion(model, chat, portion, groups).save(job.outputs["scores"] / folder / name / fold)
 
 
 def evaluate(job: Job) -> None:
-    """Judges every model's scores on one grid."""
-    settings, events = job.settings, Events.load(job.inputs["events"])
-    chat = messages_of(job)
-    trials = load_trials(job.results, Grid.named(settings["grid"]), settings["models"], chat)
-    rows = evaluation.evaluate(
-        trials, chat, events, settings["activities"], settings["false_alarms_per_day"], settings["seed"]
-    )
+    """Judges every model's scores on each grid."""
+    settings, chat, events = job.settings, messages_of(job), Events.load(job.inputs["events"])
+    judged_by, rows = [settings[key] for key in ("activities", "false_alarms_per_day", "seed")], []
+    for grid, _ in _grids(job):
+        trials = load_trials(job.results, grid, settings["models"], chat)
+        rows += [row | {"of": grid.name} for row in evaluation.evaluate(trials, chat, events, *judged_by)]
     write_document(job.outputs["evaluation"], {"rows": rows})
 
 
 def messages_of(job: Job) -> Messages:
-    """With the words of the ticket's `tokenisers`, and the roles and the encoder if the job takes them."""
+    """With the words of the job's `tokenisers`, and the roles and the encoder if the job takes them."""
     words = [job.results.words(tokeniser) for tokeniser in job.settings.get("tokenisers", [])]
     messages = Messages.load(job.results.message_arrays, words)
     for roles in job.inputs.get("roles", []):
@@ -134,12 +131,18 @@ def messages_of(job: Job) -> Messages:
     return replace(messages, text=Texts(job.results.chat, range(len(messages)), encoder))
 
 
-def folds_of(job: Job) -> list[Fold]:
+def _folds(job: Job) -> list[Fold]:
     return [Fold(**fold) for fold in job.settings["folds"]]
 
 
-def portions_of(job: Job) -> list[Portion]:
-    folds = folds_of(job)
-    return list(
-        portions(Part(job.settings["part"], *job.settings["bounds"]), folds, Grid.named(job.settings["grid"]))
-    )
+def _grids(job: Job) -> list[tuple[Grid, str]]:
+    """Those of the job's bundle, each with its folder."""
+    bundle = job.settings["bundle"]
+    return [(Grid.named(grid), folder_in(bundle, grid)) for grid in grids_in(bundle)]
+
+
+def _portions(job: Job) -> list[tuple[Portion, str]]:
+    part = Part(job.settings["part"], *job.settings["bounds"])
+    return [
+        (portion, folder) for grid, folder in _grids(job) for portion in portions(part, _folds(job), grid)
+    ]

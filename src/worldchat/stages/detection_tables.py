@@ -8,9 +8,9 @@ from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Fold, Split
 from worldchat.detection import summaries
 from worldchat.detection.evaluation import Row
-from worldchat.detection.summaries import COMPARISON, SETTING, listed, mark_headlines, roc_rows
+from worldchat.detection.summaries import COMPARISON, SETTING, listed, roc_rows
 from worldchat.report.figures import party_sizes, roc_curves, save_figure
-from worldchat.results.documents import read_document, write_status
+from worldchat.results.documents import write_status
 from worldchat.results.parquet import take_rows
 from worldchat.results.tables import table_of
 from worldchat.stages.detection import messages_of
@@ -63,13 +63,14 @@ def _sides(fold: Fold, messages: Messages, events: Events) -> dict[str, tuple[Me
 
 
 def tabulate(job: Job) -> None:
-    """Gathers a task's evaluations into its tables: the paper's 3 to 5, and the details behind them."""
+    """Gathers a task's evaluations into the paper's tables 3 to 5 and figures 2 and 3, and their details."""
     task = job.settings["task"]
-    rows = [row for path in job.inputs["evaluations"] for row in read_document(path)["rows"]]
+    rows = [row for grid in job.settings["grids"] for row in job.results.evaluation_rows(grid)]
     summaries.mark_headlines(rows)
     job.write_table("table", table_of(rows, summaries.COLUMNS[task]))
     for detail in _DETAILS.keys() & job.outputs.keys():
         job.write_table(detail, table_of(listed(rows, detail), SETTING + _DETAILS[detail]))
+    save_figure(roc_curves(roc_rows(rows, task), task), job.outputs["figure"], job.simulated)
     _write_hits(job, listed(rows, "hits"))
 
     caption = f"{task.capitalize()}: area under the ROC curve (0.5 is chance, 1 is perfect)."
@@ -101,19 +102,12 @@ def _write_hits(job: Job, hits: list[Row]) -> None:
     job.write_table("hit_messages", both)
 
 
-def roc_figure(job: Job) -> None:
-    """The paper's figures 2 and 3."""
-    rows = [row for path in job.inputs["evaluations"] for row in read_document(path)["rows"]]
-    mark_headlines(rows)
-    task = job.settings["task"]
-    save_figure(roc_curves(roc_rows(rows, task), task), job.outputs["figure"], job.simulated)
-
-
 def compare(job: Job) -> None:
-    """Gathers the paired differences between models, of whichever tasks have run."""
-    rows = []
-    for grid in job.settings["grids"]:
-        if job.results.evaluation(grid).exists():
-            for row in read_document(job.results.evaluation(grid))["rows"]:
-                rows += [row | {"task": grid.partition("-")[0]} | pair for pair in row.get("comparisons", [])]
+    """Gathers the paired differences between models."""
+    rows = [
+        row | {"task": grid.partition("-")[0]} | pair
+        for grid in job.settings["grids"]
+        for row in job.results.evaluation_rows(grid)
+        for pair in row.get("comparisons", [])
+    ]
     job.write_table("table", table_of(rows, COMPARISON))

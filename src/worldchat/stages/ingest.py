@@ -16,7 +16,6 @@ from worldchat.logs.pseudonyms import private_cache
 from worldchat.results.documents import write_document, write_status
 from worldchat.results.tables import table_of, write_table
 from worldchat.stages.job import Job
-from worldchat.stages.privacy import read_ticket
 from worldchat.times import to_text
 from worldchat.wording import counted
 
@@ -84,7 +83,7 @@ def parse(job: Job) -> None:
 
 def _cache(job: Job, settings: Input) -> Cache:
     folder = private_cache(job.results.root) if settings.pseudonymise else job.results.parse_cache
-    return Cache(folder, version=read_ticket(job.ticket)["code"])
+    return Cache(folder, version=job.code)
 
 
 def _first_few(remarks: list[str], most: int) -> list[str]:

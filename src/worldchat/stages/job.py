@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from worldchat.results.atomic import aside, remove
+from worldchat.results.atomic import atomic_path, remove
 from worldchat.results.folder import Results
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _ROWS_AT_ONCE = 1 << 19
 @dataclass(frozen=True)
 class Job:
     settings: dict[str, Any]
-    """The rule's wildcards and the settings on its ticket."""
+    """The rule's wildcards and its settings."""
     inputs: dict[str, Any]
     """A path, or a list of paths, under each name that the rule gives."""
     outputs: dict[str, Any]
@@ -29,7 +29,9 @@ class Job:
     results: Results
     threads: int
     simulated: bool
-    ticket: Path
+    code: str = ""
+    """A digest of the package and its libraries."""
+    name: Path = Path()
 
     def write_table(self, output: str | Path, table: "pa.Table | Iterable[pa.Table]") -> None:
         """Exports a table to the output of this name or path. One of `tables/` is stored too."""
@@ -41,7 +43,7 @@ class Job:
         write_table(path, table, self.simulated, self.results.stored_table(name) if is_result else None)
 
     def reuse_or(self, make: Callable[[], None], *data: "Path | np.ndarray", chat_rows: "np.ndarray") -> None:
-        """Makes the outputs, unless this job last ran with the same ticket, data and rows of the chat.
+        """Makes the outputs, unless this job last ran with the same code, settings, data and rows of the chat.
 
         Added logs rerun every job that reads the chat. This spares those that learn from a few rows of it.
         """
@@ -49,7 +51,9 @@ class Job:
 
         from worldchat.results.parquet import take_rows
 
-        digest = hashlib.sha256(self.ticket.read_bytes() + chat_rows.astype("int64").tobytes())
+        digest = hashlib.sha256(
+            repr((self.code, self.settings)).encode() + chat_rows.astype("int64").tobytes()
+        )
         for item in data:
             for part in sorted(item.iterdir()) if isinstance(item, Path) and item.is_dir() else [item]:
                 digest.update(part.read_bytes() if isinstance(part, Path) else part.tobytes())
@@ -57,14 +61,14 @@ class Job:
             text = io.BytesIO()
             csv.write_csv(take_rows(self.inputs["chat"], chat_rows[start : start + _ROWS_AT_ONCE]), text)
             digest.update(text.getvalue())
-        kept = self.results.root / "cache/reused" / self.ticket.parent.name / digest.hexdigest()[:16]
+        kept = self.results.root / "cache/reused" / self.name / digest.hexdigest()[:16]
         if kept.is_dir():
             for name, path in self.outputs.items():
                 _copy(kept / name, path)
             return
         make()
         remove(kept.parent)
-        with aside(kept) as partial:
+        with atomic_path(kept) as partial:
             partial.mkdir()
             for name, path in self.outputs.items():
                 _copy(path, partial / name)

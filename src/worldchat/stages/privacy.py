@@ -1,4 +1,4 @@
-"""A job under `pseudonymise`. Its ticket is encrypted, and names are kept out of its settings and its log."""
+"""A job under `pseudonymise`. Its settings are encrypted, and names are kept out of them and of its log."""
 
 import functools
 import json
@@ -7,9 +7,8 @@ import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from worldchat.errors import WorldchatError
+from worldchat.errors import ERROR_MARK, WorldchatError
 from worldchat.logs.pseudonyms import decrypt, hide, hide_with, private_cache, secret_file
-from worldchat.planning.ending import ERROR_MARK
 from worldchat.results.folder import Results
 
 if TYPE_CHECKING:
@@ -18,18 +17,12 @@ if TYPE_CHECKING:
 log = logging.getLogger("worldchat")
 
 
-def read_ticket(path: Path) -> dict[str, Any]:
-    ticket: dict[str, Any] = json.loads(path.read_bytes())
-    return ticket | _decrypted(ticket["encrypted"].encode()) if "encrypted" in ticket else ticket
-
-
-def open_ticket(path: Path, results: Results) -> dict[str, Any]:
-    """The ticket with its settings as the results have them. From here on the log and `hide` replace names."""
-    if "encrypted" not in (ticket := read_ticket(path)):
-        return ticket
-    if ticket["stage"].partition(":")[0] == "ingest":
+def open_settings(encrypted: str, stage: str, results: Results) -> dict[str, Any]:
+    """A job's settings as the results have them. From here on the log and `hide` replace names."""
+    settings: dict[str, Any] = _decrypted(encrypted.encode())
+    if stage.startswith("ingest:"):
         _log_elsewhere(results)
-        return ticket
+        return settings
 
     @functools.cache
     def mask() -> "Mask":
@@ -40,10 +33,10 @@ def open_ticket(path: Path, results: Results) -> dict[str, Any]:
     hide_with(lambda text: mask().value(text))
     log.addFilter(_without_names)
     typed = _decrypted(results.pseudonymised.read_bytes())
-    text = json.dumps(ticket["settings"])
+    text = json.dumps(settings)
     if any(json.dumps(value) in text for values in typed.values() for value in values):
-        ticket["settings"] = mask().in_settings(ticket["settings"], **typed)
-    return ticket
+        return mask().in_settings(settings, **typed)
+    return settings
 
 
 def _decrypted(data: bytes) -> Any:

@@ -8,6 +8,7 @@ from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs.freshness import keyed_settings
 from worldchat.logs.pseudonyms import hide
+from worldchat.planning.job_files import versions
 from worldchat.results.documents import read_document, write_document
 from worldchat.stages.job import Job
 
@@ -30,7 +31,7 @@ def manifest(job: Job) -> None:
         "settings": settings,
         "keyed_input": keyed,
         "inputs": read_document(job.inputs["sources"])["files"] + side_files,
-        "versions": job.settings["versions"],
+        "versions": versions(),
     }
     write_document(job.outputs["manifest"], manifest, indent=1)
 

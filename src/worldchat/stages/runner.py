@@ -1,24 +1,21 @@
-"""Runs one job of the workflow: its stage, its log, its receipt and its benchmark file."""
+"""Runs one job of the workflow: its stage, with a log, and with outputs that appear whole or not at all."""
 
-import fcntl
-import importlib
 import json
 import logging
+import pkgutil
 import sys
-import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from worldchat.errors import WorldchatError
-from worldchat.planning.ending import ERROR_MARK
-from worldchat.results.atomic import aside
+from worldchat.errors import ERROR_MARK, WorldchatError
+from worldchat.results.atomic import atomic_path
+from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
-from worldchat.results.receipts import Receipt
-from worldchat.stages.costs import Costs
+from worldchat.results.jobs import JobFile
+from worldchat.results.lock import locked
 from worldchat.stages.job import Job
-from worldchat.stages.privacy import open_ticket
 from worldchat.wording import printable
 
 log = logging.getLogger("worldchat")
@@ -29,6 +26,10 @@ def _paths(named: dict[str, Any], convert: Callable[[Path], Path]) -> dict[str, 
         name: convert(Path(paths)) if isinstance(paths, str) else [convert(Path(path)) for path in paths]
         for name, paths in named.items()
     }
+
+
+def _listed(named: dict[str, Any]) -> list[Path]:
+    return [Path(path) for paths in named.values() for path in ([paths] if isinstance(paths, str) else paths)]
 
 
 class _Printable(logging.Formatter):
@@ -48,38 +49,35 @@ def _start_log(path: Path) -> None:
     log.setLevel(logging.INFO)
 
 
-def _run(ticket_path: Path, results: Results, files: dict[str, Any], threads: int) -> None:
-    folder = ticket_path.parent
-    ticket = open_ticket(ticket_path, results)
-    module, _, function = ticket["stage"].partition(":")
-    stage = importlib.import_module(f"worldchat.stages.{module}")
-    with (folder / "lock").open("w") as lock:
-        # A job outlives a killed Snakemake. Wait for such a one, or both would write the same files.
-        with suppress(OSError):
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        Receipt.withdraw(folder)
-        for other in set(folder.glob("*.json")) - {ticket_path}:
-            other.unlink()
-        made: list[Path] = []
+def _run(path: Path, results: Results, inputs: dict[str, Any], outputs: dict[str, Any], threads: int) -> None:
+    file, date = JobFile(**read_document(path)), path.stat().st_mtime
+    if isinstance(settings := file.settings, str):
+        from worldchat.stages.privacy import open_settings
+
+        settings = open_settings(settings, file.stage, results)
+    # A job outlives a killed Snakemake. Wait for such a one, or both would write the same files.
+    with locked(path.with_name(f".{path.stem}.lock")):
+        JobFile(file.stage, file.code, file.simulated, file.settings, date).save(path)
         with ExitStack() as stack:
+            partial = _paths(outputs, lambda output: stack.enter_context(atomic_path(output)))
+            name = path.relative_to(results.jobs).with_suffix("")
+            job = Job(
+                settings, _paths(inputs, Path), partial, results, threads, file.simulated, file.code, name
+            )
+            pkgutil.resolve_name(f"worldchat.stages.{file.stage}")(job)
+        # Of `ancient` inputs, the settings hold digests of the rows that count.
+        dated = {name: paths for name, paths in inputs.items() if name not in ("job", "corpus")}
+        file.done(results.root, date, _listed(dated), _listed(outputs)).save(path)
 
-            def set_aside(path: Path) -> Path:
-                made.append(path)
-                return stack.enter_context(aside(path))
 
-            inputs, outputs = _paths(files["inputs"], Path), _paths(files["outputs"], set_aside)
-            job = Job(ticket["settings"], inputs, outputs, results, threads, ticket["simulated"], ticket_path)
-            getattr(stage, function or "run")(job)
-        Receipt.of(ticket_path.name, results.root, made).save(folder)
-
-
-def main(ticket: str, files: str, log_path: str, threads: str) -> int:
-    started, results = time.perf_counter(), Results(Path(ticket).parents[2])
+def main(files: str, log_path: str) -> int:
+    wiring = json.loads(files)
+    results = Results(Path(wiring.pop("results")))
     _start_log(Path(log_path))
     try:
-        _run(Path(ticket), results, json.loads(files), int(threads))
-        costs = Costs.since(started)
-        costs.save(results.benchmark_of(Path(log_path)))
+        _run(results.job_file(Path(log_path)), results, **wiring)
+    except KeyboardInterrupt:
+        return 130
     except (WorldchatError, OSError) as error:
         cure = ". Make room, and run the same command again." if "No space left" in str(error) else ""
         log.error("%s%s%s", ERROR_MARK, error, cure)
@@ -87,5 +85,4 @@ def main(ticket: str, files: str, log_path: str, threads: str) -> int:
     except Exception:
         log.exception("%sthis is a bug; please report it with these lines", ERROR_MARK)
         return 1
-    log.info("Done in %.2f s (%.2f s of CPU), peak memory %.0f MiB", costs.s, costs.cpu_time, costs.max_rss)
     return 0

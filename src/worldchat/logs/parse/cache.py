@@ -16,7 +16,7 @@ from typing import Any
 from worldchat.errors import WorldchatError
 from worldchat.logs.discovery import pending_writes
 from worldchat.logs.parse.pieces import Piece
-from worldchat.results.atomic import aside, remove
+from worldchat.results.atomic import atomic_path, remove
 from worldchat.results.documents import read_document, write_document
 from worldchat.results.parquet import ROW_GROUP
 
@@ -111,7 +111,7 @@ class Cache:
             for kind, kept in parsed.pieces.items()
         }
         index = vars(parsed) | {"account": vars(parsed.account), "pieces": pieces, "skipped_lines": []}
-        with aside(self.folder / f"{key}.json") as path:
+        with atomic_path(self.folder / f"{key}.json") as path:
             write_document(path, index)
         self._use(key, parsed)
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldchat.config.labels import LABEL_NAMES, is_writable, label_files
-from worldchat.results.atomic import aside
+from worldchat.results.atomic import atomic_path
 
 # In the labels folder: the checksums of the sheets that were copied into it, so that none is copied twice.
 _COPIED = ".copied"
@@ -41,7 +41,7 @@ class Sheets:
             self.labels.mkdir(parents=True, exist_ok=True)
             if _checksum(sheet) not in map(_checksum, label_files(self.labels)):
                 copies = (self.labels / f"{'old-' * count}{sheet.name}" for count in itertools.count())
-                with aside(next(path for path in copies if not os.path.lexists(path))) as partial:
+                with atomic_path(next(path for path in copies if not os.path.lexists(path))) as partial:
                     shutil.copy2(sheet, partial)
             with (self.labels / _COPIED).open("a") as copied:
                 print(_checksum(sheet), file=copied)
@@ -60,7 +60,7 @@ class Sheets:
         while (path := self.folder / f"sheet-{number}.csv").exists() and not self._replaceable(path):
             number += 1
         if not (path.exists() and path.read_bytes() == content):
-            with aside(path) as partial:
+            with atomic_path(path) as partial:
                 partial.write_bytes(content)
                 _checksum_file(path).write_text(f"{_checksum(partial)} {self._owner}")
         _drop([sheet for sheet in _files(self.folder) if sheet != path and self._replaceable(sheet)])
