@@ -203,11 +203,11 @@ def test_the_workflow_reads_a_sheet_that_is_filled_in_where_it_lies(tmp_path):
     lines = [(row["time"].isoformat(), row["speaker"], row["text"]) for row in CHAT.to_pylist()]
     write_csv(tmp_path / "chat.csv", [("time", "speaker", "text"), *lines])
     config, sheet = {"input": {"chat": ["chat.csv"]}}, tmp_path / "labels/sheet-1.csv"
-    first = snakemake(tmp_path, config, "write_sheet")
+    first = snakemake(tmp_path, config, "summarise_roles")
     assert first.returncode == 0, first.stdout
     save_sheet(sheet, filled(sheet))
     kept = sheet.read_bytes()
-    second = snakemake(tmp_path, config, "write_sheet")
+    second = snakemake(tmp_path, config, "summarise_roles")
     assert second.returncode == 0, second.stdout
     assert sheet.read_bytes() == kept
     assert sheet.with_name("sheet-2.csv").exists()

@@ -50,23 +50,6 @@ use rule stage as match_labels with:
         settings=settings(folder=LABELS, files=GROUPING_FILES, seed=SETTINGS.seed),
 
 
-use rule stage as group_paper with:
-    input:
-        job=job_file("conversations:group_paper"),
-        chat=CHAT,
-        messages=MESSAGES,
-    output:
-        grouped=directory(f"{RESULTS}/conversations/paper"),
-    pathvars:
-        job="group_paper",
-    priority: 1
-    resources:
-        mem_mb=scaled(400, 350),
-        runtime=scaled(2, 0.5),
-    params:
-        settings=settings(conversations=grouping_settings("freshness")),
-
-
 use rule stage as learn_links with:
     input:
         job=job_file("conversations:learn_links"),
@@ -107,56 +90,43 @@ use rule stage as group_best with:
         settings=settings(conversations=grouping_settings("notices")),
 
 
-use rule stage as collect_conversations with:
+use rule stage as group_paper with:
     input:
-        job=job_file("conversations:collect_conversations"),
+        job=job_file("conversations:group_paper"),
         chat=CHAT,
-        paper=rules.group_paper.output.grouped,
+        messages=MESSAGES,
         best=rules.group_best.output.grouped,
     output:
         found=directory(FOUND),
         table=f"{RESULTS}/tables/conversations.csv",
     pathvars:
-        job="collect_conversations",
+        job="group_paper",
     priority: 1
     resources:
-        mem_mb=scaled(700, 80),
-        runtime=scaled(2, 0.3),
-
-
-use rule stage as sweep_freshness with:
-    input:
-        job=job_file("conversations:sweep_freshness"),
-        chat=CHAT,
-        messages=MESSAGES,
-        reference=REFERENCE,
-    output:
-        table=f"{RESULTS}/tables/freshness.csv",
-        latex=f"{RESULTS}/tables/freshness.tex",
-        figure=figure("freshness"),
-    pathvars:
-        job="sweep_freshness",
-    resources:
-        mem_mb=scaled(500, 400),
-        runtime=scaled(3, 1),
+        mem_mb=scaled(700, 350),
+        runtime=scaled(2, 0.8),
     params:
-        settings=settings(conversations=grouping_settings("freshness", "miss_cost")),
+        settings=settings(conversations=grouping_settings("freshness")),
 
 
 use rule stage as judge_grouping with:
     input:
         job=job_file("conversations:judge_grouping"),
+        chat=CHAT,
         messages=MESSAGES,
         found=FOUND,
         reference=REFERENCE,
     output:
         table=f"{RESULTS}/tables/grouping.csv",
         latex=f"{RESULTS}/tables/grouping.tex",
+        sweep=f"{RESULTS}/tables/freshness.csv",
+        sweep_latex=f"{RESULTS}/tables/freshness.tex",
+        figure=figure("freshness"),
         status=f"{RESULTS}/status/conversations.json",
     pathvars:
         job="judge_grouping",
     resources:
-        mem_mb=scaled(400, 120),
-        runtime=scaled(2, 0.1),
+        mem_mb=scaled(500, 400),
+        runtime=scaled(3, 1),
     params:
-        settings=settings(miss_cost=SETTINGS.conversations.miss_cost),
+        settings=settings(conversations=grouping_settings("freshness", "miss_cost")),

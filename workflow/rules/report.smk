@@ -31,7 +31,7 @@ use rule stage as page with:
     input:
         job=job_file("report:page"),
         tasks=list(dict.fromkeys(file for files in TARGETS.values() for file in files)),
-        further=[MANIFEST, SOURCES, SPLIT, FOUND, *rules.learn_roles.output, *rules.write_sheet.output],
+        further=[MANIFEST, SOURCES, SPLIT, FOUND, *rules.learn_roles.output, FOLDER.sheet_note],
         evaluations=evaluations("detection") + evaluations("forensics"),
         chat=CHAT,
         event_table=EVENTS,

@@ -104,32 +104,6 @@ use rule stage as assign_roles with:
         runtime=scaled(3, 2),
 
 
-use rule stage as write_sheet with:
-    input:
-        job=job_file("roles:write_sheet"),
-        chat=CHAT,
-        messages=MESSAGES,
-        found=FOUND,
-        examples=ROLE_EXAMPLES,
-        model=ROLE_MODEL,
-        assigned=ROLES,
-        worth=rules.assign_roles.output.worth,
-    output:
-        note=f"{RESULTS}/roles/sheet.json",
-    pathvars:
-        job="write_sheet",
-    resources:
-        mem_mb=scaled(400, 200),
-        runtime=scaled(2, 0.2),
-    params:
-        settings=settings(
-            size=SETTINGS.roles.sheet_size,
-            seed=SETTINGS.seed,
-            labels=str(LABELS_FOLDER),
-            folder=str(SHEETS.folder),
-        ),
-
-
 use rule stage as judge_labelling with:
     input:
         job=job_file("roles:judge_labelling"),
@@ -159,13 +133,18 @@ use rule stage as judge_labelling with:
 use rule stage as summarise_roles with:
     input:
         job=job_file("roles:summarise_roles"),
+        chat=CHAT,
+        messages=MESSAGES,
+        found=FOUND,
         examples=ROLE_EXAMPLES,
+        model=ROLE_MODEL,
         assigned=ROLES,
-        sheet=rules.write_sheet.output.note,
+        worth=rules.assign_roles.output.worth,
         labelling=JUDGED_TABLES["labelling"],
         confusion=JUDGED_TABLES["confusion"],
     output:
         **LABELLING_LATEX,
+        note=FOLDER.sheet_note,
         shares=f"{RESULTS}/tables/label_shares.csv",
         activity_figure=figure("activity_confusion"),
         role_figure=figure("role_confusion"),
@@ -173,5 +152,12 @@ use rule stage as summarise_roles with:
     pathvars:
         job="summarise_roles",
     resources:
-        mem_mb=scaled(500, 0),
-        runtime=scaled(2, 0),
+        mem_mb=scaled(500, 200),
+        runtime=scaled(2, 0.2),
+    params:
+        settings=settings(
+            size=SETTINGS.roles.sheet_size,
+            seed=SETTINGS.seed,
+            labels=str(LABELS_FOLDER),
+            folder=str(SHEETS.folder),
+        ),

@@ -8,7 +8,7 @@ import numpy as np
 from worldchat.config.tasks import Conversations
 from worldchat.conversations.audience import AUDIENCE_COLUMNS, with_audience
 from worldchat.conversations.best import choose
-from worldchat.conversations.blocks import MODELS, conversation_rows, surroundings
+from worldchat.conversations.blocks import conversation_rows, surroundings
 from worldchat.conversations.labels import Reference, read_reference
 from worldchat.conversations.learned.model import AFTER, BEFORE, LinkModel
 from worldchat.conversations.paper import (
@@ -49,15 +49,6 @@ def match_labels(job: Job) -> None:
     read_reference(folder, job.inputs["chat"], messages, job.settings["seed"]).save(job.outputs["reference"])
 
 
-def group_paper(job: Job) -> None:
-    """Groups the chat by connectivity and freshness."""
-    messages, settings = load_chat(job)
-    found = group_by_freshness(messages, microseconds(settings.freshness), settings.radius)
-    write_arrays(
-        job.outputs["grouped"], {"conversation": narrow(found)}, {"method": "connectivity and freshness"}
-    )
-
-
 def learn_links(job: Job) -> None:
     """Learns `best` from the labels, and stores the model if it beats the rules."""
     messages, settings = load_chat(job)
@@ -87,21 +78,24 @@ def group_best(job: Job) -> None:
     write_arrays(job.outputs["grouped"], {"conversation": narrow(found)}, {"method": about["method"]})
 
 
-def collect_conversations(job: Job) -> None:
-    """Puts both models' conversations together, as arrays and as a table."""
-    grouped = {model: read_arrays(job.inputs[model]) for model in MODELS}
-    found = {model: arrays["conversation"] for model, (arrays, _) in grouped.items()}
+def group_paper(job: Job) -> None:
+    """Groups the chat by connectivity and freshness, and stores that beside what `best` found."""
+    messages, settings = load_chat(job)
+    paper = group_by_freshness(messages, microseconds(settings.freshness), settings.radius)
+    best, about = read_arrays(job.inputs["best"])
+    found = {"paper": narrow(paper), "best": best["conversation"]}
     write_arrays(
-        job.outputs["found"], found, {model: about["method"] for model, (_, about) in grouped.items()}
+        job.outputs["found"], found, {"paper": "connectivity and freshness", "best": about["method"]}
     )
     job.write_table("table", conversation_rows(job.inputs["chat"], found))
 
 
 def judge_grouping(job: Job) -> None:
     """Judges both models' conversations against the labels."""
-    messages = Messages.load(job.inputs["messages"])
+    (messages, settings), reference = load_chat(job), Reference.load(job.inputs["reference"])
+    _write_sweep(job, freshness_sweep(messages, reference, settings), settings)
     found, methods = read_arrays(job.inputs["found"])
-    rows = grouping_rows(messages, Reference.load(job.inputs["reference"]), found, job.settings["miss_cost"])
+    rows = grouping_rows(messages, reference, found, settings.miss_cost)
     job.write_table("table", table_of(rows, GROUPING_COLUMNS))
 
     side = rows[-1]["side"] if rows else "test"
@@ -121,17 +115,15 @@ def judge_grouping(job: Job) -> None:
     write_status(job.outputs["status"], summary, None if len(messages) else "the logs hold no messages.")
 
 
-def sweep_freshness(job: Job) -> None:
-    """Sweeps the freshness of `paper`: the paper's table IV and figure 1."""
+def _write_sweep(job: Job, sweep: list[dict], settings: Conversations) -> None:
+    """The sweep of the freshness of `paper`: the paper's table IV and figure 1."""
     from worldchat.report.figures import empty_figure, freshness_figure, save_figure
 
-    messages, settings = load_chat(job)
-    sweep = freshness_sweep(messages, Reference.load(job.inputs["reference"]), settings)
-    job.write_table("table", table_of(sweep, SWEEP_COLUMNS))
+    job.write_table("sweep", table_of(sweep, SWEEP_COLUMNS))
     cells = [["freshness (s)", *_SHOWN.values()]]
     cells += [[str(row["freshness_s"]), *(f"{row[name]:.2%}" for name in _SHOWN)] for row in sweep]
     caption = "Grouping by connectivity and freshness, on the training side."
-    publish(job, "latex", cells, caption)
+    publish(job, "sweep_latex", cells, caption)
     if sweep:
         figure = freshness_figure(sweep, seconds(settings.freshness))
     else:

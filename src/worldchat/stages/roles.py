@@ -199,7 +199,7 @@ def _judge(job: Job, examples: RoleExamples, counterparts: Counterparts) -> dict
     return experiment.tables
 
 
-def write_sheet(job: Job) -> None:
+def write_sheet(job: Job) -> dict:
     """Writes the next labelling sheet. Its declared output only says where the sheet lies."""
     found = read_arrays(job.inputs["found"])[0]["best"]
     assigned, about = read_arrays(job.inputs["assigned"])
@@ -232,10 +232,11 @@ def write_sheet(job: Job) -> None:
         path = hide(str(sheet).removeprefix(f"{Path.cwd()}/"))
     about = {"path": path, "conversations": len(chosen), "in_results": sheets.folder != sheets.labels}
     write_document(note, about)
+    return about
 
 
 def summarise_roles(job: Job) -> None:
-    """Lays the results of labelling out: shares, LaTeX tables, confusion matrices and the task's status."""
+    """Lays the results of labelling out: shares, LaTeX tables, confusion matrices, the next sheet and the status."""
     from worldchat.report.figures import confusion_figure, save_figure
 
     about = read_arrays(job.inputs["assigned"])[1]
@@ -255,7 +256,7 @@ def summarise_roles(job: Job) -> None:
     lines, reason = [about["caveat"]], None
     if len(tables["labelling"][0]) > 1:
         lines.append(shown["labelling"])
-    note = read_document(job.inputs["sheet"])
+    note = write_sheet(job)
     if sheet := note["path"]:
         lines.append(f"To improve them, fill in {sheet} and run again.")
         if note["in_results"]:
