@@ -25,7 +25,6 @@ sys.path.insert(0, str(ROOT / "src"))
 from worldchat.config.settings import Settings, check
 from worldchat.corpus import terms
 from worldchat.corpus.events import Events
-from worldchat.corpus.grid_names import grid_names
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
@@ -35,6 +34,7 @@ from worldchat.detection.models.best import message_model, trees
 from worldchat.detection.models.best import model as stacked
 from worldchat.detection.models.specs import specs_of
 from worldchat.measures.ranking import Ranking
+from worldchat.results.parts import grid_names
 
 MODELS = [
     "paper",

@@ -14,11 +14,11 @@ from worldchat.corpus.encoding import encode_chat, encode_events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.split import split_by_time
+from worldchat.detection.hits import highest_peaks
 from worldchat.detection.incidents.described import described_incidents
 from worldchat.detection.incidents.unusual import unusual_incidents
 from worldchat.detection.models.described import descriptions
 from worldchat.detection.models.described.context import window_scores
-from worldchat.detection.peaks import highest_peaks
 from worldchat.logs.loading import read_logs
 
 # Model-written.

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from scipy.special import chdtrc, xlogy
 
 from worldchat.corpus.events import Events
+from worldchat.corpus.groups import Timeline
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
 from worldchat.measures.chance import benjamini_hochberg
@@ -21,6 +22,10 @@ from worldchat.results.tables import Row
 
 MOST_TYPES = 50
 _MOST_LISTED = 50
+_MOST_MESSAGES = 500_000
+_FEWEST_EVENTS = 5
+_FALSE_DISCOVERIES = 0.05
+_WORDS_A_SIDE = 20
 COLUMNS = {
     "types": ["type", "events", "players", "mean_party"],
     "times": ["type", "unit", "value", "events"],
@@ -71,12 +76,6 @@ def _times(time: pa.ChunkedArray, timezone: str) -> list[Row]:
     ]
 
 
-_MOST_MESSAGES = 500_000
-_FEWEST_EVENTS = 5
-_FALSE_DISCOVERIES = 0.05
-_WORDS_A_SIDE = 20
-
-
 def before_and_after(events: Events, messages: Messages, words: Words, window: int) -> list[Row]:
     """Rows of `speakers` (participants or others), `side`, `word`, the events it came `before` and `after`,
     and the test's `g`. A message at the very time of an event comes before it."""
@@ -84,12 +83,11 @@ def before_and_after(events: Events, messages: Messages, words: Words, window: i
     if not len(events):
         return []
     around = replace(messages, words={"said": words}).gather(_rows_near(events.time, messages.time, window))
-    time, world = around.time, around.world.astype(np.int64)
-    players = len(messages.speakers) + 1
-    event = np.repeat(np.arange(len(events)), events.party)
-    seats = events.world[event].astype(np.int64) * players + events.participants + 1
-    theirs = _nearest(events.time, event, seats, time, world * players + around.speaker + 1, window)
-    anyone = _nearest(events.time, np.arange(len(events)), events.world, time, world, window)
+    time, everyone = around.time, np.arange(len(events))
+    event = np.repeat(everyone, events.party)
+    seats = Timeline.of({"world": events.world[event], "speaker": events.participants}, event)
+    theirs = _nearest(events, seats, around, window)
+    anyone = _nearest(events, Timeline.of({"world": events.world}, everyone), around, window)
     found = []
     for speakers, nearest in ("participants", theirs), ("others", np.where(theirs < 0, anyone, -1)):
         near = nearest >= 0
@@ -109,29 +107,12 @@ def _rows_near(event_time: np.ndarray, time: np.ndarray, window: int) -> np.ndar
     return ends[stretch] - (reached[stretch] - picks)
 
 
-def _nearest(
-    event_time: np.ndarray,
-    event: np.ndarray,
-    key: np.ndarray,
-    time: np.ndarray,
-    asked: np.ndarray,
-    window: int,
-) -> np.ndarray:
-    """For each time, the nearest of the events listed under its `asked` key, or -1 if none is in the window."""
-    nearest, gap = np.full(len(time), -1), np.full(len(time), window + 1)
-    if not len(event):
-        return nearest
-    keys, number = np.unique(key, return_inverse=True)
-    stride = len(event_time) + 1
-    listed = np.sort(number * stride + event)
-    slot = np.searchsorted(keys, asked).clip(max=len(keys) - 1)
-    following = np.searchsorted(listed, slot * stride + np.searchsorted(event_time, time))
-    for position in following, following - 1:
-        owner, candidate = np.divmod(listed[position.clip(0, len(listed) - 1)], stride)
-        distance = np.abs(event_time[candidate] - time)
-        closer = (keys[owner] == asked) & (distance < gap)
-        nearest[closer], gap[closer] = candidate[closer], distance[closer]
-    return nearest
+def _nearest(events: Events, timeline: Timeline, said: Messages, window: int) -> np.ndarray:
+    """For each message, the nearest event on its own track, or -1 if none is in the window."""
+    places = {"world": said.world, "speaker": said.speaker}
+    closest = timeline.around(places, np.searchsorted(events.time, said.time))
+    gaps = np.where(closest >= 0, np.abs(events.time[closest] - said.time), window + 1)
+    return np.where(gaps.min(axis=0) <= window, np.choose(gaps.argmin(axis=0), closest), -1)
 
 
 def _count(said: Words, event: np.ndarray, after: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 from support import naive
 
-from worldchat.corpus.tokenising import tokenise, word_pieces
+from worldchat.corpus.encoding import tokenise, word_pieces
 from worldchat.corpus.words import Words, renumbered, save_words
 
 

@@ -10,8 +10,8 @@ from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.split import Fold, portions
 from worldchat.detection.evaluation import evaluate
+from worldchat.detection.hits import highest_peaks
 from worldchat.detection.models.base import Training, train_model
-from worldchat.detection.peaks import highest_peaks
 from worldchat.detection.summaries import mark_headlines
 from worldchat.detection.trial import Trial
 from worldchat.results.parts import Part

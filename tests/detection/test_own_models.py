@@ -16,9 +16,9 @@ from support.worlds import SECOND, random_world
 
 import worldchat
 from worldchat.config.settings import Settings, check
+from worldchat.corpus.encoding import tokenise
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.terms import tf_idf
-from worldchat.corpus.tokenising import tokenise
 from worldchat.detection.models.specs import specs_of
 from worldchat.detection.verdicts import judge
 from worldchat.errors import WorldchatError

@@ -9,8 +9,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
 from worldchat.config.tasks import Map
+from worldchat.corpus.encoding import tokenise
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.tokenising import tokenise
 from worldchat.regions import tree as distances_module
 from worldchat.regions.segments import NothingToMap, Segments, count_words, find_segments
 from worldchat.regions.tree import distances

@@ -1,7 +1,7 @@
 import pytest
 from support.pages import at, book_of, small_server
 
-from worldchat.corpus.tokenising import tokenise
+from worldchat.corpus.encoding import tokenise
 from worldchat.logs.masking import Mask
 from worldchat.report.privacy import Privacy
 from worldchat.results.folder import Results

@@ -9,9 +9,8 @@ from support.raid import KILL, LINES, STORY, make_results, write_chat, write_rai
 
 from worldchat.cli.options import load_settings
 from worldchat.config.tasks import Conversations
-from worldchat.corpus.encoding import encode_events, encode_messages
+from worldchat.corpus.encoding import encode_events, encode_messages, tokenise
 from worldchat.corpus.grids import Grid
-from worldchat.corpus.tokenising import tokenise
 from worldchat.detection.models.base import Training, train_model
 from worldchat.logs.loading import read_logs
 from worldchat.simulation.world import simulate

@@ -9,8 +9,7 @@ import pyarrow as pa
 
 from worldchat.config.tasks import Roles
 from worldchat.conversations.labels import read_reference
-from worldchat.corpus.encoding import encode_messages, number_names
-from worldchat.corpus.tokenising import tokenise
+from worldchat.corpus.encoding import encode_messages, number_names, tokenise
 from worldchat.logs.schema import CHAT
 from worldchat.results.arrays import write_arrays
 from worldchat.results.folder import Results

@@ -6,10 +6,9 @@ import datetime
 import yaml
 
 from worldchat.config.settings import Settings
-from worldchat.corpus.encoding import encode_events, encode_messages
+from worldchat.corpus.encoding import encode_events, encode_messages, tokenise
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.tokenising import tokenise
 from worldchat.detection.models.base import Training, train_model
 from worldchat.detection.models.specs import batch_of, specs_of
 from worldchat.logs.loading import read_logs

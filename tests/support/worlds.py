@@ -6,8 +6,7 @@ from dataclasses import replace
 import pandas as pd
 import pyarrow as pa
 
-from worldchat.corpus.encoding import encode_events, encode_messages
-from worldchat.corpus.tokenising import tokenise
+from worldchat.corpus.encoding import encode_events, encode_messages, tokenise
 from worldchat.logs.schema import CHAT, EVENTS
 
 SECOND = 1_000_000

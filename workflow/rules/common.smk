@@ -10,7 +10,7 @@ from snakemake.io import regex_from_filepattern
 
 from worldchat.config.settings import check_config, merge, read_config
 from worldchat.corpus.encoder import folder_files
-from worldchat.corpus.grid_names import grid_names
+from worldchat.results.parts import grid_names
 from worldchat.detection.models.specs import needs_encoder
 from worldchat.errors import ERROR_MARK, WorldchatError
 from worldchat.logs.pseudonyms import secret_file

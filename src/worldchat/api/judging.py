@@ -38,9 +38,9 @@ def evaluate(scored: Table, seed: int = 0) -> pd.DataFrame:
     table = _with_counts(_with_models(table))
     apart = [column for column in (*_SETTING, "model") if column in table]
     rows = []
-    for (*names, span), own in table.groupby([*apart, table.end - table.start], sort=False, dropna=False):
+    for (*names, span), judged in table.groupby([*apart, table.end - table.start], sort=False, dropna=False):
         setting = dict(zip(apart, names, strict=True)) | {"span_s": span.total_seconds()}
-        rows.append(setting | _judged(own, span, seed))
+        rows.append(setting | _judged(judged, span, seed))
     return pd.DataFrame(rows).drop(columns=["roc", "comparisons"], errors="ignore")
 
 
@@ -75,5 +75,5 @@ def _judged(table: pd.DataFrame, span: pd.Timedelta, seed: int) -> Row:
     scores = {"": untied(table.score.to_numpy(float))}
     if "messages" in table and table.messages.notna().all() and not table.messages.eq(table.score).all():
         scores["volume"] = table.messages.to_numpy(float)
-    rankings = {name: Ranking.of(own, labels, blocks) for name, own in scores.items()}
+    rankings = {name: Ranking.of(values, labels, blocks) for name, values in scores.items()}
     return row | figures_of(rankings[""]) | judge(rankings, {name: name for name in rankings}, seed)[""]

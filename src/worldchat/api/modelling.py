@@ -60,7 +60,7 @@ def train(
     if spec.get("by_role"):
         raise WorldchatError("`by_role` needs the roles that the workflow finds, so it runs only there.")
     if is_own(spec["kind"]):
-        raise WorldchatError("From Python, fit an estimator of your one on the table that `groups` gives.")
+        raise WorldchatError("From Python, fit an estimator of your own on the table that `groups` gives.")
     described = spec["kind"] == "described"
     key = "sounds_like" if described else "type"
     for activity in settings.activities:
@@ -218,7 +218,7 @@ def _grid(task: str, span: str | timedelta, square: float | None) -> Grid:
 def _judged(trial: Trial, name: str, events: Events) -> pd.DataFrame:
     model, portion = trial.models[name], trial.portion
     near = portion.fold.tested_events(events).between(*portion.times(context=portion.grid.span_us))
-    table = _scored(model, trial.read_scores(name), trial.chat, trial.groups, near, trial.own)
+    table = _scored(model, trial.read_scores(name), trial.chat, trial.groups, near, trial.in_part)
     trial.close()
     return table.assign(fold=portion.number, place=table.activity.map(model.activities.index))
 
@@ -229,13 +229,13 @@ def _scored(
     messages: Messages,
     groups: Groups,
     events: Events | None,
-    own: slice = slice(None),
+    among: slice = slice(None),
 ) -> pd.DataFrame:
     tables = []
     for number, activity in enumerate(model.definitions):
         unscored = activity["name"] in model.lacking or model.why_unscored(activity["name"])
         happened = None if events is None else events.of(activity)
-        chosen = judged_of(groups, happened, slice(0) if unscored else own)
+        chosen = judged_of(groups, happened, slice(0) if unscored else among)
         table = group_frame(activity["name"], groups, chosen, messages)
         sizes = table.pop("messages")
         table["score"] = scores.of(number, groups)[chosen].astype(float)

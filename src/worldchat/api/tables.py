@@ -41,10 +41,10 @@ def normalised(chat: Table, events: Table | None = None) -> tuple[pa.Table, pa.T
 def _as_is(table: Table, schema: pa.Schema) -> pa.Table | None:
     try:
         names = [name for name in schema.names if name not in ("by", "reason")]
-        own = pa.Table.from_pandas(table[names]) if isinstance(table, pd.DataFrame) else table
-        if not pa.types.is_timestamp(own.schema.field("time").type):
+        typed = pa.Table.from_pandas(table[names]) if isinstance(table, pd.DataFrame) else table
+        if not pa.types.is_timestamp(typed.schema.field("time").type):
             return None
-        own = own.select(names).cast(pa.schema(map(schema.field, names)))
+        typed = typed.select(names).cast(pa.schema(map(schema.field, names)))
     except (AttributeError, KeyError, pa.ArrowException):
         return None
-    return None if own["time"].null_count else own.sort_by("time")
+    return None if typed["time"].null_count else typed.sort_by("time")

@@ -1,19 +1,17 @@
 """Cuts the test side into parts, and names each by its content."""
 
+import glob
 import hashlib
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Fold
-from worldchat.results.arrays import release
-from worldchat.results.parquet import read_batches
 from worldchat.results.parts import Part, Parts
 from worldchat.times import microseconds
 
@@ -23,7 +21,6 @@ _MOST_ROWS = 1 << 21
 # They outlast the context that the default grids read, or tomorrow's chat would reach the part before.
 _RECENT = microseconds("4d")
 _WORTH_KEEPING = 1 << 18
-_HASHED_AT_ONCE = 1 << 21
 
 
 def choose_cuts(
@@ -43,71 +40,41 @@ def choose_cuts(
     return sorted({cut for cut in cuts if cut > time[first]})
 
 
-def name_parts(messages: Messages, events: Events, folds: list[Fold], cuts: Sequence[int]) -> Parts:
-    """A digest covers all that a model can read: every column, the names that it numbers, and the text."""
+def name_parts(
+    chat: Path, messages: Messages, events: Events, folds: list[Fold], cuts: Sequence[int]
+) -> Parts:
+    """`chat` is the normalised table that `messages` were made from."""
     if not folds:
-        return Parts([], [], {}, "")
-    midnights = messages[messages.between(folds[0].test_from, None)].days()
-    moments = sorted({folds[-1].train_until, *cuts, *midnights})
-    rows = np.append(np.searchsorted(messages.time, moments), len(messages))
-    assert messages.text is not None and isinstance(messages.text.chat, Path)
-    digests = {"messages": _joined(*_of_columns(messages, rows), _of_text(messages.text.chat, rows.tolist()))}
-    for name, words in messages.words.items():
-        ids = _running_digests(words.ids, words.offsets[rows], words.vocabulary.words)
-        digests[name] = _joined(ids, _running_digests(words.offsets, rows + 1, []))
+        return Parts([], [], [], "")
     until = folds[-1].train_until
-    [trained] = _joined(*_of_columns(events.between(None, until).known_to(messages.until(until))))
-    unnamed = Parts([], moments, digests, trained)
+    moments = sorted({until, *cuts, *messages[messages.between(folds[0].test_from, None)].days()})
+    digests = _running_digests(chat, np.append(np.searchsorted(messages.time, moments), len(messages)))
+    early = events.between(None, until).known_to(messages.until(until))
+    # A stored type widens when later values need it to. Doubles hold every time to the microsecond.
+    numbers = [column.astype(float) for column in vars(early).values() if isinstance(column, np.ndarray)]
+    names = [early.types[k] for k in np.unique(early.type)], [early.names[k] for k in np.unique(early.name)]
+    unnamed = Parts([], moments, digests, _short(b"".join([repr(names).encode(), *numbers])))
     parts = [
-        Part(_short(repr((start, end, unnamed.digests_until(end))).encode()), start, end)
+        Part(_short(repr((start, end, unnamed.digest_until(end))).encode()), start, end)
         for start, end in itertools.pairwise([folds[0].test_from, *cuts, None])
     ]
-    return Parts(parts, moments, digests, trained)
+    return replace(unnamed, parts=parts)
 
 
-def _of_columns(table: Messages | Events, ends: np.ndarray | None = None) -> list[list[bytes]]:
-    fields = vars(table)
-    return [
-        _running_digests(column, [len(column)] if ends is None else ends, fields.get(f"{name}s", []))
-        for name, column in fields.items()
-        if isinstance(column, np.ndarray)
-    ]
+def _running_digests(chat: Path, ends: np.ndarray) -> list[str]:
+    """For each end, a digest of all that a model can read of the rows before it, the raw text included."""
+    import duckdb
 
+    from worldchat.results.parquet import part_paths
 
-def _of_text(chat: Path, ends: list[int]) -> list[bytes]:
-    """For each end, a digest of the texts before it, each closed by a byte that UTF-8 never has."""
-    running, done, digests = hashlib.sha1(usedforsecurity=False), 0, {0: b""}
-    for batch in read_batches(chat, ["text"]):
-        cuts = sorted({0, len(batch), *(end - done for end in ends if done < end < done + len(batch))})
-        texts = pa.ListArray.from_arrays(
-            cuts, batch["text"].combine_chunks().cast(pa.binary()).fill_null(b"")
-        )
-        for end, joined in zip(cuts[1:], pc.binary_join(texts, b"\xff"), strict=True):
-            running.update(joined.as_py() + b"\xff")
-            digests[done + end] = running.digest()
-        done += len(batch)
-    return [digests[end] for end in ends]
-
-
-def _running_digests(values: np.ndarray, ends: Iterable[int], names: list[str]) -> list[bytes]:
-    """For each end, a digest of the values before it and of their names. No end or later value affects it."""
-    numbers, spellings = hashlib.sha1(usedforsecurity=False), hashlib.sha1(usedforsecurity=False)
-    digests, named = [], 0
-    for start, end in itertools.pairwise([0, *map(int, ends)]):
-        for first in range(start, end, _HASHED_AT_ONCE):
-            # A stored type widens when later values need it to. Doubles hold every time to the microsecond.
-            piece = values[first : min(first + _HASHED_AT_ONCE, end)].astype(np.int32 if names else float)
-            numbers.update(piece.data)
-            if names and (used := int(piece.max()) + 1) > named:
-                spellings.update("\0".join([*names[named:used], ""]).encode(errors="surrogatepass"))
-                named = used
-            release(values)
-        digests.append(numbers.digest() + spellings.digest())
-    return digests
-
-
-def _joined(*columns: list[bytes]) -> list[str]:
-    return [_short(b"".join(digests)) for digests in zip(*columns, strict=True)]
+    running, done, digests = hashlib.sha256(), 0, {0: ""}
+    files = [glob.escape(str(part)) for part in part_paths(chat)]
+    table = duckdb.connect(config={"threads": 1}).read_parquet(files)
+    for batch in table.project("hash(time, world, speaker, x, y, channel, text)").to_arrow_reader():
+        for rows in np.split(batch[0].to_numpy(), ends[(done < ends) & (ends < done + len(batch))] - done):
+            running.update(rows)
+            digests[done := done + len(rows)] = running.hexdigest()[:16]
+    return [digests[end] for end in ends.tolist()]
 
 
 def _short(content: bytes) -> str:

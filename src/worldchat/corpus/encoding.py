@@ -1,8 +1,10 @@
-"""From the normalised tables to arrays. Names are numbered in order of first appearance."""
+"""From the normalised tables to arrays. Names and words are numbered in order of first appearance."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -11,13 +13,18 @@ import pyarrow.compute as pc
 from worldchat.corpus import ragged
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages, Texts
-from worldchat.corpus.tokenising import tokenise, whole
+from worldchat.corpus.tokenisers import tokeniser_named
+from worldchat.corpus.words import Vocabulary, Words
+from worldchat.logs.cells import whole
+from worldchat.own_code import is_own
 from worldchat.results.arrays import narrow
 
 if TYPE_CHECKING:
     from worldchat.corpus.encoder import Encoder
 
 MESSAGE_COLUMNS = ["time", "world", "speaker", "x", "y"]
+# Messages in hand at once, and spellings that are remembered.
+_BATCH = 1 << 19
 
 
 def number_names(column: pa.Array | pa.ChunkedArray, numbers: dict[str, int]) -> np.ndarray:
@@ -45,10 +52,7 @@ def message_pieces(tables: Iterable[pa.Table]) -> Iterator[Messages]:
 
 
 def encode_messages(tables: pa.Table | Iterable[pa.Table]) -> Messages:
-    pieces = list(message_pieces([tables] if isinstance(tables, pa.Table) else tables))
-    columns = (name for name, value in vars(pieces[-1]).items() if isinstance(value, np.ndarray))
-    joined: dict[str, Any] = {name: np.concatenate([vars(one)[name] for one in pieces]) for name in columns}
-    return replace(pieces[-1], **joined)
+    return Messages.joined([*message_pieces([tables] if isinstance(tables, pa.Table) else tables)])
 
 
 def encode_chat(chat: pa.Table, tokenisers: Iterable[str], encoder: "Encoder | None" = None) -> Messages:
@@ -100,3 +104,36 @@ def _places(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
     if unknown.any():
         x, y = np.where(unknown, np.nan, x), np.where(unknown, np.nan, y)
     return narrow(x), narrow(y)
+
+
+def tokenise(text: pa.Array | pa.ChunkedArray, tokeniser: str) -> Words:
+    return Words.joined(list(word_pieces([text], tokeniser)))
+
+
+def word_pieces(parts: Iterable[pa.Array | pa.ChunkedArray], tokeniser: str) -> Iterator[Words]:
+    """The words of at least one batch of messages after the other, each with the vocabulary so far.
+
+    Python sees each distinct spelling once, never each message.
+    """
+    split = tokeniser_named(tokeniser)
+    vocabulary: dict[str, int] = {}
+
+    @lru_cache(_BATCH)
+    def ids_of(spelling: str) -> tuple[int, ...]:
+        return tuple([vocabulary.setdefault(word, len(vocabulary)) for word in split(spelling)])
+
+    yield Words(np.zeros(0, np.int32), np.zeros(1, np.int64), Vocabulary.of([]))
+    for text in (part[start : start + _BATCH] for part in parts for start in range(0, len(part), _BATCH)):
+        runs, offsets = whole(text.cast(pa.large_string())).fill_null(""), None
+        # Ours read each run of text between spaces by itself. The user's gets a message as a single run.
+        if not is_own(tokeniser):
+            lists = pc.ascii_split_whitespace(runs)
+            runs, offsets = lists.values, lists.offsets.to_numpy()
+        spellings = runs.dictionary_encode()
+        found = list(map(ids_of, spellings.dictionary.to_pylist()))
+        ids, ends = ragged.take(
+            np.fromiter(itertools.chain.from_iterable(found), np.int32),
+            ragged.offsets_of(np.fromiter(map(len, found), np.int64)),
+            spellings.indices.to_numpy(),
+        )
+        yield Words(ids, ends if offsets is None else ends[offsets], Vocabulary.of([*vocabulary]))

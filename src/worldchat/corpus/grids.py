@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from worldchat.corpus.events import Events
-from worldchat.corpus.grid_names import grid_name, grid_sizes
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import distinct, find
 from worldchat.errors import WorldchatError
+from worldchat.results.parts import grid_name, grid_sizes
 from worldchat.times import MICROSECONDS, spell
 
 # A position along each axis of a grid: a half-cell or window for time, x and y; a number for the rest.
@@ -67,6 +67,10 @@ class Grid:
             cells |= {axis: half_cell(getattr(points, axis)[rows], self.square) for axis in "xy"}
         return cells
 
+    def places(self, points: Messages | Events, rows: slice | np.ndarray) -> Positions:
+        """Half-cells without their time."""
+        return {axis: cells for axis, cells in self.half_cells(points, rows).items() if axis != "time"}
+
     def windows_of(self, events: Events) -> tuple[np.ndarray, Positions]:
         """Every window that holds an event (for each participant, by speaker), and which event it is."""
         event = np.arange(len(events))[self.placed(events)]
@@ -114,7 +118,7 @@ class Lattice:
 
     def cell_keys(self, cells: Positions) -> np.ndarray:
         """The keys of the half-cells that the lattice was made around."""
-        keys = np.zeros(len(cells["world"]), np.int64)
+        keys = np.zeros_like(cells[next(iter(self.axes))], np.int64)
         for axis, room in self.axes.items():
             keys *= len(room)
             keys += cells[axis] - room[0] if _is_range(room) else np.searchsorted(room, cells[axis])

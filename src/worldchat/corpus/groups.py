@@ -1,4 +1,7 @@
-"""The groups of one side (equation 1), held as each message's half-cell rather than its eight groups."""
+"""The groups of one side (equation 1), held as each message's half-cell rather than its eight groups.
+
+A timeline looks along one place's messages or events instead, whatever windows they lie in.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,7 +14,7 @@ import numpy as np
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid, Lattice, Positions
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ragged import distinct, find, offsets_of, ranges, run_starts
+from worldchat.corpus.ragged import distinct, find, offsets_of, ranges, run_starts, stable_order
 from worldchat.results.arrays import narrow, read_arrays, write_arrays
 
 if TYPE_CHECKING:
@@ -191,3 +194,58 @@ def _message_keys(messages: Messages, grid: Grid) -> tuple[slice | np.ndarray, L
     cells = grid.half_cells(messages, placed)
     lattice = Lattice.around(cells)
     return placed, lattice, lattice.cell_keys(cells)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Entries sorted by track, then by row. An entry's key is its track's number times `stride` plus its row."""
+
+    lattice: Lattice
+    tracks: np.ndarray
+    """The lattice's key of each track."""
+    keys: np.ndarray
+    stride: int
+
+    @classmethod
+    def of(cls, places: Positions, rows: np.ndarray, moves: tuple[int, ...] = (0,)) -> "Timeline":
+        """`rows` count in time order. Each also lies on the tracks that `moves` along x and y lead to."""
+        lattice = Lattice.around(places)
+        keys = lattice.cell_keys(places)
+        order = stable_order(keys)
+        first = run_starts(keys := keys[order])
+        reached = keys[first] + lattice.steps(moves)[:, None]
+        tracks, stride = distinct(reached), int(rows.max(initial=0)) + 2
+        keys = (np.searchsorted(tracks, reached) * stride).take(np.cumsum(first) - 1, axis=1) + rows[order]
+        # Each move gives an ordered run, and a stable sort merges runs.
+        return cls(lattice, tracks, np.sort(keys, axis=None, kind="stable"), stride)
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.keys % self.stride
+
+    def track(self, places: Positions) -> np.ndarray:
+        """-1 where nothing lies."""
+        return find(self.tracks, self.lattice.keys(places))
+
+    def seek(self, track: np.ndarray, row: np.ndarray, guess: np.ndarray | None = None) -> np.ndarray:
+        """The first entry of each track at or after a row, or where that would stand.
+
+        Tracks are mostly silent, so the answer for a nearby row is a good `guess`, and far quicker to check.
+        """
+        wanted = track * self.stride + np.minimum(row, self.stride - 1)
+        if guess is None:
+            return np.searchsorted(self.keys, wanted)
+        wrong = np.flatnonzero((self._fenced.take(guess) >= wanted) | (self._fenced[1:].take(guess) < wanted))
+        entries = guess.copy()
+        entries[wrong] = np.searchsorted(self.keys, wanted.take(wrong))
+        return entries
+
+    @cached_property
+    def _fenced(self) -> np.ndarray:
+        return np.concatenate([[-(2**62)], self.keys, [2**62]])
+
+    def around(self, places: Positions, row: np.ndarray) -> np.ndarray:
+        """Two arrays: each place's first row at or after `row`, and its last before. -1 where there is none."""
+        following = self.seek(track := self.track(places), row)
+        owner, rows = np.divmod(self._fenced[[following + 1, following]], self.stride)
+        return np.where(owner == track, rows, -1)

@@ -138,16 +138,16 @@ class Messages:
     def gather(self, rows: np.ndarray) -> "Messages":
         """These ordered rows, however far apart they lie, without holding the stored arrays between them."""
         pieces = [self[rows[slice(*np.searchsorted(rows, [s.start, s.stop]))]] for s in self.stretches()]
-        columns: Arrays = {
-            name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in _COLUMNS
-        }
-        return replace(
-            self,
-            **columns,
-            words={name: Words.joined([piece.words[name] for piece in pieces]) for name in self.words},
-            extra={name: np.concatenate([piece.extra[name] for piece in pieces]) for name in self.extra},
-            text=None if self.text is None else self.text[rows],
-        )
+        return replace(Messages.joined(pieces), text=None if self.text is None else self.text[rows])
+
+    @classmethod
+    def joined(cls, pieces: list["Messages"]) -> "Messages":
+        """Runs of messages, one after the other. The last has the names of all."""
+        last = pieces[-1]
+        columns: Arrays = {name: np.concatenate([vars(one)[name] for one in pieces]) for name in _COLUMNS}
+        words = {name: Words.joined([one.words[name] for one in pieces]) for name in last.words}
+        extra = {name: np.concatenate([one.extra[name] for one in pieces]) for name in last.extra}
+        return replace(last, **columns, words=words, extra=extra)
 
     def release(self) -> None:
         words = (array for said in self.words.values() for array in (said.ids, said.offsets))

@@ -55,8 +55,8 @@ def evaluate(
     earlier: dict[int, int] = defaultdict(int)
     for trial in trials if judged else []:
         for contest in judged:
-            contest.rank(trial, earlier[trial.portion.number] - trial.own.start)
-        earlier[trial.portion.number] += trial.own.stop - trial.own.start
+            contest.rank(trial, earlier[trial.portion.number] - trial.in_part.start)
+        earlier[trial.portion.number] += trial.in_part.stop - trial.in_part.start
         trial.close()
     return [row for contest in contests for row in contest.rows(chat, seed)]
 

@@ -15,10 +15,10 @@ from worldchat.errors import WorldchatError
 _MOST_COPIES = 50_000_000
 
 
-def judged_of(groups: Groups, events: Events | None, own: slice = slice(None)) -> np.ndarray:
-    """Of the groups in `own`, those that these events of an activity are judged on. Without events, all."""
+def judged_of(groups: Groups, events: Events | None, among: slice = slice(None)) -> np.ndarray:
+    """Of the groups `among`, those that these events of an activity are judged on. Without events, all."""
     chosen = np.arange(len(groups))[slice(None) if events is None else groups.judged(events)]
-    return chosen[slice(*np.searchsorted(chosen, own.indices(len(groups))[:2]))]
+    return chosen[slice(*np.searchsorted(chosen, among.indices(len(groups))[:2]))]
 
 
 def group_frame(activity: str, groups: Groups, chosen: np.ndarray, messages: Messages) -> pd.DataFrame:

@@ -1,10 +1,14 @@
-"""What a ranking's peaks show: the top hits, and the share of events found for so many false alarms a day."""
+"""The peaks of a ranking: the top hits, and the share of events found for so many false alarms a day.
+
+One incident lifts many overlapping windows, and only the highest stands for it.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from worldchat.detection.peaks import highest_peaks, tie_breaks
+from worldchat.corpus.groups import Groups
+from worldchat.corpus.ragged import find
 from worldchat.detection.trial import Trial, Truth, describe_groups
 from worldchat.measures.chance import probability_of
 from worldchat.measures.ranking import TIE
@@ -12,6 +16,48 @@ from worldchat.measures.ranking import TIE
 _HITS = 10
 _MESSAGES_SHOWN = 20
 _WORDS_SHOWN = 8
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+
+
+def highest_peaks(
+    groups: Groups,
+    scores: np.ndarray,
+    count: int,
+    among: np.ndarray | None = None,
+    within: slice | np.ndarray = slice(None),
+    first: int = 0,
+) -> np.ndarray:
+    """The `count` best groups that no overlapping group beats, the best first.
+
+    `among` is true for the groups that may be returned; the others can still beat them. Groups that are
+    not `within` play no part. `first` is the first group's number in its whole fold, by which ties are broken.
+    """
+    considered, looked_at = scores[within], 24 * count + 256
+    while True:
+        lowest = len(considered) - looked_at
+        top = np.flatnonzero(
+            considered >= (np.partition(considered, lowest)[lowest] if lowest > 0 else -np.inf)
+        )
+        peaks = _unbeaten(groups, scores, top if isinstance(within, slice) else within[top], first)
+        peaks = peaks if among is None else peaks[among[peaks]]
+        if len(peaks) >= count or len(top) == len(considered):
+            return peaks[np.lexsort((tie_breaks(first + peaks), scores[peaks]))[::-1][:count]]
+        looked_at = 3 * max(looked_at, len(top))
+
+
+def _unbeaten(groups: Groups, scores: np.ndarray, top: np.ndarray, first: int) -> np.ndarray:
+    keys, values, order = groups.keys[top], scores[top], tie_breaks(first + top)
+    unbeaten = np.arange(len(top))
+    for step in sorted(groups.lattice.steps((-1, 0, 1)), key=abs)[1:]:
+        rival = find(keys, keys[unbeaten] + step)
+        tied = (values[rival] == values[unbeaten]) & (order[rival] > order[unbeaten])
+        unbeaten = unbeaten[(rival < 0) | ~(tied | (values[rival] > values[unbeaten]))]
+    return top[unbeaten]
+
+
+def tie_breaks(groups: np.ndarray) -> np.ndarray:
+    """An order without a pattern. By position, a long run of equal scores would make a single peak."""
+    return groups.astype(np.uint64) * _SCRAMBLE
 
 
 class _Peak(NamedTuple):
@@ -29,9 +75,9 @@ class Hits:
         self._peaks: list[_Peak] = []
 
     def add(self, trial: Trial, truth: Truth, scores: np.ndarray, first: int) -> None:
-        own = np.zeros(len(scores), bool)
-        own[trial.own] = True
-        chosen = highest_peaks(trial.groups, scores, _HITS, own, truth.rivals, first)
+        here = np.zeros(len(scores), bool)
+        here[trial.in_part] = True
+        chosen = highest_peaks(trial.groups, scores, _HITS, here, truth.rivals, first)
         places, ties = describe_groups(trial.groups, chosen, trial.chat), tie_breaks(first + chosen)
         for number, group in enumerate(chosen):
             order = -float(scores[group]), trial.portion.number, -int(ties[number])
@@ -69,7 +115,7 @@ class Alarms:
         if not self._per_day:
             return
         negative = np.zeros(len(scores), bool)
-        negative[trial.own] = ~truth.labels[trial.own]
+        negative[trial.in_part] = ~truth.labels[trial.in_part]
         most = int(max(self._per_day) * self._days) + 1
         self._false_alarms.append(scores[highest_peaks(trial.groups, scores, most, negative, first=first)])
         np.maximum.at(self._best, truth.event, scores[truth.group])

@@ -42,7 +42,7 @@ class Trial:
         return self.read_groups()
 
     @cached_property
-    def own(self) -> slice:
+    def in_part(self) -> slice:
         """The groups that are this part's to judge. The others are its neighbours'."""
         return self.groups.during(self.portion.first, self.portion.end)
 
@@ -50,10 +50,12 @@ class Trial:
         """`events` are the activity's on every side, and `Truth.event` counts among those."""
         if activity not in self._truths:
             start, end = self.portion.times(context=self.portion.grid.span_us)
-            near, own = events.between(start, end), self.own
+            near, part = events.between(start, end), self.in_part
             event, group = self.groups.holding(near)
-            rivals, here = self.groups.judged(near), (own.start <= group) & (group < own.stop)
-            judged = own if isinstance(rivals, slice) else rivals[(own.start <= rivals) & (rivals < own.stop)]
+            rivals, here = self.groups.judged(near), (part.start <= group) & (group < part.stop)
+            judged = (
+                part if isinstance(rivals, slice) else rivals[(part.start <= rivals) & (rivals < part.stop)]
+            )
             labels = np.zeros(len(self.groups), bool)
             labels[group] = True
             pairs = event[here] + np.searchsorted(events.time, start), group[here]
@@ -126,7 +128,7 @@ class Truth:
     """Those that are judged here."""
     event: np.ndarray
     group: np.ndarray
-    """Each pair of an event and a group of the trial's own that it makes positive."""
+    """Each pair of an event and a group of this part that it makes positive."""
     moments: tuple[np.ndarray, np.ndarray, np.ndarray]
     """`Groups.moments` of those that are judged here."""
 

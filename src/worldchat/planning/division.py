@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from worldchat.corpus.grid_names import grid_sizes
 from worldchat.detection.models.specs import Spec, reach_of, tokenisers_of
 from worldchat.own_code import digest_of, is_own
 from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
-from worldchat.results.parts import Parts, bundle_name, grids_in
+from worldchat.results.parts import Parts, bundle_name, grid_sizes, grids_in
 from worldchat.times import MICROSECONDS
 
 # Less is done sooner than a further job has started and its result has been joined to the others.
@@ -71,19 +70,22 @@ class Reading:
     def _folds(self) -> list[dict[str, Any]]:
         return read_document(self.results.split)["folds"]
 
+    def _content(self, until: int | None, tokenisers: list[str]) -> list[str]:
+        return [self.parts.digest_until(until), *(digest_of(name) for name in tokenisers if is_own(name))]
+
     def of_training(self, specs: list[Spec]) -> dict[str, Any]:
         folds, tokenisers = self._folds, tokenisers_of(specs)
         if own := [digest_of(spec["kind"]) for spec in specs if is_own(spec["kind"])]:
             # It scores the test side in the same job, so any change of the chat reruns it.
             return {"folds": folds, "tokenisers": tokenisers, "content": own}
-        content = self.parts.digests_until(folds[-1]["train_until"], tokenisers) if folds else []
+        content = self._content(folds[-1]["train_until"], tokenisers) if folds else []
         return {"folds": folds, "tokenisers": tokenisers, "content": [*content, self.parts.training_events]}
 
     def of_part(self, name: str, bundle: str, specs: list[Spec]) -> dict[str, Any]:
         part, tokenisers = self.parts[name], tokenisers_of(specs)
         span = max(grid_sizes(grid)[0] for grid in grids_in(bundle))
         margin = round(_MARGIN_SPANS * span * MICROSECONDS) + 1 + (reach_of(specs, span) if specs else 0)
-        content = self.parts.digests_until(None if part.end is None else part.end + margin, tokenisers)
+        content = self._content(None if part.end is None else part.end + margin, tokenisers)
         return {
             "bounds": [part.start, part.end],
             "folds": self._folds,

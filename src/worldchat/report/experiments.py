@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from worldchat.corpus.grid_names import grid_name
 from worldchat.detection import summaries
 from worldchat.detection.models.specs import by_preference, specs_of
 from worldchat.history.logbook import Logbook
 from worldchat.history.periods import Period
 from worldchat.report.privacy import Privacy, shown
+from worldchat.results.parts import grid_name
 from worldchat.results.tables import Row, grouped
 from worldchat.times import to_microseconds
 

@@ -52,5 +52,5 @@ def upgrade_model(arrays: dict[str, Any], about: dict[str, Any]) -> tuple[dict[s
             arrays[f"{prefix}_thresholds"], arrays[f"{prefix}_leaves"] = map(np.float32, numbers)
     if "cued" in learnt:
         learnt["with_events"] = learnt.pop("cued")
-    renamed = {"manners": "styles", "rarity": "idf"}
+    renamed = {"manners": "styles", "manner_weights": "style_weights", "rarity": "idf"}
     return {renamed.get(name, name): array for name, array in arrays.items()}, about

@@ -5,11 +5,16 @@ has them as `ancient` inputs. Its settings hold their digests up to the last mom
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from worldchat.results.documents import read_document, write_document
+from worldchat.times import seconds
+
+if TYPE_CHECKING:
+    from worldchat.config.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -25,17 +30,16 @@ class Part:
 class Parts:
     parts: list[Part]
     moments: list[int]
-    digests: dict[str, list[str]]
-    """For the messages and for each tokeniser, a digest of all rows before each moment, and then of all."""
+    digests: list[str]
+    """A digest of all messages before each moment, and then of all."""
     training_events: str
     """A digest of the events that any fold trains on."""
 
     def __getitem__(self, name: str) -> Part:
         return next(part for part in self.parts if part.name == name)
 
-    def digests_until(self, moment: int | None, tokenisers: Iterable[str] = ()) -> list[str]:
-        place = len(self.moments) if moment is None else bisect_left(self.moments, moment)
-        return [self.digests[name][place] for name in ("messages", *tokenisers)]
+    def digest_until(self, moment: int | None) -> str:
+        return self.digests[-1 if moment is None else bisect_left(self.moments, moment)]
 
     def save(self, path: Path) -> None:
         write_document(path, asdict(self))
@@ -44,6 +48,26 @@ class Parts:
     def load(cls, path: Path) -> "Parts":
         stored = read_document(path)
         return cls([Part(**part) for part in stored.pop("parts")], **stored)
+
+
+def grid_name(task: str, span: float, square: float | None = None) -> str:
+    """Such as detection-4x1800s, detection-30s or forensics-600s."""
+    return f"{task}-{f'{square:.15g}x' if square else ''}{span:.15g}s"
+
+
+def grid_sizes(name: str) -> tuple[float, float | None]:
+    """The span and the square."""
+    square, _, span = name.partition("-")[2].removesuffix("s").rpartition("x")
+    return float(span), float(square) if square else None
+
+
+def grid_names(settings: "Settings", task: str) -> list[str]:
+    """In the order listed and each once."""
+    if task == "forensics":
+        names = [grid_name(task, seconds(span)) for span in settings.forensics.spans]
+    else:
+        names = [grid_name(task, seconds(grid.span), grid.square) for grid in settings.detection.grids]
+    return list(dict.fromkeys(names))
 
 
 def bundle_name(grids: Sequence[str]) -> str:

@@ -13,9 +13,8 @@ from scipy.sparse import csr_array
 
 from worldchat.conversations.blocks import whole_conversations
 from worldchat.corpus import ragged
-from worldchat.corpus.encoding import number_names
+from worldchat.corpus.encoding import number_names, tokenise
 from worldchat.corpus.messages import Messages, Texts
-from worldchat.corpus.tokenising import tokenise
 from worldchat.results.parquet import take_rows
 
 

@@ -3,10 +3,9 @@
 import os
 
 from worldchat.corpus.encoder import EncoderUnavailable, fetch_encoder
-from worldchat.corpus.encoding import MESSAGE_COLUMNS, event_pieces, message_pieces
+from worldchat.corpus.encoding import MESSAGE_COLUMNS, event_pieces, message_pieces, word_pieces
 from worldchat.corpus.events import save_events
 from worldchat.corpus.messages import Messages, save_messages
-from worldchat.corpus.tokenising import word_pieces
 from worldchat.corpus.words import Words, renumbered, save_words
 from worldchat.results.documents import write_document
 from worldchat.results.parquet import read_batches, share_of

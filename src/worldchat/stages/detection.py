@@ -39,7 +39,8 @@ def split(job: Job) -> None:
             # The tasks that need no split go on.
             split = Split([], str(error))
     split.save(job.outputs["split"])
-    parts = name_parts(messages, events, split.folds, _cuts(job, split) if split.folds else [])
+    cuts = _cuts(job, split) if split.folds else []
+    parts = name_parts(job.results.chat, messages, events, split.folds, cuts)
     parts.save(job.outputs["parts"])
     job.results.drop_other_parts([part.name for part in parts.parts])
 

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from worldchat.corpus.grid_names import grid_name
+from worldchat.results.parts import grid_name
 from worldchat.times import seconds
 
 if TYPE_CHECKING:

@@ -11,7 +11,6 @@ import pyarrow as pa
 from worldchat.config.detection import UNUSUAL
 from worldchat.corpus.encoder import open_encoder
 from worldchat.corpus.encoding import encode_chat
-from worldchat.corpus.grid_names import grid_names
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.messages import Messages
 from worldchat.detection.incidents.described import described_incidents
@@ -24,6 +23,7 @@ from worldchat.detection.trial import trained_models
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import read_arrays
 from worldchat.results.folder import Results
+from worldchat.results.parts import grid_names
 from worldchat.times import MICROSECONDS
 
 if TYPE_CHECKING:

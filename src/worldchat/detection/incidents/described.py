@@ -133,8 +133,8 @@ def _with_words(
     ids = [word for word in sorted(set().union(*said)) if is_telling(words.vocabulary[word])]
     closeness = matcher.closeness(encoder.encode([words.vocabulary[word] for word in ids]))
     uses = descriptions.vocabulary.translate(descriptions.arrays["uses"], words.vocabulary)
-    rarity = np.log((uses.max(initial=0) + 2) / (uses[ids] + 1))
-    worth = dict(zip(ids, np.maximum(closeness, 0.01) ** 2 * rarity, strict=True))
+    idf = np.log((uses.max(initial=0) + 2) / (uses[ids] + 1))
+    worth = dict(zip(ids, np.maximum(closeness, 0.01) ** 2 * idf, strict=True))
     named = []
     for incident, counts in zip(incidents, said, strict=True):
         told = {word: counts[word] ** 0.5 * worth[word] for word in counts if word in worth}

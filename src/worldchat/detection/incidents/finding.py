@@ -13,8 +13,8 @@ from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import find
+from worldchat.detection.hits import highest_peaks
 from worldchat.detection.models.base import Model
-from worldchat.detection.peaks import highest_peaks
 from worldchat.logs.schema import TIME
 from worldchat.measures.chance import probability_of
 from worldchat.times import microseconds

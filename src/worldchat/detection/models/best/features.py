@@ -14,9 +14,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from worldchat.corpus.grids import Grid, Positions
+from worldchat.corpus.groups import Timeline
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import find, run_starts, stable_order
-from worldchat.detection.models.best.cues import CUES, Timeline, places_of
+from worldchat.detection.models.best.cues import CUES
 from worldchat.detection.models.best.signals import UNIT, Signals
 from worldchat.detection.models.specs import KINDS, Spec
 from worldchat.times import MICROSECONDS, microseconds
@@ -144,7 +145,7 @@ class Surroundings:
             rows, player = self.signals.mentions()
             return Timeline.of({"world": messages.world[rows], "speaker": player}, rows)
         rows = rows[grid.placed(messages)]
-        return Timeline.of(places_of(messages, rows, grid), rows, (0, -1))
+        return Timeline.of(grid.places(messages, rows), rows, (0, -1))
 
     @_kept
     def rows(self, scope: str) -> np.ndarray:

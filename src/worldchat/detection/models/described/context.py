@@ -1,13 +1,11 @@
 """What is said around a message, and around a window."""
 
-import itertools
-
 import numpy as np
 
 from worldchat.corpus import ragged
-from worldchat.corpus.groups import Groups
+from worldchat.corpus.grids import Positions
+from worldchat.corpus.groups import Groups, Timeline
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ragged import find
 from worldchat.times import MICROSECONDS
 
 # Seconds. The values were chosen on the training sides of ss13-fights and minecraft-building.
@@ -18,6 +16,7 @@ _MARGINS = {20: 1.5, 50: 1.5, 100: 1.0, 180: 0.5}
 _USUAL_TALK, _RISE, _LEAST_USUAL = 1800, 0.25, 3.0
 # Weights are summed as whole numbers of this fraction, so that no sum depends on where the messages begin.
 _UNIT = 1024
+_OUTWARD = np.array([[-1], [1]])
 
 
 def mean_of_neighbours(messages: Messages, values: np.ndarray) -> np.ndarray:
@@ -49,66 +48,32 @@ def window_scores(messages: Messages, groups: Groups, weights: np.ndarray) -> np
         return scores
     second = messages.time // MICROSECONDS
     # One player's stream of lines counts for less than as many lines of several.
-    own_lines = _Timeline(messages.speaker, second, np.ones((len(messages), 1), np.int64))
-    in_one_breath = own_lines.sums(messages.speaker, second - _SAME_BREATH, second + _SAME_BREATH + 1)
+    speakers, every = {"speaker": messages.speaker}, np.arange(len(messages))
+    breath = np.searchsorted(second, [second - _SAME_BREATH, second + _SAME_BREATH + 1])
+    in_one_breath = _sums(Timeline.of(speakers, every), np.ones((len(every), 1), int), speakers, breath)
     units = np.rint(weights * _UNIT / np.sqrt(in_one_breath)).astype(np.int64)
     for row, column in zip(scores, units.T, strict=True):
         row += groups.sum_cells(groups.cell_sums(column))
 
-    span, telling = int(np.ceil(groups.grid.span)), np.flatnonzero(units.any(axis=1))
+    grid, span = groups.grid, int(np.ceil(groups.grid.span))
     margins = {margin: factor for margin, factor in _MARGINS.items() if margin >= span / 10}
-    by_world = _Timeline(messages.world[telling], second[telling], units[telling])
-    if margins:
-        rows, places = _places(messages[telling], groups)
-        by_place = _Timeline(places, second[telling[rows]], units[telling[rows]])
+    telling, placed = np.flatnonzero(units.any(axis=1)), every[grid.placed(messages)]
+    by_world = Timeline.of({"world": messages.world[telling]}, telling)
+    by_place = Timeline.of(grid.places(messages, rows := np.intersect1d(telling, placed)), rows, (0, -1))
     for part in ragged.parts(len(groups), 1 << 19):
-        if margins:
-            place = groups.keys[part] % groups.lattice.strides["time"]
-            order = np.argsort(place, kind="stable")
-            start = groups.starts(part.start + order) // MICROSECONDS
-            for margin, factor in margins.items():
-                sums = by_place.sums(place[order], start - margin, start + span + margin)
-                scores[:, part.start + order] += factor * sums.T
-        window, world, lengths = groups.moments(part)
-        start = window * groups.grid.span_us // 2 // MICROSECONDS
-        usual = by_world.sums(world, start - _USUAL_TALK, start + span + _USUAL_TALK) / _UNIT
+        (window, world, lengths), places = groups.moments(part), groups.positions(part)
+        edges = window * grid.span_us // 2 // MICROSECONDS + np.array([[0], [span]])
+        for margin, factor in margins.items():
+            rows = np.searchsorted(second, edges + _OUTWARD * margin).repeat(lengths, axis=1)
+            scores[:, part] += factor * _sums(by_place, units, places, rows).T
+        rows = np.searchsorted(second, edges + _OUTWARD * _USUAL_TALK)
+        usual = _sums(by_world, units, {"world": world}, rows) / _UNIT
         scores[:, part] /= _UNIT * np.repeat((usual + _LEAST_USUAL) ** _RISE, lengths, axis=0).T
     return scores
 
 
-def _places(messages: Messages, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair of a message and a place of the grid that holds it. A place is a group's key without its time."""
-    rows = np.arange(len(messages))[groups.grid.placed(messages)]
-    cells = groups.grid.half_cells(messages, rows) | {
-        "time": np.full(len(rows), groups.lattice.axes["time"][0])
-    }
-    axes = [axis for axis in "xy" if axis in cells]
-    keys = [
-        groups.lattice.keys(
-            cells | {axis: cells[axis] - back for axis, back in zip(axes, shift, strict=True)}
-        )
-        for shift in itertools.product((0, 1), repeat=len(axes))
-    ]
-    return np.tile(rows, len(keys)), np.concatenate(keys)
-
-
-class _Timeline:
-    """Sums the values that an owner (a player, a place or a world) has between two seconds."""
-
-    def __init__(self, owners: np.ndarray, seconds: np.ndarray, values: np.ndarray) -> None:
-        self._owners, owner = np.unique(owners, return_inverse=True)
-        self._first, self._length = (int(seconds.min()), int(np.ptp(seconds)) + 2) if len(seconds) else (0, 1)
-        keys = owner * self._length + seconds - self._first
-        order = np.argsort(keys, kind="stable")
-        self._keys = keys[order]
-        self._running = np.zeros((len(keys) + 1, values.shape[1]), np.int64)
-        np.cumsum(values[order], axis=0, out=self._running[1:])
-
-    def sums(self, owners: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-        # An unknown owner is -1, whose keys all lie before the first.
-        base = find(self._owners, owners) * self._length
-        first, last = (
-            np.searchsorted(self._keys, base + np.clip(bound - self._first, 0, self._length - 1))
-            for bound in (start, end)
-        )
-        return self._running[last] - self._running[first]
+def _sums(timeline: Timeline, values: np.ndarray, places: Positions, rows: np.ndarray) -> np.ndarray:
+    """Of each place's messages, from the first of its two `rows` up to the second."""
+    running = np.insert(values[timeline.rows].cumsum(axis=0), 0, 0, axis=0)
+    first, end = timeline.seek(timeline.track(places), rows)
+    return running[end] - running[first]

@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import lsqr
 
 from worldchat.corpus import ragged
 from worldchat.corpus.encoder import DEFAULT_ENCODER, Encoder
 from worldchat.corpus.messages import Messages, Texts
+from worldchat.corpus.terms import ridge
 from worldchat.corpus.words import Vocabulary
+from worldchat.detection.hits import tie_breaks
 from worldchat.detection.models.described.context import mean_of_neighbours
-from worldchat.detection.peaks import tie_breaks
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import Arrays
 
@@ -79,12 +79,12 @@ class Descriptions:
         if learnt.about["sampled"]:
             taught = np.sort(np.argsort(tie_breaks(texts.positions))[:SAMPLE_ENCODED])
         encoded = learnt.encoded_likeness(texts[taught])
-        stand_in, usual = _ridge(bag[taught], encoded, _STAND_IN_PENALTY), encoded.mean(axis=0)
+        stand_in, usual = ridge(bag[taught], encoded, _STAND_IN_PENALTY), encoded.mean(axis=0)
         likeness = bag @ stand_in + usual if learnt.about["sampled"] else encoded
 
-        features = sparse.hstack([bag, _manner(said, len(channels))], format="csr")
+        features = sparse.hstack([bag, _style(said, len(channels))], format="csr")
         around = mean_of_neighbours(said, _above_ordinary(likeness))
-        slang = _ridge(features, around, _SLANG_PENALTY)
+        slang = ridge(features, around, _SLANG_PENALTY)
         slang *= _trust(features, around) / _spread(features @ slang)
         likeness_weight = _LIKENESS_WEIGHT / _spread(likeness)
         combined = features @ slang + likeness_weight * likeness
@@ -92,7 +92,7 @@ class Descriptions:
             "vocabulary": known.as_array(),
             "uses": np.bincount(words.flat, minlength=len(known)).astype(np.int32),
             "word_weights": np.hstack([stand_in, slang[: len(known)]]).astype(np.float32),
-            "manner_weights": slang[len(known) :],
+            "style_weights": slang[len(known) :],
             "usual_likeness": usual,
             "unrelated_likeness": _unrelated(np.vstack([encoded, learnt.likeness(encoder.encode(EVERYDAY))])),
             "likeness_weight": likeness_weight,
@@ -120,7 +120,7 @@ class Descriptions:
             # By row, so that neither the parts nor later messages change which are encoded.
             early = np.flatnonzero(texts.positions < 2 * MOST_ENCODED)
             likeness[early] = self.encoded_likeness(texts[early])
-        slang += _manner(messages, len(messages.channels)) @ self._manner_weights_for(messages.channels)
+        slang += _style(messages, len(messages.channels)) @ self._style_weights_for(messages.channels)
         combined = slang + self.arrays["likeness_weight"] * likeness
         return np.clip(combined - self.arrays["ordinary"], 0, _HIGHEST_WEIGHT)
 
@@ -161,8 +161,8 @@ class Descriptions:
             self._translations[vocabulary] = np.ascontiguousarray(translated)
         return self._translations[vocabulary]
 
-    def _manner_weights_for(self, channels: list[str]) -> np.ndarray:
-        weights, known = self.arrays["manner_weights"], Vocabulary.of(self.about["channels"])
+    def _style_weights_for(self, channels: list[str]) -> np.ndarray:
+        weights, known = self.arrays["style_weights"], Vocabulary.of(self.about["channels"])
         return np.vstack([weights[:1], known.translate(weights[1:], Vocabulary.of(channels))])
 
 
@@ -185,17 +185,11 @@ def _bag_of_words(messages: Messages, size: int) -> sparse.csr_array:
     return sparse.csr_array((shares, words.flat.astype(np.int32), offsets), shape=(len(words), size))
 
 
-def _manner(messages: Messages, channels: int) -> sparse.csr_array:
+def _style(messages: Messages, channels: int) -> sparse.csr_array:
     """A column for writing in capitals, and one for each channel."""
     entries = np.ones(len(messages)), messages.channel.astype(np.int32), np.arange(len(messages) + 1)
     channel = sparse.csr_array(entries, shape=(len(messages), channels))
     return sparse.hstack([sparse.csr_array(messages.capitals[:, None]), channel], format="csr")
-
-
-def _ridge(features: sparse.csr_array, targets: np.ndarray, penalty: float) -> np.ndarray:
-    """The weights that predict how far each column of `targets` lies from its mean."""
-    centred = targets - targets.mean(axis=0)
-    return np.stack([lsqr(features, own, penalty**0.5, iter_lim=60)[0] for own in centred.T], axis=1)
 
 
 def _trust(features: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
@@ -203,7 +197,7 @@ def _trust(features: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
     held_out = np.arange(len(targets)) // (_RUN // 5) % 2 == 1
     if not held_out.any():
         return np.zeros(targets.shape[1])
-    predicted = features[held_out] @ _ridge(features[~held_out], targets[~held_out], _SLANG_PENALTY)
+    predicted = features[held_out] @ ridge(features[~held_out], targets[~held_out], _SLANG_PENALTY)
     true = targets[held_out] - targets[held_out].mean(axis=0)
     correlation = (predicted * true).mean(axis=0) / _spread(predicted) / _spread(true)
     return np.clip((correlation - 2 / np.sqrt(len(true))) / _TRUSTED_CORRELATION, 0, 1)

@@ -9,9 +9,9 @@ import numpy as np
 from worldchat.corpus.events import Events
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.detection.models.base import Model, Scores, Training, Weighted
+from worldchat.detection.models.base import Model, Scores, Terms, Training
 from worldchat.detection.models.described.context import window_scores
-from worldchat.detection.models.described.descriptions import TOKENISER, Descriptions, encoder_of
+from worldchat.detection.models.described.descriptions import Descriptions, encoder_of
 from worldchat.detection.models.specs import Spec
 from worldchat.results.arrays import read_arrays, write_arrays
 
@@ -45,30 +45,16 @@ class Described(Model):
 
     def message_scores(self, activity: str, messages: Messages) -> np.ndarray:
         """By the words alone, so that reading a result needs no encoder."""
-        words = messages.words[TOKENISER]
-        return words.sums(self._word_weights(activity, messages)) / np.sqrt(np.maximum(words.lengths, 1))
+        lengths = np.maximum(self.words_of(messages).lengths, 1)
+        return super().message_scores(activity, messages) / np.sqrt(lengths)
 
-    def telling_words(self, activity: str, count: int) -> Weighted:
+    def terms(self, activity: str) -> Terms | None:
         if self.why_unscored(activity):
-            return []
-        own = self._descriptions
-        weights = own.word_weights(activity, own.vocabulary)
-        # By the weight alone, words that were said once would lead.
-        best = np.argsort(-weights * np.log1p(own.arrays["uses"]), kind="stable")[:count]
-        return [(own.vocabulary[word], float(weights[word])) for word in best if weights[word] > 0]
-
-    def explain(self, activity: str, messages: Messages, count: int) -> Weighted:
-        words = messages.words[TOKENISER]
-        said, times = np.unique(words.flat, return_counts=True)
-        added = times * self._word_weights(activity, messages)[said]
-        best = np.argsort(-added, kind="stable")[:count]
-        return [(words.vocabulary[said[i]], float(added[i])) for i in best if added[i] > 0]
-
-    def _word_weights(self, activity: str, messages: Messages) -> np.ndarray:
-        vocabulary = messages.words[TOKENISER].vocabulary
-        if self.why_unscored(activity):
-            return np.zeros(len(vocabulary))
-        return self._descriptions.word_weights(activity, vocabulary)
+            return None
+        known = self._descriptions.vocabulary
+        weights = self._descriptions.word_weights(activity, known)
+        ranked = np.argsort(-weights * np.log1p(self.arrays["uses"]), kind="stable")
+        return Terms(known, weights, ranked=ranked[weights[ranked] > 0])
 
     @cached_property
     def _descriptions(self) -> Descriptions:
