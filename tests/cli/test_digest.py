@@ -39,14 +39,17 @@ def config(tmp_path_factory):
             ["**Cy** flooded the chat with 19 lines in 18 min", "(any number)", "flood (1)"],
             "join",
         ),
-        (["--from", "2024-03-27", "--to", "2024-03-27"], ["It was quiet", "2024-03-26"], "##"),
-        (["--from", "2031-01-01"], ["It was quiet", "2024-03-28"], "##"),
     ],
 )
 def test_it_tells_of_the_dates_asked_for(config, capsys, dates, told, untold):
     assert main(["digest", "--config", config, *dates]) == 0
     digest = capsys.readouterr().out
     assert all(piece in digest for piece in told) and untold not in digest
+
+
+@pytest.mark.parametrize("dates", [["--from", "2024-03-27", "--to", "2024-03-27"], ["--from", "2031-01-01"]])
+def test_it_prints_nothing_when_nothing_happened(config, capsys, dates):
+    assert main(["digest", "--config", config, *dates]) == 0 and capsys.readouterr().out == ""
 
 
 def test_a_wrong_date_is_an_error_with_its_cure(config, capsys):

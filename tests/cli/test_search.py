@@ -58,7 +58,7 @@ def test_listing(search):
     [
         (["k2"], "--list"),
         (["--time", "2021-03-06"], "--place or --player"),
-        (["--time", "yesterday", "--player", "Ana"], "should look like"),
+        (["--time", "yesterday", "--player", "Ana"], "like 2024-03-31 20:15"),
         (["--time", "2021-03-06", "--player", "Anna"], "Did you mean 'Ana'"),
         (["k1", "--world", "moon"], "no world 'moon'"),
     ],

@@ -71,7 +71,7 @@ def test_a_search_narrows_by_player_and_local_dates(client):
         ("/chat?from=2024-03-20&to=2024-03-01", 400, "Swap them"),
         ("/?from=1990-01-01&to=1990-01-02", 200, "The logs run from 2024-03-10 to 2024-03-28"),
         ("/players/Anm", 404, "Did you mean Ann"),
-        ("/chat?player=Bbo&q=x&view=1&_anchor=2", 404, "no player “Bbo”"),
+        ("/chat?player=Bbo&q=x&view=1&_anchor=2", 404, "no player 'Bbo'"),
         ("/chat?world=nether", 404, "Did you mean main"),
         ("/chat?page=x", 400, "whole number"),
         ("/chat?page=999&q=%00", 200, "0 messages"),

@@ -87,14 +87,7 @@ def test_a_feud_is_one_run_whoever_wins_and_ends_with_a_pause():
         chat, [{"time": 60_000_000 * m, "type": "kill", "participants": [*p]} for m, p in kills]
     )
     runs = find_runs(events, np.arange(6) < 5)
-    assert runs.first[runs.of].tolist() == [0, 1, 0, 0, 4, 5] and runs.last[runs.of].tolist() == [
-        3,
-        1,
-        3,
-        3,
-        4,
-        5,
-    ]
+    assert runs.first.tolist() == [0, 1, 0, 0, 4, 5] and runs.last.tolist() == [3, 1, 3, 3, 4, 5]
 
 
 def test_counts_in_ranges_equal_a_plain_count():

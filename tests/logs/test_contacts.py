@@ -54,5 +54,7 @@ def test_pseudonymised_logs_hold_neither_contacts_nor_a_part_of_a_name(tmp_path,
     chat = pa.table(
         {"time": ["2024-03-01 10:00:00"] * 3, "speaker": ["Quillon_7", "Dragon_9", "Ann"], "text": texts}
     )
-    said, _ = worldchat.read_logs(chat, pseudonymise=True)
+    signs = pa.table({"time": chat["time"][:1], "type": ["sign"], "name": ["call 202-555-0143"]})
+    said, happened = worldchat.read_logs(chat, signs, pseudonymise=True)
+    assert happened.name.tolist() == ["call [phone]"]
     assert said.text.tolist() == ["7login [password]", f"hi {said.speaker[0]}, mail [e-mail]", texts[2]]

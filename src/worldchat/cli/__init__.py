@@ -2,14 +2,26 @@
 
 import argparse
 import importlib
+import logging
 import os
 import sys
+import textwrap
 from collections.abc import Sequence
 
 from worldchat import __version__
+from worldchat.cli.output import NOTES
 from worldchat.errors import ERROR_MARK, WorldchatError
 
-COMMANDS = ("init", "run", "apply", "search", "explore", "digest", "example")
+# Each is a module here. Only the one that is asked for is imported, with the libraries that it needs.
+COMMANDS = {
+    "init": "look at logs, and write a config that suits them",
+    "run": "run the workflow, from any folder",
+    "apply": "rank places, times and players in new chat",
+    "search": "find the messages that tell one event's story",
+    "explore": "browse the results in a local web app",
+    "digest": "print what happened as Markdown, for a staff channel",
+    "example": "download a public corpus, and write a config for it",
+}
 _EPILOG = """example:
   worldchat init logs/ && worldchat run
 
@@ -17,13 +29,14 @@ exit codes: 0 done, 1 bad input or settings or a failed job, 2 wrong arguments, 
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _parser()
+    parser = _parser((sys.argv[1:] if argv is None else argv)[:1])
     arguments, unknown = parser.parse_known_args(argv)
     if arguments.command == "run":
         # In their order, since Snakemake's options take values of their own.
         arguments.passed_on = unknown
     elif unknown:
         parser.error(f"unrecognised arguments: {' '.join(unknown)}")
+    logging.getLogger("worldchat").addHandler(NOTES)
     try:
         return int(arguments.run(arguments))
     except BrokenPipeError:
@@ -36,23 +49,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(asked: Sequence[str]) -> argparse.ArgumentParser:
     plain = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser("worldchat", description=__doc__, epilog=_EPILOG, formatter_class=plain)
     parser.add_argument("--version", action="version", version=f"worldchat {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name in COMMANDS:
-        module = importlib.import_module(f"{__name__}.{name}")
-        about = module.__doc__ or ""
-        command = commands.add_parser(
-            name,
-            help=about.partition("\n")[0],
-            description=about,
-            epilog="example:\n"
-            + "\n".join(f"  {line.strip()}" for line in module.EXAMPLE.strip().splitlines()),
-            formatter_class=plain,
-            allow_abbrev=False,
-        )
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, formatter_class=plain, allow_abbrev=False)
+        if name in asked:
+            module = importlib.import_module(f"{__name__}.{name}")
+            command.description = module.__doc__
+            command.epilog = "example:\n" + textwrap.indent(module.EXAMPLE.strip(), "  ")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
     return parser

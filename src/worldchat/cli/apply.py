@@ -5,21 +5,22 @@ reads the logs with that config's `input` settings. A row is one incident: all i
 """
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from worldchat.cli.options import add_config_option, load_settings, open_results
-from worldchat.cli.output import add_output_options, check_output, deliver, layout, note, quoting_safely
-from worldchat.cli.values import duration, positive
+import pyarrow as pa
+
+from worldchat.cli.options import add_config_option, duration, load_settings, open_results, positive
+from worldchat.cli.output import add_output_options, check_output, deliver, layout, note
 from worldchat.config.detection import UNUSUAL
+from worldchat.config.settings import Settings
+from worldchat.detection.incidents.applying import Application
 from worldchat.errors import WorldchatError
+from worldchat.logs.cells import map_distinct, with_columns
+from worldchat.logs.loading import read_logs
+from worldchat.logs.names import other_names
 from worldchat.results.folder import Results
 from worldchat.times import MICROSECONDS, to_text
 from worldchat.wording import readable
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from worldchat.config.settings import Settings
 
 EXAMPLE = """
 worldchat apply new_logs/
@@ -43,17 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import pyarrow as pa
-
-    from worldchat.detection.incidents.applying import Application
 
     settings = load_settings(arguments.config)
     check_output(arguments, settings, arguments.logs)
-    with quoting_safely():
-        application = Application(settings, arguments)
-        if application.models and Results.at(settings.results).chat.exists():
-            open_results(settings, "models")
-        tables = application.rankings(_read(arguments.logs, settings))
+    application = Application(settings, arguments)
+    if application.models and Results.at(settings.results).chat.exists():
+        open_results(settings, "models")
+    tables = application.rankings(_read(arguments.logs, settings))
     if simulated := settings.simulated and bool(application.models):
         note("These models learnt from the simulated world, and say nothing about real chat. See --config.")
     shown = "\n\n".join(_for_terminal(table, settings) for table in tables if len(table))
@@ -61,12 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _read(logs: list[str], settings: "Settings") -> "pa.Table":
+def _read(logs: list[str], settings: Settings) -> pa.Table:
     """The new logs are read like the config's own, where those agree on how."""
-    from worldchat.logs.cells import map_distinct, with_columns
-    from worldchat.logs.loading import read_logs
-    from worldchat.logs.names import other_names
-
     entries = [entry.model_dump(include=_INHERITED, exclude_defaults=True) for entry in settings.input.chat]
     shared = entries[0] if entries and all(entry == entries[0] for entry in entries) else {}
     chat, _ = read_logs([{"path": path, **shared} for path in logs], settings=settings.input)
@@ -77,7 +70,7 @@ def _read(logs: list[str], settings: "Settings") -> "pa.Table":
     return with_columns(chat, speaker=map_distinct(chat["speaker"], lambda name: others.get(name, name)))
 
 
-def _for_terminal(table: "pa.Table", settings: "Settings") -> str:
+def _for_terminal(table: pa.Table, settings: Settings) -> str:
     def cells(row: dict[str, Any]) -> list[str]:
         start, end = (to_text(row[key].timestamp() * MICROSECONDS, zone) for key in ("start", "end"))
         return [

@@ -5,9 +5,11 @@ It has the most notable incidents and events, who was there and who is new. By d
 
 import argparse
 
-from worldchat.cli.options import add_config_option, load_settings, open_results
+from worldchat.cli.options import add_config_option, add_dates_options, load_settings, open_results, positive
 from worldchat.cli.output import note, show
-from worldchat.cli.values import positive
+from worldchat.history.logbook import Logbook
+from worldchat.history.overview import Overview
+from worldchat.report.digest import markdown
 
 EXAMPLE = """
 worldchat digest
@@ -18,22 +20,11 @@ _LINES = 2
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_option(parser)
-    parser.add_argument(
-        "--from", dest="first", metavar="DATE", help="a date, or a date and time, in input.timezone"
-    )
-    parser.add_argument(
-        "--to", dest="last", metavar="DATE", help="included; either alone runs to the logs' other end"
-    )
-    parser.add_argument(
-        "--top", type=positive, default=5, metavar="N", help="incidents and events (default: 5)"
-    )
+    add_dates_options(parser)
+    parser.add_argument("--top", type=positive, default=5, metavar="N", help="items to list (default: 5)")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from worldchat.history.logbook import Logbook
-    from worldchat.history.overview import Overview
-    from worldchat.report.digest import markdown
-
     settings = load_settings(arguments.config)
     book = Logbook(open_results(settings, "tables"), settings)
     typed, end = (arguments.first, arguments.last), book.whole.end - 1

@@ -9,6 +9,7 @@ from pathlib import Path
 from worldchat.cli.options import DEFAULT_CONFIG, add_out_options, check_out, write_config
 from worldchat.errors import WorldchatError
 from worldchat.examples import EXAMPLES
+from worldchat.examples.corpus import config_text, corpus_named, write_corpus
 from worldchat.wording import counted
 
 EXAMPLE = """
@@ -26,8 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from worldchat.examples.corpus import config_text, corpus_named, write_corpus
-
     corpus, folder, out = corpus_named(arguments.name), Path(arguments.name), arguments.out
     check_out(out, arguments.force)
     clone = arguments.source

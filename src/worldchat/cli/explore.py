@@ -13,8 +13,11 @@ import threading
 import webbrowser
 from pathlib import Path
 
+from werkzeug.serving import make_server
+
 from worldchat.cli.options import add_config_option, load_settings, open_results
 from worldchat.errors import WorldchatError
+from worldchat.explorer.app import create_app, one_at_a_time
 
 EXAMPLE = """
 worldchat explore
@@ -25,26 +28,19 @@ _LOOPBACK = "127.0.0.1"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_option(parser)
-    parser.add_argument(
-        "--port", type=_port, default=8470, metavar="N", help="0 takes any free one (default: 8470)"
-    )
+    parser.add_argument("--port", type=int, default=8470, metavar="N", help="default: 8470, and 0 takes any")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from werkzeug.serving import make_server
-
-    from worldchat.explorer.app import create_app, one_at_a_time
 
     settings = load_settings(arguments.config)
     open_results(settings, "tables")
     app = create_app(settings, token := secrets.token_hex(24))
     try:
         listener = socket.create_server((_LOOPBACK, arguments.port))
-    except OSError:
-        raise WorldchatError(
-            f"Port {arguments.port} is taken or not allowed. Choose another with --port."
-        ) from None
+    except (OSError, OverflowError):
+        raise WorldchatError(f"Port {arguments.port} is not free. Choose another with --port.") from None
     # Its log of requests would print every name and search.
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     port = listener.getsockname()[1]
@@ -54,16 +50,9 @@ def run(arguments: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory() as private:
         if not arguments.no_browser:
             # Any user can read a browser's arguments, so it is given a page that leads to the address.
-            (page := Path(private, "open.html")).write_text(
-                f'<meta http-equiv="refresh" content="0;{address}">'
-            )
+            page = Path(private, "open.html")
+            page.write_text(f'<meta http-equiv="refresh" content="0;{address}">')
             # A browser in the terminal would not return.
             threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
         server.serve_forever()
     return 0
-
-
-def _port(text: str) -> int:
-    if not text.isdecimal() or int(text) > 65535:
-        raise argparse.ArgumentTypeError(f"should be a number from 0 to 65535 (it is {text!r})")
-    return int(text)

@@ -6,11 +6,13 @@ keeps its `input` settings, such as `patterns` and `columns`, and saves the old 
 
 import argparse
 import contextlib
-import logging
 from pathlib import Path
 
 from worldchat.cli.options import add_out_options, check_out, write_config
+from worldchat.config.inputs import Input
+from worldchat.config.settings import check, read_config
 from worldchat.errors import WorldchatError
+from worldchat.survey.advice import advise
 
 EXAMPLE = """
 worldchat init logs/
@@ -32,10 +34,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from worldchat.config.inputs import Input
-    from worldchat.config.settings import check, read_config
-    from worldchat.survey.advice import advise
-
     out: Path = arguments.out
     check_out(out, arguments.force)
     old = read_config(out) if out.exists() else {}
@@ -46,7 +44,6 @@ def run(arguments: argparse.Namespace) -> int:
     if "timezone" in given:
         given["timezone"] = check(Input, given).timezone
 
-    logging.basicConfig(format="%(message)s")
     try:
         advice = advise(arguments.logs, given, str(old.get("results") or "results"))
     except WorldchatError as error:

@@ -1,20 +1,42 @@
-"""The options for reading and writing a config that commands share, and where the workflow's own files are."""
+"""The options that commands share, the config and results that they name, and where the workflow's files are."""
 
 import argparse
+import math
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from worldchat.cli.output import note
+from worldchat.config.settings import Settings, check_config, merge, read_config
 from worldchat.errors import WorldchatError
-
-if TYPE_CHECKING:
-    from worldchat.config.settings import Settings
-    from worldchat.results.folder import Results
+from worldchat.results.folder import Results
+from worldchat.times import microseconds
 
 DEFAULT_CONFIG = Path("my.yaml")
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow inside the package; a checkout has it at its top.
 WORKFLOW = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parents[1]
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"should be a whole number from 1 (it is {text!r})")
+    return int(text)
+
+
+def duration(text: str) -> int:
+    try:
+        return min(microseconds(text), 2**60)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def number(text: str) -> float:
+    try:
+        if math.isfinite(value := float(text)):
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"should be a number (it is {text!r})")
 
 
 def add_config_option(parser: argparse.ArgumentParser) -> None:
@@ -27,9 +49,11 @@ def add_config_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def config_option(config: Path | None) -> str:
-    """What a suggested command needs to find this config."""
-    return "" if config in (None, DEFAULT_CONFIG) else f" --config {shlex.quote(str(config))}"
+def add_dates_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--from", dest="first", metavar="DATE", help="with a time or not, in input.timezone")
+    parser.add_argument(
+        "--to", dest="last", metavar="DATE", help="included; each alone runs to the logs' end"
+    )
 
 
 def add_out_options(parser: argparse.ArgumentParser, force: str) -> None:
@@ -52,14 +76,12 @@ def write_config(out: Path, text: str) -> None:
         spares = (out.with_name(f"{out.stem}.old{number or ''}.yaml") for number in range(10_000))
         said = f"The old config is now {out.rename(next(path for path in spares if not path.exists()))}.\n"
     out.write_text(text, encoding="utf-8")
-    print(f"{said}Wrote {out}. Next: worldchat run{config_option(out)}")
+    option = "" if out == DEFAULT_CONFIG else f" --config {shlex.quote(str(out))}"
+    print(f"{said}Wrote {out}. Next: worldchat run{option}")
 
 
-def load_settings(config: Path | None) -> "Settings":
+def load_settings(config: Path | None) -> Settings:
     """The settings as the workflow sees them: the user's file on top of config.yaml."""
-    from worldchat.config.settings import check_config, merge, read_config
-    from worldchat.results.folder import Results
-
     values = merge(read_config(WORKFLOW / "config.yaml"), read_config(config) if config else {})
     settings = check_config(values, [config] if config else [])
     if not settings.input.pseudonymise:
@@ -72,11 +94,9 @@ def load_settings(config: Path | None) -> "Settings":
     return as_shown(settings, mask)
 
 
-def open_results(settings: "Settings", *read: str) -> "Results":
+def open_results(settings: Settings, *read: str) -> Results:
     """The results for a command that reads the normalised logs and these folders. It says if they are outdated."""
-    from worldchat.cli.output import note
     from worldchat.logs.freshness import why_outdated
-    from worldchat.results.folder import Results
 
     results = Results.at(settings.results)
     results.check(results.chat.parent, *(results.root / folder for folder in read))

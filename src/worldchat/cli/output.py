@@ -8,8 +8,7 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,15 +43,8 @@ class _Notes(logging.Handler):
         note(record.getMessage())
 
 
-@contextmanager
-def quoting_safely() -> Iterator[None]:
-    """Shows the warnings of a block that reads logs, which may quote a line of them."""
-    logger, handler = logging.getLogger("worldchat"), _Notes(logging.WARNING)
-    logger.addHandler(handler)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
+NOTES = _Notes(logging.WARNING)
+"""Shows warnings, which may quote a line of the logs."""
 
 
 def layout(rows: Sequence[Sequence[str]], caption: str, simulated: bool) -> str:

@@ -6,19 +6,18 @@ Each message comes with a score from 0 to 1 and the reasons why it belongs.
 
 import argparse
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from worldchat.cli.options import add_config_option, load_settings, open_results
+from worldchat.cli.options import add_config_option, duration, load_settings, number, open_results, positive
 from worldchat.cli.output import add_output_options, check_output, deliver, layout, note
-from worldchat.cli.values import duration, number, positive
 from worldchat.errors import WorldchatError
-from worldchat.times import MICROSECONDS
+from worldchat.history.logbook import Logbook, as_logged
+from worldchat.logs.pseudonyms import hide
+from worldchat.results.tables import rows_of
+from worldchat.stories.query import Query, find_event, queries_of
+from worldchat.stories.story import tell
+from worldchat.stories.storyteller import Storyteller
+from worldchat.times import to_text
 from worldchat.wording import readable
-
-if TYPE_CHECKING:
-    from worldchat.config.settings import Settings
-    from worldchat.stories.query import Query
-    from worldchat.stories.storyteller import Storyteller
 
 EXAMPLE = """
 worldchat search --list --name wyrm
@@ -28,6 +27,14 @@ worldchat search --time "2003-07-04 20:15" --player Mira --out story.csv
 _COLUMNS = ["id", "time", "world", "speaker", "channel", "recipient", "x", "y", "text", "score", "reason"]
 # A longer line is shown whole, but does not push the other lines' reasons aside.
 _TEXT_WIDTH = 70
+_LIST = """
+    SELECT * EXCLUDE row, coalesce(len(participants), 0) AS party, count(*) OVER () AS total FROM events
+    WHERE ($1::TEXT IS NULL OR lower(coalesce(world, '')) = lower($1))
+        AND ($2::TEXT IS NULL OR lower(type) = lower($2))
+        AND ($3::TEXT IS NULL OR contains(lower(name), lower($3)))
+        AND list_has_all(coalesce(participants, []), $4)
+    ORDER BY coalesce(abs(epoch_us(time) - $5), -party), if($5 IS NULL, -row, row) LIMIT $6
+"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,73 +63,54 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from worldchat.history.logbook import Logbook
-    from worldchat.logs.pseudonyms import hide
-    from worldchat.stories.storyteller import Storyteller
-
     settings = load_settings(arguments.config)
     check_output(arguments, settings)
     if arguments.event is not None and (arguments.list or arguments.time):
         raise WorldchatError("Give an event's id without --list or --time.")
     book = Logbook(open_results(settings, "corpus", "models"), settings)
+    arguments.player = [*map(book.player, arguments.player)]
+    arguments.time = arguments.time and book.whole.typed(arguments.time, None).start
     # Under `pseudonymise` they may still be typed as they were logged.
-    arguments.player = list(map(hide, arguments.player))
     for column in ("world", "type", "name"):
         setattr(arguments, column, getattr(arguments, column) and hide(getattr(arguments, column)))
-    teller, settings = Storyteller.of(book), book.settings
-    others = {name.casefold(): player for name, player in book.other_names.items()}
-    own = set(teller.messages.speakers)
-    arguments.player = [
-        name if name in own else others.get(name.casefold(), name) for name in arguments.player
-    ]
-    if arguments.list or (arguments.event is None and arguments.time is None):
-        _list(arguments, teller, settings)
-    else:
-        _tell(arguments, teller, settings)
+    listing = arguments.list or (arguments.event is None and arguments.time is None)
+    (_list if listing else _tell)(arguments, book)
     return 0
 
 
-def _list(arguments: argparse.Namespace, teller: "Storyteller", settings: "Settings") -> None:
-    from worldchat.results.parquet import read_parquet
-    from worldchat.stories.query import list_events
-
+def _list(arguments: argparse.Namespace, book: Logbook) -> None:
     if arguments.place:
         raise WorldchatError("--place goes with --time, and without --list.")
-    texts = {column: getattr(arguments, column) for column in ("world", "type", "name")}
-    time = _moment(arguments.time, settings) if arguments.time else None
-    events, total = list_events(read_parquet(teller.events), arguments.top, texts, arguments.player, time)
-    rows = [["id", f"time ({settings.input.timezone})", "world", "type", "name", "party", "participants"]]
-    for event in events.to_pylist():
+    given = (getattr(arguments, key) for key in ("world", "type", "name", "player", "time", "top"))
+    found, zone, simulated = book.query(_LIST, *given), book.whole.timezone, book.settings.simulated
+    events, total = found.drop_columns("total"), sum(found["total"][:1].to_pylist())
+    rows = [["id", f"time ({zone})", "world", "type", "name", "party", "participants"]]
+    for event in rows_of(events):
         names = event["participants"] or []
-        rows.append(
-            [event["id"], _clock(event["time"].timestamp(), settings)]
-            + [event[column] or "" for column in ("world", "type", "name")]
-            + [str(event["party"]), ", ".join(names[:4]) + (", ..." if len(names) > 4 else "")]
-        )
+        rows.append([event["id"], to_text(event["time"], zone)])
+        rows[-1] += [event[column] or "" for column in ("world", "type", "name")]
+        rows[-1] += [str(event["party"]), ", ".join(names[:4]) + ", ..." * (len(names) > 4)]
     caption = f"{len(events)} of {total:,} events, the {'nearest' if arguments.time else 'largest'} first."
-    deliver(events, lambda: layout(rows, caption, settings.simulated), arguments, settings.simulated)
+    deliver(events, lambda: layout(rows, caption, simulated), arguments, simulated)
     if not total:
         note("No event fits. A story needs none: give --time, with --place or --player.")
 
 
-def _tell(arguments: argparse.Namespace, teller: "Storyteller", settings: "Settings") -> None:
-    from worldchat.stories.story import tell
-
-    query = _query(arguments, teller, settings)
-    [excerpt] = teller.around([query])
+def _tell(arguments: argparse.Namespace, book: Logbook) -> None:
+    teller, zone, simulated = Storyteller.of(book), book.whole.timezone, book.settings.simulated
+    [excerpt] = teller.around([_query(arguments, teller)])
     query = excerpt.query
     language = teller.languages.of(query)
     story = tell(excerpt, language, arguments.min_score)
-    lines = story.to_pylist()
+    lines = rows_of(story)
     width = min(_TEXT_WIDTH, max((len(line["text"]) for line in lines), default=0))
     rows = [["time", "score", "channel", "speaker", f"{'text':{width}}  why"]]
     for line in lines:
         speaker = line["speaker"] + (f" > {line['recipient']}" if line["recipient"] else "")
-        rows.append([_clock(line["time"].timestamp(), settings)[11:], f"{line['score']:.2f}"])
+        rows.append([to_text(line["time"], zone)[11:], f"{line['score']:.2f}"])
         rows[-1] += [line["channel"] or "", speaker, f"{line['text']:{width}}  {readable(line['reason'])}"]
-    caption = f"{_title(query, settings)}: {len(story)} of the {len(excerpt.rows)} messages around it."
-    table = story.select(_COLUMNS)
-    deliver(table, lambda: layout(rows, caption, settings.simulated), arguments, settings.simulated)
+    caption = f"{_title(query, zone)}: {len(story)} of the {len(excerpt.rows)} messages around it."
+    deliver(story.select(_COLUMNS), lambda: layout(rows, caption, simulated), arguments, simulated)
     if not len(excerpt.rows):
         note("Nobody spoke in that world at that time. --before and --after look further.")
         return
@@ -134,47 +122,28 @@ def _tell(arguments: argparse.Namespace, teller: "Storyteller", settings: "Setti
         note("No trained model fits this event, so the activity's language was not used.")
 
 
-def _query(arguments: argparse.Namespace, teller: "Storyteller", settings: "Settings") -> "Query":
+def _query(arguments: argparse.Namespace, teller: Storyteller) -> Query:
     """An event's own facts, or the time; and on top of them what the options say."""
-    from worldchat.stories.query import Query, as_logged, find_event, queries_of
-
-    messages = teller.messages
     if arguments.event is not None:
         [query] = queries_of(find_event(teller.events, arguments.event))
     elif arguments.place or arguments.player:
-        query = Query(_moment(arguments.time, settings))
+        query = Query(arguments.time)
     else:
         raise WorldchatError("--time needs --place or --player. With --list it shows the events near it.")
     given = {name: getattr(arguments, name) for name in ("type", "name", "before", "after")}
     query = replace(query, **{name: value for name, value in given.items() if value is not None})
-    added = [as_logged(player, messages.speakers, "player") for player in arguments.player]
-    query = replace(query, players=tuple(dict.fromkeys([*query.players, *added])))
+    query = replace(query, players=tuple(dict.fromkeys([*query.players, *arguments.player])))
     if arguments.place:
         query = replace(query, place=tuple(arguments.place))
     if arguments.world is not None:
-        return replace(query, world=as_logged(arguments.world, messages.worlds, "world"))
+        return replace(query, world=as_logged(arguments.world, teller.messages.worlds, "world"))
     return query if arguments.event is not None else replace(query, world=teller.world_of(query))
 
 
-def _title(query: "Query", settings: "Settings") -> str:
+def _title(query: Query, zone: str) -> str:
     parts = [" ".join(filter(None, [query.type, query.name])) or "Story"]
-    parts.append(f"at {_clock(query.time / MICROSECONDS, settings)} {settings.input.timezone}")
+    parts.append(f"at {to_text(query.time, zone)} {zone}")
     parts += [f"in {query.world}"] if query.world else []
     parts += [f"near {query.place[0]:z.0f}, {query.place[1]:z.0f}"] if query.place else []
     parts += [f"with {', '.join(query.players)}"] if query.players else []
     return " ".join(parts)
-
-
-def _clock(seconds: float, settings: "Settings") -> str:
-    from worldchat.times import to_text
-
-    return to_text(round(seconds * MICROSECONDS), settings.input.timezone)
-
-
-def _moment(text: str, settings: "Settings") -> int:
-    from worldchat.times import to_microseconds
-
-    try:
-        return to_microseconds(text, settings.input.timezone)
-    except ValueError:
-        raise WorldchatError(f"--time should look like '2003-07-04 20:15' (it is {text!r}).") from None

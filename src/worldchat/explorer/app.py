@@ -14,7 +14,7 @@ from worldchat.config.settings import Settings
 from worldchat.errors import WorldchatError
 from worldchat.explorer import chat, happened, pages, players, studies
 from worldchat.explorer.pages import render
-from worldchat.history.logbook import Logbook
+from worldchat.history.logbook import Logbook, UnknownNameError
 from worldchat.history.overview import Overview
 from worldchat.results.folder import Results
 
@@ -62,14 +62,14 @@ def create_app(settings: Settings, token: str) -> Flask:
     @app.before_request
     def let_in() -> Response | None:
         if isinstance(request.routing_exception, SecurityError):
-            return Response(
-                "The explorer answers only as localhost or 127.0.0.1.\n", 400, mimetype="text/plain"
-            )
-        offered = (request.args.get("token", ""), request.cookies.get(_cookie(), ""))
+            return Response("The explorer answers only as localhost.\n", 400, mimetype="text/plain")
+        # Browsers share cookies among the ports of a host, and two explorers may be open.
+        cookie = f"worldchat-{request.host.partition(':')[2]}"
+        offered = (request.args.get("token", ""), request.cookies.get(cookie, ""))
         if not any(secrets.compare_digest(one.encode(), token.encode()) for one in offered):
             text = "Open the link with `?token=` that `worldchat explore` printed when it started.\n"
             return Response(text, 403, mimetype="text/plain")
-        g.cookie, g.book = _cookie(), opened(results.state())
+        g.cookie, g.book = cookie, opened(results.state())
         return None
 
     @app.after_request
@@ -79,8 +79,7 @@ def create_app(settings: Settings, token: str) -> Flask:
             response.set_cookie(g.cookie, token, httponly=True, samesite="Lax")
         return response
 
-    app.register_error_handler(HTTPException, _refusal)
-    for fault in (WorldchatError, OSError, duckdb.IOException):
+    for fault in (HTTPException, WorldchatError, OSError, duckdb.IOException):
         app.register_error_handler(fault, _fault)
     return app
 
@@ -91,20 +90,18 @@ def one_at_a_time(app: Flask) -> WSGIApplication:
     return lambda *call: drawer.submit(app, *call).result()
 
 
-def _cookie() -> str:
-    """Browsers share cookies among the ports of a host, and two explorers may be open."""
-    return f"worldchat-{request.host.partition(':')[2]}"
-
-
-def _refusal(error: HTTPException) -> Response:
-    instead = error.instead if isinstance(error, pages.Unknown) else {}
-    page = render("problem.html", title=error.name, problem=error.description, instead=instead)
-    return Response(page, error.code)
-
-
 def _fault(error: Exception) -> Response:
-    if "book" in g and isinstance(error, WorldchatError):
-        page = render("problem.html", title="That did not work", problem=str(error), instead={})
-        return Response(page, 400)
-    text = f"The results cannot be read just now. If a run is making them, reload when it ends.\n\n{error}\n"
-    return Response(text, 503, mimetype="text/plain")
+    if "book" not in g or isinstance(error, OSError | duckdb.IOException):
+        text = (
+            f"The results cannot be read just now. If a run is making them, reload when it ends.\n\n{error}\n"
+        )
+        return Response(text, 503, mimetype="text/plain")
+    status, problem, instead = 400, str(error), {}
+    if isinstance(error, HTTPException):
+        status, problem = error.code or status, error.description or ""
+    elif isinstance(error, UnknownNameError):
+        status, problem = 404, error.problem
+        given = request.args.to_dict() | (request.view_args or {})
+        keys = [key for key, value in given.items() if value == error.typed]
+        instead = {name: pages.changed(**dict.fromkeys(keys, name)) for name in error.near}
+    return Response(render("problem.html", missing=status == 404, problem=problem, instead=instead), status)

@@ -7,13 +7,12 @@ from flask import request
 
 from worldchat.errors import WorldchatError
 from worldchat.explorer import pages
-from worldchat.explorer.pages import address, asked, asked_among, current, render
+from worldchat.explorer.pages import asked, asked_among, current, render
 from worldchat.explorer.studies import mapped
 from worldchat.history.happenings import each_once
-from worldchat.history.logbook import Logbook, terms_of
+from worldchat.history.logbook import Logbook, UnknownNameError, terms_of
 from worldchat.history.periods import Period
 from worldchat.results.tables import Row
-from worldchat.wording import short
 
 _HITS = 50
 _READ_ON = 200
@@ -61,8 +60,7 @@ def search() -> str:
 def in_context(name: str) -> str:
     book = current()
     if (row := book.find_message(name, request.args.get("at", type=int))) is None:
-        problem = f"These results have no message with the id “{short(name, 80)}”."
-        raise pages.Unknown(problem, {"Chat": address("chat")})
+        raise UnknownNameError("message with the id", name, [])
     lines = book.lines(book.context(row, _CONTEXT))
     [message] = (line for line in lines if line["row"] == row)
     period = replace(book.whole, start=lines[0]["time"], end=lines[-1]["time"] + 1)

@@ -7,16 +7,15 @@ import numpy as np
 
 from worldchat.explorer import pages
 from worldchat.explorer.chat import with_events
-from worldchat.explorer.pages import address, asked, asked_among, current, render
+from worldchat.explorer.pages import asked, asked_among, current, render
 from worldchat.history.happenings import Happening
-from worldchat.history.logbook import Logbook
+from worldchat.history.logbook import Logbook, UnknownNameError
 from worldchat.history.overview import Overview, cues_in, rows_around
 from worldchat.history.ranking import TALK_WINDOW
 from worldchat.results.tables import Row, grouped
 from worldchat.stories.query import Query
 from worldchat.stories.story import tell
 from worldchat.stories.storyteller import Storyteller
-from worldchat.wording import short
 
 _RANKED = 10
 _MOST_PAGES = 10
@@ -72,8 +71,7 @@ def happening(name: str) -> str:
     book = current()
     happenings = book.happenings
     if (at := happenings.find(name)) is None:
-        problem = f"These results have no event or incident with the id “{short(name, 80)}”."
-        raise pages.Unknown(problem, {"All events and incidents": address("events")})
+        raise UnknownNameError("event or incident with the id", name, [])
     [one] = happenings.describe([at])
     query = Query(one.start, one.world, one.place, (*one.players,), one.type, one.name)
     before, after = query.before if one.source == "event" else 2 * TALK_WINDOW, query.after

@@ -1,10 +1,10 @@
 """What every page needs: the results, the templates, its address, and what its request asks for."""
 
-import difflib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,13 +13,11 @@ import jinja2
 import numpy as np
 from flask import g, request, url_for
 from markupsafe import Markup, escape
-from werkzeug.exceptions import NotFound
 from werkzeug.routing import BaseConverter
 
 from worldchat.errors import WorldchatError
-from worldchat.history.logbook import Logbook
+from worldchat.history.logbook import Logbook, as_logged
 from worldchat.history.periods import Period
-from worldchat.logs.names import PlayerNames
 from worldchat.report.templating import environment
 from worldchat.results.tables import Row
 from worldchat.wording import short
@@ -49,13 +47,10 @@ def _templates(book: Logbook) -> jinja2.Environment:
 def timeline(period: Period, times: np.ndarray) -> Row:
     """Bars of how many of these sorted times fall in each part of a period."""
     edges, length = period.bars(_MOST_BARS)
-    periods = [
-        Period(*ends, period.timezone) for ends in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True)
-    ]
+    periods = [Period(start, end, period.timezone) for start, end in pairwise(edges.tolist())]
     return {"length": length, "periods": periods, "counts": np.diff(np.searchsorted(times, edges)).tolist()}
 
 
-_SUGGESTED = 8
 _KEPT = {"from", "to", "q", "player", "world", "region", "type", "role", "order", "only"}
 _KEPT |= {"task", "activity", "model", "setting"}
 # A browser would take these for steps through folders, even when they are escaped, so they gain a ~.
@@ -73,14 +68,6 @@ class AnyText(BaseConverter):
 
     def to_python(self, value: str) -> str:
         return value.removeprefix("~") if _DOTS.fullmatch(value) else value
-
-
-class Unknown(NotFound):
-    """`instead` has the addresses of what may have been meant."""
-
-    def __init__(self, description: str, instead: Mapping[str, Markup]) -> None:
-        super().__init__(description)
-        self.instead = instead
 
 
 def address(view: str, period: Period | None = None, on: int | None = None, **values: Any) -> Markup:
@@ -117,40 +104,12 @@ def asked_period() -> Period:
 
 
 def asked_player() -> str:
-    return player_named(request.args["player"], "player") if asked("player") else ""
+    return current().player(request.args["player"]) if asked("player") else ""
 
 
 def asked_among(key: str, known: Sequence[str]) -> str:
     """One of the known names in any letter case, or '' if none was asked for."""
-    return _among(request.args[key], key, key, {name: name for name in known}) if asked(key) else ""
-
-
-def player_named(typed: str, key: str) -> str:
-    """The player who has or had this name. `key` is where the address holds it."""
-    book = current()
-    logged = PlayerNames(book.settings.input, book.results.chat.parent)
-    for name in (typed, logged.of(typed), book.mask.text(typed.strip())):
-        if name in book.player_numbers:
-            return name
-    return _among(typed, key, "player", known_names(book))
-
-
-def known_names(book: Logbook) -> dict[str, str]:
-    others = {other: player for other, player in book.other_names.items() if player in book.player_numbers}
-    return others | {name: name for name in book.players}
-
-
-def _among(typed: str, key: str, noun: str, known: Mapping[str, str]) -> str:
-    if typed in known:
-        return known[typed]
-    folded, wanted = {name.casefold(): known[name] for name in known if name}, typed.strip().casefold()
-    if wanted in folded:
-        return folded[wanted]
-    near = [name for name in folded if wanted in name][:_SUGGESTED]
-    near = near or difflib.get_close_matches(wanted[:60], folded, _SUGGESTED)
-    offered = [folded[name] for name in near or (folded if len(folded) <= 2 * _SUGGESTED else ())]
-    instead = {name: changed(**{key: name}) for name in offered}
-    raise Unknown(f"These results have no {noun} “{short(typed, 80)}”.", instead)
+    return as_logged(request.args[key], known, key) if asked(key) else ""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from werkzeug import Response
 from worldchat.explorer import pages
 from worldchat.explorer.pages import address, asked, asked_among, current, render
 from worldchat.history.happenings import FLOOD
-from worldchat.history.logbook import Logbook
 from worldchat.history.people import newcomers
 from worldchat.report.sections import role_keywords
 from worldchat.results.tables import grouped
@@ -24,7 +23,7 @@ _SESSIONS = 15
 
 def listing() -> str:
     book, period, typed = current(), pages.asked_period(), asked("q").casefold()
-    ranking = book.results.rows(_ranking(book))
+    ranking = book.results.rows("player_roles")
     roles = [*grouped(ranking, "role")]
     if role := asked_among("role", roles):
         page = pages.Page.asked(len(rows := grouped(ranking, "role")[role]), _LISTED)
@@ -35,7 +34,7 @@ def listing() -> str:
     rows = newcomers(rows, period) if order == "new" else sorted(rows, key=lambda row: -row[order])
     if typed:
         sought = book.mask.text(asked("q")).casefold()
-        fitting = {player for name, player in pages.known_names(book).items() if sought in name.casefold()}
+        fitting = {player for name, player in book.known_names.items() if sought in name.casefold()}
         rows = [row for row in rows if row["player"] in fitting]
     page, leads = pages.Page.asked(len(rows), _LISTED), book.results.rows("bots")[:_FEW]
     return render(
@@ -57,7 +56,7 @@ def listing() -> str:
 
 def one(name: str) -> str | Response:
     book = current()
-    if (player := pages.player_named(name, "name")) != name:
+    if (player := book.player(name)) != name:
         return redirect(address("player", name=player, token=asked("token")).unescape())
     happenings, theirs = book.happenings, partial(book.results.rows, player=player)
     said, involved = book.search(book.whole, player=player), happenings.within(book.whole, player=player)
@@ -76,7 +75,7 @@ def one(name: str) -> str | Response:
         clock=np.bincount(np.asarray(clock), minlength=24).tolist(),
         companions=theirs("companions"),
         # Those furthest above the server's average first.
-        roles=sorted(theirs(_ranking(book)), key=lambda row: row["average"] - row["share"]),
+        roles=sorted(theirs("player_roles"), key=lambda row: row["average"] - row["share"]),
         lines=book.people.shown_lines([player]),
         leads=theirs("bots"),
         friends=grouped(theirs("friends"), "kind"),
@@ -86,8 +85,3 @@ def one(name: str) -> str | Response:
         all_floods=len(floods),
         latest=book.lines(said[-_FEW:]),
     )
-
-
-def _ranking(book: Logbook) -> str:
-    """Results from before there was a ranking have the directory."""
-    return "player_roles" if book.results.has("player_roles") else "directory"

@@ -1,6 +1,7 @@
 """Logged events, and the incidents and floods found in chat, in one list."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ import pyarrow as pa
 from worldchat.corpus.encoding import encode_events
 from worldchat.corpus.events import Events
 from worldchat.history.periods import Period
-from worldchat.history.ranking import SAME_EPISODE, at_least, find_runs, notability, talk_around
+from worldchat.history.ranking import SAME_EPISODE, at_least, find_runs, surprise, talk_around
 from worldchat.logs.keyed_ids import find_ids
 from worldchat.logs.schema import EVENTS, all_event_columns
 from worldchat.results.arrays import narrow
@@ -26,6 +27,8 @@ COMING_AND_GOING = ("join", "leave", "reconnect")
 FLOOD, UNUSUAL = "flood", "unusual talk"
 # The nth of one type in a list loses this many times log2 n bits, and so does the nth of one source.
 _REPEAT_COST = 2
+# Talk near an event is often about something else, so it counts for less than what the log states.
+_TALK_WEIGHT = 0.25
 _UNTRAINED = ("described", "unusual")
 _CANDIDATES = 20_000
 # Every flood has more lines than this, so only those beyond make one notable.
@@ -95,9 +98,9 @@ class Happenings:
         formats = {file["format"] for file in book.results.rows("ingest") if file["events"]}
         self._killer_first = bool(formats) and formats <= _KILLER_FIRST
         sizes = np.array([one.messages for one in self._found[len(incidents) :]], int)
-        self._rank(found_at, [*(row["rank"] for row in incidents), *at_least(sizes, sizes)])
+        self._rank(found_at, [*(row["rank"] for row in incidents), *at_least(sizes, sizes)], sizes)
 
-    def _rank(self, found_at: np.ndarray, ranks: list[int]) -> None:
+    def _rank(self, found_at: np.ndarray, ranks: list[int], flooded: np.ndarray) -> None:
         events = self.all
         self._runs = runs = find_runs(events, self.is_event & ~self.routine)
         self._talk, players_talk = talk_around(events, self.end, self._book.messages)
@@ -105,7 +108,7 @@ class Happenings:
         kind = kind.indices.to_numpy()
         self._alike = narrow(np.bincount(kind))[kind]
         # A run counts once, or one long feud would make killings look common.
-        pool = runs.first[self._ranked[runs.first]]
+        pool = np.flatnonzero(self._ranked & (runs.first == np.arange(len(events))))
         types, kinds = (
             np.bincount(codes[pool], minlength=len(codes)).clip(1).astype(np.float32)[codes]
             for codes in (events.type, kind)
@@ -113,11 +116,11 @@ class Happenings:
         as_rare = np.sqrt(types * kinds)
         # What was found in chat is as rare as its rank: only so many of its kind are as strong.
         as_rare[found_at] = ranks
-        repeats = runs.length[runs.of]
-        repeats[found_at] = [
-            max(one.messages - _NO_FLOOD_YET, 1) if one.source == "flood" else 1 for one in self._found
-        ]
-        self.score = notability(as_rare, events.party.clip(1), repeats, (self._talk, players_talk), pool)
+        repeats = runs.length.astype(np.int32)
+        repeats[found_at] = [1] * (len(ranks) - len(flooded)) + (flooded - _NO_FLOOD_YET).clip(1).tolist()
+        self.score = np.log2(max(len(pool), 1) / as_rare * repeats, dtype=np.float32)
+        self.score += surprise(events.party.clip(1), pool)
+        self.score += _TALK_WEIGHT * (surprise(self._talk, pool) + surprise(players_talk, pool))
 
     def within(self, period: Period, world: str = "", player: str = "", kind: str = "") -> np.ndarray:
         """Those that overlap the period, and have this world, player and type."""
@@ -167,7 +170,7 @@ class Happenings:
         if len(players):
             related = np.unique(np.repeat(near, others.party)[np.isin(others.participants, players)])
         else:
-            related = near[self._runs.of[near] == self._runs.of[at]]
+            related = near[self._runs.first[near] == self._runs.first[at]]
         return list(related[np.argsort(-self.score[related], kind="stable")].tolist())
 
     def find(self, wanted: str) -> int | None:
@@ -194,8 +197,7 @@ class Happenings:
 
     def _span(self, at: int) -> tuple[int, int]:
         """The start and the end of its run."""
-        run = self._runs.of[at]
-        return int(self.all.time[self._runs.first[run]]), int(self.end[self._runs.last[run]])
+        return int(self.all.time[self._runs.first[at]]), int(self.end[self._runs.last[at]])
 
     def _event(self, event: Row, at: int) -> Happening:
         return Happening(
@@ -211,7 +213,7 @@ class Happenings:
             self._killer_first and event["type"] == "kill",
             messages=int(self._talk[at]),
             alike=int(self._alike[at]),
-            repeats=int(self._runs.length[self._runs.of[at]]),
+            repeats=int(self._runs.length[at]),
             run=self._span(at),
         )
 
@@ -285,13 +287,9 @@ def _items(joined: str | None) -> list[str]:
 
 def _names(joined: str, book: "Logbook") -> list[str]:
     """A name may itself hold the | that joins them."""
-    pieces, names = joined.split("|"), []
-    while pieces:
-        lengths = (n for n in range(len(pieces), 0, -1) if "|".join(pieces[:n]) in book.player_numbers)
-        length = next(lengths, 0)
-        names += ["|".join(pieces[:length])] if length else []
-        pieces = pieces[max(length, 1) :]
-    return list(filter(None, names))
+    odd = sorted((name for name in book.players if "|" in name), key=len, reverse=True)
+    pattern = "|".join([*(re.escape(name) + r"(?=\||$)" for name in odd), "[^|]+"])
+    return [name for name in re.findall(pattern, joined) if name in book.player_numbers]
 
 
 def _place(row: Row) -> tuple[float, float] | None:

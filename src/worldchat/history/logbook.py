@@ -1,9 +1,10 @@
-"""The results, opened for questions. Arrays say which rows are wanted, and DuckDB fetches them from Parquet."""
+"""The results, opened for questions. Arrays narrow by time and player, and DuckDB by what the Parquet files hold."""
 
+import difflib
 import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,6 @@ from typing import Any
 import duckdb
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from worldchat.config.settings import Settings
 from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_messages
@@ -22,17 +22,17 @@ from worldchat.history.people import People
 from worldchat.history.periods import Period
 from worldchat.logs.freshness import as_read, why_outdated
 from worldchat.logs.masking import Mask
-from worldchat.logs.names import other_names
+from worldchat.logs.names import PlayerNames, other_names
 from worldchat.results.folder import Results
-from worldchat.results.parquet import open_parts, part_paths, read_parts
+from worldchat.results.parquet import open_parts, part_paths, read_parts, take_rows
 from worldchat.results.tables import Row, rows_of
+from worldchat.wording import short
 
 _TERM = re.compile(r'(?<!\S)"([^"]*[^"\s][^"]*)"(?!\S)|(\S+)')
 _MOST_TERMS = 20
 _HOLDS = "contains(lower(text), lower(?))"
 _HOLDS_WHOLE = r"regexp_matches(lower(text), '(^|[^\pL\pN])' || regexp_escape(lower(?)) || '($|[^\pL\pN])')"
-_RUN_GAP = 2000
-_MOST_RUNS = 20
+_SUGGESTED = 8
 _OPTIONS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -41,6 +41,18 @@ _OPTIONS: dict[str, Any] = {
     # Each holds its own buffers, so on a large machine the memory would grow with the cores.
     "threads": min(os.cpu_count() or 1, 4),
 }
+
+
+class UnknownNameError(WorldchatError):
+    """`near` has what may have been meant."""
+
+    def __init__(self, noun: str, typed: str, near: list[str]) -> None:
+        self.problem, self.typed, self.near = (
+            f"These results have no {noun} {short(typed, 80)!r}.",
+            typed,
+            near,
+        )
+        super().__init__(self.problem + f" Did you mean {' or '.join(map(repr, near[:3]))}?" * bool(near))
 
 
 class Logbook:
@@ -65,8 +77,12 @@ class Logbook:
         self.players = _extended(self.messages.speakers, listed)
         """The speakers under their numbers, then those who are only in events."""
         self.player_numbers = {name: number for number, name in enumerate(self.players)}
-        self.worlds = _extended(self.messages.worlds, self.query("SELECT DISTINCT world FROM events")[0])
         self.other_names = other_names(results.chat.parent)
+        others = {
+            other: player for other, player in self.other_names.items() if player in self.player_numbers
+        }
+        self.known_names = others | {name: name for name in self.players}
+        self.worlds = _extended(self.messages.worlds, self.query("SELECT DISTINCT world FROM events")[0])
         logged = self.query("SELECT epoch_us(time) FROM events ORDER BY ALL")[0].to_numpy()
         zone = self.settings.input.timezone
         self.whole = Period(0, 0, zone).days(*usual_range(self.messages.time, logged))
@@ -95,6 +111,14 @@ class Logbook:
     def outdated(self) -> str | None:
         return why_outdated(self.results, self._typed, *map(self.results.table_file, ("incidents", "floods")))
 
+    def player(self, typed: str) -> str:
+        """The player who has or had this name. Under `pseudonymise` it may be typed as it was logged."""
+        logged = PlayerNames(self.settings.input, self.results.chat.parent)
+        for name in (typed, logged.of(typed), self.mask.text(typed.strip())):
+            if name in self.player_numbers:
+                return name
+        return as_logged(typed, self.known_names, "player")
+
     def query(self, sql: str, *values: Any) -> pa.Table:
         """`chat` and `events` are the normalised tables, with each row's position in `row`."""
         with self._database.cursor() as cursor:
@@ -106,17 +130,7 @@ class Logbook:
 
     def fetch(self, rows: Sequence[int] | np.ndarray) -> pa.Table:
         rows = np.unique(np.asarray(rows, np.int64))
-        if not len(rows):
-            return self.query("SELECT * FROM chat LIMIT 0")
-        # Only times tell which row groups to skip. Ranges are the quicker test, unless there are many.
-        times = self.messages.time[rows]
-        runs = np.split(times, np.flatnonzero(np.diff(rows) > _RUN_GAP) + 1)
-        if len(runs) <= _MOST_RUNS:
-            wanted = " OR ".join(f"time BETWEEN {_stamp(run[0])} AND {_stamp(run[-1])}" for run in runs)
-        else:
-            wanted = f"time IN ({', '.join(map(_stamp, np.unique(times)))})"
-        found = self.query(f"SELECT * FROM chat WHERE {wanted}")
-        return found.filter(pc.is_in(found["row"], pa.array(rows))).sort_by("row")
+        return take_rows(self.results.chat, rows).append_column("row", pa.array(rows))
 
     def search(self, period: Period, words: str = "", player: str = "", world: str = "") -> np.ndarray:
         """The positions of the messages that hold all the words, in any letter case."""
@@ -131,13 +145,9 @@ class Logbook:
         if not (terms := sorted(terms_of(words), key=lambda term: -len(term[0]))):
             return rows
         if len(terms) > _MOST_TERMS:
-            raise WorldchatError(
-                f'A search takes {_MOST_TERMS} words at most. Put a long phrase "in quotes".'
-            )
+            raise WorldchatError(f'A search takes {_MOST_TERMS} words at most. Put a phrase "in quotes".')
         tests = [(_HOLDS, term) for term, _ in terms] + [(_HOLDS_WHOLE, t) for t, whole in terms if whole]
-        sql = (
-            f"SELECT row FROM chat WHERE time >= {_stamp(period.start)} AND time < {_stamp(period.end)} AND "
-        )
+        sql = f"SELECT row FROM chat WHERE time BETWEEN {_stamp(period.start)} AND {_stamp(period.end)} AND "
         holding = self.query(sql + " AND ".join(test for test, _ in tests), *(term for _, term in tests))
         return rows[np.isin(rows, holding["row"].to_numpy(), kind="table")]
 
@@ -153,6 +163,18 @@ class Logbook:
         rows = np.flatnonzero(self.messages.world == self.messages.world[row])
         at = int(np.searchsorted(rows, row))
         return rows[max(at - reach, 0) : at + reach + 1]
+
+
+def as_logged(typed: str, names: Mapping[str, str] | Sequence[str], noun: str) -> str:
+    """The one of these names that was typed, in any letter case, or what it maps to."""
+    known = names if isinstance(names, Mapping) else {name: name for name in names}
+    folded, wanted = {name.casefold(): known[name] for name in known if name}, typed.strip().casefold()
+    if typed in known or wanted in folded:
+        return known[typed] if typed in known else folded[wanted]
+    near = [name for name in folded if wanted in name][:_SUGGESTED]
+    near = near or difflib.get_close_matches(wanted[:60], folded, _SUGGESTED)
+    offered = near or (folded if len(folded) <= 2 * _SUGGESTED else ())
+    raise UnknownNameError(noun, typed, [folded[name] for name in offered])
 
 
 def terms_of(typed: str) -> list[tuple[str, bool]]:

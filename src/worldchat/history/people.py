@@ -38,9 +38,8 @@ _SEEN = f"""
 class People:
     def __init__(self, book: "Logbook") -> None:
         self._book = book
-        self.seen = {
-            row["player"]: row for row in rows_of(book.query(_SEEN, book.whole.start, book.whole.end))
-        }
+        seen = rows_of(book.query(_SEEN, book.whole.start, book.whole.end))
+        self.seen = {row["player"]: row for row in seen}
         """Each player's `first_seen` and `last_seen`."""
         self.everyone = self._count(book.whole, "")
 
@@ -79,6 +78,5 @@ class People:
 
 def newcomers(present: list[Row], period: Period) -> list[Row]:
     """The newest first."""
-    return sorted(
-        (row for row in present if row["first_seen"] >= period.start), key=lambda r: -r["first_seen"]
-    )
+    new = (row for row in present if row["first_seen"] >= period.start)
+    return sorted(new, key=lambda row: -row["first_seen"])

@@ -1,6 +1,6 @@
 """How notable each happening is: a sum of surprises, in bits, at its rarity, its size and the talk around it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,28 +13,21 @@ TALK_WINDOW = microseconds("2min")
 SAME_EPISODE = microseconds("5min")
 # Two rivals need time to find each other again.
 _SAME_FEUD = microseconds("15min")
-# Talk near an event is often about something else, so it counts for less than what the log states.
-_TALK_WEIGHT = 0.5
 
 
-@dataclass(frozen=True)
-class Runs:
-    """Events of one type, world and set of players, each within minutes of the last, as in a feud."""
+class Runs(NamedTuple):
+    """For each event the positions at which its run begins and ends, and how many that run has."""
 
-    of: np.ndarray
-    """Each event's run."""
-    length: np.ndarray
     first: np.ndarray
-    """The position of each run's first event."""
     last: np.ndarray
+    length: np.ndarray
 
 
 def find_runs(events: Events, joinable: np.ndarray) -> Runs:
-    """`events` are in time order. Those that are not `joinable` stand alone."""
+    """Runs of `joinable` events of one type, world and set of players, each within minutes of the last."""
     # The sum of a random number for each player tells sets of players apart, in any order.
-    marks = np.random.default_rng(0).integers(
-        1 << 63, size=events.participants.max(initial=0) + 1, dtype=np.uint64
-    )
+    players = events.participants.max(initial=0) + 1
+    marks = np.random.default_rng(0).integers(1 << 63, size=players, dtype=np.uint64)
     totals = np.append(np.uint64(0), np.cumsum(marks[events.participants]))
     keys = (np.diff(totals[events.offsets]), events.world, events.type, np.cumsum(~joinable) * ~joinable)
     order = np.lexsort(keys)
@@ -44,9 +37,7 @@ def find_runs(events: Events, joinable: np.ndarray) -> Runs:
         opens[1:] |= np.diff(key[order]) != 0
     of = np.empty(len(events), np.int64)
     of[order] = np.cumsum(opens) - 1
-    return Runs(
-        narrow(of), np.bincount(of).astype(np.int32), narrow(order[opens]), narrow(order[np.roll(opens, -1)])
-    )
+    return Runs(*(narrow(own[of]) for own in (order[opens], order[np.roll(opens, -1)], np.bincount(of))))
 
 
 def talk_around(events: Events, end: np.ndarray, messages: Messages) -> tuple[np.ndarray, np.ndarray]:
@@ -67,23 +58,9 @@ def talk_around(events: Events, end: np.ndarray, messages: Messages) -> tuple[np
     return talk, by_players
 
 
-def notability(
-    as_rare: np.ndarray,
-    party: np.ndarray,
-    repeats: np.ndarray,
-    talks: tuple[np.ndarray, ...],
-    pool: np.ndarray,
-) -> np.ndarray:
-    """`pool` are the positions to compare with, and `as_rare` says how many of those are of each one's kind."""
-    total = max(len(pool), 1)
-
-    def surprise(values: np.ndarray) -> np.ndarray:
-        return np.log2(total / at_least(values, values[pool]).clip(1), dtype=np.float32)
-
-    score = np.log2(total / as_rare * repeats, dtype=np.float32) + surprise(party)
-    for talk in talks:
-        score += _TALK_WEIGHT / len(talks) * surprise(talk)
-    return score
+def surprise(values: np.ndarray, pool: np.ndarray) -> np.ndarray:
+    """In bits, how seldom the counts at the positions `pool` match or pass each of them."""
+    return np.log2(max(len(pool), 1) / at_least(values, values[pool]).clip(1), dtype=np.float32)
 
 
 def at_least(values: np.ndarray, among: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from worldchat.config.inputs import Input
 from worldchat.config.settings import Settings
 from worldchat.logs.cells import flags, map_distinct, map_rows, one_label, whole, with_columns
-from worldchat.logs.contacts import without_contacts
+from worldchat.logs.contacts import mask_contacts, without_contacts
 from worldchat.logs.keyed_ids import keyed
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.parse.ids import MADE
@@ -100,7 +100,9 @@ class Mask:
         return with_columns(rows, **changed)
 
     def _values(self, logged: pa.StringArray, are_worlds: bool) -> pa.StringArray:
-        shown = {value: self.value(value) for value in logged.unique().drop_null().to_pylist()}
+        # An event's name may be any line of a log. Worlds that are named by their address must stay apart.
+        masked = str if are_worlds else mask_contacts
+        shown = {value: self.value(masked(value)) for value in logged.unique().drop_null().to_pylist()}
         if are_worlds:
             self._shown["world"] |= shown
         self._shown["other"] |= {value.casefold(): own for value, own in shown.items() if own != value}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,9 +20,25 @@ SESSIONS = SESSIONS.append(pa.field("messages", "int64"))
 _HOUR, _DAY = microseconds("1h"), microseconds("1d")
 _PERIOD = 14 * _DAY
 _REGULAR_DAYS = 3
-_FADED = 1 / 3
 _COMPANIONS = 20
 _PAIRS_AT_ONCE = 1 << 22
+# A stray stamp counts only for a player who has no other. To fade is to play under a third as much as before.
+_PLAYERS = f"""
+    SELECT name AS player, make_timestamptz(min(start) FILTER (usual)) AS first_seen,
+        make_timestamptz(max(last_seen) FILTER (usual)) AS last_seen, count(*) AS sessions,
+        sum(stop - start) / {_HOUR} AS hours, sum(messages)::BIGINT AS messages,
+        2 * sum((stop - start) * estimated::INT) > sum(stop - start) AS estimated,
+        count(DISTINCT local::DATE) FILTER (usual) AS days,
+        CASE WHEN $now - $recent < {_DAY} THEN NULL
+            WHEN epoch_us(first_seen) > $recent AND epoch_us(first_seen) <= $now THEN 'new'
+            WHEN count(DISTINCT local::DATE) FILTER (start >= $earlier AND start < $recent) >= {_REGULAR_DAYS}
+                AND 3 * sum(greatest(least(stop, $now) - greatest(start, $recent), 0))
+                    < sum(greatest(least(stop, $recent) - greatest(start, $earlier), 0)) / 2 THEN 'fading'
+            WHEN days >= {_REGULAR_DAYS} AND max(stop) FILTER (usual) < $earlier THEN 'gone' END AS trend
+    FROM (SELECT *, "end" AS stop, start BETWEEN $first AND $now AS within,
+        within OR NOT bool_or(within) OVER (PARTITION BY player) AS usual FROM sessions)
+    GROUP BY name ORDER BY min(player)
+"""
 
 
 def session_table(sessions: Sessions, names: Sightings) -> pa.Table:
@@ -33,49 +50,14 @@ def session_table(sessions: Sessions, names: Sightings) -> pa.Table:
 
 def player_table(sessions: Sessions, names: list[str], logs: tuple[int, int], timezone: str) -> pa.Table:
     """A row for each of these sessions' players. `logs` is the first and the last moment, without strays."""
-    opens = run_starts(sessions.player)
-    first, number = np.flatnonzero(opens), np.cumsum(opens) - 1
-    # A stray stamp counts only for a player who has no other.
-    usual = (sessions.start >= logs[0]) & (sessions.start <= logs[1])
-    usual |= ~np.logical_or.reduceat(usual, first)[number]
-    first_seen = np.minimum.reduceat(np.where(usual, sessions.start, np.iinfo(np.int64).max), first)
-    last = np.maximum.reduceat(np.arange(len(usual)) * usual, first)
     local = pc.local_timestamp(pa.array(sessions.start, pa.timestamp("us", timezone)))
-    day = np.asarray(local.cast(pa.int64())) // _DAY
-
-    def total(values: np.ndarray) -> np.ndarray:
-        return np.bincount(number, values, len(first))
-
-    def hours(start: int, end: int) -> np.ndarray:
-        return total(sessions.end.clip(start, end) - sessions.start.clip(start, end)) / _HOUR
-
-    def days(among: np.ndarray) -> np.ndarray:
-        keys = distinct(number[among] << 32 | (day[among] + (1 << 31)))
-        return np.bincount(keys >> 32, minlength=len(first))
-
-    period, end = min(_PERIOD, (logs[1] - logs[0]) // 4), logs[1]
-    recent, earlier = end - period, end - 3 * period
-    active, lengths = days(usual), sessions.end - sessions.start
-    regular = days((sessions.start >= earlier) & (sessions.start < recent)) >= _REGULAR_DAYS
-    trends = {
-        "new": (first_seen > recent) & (first_seen <= end),
-        "fading": regular & (hours(recent, end) < _FADED * hours(earlier, recent) / 2),
-        "gone": (active >= _REGULAR_DAYS) & (sessions.end[last] < earlier),
-    }
-    trend = np.select([held & (period >= _DAY) for held in trends.values()], range(len(trends)), len(trends))
-    return pa.table(
-        {
-            "player": pa.array(names, pa.string()).take(sessions.player[first]),
-            "first_seen": pa.array(first_seen, TIME),
-            "last_seen": pa.array(sessions.last_seen[last], TIME),
-            "sessions": np.bincount(number),
-            "hours": total(lengths) / _HOUR,
-            "messages": total(sessions.messages).astype(np.int64),
-            "estimated": 2 * total(lengths * sessions.estimated) > total(lengths),
-            "days": active,
-            "trend": pa.array([*trends, None], pa.string()).take(trend),
-        }
-    )
+    columns = {name: column for name, column in vars(sessions).items() if name != "stays"}
+    table = pa.table(columns | {"name": pa.array(names, pa.string()).take(sessions.player), "local": local})
+    period = min(_PERIOD, (logs[1] - logs[0]) // 4)
+    values = {"first": logs[0], "now": logs[1], "recent": logs[1] - period, "earlier": logs[1] - 3 * period}
+    with duckdb.connect(config={"threads": 1, "temp_directory": ""}) as database:
+        database.register("sessions", table).execute("SET TimeZone = 'UTC'")
+        return database.sql(_PLAYERS, params=values).to_arrow_table()
 
 
 class TimeTogether:

@@ -42,12 +42,7 @@ def markdown(overview: Overview) -> str:
     blocks = [f"# What happened: {period.label} ({period.timezone})"]
     blocks += ["Simulated data: the world and its players are made up."] if simulated else []
     if not (overview.messages or overview.events or overview.present):
-        nearest = overview.earlier or overview.later
-        blocks.append("It was quiet: nothing was said, and nothing was logged.")
-        if nearest:
-            day = nearest.texts[1] if overview.earlier else nearest.texts[0]
-            blocks.append(f"The {'last' if overview.earlier else 'first'} day with anything is {day}.")
-        return "\n\n".join(blocks) + "\n"
+        return ""
     types = _tally([pair for pair in overview.types if pair[0] not in COMING_AND_GOING][:_TYPES])
     totals = f"{counted(len(overview.present), 'player')} and {counted(overview.messages, 'message')}."
     blocks.append(totals + f" In all: {types}." * bool(types))

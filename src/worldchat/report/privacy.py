@@ -36,11 +36,10 @@ class Privacy:
             self._names = Lookalikes(_all_names(book), is_english)
             self._widespread = _widespread(book.messages, words)
         self._given_away: Counter[str] = Counter()
-        for row in book.query(
-            "SELECT text FROM chat WHERE regexp_matches(text, ?)", MAY_GIVE_AWAY
-        ).to_pylist():
-            if (masked := mask_contacts(row["text"])) != row["text"]:
-                self._given_away.update(_tokens(row["text"]) - _tokens(masked))
+        suspects = book.query("SELECT text FROM chat WHERE regexp_matches(text, ?)", MAY_GIVE_AWAY)
+        for text in suspects["text"].to_pylist():
+            if (masked := mask_contacts(text)) != text:
+                self._given_away.update(_tokens(text) - _tokens(masked))
 
     def redact(self, text: str) -> str:
         """Without quotes, it also hides any run of characters that holds a name or a path."""
@@ -77,14 +76,8 @@ def _tokens(text: str) -> set[str]:
 def _all_names(book: Logbook) -> set[str]:
     """Of everyone who spoke, was spoken to, took part in an event or is in the settings, also as logged."""
     given, recipients = book.settings.input, book.query("SELECT DISTINCT recipient FROM chat")[0].drop_null()
-    names = {
-        *book.players,
-        *book.other_names,
-        *recipients.to_pylist(),
-        *book.mask.names,
-        *given.ignore_speakers,
-    }
-    return names.union(*((alias.name, *alias.also) for alias in given.aliases))
+    names = {*book.players, *book.other_names, *recipients.to_pylist(), *book.mask.names}
+    return names.union(given.ignore_speakers, *((alias.name, *alias.also) for alias in given.aliases))
 
 
 def _widespread(messages: Messages, words: Words) -> set[str]:

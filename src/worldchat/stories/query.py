@@ -1,6 +1,5 @@
 """What is known of the event whose story is wanted, and how it is found from what a user types."""
 
-import difflib
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -78,36 +77,6 @@ def find_event(events: Path, wanted: str) -> pa.Table:
     return take_rows(events, rows)
 
 
-def list_events(
-    events: pa.Table,
-    count: int,
-    texts: dict[str, str | None],
-    players: Sequence[str] = (),
-    time: int | None = None,
-) -> tuple[pa.Table, int]:
-    """The largest events, or those nearest to `time`, and how many there are to choose from.
-
-    They have these `texts` in their columns (a name need only hold it) and all these players.
-    """
-    chosen = np.ones(len(events), bool)
-    for column, text in texts.items():
-        if text is not None:
-            cells, wanted = pc.utf8_lower(events[column].fill_null("")), text.lower()
-            chosen &= np.asarray((pc.match_substring if column == "name" else pc.equal)(cells, wanted))
-    listed = events["participants"].combine_chunks()
-    for player in players:
-        holds = pc.list_parent_indices(listed).filter(
-            pc.equal(pc.utf8_lower(pc.list_flatten(listed)), player.lower())
-        )
-        chosen &= np.isin(np.arange(len(events)), holds)
-    party = pc.list_value_length(listed).fill_null(0)
-    if time is None:
-        order = largest_first(np.asarray(party))
-    else:
-        order = np.argsort(abs(np.asarray(events["time"].cast(pa.int64())) - time), kind="stable")
-    return events.append_column("party", party).take(order[chosen[order]][:count]), int(chosen.sum())
-
-
 def with_both_sides(queries: Sequence[Query], events: Path) -> list[Query]:
     """Logs tell a killing as a `death` of the victim and a `kill` by someone. Either is about both players."""
     times = [query.time for query in queries if query.type.casefold() in ("death", "kill")]
@@ -129,18 +98,6 @@ def with_both_sides(queries: Sequence[Query], events: Path) -> list[Query]:
         return query
 
     return [*map(completed, queries)]
-
-
-def as_logged(typed: str, known: Sequence[str], kind: str) -> str:
-    """The name as the logs spell it."""
-    if typed in known:
-        return typed
-    folded = {name.casefold(): name for name in known}
-    if typed.casefold() in folded:
-        return folded[typed.casefold()]
-    near = [repr(folded[name]) for name in difflib.get_close_matches(typed.casefold(), folded, 3)]
-    hint = f" Did you mean {' or '.join(near)}?" if near else ""
-    raise WorldchatError(f"The chat has no {kind} {typed!r}.{hint}")
 
 
 def _where(mask: pa.ChunkedArray) -> np.ndarray:
