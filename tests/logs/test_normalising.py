@@ -5,6 +5,7 @@ import random
 from collections import Counter
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from support.game_logs import write
 from support.tables import START, load, load_bytes, said, stamp, write_csv
@@ -15,9 +16,10 @@ from worldchat.logs import lines
 from worldchat.logs.discovery import list_files
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.normalising import normalise
-from worldchat.logs.parse import cache, ids, pieces
+from worldchat.logs.parse import cache, ids
 from worldchat.logs.parse.cache import Cache
 from worldchat.logs.parse.parsing import parse_into_cache
+from worldchat.logs.schema import SCHEMAS
 
 PLACED = ("time", "speaker", "text", "x", "y", "world")
 EVENTS = ("time", "type", "participants", "x", "y", "world")
@@ -25,16 +27,16 @@ EVENTS = ("time", "type", "participants", "x", "y", "world")
 
 def shrink_parts(monkeypatch):
     monkeypatch.setattr(lines, "BLOCK", 400)
-    monkeypatch.setattr(pieces, "PART_ROWS", 25)
-    for module in (pieces, cache):
-        monkeypatch.setattr(module, "ROW_GROUP", 8)
+    monkeypatch.setattr(cache, "PIECE_ROWS", 25)
 
 
 def on_disk(folder, settings, threads=1):
     out = folder / f"out{len(list(folder.glob('out*')))}"
     out.mkdir()
     outputs = {"chat": out, "events": folder / f"events-{out.name}.parquet"}
-    return normalise(list_files(settings), settings, outputs, Cache(folder / "cache"), threads)
+    logs = normalise(list_files(settings), settings, outputs, Cache(folder / "cache"), threads)
+    logs.chat, logs.events = (pq.read_table(outputs[kind]).cast(SCHEMAS[kind]) for kind in outputs)
+    return logs
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -60,7 +62,7 @@ def test_overlapping_files_equal_a_naive_merge_whatever_the_parts(tmp_path, monk
     assert len(whole.chat["id"].unique()) == len(expected)
     shrink_parts(monkeypatch)
     parted = on_disk(tmp_path, Input(chat=tmp_path / "logs"), threads=2)
-    assert len(parted.parts) > 4
+    assert len(list((tmp_path / "out0").iterdir())) > 4
     assert parted.chat.equals(whole.chat)
 
 
@@ -256,15 +258,14 @@ def test_the_cache_parses_only_what_is_new_or_damaged(tmp_path, monkeypatch, cap
     shrink_parts(monkeypatch)
     write_csv(tmp_path / "logs" / "a.csv", [(n, "a", n) for n in range(100)])
     assert parsed() == ["a"]
-    assert (tmp_path / "out0" / "part-00000.parquet").stat().st_nlink == 2
     write_csv(tmp_path / "logs" / "b.csv", [(500, "a", "new")])
     assert parsed() == ["b"]
     write_csv(tmp_path / "logs" / "b.csv", [(500, "a", "mended")])
     assert parsed(ignore_text=["7"]) == ["b"]
-    next((tmp_path / "cache").glob("*.parquet")).write_bytes(b"PAR1")
+    max((tmp_path / "cache").glob("*.arrow"), key=lambda path: path.stat().st_size).write_bytes(b"ARROW")
     assert parsed() == ["a"]
     assert parsed(timezone="Asia/Tokyo") == ["a", "b"]
-    assert len(list((tmp_path / "cache").glob("*.json"))) == 4
+    assert len(list((tmp_path / "cache").glob("*.json"))) == 2
 
 
 def test_a_table_without_rows_is_no_error(tmp_path):
@@ -301,7 +302,7 @@ def server_day(day, players):
     return {f"logs/2020-04-{day:02}-1.log": said}
 
 
-def test_settled_files_do_not_depend_on_the_pieces_and_are_finished_once(tmp_path, monkeypatch):
+def test_settled_files_do_not_depend_on_the_pieces_and_are_parsed_once(tmp_path, monkeypatch):
     write(tmp_path, server_day(1, ["Mira", "Quill"]) | server_day(2, ["Mira", "Brann"]))
     whole, settings = load(tmp_path / "logs"), Input(chat=tmp_path / "logs")
     assert "reconnect" in whole.events["type"].to_pylist()
@@ -313,28 +314,3 @@ def test_settled_files_do_not_depend_on_the_pieces_and_are_finished_once(tmp_pat
     write(tmp_path, server_day(3, ["Mira", "Ysolde"]))
     assert on_disk(tmp_path, settings).events[: len(whole.events)] == whole.events
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
-
-
-@pytest.mark.parametrize(
-    ("added", "kept"),
-    [
-        (f"{stamp(99)},a,go,1.5,2\n{stamp(99)},b,new,1,2\n", True),
-        (f'{stamp(200)},a,comma,"1,5",2\n', False),
-        (f"{stamp(200)},a,short\n", False),
-        ("25/03/2021 10:00,a,day first,1,2\n", False),
-    ],
-)
-def test_a_table_that_has_grown_is_parsed_from_where_it_ended(tmp_path, monkeypatch, added, kept):
-    shrink_parts(monkeypatch)
-    path = write_csv(tmp_path / "a.csv", [(n, "a", "go", 1.5, 2) for n in range(100)], PLACED[:5])
-    settings = Input(chat=path, max_rejected=1)
-    first = on_disk(tmp_path, settings).files[0].pieces["chat"][0].path
-    path.write_bytes(path.read_bytes() + added.encode())
-    grown, cold = on_disk(tmp_path, settings), load(path, max_rejected=1)
-    assert (grown.chat, grown.warnings) == (cold.chat, cold.warnings)
-    assert [(file.account, file.sha256) for file in grown.files] == [
-        (f.account, f.sha256) for f in cold.files
-    ]
-    assert first.exists() == kept
-    path.write_bytes(path.read_bytes().replace(b"go", b"no", 1) + added.encode())
-    assert on_disk(tmp_path, settings).chat["text"][0].as_py() == "no"

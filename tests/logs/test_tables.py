@@ -19,7 +19,6 @@ from support.tables import at, load, load_bytes, said, stamp, write_csv
 from worldchat.errors import WorldchatError
 from worldchat.logs import lines
 from worldchat.logs.loading import read_logs
-from worldchat.logs.normalising import rejected_rows
 from worldchat.logs.side_tables import read_side_table, side_numbers
 
 CLEAN = f"time,speaker,text,x,y\n{stamp(0)},Zoë,café,1.5,-2\n{stamp(5)},007,go on,1200.25,\n"
@@ -55,7 +54,7 @@ FORMS = {
 
 
 def rejected(logs):
-    return [(row["line"], row["reason"]) for table in rejected_rows(logs.files) for row in table.to_pylist()]
+    return [(row["line"], row["reason"]) for row in logs.rejected.to_pylist()]
 
 
 @pytest.mark.parametrize("form", FORMS)

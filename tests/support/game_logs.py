@@ -42,6 +42,6 @@ def rows(table, *columns):
 
 def everything(logs):
     """All text that could reach an output."""
-    rejected = [piece.read().to_pylist() for file in logs.files for piece in file.pieces["rejected"]]
+    rejected = logs.rejected.to_pylist()
     skipped = [file.skipped_lines for file in logs.files]
     return str([logs.chat.to_pylist(), logs.events.to_pylist(), rejected, skipped, logs.notes, logs.warnings])

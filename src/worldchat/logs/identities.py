@@ -59,9 +59,13 @@ class Roster:
         self.names |= new
         self._finder.update(new)
 
+    def ask(self, text: str) -> None:
+        if len(self.unknown) < _MOST_UNKNOWN:
+            self.unknown.update(_marks(text))
+
     def __contains__(self, name: str) -> bool:
-        if name not in self.names and len(self.unknown) < _MOST_UNKNOWN:
-            self.unknown.update(_marks(name))
+        if name not in self.names:
+            self.ask(name)
         return name in self.names
 
     def find(self, text: str) -> list[Mention]:

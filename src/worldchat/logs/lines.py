@@ -65,9 +65,9 @@ class Block:
         return Lines(pc.ascii_rtrim(text, "\r\n"), self.first)
 
 
-def blocks(chunks: Iterable[bytes], name: str, first: int = 1) -> Iterator[Block]:
+def blocks(chunks: Iterable[bytes], name: str) -> Iterator[Block]:
     """Cuts at line ends, and refuses a line that is too long before it is all in memory."""
-    rest = b""
+    rest, first = b"", 1
     for chunk in chain(filter(None, chunks), [b""]):
         chunk = chunk or b"\n" * bool(rest)
         end = chunk.rfind(b"\n") + 1

@@ -4,7 +4,7 @@ import datetime
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -17,16 +17,21 @@ from worldchat.logs import archives, lines
 from worldchat.logs.decoding import Decoder
 from worldchat.logs.identities import Holders, Roster
 from worldchat.logs.lines import Block, Lines
-from worldchat.logs.parse.pieces import Piece
+from worldchat.logs.schema import Account
 from worldchat.logs.values.stamps import Stamps
 
 HEAD = 1 << 16
 _LOST = "\ufffd".encode()
 
 
+def read_piece(path: Path) -> pa.Table:
+    with pa.memory_map(str(path)) as file:
+        return pa.ipc.open_file(file).read_all()
+
+
 @dataclass
 class Settled:
-    """What the other files of its format mean for a file's rows. They are finished again when it changes."""
+    """What the other files of its format mean for a file's rows."""
 
     shift: int = 0
     """The microseconds that take lines without a date to their day."""
@@ -70,25 +75,26 @@ class LogFile:
     """What `Format.read` wants `Format.settle` to know. It is cached as JSON. `names`, of all in the file's
     rows, and the roster's `players`, `unknown` and `sightings` are added to it."""
     settled: Settled = field(default_factory=Settled)
-    pieces: dict[str, list[Piece]] = field(default_factory=dict)
-    """The rows as they were read, for `Format.settle`."""
+    pieces: list[dict[str, Path]] = field(default_factory=list)
+    """For each stretch of the file, where its `chat`, `events` and `rejected` rows lie as they were read."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     table: pa.Table | None = None
     """The content, if it is in memory. `path` then only names it."""
     position: int = 0
     """The number of lines read so far."""
-    offset: int = 0
-    """In a plain file, the bytes of the first `position` lines, if the reading is to start after them."""
-    read_as: str = ""
-    """The encoding that a text file turned out to have."""
-
-    def fresh(self) -> "LogFile":
-        """The same file and settings, with nothing read yet."""
-        return replace(self, facts={}, notes=[], warnings=[], position=0)
+    account: Account = field(default_factory=lambda: Account("", ""))
+    size: int = 0
+    sha256: str = ""
+    key: str = ""
+    """Stands for all that the reading depended on."""
+    is_gone: bool = False
+    """Whether only the history still has its rows."""
+    skipped_lines: list[tuple[str, float]] = field(default_factory=list)
+    """A redacted sample, each with the number of lines that it stands for. It is never written to disk."""
 
     def rows(self, kind: str) -> Iterator[pa.Table]:
-        return (piece.read() for piece in self.pieces.get(kind, ()))
+        return (read_piece(piece[kind]) for piece in self.pieces if kind in piece)
 
     @cached_property
     def players(self) -> Roster:
@@ -121,7 +127,7 @@ class LogFile:
         """The text as valid UTF-8, a few MB at a time, whatever it was saved as."""
         decoder, damaged = Decoder(self.encoding), False
         old_mac = re.match(r"[^\r\n]*\r+[^\r\n]", self._start) and "\r\n" not in self._start
-        for raw in chain(self._raw_chunks(), [b""]):
+        for raw in chain(archives.unpacked(self.path, lines.BLOCK), [b""]):
             chunk = decoder.to_utf8(raw)
             if not damaged and chunk is not raw and chunk.count(_LOST) > raw.count(_LOST):
                 damaged, line = True, self.position + 1 + chunk.count(b"\n", 0, chunk.index(_LOST))
@@ -130,19 +136,11 @@ class LogFile:
                     "If the file is in another encoding, set `input.encoding`."
                 )
             yield chunk.replace(b"\r", b"\n") if old_mac else chunk
-        self.read_as = decoder.encoding.replace("ascii", "utf-8")
-        if self.encoding == "auto" and not self.read_as.startswith("utf"):
+        read_as = self.account.encoding = decoder.encoding.replace("ascii", "utf-8")
+        if self.encoding == "auto" and not read_as.startswith("utf"):
             self.warn(
-                f"{self.path}: not UTF-8, so read as {self.read_as}. If that is wrong, set `input.encoding`."
+                f"{self.path}: not UTF-8, so read as {read_as}. If that is wrong, set `input.encoding`."
             )
-
-    def _raw_chunks(self) -> Iterator[bytes]:
-        if not self.offset:
-            yield from archives.unpacked(self.path, lines.BLOCK)
-            return
-        with self.path.open("rb") as file:
-            file.seek(self.offset)
-            yield from iter(lambda: file.read(lines.BLOCK), b"")
 
     def open_seekable(self) -> IO[bytes]:
         """For formats with an index at the end. An archive is unpacked into memory."""
@@ -151,7 +149,7 @@ class LogFile:
         return io.BytesIO(b"".join(archives.unpacked(self.path, HEAD))) if is_packed else self.path.open("rb")
 
     def blocks(self) -> Iterator[Block]:
-        for block in lines.blocks(self.chunks(), str(self.path), self.position + 1 if self.offset else 1):
+        for block in lines.blocks(self.chunks(), str(self.path)):
             self.position = block.first + len(block) - 1
             yield block
 

@@ -1,51 +1,61 @@
 """From the user's logs to the two normalised tables: parse, merge, rename, place and check."""
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+import glob
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
+import duckdb
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
-from worldchat.logs import schema
-from worldchat.logs.cells import flags, microseconds, whole, with_columns
-from worldchat.logs.combine.checks import NEAR, Checks
-from worldchat.logs.combine.events import MergedEvents
+from worldchat.logs.cells import with_columns
+from worldchat.logs.combine import events
+from worldchat.logs.combine.checks import misfits, spreads
 from worldchat.logs.combine.ignoring import Ignoring
-from worldchat.logs.combine.merging import Stretch, count_rows, merge
-from worldchat.logs.combine.speech import placed, speech_parts
+from worldchat.logs.combine.merging import Merger, connect, count_rows
 from worldchat.logs.discovery import Listed
+from worldchat.logs.log_file import LogFile
 from worldchat.logs.masking import Mask
 from worldchat.logs.names import PlayerNames
-from worldchat.logs.parse.cache import Cache, ParsedFile
-from worldchat.logs.parse.detection import EMPTY, UNKNOWN
-from worldchat.logs.parse.ids import hash_text
+from worldchat.logs.parse.cache import Cache
+from worldchat.logs.parse.detection import EMPTY, UNKNOWN, format_named
 from worldchat.logs.parse.parsing import Parser
-from worldchat.logs.parse.pieces import Background, Piece
+from worldchat.logs.parse.settling import by_format, finished_rows, join_formats
+from worldchat.logs.pseudonyms import private_folder
+from worldchat.logs.schema import CHAT, EVENTS, REJECTED, SCHEMAS
 from worldchat.logs.skipped import names_in, skipped_warnings
-from worldchat.results.parquet import read_parquet, write_parquet_pieces
+from worldchat.results.parquet import read_parquet, write_parquet, write_parquet_pieces
 
 _SHOWN = 5
-_HASHES_AT_ONCE = 1 << 23
+# Compressing the text would save a sixth of the space, and cost every stage that reads it more than that.
+_ENCODINGS = {
+    "use_dictionary": ["world", "speaker", "x", "y", "channel", "recipient", "type", "name"],
+    "column_encoding": {"time": "DELTA_BINARY_PACKED"},
+    "compression": "none",
+    "write_statistics": ["time"],
+    "write_batch_size": 1 << 14,
+}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Normalised:
-    parts: list[Piece]
-    """The chat, in time order."""
-    event_parts: list[Piece]
-    files: list[ParsedFile]
+    files: list[LogFile]
     names: PlayerNames
     mask: Mask
-    notes: list[str]
-    warnings: list[str]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    span: tuple[int, ...] = ()
+    """The first and the last time, if there are rows."""
+    chat: pa.Table = None
+    events: pa.Table = None
+    rejected: pa.Table = None
+    """These three are read into memory only where there are no outputs."""
 
     @property
     def landmarks(self) -> list[dict[str, Any]]:
@@ -53,13 +63,8 @@ class Normalised:
         marks = (mark for file in self.files for mark in file.facts.get("landmarks", ()))
         return [mark | {"name": self.mask.text(mark["name"])} for mark in marks]
 
-    @property
-    def chat(self) -> pa.Table:
-        return pa.concat_tables([schema.CHAT.empty_table(), *(part.read() for part in self.parts)])
-
-    @cached_property
-    def events(self) -> pa.Table:
-        return pa.concat_tables([schema.EVENTS.empty_table(), *(part.read() for part in self.event_parts)])
+    def total(self, outcome: str) -> int:
+        return sum(getattr(file.account, outcome) for file in self.files)
 
 
 def normalise(
@@ -70,78 +75,140 @@ def normalise(
     threads: int = 1,
 ) -> Normalised:
     """Writes to the `outputs`, a folder for `chat` and a file for `events`, or keeps the rows in memory."""
-    names, cache, outputs = PlayerNames(settings), cache or Cache(), outputs or {}
+    names = PlayerNames(settings)
     Ignoring(settings, names)  # A wrong setting is found before the logs are read.
-    zoned = any((file.get("timezone") or settings.timezone) != "UTC" for file in files)
-    with Background(threads) as background:
-        parser = Parser(settings, cache, background)
-        parsed = parser.read(files)
-        _check_readable(parsed, settings)
-        names.learn(parser.other_names, (name for file in parsed for name in names_in(file.facts)))
-        ignoring, mask = Ignoring(settings, names), Mask.of(names, settings)
+    with ExitStack() as stack:
+        parent = cache.folder if cache else private_folder() if settings.pseudonymise else None
+        scratch = Cache(Path(stack.enter_context(TemporaryDirectory(prefix="scratch-", dir=parent))))
+        logs = Parser(files, settings, cache or scratch, sample=not cache).read()
+        _check_readable(logs, settings)
+        for name, alike in by_format(logs).items():
+            format_named(name).settle(alike)  # type: ignore[misc]
+        names.learn(join_formats(logs), (name for log in logs for name in names_in(log.facts)))
+        found = Normalised(logs, names, Mask.of(names, settings))
+        paths = outputs or {kind: scratch.folder / kind for kind in SCHEMAS}
+        _assemble(found, settings, stack.enter_context(connect(scratch.folder, threads)), scratch, paths)
+        for log in logs:
+            log.account.file = found.mask.text(log.account.file)
+        if not outputs:
+            found.chat, found.events = (read_parquet(paths[kind]).cast(SCHEMAS[kind]) for kind in SCHEMAS)
+            found.rejected = pa.concat_tables(rejected_rows(logs))
+    if cache:
+        cache.prune()
+    return found
 
-        def renamed(rows: pa.Table) -> pa.Table:
-            return mask.apply(names.apply(rows))
 
-        with cache.scratch() as scratch:
-            stretches = merge(parsed, "chat", zoned, scratch)
-            rename = renamed if names.changes_any else None
-            parts = _chat(stretches, parsed, rename, ignoring, outputs.get("chat"), background)
-            events = MergedEvents(parsed, zoned, scratch, renamed)
-            _check_given_ids("chat", parts, parsed, scratch, mask)
-            _check_given_ids("events", events.pieces, parsed, scratch, mask)
-            moved = events.move_to_end_of_minute(settings.event_time, parts)
-            event_parts, warnings = _place_and_check(events, parts, outputs.get("events"))
-    notes = _passed_over(parsed)
+def _assemble(
+    found: Normalised,
+    settings: Input,
+    db: duckdb.DuckDBPyConnection,
+    scratch: Cache,
+    paths: Mapping[str, Path],
+) -> None:
+    logs, ignoring = found.files, Ignoring(settings, found.names)
+    mergers = {kind: Merger(db, logs, kind, scratch) for kind in SCHEMAS}
+    for number, log in enumerate(logs):
+        for kind, rows in finished_rows(log):
+            mergers[kind].add(rows, number)
+
+    def kept(kind: str, parts: Iterator[pa.Table], outcome: str) -> Iterator[pa.Table]:
+        db.execute("CREATE OR REPLACE TABLE ids (id TEXT, file INT)")
+        for rows in parts:
+            if mergers[kind].has_given_ids:
+                db.from_arrow(rows.select(["id", "file"])).insert_into("ids")
+            count_rows(logs, rows["file"], outcome)
+            yield found.mask.apply(found.names.apply(rows))
+        if mergers[kind].has_given_ids:
+            _check_given_ids(db, found)
+
+    paths["chat"].mkdir(exist_ok=True)
+    write_parquet(paths["chat"] / "part-00000.parquet", CHAT.empty_table())
+    chat = kept("chat", (ignoring.without(rows, logs) for rows in mergers["chat"].merged()), "messages")
+    for number, rows in enumerate(filter(len, chat)):
+        write_parquet(paths["chat"] / f"part-{number:05}.parquet", rows.select(CHAT.names), **_ENCODINGS)
+    formats = pa.array([log.account.format for log in logs], pa.string())
+    write_parquet_pieces(
+        linked := scratch.folder / "linked.parquet",
+        EVENTS.append(pa.field("format", pa.string())),
+        (
+            with_columns(rows.select(EVENTS.names), format=formats.take(rows["file"]))
+            for rows in kept("events", events.linked(mergers["events"].merged(), logs), "events")
+        ),
+    )
+    for view, path, name in (("chat", paths["chat"], "/*.parquet"), ("linked", linked, "")):
+        table = db.read_parquet(
+            glob.escape(str(path.absolute())) + name, file_row_number=True, hive_partitioning=False
+        )
+        numbered = ", file_row_number AS number" * (view == "linked")
+        table.select(f"* REPLACE (epoch_us(time) AS time){numbered}").create_view(view)
+    counts = {"chat": found.total("messages"), "events": found.total("events")}
+    moved = counts["events"] and events.settle_times(db, settings.event_time)
+    placed = events.placed(db) if counts["events"] else []
+    tables = (pa.table(rows).select(EVENTS.names).cast(EVENTS) for rows in placed)
+    write_parquet_pieces(paths["events"], EVENTS, tables, **_ENCODINGS)
+    spread = {view: spreads(db, view, rows) for view, rows in counts.items() if rows}
+    if times := [time for columns in spread.values() for time in columns["time"][:2]]:
+        found.span = (min(times), max(times))
+
+    notes = [note for log in logs for note in log.notes]
+    if unknown := [log.account.file for log in logs if log.account.format == UNKNOWN]:
+        notes.append(f"Not read, being in no known format: {some(unknown)}.")
     if moved and settings.event_time == "auto":
         notes.append(
             "The events are stamped to the minute and the chat is not, so each was moved to its minute's "
             "last second. `input.event_time: exact` keeps them."
         )
+    warnings = [*_folded(logs), *misfits(db, spread, counts["events"])]
     if unused := ", ".join(ignoring.unused_speakers):
         warnings.append(f"`input.ignore_speakers` lists {unused}, who never spoke.")
-    if not parts:
+    if not found.total("messages"):
         warnings.append("The logs hold no messages.")
     # A skipped line may name someone who is not known, and so has no pseudonym.
-    warnings += skipped_warnings(parsed, quote=not settings.pseudonymise)
-    notes = [note for file in parsed for note in file.notes] + notes
-    notes, warnings = ([mask.text(text) for text in texts] for texts in (notes, _folded(parsed) + warnings))
-    for file in parsed:
-        file.account.file = mask.text(file.account.file)
-    return Normalised(parts, event_parts, parsed, names, mask, notes, warnings)
+    warnings += skipped_warnings(logs, quote=not settings.pseudonymise)
+    found.notes, found.warnings = ([found.mask.text(text) for text in texts] for texts in (notes, warnings))
 
 
-def _folded(parsed: Sequence[ParsedFile]) -> list[str]:
+def _check_given_ids(db: duckdb.DuckDBPyConnection, found: Normalised) -> None:
+    query = "SELECT id, count(*), [min(file), max(file)] FROM ids GROUP BY id HAVING count(*) > 1"
+    for id_, count, numbers in db.sql(f"{query} ORDER BY 2 DESC, 1 LIMIT 1").fetchall():
+        files = some([found.files[number].account.file for number in dict.fromkeys(numbers)])
+        raise WorldchatError(
+            f"{files}: the id {found.mask.text(id_)[:60]!r} is given to {count} different rows. "
+            "Give each row its own id, or have ids made from the content: `input: {columns: {id: false}}`."
+        )
+
+
+def _folded(logs: Sequence[LogFile]) -> list[str]:
     """The files' warnings. Those that differ only in the file that they start with become one."""
     files: dict[str, list[str]] = {}
-    for file in parsed:
+    for file in logs:
         for text in file.warnings:
             rest = text.removeprefix(f"{file.account.file}: ")
             files.setdefault(rest, []).extend([file.account.file] * (rest != text))
-    return [f"{_some(own)}: {text}" if own else text for text, own in files.items()]
+    return [f"{some(paths)}: {text}" if paths else text for text, paths in files.items()]
 
 
-def rejected_rows(parsed: Sequence[ParsedFile], with_text: bool = True) -> Iterator[pa.Table]:
-    """`file`, `line`, `reason` and `text`, in pieces."""
-    for file in parsed:
-        for piece in file.pieces["rejected"]:
-            table = piece.read().add_column(0, "file", pa.repeat(file.account.file, piece.rows))
-            yield table if with_text else with_columns(table, text=pa.nulls(piece.rows, pa.string()))
+def rejected_rows(logs: Sequence[LogFile], with_text: bool = True) -> Iterator[pa.Table]:
+    """`file`, `line`, `reason` and `text`, in one piece or more."""
+    yield REJECTED.insert(0, pa.field("file", pa.string())).empty_table()
+    for log in logs:
+        for rows in log.rows("rejected"):
+            table = rows.add_column(0, "file", pa.repeat(log.account.file, len(rows)))
+            yield table if with_text else with_columns(table, text=pa.nulls(len(rows), pa.string()))
 
 
-def _check_readable(parsed: Sequence[ParsedFile], settings: Input) -> None:
-    accounts = [file.account for file in parsed]
+def _check_readable(logs: Sequence[LogFile], settings: Input) -> None:
+    accounts = [file.account for file in logs]
     if accounts and all(account.format in (UNKNOWN, EMPTY) for account in accounts):
-        hints = [text for file in parsed for text in file.warnings][:_SHOWN]
+        hints = [text for file in logs for text in file.warnings][:_SHOWN]
+        files = some([account.file for account in accounts])
         if all(account.format == EMPTY for account in accounts):
-            raise WorldchatError(
-                f"{_some([account.file for account in accounts])}: empty, so there is no chat."
-            )
-        fault = f"No file is in a known format: {_some([account.file for account in accounts])}."
+            raise WorldchatError(f"{files}: empty, so there is no chat.")
+        fault = f"No file is in a known format: {files}."
         raise WorldchatError("\n".join([fault, *(hints or ["Describe their lines in `input.patterns`."])]))
     rejected, records = sum(a.rejected for a in accounts), sum(a.records for a in accounts)
     if rejected and rejected / records > settings.max_rejected:
-        tables = rejected_rows(parsed, with_text=not settings.pseudonymise)
+        tables = rejected_rows(logs, with_text=not settings.pseudonymise)
         rows = islice((row for table in tables for row in table.slice(0, _SHOWN).to_pylist()), _SHOWN)
         shown = [
             f"  {row['file']}, line {row['line']}: {row['reason']}"
@@ -155,96 +222,5 @@ def _check_readable(parsed: Sequence[ParsedFile], settings: Input) -> None:
         )
 
 
-def _some(files: list[str]) -> str:
+def some(files: list[str]) -> str:
     return ", ".join(files[:3]) + (f" and {len(files) - 3:,} more" if len(files) > 3 else "")
-
-
-def _passed_over(parsed: Sequence[ParsedFile]) -> list[str]:
-    unknown = [file.account.file for file in parsed if file.account.format == UNKNOWN]
-    return [f"Not read, being in no known format: {_some(unknown)}."] if unknown else []
-
-
-def _chat(
-    stretches: Iterator[Stretch],
-    parsed: Sequence[ParsedFile],
-    renamed: Callable[[pa.Table], pa.Table] | None,
-    ignoring: Ignoring,
-    folder: Path | None,
-    background: Background,
-) -> list[Piece]:
-    parts = []
-    for piece, file in stretches:
-        if ignoring.any or renamed:
-            table = piece.read()
-            if ignoring.any:
-                ignored = ignoring.rows(table)
-                count_rows(parsed, file[ignored], "skipped")
-                table, file = table.filter(~ignored), file[~ignored]
-            if not len(table):
-                continue
-            piece = Piece.of(renamed(table) if renamed else table)
-        count_rows(parsed, file, "messages")
-        if folder is None:
-            parts.append(background.submit(replace, piece, small=True))
-        else:
-            parts.append(background.submit(piece.saved, folder / f"part-{len(parts):05}.parquet"))
-    if folder is not None and not parts:
-        Piece(0, table=schema.CHAT.empty_table()).saved(folder / "part-00000.parquet")
-    return [part.result() for part in parts]
-
-
-def _check_given_ids(
-    kind: str, parts: list[Piece], parsed: Sequence[ParsedFile], scratch: Cache, mask: Mask
-) -> None:
-    if not parts or not any(piece.given_ids for file in parsed for piece in file.pieces[kind]):
-        return
-    if not len(repeated := _repeated_hashes(parts, scratch)):
-        return
-    columns = (part.read(["id"])[0] for part in parts)
-    suspects = Counter(
-        id_ for c in columns for id_ in c.filter(np.isin(hash_text(c), repeated[:100])).to_pylist()
-    )
-    id_, count = suspects.most_common(1)[0]
-    if count > 1:
-        files = [
-            file.account.file
-            for file in parsed
-            if any(
-                flags(pc.equal(mask.ids(whole(piece.read(["id"])[0])), id_)).any()
-                for piece in file.pieces[kind]
-            )
-        ]
-        raise WorldchatError(
-            f"{_some(files)}: the id {id_[:60]!r} is given to {count} different rows. Give each row its own id, "
-            "or have ids made from the content: `input: {columns: {id: false}}`."
-        )
-
-
-def _repeated_hashes(parts: list[Piece], scratch: Cache) -> np.ndarray:
-    """Of the ids. They are sorted in parts, and compared a range of values at a time."""
-    tables = (pa.table({"hash": np.sort(hash_text(part.read(["id"])[0]))}) for part in parts)
-    runs = [scratch.keep(Piece(len(table), table.nbytes, table=table)) for table in tables]
-    ranges, repeated = sum(run.rows for run in runs) // _HASHES_AT_ONCE + 1, []
-    for number in range(ranges):
-        bounds = np.array([(2**64 - 1) * end // ranges for end in (number, number + 1)], np.uint64)
-        columns = (run.read()[0].to_numpy() for run in runs)
-        hashes = np.sort(np.concatenate([c[slice(*np.searchsorted(c, bounds))].copy() for c in columns]))
-        repeated.append(hashes[1:][hashes[1:] == hashes[:-1]][:100])
-    return np.concatenate(repeated)
-
-
-def _place_and_check(
-    events: MergedEvents, parts: list[Piece], path: Path | None
-) -> tuple[list[Piece], list[str]]:
-    checks = Checks(events, sum(part.rows for part in parts))
-    chat = map(checks.add, speech_parts(parts, checks.players, checks.worlds, 2 * NEAR))
-    tables = filter(len, placed(events, chat, checks.players, checks.worlds))
-    if path is None:
-        pieces = [Piece.of(table) for table in tables]
-    else:
-        options = {"use_dictionary": ["world", "type", "name"], "write_statistics": ["time"]}
-        write_parquet_pieces(path, schema.EVENTS, tables, **options)
-        time = microseconds(read_parquet(path, ["time"]))
-        pieces = [Piece(len(time), marks=[int(time.min()), int(time.max())], path=path)] if len(time) else []
-    deque(chat, 0)  # The checks also see the chat after the last event.
-    return pieces, list(checks.warnings())

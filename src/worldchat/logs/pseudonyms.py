@@ -25,11 +25,15 @@ def secret_file() -> Path:
     return Path(os.environ.get("WORLDCHAT_SECRET_FILE") or Path(home, "worldchat", "secret"))
 
 
-def private_cache(results: Path) -> Path:
-    """Where parsed logs, which hold real names, are kept instead of under pseudonymised results."""
+def private_folder() -> Path:
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "worldchat")
     folder.mkdir(0o700, parents=True, exist_ok=True)
-    return folder / hashlib.sha256(os.fsencode(results.resolve())).hexdigest()[:16]
+    return folder
+
+
+def private_cache(results: Path) -> Path:
+    """Where parsed logs, which hold real names, are kept instead of under pseudonymised results."""
+    return private_folder() / hashlib.sha256(os.fsencode(results.resolve())).hexdigest()[:16]
 
 
 def local_secret() -> bytes:

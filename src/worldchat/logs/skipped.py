@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from worldchat.logs.formats.shared.display_names import LABEL
 from worldchat.logs.formats.source.players import AFTER_NAME
-from worldchat.logs.parse.cache import ParsedFile
+from worldchat.logs.log_file import LogFile
 from worldchat.names import NameFinder
 
 _WORDS = 7
@@ -80,7 +80,7 @@ def shape_of(line: str, players: NameFinder) -> str:
     return " ".join(words[:_WORDS]) + " ..." * (bool(said) or len(words) > _WORDS)
 
 
-def commonest_shapes(files: Sequence[ParsedFile], most: int) -> list[Shape]:
+def commonest_shapes(files: Sequence[LogFile], most: int) -> list[Shape]:
     """Of logs that were read into memory, whose files hold a sample of their skipped lines. Those that look
     like chat, or name a player in a way that the reader does not know, come first."""
     lines = [line for file in files for line in file.skipped_lines]
@@ -143,7 +143,7 @@ def suspects(sample: Sequence[SkippedLine], facts: dict[str, Any]) -> list[tuple
     return found_shapes[:_MOST_SHAPES] + [("", rest, 0, "")] * bool(rest)
 
 
-def skipped_warnings(files: Sequence[ParsedFile], quote: bool) -> Iterator[str]:
+def skipped_warnings(files: Sequence[LogFile], quote: bool) -> Iterator[str]:
     """One for each format in which many skipped lines may hold chat or events."""
     for name in dict.fromkeys(file.account.format for file in files):
         own = [file for file in files if file.account.format == name]

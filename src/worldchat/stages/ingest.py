@@ -2,17 +2,16 @@
 
 import logging
 from dataclasses import asdict, fields
-from itertools import chain
 
 import pyarrow as pa
 
 from worldchat.config.inputs import Input
 from worldchat.logs import normalising
 from worldchat.logs.normalising import Normalised, rejected_rows
-from worldchat.logs.parse.cache import Account, Cache
-from worldchat.logs.parse.cleaning import REJECTED
+from worldchat.logs.parse.cache import Cache
 from worldchat.logs.parse.parsing import parse_into_cache
 from worldchat.logs.pseudonyms import private_cache
+from worldchat.logs.schema import Account
 from worldchat.results.documents import write_document, write_status
 from worldchat.results.tables import table_of, write_table
 from worldchat.stages.job import Job
@@ -46,15 +45,12 @@ def normalise(job: Job) -> None:
     pa.set_cpu_count(job.threads)
     pa.enable_signal_handlers(False)  # Arrow would start a thread for them with each file.
     settings, files = Input.model_validate(job.settings["input"]), job.settings["files"]
-    job.outputs["chat"].mkdir()
     logs = normalising.normalise(files, settings, job.outputs, _cache(job, settings), job.threads)
     logs.names.save(job.outputs["names"])
     if settings.pseudonymise:
         logs.mask.save(job.outputs["mask"])
 
-    header = REJECTED.insert(0, pa.field("file", pa.string())).empty_table()
-    rejected = rejected_rows(logs.files, with_text=not settings.pseudonymise)
-    job.write_table("rejected", chain([header], rejected))
+    job.write_table("rejected", rejected_rows(logs.files, with_text=not settings.pseudonymise))
     accounts = table_of(
         [asdict(file.account) for file in logs.files], [field.name for field in fields(Account)]
     )
@@ -69,7 +65,7 @@ def normalise(job: Job) -> None:
         log.warning("Warning: %s", warning)
     for note in logs.notes:
         log.info("Note: %s", note)
-    reason = None if logs.parts or logs.event_parts else "the logs hold no messages and no events."
+    reason = None if logs.span else "the logs hold no messages and no events."
     write_status(job.outputs["status"], _summary(logs, job.simulated), reason)
 
 
@@ -77,7 +73,7 @@ def parse(job: Job) -> None:
     """Parses a share of the files into the cache, where `normalise` finds them."""
     pa.set_cpu_count(job.threads)
     settings = Input.model_validate(job.settings["input"])
-    parse_into_cache(job.settings["files"], settings, _cache(job, settings), job.threads)
+    parse_into_cache(job.settings["files"], settings, _cache(job, settings))
     job.outputs["parsed"].touch()
 
 
@@ -92,18 +88,12 @@ def _first_few(remarks: list[str], most: int) -> list[str]:
 
 
 def _summary(logs: Normalised, simulated: bool) -> str:
-    accounts = [file.account for file in logs.files]
-    total = {name: sum(getattr(a, name) for a in accounts) for name in ("messages", "events", *_LEFT_OUT)}
     read = sum(bool(file.sha256) for file in logs.files)
     source = "the simulated world" if simulated else counted(read, "file")
-    lines = [
-        f"Read {counted(total['messages'], 'message')} and {counted(total['events'], 'event')} from {source}"
-    ]
-    if parts := logs.parts + logs.event_parts:
-        first, last = min(part.first for part in parts), max(part.last for part in parts)
-        lines[0] += f", {to_text(first)[:10]} to {to_text(last)[:10]}"
-    lines[0] += "."
-    if left_out := [f"{total[name]:,} {words}" for name, words in _LEFT_OUT.items() if total[name]]:
+    rows = f"{counted(logs.total('messages'), 'message')} and {counted(logs.total('events'), 'event')}"
+    days = " to ".join(to_text(time)[:10] for time in logs.span)
+    lines = [f"Read {rows} from {source}{days and ', '}{days}."]
+    if left_out := [f"{logs.total(name):,} {words}" for name, words in _LEFT_OUT.items() if logs.total(name)]:
         lines.append(f"Left out: {', '.join(left_out)}.")
     lines += [f"Note: {note}" for note in _first_few(logs.notes, _SHOWN)]
     lines += [f"Warning: {warning}" for warning in _first_few(logs.warnings, _SHOWN)]

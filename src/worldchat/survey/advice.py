@@ -85,7 +85,7 @@ def _read(inputs: dict[str, Any], results: str) -> tuple[dict[str, Any], Normali
     except WorldchatError as error:
         unread = unread_lines(inputs, results) if "input.patterns" in str(error) else []
         raise WorldchatError("\n".join([str(error), *_unread(unread)])) from None
-    if logs.parts and (joined := in_one_world(inputs, logs)):
+    if logs.total("messages") and (joined := in_one_world(inputs, logs)):
         return joined, load(joined, results)
     return inputs, logs
 

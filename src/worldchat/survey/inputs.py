@@ -84,7 +84,7 @@ def load(inputs: dict[str, Any], results: str) -> Normalised:
 
 def in_one_world(inputs: dict[str, Any], logs: Normalised) -> dict[str, Any] | None:
     """Where the chat is from one world and a table of events names none, or the reverse, they are the same."""
-    chat = {world for part in logs.parts for world in part.read(["world"])[0].unique().to_pylist()}
+    chat = set(logs.chat["world"].unique().to_pylist())
     events = set(logs.events["world"].unique().to_pylist())
     worlds = (chat | events) - {None}
     if not inputs.get("events") or len(worlds) != 1 or len(chat) != 1 or events <= chat:

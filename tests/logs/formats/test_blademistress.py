@@ -45,5 +45,5 @@ def test_a_log_without_a_date_names_the_setting(tmp_path):
 def test_damaged_lines_are_rejected_and_noise_is_skipped(tmp_path):
     lines = ["01/12/03 22:04:27 1 1 Mira says a", "02/30/03 22:04:27 1 1 Mira says b", "Server started"]
     logs = ingest(tmp_path, {"chat.log": [*lines, "01/12/03 22:04:27 1 ? Mira says c"]}, max_rejected=1)
-    assert rows(logs.files[0].pieces["rejected"][0].read(), "line") == [2, 4]
+    assert rows(logs.rejected, "line") == [2, 4]
     assert logs.files[0].account.skipped == 1

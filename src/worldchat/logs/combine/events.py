@@ -1,116 +1,90 @@
-"""The events of all files, in time order, with only a piece of them in memory."""
+"""The events of all files: linked by their formats, and given their last times, spellings and places."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import Column, flags, map_distinct, microseconds, whole, with_columns
-from worldchat.logs.combine.merging import count_rows, merge
-from worldchat.logs.formats import FORMATS
-from worldchat.logs.parse.cache import Cache, ParsedFile
+from worldchat.logs.cells import microseconds, whole, with_columns
+from worldchat.logs.combine.merging import count_rows
+from worldchat.logs.log_file import LogFile
 from worldchat.logs.parse.detection import format_named
-from worldchat.logs.parse.pieces import Piece
+from worldchat.logs.parse.settling import by_format
 from worldchat.logs.reader import LINK_REACH
-from worldchat.logs.schema import EVENTS, TIME
 from worldchat.times import MICROSECONDS
 
 MINUTE = 60 * MICROSECONDS
+# Types that differ in letter case alone take the commonest spelling.
+_SPELLINGS = """
+    SELECT type, first(type) OVER (PARTITION BY lower(type) ORDER BY count(*) DESC, type DESC) AS spelling
+    FROM linked GROUP BY type
+"""
 
 
-class MergedEvents:
-    """Sets the events aside and counts them. Iterating gives them with their last times and spellings."""
-
-    def __init__(
-        self, files: Sequence[ParsedFile], zoned: bool, scratch: Cache, rename: Callable[[pa.Table], pa.Table]
-    ) -> None:
-        self.pieces: list[Piece] = []
-        self.types: Counter[str] = Counter()
-        self.worlds: Counter[str | None] = Counter()
-        self.players: dict[str, None] = {}
-        self.named_apart: Counter[str] = Counter()
-        """The participants of events from tables and patterns, which may spell them otherwise than the chat."""
-        apart = np.array([file.account.format in ("table", "patterns") for file in files], bool)
-        self._is_table = np.array([file.account.format == "table" for file in files], bool)
-        self._moved = np.zeros(len(files), bool)
-        self._from_tables = self._within_minute = False
-        for table in _linked(files, zoned, scratch):
-            table, file = rename(table), table["file"].to_numpy()
-            count_rows(files, file, "events")
-            self.types.update(_counts(table["type"]))
-            self.worlds.update(_counts(table["world"]))
-            self.players |= dict.fromkeys(pc.list_flatten(table["participants"]).unique().to_pylist())
-            self.named_apart.update(_counts(pc.list_flatten(table["participants"].filter(apart[file]))))
-            self._from_tables |= bool(self._is_table[file].any())
-            self._within_minute |= bool((microseconds(table)[self._is_table[file]] % MINUTE).any())
-            self.pieces.append(scratch.keep(Piece.of(table)))
-
-    def __len__(self) -> int:
-        return self.types.total()
-
-    def move_to_end_of_minute(self, setting: str, chat: list[Piece]) -> bool:
-        """Events that are stamped to the minute go to its last second. Returns whether any do."""
-        if setting == "end_of_minute":
-            self._moved = self._is_table | (not self._from_tables)
-        elif setting == "auto" and self._from_tables and not self._within_minute:
-            self._moved = self._is_table & any((microseconds(p.read(["time"])) % MINUTE).any() for p in chat)
-        return bool(self._moved.any())
-
-    def __iter__(self) -> Iterator[pa.Table]:
-        """Types that differ in letter case alone take the commonest spelling."""
-        spelling = {name.casefold(): name for name in sorted(self.types, key=lambda n: (self.types[n], n))}
-        for piece in self.pieces:
-            table = piece.read()
-            if len(spelling) < len(self.types):
-                table = with_columns(
-                    table, type=map_distinct(table["type"], lambda n: spelling[n.casefold()])
-                )
-            if (moved := self._moved[table["file"].to_numpy()]).any():
-                time = microseconds(table)
-                time = np.where(moved, time - time % MINUTE + MINUTE - MICROSECONDS, time)
-                table = with_columns(table, time=pa.array(time, TIME)).take(np.argsort(time, kind="stable"))
-            yield table.select(EVENTS.names)
-
-
-def _counts(column: Column) -> dict:
-    values, counts = pc.value_counts(column).flatten()
-    return dict(zip(values.to_pylist(), counts.to_pylist(), strict=True))
-
-
-def _linked(files: Sequence[ParsedFile], zoned: bool, scratch: Cache) -> Iterator[pa.Table]:
-    """Whole minutes of events, with `file`, after each format has linked its own."""
-    formats = np.array([file.account.format for file in files])
-    links = [
-        (link, formats == name)
-        for name in FORMATS
-        if name in formats and (link := format_named(name).link_events)
-    ]
-    for table, due in _with_margins(merge(files, "events", zoned, scratch)):
-        for link, own in links:
-            rows = pa.array(own[table["file"].to_numpy()])
+def linked(parts: Iterator[pa.Table], logs: Sequence[LogFile]) -> Iterator[pa.Table]:
+    """The merged events, with `file`, after each format has linked its own."""
+    formats = np.array([log.account.format for log in logs])
+    links = {name: link for name in by_format(logs) if (link := format_named(name).link_events)}
+    for table, due in _with_margins(parts):
+        for name, link in links.items():
+            rows = pa.array((formats == name)[table["file"].to_numpy()])
             types = pc.replace_with_mask(whole(table["type"]), rows, whole(link(table.filter(rows))))
             table = with_columns(table, type=types)
         table = table[due]
-        if table["type"].null_count:
-            count_rows(files, table["file"].to_numpy()[flags(table["type"].is_null())], "skipped")
-            table = table.filter(table["type"].is_valid())
-        if len(table):
-            yield table
+        count_rows(logs, table["file"].filter(table["type"].is_null()), "skipped")
+        yield table.filter(table["type"].is_valid())
 
 
-def _with_margins(stretches: Iterator[tuple[Piece, np.ndarray]]) -> Iterator[tuple[pa.Table, slice]]:
+def _with_margins(parts: Iterator[pa.Table]) -> Iterator[tuple[pa.Table, slice]]:
     """Tables that overlap, each with the rows that it answers for. Those have `LINK_REACH` on both sides."""
-    table, done = None, 0
-    for piece, file in stretches:
-        new = with_columns(piece.read().cast(EVENTS), file=file)
-        if table is not None:
-            time = microseconds(table)
-            end = (time[-1] - LINK_REACH) // MINUTE * MINUTE
-            margin, cut = np.searchsorted(time, [end - LINK_REACH, end]).tolist()
-            yield table, slice(done, cut)
-            new, done = pa.concat_tables([table[margin:], new]).combine_chunks(), cut - margin
-        table = new
+    table, done = next(parts, None), 0
     if table is not None:
-        yield table, slice(done, len(table))
+        for part in parts:
+            time = microseconds(table)
+            margin, cut = np.searchsorted(time, time[-1] - np.array([2, 1]) * LINK_REACH).tolist()
+            yield table, slice(done, cut)
+            table, done = pa.concat_tables([table[margin:], part]).combine_chunks(), cut - margin
+        yield table, slice(done, None)
+
+
+def settle_times(db: duckdb.DuckDBPyConnection, setting: str) -> bool:
+    """Makes the table `events` of `linked`. Those stamped to the minute go to its last second, if this is true."""
+    [(in_tables, within_minute)] = db.sql(
+        f"SELECT count(*), bool_or(time % {MINUTE} != 0) FROM linked WHERE format = 'table'"
+    ).fetchall()
+    moves = setting == "end_of_minute"
+    if setting == "auto" and in_tables and not within_minute:
+        moves = bool(db.sql(f"SELECT 1 FROM chat WHERE time % {MINUTE} != 0 LIMIT 1").fetchall())
+    end = f"time - (time % {MINUTE} + {MINUTE}) % {MINUTE} + {MINUTE - MICROSECONDS}"
+    db.execute(f"""
+        CREATE TABLE events AS
+        SELECT * REPLACE (spelling AS type, if({moves} AND (format = 'table' OR {not in_tables}), {end}, time) AS time)
+        FROM linked JOIN ({_SPELLINGS}) USING (type)
+    """)
+    return moves
+
+
+def said_in(spans: str, length: int, condition: str) -> str:
+    """Joins each `span` to the `chat` of the `length` up to its `time`. That lies in one of two stretches."""
+    return f"""
+        (SELECT *, time // {length} - unnest([0, 1]) AS stretch FROM ({spans})) AS span
+        JOIN chat ON chat.time // {length} = stretch AND {condition}
+            AND chat.time <= span.time AND chat.time > span.time - {length}
+    """
+
+
+def placed(db: duckdb.DuckDBPyConnection) -> pa.RecordBatchReader:
+    """An event without a place gets the mean place of its participants' messages in the minute up to it."""
+    unplaced = """SELECT number, time, world, unnest(list_distinct(participants)) AS player
+        FROM events WHERE x + y IS NULL"""
+    theirs = "speaker = player AND chat.world IS NOT DISTINCT FROM span.world AND x + y IS NOT NULL"
+    # Sums in a fixed order give the same last digit in every run.
+    return db.sql(f"""
+        SELECT events.* REPLACE (coalesce(place.x, events.x) AS x, coalesce(place.y, events.y) AS y)
+        FROM events LEFT JOIN (
+            SELECT number, avg(x ORDER BY x) AS x, avg(y ORDER BY y) AS y
+            FROM {said_in(unplaced, MINUTE, theirs)} GROUP BY number
+        ) AS place USING (number) ORDER BY time, number
+    """).to_arrow_reader(1 << 16)

@@ -1,5 +1,7 @@
 """The messages that the user wants left out: those of bots, and key-bound phrases."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,6 +9,8 @@ import pyarrow.compute as pc
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import flags, label, whole
+from worldchat.logs.combine.merging import count_rows
+from worldchat.logs.log_file import LogFile
 from worldchat.logs.names import PlayerNames
 
 
@@ -31,11 +35,8 @@ class Ignoring:
                     f"Setting `input.ignore_text`: {pattern} is not valid ({error})."
                 ) from None
 
-    @property
-    def any(self) -> bool:
-        return bool(self._speakers or len(self._texts))
-
-    def rows(self, chat: pa.Table) -> np.ndarray:
+    def without(self, chat: pa.Table, logs: Sequence[LogFile]) -> pa.Table:
+        """The others count as skipped."""
         ignored = np.zeros(len(chat), bool)
         if self._speakers:
             coded = whole(chat["speaker"]).dictionary_encode()
@@ -47,7 +48,8 @@ class Ignoring:
             ignored |= flags(pc.is_in(_plain(whole(chat["text"])), self._texts))
         for pattern in self._patterns:
             ignored |= _matching(chat["text"], pattern)
-        return ignored
+        count_rows(logs, chat["file"].filter(ignored), "skipped")
+        return chat.filter(~ignored) if ignored.any() else chat
 
 
 def _plain(text: pa.Array) -> pa.Array:

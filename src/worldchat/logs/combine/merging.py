@@ -1,166 +1,127 @@
-"""Merges the files' pieces in time order, in bounded memory, and drops what two files share."""
+"""Puts the rows of all files in time order, drops what two files share, and numbers the ids.
+
+DuckDB does so on a few numbers for each row, and spills to disk. The rows themselves wait in pieces, since
+sorting them whole takes it ten times as long.
+"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import groupby, pairwise
+from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.logs.cells import flags, microseconds, whole, with_columns
-from worldchat.logs.parse import ids, pieces
-from worldchat.logs.parse.cache import Cache, ParsedFile
-from worldchat.logs.parse.pieces import Piece
-from worldchat.times import MICROSECONDS
+from worldchat.logs.log_file import LogFile, read_piece
+from worldchat.logs.parse import cache, ids
+from worldchat.logs.parse.cache import Cache, is_full
 
-# The same local stamp in any two zones is less than this apart.
-_ZONES_APART = 27 * 3600 * MICROSECONDS
-_NEVER = 2**62
-
-
-Stretch = tuple[Piece, np.ndarray]
-"""All rows of a span of time, and the number of the file that each is from."""
-
-
-def merge(files: Sequence[ParsedFile], kind: str, zoned: bool, scratch: Cache) -> Iterator[Stretch]:
-    """Counts the duplicates in each file's account. A piece that needs no change is passed on unread.
-
-    `zoned` says that rows of different instants may have the same stamp, and so the same made id.
-    """
-    # Rows of one instant keep their file's order, and the file that starts first comes first.
-    numbers = [number for number, file in enumerate(files) if file.pieces[kind]]
-    numbers.sort(key=lambda number: min(piece.first for piece in files[number].pieces[kind]))
-    ranked = [(number, piece) for number in numbers for piece in files[number].pieces[kind]]
-    merger = _Merger(files, zoned and len(numbers) > 1, scratch)
-    alone = set() if merger.zoned else _standing_alone([piece for _, piece in ranked])
-    in_time = sorted(range(len(ranked)), key=lambda rank: ranked[rank][1].first)
-    for unchanged, ranks in groupby(in_time, alone.__contains__):
-        if unchanged:
-            yield from ((ranked[r][1], np.full(ranked[r][1].rows, ranked[r][0], np.int32)) for r in ranks)
-        else:
-            yield from merger.stretches([ranked[rank] for rank in sorted(ranks)])
+MEMORY = "400MB"
+# Rows of one instant keep their file's order, and the file that starts first comes first.
+_ORDER = "time, first, number"
+_EDITED = f"""
+    SELECT number FROM ranked WHERE id IS NOT NULL AND edition IS NOT NULL
+    QUALIFY content != first(content) OVER (PARTITION BY id ORDER BY edition DESC, {_ORDER})
+"""
+_SAME_ID = f"""
+    SELECT number FROM ranked WHERE id IS NOT NULL
+    QUALIFY row_number() OVER (PARTITION BY id, time, content ORDER BY {_ORDER}) > 1
+"""
+# The nth copy of a row in one file is a duplicate of the nth in another. Rows with different ids are different
+# rows, but each may have a copy in a file without ids.
+_COPIES = f"""
+    SELECT number FROM (
+        SELECT *, row_number() OVER (PARTITION BY time, content, if(id IS NULL, file, -1) ORDER BY {_ORDER}) AS nth
+        FROM ranked SEMI JOIN (SELECT time, content FROM keys GROUP BY ALL HAVING count(*) > 1) USING (time, content)
+    ) QUALIFY row_number() OVER (PARTITION BY time, content, nth ORDER BY id IS NULL, {_ORDER}) > 1
+"""
+_IN_ORDER = f"""
+    SELECT number, coalesce(earlier, 0) FROM ranked LEFT JOIN (
+        SELECT number, row_number() OVER (PARTITION BY stem ORDER BY {_ORDER}) - 1 AS earlier
+        FROM ranked WHERE id IS NULL AND stem IN (SELECT stem FROM keys QUALIFY stem = lag(stem) OVER (ORDER BY stem))
+    ) USING (number) ORDER BY {_ORDER}
+"""
 
 
-def count_rows(files: Sequence[ParsedFile], numbers: np.ndarray, outcome: str) -> None:
+def connect(scratch: Path, threads: int) -> duckdb.DuckDBPyConnection:
+    settings = {"memory_limit": MEMORY, "temp_directory": str(scratch / "spilled"), "threads": str(threads)}
+    offline = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false"}
+    return duckdb.connect(config={**settings, **offline})
+
+
+def count_rows(logs: Sequence[LogFile], files: pa.ChunkedArray, outcome: str) -> None:
     """Adds rows, given by the numbers of their files, to one count of each file's account."""
-    counts = np.bincount(numbers)
-    for number in np.flatnonzero(counts).tolist():
-        account = files[number].account
-        setattr(account, outcome, getattr(account, outcome) + int(counts[number]))
+    for number, count in zip(*(c.to_pylist() for c in pc.value_counts(files).flatten()), strict=True):
+        vars(logs[number].account)[outcome] += count
 
 
-def _standing_alone(candidates: list[Piece]) -> set[int]:
-    """The Parquet pieces that overlap no other. Given ids may repeat, so pieces with any are looked into."""
-    order = sorted(range(len(candidates)), key=lambda rank: candidates[rank].first)
-    alone, reached = set(), -np.inf
-    for place, rank in enumerate(order):
-        piece = candidates[rank]
-        following = candidates[order[place + 1]].first if place + 1 < len(order) else np.inf
-        if piece.is_parquet and not piece.given_ids and reached < piece.first and piece.last < following:
-            alone.add(rank)
-        reached = max(reached, piece.last)
-    return alone
+class Merger:
+    """Takes the chat or the events of each file in turn."""
+
+    def __init__(
+        self, db: duckdb.DuckDBPyConnection, logs: Sequence[LogFile], kind: str, scratch: Cache
+    ) -> None:
+        self._db, self._logs, self._scratch = db.cursor(), logs, scratch
+        self._may_overlap = sum(any(kind in piece for piece in log.pieces) for log in logs) > 1
+        self._waiting: list[pa.Table] = []
+        self._pieces: list[Path] = []
+        self._starts = [0]
+        self.has_given_ids = False
+        self._db.execute("""CREATE TEMP TABLE keys
+            (number BIGINT, file INT, time BIGINT, stem UBIGINT, id UBIGINT, content UBIGINT)""")
+
+    def add(self, rows: pa.Table, file: int) -> None:
+        self._waiting.append(rows.append_column("file", pa.array(np.full(len(rows), file, np.int32))))
+        if is_full(self._waiting):
+            self._set_aside()
+
+    def _set_aside(self) -> None:
+        self._pieces.append(self._scratch.keep(self._waiting))
+        rows, self._waiting = read_piece(self._pieces[-1]), []
+        given, nothing = flags(rows["id"].is_valid()), pa.nulls(len(rows), pa.uint64())
+        self.has_given_ids |= given.any()
+        self._starts.append(self._starts[-1] + len(rows))
+        id_ = pa.array(ids.hash_text(rows["id"]), mask=~given) if given.any() else nothing
+        content = ids.digest(rows) if self._may_overlap or self.has_given_ids else nothing
+        keys = [np.arange(*self._starts[-2:]), rows["file"], microseconds(rows), rows["stem"], id_, content]
+        self._db.from_arrow(pa.table(keys, self._db.table("keys").columns)).insert_into("keys")
+
+    def merged(self) -> Iterator[pa.Table]:
+        """In parts, with each row's `file`. The duplicates are counted in the files' accounts."""
+        if self._waiting:
+            self._set_aside()
+        if not self._starts[-1]:
+            return
+        self._db.execute(
+            "CREATE TEMP TABLE files AS SELECT file, min(time) AS first, (?::TEXT[])[file + 1] AS edition "
+            "FROM keys GROUP BY file",
+            [[log.facts.get("edition") for log in self._logs]],
+        ).execute("CREATE TEMP VIEW ranked AS FROM keys JOIN files USING (file)")
+        for query in [_EDITED, _SAME_ID, _COPIES] if self.has_given_ids else [_COPIES] * self._may_overlap:
+            self._db.execute(f"CREATE OR REPLACE TEMP TABLE duplicates AS {query}")
+            files = self._db.sql("SELECT file FROM keys SEMI JOIN duplicates USING (number)").to_arrow_table()
+            count_rows(self._logs, files["file"], "duplicates")
+            self._db.execute("DELETE FROM keys WHERE number IN (FROM duplicates)")
+        size = sum(piece.stat().st_size for piece in self._pieces) / self._starts[-1]
+        for order in self._db.sql(_IN_ORDER).to_arrow_reader(
+            min(cache.PIECE_ROWS, int(cache.PIECE_BYTES / size) + 1)
+        ):
+            rows = self._take(order[0].to_numpy())
+            made = ids.numbered(rows["stem"].to_numpy(), order[1].to_numpy())
+            yield with_columns(rows, id=pc.coalesce(whole(rows["id"]), made)).drop_columns("stem")
+        self._db.close()
+
+    def _take(self, numbers: np.ndarray) -> pa.Table:
+        order = np.argsort(numbers, kind="stable")
+        shares = np.split(numbers[order], np.searchsorted(numbers[order], self._starts[1:-1]))
+        wanted = zip(self._pieces, shares, self._starts, strict=False)
+        rows = pa.concat_tables(
+            _rows_at(read_piece(piece), at - start) for piece, at, start in wanted if len(at)
+        )
+        return rows if (np.diff(order) > 0).all() else rows.take(np.argsort(order))
 
 
-def _cuts(overlapping: list[Piece]) -> np.ndarray:
-    """The bounds of stretches that hold about one part each."""
-    marks = np.concatenate([piece.marks for piece in overlapping])
-    shares = [max(p.rows / pieces.PART_ROWS, p.size / pieces.PART_BYTES) / len(p.marks) for p in overlapping]
-    order = np.argsort(marks, kind="stable")
-    filled = np.cumsum(np.repeat(shares, [len(piece.marks) for piece in overlapping])[order]).astype(int)
-    return np.unique([-_NEVER, *marks[order][np.diff(filled, prepend=0) > 0], _NEVER])
-
-
-class _Merger:
-    def __init__(self, files: Sequence[ParsedFile], zoned: bool, scratch: Cache) -> None:
-        self.zoned = zoned
-        self._files, self._scratch = files, scratch
-        editions = [file.facts.get("edition") for file in files]
-        order = sorted({edition for edition in editions if edition is not None})
-        self._edition = np.array([order.index(e) if e in order else -1 for e in editions])
-        self._recent: pa.Table | None = None
-
-    def stretches(self, ranked: list[tuple[int, Piece]]) -> Iterator[Stretch]:
-        cuts = _cuts([piece for _, piece in ranked])
-        spans = np.searchsorted(cuts, [(piece.first, piece.last) for _, piece in ranked], "right") - 1
-        held: dict[int, Piece] = {}
-        for number, (start, end) in enumerate(pairwise(cuts)):
-            runs = []
-            for rank in np.flatnonzero((spans[:, 0] <= number) & (number <= spans[:, 1])).tolist():
-                file, piece = ranked[rank]
-                piece, later = held.pop(rank, piece), spans[rank, 1] - number
-                # Parquet is decoded whole, so it is decoded once. What is needed for long goes to disk.
-                if later and piece.is_parquet:
-                    piece = replace(piece, path=None, table=piece.read())
-                    piece = self._scratch.keep(piece) if later > 2 else piece
-                if later:
-                    held[rank] = piece
-                if len(table := piece.between(start, end)):
-                    runs.append((table, np.full(len(table), file, np.int32), _has_given_id(table, piece)))
-            if runs:
-                tables, files, given = zip(*runs, strict=True)
-                yield self._stretch(pa.concat_tables(tables), np.concatenate(files), np.concatenate(given))
-
-    def _stretch(self, table: pa.Table, file: np.ndarray, given: np.ndarray) -> Stretch:
-        table = table.combine_chunks()
-        time = microseconds(table)
-        if (time[1:] < time[:-1]).any():
-            order = np.argsort(time, kind="stable")
-            table, time, given, file = table.take(order), time[order], given[order], file[order]
-        edited = _edited(table, np.where(given, self._edition[file], -1))
-        if (shared := edited | _duplicates(table, time, file, given, edited)).any():
-            count_rows(self._files, file[shared], "duplicates")
-            table, time, given, file = table.filter(~shared), time[~shared], given[~shared], file[~shared]
-        if not given.all():
-            made = self._renumbered(table.select(["id", "time"]).filter(~given))
-            table = with_columns(table, id=pc.replace_with_mask(whole(table["id"]), pa.array(~given), made))
-        return Piece.of(table), file
-
-    def _renumbered(self, rows: pa.Table) -> pa.Array:
-        known = rows if self._recent is None else pa.concat_tables([self._recent, rows])
-        numbered = ids.renumber(whole(known["id"]))
-        if self.zoned:
-            time = microseconds(known)
-            self._recent = known.slice(int(np.searchsorted(time, time[-1] - _ZONES_APART)))
-        return numbered[len(known) - len(rows) :]
-
-
-def _has_given_id(table: pa.Table, piece: Piece) -> np.ndarray:
-    if 0 < piece.given_ids < piece.rows:
-        return ~flags(pc.match_substring_regex(table["id"], ids.MADE))
-    return np.full(len(table), piece.given_ids > 0)
-
-
-def _edited(table: pa.Table, edition: np.ndarray) -> np.ndarray:
-    """The rows that a later export gives otherwise under the same id. An edition of -1 is no export."""
-    edited, rows = np.zeros(len(table), bool), np.flatnonzero(edition >= 0)
-    if len(rows):
-        rows = rows[np.argsort(-edition[rows], kind="stable")]
-        exported = table.take(rows)
-        content = ids.digest(exported)
-        edited[rows] = content != content[pc.index_in(exported["id"], whole(exported["id"])).to_numpy()]
-    return edited
-
-
-def _duplicates(
-    table: pa.Table, time: np.ndarray, file: np.ndarray, given: np.ndarray, gone: np.ndarray
-) -> np.ndarray:
-    """The nth copy of a row in one file is a duplicate of the nth in another. An id names a single row."""
-    shared = np.zeros(len(time), bool)
-    tied = time[1:] == time[:-1]
-    suspect = tied & ((file[1:] != file[:-1]) | given[1:])
-    if suspect.any():
-        instant = np.concatenate([[0], np.cumsum(~tied)])
-        rows = np.flatnonzero(np.isin(instant, instant[1:][suspect], kind="table") & ~gone)
-        candidates, file, given = table.take(rows), file[rows], given[rows]
-        content = ids.with_time(ids.digest(candidates), time[rows])
-        again = given & (ids.repeats(content + ids.hash_text(candidates["id"]) * given) > 0)
-        # Rows with different ids are different rows, but each may have a copy in a file without ids.
-        origin = np.where(given, -1, file).astype(np.int64)
-        first = np.flatnonzero(~again)
-        first = first[np.argsort(~given[first], kind="stable")]
-        copy = ids.repeats(ids.with_time(content[first], origin[first]))
-        again[first] = ids.repeats(ids.with_time(content[first], copy)) > 0
-        shared[rows] = again
-    return shared
+def _rows_at(rows: pa.Table, at: np.ndarray) -> pa.Table:
+    """Most logs are in order already, and a slice copies nothing."""
+    return rows[at[0] : at[-1] + 1] if at[-1] - at[0] < len(at) else rows.take(at)

@@ -71,8 +71,6 @@ def _batches(stretches: Iterable[Cells], log: LogFile) -> Iterator[Batch]:
                 own = Cells(cells.table.filter(rows), cells.line[rows])
             if len(own.line):
                 yield _batch(own, kind, layout, numbers, log)
-    if log.stamps.order == log.date_order and not log.facts.get("clock only"):
-        log.facts["resume"] = [log.position, log.stamps.numbers, numbers.mark == ","]
     if numbers.ambiguous and numbers.mark != ",":
         log.warn(
             f"{log.path}: the comma in {numbers.ambiguous} was read as a decimal comma. "

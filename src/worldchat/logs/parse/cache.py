@@ -6,132 +6,74 @@ An entry's pieces are written first and its index last, by a rename, so a killed
 import hashlib
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+
+import pyarrow as pa
 
 from worldchat.errors import WorldchatError
 from worldchat.logs.discovery import pending_writes
-from worldchat.logs.parse.pieces import Piece
+from worldchat.logs.log_file import LogFile
+from worldchat.logs.schema import Account
 from worldchat.results.atomic import atomic_path, remove
 from worldchat.results.documents import read_document, write_document
-from worldchat.results.parquet import ROW_GROUP
 
-KINDS = ("chat", "events", "rejected")
-_ABOUT = ("rows", "size", "marks", "given_ids", "batch")
-
-
-@dataclass
-class Account:
-    """What became of a file's records."""
-
-    file: str
-    format: str
-    records: int = 0
-    messages: int = 0
-    events: int = 0
-    empty: int = 0
-    skipped: int = 0
-    duplicates: int = 0
-    rejected: int = 0
-    encoding: str = ""
+PIECE_ROWS, PIECE_BYTES = 1 << 19, 1 << 27
+_STORED = ("size", "sha256", "facts", "notes", "warnings")
+_DAMAGED = (OSError, ValueError, KeyError, TypeError, WorldchatError)
 
 
-@dataclass
-class ParsedFile:
-    """One parsed file."""
-
-    account: Account
-    size: int = 0
-    sha256: str = ""
-    pieces: dict[str, list[Piece]] = field(default_factory=lambda: {kind: [] for kind in KINDS})
-    facts: dict[str, Any] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    skipped_lines: list[tuple[str, float]] = field(default_factory=list)
-    """A redacted sample, each with the number of lines that it stands for. It is never written to disk."""
+def is_full(tables: Sequence[pa.Table]) -> bool:
+    return (
+        sum(map(len, tables)) >= PIECE_ROWS or sum(t.get_total_buffer_size() for t in tables) >= PIECE_BYTES
+    )
 
 
 class Cache:
-    """Without a folder, pieces stay in memory and nothing is kept."""
-
-    def __init__(self, folder: Path | None = None, version: str = "") -> None:
-        self.folder = folder
-        self._version = version
+    def __init__(self, folder: Path, version: str = "") -> None:
+        self.folder, self._version = folder, version
         self._used: set[str] = set()
-        if folder is not None:
-            folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
 
-    def key(self, path: Path, options: Any) -> str:
+    def key(self, path: Path, options: object) -> str:
         stat = path.stat()
         state = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, *pending_writes(path)]
-        return self.lasting_key(path, [state, options])
-
-    def lasting_key(self, path: Path, options: Any) -> str:
-        """The same for every state of the file."""
-        identity = [self._version, str(path.absolute()), options]
+        identity = [self._version, str(path.absolute()), state, options]
         return hashlib.sha256(json.dumps(identity, default=str).encode()).hexdigest()[:24]
 
-    def keep(self, piece: Piece, final: bool = False) -> Piece:
-        """A large piece of finished chat is kept as Parquet, so that it can be linked into the results."""
-        if self.folder is None:
-            return piece
-        # A name is never used twice, since the results of an earlier run may be links to it.
-        suffix = "parquet" if final and piece.rows >= ROW_GROUP // 4 else "arrow"
-        return piece.saved(self.folder / f"{os.urandom(12).hex()}.{suffix}")
+    def keep(self, tables: Sequence[pa.Table]) -> Path:
+        """As one piece in Arrow's own format, of which any rows can be read without the others."""
+        table = pa.concat_tables(tables, promote_options="permissive").combine_chunks()
+        path = self.folder / f"{os.urandom(12).hex()}.arrow"
+        with pa.OSFile(str(path), "w") as file, pa.ipc.new_file(file, table.schema) as out:
+            out.write_table(table)
+        return path
 
-    def load(self, key: str, use: bool = True) -> ParsedFile | None:
-        if self.folder is None:
-            return None
-        try:
-            index = read_document(self.folder / f"{key}.json")
-            for kind, entries in index["pieces"].items():
-                if any((self.folder / name).stat().st_size != size for name, size, _ in entries):
-                    return None
-                index["pieces"][kind] = [
-                    Piece(**about, path=self.folder / name) for name, _, about in entries
-                ]
-            parsed = ParsedFile(Account(**index.pop("account")), **index)
-            return self._use(key, parsed) if use else parsed
-        except (OSError, ValueError, KeyError, TypeError, WorldchatError):
-            return None
+    def load(self, key: str, log: LogFile) -> LogFile | None:
+        with suppress(*_DAMAGED):
+            entry = read_document(self.folder / f"{key}.json")
+            if all((self.folder / name).stat().st_size == size for name, size in entry["sizes"].items()):
+                self._used.update([f"{key}.json", *entry.pop("sizes")])
+                pieces = [{kind: self.folder / name for kind, name in p.items()} for p in entry.pop("pieces")]
+                return replace(log, account=Account(**entry.pop("account")), pieces=pieces, **entry)
+        return None
 
-    def save(self, key: str, parsed: ParsedFile) -> None:
-        if self.folder is None:
-            return
-        pieces = {
-            kind: [
-                (p.path.name, p.path.stat().st_size, {name: getattr(p, name) for name in _ABOUT})
-                for p in kept
-                if p.path
-            ]
-            for kind, kept in parsed.pieces.items()
-        }
-        index = vars(parsed) | {"account": vars(parsed.account), "pieces": pieces, "skipped_lines": []}
+    def save(self, key: str, log: LogFile) -> None:
+        pieces = [{kind: path.name for kind, path in piece.items()} for piece in log.pieces]
+        sizes = {path.name: path.stat().st_size for piece in log.pieces for path in piece.values()}
+        entry = {"account": vars(log.account), "pieces": pieces, "sizes": sizes}
         with atomic_path(self.folder / f"{key}.json") as path:
-            write_document(path, index)
-        self._use(key, parsed)
+            write_document(path, entry | {name: getattr(log, name) for name in _STORED})
+        self._used.update([f"{key}.json", *sizes])
 
-    def spare(self, key: str) -> None:
-        """Keeps from `prune` an entry whose pieces another has too."""
-        self._used.add(f"{key}.json")
-
-    def _use(self, key: str, parsed: ParsedFile) -> ParsedFile:
-        self.spare(key)
-        self._used.update(piece.path.name for kept in parsed.pieces.values() for piece in kept if piece.path)
-        return parsed
-
-    def prune(self) -> None:
-        """Removes all but the entries that were loaded or saved."""
-        for path in self.folder.iterdir() if self.folder else ():
-            if path.name not in self._used:
-                remove(path)
-
-    @contextmanager
-    def scratch(self) -> Iterator["Cache"]:
-        """For pieces that one run sets aside."""
-        with TemporaryDirectory(dir=self.folder) if self.folder else nullcontext() as folder:
-            yield Cache(Path(folder) if folder else None)
+    def prune(self) -> dict[str, str]:
+        """Removes all but the entries that were loaded or saved. Returns the checksum of each one's file."""
+        removed = {}
+        for path in [path for path in self.folder.iterdir() if path.name not in self._used]:
+            with suppress(*_DAMAGED):
+                if path.suffix == ".json" and (entry := read_document(path))["pieces"]:
+                    removed[entry["account"]["file"]] = entry["sha256"]
+            remove(path)
+        return removed

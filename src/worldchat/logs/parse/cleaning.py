@@ -7,17 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
-from worldchat.logs import schema
 from worldchat.logs.cells import as_text, blank, composed, flags, label, whole, with_items
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
+from worldchat.logs.schema import REJECTED, SCHEMAS
 from worldchat.logs.skipped import SkippedLine, redact
 from worldchat.logs.values.stamps import NAIVE
 
 LARGEST_PARTY = 10_000
-SCHEMAS = {"chat": schema.CHAT, "events": schema.EVENTS}
-REJECTED = pa.schema({"line": pa.int64(), "reason": pa.string(), "text": pa.string()})
 _NEEDED = {"chat": "speaker", "events": "type"}
 _SAMPLE = 300
 

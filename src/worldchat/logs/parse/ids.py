@@ -4,21 +4,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import Column, as_text, flags, is_list, text_buffers, whole
+from worldchat.logs.cells import Column, as_text, is_list, text_buffers, whole
 
 LENGTH = 13
 MADE = r"^[a-p][a-z2-7]{12}(-\d+)?$"
 _CONTENT = ("world", "speaker", "text", "x", "y", "channel", "recipient", "type", "name", "participants")
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _LETTERS = np.frombuffer(b"abcdefghijklmnopqrstuvwxyz234567", np.uint8)
-_PAIRS = np.stack(np.meshgrid(_LETTERS, _LETTERS, indexing="ij"), axis=-1).reshape(-1).view(np.uint16)
 _BLOCK = 32
 _MASKS = (np.tri(_BLOCK + 1, _BLOCK, -1, np.uint8) * 255).view("<u8")
 _WEIGHTS = np.array(
     [0xA0761D6478BD642F, 0xE7037ED1A0B428DB, 0x8EBC6AF09C88C6E3, 0x589965CC75374CC3], np.uint64
 )
-# Few enough rows for the passes over them to stay in the processor's cache.
-_ROWS = 1 << 13
 
 
 def mix(values: np.ndarray) -> np.ndarray:
@@ -39,26 +36,22 @@ def hash_text(text: Column) -> np.ndarray:
     text = whole(text)
     data, offsets = text_buffers(text.fill_null("") if text.null_count else text)
     padded = np.concatenate([data, np.zeros(_BLOCK, np.uint8)])
-    hashes = np.empty(len(text), np.uint64)
-    for row in range(0, len(text), _ROWS):
-        ends = offsets[row : row + _ROWS + 1].astype(np.int64)
-        starts, lengths = ends[:-1], ends[1:] - ends[:-1]
-        own = _hash_blocks(padded, starts, lengths)
-        if len(long := np.flatnonzero(lengths > _BLOCK)):
-            counts = (lengths[long] - 1) // _BLOCK
-            firsts, owner = np.cumsum(counts) - counts, np.repeat(long, counts)
-            places = (np.arange(len(owner)) - np.repeat(firsts - 1, counts)) * _BLOCK
-            rest = _hash_blocks(padded, starts[owner] + places, lengths[owner] - places)
-            own[long] += np.add.reduceat(rest, firsts)
-        hashes[row : row + _ROWS] = own
+    starts, lengths = offsets[:-1].astype(np.int64), np.diff(offsets).astype(np.int64)
+    hashes = _hash_blocks(padded, starts, lengths)
+    if len(long := np.flatnonzero(lengths > _BLOCK)):
+        counts = (lengths[long] - 1) // _BLOCK
+        firsts, owner = np.cumsum(counts) - counts, np.repeat(long, counts)
+        places = (np.arange(len(owner)) - np.repeat(firsts - 1, counts)) * _BLOCK
+        rest = _hash_blocks(padded, starts[owner] + places, lengths[owner] - places)
+        hashes[long] += np.add.reduceat(rest, firsts)
     return hashes
 
 
 def _hash_blocks(data: np.ndarray, starts: np.ndarray, left: np.ndarray) -> np.ndarray:
     """`left` counts the bytes to the value's end. Words past it add nothing, so short names need fewer."""
-    width = min(int(left.max()) + 7 & -8, _BLOCK) or 8
+    width = min(int(left.max(initial=0)) + 7 & -8, _BLOCK) or 8
     blocks = np.ndarray(len(data) - _BLOCK + 1, f"V{width}", data, strides=(1,))
-    words = blocks[starts].view("<u8").reshape(len(starts), -1)
+    words = blocks[starts].view("<u8").reshape(-1, width // 8)
     words &= _MASKS[:, : width // 8].take(left, axis=0, mode="clip")
     words *= _ODD
     words ^= words >> np.uint64(32)
@@ -87,51 +80,20 @@ def with_time(digests: np.ndarray, time: np.ndarray) -> np.ndarray:
     return mix(digests + time.view(np.uint64) * _ODD)
 
 
-def repeats(keys: np.ndarray) -> np.ndarray:
-    """For each key, how many earlier ones equal it."""
-    counts = np.zeros(len(keys), np.int64)
-    ordered = np.sort(keys)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    if len(repeated):
-        rows = np.flatnonzero(flags(pc.is_in(pa.array(keys), pa.array(repeated))))
-        rows = rows[np.argsort(keys[rows], kind="stable")]
-        counts[rows] = np.arange(len(rows)) - np.searchsorted(keys[rows], keys[rows])
-    return counts
-
-
-def from_content(digests: np.ndarray, stamps: np.ndarray) -> pa.StringArray:
-    """The second row with the same content and stamp gets `-2` after its id, and so on."""
-    keys = with_time(digests, stamps)
-    steps, earlier = np.diff(stamps), np.zeros(len(keys), np.int64)
-    tied = np.flatnonzero(np.append(steps == 0, False) | np.append(False, steps == 0) | (steps < 0).any())
-    earlier[tied] = repeats(keys[tied])
-    return _numbered(spelt(keys), earlier)
-
-
 def spelt(keys: np.ndarray) -> pa.StringArray:
     """Each 64-bit number in letters."""
-    letters = np.empty(len(keys), [("first", "u1"), ("pairs", "u2", 6)])
-    for row in range(0, len(keys), _ROWS):
-        own, bits = letters[row : row + _ROWS], keys[row : row + _ROWS].view(np.int64)
-        # An id starts with a letter, so that no spreadsheet takes it for a number.
-        own["first"] = _LETTERS.take(bits >> 60 & 15)
-        for pair in range(6):
-            own["pairs"][:, pair] = _PAIRS.take(bits >> 50 - 10 * pair & 1023)
+    # The first letter takes four bits and the others five. No digit comes first, so no spreadsheet sees a number.
+    letters, bits = np.empty((len(keys), LENGTH), np.uint8), keys.view(np.int64)
+    for place in range(LENGTH):
+        letters[:, place] = _LETTERS.take(bits >> 60 - 5 * place & (31 if place else 15))
     offsets = np.arange(0, LENGTH * len(keys) + 1, LENGTH, dtype=np.int32)
-    return pa.StringArray.from_buffers(len(keys), pa.py_buffer(offsets), pa.py_buffer(letters.view(np.uint8)))
+    return pa.StringArray.from_buffers(len(keys), pa.py_buffer(offsets), pa.py_buffer(letters))
 
 
-def renumber(ids: pa.StringArray) -> pa.StringArray:
-    """Counts the repeats again, among made ids from several places."""
-    stems = pc.binary_slice(ids.view(pa.binary()), 0, LENGTH).view(pa.string())
-    return _numbered(stems, repeats(hash_text(stems)))
-
-
-def _numbered(ids: pa.StringArray, earlier: np.ndarray) -> pa.StringArray:
-    again = earlier > 0
-    if not again.any():
-        return ids
-    numbered = pc.binary_join_element_wise(
-        ids.filter(again), pa.array(earlier[again] + 1).cast("string"), "-"
+def numbered(stems: np.ndarray, earlier: np.ndarray) -> pa.StringArray:
+    """The second row with the same content and stamp gets `-2` after its id, and so on."""
+    made, again = spelt(stems), earlier > 0
+    suffixed = pc.binary_join_element_wise(
+        made.filter(again), pa.array(earlier[again] + 1).cast("string"), "-"
     )
-    return pc.replace_with_mask(ids, pa.array(again), numbered)
+    return pc.replace_with_mask(made, pa.array(again), suffixed) if again.any() else made

@@ -41,9 +41,8 @@ def read_participants(column: Column, players: Roster, several: bool) -> pa.Arra
     joined = _joined(cells, separators)
     names = pc.split_pattern(joined, "\0").flatten().unique()
     learn_names(names, players)
-    for name in names.to_pylist():
-        # Asking has the file read again if the name turns out to be part of a speaker's.
-        players.find(name)
+    # The file is read again if one of them turns out to be part of a speaker's name.
+    players.ask(" ".join(names.drop_null().to_pylist()))
     if players.names:
         joined = _joined(cells, separators, players)
     return pc.split_pattern(joined, "\0")

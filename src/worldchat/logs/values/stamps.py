@@ -7,11 +7,13 @@ each, and dateutil sees each distinct remainder once.
 import contextlib
 import re
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.errors import WorldchatError
 from worldchat.logs.cells import as_text, flags, text_buffers, whole
 from worldchat.logs.values.dates import read_date
 from worldchat.times import MICROSECONDS
@@ -117,10 +119,20 @@ class Stamps:
             self.order = self.likeliest or "day_first"
         return month_first if self.order == "month_first" else day_first
 
-    @property
-    def may_be_year_first(self) -> bool:
-        """Whether dates such as 21-04-03 change more in their last number than in their first."""
-        return len({last for _, last in self._short_dates}) > len({first for first, _ in self._short_dates})
+    def better_order(self, path: Path) -> str | None:
+        """The order of day and month with which to read the file again, if the guess was wrong."""
+        # Dates such as 21-04-03 that change more in their last number than in their first.
+        if len({last for _, last in self._short_dates}) > len({first for first, _ in self._short_dates}):
+            raise WorldchatError(
+                f"{path}: its dates may start with a year of two digits. "
+                "Set `input.date_order` to year_first, day_first or month_first."
+            )
+        if self.likeliest is None and (date := self.ambiguous or self.votes.total()):
+            fault = f"nothing shows whether {date} has" if self.ambiguous else "its dates differ in having"
+            raise WorldchatError(
+                f"{path}: {fault} the day or the month first. Set `input.date_order` to day_first or month_first."
+            )
+        return None if self.likeliest == self.order else self.likeliest
 
     @property
     def likeliest(self) -> str | None:

@@ -70,7 +70,7 @@ def settle_rounds(logs: list[LogFile]) -> list[list[Start]]:
 
 
 def _starts_in(folder: Path, logs: list[LogFile]) -> list[Start]:
-    main = [log for log in logs if log.pieces["chat"] and not is_side_file(log)] or logs
+    main = [log for log in logs if any(log.rows("chat")) and not is_side_file(log)] or logs
     starts = sorted(
         {(dated(time, log.settled.shift), name) for log in main for time, name in log.facts["starts"]}
     )
