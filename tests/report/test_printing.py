@@ -7,7 +7,7 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-from worldchat.detection.evaluation import ROC_RATES
+from worldchat.detection.summaries import ROC_RATES
 from worldchat.report.figures import confusion_figure, draw_map, roc_curves
 from worldchat.report.typesetting import latex_table
 

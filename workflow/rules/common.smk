@@ -270,10 +270,9 @@ def evaluations(task):
 
 
 def task_tables(task):
-    details = ("roc", "words", "hits", "hit_messages")
-    tables = {"table": task} | {detail: f"{task}_{detail}" for detail in details}
-    files = {key: str(FOLDER.table_file(name)) for key, name in tables.items()}
-    return files | {"figure": figure(f"{task}_roc"), "status": str(FOLDER.status_file(task))}
+    names = [task, *(f"{task}_{detail}" for detail in ("roc", "words", "hits", "hit_messages"))]
+    files = {name: str(FOLDER.table_file(name)) for name in names} | {f"{task}_auc": published(f"{task}_auc")}
+    return files | {f"{task}_figure": figure(f"{task}_roc"), f"{task}_status": str(FOLDER.status_file(task))}
 
 
 def grouping_settings(*names):

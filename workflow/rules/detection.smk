@@ -169,7 +169,6 @@ use rule stage as describe_split with:
         events=EVENT_ARRAYS,
     output:
         table=published("split"),
-        figure=figure("party_sizes"),
         status=f"{RESULTS}/status/split.json",
     pathvars:
         job="describe_split",
@@ -181,67 +180,36 @@ use rule stage as describe_split with:
         settings=settings(activities=SETTINGS.logged_activities),
 
 
-use rule stage as detection_tables with:
+# One job for both tasks, since either target has the tables that span them.
+use rule stage as tabulate with:
     input:
-        job=job_file("detection_tables:tabulate", "detection_tables"),
-        evaluations=evaluations("detection"),
+        job=job_file("detection_tables:tabulate"),
+        evaluations=evaluations("detection") + evaluations("forensics"),
         split=SPLIT,
         chat=CHAT,
+        events=EVENT_ARRAYS,
     output:
         **task_tables("detection"),
-        aucs=published("detection_auc"),
-        alarms=f"{RESULTS}/tables/detection_alarms.csv",
-    pathvars:
-        job="detection_tables",
-    localrule: True
-    resources:
-        mem_mb=scaled(600, 30),
-        runtime=scaled(2, 0.1),
-    params:
-        settings=settings(task="detection", lead=LEAD, grids=grid_names(SETTINGS, "detection")),
-
-
-use rule stage as forensics_tables with:
-    input:
-        job=job_file("detection_tables:tabulate", "forensics_tables"),
-        evaluations=evaluations("forensics"),
-        split=SPLIT,
-        chat=CHAT,
-    output:
         **task_tables("forensics"),
-        aucs=published("forensics_auc"),
-        precision=published("forensics_precision"),
+        detection_alarms=FOLDER.table_file("detection_alarms"),
+        forensics_precision=published("forensics_precision"),
+        comparisons=FOLDER.table_file("comparisons"),
+        parties=figure("party_sizes"),
     pathvars:
-        job="forensics_tables",
+        job="tabulate",
     localrule: True
     resources:
         mem_mb=scaled(600, 30),
         runtime=scaled(2, 0.1),
     params:
-        settings=settings(task="forensics", lead=LEAD, grids=grid_names(SETTINGS, "forensics")),
-
-
-use rule stage as compare with:
-    input:
-        job=job_file("detection_tables:compare"),
-        evaluations=evaluations("detection") + evaluations("forensics"),
-    output:
-        table=FOLDER.table_file("comparisons"),
-    pathvars:
-        job="compare",
-    localrule: True
-    resources:
-        mem_mb=scaled(300, 0),
-        runtime=scaled(1, 0),
-    params:
-        settings=settings(grids=grid_names(SETTINGS, "detection") + grid_names(SETTINGS, "forensics")),
+        settings=settings(
+            lead=LEAD, grids={task: grid_names(SETTINGS, task) for task in ("detection", "forensics")}
+        ),
 
 
 TARGETS["split"] = [*rules.describe_split.output]
-TARGETS["detection"] = [*TARGETS["split"], *rules.detection_tables.output]
-TARGETS["forensics"] = [*TARGETS["split"], *rules.forensics_tables.output]
-for task in ("detection", "forensics"):
-    TARGETS[task] += rules.compare.output
+TARGETS["detection"] = [*TARGETS["split"], *rules.tabulate.output]
+TARGETS["forensics"] = [*TARGETS["detection"]]
 
 
 rule detection:

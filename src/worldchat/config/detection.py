@@ -3,40 +3,38 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
-from worldchat.config.fields import Duration, Name, Section, Span, Texts, as_list, date_as_text
+from worldchat.config.fields import LIST, Duration, Name, Section, Span, Texts, date_as_text
 from worldchat.times import to_microseconds
 
-DEFAULT_TEST_FROM = "2003-06-01"
 UNUSUAL = "unusual"
 
 
-def _moment(text: str) -> str:
-    if text != "auto":
-        try:
-            to_microseconds(text)
-        except ValueError:
-            raise ValueError("should be auto, a date such as 2003-06-01, or a date and time") from None
+def _moment(value: Any, accepted: str) -> str:
+    try:
+        to_microseconds(text := str(date_as_text(value)))
+    except ValueError:
+        raise ValueError(f"should {accepted}") from None
     return text
 
 
+def _start(value: Any) -> Any:
+    return (
+        value if value == "auto" else _moment(value, "be auto, a date such as 2003-06-01, or a date and time")
+    )
+
+
 def _folds(value: Any) -> Any:
-    if not isinstance(value, list):
-        if str(value).removesuffix(".0") not in map(str, range(1, 51)):
-            raise ValueError("should be a number from 1 to 50, or a list of dates")
-        return value
-    dates = [str(date_as_text(date)) for date in value]
-    try:
-        for date in dates:
-            to_microseconds(date)
-    except ValueError:
-        raise ValueError("should list dates such as 2003-06-01, or dates and times") from None
-    return dates
+    if isinstance(value, list):
+        return [_moment(date, "list dates such as 2003-06-01, or dates and times") for date in value]
+    if str(value).removesuffix(".0") not in map(str, range(1, 51)):
+        raise ValueError("should be a number from 1 to 50, or a list of dates")
+    return value
 
 
 class Split(Section):
-    test_from: Annotated[str, BeforeValidator(date_as_text), AfterValidator(_moment)] = DEFAULT_TEST_FROM
+    test_from: Annotated[str, BeforeValidator(_start)] = "2003-06-01"
     """Where the test side starts, in `input.timezone`. `auto` takes the last quarter of the messages."""
     gap: Duration = "1d"
     """The time left out before the test side. With `auto`, at most a twentieth of the logs' range."""
@@ -111,21 +109,10 @@ DEFAULT_ACTIVITIES = [Activity(name=f"kill{party}", type="kill", min_party=party
 class Detection(Section):
     grids: list[Grid] = [Grid(square=square, span=span) for square, span in _PAPER_GRIDS]
     """The sweep. By default the paper's."""
-    false_alarms_per_day: Annotated[list[Annotated[float, Field(gt=0)]], BeforeValidator(as_list)] = [
-        1,
-        3,
-        10,
-    ]
+    false_alarms_per_day: Annotated[list[PositiveFloat], LIST] = [1, 3, 10]
     """The budgets at which to report the share of events found."""
 
 
 class Forensics(Section):
-    spans: Annotated[list[Span], BeforeValidator(as_list)] = [
-        "20s",
-        "1min",
-        "3min",
-        "10min",
-        "30min",
-        "90min",
-    ]
+    spans: Annotated[list[Span], LIST] = ["20s", "1min", "3min", "10min", "30min", "90min"]
     """The sweep. By default the paper's."""

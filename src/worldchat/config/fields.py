@@ -13,11 +13,7 @@ class Section(BaseModel):
     """A mapping of settings. The docstring under each field is its entry in docs/settings.md."""
 
     model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        coerce_numbers_to_str=True,
-        allow_inf_nan=False,
-        defer_build=True,
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
     )
 
 
@@ -54,8 +50,9 @@ def date_as_text(value: Any) -> Any:
     return value.isoformat() if isinstance(value, datetime.date) else value
 
 
+LIST = BeforeValidator(as_list)
 Duration = Annotated[str, AfterValidator(_duration)]
 Span = Annotated[str, AfterValidator(_span)]
 Name = Annotated[str, AfterValidator(_name)]
-Texts = Annotated[list[str], BeforeValidator(as_list)]
+Texts = Annotated[list[str], LIST]
 Tokeniser = Annotated[str, AfterValidator(_tokeniser)]

@@ -52,16 +52,10 @@ class Model(Section):
     @model_validator(mode="before")
     @classmethod
     def _kind_from_name(cls, value: Any) -> Any:
-        if isinstance(value, str):
-            value = {"kind": value}
-        if isinstance(value, dict):
-            kind = value.get("kind", value.get("name"))
-            value = {
-                "name": kind.rpartition(":")[2] if isinstance(kind, str) else kind,
-                "kind": kind,
-                **value,
-            }
-        return value
+        if not isinstance(entry := {"kind": value} if isinstance(value, str) else value, dict):
+            return value
+        kind = entry.get("kind", entry.get("name"))
+        return {"name": kind.rpartition(":")[2] if isinstance(kind, str) else kind, "kind": kind, **entry}
 
 
 DEFAULT_MODELS = [Model(name=kind, kind=kind) for kind in ("paper", "volume", "best")]

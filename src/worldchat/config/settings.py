@@ -2,7 +2,7 @@
 
 import difflib
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -17,6 +17,8 @@ from worldchat.config.tasks import Conversations, Map, Players, Report, Roles
 from worldchat.errors import WorldchatError
 
 AnySection = TypeVar("AnySection", bound=BaseModel)
+# Any other key of `input` holds paths, names or pieces of chat, and so will one that is added later.
+_HARMLESS = {"format", "timezone", "date_order", "encoding", "event_time", "max_rejected", "pseudonymise"}
 
 
 def _parts(value: Any) -> int | str:
@@ -122,6 +124,17 @@ def read_config(path: Path) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise WorldchatError(f"{path} should hold `key: value` lines, as config.yaml does.")
     return values
+
+
+def shareable(value: Any, redact: Callable[[str], str], key: str = "") -> Any:
+    """Settings as JSON, with every text redacted, and those of `input` hidden unless they are harmless."""
+    if key == "input":
+        return {name: item if name in _HARMLESS else item and "[hidden]" for name, item in value.items()}
+    if isinstance(value, dict):
+        return {name: shareable(item, redact, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [shareable(item, redact) for item in value]
+    return redact(value) if isinstance(value, str) else value
 
 
 def section_in(annotation: Any) -> type[BaseModel] | None:

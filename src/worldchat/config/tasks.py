@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from worldchat.config.fields import Section, Span, Texts, as_list
+from worldchat.config.fields import LIST, Section, Span, Texts
 
 Nonverbal = Literal[
     "length_mean",
@@ -19,7 +19,6 @@ Nonverbal = Literal[
     "pause_variance",
     "distance",
 ]
-_LIST = BeforeValidator(as_list)
 
 
 class Map(Section):
@@ -82,13 +81,13 @@ PAPER_TAXONOMY = [
 
 
 class PaperMethods(Section):
-    ngrams: Annotated[list[PositiveInt], _LIST] = [3, 4]
+    ngrams: Annotated[list[PositiveInt], LIST] = [3, 4]
     """The lengths of character n-grams that cross-validation tries."""
-    smoothing: Annotated[list[Annotated[float, Field(gt=0, lt=1)]], _LIST] = [0.1, 0.5, 0.9]
+    smoothing: Annotated[list[Annotated[float, Field(gt=0, lt=1)]], LIST] = [0.1, 0.5, 0.9]
     """The weights of a class's own frequencies in a language model that it tries."""
-    neighbours: Annotated[list[PositiveInt], _LIST] = Field([1, 5, 15, 45], min_length=1)
+    neighbours: Annotated[list[PositiveInt], LIST] = Field([1, 5, 15, 45], min_length=1)
     """The numbers of nearest neighbours that it tries."""
-    squashing: Annotated[list[PositiveFloat], _LIST] = [0.01, 0.1]
+    squashing: Annotated[list[PositiveFloat], LIST] = [0.01, 0.1]
     """The values of K in the TF/IDF similarity that it tries."""
     weights: dict[Nonverbal, NonNegativeFloat] = {}
     """The weight of each non-verbal feature, such as `{distance: 0.5}`. One that is not named has 1."""

@@ -16,15 +16,13 @@ from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import distinct
 from worldchat.detection.hits import Alarms, Hits
 from worldchat.detection.models.base import Training
+from worldchat.detection.summaries import RANKS, ROC_RATES
 from worldchat.detection.trial import Trial
 from worldchat.detection.verdicts import judge
 from worldchat.measures.intervals import Blocks
 from worldchat.measures.ranking import RankCounter, Ranking
 
-RANKS = (5, 10, 15, 20, 30, 100)
 _TELLING_WORDS = 30
-# Where ROC curves are kept: closely at the left, where they rise.
-ROC_RATES = np.concatenate([np.arange(50) / 500, np.arange(10, 101) / 100])
 
 Row = dict[str, Any]
 _BY_TIME_ALONE = "Leave `square` out of the grid to group by time alone."

@@ -1,32 +1,40 @@
 """A task's evaluations gathered into its tables, and the first paper's own figures."""
 
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
+import numpy as np
+
 from worldchat.corpus.grids import Grid
-from worldchat.detection.evaluation import RANKS, ROC_RATES, Row
+from worldchat.results.tables import Row, grouped
 
-# What Leuski and Lavrenko (2006) report for BladeMistress. Those logs are not public: these are theirs.
+RANKS = (5, 10, 15, 20, 30, 100)
+# Where ROC curves are kept: closely at the left, where they rise.
+ROC_RATES = np.concatenate([np.arange(50) / 500, np.arange(10, 101) / 100])
+
+# Tables 3 and 4 of Leuski and Lavrenko (2006): (square, span in seconds) to the AUC for each size of party.
+# The logs of BladeMistress are not public: these figures are theirs.
 PARTIES = (3, 5, 7)
-
-# Table 3: (square, span in seconds) to the AUC for each size of party.
-DETECTION_AUC = {
-    (4, 1800): (0.7929, 0.9049, 0.9443),
-    (6, 1800): (0.7822, 0.8984, 0.9430),
-    (8, 1800): (0.7672, 0.8863, 0.9428),
-    (16, 1800): (0.7509, 0.8686, 0.9216),
-    (40, 1800): (0.7064, 0.8342, 0.8751),
-    (8, 180): (0.7597, 0.8708, 0.9099),
-    (8, 600): (0.7634, 0.8839, 0.9396),
-    (8, 18000): (0.7841, 0.8948, 0.9206),
-}
-# Table 4: span in seconds to the AUC for each size of party.
-FORENSICS_AUC = {
-    20: (0.6739, 0.6355, 0.6210),
-    60: (0.6892, 0.6616, 0.6208),
-    180: (0.6967, 0.6726, 0.6354),
-    600: (0.6963, 0.6896, 0.6400),
-    1800: (0.7158, 0.6923, 0.6371),
-    5400: (0.727, 0.7077, 0.6629),
+PUBLISHED_AUC: dict[str, dict[tuple[float | None, float], tuple[float, ...]]] = {
+    "detection": {
+        (4, 1800): (0.7929, 0.9049, 0.9443),
+        (6, 1800): (0.7822, 0.8984, 0.9430),
+        (8, 1800): (0.7672, 0.8863, 0.9428),
+        (16, 1800): (0.7509, 0.8686, 0.9216),
+        (40, 1800): (0.7064, 0.8342, 0.8751),
+        (8, 180): (0.7597, 0.8708, 0.9099),
+        (8, 600): (0.7634, 0.8839, 0.9396),
+        (8, 18000): (0.7841, 0.8948, 0.9206),
+    },
+    "forensics": {
+        (None, 20): (0.6739, 0.6355, 0.6210),
+        (None, 60): (0.6892, 0.6616, 0.6208),
+        (None, 180): (0.6967, 0.6726, 0.6354),
+        (None, 600): (0.6963, 0.6896, 0.6400),
+        (None, 1800): (0.7158, 0.6923, 0.6371),
+        (None, 5400): (0.727, 0.7077, 0.6629),
+    },
 }
 # The (square, span) that figures 2 and 3 draw.
 ROC_SETTING = {"detection": (6, 600), "forensics": (None, 600)}
@@ -49,8 +57,7 @@ def grid_of(row: Row) -> Grid:
 
 def mark_headlines(rows: list[Row]) -> None:
     """Each activity's headline is the grid that validated best on the training side, else the first listed."""
-    for activity in {row["activity"] for row in rows}:
-        of_activity = [row for row in rows if row["activity"] == activity]
+    for of_activity in grouped(rows, "activity").values():
         judged = [row for row in of_activity if "auc" in row]
         # Whether a verdict is possible depends on how the test events lie, never on a model's scores.
         chosen = max(judged, key=lambda row: ("verdict" in row, row["validation_auc"] or 0), default=None)
@@ -60,11 +67,12 @@ def mark_headlines(rows: list[Row]) -> None:
 
 def roc_rows(rows: list[Row], task: str) -> list[Row]:
     """What the ROC figure draws for each activity: the paper's setting if it was judged, else the headline."""
-    drawn = [row for row in rows if "auc" in row and (row["square"], row["span_s"]) == ROC_SETTING[task]]
-    activities = {row["activity"] for row in drawn}
-    order = list(dict.fromkeys(row["activity"] for row in rows))
-    drawn += [row for row in rows if row["headline"] and "auc" in row and row["activity"] not in activities]
-    return sorted(drawn, key=lambda row: order.index(row["activity"]))
+    drawn = []
+    for of_activity in grouped(rows, "activity").values():
+        judged = [row for row in of_activity if "auc" in row]
+        theirs = [row for row in judged if (row["square"], row["span_s"]) == ROC_SETTING[task]]
+        drawn += theirs or [row for row in judged if row["headline"]]
+    return drawn
 
 
 def listed(rows: list[Row], detail: str) -> list[Row]:
@@ -73,9 +81,7 @@ def listed(rows: list[Row], detail: str) -> list[Row]:
     for row in rows:
         found = row.get(detail, [])
         if detail == "roc" and found:
-            found = [
-                {"fpr": rate, "tpr": found} for rate, found in zip(ROC_RATES.tolist(), found, strict=True)
-            ]
+            found = [{"fpr": fpr, "tpr": tpr} for fpr, tpr in zip(ROC_RATES.tolist(), found, strict=True)]
         elif detail == "words":
             found = [{"word": word, "weight": weight} for word, weight in found]
         setting = {key: row[key] for key in SETTING}
@@ -85,12 +91,9 @@ def listed(rows: list[Row], detail: str) -> list[Row]:
 
 def auc_layout(rows: list[Row]) -> list[list[Any]]:
     """Tables 3 and 4: a line for each setting and model, a column for each activity."""
-    activities = list(dict.fromkeys(row["activity"] for row in rows))
-    lines: dict[tuple[str, str], dict[str, float | None]] = {}
-    for row in rows:
-        lines.setdefault((grid_of(row).label, row["model"]), {})[row["activity"]] = row.get("auc")
-    body = [[*key, *(aucs[activity] for activity in activities)] for key, aucs in lines.items()]
-    return [["setting", "model", *activities], *body]
+    lines = grouped(rows, "square", "span_s", "model").values()
+    body = [[grid_of(line[0]).label, line[0]["model"], *(row.get("auc") for row in line)] for line in lines]
+    return [["setting", "model", *grouped(rows, "activity")], *body]
 
 
 def precision_layout(rows: list[Row]) -> list[list[Any]]:
@@ -98,13 +101,23 @@ def precision_layout(rows: list[Row]) -> list[list[Any]]:
     drawn = roc_rows(rows, "forensics")
     columns = {row["activity"]: f"{row['activity']} ({grid_of(row).label})" for row in drawn}
     cells = {(row["model"], row["activity"]): row for row in drawn}
-    models = dict.fromkeys(row["model"] for row in drawn)
     body = [
         [str(k), model, *(cells.get((model, name), {}).get(f"p_at_{k}") for name in columns)]
         for k in RANKS
-        for model in models
+        for model in grouped(drawn, "model")
     ]
     return [["rank", "model", *columns.values()], *body]
+
+
+def terminal_layout(layout: list[list[Any]]) -> list[list[str]]:
+    """One of those two layouts with its models side by side in each cell."""
+    cells = [[layout[0][0], *layout[0][2:]]]
+    for key, lines in groupby(layout[1:], itemgetter(0)):
+        columns = zip(*(line[2:] for line in lines), strict=True)
+        cells.append(
+            [key, *(" / ".join("  -  " if v is None else f"{v:.3f}" for v in one) for one in columns)]
+        )
+    return cells
 
 
 def headline_lines(rows: list[Row], model: str) -> list[str]:
@@ -115,8 +128,6 @@ def headline_lines(rows: list[Row], model: str) -> list[str]:
             verdict = row.get("verdict", "too few events for a verdict")
             verdict += f"; {row['words_verdict']}" if "words_verdict" in row else ""
             lines.append(
-                f"{row['activity']} at {grid_of(row).label}, {row['model']}: {row['auc']:.3f}{sure}, {verdict}"
+                f"{row['activity']} at {grid_of(row).label}, {model}: {row['auc']:.3f}{sure}, {verdict}"
             )
-    return lines + list(
-        dict.fromkeys(f"{row['activity']}: {row['note']}" for row in rows if "auc" not in row)
-    )
+    return [*lines, *dict.fromkeys(f"{row['activity']}: {row['note']}" for row in rows if "auc" not in row)]

@@ -9,8 +9,8 @@ from worldchat.corpus.ragged import find
 from worldchat.explorer.pages import asked_among, current, render
 from worldchat.history.logbook import Logbook
 from worldchat.regions.segments import in_worlds
-from worldchat.report.atlas import world_map
 from worldchat.report.experiments import Sweep
+from worldchat.report.sections import world_map
 from worldchat.results.tables import Row
 
 _LINES = 30

@@ -2,19 +2,17 @@
 
 from dataclasses import replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
-from worldchat.detection import summaries
 from worldchat.detection.models.specs import by_preference, specs_of
+from worldchat.detection.summaries import PARTIES, PUBLISHED_AUC, ROC_RATES
 from worldchat.history.logbook import Logbook
 from worldchat.history.periods import Period
-from worldchat.report.privacy import Privacy, shown
+from worldchat.report.privacy import Privacy
 from worldchat.results.parts import grid_name
 from worldchat.results.tables import Row, grouped
-from worldchat.times import to_microseconds
 
 Setting = tuple[float | None, float]
 """A grid's square and its span in seconds."""
@@ -33,10 +31,8 @@ def experiments(book: Logbook, privacy: Privacy, task: str) -> Row:
     lead, names = next(iter(sweep.kinds)), list(sweep.rows)[:_MOST_ACTIVITIES]
     activities = [sweep.result(name, lead, most_hits=_MOST_HITS // len(names)) for name in names]
     judged = [activity for activity in activities if activity["headline"]]
-    led, rows = (
-        [one["headline"][lead] for one in judged],
-        [r for one in judged for r in one["headline"].values()],
-    )
+    rows = [row for activity in judged for row in activity["headline"].values()]
+    led = [row for row in rows if row["model"] == lead]
     return {
         "task": Markup(task),
         "kinds": sweep.kinds,
@@ -46,8 +42,8 @@ def experiments(book: Logbook, privacy: Privacy, task: str) -> Row:
         "verdicts": grouped(led, "verdict"),
         "words_verdicts": grouped([row for row in led if row.get("words_verdict")], "words_verdict"),
         "given": sorted({row["verdict"] for row in rows if sweep.kinds[row["model"]] != "volume"}),
-        "published": _published(task),
-        "parties": summaries.PARTIES,
+        "published": PUBLISHED_AUC[task],
+        "parties": PARTIES,
         "unshown": len(sweep.rows) > _MOST_ACTIVITIES or len(book.settings.models) > _MOST_MODELS,
     }
 
@@ -64,10 +60,7 @@ class Sweep:
         ordered = {name: kinds.get(name, name) for name in [*kinds, *by_model] if name in by_model}
         self.kinds = dict(islice(ordered.items(), most))
         self.rows = grouped([row for name in self.kinds for row in by_model[name]], "activity")
-        self._details = {
-            name: grouped(self._read(f"{task}_{name}"), "activity", "model", "grid")
-            for name in ("roc", "words", "hits", "hit_messages", "alarms")
-        }
+        self._said = grouped(self._read(f"{task}_hit_messages"), "activity", "model", "grid", "rank")
 
     def result(self, name: str, model: str, grid: Setting | None = None, most_hits: int | None = None) -> Row:
         """One activity on one grid, by default its headline, with the hits of `model`."""
@@ -77,17 +70,21 @@ class Sweep:
         headline = {row["model"]: row for row in rows if row["grid"] == grid and row["auc"] is not None}
         headline = headline if model in headline else {}
 
-        def detail(table: str, model: str) -> list[Row]:
-            return self._details[table].get((name, model, grid), [])
-
+        evaluation = book.results.evaluation_rows(self.key(grid)) if grid and headline else []
+        details = {row["model"]: row for row in evaluation if row["activity"] == name}
+        details = {m: details[m] for m in headline if m in details}
         activity = next((activity for activity in book.settings.activities if activity.name == name), None)
         like_theirs = activity and activity.type == "kill" and not activity.names and activity.min_party
+        party = PARTIES.index(like_theirs) if like_theirs in PARTIES else None
+        theirs = {at: aucs[party] for at, aucs in PUBLISHED_AUC[self._task].items() if party is not None}
         sweep = [
-            {"grid": setting, "key": self.key(setting), "models": models}
-            | {"published": _published(self._task).get(setting, {}).get(like_theirs)}
-            for setting, models in list(grouped(rows, "grid").items())[:_MOST_SETTINGS]
+            {"grid": setting, "key": self.key(setting), "models": models, "published": theirs.get(setting)}
+            for setting, models in islice(grouped(rows, "grid").items(), _MOST_SETTINGS)
         ]
-        words = {m: shown(detail("words", m), "word", privacy) for m in self.kinds}
+        weighted = {m: sorted(one["words"], key=lambda pair: -pair[1]) for m, one in details.items()}
+        words = {m: [w for w, _ in weighted[m] if not privacy or privacy.allows(w)] for m in weighted}
+        hits = details[model]["hits"][:most_hits] if model in details else []
+        setting = {"activity": name, "model": model, "grid": grid}
         return {
             "name": name,
             "by_world": book.settings.split.by == "world",
@@ -99,12 +96,10 @@ class Sweep:
             "sweep": sweep,
             "has_published": any(line["published"] for line in sweep),
             "notes": list(dict.fromkeys(row["note"] for row in rows if row["note"])),
-            "curves": {m: _curve(detail("roc", m)) for m in headline},
-            "alarms": {m: detail("alarms", m) for m in self.kinds if detail("alarms", m)},
-            "words": {
-                m: sorted(words[m], key=lambda row: -row["weight"])[:_WORDS] for m in words if words[m]
-            },
-            "hits": self._hits(detail("hits", model)[:most_hits], detail("hit_messages", model)),
+            "curves": {m: _curve(one["roc"]) for m, one in details.items()},
+            "alarms": {m: one["alarms"] for m, one in details.items() if one["alarms"]},
+            "words": {m: telling[:_WORDS] for m, telling in words.items() if telling},
+            "hits": [self._hit(setting | {"rank": rank} | hit) for rank, hit in enumerate(hits, 1)],
         }
 
     def key(self, grid: Setting) -> str:
@@ -116,20 +111,12 @@ class Sweep:
             for row in self._book.results.rows(table)
         ]
 
-    def _hits(self, hits: list[Row], lines: list[Row]) -> list[Row]:
-        if not hits:
-            return []
-        said = grouped(lines, "rank")
-        # From the evaluation, since the table of hits does not say which words form a pair.
-        first, happenings = hits[0], self._book.happenings
-        evaluation = self._book.results.evaluation_rows(self.key(first["grid"]))
-        [judged] = grouped(evaluation, "activity", "model")[first["activity"], first["model"]]
-        for hit, terms in zip(hits, judged["hits"], strict=False):
-            start, end = (to_microseconds(hit[edge]) for edge in ("start", "end"))
-            logged = self._logged(hit, period := replace(self._book.whole, start=start, end=end))
-            hit |= {"period": period, "words": terms["words"], "said": said.get(hit["rank"], [])}
-            hit |= {"logged": happenings.describe(logged[:_EVENTS_OF_A_HIT]), "all_logged": len(logged)}
-        return hits
+    def _hit(self, hit: Row) -> Row:
+        hit = {"x": None, "player": None, "square": hit["grid"][0]} | hit
+        logged = self._logged(hit, period := replace(self._book.whole, start=hit["start"], end=hit["end"]))
+        said = self._said.get((hit["activity"], hit["model"], hit["grid"], hit["rank"]), [])
+        described = self._book.happenings.describe(logged[:_EVENTS_OF_A_HIT])
+        return hit | {"period": period, "said": said, "logged": described, "all_logged": len(logged)}
 
     def _logged(self, hit: Row, period: Period) -> list[int]:
         """The events of the hit's time, world and square: its player's first, then its activity's, then by size."""
@@ -149,13 +136,7 @@ class Sweep:
         return list(rows[order[kept[order]]].tolist())
 
 
-def _published(task: str) -> dict[Setting, dict[Any, float]]:
-    """The paper's AUC under each setting and least party."""
-    forensics: dict[Any, Any] = {(None, span): aucs for span, aucs in summaries.FORENSICS_AUC.items()}
-    table = summaries.DETECTION_AUC if task == "detection" else forensics
-    return {setting: dict(zip(summaries.PARTIES, table[setting], strict=True)) for setting in table}
-
-
-def _curve(points: list[Row]) -> Markup:
+def _curve(found: list[float]) -> Markup:
     """In a square of side 100, with y downward."""
-    return Markup(" ".join(["0,100", *(f"{100 * p['fpr']:.1f},{100 - 100 * p['tpr']:.1f}" for p in points)]))
+    points = zip([0, *ROC_RATES], [0, *found], strict=True)
+    return Markup(" ".join(f"{100 * x:.1f},{100 - 100 * y:.1f}" for x, y in points))

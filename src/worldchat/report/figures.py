@@ -19,8 +19,7 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from worldchat.corpus.events import Events
-from worldchat.detection.evaluation import ROC_RATES
-from worldchat.detection.summaries import grid_of
+from worldchat.detection.summaries import ROC_RATES, grid_of
 from worldchat.report.atlas import Tiles, region_colour
 from worldchat.results.tables import Row, grouped
 from worldchat.wording import readable, short
@@ -74,6 +73,8 @@ def save_figure(figure: Figure, paths: Iterable[Path], simulated: bool) -> None:
             # No date, so that two runs give the same bytes.
             undated = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(path.suffix)
             figure.savefig(path, metadata=undated)
+            # Laying it out again would take longer than drawing it.
+            figure.set_layout_engine(None)
 
 
 _TYPES_SHOWN = 6
@@ -114,12 +115,7 @@ def roc_curves(rows: list[Row], task: str) -> Figure:
         axes.plot([0, 1], [0, 1], color="0.8", linestyle="-", linewidth=0.5)
         for row in judged:
             turn = models.index(row["model"]) % len(COLOURS)
-            style: Row = {
-                "color": COLOURS[turn],
-                "linestyle": DASHES[turn],
-                "linewidth": 1.2,
-                "clip_on": False,
-            }
+            style: Row = {"color": COLOURS[turn], "ls": DASHES[turn], "lw": 1.2, "clip_on": False}
             [curve] = axes.plot([0, *ROC_RATES], [0, *row["roc"]], label=f"{row['auc']:.3f}", **style)
             curves[row["model"]] = curve
         for axis, label in ((axes.xaxis, "False positive rate"), (axes.yaxis, "True positive rate")):
@@ -168,9 +164,7 @@ def draw_map(segments: pa.Table, terms: pa.Table, about: Mapping[str, Any]) -> F
     marks: Row = {"c": "white", "edgecolors": "black"}
     if len(events := np.reshape(about["events"], (-1, 2))):
         label = f"event of {about['min_party']} or more players"
-        axes.scatter(
-            events[:, 0], events[:, 1], 8 if len(events) < 500 else 3, lw=0.5, label=label, zorder=3, **marks
-        )
+        axes.scatter(*events.T, sizes=[8 if len(events) < 500 else 3], lw=0.5, label=label, zorder=3, **marks)
     if places := [(mark["x"], mark["y"]) for mark in about["landmarks"]]:
         axes.scatter(*np.transpose(places), sizes=[18], marker="s", label="landmark", zorder=4, **marks)
     style = {"textcoords": "offset points", "ha": "center", "size": 7, "in_layout": False, "zorder": 5}

@@ -6,17 +6,16 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import yaml
 from markupsafe import Markup, escape
 
+from worldchat.config.settings import shareable
 from worldchat.corpus.messages import usual_range
 from worldchat.corpus.split import Split
 from worldchat.history.logbook import Logbook
 from worldchat.report import sections
-from worldchat.report.atlas import world_map
 from worldchat.report.experiments import experiments
 from worldchat.report.privacy import HIDDEN, Privacy
 from worldchat.report.templating import TEMPLATES, environment
@@ -85,14 +84,14 @@ def _timeline(book: Logbook, logged: np.ndarray, split: Split) -> Row:
 
 _MOST_CHECKSUMS = 200
 _MOST_CHARACTERS = 50_000
-# Any other key of `input` holds paths, names or pieces of chat, and so will one that is added later.
-_HARMLESS_INPUT = {"format", "timezone", "date_order", "encoding", "event_time", "max_rejected"}
-_HARMLESS_INPUT |= {"pseudonymise"}
 
 
 def reproduce(book: Logbook, privacy: Privacy) -> Row:
     manifest = read_document(book.results.manifest)
-    settings = manifest["settings"] if privacy.quotes else _shareable(manifest["settings"], privacy)
+    settings = manifest["settings"]
+    if not privacy.quotes:
+        settings = shareable(settings, privacy.redact) | {"results": HIDDEN}
+        settings["map"] |= {key: HIDDEN for key in ("worlds", "landmarks") if settings["map"][key]}
     text = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False, default_flow_style=None, width=110)
     return {
         "settings": escape(text[:_MOST_CHARACTERS]),
@@ -104,25 +103,7 @@ def reproduce(book: Logbook, privacy: Privacy) -> Row:
     }
 
 
-def _shareable(settings: Row, privacy: Privacy) -> Row:
-    def redacted(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: redacted(inner) for key, inner in value.items()}
-        if isinstance(value, list):
-            return [redacted(inner) for inner in value]
-        return privacy.redact(value) if isinstance(value, str) else value
-
-    kept = redacted(settings) | {"results": HIDDEN}
-    kept["input"] = {
-        key: value if key in _HARMLESS_INPUT else value and HIDDEN for key, value in settings["input"].items()
-    }
-    kept["map"] |= {key: HIDDEN for key in ("worlds", "landmarks") if kept["map"][key]}
-    return kept
-
-
 _LONGEST_TEXT = 500
-
-
 # Under its task's name, each section's title, template and values. The template may set `findings`, its few
 # plain sentences at the top of the page.
 SECTIONS: dict[str, tuple[str, str, Callable[[Logbook, Privacy], Row]]] = {
@@ -130,7 +111,7 @@ SECTIONS: dict[str, tuple[str, str, Callable[[Logbook, Privacy], Row]]] = {
     "players": ("Players", "players.html", sections.players),
     "stories": ("Stories", "stories.html", sections.stories),
     "event_profiles": ("Events", "event_profiles.html", sections.event_profiles),
-    "map": ("Map", "world_map.html", world_map),
+    "map": ("Map", "world_map.html", sections.world_map),
     "detection": ("Detection", "experiments.html", partial(experiments, task="detection")),
     "forensics": ("Forensics", "experiments.html", partial(experiments, task="forensics")),
     "conversations": ("Conversations", "conversations.html", sections.conversations),

@@ -1,4 +1,4 @@
-"""The report's sections on what happened, the players, stories, events, conversations and roles.
+"""The report's sections on what happened, the players, stories, events, the map, conversations and roles.
 
 Each is a function from the results to the values of a template.
 """
@@ -15,6 +15,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.history.happenings import COMING_AND_GOING, Happening
 from worldchat.history.logbook import Logbook
 from worldchat.history.overview import Overview, quotes
+from worldchat.report.atlas import Tiles, region_colour
 from worldchat.report.privacy import Privacy, shown
 from worldchat.report.prose import standouts
 from worldchat.results.arrays import read_arrays, release
@@ -176,6 +177,54 @@ def stories(book: Logbook, privacy: Privacy) -> Row:
     }
 
 
+_SIDE = 500
+_MOST_REGIONS = 60
+_MOST_LANDMARKS = 200
+
+
+def world_map(book: Logbook, privacy: Privacy | None) -> Row:
+    """Each region is one outline, so that it can be pointed at."""
+    about = read_document(book.results.map_about)
+    segments = book.results.table("map_segments")
+    x, y, region = (segments[name].to_numpy() for name in ("x", "y", "region"))
+    rest = min(about["regions"], _MOST_REGIONS)
+    region = np.minimum(region.astype(int), rest)
+    tiles = Tiles.of(x, y, region, about["square"])
+    left, right, bottom, top = tiles.bounds
+    scale = _SIDE / max(right - left, top - bottom)
+
+    def place(east: float, north: float) -> Row:
+        return {"x": round(float((east - left) * scale), 1), "y": round(float((top - north) * scale), 1)}
+
+    terms = grouped(shown(book.results.rows("map_terms"), "term", privacy), "region")
+    regions = [
+        {
+            "number": number,
+            "rest": number == rest,
+            "share": size / len(region),
+            "colour": Markup(region_colour(number, rest)),
+            "terms": [row["term"] for row in terms.get(number, [])[:_WORDS] if number < _MOST_REGIONS],
+            "outline": Markup(tiles.outline(number)),
+        }
+        for number, size in enumerate(np.bincount(region).tolist())
+    ]
+    landmarks = [mark for mark in about["landmarks"] if tiles.in_view(mark["x"], mark["y"])]
+    return {
+        "about": about,
+        "asked_square": book.settings.map.square,
+        "segments": len(region),
+        "outliers": tiles.outliers,
+        "bounds": tiles.bounds,
+        "size": place(right, bottom),
+        "tile": float(tiles.side * scale),
+        "origin": place(tiles.x.min(), tiles.y.min()),
+        "regions": regions,
+        "landmarks": [mark | place(mark["x"], mark["y"]) for mark in landmarks[:_MOST_LANDMARKS]],
+        "events": [place(*event) for event in about["events"] if tiles.in_view(*event)],
+        "terrain": book.results.rows("map_terrain") if book.settings.simulated else [],
+    }
+
+
 _LENGTHS = {"1": 1, "2": 2, "3–4": 3, "5–9": 5, "10–19": 10, "20–49": 20, "50+": 50}
 _MOST_LABELS = 14
 
@@ -210,8 +259,7 @@ def _lengths(conversation: np.ndarray, messages: Messages) -> Row:
 
 def roles(book: Logbook, privacy: Privacy) -> Row:
     shares = grouped([row for row in book.results.rows("label_shares") if row["found"]], "task")
-    scores = book.results.rows("labelling")
-    tested = grouped([row for row in scores if row["side"] == "test"], "task")
+    tested = grouped(book.results.rows("labelling", side="test"), "task")
     tests = grouped(book.results.rows("labelling_tests"), "task")
     confusion = grouped(book.results.rows("confusion"), "task", "model")
     return {
@@ -231,9 +279,7 @@ def roles(book: Logbook, privacy: Privacy) -> Row:
 
 def _confusion(cells: list[Row]) -> Row:
     """The commonest labels, each with its guesses' counts and their shares of its row."""
-    totals: Counter[str] = Counter()
-    for cell in cells:
-        totals[cell["label"]] += cell["count"]
+    totals = Counter({label: sum(c["count"] for c in row) for label, row in grouped(cells, "label").items()})
     labels = [label for label, _ in totals.most_common(_MOST_LABELS)]
     counts = {(cell["label"], cell["predicted"]): cell["count"] for cell in cells}
     return {

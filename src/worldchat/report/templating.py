@@ -42,8 +42,10 @@ def environment(
         lstrip_blocks=True,
     )
     zone, mask = book.settings.input.timezone, mask_contacts if privacy else str
-    filters = (count, decimal, percent, plain, span, marked, found, lasting, readable, reason, sentence)
+    filters = (count, span, marked, found, lasting, readable, reason, sentence)
     templates.filters |= {function.__name__: function for function in filters}
+    for name, form in {"decimal": ("f", 3), "percent": ("%", 0), "plain": ("g", 7)}.items():
+        templates.filters[name] = partial(_number, *form)
     # Half of a phone number would not be known for one.
     templates.filters["short"] = lambda text, *length: short(mask(text), *length)
     templates.filters["moment"] = partial(moment, timezone=zone)
@@ -81,16 +83,8 @@ def count(value: float | None, noun: str = "") -> Markup:
     return Markup(counted(value, noun) if noun else f"{value:z,.0f}")
 
 
-def decimal(value: float | None, places: int = 3) -> Markup:
-    return _DASH if value is None else Markup(f"{value:.{places}f}")
-
-
-def percent(share: float | None, places: int = 0) -> Markup:
-    return _DASH if share is None else Markup(f"{share:.{places}%}")
-
-
-def plain(value: float | None) -> Markup:
-    return _DASH if value is None else Markup(f"{value:.7g}")
+def _number(kind: str, usual: int, value: float | None, places: int | None = None) -> Markup:
+    return _DASH if value is None else Markup(f"{value:.{usual if places is None else places}{kind}}")
 
 
 def span(seconds: float) -> Markup:

@@ -53,9 +53,7 @@ def latex_table(rows: Cells, caption: str, simulated: bool = False, labels: int 
             pages[-1].append(_tabular(layout, header, part))
             used += height
     caption = _escape(" ".join(caption.split())) + (" Simulated data." if simulated else "")
-    return "".join(
-        _float(page, caption + " (Continued.)" * bool(number)) for number, page in enumerate(pages)
-    )
+    return "".join(_float(page, caption + " (Continued.)" * bool(n)) for n, page in enumerate(pages))
 
 
 def _float(tabulars: list[str], caption: str) -> str:
@@ -67,18 +65,15 @@ def _float(tabulars: list[str], caption: str) -> str:
 
 def _tabular(layout: str, header: Cells, body: Sequence[Cells]) -> str:
     def line(row: Cells) -> str:
-        cells = [
-            _escape(lines[0])
-            if len(lines) == 1
-            else rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}"
-            + r"\\".join(map(_escape, lines))
-            + r"\end{tabular}"
-            for side, lines in zip(layout, row, strict=True)
-        ]
-        return " & ".join(cells) + r" \\"
+        return " & ".join(map(_cell, layout, row)) + r" \\"
 
     lines = [rf"\begin{{tabular}}{{{layout}}}", r"\hline", line(header), r"\hline", *map(line, body)]
     return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
+
+
+def _cell(side: str, lines: Sequence[str]) -> str:
+    text = r"\\".join(map(_escape, lines))
+    return text if len(lines) == 1 else rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
 
 
 def _side_by_side(columns: Sequence[Cells], repeated: int) -> Iterator[list[int]]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from worldchat.config.inputs import Input
+from worldchat.config.settings import shareable
 from worldchat.errors import WorldchatError
 from worldchat.logs.freshness import keyed_settings
 from worldchat.logs.pseudonyms import hide
@@ -12,40 +13,22 @@ from worldchat.planning.job_files import versions
 from worldchat.results.documents import read_document, write_document
 from worldchat.stages.job import Job
 
-_MAY_NAME_PLAYERS = ("chat", "events", "aliases", "ignore_speakers", "ignore_text", "patterns")
-
 
 def manifest(job: Job) -> None:
     """Records what is needed to repeat the run: its settings, its inputs' checksums and the versions."""
-    side_files = [
-        _describe(Path(path)) for path in dict.fromkeys(mark[0] for mark in job.settings["side_files"])
-    ]
+    side_files = dict.fromkeys(Path(path) for path, *_ in job.settings["side_files"])
     settings, keyed = job.settings["settings"], None
     if settings["input"]["pseudonymise"]:
-        keyed, zone = keyed_settings(Input.model_validate(settings["input"])), settings["input"]["timezone"]
-        settings["input"] |= {key: "[hidden]" for key in _MAY_NAME_PLAYERS if settings["input"][key]}
-        settings |= _hidden({key: value for key, value in settings.items() if key != "models"})
-        settings["input"]["timezone"] = zone
+        keyed = keyed_settings(Input.model_validate(settings["input"]))
+        settings = shareable(settings, hide) | {"models": settings["models"]}
     manifest = {
         "simulated": job.simulated,
         "settings": settings,
         "keyed_input": keyed,
-        "inputs": read_document(job.inputs["sources"])["files"] + side_files,
+        "inputs": read_document(job.inputs["sources"])["files"] + [*map(_describe, side_files)],
         "versions": versions(),
     }
     write_document(job.outputs["manifest"], manifest, indent=1)
-
-
-def _hidden(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _hidden(item) for key, item in value.items()}
-    return (
-        list(map(_hidden, value))
-        if isinstance(value, list)
-        else hide(value)
-        if isinstance(value, str)
-        else value
-    )
 
 
 def _describe(path: Path) -> dict[str, Any]:

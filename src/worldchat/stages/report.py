@@ -1,10 +1,9 @@
-"""The stages of the report, and of the records that every target leaves."""
+"""The stages of the report: the profiles of the event types, and the page."""
 
 from worldchat.config.settings import Settings
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
-from worldchat.event_profiles import COLUMNS, profile_events
 from worldchat.history.logbook import Logbook
 from worldchat.report.digest import closing_lines
 from worldchat.report.page import render_page
@@ -18,6 +17,8 @@ from worldchat.times import microseconds
 
 def event_profiles(job: Job) -> None:
     """Writes what each type of event looks like with no training."""
+    from worldchat.event_profiles import COLUMNS, profile_events
+
     profiles = profile_events(
         read_parquet(job.inputs["table"], ["time", "name", "participants"]),
         Events.load(job.inputs["events"]),
@@ -36,7 +37,5 @@ def page(job: Job) -> None:
     settings = Settings.model_validate(job.settings["settings"])
     book = Logbook(job.results, settings)
     privacy = Privacy(book, None if settings.report.quotes else Words.load(job.inputs["words"]))
-    job.outputs["page"].write_text(
-        render_page(book, job.settings["tasks"], privacy), "utf-8", errors="replace"
-    )
+    job.outputs["page"].write_text(render_page(book, job.settings["tasks"], privacy), "utf-8", "replace")
     write_status(job.outputs["status"], closing_lines(book, privacy))
