@@ -56,6 +56,7 @@ def figures():
 def test_figures_are_a_column_wide_with_legible_text_inside_and_no_meaning_in_colour_alone():
     roc, _, atlas = drawn = list(figures())
     for figure in drawn:
+        figure.draw_without_rendering()
         box = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer())
         assert min(box.x0, box.y0) >= 0 and box.x1 <= 3.3 and box.y1 <= figure.get_figheight() < 9
         assert min(text.get_fontsize() for text in figure.findobj(Text)) >= 6
