@@ -6,7 +6,8 @@ import pytest
 from support.talk import arrays_of, chat_of, numbered, say, simulated
 
 from worldchat.config.tasks import Conversations
-from worldchat.conversations.best import choose, group_conversations, messages_of, reference_of
+from worldchat.conversations.best import choose, group_conversations, messages_of
+from worldchat.conversations.labels import match_labels
 from worldchat.conversations.learned import model, network
 from worldchat.conversations.learned.context import Links
 from worldchat.conversations.learned.model import LinkModel
@@ -18,7 +19,9 @@ from worldchat.conversations.rules import group_by_rules
 def labelled():
     world, chat = simulated(days=40, labelled=300)
     messages = messages_of(chat, Conversations())
-    return messages, reference_of(chat, messages, world.labels["conversations"], world.labels["replies"], 0)
+    return messages, match_labels(
+        world.labels["conversations"], world.labels["replies"], [chat["id"]], messages, 0
+    )
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from support.talk import arrays_of, chat_of, letters, say
 from worldchat.config.tasks import Conversations
 from worldchat.conversations import paper
 from worldchat.conversations.audience import could_read, could_read_rows, lines_of
-from worldchat.conversations.best import reference_of
+from worldchat.conversations.labels import match_labels
 from worldchat.conversations.paper import freshness_sweep, judge
 
 
@@ -85,7 +85,7 @@ def test_the_sweep_equals_grouping_the_whole_chat():
     labelled = [*range(40, 70), *range(150, 170)]
     names = [lines[row]["world"] + str(row // 8) for row in labelled]
     labels = pa.table({"id": [f"m{row}" for row in labelled], "conversation": names, "split": ["train"] * 50})
-    reference = reference_of(chat_of(lines), messages, labels, None, 0)
+    reference = match_labels(labels, None, [chat_of(lines)["id"]], messages, 0)
     sweep = freshness_sweep(messages, reference, Conversations())
     assert [row["freshness_s"] for row in sweep] == [10, *range(20, 181, 20)]
     for row in sweep[::3]:

@@ -10,18 +10,20 @@ from sklearn.svm import SVC
 from support.labelling import talks_of
 
 from worldchat.config.tasks import PaperMethods
-from worldchat.roles.paper.methods import (
+from worldchat.roles.paper import (
     MAJORITY,
     NAMES,
     SVM,
     Items,
     cross_validate,
+    language_model_scores,
+    nearest,
     nonverbal_features,
     predict_all,
     rescale,
+    votes,
     within_limit,
 )
-from worldchat.roles.paper.similarities import language_model_scores, nearest, votes
 from worldchat.roles.talks import ngrams_of
 
 SETTINGS = PaperMethods(

@@ -1,7 +1,7 @@
 # Needs the corpus arrays and a trained model. Tells the stories of the largest events.
 
 from worldchat.detection.models.specs import by_preference
-from worldchat.stories.sources import story_grids
+from worldchat.results.parts import story_grids
 
 STORY_MODELS = by_preference(MODELS)[:1]
 STORY_GRIDS = story_grids(SETTINGS)

@@ -30,6 +30,11 @@ class Choice:
     method: str
     """What was chosen and why, in a few words."""
 
+    def group(self, messages: Messages, radius: float, threads: int = 1) -> np.ndarray:
+        if self.model:
+            return self.model.group(messages, radius, threads=threads)
+        return group_by_rules(messages, radius)
+
 
 def choose(messages: Messages, reference: Reference, radius: float, seed: int, threads: int = 1) -> Choice:
     """Learns on the training side, and compares on dev, or else on the last fifth of the training side."""
@@ -80,10 +85,7 @@ def group_conversations(
     settings: Conversations | None = None,
     seed: int = 0,
 ) -> pa.Table:
-    """A normalised chat table that is in memory, with one more column, `conversation`: the id of its first message.
-
-    `labels` and `replies` have the columns of the label files, and `best` learns from them.
-    """
+    """A normalised chat table with one more column, `conversation`: the id of its first message."""
     if model not in MODELS:
         raise WorldchatError(f"There is no grouping model {model!r}. Choose {' or '.join(MODELS)}.")
     settings = settings or Conversations()
@@ -91,12 +93,8 @@ def group_conversations(
     if model == "paper":
         found = group_by_freshness(messages, microseconds(settings.freshness), settings.radius)
     else:
-        learned = choose(
-            messages, reference_of(chat, messages, labels, replies, seed), settings.radius, seed
-        ).model
-        found = (
-            learned.group(messages, settings.radius) if learned else group_by_rules(messages, settings.radius)
-        )
+        reference = match_labels(labels, replies, [chat["id"]], messages, seed)
+        found = choose(messages, reference, settings.radius, seed).group(messages, settings.radius)
     others = chat.select([name for name in chat.column_names if name != "conversation"])
     return others.append_column("conversation", chat["id"].take(found))
 
@@ -104,26 +102,3 @@ def group_conversations(
 def messages_of(chat: pa.Table, settings: Conversations) -> Messages:
     """The arrays that every grouping works on."""
     return with_audience(encode_chat(chat, [TOKENISER]), [chat], settings)
-
-
-def reference_of(
-    chat: pa.Table, messages: Messages, labels: pa.Table | None, replies: pa.Table | None, seed: int
-) -> Reference:
-    if labels is None:
-        return Reference.empty()
-    labels = _as_labels(labels, "labels", ["id", "conversation"], ["split", "group"])
-    replies = None if replies is None else _as_labels(replies, "replies", ["id", "reply_to"], [])
-    return match_labels(labels, replies, [chat["id"]], messages, seed)
-
-
-def _as_labels(table: pa.Table, name: str, required: list[str], optional: list[str]) -> pa.Table:
-    if lacking := [column for column in required if column not in table.column_names]:
-        raise WorldchatError(
-            f"The {name} table has no column `{lacking[0]}`. It needs {', '.join(required)}."
-        )
-    blank = pa.repeat("", len(table))
-    columns = {
-        column: table[column].cast(pa.string()).fill_null("") if column in table.column_names else blank
-        for column in [*required, *optional]
-    }
-    return pa.table(columns | {"line": np.arange(len(table)) + 1})

@@ -120,15 +120,8 @@ def conversation_rows(chat: Path, found: Mapping[str, np.ndarray]) -> Iterator[p
     for model, numbers in found.items():
         start = 0
         for part in read_parts(chat, ["id"]):
-            first = numbers[start : start + len(part)].astype(np.int64) - start
-            earlier = np.flatnonzero(first < 0)
-            names = pa.chunked_array(
-                [*part["id"].chunks, *conversation_names(chat, first[earlier] + start).chunks], pa.string()
-            )
-            first[earlier] = len(part) + np.arange(len(earlier))
-            yield pa.table(
-                {"model": pa.repeat(model, len(part)), "id": part["id"], "conversation": names.take(first)}
-            )
+            names = conversation_names(chat, numbers[start : start + len(part)])
+            yield pa.table({"model": pa.repeat(model, len(part)), "id": part["id"], "conversation": names})
             start += len(part)
             release(numbers)
 

@@ -14,18 +14,23 @@ from worldchat.config.labels import label_file
 from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
+from worldchat.logs.cells import with_columns
 from worldchat.logs.keyed_ids import find_ids
 from worldchat.logs.side_tables import read_side_table
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.parquet import read_parts
-from worldchat.results.tables import unescape
+from worldchat.results.tables import table_of, unescape
 from worldchat.times import microseconds
 
 SIDES = ("train", "dev", "test")
 _TEST_SHARE = 0.1
 _WORLDS_FOR_GROUPS = 10
 log = logging.getLogger("worldchat")
-
+_KNOWN_IDS = (
+    "Use the ids of tables/conversations.csv, and keep the labelled logs in input.chat."
+    " An empty message has no id, and one that is now read with another date or speaker has a new one."
+)
+_LABELS, _REPLIES = (["id", "conversation"], ["split", "group"]), (["id", "reply_to"], [])
 _SIDE_NAMES = {side: side for side in SIDES} | {"training": "train", "testing": "test"}
 _SIDE_NAMES |= dict.fromkeys(["development", "val", "valid", "validation"], "dev")
 
@@ -104,35 +109,28 @@ def seeded_sides(groups: list[str], seed: int) -> np.ndarray:
 
 def read_reference(folder: Path | None, chat: Path, messages: Messages, seed: int) -> Reference:
     """The labels in `folder`; empty where it has none. `chat` is the normalised chat table."""
-    path = label_file(folder, "conversations") if folder else None
-    links = label_file(folder, "replies") if folder else None
-    if path is None:
-        if links:
-            raise WorldchatError(f"{links} needs conversations.csv beside it, with id and conversation.")
-        return Reference.empty()
-    labels = _read(path, ["id", "conversation"], ["split", "group"])
-    replies = _read(links, ["id", "reply_to"]) if links else None
+    path, links = (folder and label_file(folder, name) for name in ("conversations", "replies"))
+    if links and not path:
+        raise WorldchatError(f"{links} needs conversations.csv beside it, with id and conversation.")
+    labels, replies = path and _read(path, *_LABELS), links and _read(links, *_REPLIES)
     ids = (part["id"] for part in read_parts(chat, ["id"]))
     return match_labels(labels, replies, ids, messages, seed, (str(path), str(links)))
 
 
 def match_labels(
-    labels: pa.Table,
+    labels: pa.Table | None,
     replies: pa.Table | None,
     ids: Iterable[pa.ChunkedArray],
     messages: Messages,
     seed: int,
     sources: tuple[str, str] = ("labels", "replies"),
 ) -> Reference:
-    """Both tables hold text, with '' for what is missing, and `line`. `ids` are the chat's, in parts."""
-    labels = _once_each(labels.filter(pc.not_equal(labels["conversation"], "")), sources[0])
+    """The tables have the columns of the label files, and maybe `line`. `ids` are the chat's, in parts."""
+    labels = _once_each(_filled(labels, sources[0], *_LABELS), sources[0])
     if not len(labels):
         return Reference.empty()
-    linked = []
-    if replies is not None:
-        replies = replies.filter(pc.not_equal(replies["reply_to"], ""))
-        linked = [replies["id"], replies["reply_to"]]
-    row, *link_rows = rows_of([labels["id"], *linked], ids)
+    replies = _filled(replies, sources[1], *_REPLIES)
+    row, *link_rows = rows_of([labels["id"], replies["id"], replies["reply_to"]], ids)
     _report_unknown(labels, "id", row, sources[0], "Each stands alone.")
 
     numbers: dict[str, int] = {}
@@ -153,9 +151,7 @@ def match_labels(
         names=[*numbers],
         side=np.array([side or "train" for side in sides]) if any(sides) else seeded_sides(groups, seed),
         group=np.unique(groups, return_inverse=True)[1],
-        replies=Reference.empty().replies
-        if replies is None
-        else _links(replies, link_rows, labels["id"], sources[1]),
+        replies=_links(replies, link_rows, labels["id"], sources[1]),
     )
 
 
@@ -166,22 +162,19 @@ def rows_of(wanted: list[pa.ChunkedArray], ids: Iterable[pa.ChunkedArray]) -> li
     return [rows[pc.index_in(column, distinct).to_numpy()] for column in wanted]
 
 
+def report_strays(faults: Sequence[str], rows: int, cure: str, outcome: str = "They are not used.") -> None:
+    """A few rows that fit nothing are slips, or messages dropped as empty. Many mean labels of other logs."""
+    text = f"{faults[0]} ({len(faults)} of {rows} rows have this fault). {cure}" if faults else ""
+    if 2 * len(faults) > rows:
+        raise WorldchatError(text)
+    if faults:
+        log.warning("%s %s", text, outcome)
+
+
 def _report_unknown(table: pa.Table, column: str, rows: np.ndarray, source: str, outcome: str) -> None:
-    """A few unknown ids are messages that were dropped as empty. Many mean labels of other logs."""
-    unknown = np.flatnonzero(rows < 0)
-    if not len(unknown):
-        return
-    example = table.slice(unknown[0], 1).to_pylist()[0]
-    text = (
-        f"{source}, line {example['line']}: no message has the id {example[column]!r}"
-        f" ({len(unknown)} of {len(rows)} rows have such an id)."
-    )
-    if 2 * len(unknown) > len(rows):
-        raise WorldchatError(
-            f"{text} Use the ids of tables/conversations.csv, and keep the labelled logs in input.chat."
-        )
-    causes = "They are mistyped, or their messages were empty, left out, or are now read with another date or speaker."
-    log.warning("%s %s %s", text, causes, outcome)
+    unknown = table.filter(rows < 0).to_pylist()
+    faults = [f"{source}, line {row['line']}: no message has the id {row[column]!r}" for row in unknown]
+    report_strays(faults, len(rows), _KNOWN_IDS, outcome)
 
 
 def _links(replies: pa.Table, rows: list[np.ndarray], labelled: pa.ChunkedArray, source: str) -> np.ndarray:
@@ -226,15 +219,22 @@ def _one_each(
 
 
 def _fault(labels: pa.Table, wrong: np.ndarray, source: str, text: str) -> WorldchatError:
-    example = labels.slice(int(wrong.argmax()), 1).to_pylist()[0]
-    return WorldchatError(
-        f"{source}, line {example['line']}: conversation {example['conversation']!r} {text}."
-    )
+    row = labels.slice(int(wrong.argmax()), 1).to_pylist()[0]
+    return WorldchatError(f"{source}, line {row['line']}: conversation {row['conversation']!r} {text}.")
 
 
-def _read(path: Path, required: list[str], optional: Sequence[str] = ()) -> pa.Table:
+def _filled(table: pa.Table | None, source: str, required: list[str], optional: list[str]) -> pa.Table:
+    """The rows that have a label, as text with '' for what is missing."""
+    table = table_of([], required) if table is None else table
+    if lacking := [name for name in required if name not in table.column_names]:
+        raise WorldchatError(f"The {source} have no column `{lacking[0]}`. They need {', '.join(required)}.")
+    given = {"line": pa.array(np.arange(len(table)) + 1)} | dict.fromkeys(optional, pa.nulls(len(table)))
+    given |= {name: table[name] for name in table.column_names}
+    columns = {name: given[name].cast(pa.string()).fill_null("") for name in [*required, *optional, "line"]}
+    return pa.table(columns).filter(pc.field(required[1]) != "")
+
+
+def _read(path: Path, required: list[str], optional: list[str]) -> pa.Table:
     table = read_side_table(path, required, optional)
-    columns = {name: table[name].fill_null("") for name in [*required, *optional]}
     # Ids may be copied from tables/conversations.csv, which puts an apostrophe before one such as -5.
-    columns |= {name: unescape(columns[name]) for name in ("id", "reply_to") if name in columns}
-    return pa.table(columns | {"line": table["line"]})
+    return with_columns(table, **{name: unescape(table[name]) for name in required if name != "conversation"})

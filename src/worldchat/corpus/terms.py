@@ -87,12 +87,15 @@ def ridge(
     features: csr_array | np.ndarray, targets: np.ndarray, penalty: float, steps: int = 60
 ) -> np.ndarray:
     """Features by targets: the weights that predict how far each column of `targets` lies from its mean."""
-    from sklearn.linear_model import ridge_regression
+    # SciPy's solvers are those that scikit-learn calls, and load in a tenth of its time.
+    from scipy.linalg import solve
+    from scipy.sparse.linalg import lsqr
 
-    solver = "cholesky" if isinstance(features, np.ndarray) else "lsqr"
     centred = targets - targets.mean(axis=0)
-    weights = ridge_regression(features, centred, penalty, solver=solver, max_iter=steps, tol=1e-6)
-    return weights.reshape(targets.shape[1], -1).T
+    if isinstance(features, np.ndarray):
+        gram = features.T @ features + penalty * np.eye(features.shape[1])
+        return solve(gram, features.T @ centred, assume_a="pos").astype(features.dtype)
+    return np.column_stack([lsqr(features, one, penalty**0.5, iter_lim=steps)[0] for one in centred.T])
 
 
 def _pair_codes(rank: np.ndarray, said: Words) -> np.ndarray:

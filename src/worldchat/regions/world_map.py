@@ -8,11 +8,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from lemminflect import getAllInflections, getAllLemmas
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-from sklearn.metrics import adjusted_rand_score
 
 from worldchat.config.tasks import Map
 from worldchat.corpus.messages import Messages
@@ -20,6 +17,7 @@ from worldchat.corpus.ragged import find
 from worldchat.corpus.words import Vocabulary, Words
 from worldchat.errors import WorldchatError
 from worldchat.logs.side_tables import read_side_table, side_numbers
+from worldchat.measures.grouping import Overlaps, pair_kappa
 from worldchat.regions.segments import AROUND, Segments, counts_by_stretch, half_cells
 from worldchat.regions.tree import WardTree, grow_tree
 from worldchat.results.tables import table_of
@@ -110,6 +108,9 @@ def read_landmarks(path: Path) -> list[dict[str, Any]]:
 
 def is_content_word(word: str) -> bool:
     """The paper's filter. An adjective that is also a noun goes if it has a comparative: great, not giant."""
+    from lemminflect import getAllInflections, getAllLemmas
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
     if _DENSE_SCRIPT.search(word):
         return True
     if len(word) < _SHORTEST or word in ENGLISH_STOP_WORDS or _CONTRACTION.fullmatch(word):
@@ -164,5 +165,7 @@ def recovery(segments: Segments, region: np.ndarray, terrain: pa.Table) -> pa.Ta
         if row.any()
     ]
     recall, precision = (both.max(axis=axis).sum() / both.sum() for axis in (1, 0))
-    rows.append(("all", both.sum(), None, recall, precision, adjusted_rand_score(truth, found)))
+    # The adjusted Rand index is Cohen's kappa over all pairs.
+    adjusted_rand = pair_kappa(Overlaps.of(truth, found), np.zeros(len(truth)))
+    rows.append(("all", both.sum(), None, recall, precision, adjusted_rand))
     return table_of([dict(zip(RECOVERY, row, strict=True)) for row in rows], RECOVERY)

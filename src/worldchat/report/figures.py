@@ -230,7 +230,9 @@ def confusion_figure(rows: Sequence[Row], task: str, note: str = "") -> Figure:
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         for y, x in np.argwhere(counts) if written else ():
             ink = "white" if shares[y, x] > 0.55 else "black"
-            axes.text(x, y, f"{counts[y, x]:.0f}", ha="center", va="center", color=ink, size=6)
+            axes.text(
+                x, y, f"{counts[y, x]:.0f}", ha="center", va="center", color=ink, size=6, in_layout=False
+            )
         axes.set_xticks(range(len(ticks)), ticks, rotation=90)
         axes.set_yticks(range(len(ticks)), ticks)
         axes.set(title=model, xlabel=f"predicted {task}", ylabel=f"labelled {task}")

@@ -4,6 +4,7 @@ The corpus arrays are written again whenever a log grows, so a job that reads on
 has them as `ancient` inputs. Its settings hold their digests up to the last moment that it reads.
 """
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -83,3 +84,9 @@ def grids_in(bundle: str) -> list[str]:
 def folder_in(bundle: str, grid: str) -> str:
     """Where a grid's files lie within an output of its bundle."""
     return "" if bundle == grid else grid
+
+
+def story_grids(settings: "Settings") -> list[str]:
+    """Of each task, the grid whose windows are nearest to a story's five minutes. Its model reads stories."""
+    tasks = filter(None, (grid_names(settings, task) for task in ("forensics", "detection")))
+    return [min(names, key=lambda name: abs(math.log(grid_sizes(name)[0] / 300))) for names in tasks]

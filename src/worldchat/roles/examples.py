@@ -1,15 +1,15 @@
 """The conversations that have an activity or a role among their labels, and the files `activities` and `roles`."""
 
-import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from worldchat.conversations.labels import Reference
+from worldchat.conversations.labels import Reference, report_strays
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
@@ -18,7 +18,6 @@ from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.roles.scheme import TASKS, LabelNames
 
 _COLUMNS = ("rows", "offsets", "test", "group", "fair", "home")
-log = logging.getLogger("worldchat")
 
 
 @dataclass
@@ -33,6 +32,13 @@ class Example:
     activity: str = ""
     roles: dict[int, str] = field(default_factory=dict)
     """Under each speaker's number."""
+
+    def add(self, label: str, place: str, speaker: int | None = None) -> None:
+        """The activity, or with a `speaker` their role."""
+        earlier = self.activity if speaker is None else self.roles.setdefault(speaker, label)
+        if earlier not in ("", label):
+            raise WorldchatError(f"{place}: {label!r} contradicts {earlier!r} in an earlier row. Keep one.")
+        self.activity = label if speaker is None else self.activity
 
 
 @dataclass(frozen=True)
@@ -57,13 +63,8 @@ class RoleExamples:
     def of(cls, examples: Iterable[Example], speaker: np.ndarray) -> "RoleExamples":
         """`speaker` has a number for each row of the chat."""
         kept = sorted((one for one in examples if one.activity or one.roles), key=lambda one: one.rows[0])
-        casts = [
-            [one.roles.get(who, "") for who in dict.fromkeys(speaker[one.rows].tolist())] for one in kept
-        ]
-        labels = {
-            "activity": [one.activity for one in kept],
-            "role": [role for cast in casts for role in cast],
-        }
+        casts = [[one.roles.get(n, "") for n in dict.fromkeys(speaker[one.rows].tolist())] for one in kept]
+        labels = {"activity": [one.activity for one in kept], "role": [*chain.from_iterable(casts)]}
         return cls(
             names=[one.name for one in kept],
             rows=np.concatenate([np.zeros(0, np.int64), *(one.rows for one in kept)]),
@@ -113,9 +114,8 @@ def assign_folds(examples: RoleExamples, count: int, seed: int) -> np.ndarray:
     _, strata, sizes = np.unique(np.where(activity != "", activity, opening_role), False, True, True)
     splitter = StratifiedGroupKFold if sizes.max() >= count else GroupKFold
     with warnings.catch_warnings(action="ignore"):  # about classes rarer than the folds are many
-        for number, (_, held) in enumerate(
-            splitter(count, shuffle=True, random_state=seed).split(training, strata, group)
-        ):
+        splits = splitter(count, shuffle=True, random_state=seed).split(training, strata, group)
+        for number, (_, held) in enumerate(splits):
             fold[training[held]] = number
     return fold
 
@@ -137,7 +137,7 @@ def read_label_files(
     examples = _reference_examples(reference) if activities or roles else {}
     if activities:
         for place, row, example in _rows(activities, ["conversation", "activity"], examples):
-            example.activity = settle(example.activity, names.read("activity", row["activity"], place), place)
+            example.add(names.read("activity", row["activity"], place), place)
     if roles:
         numbers = {name: number for number, name in enumerate(messages.speakers)}
         rows, absent = list(_rows(roles, ["conversation", "speaker", "role"], examples)), []
@@ -146,29 +146,19 @@ def read_label_files(
             cast = messages.speaker[example.rows]
             who = [n for n in (numbers.get(speaker, -1), numbers.get(normalised(speaker), -1)) if n in cast]
             if who:
-                role = names.read("role", row["role"], place)
-                example.roles[who[0]] = settle(example.roles.get(who[0], ""), role, place)
+                example.add(names.read("role", row["role"], place), place, who[0])
             else:
                 absent.append(f"{place}: {speaker!r} says nothing in conversation {example.name!r}")
-        _report(absent, len(rows), "Spell speakers as the logs do; empty messages are dropped.")
+        report_strays(absent, len(rows), "Spell speakers as the logs do; empty messages are dropped.")
     return [example for example in examples.values() if len(example.rows)]
-
-
-def settle(earlier: str, label: str, place: str) -> str:
-    if earlier and earlier != label:
-        raise WorldchatError(
-            f"{place}: {label!r} contradicts {earlier!r} in an earlier row. Keep one of them."
-        )
-    return label
 
 
 def _reference_examples(reference: Reference) -> dict[str, Example]:
     present = np.flatnonzero(reference.row >= 0)
     present = present[np.lexsort((reference.row[present], reference.conversation[present]))]
     ends = np.searchsorted(reference.conversation[present], np.arange(1, len(reference.names)))
-    labelled = zip(
-        reference.names, np.split(reference.row[present], ends), reference.side, reference.group, strict=True
-    )
+    rows_of_each = np.split(reference.row[present], ends)
+    labelled = zip(reference.names, rows_of_each, reference.side, reference.group, strict=True)
     return {name: Example(name, rows, side == "test", str(group)) for name, rows, side, group in labelled}
 
 
@@ -184,13 +174,4 @@ def _rows(
             yield place, row, examples[row["conversation"]]
         else:
             unknown.append(f"{place}: there is no conversation {row['conversation'] or ''!r}")
-    _report(unknown, len(rows), "Use the names that conversations.csv in the same folder gives.")
-
-
-def _report(faults: list[str], rows: int, cure: str) -> None:
-    """A few are slips, or messages that were dropped as empty. Many mean labels of other logs."""
-    if faults:
-        text = f"{faults[0]} ({len(faults)} of {rows} rows have this fault). {cure}"
-        if 2 * len(faults) > rows:
-            raise WorldchatError(text)
-        log.warning("%s Those rows are not used.", text)
+    report_strays(unknown, len(rows), "Use the names that conversations.csv in the same folder gives.")

@@ -17,13 +17,14 @@ from worldchat.conversations.blocks import members
 from worldchat.corpus import ragged
 from worldchat.measures.grouping import nearest_found
 from worldchat.roles.examples import RoleExamples
-from worldchat.roles.paper.methods import MAJORITY, SVM, Items, cross_validate, predict_all, within_limit
+from worldchat.roles.paper import MAJORITY, SVM, Items, cross_validate, predict_all, within_limit
 from worldchat.roles.summaries import COLUMNS, ENOUGH_TO_SCORE, STARTER
 from worldchat.roles.talks import Talks
 
 _MOST_ENUMERATED = 13
 _JOINT = "linear SVMs on words and context, decided jointly"
 _BASELINES = {MAJORITY: "majority", SVM: "svm"}
+_Guesses = dict[tuple[str, str], np.ndarray]
 _RIVALS = [("paper", "majority"), ("paper", "svm"), ("best", "svm"), ("best", "paper")]
 
 
@@ -82,9 +83,8 @@ class Counterparts:
         for grouping, conversation in found.items():
             nearest[grouping] = np.full(len(examples), -1)
             if len(test):
-                mapped = nearest_found(
-                    np.repeat(test, np.diff(test_offsets)), conversation[test_rows], miss_cost
-                )
+                reference = np.repeat(test, np.diff(test_offsets))
+                mapped = nearest_found(reference, conversation[test_rows], miss_cost)
                 wanted, place = np.unique(mapped, return_inverse=True)
                 nearest[grouping][test] = sum(map(len, sizes)) + place
                 inside = np.flatnonzero(np.isin(conversation, wanted))
@@ -97,12 +97,10 @@ class Counterparts:
         """The item that stands for each of these test items; -1 for a speaker who is silent there."""
         if task == "activity":
             return self.nearest[grouping][tested]
-        speaker = talks.messages.speaker[talks.first_message].tolist()
-        numbers = {pair: number for number, pair in enumerate(zip(talks.home.tolist(), speaker, strict=True))}
-        there = self.nearest[grouping][talks.home[tested]].tolist()
-        return np.array(
-            [numbers.get((home, speaker[item]), -1) for home, item in zip(there, tested, strict=True)], int
-        )
+        speaker = talks.messages.speaker[talks.first_message]
+        numbers = {pair: number for number, pair in enumerate(zip(talks.home, speaker, strict=True))}
+        there = self.nearest[grouping][talks.home[tested]]
+        return np.array([numbers.get(pair, -1) for pair in zip(there, speaker[tested], strict=True)], int)
 
 
 @dataclass
@@ -122,20 +120,17 @@ class Experiment:
         """`best` has that model's label for each item, and `best_held_out` its cross-validated one."""
         labels, home = self.examples.labels[task], self.examples.conversations(task)
         training, test = (self.examples.labelled(task, side) for side in (False, True))
-        stand_ins = {
-            name: self.counterparts.items(self.talks, task, name, test) for name in self.counterparts.nearest
-        }
+        counterparts = self.counterparts
+        stand_ins = {name: counterparts.items(self.talks, task, name, test) for name in counterparts.nearest}
         guesses = {("best", _JOINT if len(training) else STARTER): best}
         if len(training):
             items = Items.of(self.talks, task, self.settings.ngrams)
             limits = self.settings.limit, min(self.settings.limit, self.settings.choose_on)
             taught, sample = (training[within_limit(home[training], limit, self.seed)] for limit in limits)
             numbers = np.unique(labels[sample], return_inverse=True)[1]
-            method = None
-            if np.ptp(self.fold[home[sample]]):
-                held_out = cross_validate(
-                    items[sample], numbers, self.fold[home[sample]], self.settings, self.threads
-                )
+            method, fold = None, self.fold[home[sample]]
+            if np.ptp(fold):
+                held_out = cross_validate(items[sample], numbers, fold, self.settings, self.threads)
                 method = self._choose(task, sample, {name: got == numbers for name, got in held_out.items()})
                 self._validated(task, "best", _JOINT, training, best_held_out[training] == labels[training])
             if len(test) and method:
@@ -172,13 +167,7 @@ class Experiment:
             row["note"] = "on a sample: see roles.paper.choose_on and limit"
         self.tables["labelling"].append(row)
 
-    def _test(
-        self,
-        task: str,
-        test: np.ndarray,
-        guesses: dict[tuple[str, str], np.ndarray],
-        stand_ins: dict[str, np.ndarray],
-    ) -> None:
+    def _test(self, task: str, test: np.ndarray, guesses: _Guesses, stand_ins: dict[str, np.ndarray]) -> None:
         labels, home = self.examples.labels[task][test].tolist(), self.examples.conversations(task)[test]
         messages, count = self.talks.messages, len(np.unique(home))
         speakers = [""] * len(test)

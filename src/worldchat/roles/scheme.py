@@ -61,10 +61,8 @@ class Scheme:
 
     def membership(self) -> np.ndarray:
         """Activities by roles: 1 where the taxonomy gives the activity that role."""
-        roles = self.names["role"]
-        return np.array(
-            [[r in self.taxonomy.get(a, ()) for r in roles] for a in self.names["activity"]], float
-        )
+        casts = (self.taxonomy.get(activity, []) for activity in self.names["activity"])
+        return np.array([np.isin(self.names["role"], cast) for cast in casts], float)
 
 
 def listed_names(taxonomy: Sequence[TaxonomyEntry]) -> dict[str, list[str]]:
@@ -115,16 +113,13 @@ class LabelNames:
             uses = self._uses[task]
             usual = [*self._listed[task], *(name for name in uses if uses[name] > 10)]
             for name in (name for name in uses if name not in usual and uses[name] <= 3):
-                hints = [
-                    f"Did you mean {near!r}?"
-                    for near in difflib.get_close_matches(name.lower(), usual, 1, 0.8)
-                ]
+                near = difflib.get_close_matches(name.lower(), usual, 1, 0.8)
+                hint = near and f"Did you mean {near[0]!r}?"
                 if name.lower() in self._listed[other_task]:
-                    hints = [f"Does it belong in the column `{other_task}`?"]
-                for hint in hints:
-                    log.warning(
-                        "%s: %r is read as a new %s. %s", self._first_place[task, name], name, task, hint
-                    )
+                    hint = f"Does it belong in the column `{other_task}`?"
+                if hint:
+                    place = self._first_place[task, name]
+                    log.warning("%s: %r is read as a new %s. %s", place, name, task, hint)
 
 
 def _key(name: str) -> str:

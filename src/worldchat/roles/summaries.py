@@ -67,28 +67,23 @@ def label_shares(examples: RoleExamples, about: dict[str, Any]) -> list[dict[str
     rows = []
     for task, names in zip(TASKS, (about["activities"], about["roles"]), strict=True):
         labels = examples.labels[task][examples.fair[examples.conversations(task)]]
-        counts = {
-            "labelled": Counter(labels[labels != ""].tolist()),
-            "found": Counter(
-                dict(zip(names, about["counts"][task], strict=True)) if task in about["guessed"] else {}
-            ),
-        }
-        for name in dict.fromkeys([*counts["found"], *counts["labelled"]]):
+        labelled = Counter(labels[labels != ""].tolist())
+        found = Counter(
+            dict(zip(names, about["counts"][task], strict=True)) if task in about["guessed"] else {}
+        )
+        for name in dict.fromkeys([*found, *labelled]):
             row = {"task": task, "label": name, "basis": about["basis"]}
-            for source, count in counts.items():
-                row |= {
-                    source: count[name],
-                    f"{source}_share": count[name] / count.total() if count.total() else None,
-                }
+            for source, count in (("labelled", labelled), ("found", found)):
+                share = count[name] / count.total() if count.total() else None
+                row |= {source: count[name], f"{source}_share": share}
             rows.append(row)
     return rows
 
 
 def share_table(shares: _Rows, task: str, caveat: str) -> Captioned:
     """Tables II and III, beside the same for the found conversations."""
-    rows = sorted(
-        (row for row in shares if row["task"] == task), key=lambda row: (-row["labelled"], -row["found"])
-    )
+    rows = [row for row in shares if row["task"] == task]
+    rows.sort(key=lambda row: (-row["labelled"], -row["found"]))
     cells = [[row["label"], _percent(row["labelled_share"]), _percent(row["found_share"])] for row in rows]
     return [[task, "labelled", "found"], *cells], f"The share of each {task}. {caveat}"
 

@@ -43,9 +43,7 @@ class Talks:
         keys = self.conversation * max(len(self.messages.speakers), 1) + self.messages.speaker
         _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
         order = np.argsort(first)
-        number = np.empty_like(order)
-        number[order] = np.arange(len(order))
-        return number[inverse], first[order]
+        return np.argsort(order)[inverse], first[order]
 
     @property
     def participant(self) -> np.ndarray:
@@ -128,16 +126,14 @@ def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
     return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def row_of_each_value(matrix: csr_array) -> np.ndarray:
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-
-
-def squared_norms(matrix: csr_array) -> np.ndarray:
-    return np.bincount(row_of_each_value(matrix), matrix.data**2, matrix.shape[0])
+def members_of(labels: np.ndarray) -> csr_array:
+    """Classes by items. Labels count from 0, and each occurs."""
+    return tally(labels, np.arange(len(labels)), (labels.max() + 1, len(labels)))
 
 
 def unit_length(matrix: csr_array) -> csr_array:
-    return with_values(matrix, matrix.data / np.sqrt(squared_norms(matrix))[row_of_each_value(matrix)])
+    row = matrix.tocoo().row
+    return with_values(matrix, matrix.data / np.sqrt(np.bincount(row, matrix.data**2))[row])
 
 
 def document_frequencies(matrix: csr_array) -> np.ndarray:

@@ -67,20 +67,18 @@ class Record:
     kills: list[Kill] = field(default_factory=list)
 
 
+@dataclass
 class Session:
     """One busy stretch of a day: who is online, and where each of them is."""
 
-    def __init__(
-        self, day: int, online: list[Player], geography: Geography, record: Record, random: Random
-    ) -> None:
-        self.day = day
-        self.online = online
-        self.geography = geography
-        self.record = record
-        self.random = random
-        self._moves: dict[Player, list[tuple[int, Place]]] = {}
-        self._busy_until: dict[Player, int] = {}
-        self._camps: list[Place] = []
+    day: int
+    online: list[Player]
+    geography: Geography
+    record: Record
+    random: Random
+    _moves: dict[Player, list[tuple[int, Place]]] = field(default_factory=dict)
+    _busy_until: dict[Player, int] = field(default_factory=dict)
+    _camps: list[Place] = field(default_factory=list)
 
     def place_of(self, player: Player, time: int) -> Place:
         """Where they were last gathered. Until then most idle in a few camps, in each other's sight."""

@@ -29,15 +29,6 @@ BOT = "bot"
 _CIRCLE = 10
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _NEXT_KEY = {key: row[i + 1 if i + 1 < len(row) else i - 1] for row in _KEY_ROWS for i, key in enumerate(row)}
-_SHORT = {
-    "you": "u",
-    "your": "ur",
-    "are": "r",
-    "please": "plz",
-    "thanks": "thx",
-    "people": "ppl",
-    "okay": "k",
-}
 
 
 @dataclass(frozen=True)
@@ -70,6 +61,11 @@ def _exchanges(lines: str) -> list[Exchange]:
 @cache
 def word_lists() -> dict[str, list[str]]:
     return {name: re.split(r",\s+", words.strip()) for name, words in _read(_FOLDER / "words.toml").items()}
+
+
+@cache
+def _short_forms() -> dict[str, str]:
+    return dict(pair.split("/") for pair in word_lists()["short_form"])
 
 
 @cache
@@ -175,7 +171,7 @@ class Player:
     def types(self, text: str, random: Random) -> str:
         """A line as this player would type it."""
         if self.shortens:
-            text = " ".join([_SHORT.get(word, word) for word in text.replace("'", "").split()])
+            text = " ".join([_short_forms().get(word, word) for word in text.replace("'", "").split()])
         if random.random() < self.typo_rate:
             text = _mistype(text, random)
         if self.capitalises:

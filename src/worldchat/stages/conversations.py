@@ -7,7 +7,7 @@ import numpy as np
 
 from worldchat.config.tasks import Conversations
 from worldchat.conversations.audience import AUDIENCE_COLUMNS, with_audience
-from worldchat.conversations.best import choose
+from worldchat.conversations.best import Choice, choose
 from worldchat.conversations.blocks import conversation_rows, surroundings
 from worldchat.conversations.labels import Reference, read_reference
 from worldchat.conversations.learned.model import AFTER, BEFORE, LinkModel
@@ -18,7 +18,6 @@ from worldchat.conversations.paper import (
     group_by_freshness,
     grouping_rows,
 )
-from worldchat.conversations.rules import group_by_rules
 from worldchat.corpus.messages import Messages
 from worldchat.logs.names import other_names
 from worldchat.measures.grouping import MEASURES
@@ -71,10 +70,8 @@ def group_best(job: Job) -> None:
     """Groups the chat with the learned model, or with the rules where there is none."""
     messages, settings = load_chat(job)
     weights, about = read_arrays(job.inputs["model"]) if job.inputs["model"] else ({}, {"method": "rules"})
-    if weights:
-        found = LinkModel.load(job.inputs["model"]).group(messages, settings.radius, threads=job.threads)
-    else:
-        found = group_by_rules(messages, settings.radius)
+    choice = Choice(LinkModel.load(job.inputs["model"]) if weights else None, about["method"])
+    found = choice.group(messages, settings.radius, job.threads)
     write_arrays(job.outputs["grouped"], {"conversation": narrow(found)}, {"method": about["method"]})
 
 

@@ -85,9 +85,8 @@ def judge(cases: Iterable[tuple[Excerpt, Language | None, Mapping[str, str]]]) -
     tallies = {method: Counter[str]() for method in ("search", "search without a model", SIMPLE_RULE)}
     for excerpt, language, truth in cases:
         absent_call = {call for call in list(truth)[:1] if truth[call] not in excerpt.query.players}
-        stories = [tell(excerpt, known, explain=False) for known in (language, None)] + [
-            simple_story(excerpt)
-        ]
+        stories = [tell(excerpt, known, explain=False) for known in (language, None)]
+        stories.append(simple_story(excerpt))
         unrelated = set(stories[-1]["id"].to_pylist()) - set(truth)
         for tally, story in zip(tallies.values(), stories, strict=True):
             found = set(story["id"].to_pylist())

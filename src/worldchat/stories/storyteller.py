@@ -16,9 +16,9 @@ from worldchat.errors import WorldchatError
 from worldchat.history.logbook import Logbook
 from worldchat.logs.names import other_names
 from worldchat.results.parquet import take_rows
+from worldchat.results.parts import story_grids
 from worldchat.stories.excerpt import Excerpt, Languages, excerpts, is_player
 from worldchat.stories.query import Query, with_both_sides
-from worldchat.stories.sources import story_grids
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,8 @@ SHOWN = 6
 _SHAPES_SEARCHED = 1000
 # Minecraft writes these by the thousand, and they would crowd a plugin's lines out of the list.
 _BOOKKEEPING = re.compile(r"moved (?:too|wrongly)|^UUID of|issued server command|^\[PLAYER:$")
+_LEFT_OUT = {"skipped": "skipped", "empty": "empty", "duplicates": "in two files", "rejected": "unreadable"}
+_WORDS = re.compile(r"(?:[^\W\d]\w*[ ']?)+")
 _TEXTS = 1_000_000
 # Everyone says "ok" and "like this?". What is longer, or one player's own, is a key binding or a bot.
 _SHORTEST_PHRASE, _SHORTEST_COMMON_PHRASE = 6, 16
@@ -59,21 +61,14 @@ def advise(paths: Sequence[str], given: dict[str, Any], results: str) -> Advice:
     repeated = repeated_texts(sample, len(messages))
 
     report = overview(logs, messages, events, timezone)
-    report += listing(
-        "Much-repeated texts, which `input.ignore_text` can skip:",
-        [(f"{excerpt(text)}  (by {counted(by, 'player')})", n) for text, n, by in repeated],
-    )
+    texts = [(f"{excerpt(text)}  (by {counted(by, 'player')})", count) for text, count, by in repeated]
+    report += listing("Much-repeated texts, which `input.ignore_text` can skip:", texts)
     offers = _offers(logs, inputs)
     report += _skipped(offers)
     report += ["", *_remarks(logs), *_plan(choices, bool(len(events)))]
-    config = config_text(
-        inputs,
-        results,
-        choices,
-        [text for text, *_ in repeated],
-        lacks_spaces(sample),
-        [pattern for _, pattern in offers if pattern],
-    )
+    offered = [pattern for _, pattern in offers if pattern]
+    first_lines = opening(inputs, results, [text for text, *_ in repeated], offered)
+    config = config_text(first_lines, choices, lacks_spaces(sample))
     return Advice("\n".join(report), config)
 
 
@@ -127,12 +122,8 @@ def _skipped(offers: list[tuple[Shape, dict[str, Any] | None]]) -> list[str]:
 def _unread(lines: list[str]) -> list[str]:
     shapes = listing("The commonest shapes of the unread lines:", unread_shapes(lines))[1:]
     if pattern := patterns.for_unknown_lines(lines):
-        return [
-            *shapes,
-            "This reads those that look like chat:",
-            "input:",
-            f"  patterns: {inline([pattern])}",
-        ]
+        entry = f"input:\n  patterns: {inline([pattern])}"
+        return [*shapes, "This reads those that look like chat:", entry]
     return [*shapes, _EXAMPLE] if shapes else []
 
 
@@ -214,14 +205,9 @@ def overview(logs: Normalised, messages: Messages, events: Events, timezone: str
         "Players": f"{len(messages.speakers):,} who speak, most of all {busiest}",
         "Events": _commonest(events.type, events.types, 12) or "none",
         "Coordinates": places,
-        "Left out": ", ".join(
-            f"{totals[name]:,} {words}" for name, words in _LEFT_OUT.items() if totals[name]
-        ),
+        "Left out": ", ".join(f"{count:,} {_LEFT_OUT[name]}" for name, count in totals.items() if count),
     }
     return [f"{name + ':':<13}{value}" for name, value in rows.items() if value]
-
-
-_LEFT_OUT = {"skipped": "skipped", "empty": "empty", "duplicates": "in two files", "rejected": "unreadable"}
 
 
 def _commonest(numbers: np.ndarray, names: list[str], most: int) -> str:
@@ -235,19 +221,14 @@ def skipped_shapes(logs: Normalised) -> list[Shape]:
     shapes = commonest_shapes(logs.files, _SHAPES_SEARCHED)
     shapes = [found for found in shapes if not _BOOKKEEPING.search(found.shape)]
     of_players = [found for found in shapes if "PLAYER" in found.shape][:SHOWN]
-    return (
-        of_players
-        + [found for found in shapes if "PLAYER" not in found.shape][: max(2, SHOWN - len(of_players))]
-    )
+    others = [found for found in shapes if "PLAYER" not in found.shape]
+    return of_players + others[: max(2, SHOWN - len(of_players))]
 
 
 def unread_shapes(lines: list[str]) -> list[tuple[str, int]]:
     """For a format whose players are not known, so that every word is masked."""
     shown = redact(pa.array(lines, pa.string())).to_pylist()
-    masked = (
-        re.sub(r"(?:[^\W\d]\w*[ ']?)+", "WORDS ", line).replace(" >", ">").replace(" :", ":")
-        for line in shown
-    )
+    masked = (_WORDS.sub("WORDS ", line).replace(" >", ">").replace(" :", ":") for line in shown)
     return [found[:2] for found in shapes_of(((line, 1) for line in masked), NameFinder())[:SHOWN]]
 
 

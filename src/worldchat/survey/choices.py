@@ -184,10 +184,8 @@ def _candidates(messages: Messages, events: Events) -> list[Candidate]:
     for kind in _by_interest(events, near_chat)[: 2 * _MOST_TYPES]:
         near = events[np.flatnonzero(near_chat & (events.type == kind))]
         for suffix, subset in [("", {}), *_subsets(near)]:
-            settings = {
-                "name": _name(events.types[kind] + suffix, taken),
-                "type": events.types[kind],
-            } | subset
+            name = events.types[kind]
+            settings = {"name": _name(name + suffix, taken), "type": name} | subset
             found.append(Candidate(settings, events.of(settings), len(near.of(settings))))
     return sorted(found, key=lambda activity: "names" in activity.settings)
 
@@ -219,12 +217,9 @@ def _subsets(events: Events) -> Iterator[tuple[str, dict[str, Any]]]:
             wider = count
             yield str(party), {"min_party": party}
     counts = np.bincount(events.name.astype(np.int64), minlength=1)
-    for name in np.argsort(-counts, kind="stable")[:1]:
-        if (
-            max(3 * FEWEST_EVENTS, len(events) / 10) <= counts[name] <= 0.8 * len(events)
-            and events.names[name]
-        ):
-            yield f" {events.names[name]}", {"names": [events.names[name]]}
+    enough, common = max(3 * FEWEST_EVENTS, len(events) / 10), counts.argmax()
+    if enough <= counts[common] <= 0.8 * len(events) and (name := events.names[common]):
+        yield f" {name}", {"names": [name]}
 
 
 def _name(text: str, taken: set[str]) -> str:
@@ -241,9 +236,7 @@ class _Windows:
     def __init__(self, messages: Messages, events: Events, squares: list[float]) -> None:
         self._groups = lru_cache(24)(lambda grid: Groups.of(messages, grid))
         # A window is at least two ticks of the coarser clock long.
-        tick = max(
-            _resolution(messages.time), _resolution(events.time), _resolution(events.time + MICROSECONDS)
-        )
+        tick = max(map(_resolution, (messages.time, events.time, events.time + MICROSECONDS)))
         spans, self._forensic_spans = (
             [span for span in listed if seconds(span) >= 2 * tick] for listed in (_SPANS, _FORENSIC_SPANS)
         )
@@ -289,7 +282,6 @@ class _Windows:
 
     def forensic_spans(self, activities: list[Candidate]) -> list[str]:
         """Spans at which those who speak around an event include both participants and others."""
-
         activities = [activity for activity in activities if activity.events.party.any()]
         if not activities:
             return []
@@ -305,7 +297,5 @@ class _Windows:
 
 def _resolution(times: np.ndarray) -> int:
     """The seconds between the stamps that a clock can give."""
-    ticks = (
-        tick for tick in (86400, 3600, 60) if len(times) >= 5 and not (times % (tick * MICROSECONDS)).any()
-    )
-    return next(ticks, 1)
+    ticks = (86400, 3600, 60) if len(times) >= 5 else ()
+    return next((tick for tick in ticks if not (times % (tick * MICROSECONDS)).any()), 1)

@@ -52,9 +52,9 @@ def opening(
         lines.append(
             "  timezone: UTC  # of stamps without an offset; name the server's, such as Europe/Berlin"
         )
-    phrases = [
-        text for text in repeated if text == printable(text) and len(text) <= 70 and not text.startswith("/")
-    ][:3]
+    phrases = [text for text in repeated if text == printable(text) and len(text) <= 70 and text[0] != "/"][
+        :3
+    ]
     if phrases and "ignore_text" not in inputs:
         lines.append(f"  # ignore_text: {inline(phrases)}  # often repeated; remove the first # to skip them")
     return lines
@@ -87,22 +87,14 @@ def _starters(choices: Choices) -> list[str]:
 
 
 def _detection(choices: Choices) -> list[str]:
-    if not choices.activities:
-        return [
-            "",
-            "activities:",
-            *_starters(choices),
-            "",
-            "# No type of event has enough chat near it, so no model is trained on events.",
-            "detection: {grids: []}",
-            "forensics: {spans: []}",
-        ]
-    lines = ["", "# What to detect: events that have enough chat near them.", "activities:"]
+    lines = ["", "# What to detect: events that have enough chat near them, and descriptions.", "activities:"]
     for activity in choices.activities:
-        lines.append(
-            f"  - {inline(activity.settings)}  # {activity.near_chat:,} of {len(activity.events):,} near chat"
-        )
+        share = f"{activity.near_chat:,} of {len(activity.events):,}"
+        lines.append(f"  - {inline(activity.settings)}  # {share} near chat")
     lines += _starters(choices)
+    if not choices.activities:
+        lines += ["", "# No type of event has enough chat near it, so no model is trained on events."]
+        return [*lines, "detection: {grids: []}", "forensics: {spans: []}"]
     lines += ["", "# Windows in which to look for them, small enough that not every one holds an event."]
     lines += ["detection:", "  grids:", *(f"    - {inline(grid)}" for grid in choices.grids)]
     if not choices.forensic_spans:
@@ -110,15 +102,8 @@ def _detection(choices: Choices) -> list[str]:
     return [*lines, "forensics:  # who took part", f"  spans: {inline(choices.forensic_spans)}"]
 
 
-def config_text(
-    inputs: dict[str, Any],
-    results: str,
-    choices: Choices,
-    repeated: list[str],
-    unspaced: bool,
-    patterns: list[dict[str, Any]],
-) -> str:
-    lines = [*opening(inputs, results, repeated, patterns), *_split(choices.split)]
+def config_text(opening_lines: list[str], choices: Choices, unspaced: bool) -> str:
+    lines = [*opening_lines, *_split(choices.split)]
     if unspaced:
         lines += ["", "text: {tokeniser: chat}  # much of the chat has no spaces between its words"]
     lines += _detection(choices)

@@ -37,44 +37,37 @@ def sort_inputs(paths: Sequence[str], given: dict[str, Any], results: str) -> di
     kept = {entry["path"] for entries in lists.values() for entry in entries}
     for path in (path for path in paths if path not in kept):
         settings = check(Input, rest | {"chat": path})
+        columns = settings.columns.model_dump(exclude_defaults=True)
         files = [file["path"] for file in list_files(settings, [results])]
-        events = [file for file in files if _holds_only_events(file, settings)]
-        if len(events) == len(files):
+        headers = {file: _header(file, settings, columns) for file in files}
+        events = [file for file, header in headers.items() if _holds_only_events(file, header, columns)]
+        if len(events) == len(headers):
             lists["events"].append(path)
             continue
         lists["chat"].append(path)
         if len(events) > _MOST_LISTED:
             # Most are known for what they are on either list, and need no line of their own.
-            events = [file for file in events if not _kinds(file, "chat", settings)]
+            events = [file for file in events if not kinds_held(headers[file], "chat", columns)]
         lists["events"] += [file for file in events if file not in kept and file not in paths]
     return {role: entries for role, entries in lists.items() if entries} | rest
 
 
-def _header(path: str, settings: Input) -> list[str]:
-    columns = settings.columns.model_dump(exclude_defaults=True)
+def _header(path: str, settings: Input, columns: dict[str, Any]) -> list[str]:
     try:
         log = LogFile(Path(path), encoding=settings.encoding)
-        return list(
-            read_header(log, lambda header: len(header) > 1 and bool(kinds_held(header, "events", columns)))
-        )
+        return read_header(log, lambda names: len(names) > 1 and bool(kinds_held(names, "events", columns)))
     except NoHeader:
         return []
 
 
-def _kinds(path: str, role: str, settings: Input) -> list[str]:
-    return kinds_held(_header(path, settings), role, settings.columns.model_dump(exclude_defaults=True))
-
-
-def _holds_only_events(path: str, settings: Input) -> bool:
-    header, columns = _header(path, settings), settings.columns.model_dump(exclude_defaults=True)
+def _holds_only_events(path: str, header: list[str], columns: dict[str, Any]) -> bool:
     if not header or kinds_held(header, "events", columns) != ["events"]:
         return False
     as_chat, as_events = (match_columns(header, kind, columns) for kind in ("chat", "events"))
     # With a text or a speaker it may as well be chat that has a `type` column. Then its name decides.
     spoken = "text" in as_chat or ("speaker" in as_chat and as_chat["speaker"] not in as_events.values())
-    return (
-        not spoken or kinds_held(header, "chat", columns) == ["events"] or "event" in Path(path).name.lower()
-    )
+    is_named_so = "event" in Path(path).name.lower()
+    return not spoken or kinds_held(header, "chat", columns) == ["events"] or is_named_so
 
 
 def load(inputs: dict[str, Any], results: str) -> Normalised:
@@ -98,10 +91,7 @@ def unread_lines(inputs: dict[str, Any], results: str) -> list[str]:
     """The first lines of the first files that are in no known format."""
     settings = check(Input, inputs)
     patterns = [pattern.model_dump(mode="json") for pattern in settings.patterns]
-    logs = (
-        LogFile(Path(file["path"]), patterns=patterns)
-        for file in list_files(settings, [results])[:_MOST_LISTED]
-    )
-    return [
-        line for log in logs if detect_format(log, "auto", False) == UNKNOWN for line in log.head.split("\n")
-    ]
+    files = list_files(settings, [results])[:_MOST_LISTED]
+    logs = (LogFile(Path(file["path"]), patterns=patterns) for file in files)
+    unknown = (log for log in logs if detect_format(log, "auto", False) == UNKNOWN)
+    return [line for log in unknown for line in log.head.split("\n")]

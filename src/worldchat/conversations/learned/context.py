@@ -115,9 +115,8 @@ class Context:
         return np.log1p(apart.astype(np.float32))
 
     def time_apart(self, here: np.ndarray, there: np.ndarray) -> np.ndarray:
-        seconds = (
-            np.abs(self.messages.time[here] - self.messages.time[there]).astype(np.float32) / MICROSECONDS
-        )
+        time = self.messages.time
+        seconds = np.abs(time[here] - time[there]).astype(np.float32) / MICROSECONDS
         return np.log1p(np.where(there < 0, _FAR_SECONDS, np.minimum(seconds, _FAR_SECONDS)) / 10)
 
     def _around(self, history: Precedents) -> tuple[np.ndarray, np.ndarray]:
@@ -185,9 +184,8 @@ def possible_links(context: Context) -> Links:
     side = max(2 * context.radius, 1e-9)
     local = messages.extra["reach"] == LOCAL
     cell = [np.nan_to_num(np.floor(axis / side)) * local for axis in (messages.x, messages.y)]
-    venue = np.unique(np.column_stack([messages.extra["channel"], *cell]), axis=0, return_inverse=True)[
-        1
-    ].ravel()
+    venues = np.column_stack([messages.extra["channel"], *cell])
+    venue = np.unique(venues, axis=0, return_inverse=True)[1].ravel()
     in_venue = context.history(venue).before(venue, every)
     personal = [every, *(every - back for back in range(1, _ALWAYS_RECENT + 1))]
     personal += chain(last, last, 3) + chain(context.said.before(context.addressee, every), last, 4)

@@ -12,6 +12,7 @@ from scipy import sparse
 from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE, could_read_rows, distance
 from worldchat.conversations.learned.context import Context, Links, at
 from worldchat.conversations.names import TOKENISER, whole_name, word_ids
+from worldchat.corpus import ragged
 from worldchat.corpus.terms import ridge
 from worldchat.corpus.words import Vocabulary
 from worldchat.names import FULL, LOOSE
@@ -73,17 +74,12 @@ class Lexicon:
     cues: np.ndarray
     """For each word, then for each as a message's first, what it says about each kind of turn."""
 
-    def columns(self, vocabulary: Vocabulary) -> sparse.csr_array:
-        """Turns a matrix over `vocabulary` into one over these words."""
-        ids = word_ids(vocabulary)
-        theirs = np.array([ids.get(word, -1) for word in self.words], np.int64)
-        known = np.flatnonzero(theirs >= 0)
-        entries = np.ones(len(known), np.float32), (theirs[known], known)
-        return sparse.csr_array(entries, shape=(len(vocabulary), len(self.words)))
-
     def read(self, bags: Bags, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
         """Each message's topic vector and cues."""
-        columns = self.columns(vocabulary)
+        ids = Vocabulary.of(self.words).translate(np.arange(1, len(self.words) + 1), vocabulary)
+        known = np.flatnonzero(ids)
+        entries = np.ones(len(known), np.float32), (known, ids[known] - 1)
+        columns = sparse.csr_array(entries, shape=(len(vocabulary), len(self.words)))
         words = bags.words @ columns
         return words @ self.topics, _cue_inputs(words, bags.first @ columns) @ self.cues
 
@@ -141,9 +137,8 @@ class Content:
     @classmethod
     def of(cls, context: Context, bags: Bags, lexicon: Lexicon) -> "Content":
         uses = bags.words.sum(axis=0)
-        rare = (
-            bags.words * np.log((len(context) + 50) / (uses + 1 + len(context) / 2000)).astype(np.float32)
-        ).tocsr()
+        idf = np.log((len(context) + 50) / (uses + 1 + len(context) / 2000)).astype(np.float32)
+        rare = (bags.words * idf).tocsr()
         weight = np.sqrt(rare.power(2).sum(axis=1))
         topic, cues = lexicon.read(bags, context.messages.words[TOKENISER].vocabulary)
         return cls((rare / np.maximum(weight, 1e-6)[:, None]).tocsr(), weight, topic, unit_rows(topic), cues)
@@ -155,11 +150,8 @@ def columns_of(columns: list[np.ndarray]) -> np.ndarray:
 
 def products(left: np.ndarray, rows: np.ndarray, right: np.ndarray, other_rows: np.ndarray) -> np.ndarray:
     """left[rows[k]] . right[other_rows[k]] for each k, without holding all those vectors at once."""
-    result = np.zeros(len(rows), np.float32)
-    for start in range(0, len(rows), _CHUNK):
-        chunk = slice(start, start + _CHUNK)
-        result[chunk] = np.einsum("ij,ij->i", left[rows[chunk]], right[other_rows[chunk]])
-    return result
+    chunks = ragged.parts(len(rows), _CHUNK)
+    return np.concatenate([np.einsum("ij,ij->i", left[rows[at]], right[other_rows[at]]) for at in chunks])
 
 
 def message_features(context: Context, bags: Bags, content: Content) -> np.ndarray:

@@ -1,8 +1,8 @@
 """The learned model: how it groups a chat, is stored, and is fitted to labelled conversations and reply links."""
 
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -151,9 +151,8 @@ def train(
     labels[reference.row[chosen]] = reference.conversation[chosen]
     first = np.full(len(reference.names), len(messages))
     np.minimum.at(first, reference.conversation[chosen], reference.row[chosen])
-    around = blocks(
-        messages, surroundings(messages, reference.row[chosen], BEFORE, AFTER), BLOCK, BEFORE, AFTER
-    )
+    order = surroundings(messages, reference.row[chosen], BEFORE, AFTER)
+    around = blocks(messages, order, BLOCK, BEFORE, AFTER)
     taught = (labels >= 0) & ~messages.extra["notice"]
     parts = [block for block in around if taught[block.rows[block.core]].any()]
     parts = sorted(parts, key=lambda block: -taught[block.rows[block.core]].sum())[:_MOST_BLOCKS]
@@ -162,16 +161,10 @@ def train(
     tick = 1 if (messages.time[taught] % _MINUTE).any() else _MINUTE
 
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        taught_blocks = [
-            _with_labels(
-                Context.of(messages[block.rows], radius, tick), block, labels, first, reference.replies
-            )
-            for block in parts
-        ]
+        contexts = pool.map(lambda block: Context.of(messages[block.rows], radius, tick), parts)
+        taught_blocks = list(map(partial(_with_labels, labels, first, reference.replies), contexts, parts))
         lexicon = _lexicon(taught_blocks, seed)
-        passes = list(
-            pool.map(lambda labelled: Pass.first(labelled.context, labelled.bags, lexicon), taught_blocks)
-        )
+        passes = list(pool.map(lambda each: Pass.first(each.context, each.bags, lexicon), taught_blocks))
         if not (examples := _pooled(taught_blocks, passes)):
             return None
         network = fit_network(*examples, _FIRST_WIDTHS, _FIRST_EPOCHS, [seed])
@@ -179,42 +172,34 @@ def train(
         if not (examples := _pooled(taught_blocks, passes)):
             return None
         count = min(1 + int(chosen.sum()) // _MESSAGES_FOR_A_NETWORK, _MOST_NETWORKS)
-        fits = [
-            pool.submit(fit_network, *examples, _SECOND_WIDTHS, _SECOND_EPOCHS, [seed, number + 1])
-            for number in range(count)
-        ]
-        return LinkModel(lexicon, network, [fit.result() for fit in fits], tick)
+        fit = partial(fit_network, *examples, _SECOND_WIDTHS, _SECOND_EPOCHS)
+        return LinkModel(lexicon, network, [*pool.map(fit, [[seed, n + 1] for n in range(count)])], tick)
 
 
 def _with_labels(
-    context: Context, block: RowBlock, labels: np.ndarray, first: np.ndarray, replies: np.ndarray
+    labels: np.ndarray, first: np.ndarray, replies: np.ndarray, context: Context, block: RowBlock
 ) -> _Labelled:
     rows = block.rows[context.position]
     conversation = labels[rows].clip(-1)
-    asked = (
-        (conversation >= 0) & (context.position >= block.core.start) & (context.position < block.core.stop)
-    )
+    in_core = (context.position >= block.core.start) & (context.position < block.core.stop)
     order = np.argsort(rows)
     ends = order[np.searchsorted(rows, replies[np.isin(replies, rows).all(axis=1)], sorter=order)]
     ends = ends[(conversation[ends[:, 0]] >= 0) & (labels[rows[ends[:, 1]]] != -2)]
     opens = at(first, conversation) == rows
     # The labels may begin in mid-conversation: then a link leads to a message without one.
     opens[ends[ends[:, 0] != ends[:, 1], 0]] = False
+    asked, withheld = (conversation >= 0) & in_core, labels[rows] == -2
     return _Labelled(
-        context, Bags.of(context), conversation, opens, asked, labels[rows] == -2, ends @ [len(context), 1]
+        context, Bags.of(context), conversation, opens, asked, withheld, ends @ [len(context), 1]
     )
 
 
 def _lexicon(taught_blocks: list[_Labelled], seed: int) -> Lexicon:
-    def stacked(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:
-        return sparse.vstack(list(matrices), format="csr")[usable]
-
-    usable = np.flatnonzero(~np.concatenate([labelled.withheld for labelled in taught_blocks]))
-    bags = Bags(
-        stacked(each.bags.words for each in taught_blocks), stacked(each.bags.first for each in taught_blocks)
-    )
+    usable = np.flatnonzero(~np.concatenate([each.withheld for each in taught_blocks]))
+    matrices = zip(*((each.bags.words, each.bags.first) for each in taught_blocks), strict=True)
+    bags = Bags(*(sparse.vstack(blocks_of_one, "csr")[usable] for blocks_of_one in matrices))
     rough = np.concatenate(
-        [each.context.by_rules * len(taught_blocks) + number for number, each in enumerate(taught_blocks)]
+        [each.context.by_rules * len(taught_blocks) + n for n, each in enumerate(taught_blocks)]
     )
     turns = np.concatenate([_turns(labelled) for labelled in taught_blocks])
     vocabulary = taught_blocks[0].context.messages.words[TOKENISER].vocabulary
@@ -251,8 +236,5 @@ def _pooled(
         pieces.append((*links, lengths[useful], examples.prior[kept], right[kept], exact[kept]))
         start += len(labelled.context)
     features, messages, ends, lengths, prior, right, exact = map(np.concatenate, zip(*pieces, strict=True))
-    return (
-        (CandidateLists(features, messages, ends, ragged.offsets_of(lengths), prior), right, exact)
-        if len(right)
-        else None
-    )
+    lists = CandidateLists(features, messages, ends, ragged.offsets_of(lengths), prior)
+    return (lists, right, exact) if len(right) else None

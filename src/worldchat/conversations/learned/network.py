@@ -79,12 +79,7 @@ def fit_network(
     random = np.random.default_rng(seed)
     sample = examples.inputs(random.permutation(len(examples.links))[:50_000])
     taught = examples.messages[np.unique(examples.ends)]
-    limits = np.array(
-        [
-            np.hstack([end(examples.links, axis=0), np.tile(end(taught, axis=0), 2)])
-            for end in (np.min, np.max)
-        ]
-    )
+    ranges = [np.hstack([end(examples.links, 0), np.tile(end(taught, 0), 2)]) for end in (np.min, np.max)]
     mean, spread = sample.mean(axis=0), np.maximum(sample.std(axis=0), 0.25)
     layers = [
         np.vstack([random.normal(0, before**-0.5, (before, after)), np.zeros(after)]).astype(np.float32)
@@ -94,10 +89,8 @@ def fit_network(
     moments = [np.zeros((2, *layer.shape), np.float32) for layer in layers]
     lists = len(examples.offsets) - 1
     order = np.concatenate([random.permutation(lists) for _ in range(epochs)])
-    batches = np.array_split(
-        order, max(len(order) // _BATCH, min(_FEWEST_STEPS, len(order) // _SMALLEST_BATCH), 1)
-    )
-    for step, batch in enumerate(batches, 1):
+    steps = max(len(order) // _BATCH, min(_FEWEST_STEPS, len(order) // _SMALLEST_BATCH), 1)
+    for step, batch in enumerate(np.array_split(order, steps), 1):
         starts, ends = examples.offsets[batch], examples.offsets[batch + 1]
         links, offsets = ragged.ranges(starts, ends), ragged.offsets_of(ends - starts)
         outputs = _forward(layers, (examples.inputs(links) - mean) / spread)
@@ -105,15 +98,14 @@ def fit_network(
         error = _softmax(scores, offsets)
         for marked, share in ((right, 1 - _EXACT_SHARE), (exact, _EXACT_SHARE)):
             error -= share * _softmax(np.where(marked[links], scores, -np.inf), offsets)
-        rate = _RATE * min(step / 20, 1 - (step - 1) / len(batches))
-        for layer, moment, gradient in zip(
-            layers, moments, _gradients(layers, outputs, error / len(batch)), strict=True
-        ):
+        rate = _RATE * min(step / 20, 1 - (step - 1) / steps)
+        gradients = _gradients(layers, outputs, error / len(batch))
+        for layer, moment, gradient in zip(layers, moments, gradients, strict=True):
             _adam_step(layer, moment, gradient + _PRIOR_WEIGHT / lists * layer, step, rate)
     # The first layer takes over the scaling of the inputs.
     layers[0][:-1] /= spread[:, None]
     layers[0][-1] -= mean @ layers[0][:-1]
-    return Network(limits, layers)
+    return Network(np.array(ranges), layers)
 
 
 def _forward(layers: list[np.ndarray], inputs: np.ndarray) -> list[np.ndarray]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from worldchat.roles.scheme import TASKS, Labels, Scheme
 from worldchat.roles.talks import Talks, tally
@@ -46,12 +47,7 @@ class Combiner:
         total = evidence.features @ self.weights + self.bias if self.weights.any() else self.bias
         for trust, scores in zip(self.trust, evidence.scores, strict=True):
             total = total + trust * scores
-        return softmax(total)
-
-
-def softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+        return softmax(total, axis=1)
 
 
 def fit_combiner(evidence: Evidence, labels: np.ndarray) -> Combiner:
@@ -73,7 +69,7 @@ def fit_combiner(evidence: Evidence, labels: np.ndarray) -> Combiner:
 
     def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
         trust, weights = unpack(change)
-        error = softmax(np.einsum("k,kic->ic", trust, scores) + features @ weights)
+        error = softmax(np.einsum("k,kic->ic", trust, scores) + features @ weights, axis=1)
         misfit = -np.log(error[right] + 1e-300).sum()
         error[right] -= 1
         gradient = np.append(np.einsum("kic,ic->k", scores, error), features.T @ error)
@@ -157,9 +153,8 @@ def _decide(
     def of_others(values: np.ndarray) -> np.ndarray:
         return talks.over_cast(values)[talks.home] - values
 
-    company = of_others(
-        np.log(fitting @ (cooccurrence.company / cooccurrence.company.mean(axis=0)).T)
-    ) / np.sqrt(others)
+    affinity = cooccurrence.company / cooccurrence.company.mean(axis=0)
+    company = of_others(np.log(fitting @ affinity.T)) / np.sqrt(others)
     vacant = of_others(_log(1 - fitting)).clip(-8)
     scores = [_log(role), _log(fitting), company, vacant]
     features = np.column_stack([of_others(fitting) / others, vacant / 4, speakers[talks.home] == 1])

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from worldchat.conversations.names import TOKENISER
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.roles.best.cues import cue_scores, knows
-from worldchat.roles.best.joint import Combiner, Cooccurrence, Evidence, Joint, fit_joint, softmax
+from worldchat.roles.best.joint import Combiner, Cooccurrence, Evidence, Joint, fit_joint
 from worldchat.roles.best.views import VIEWS, Readings, Scorer, Teaching, TfIdf, selection
 from worldchat.roles.scheme import TASKS, Labels, Scheme
 from worldchat.roles.talks import Talks
@@ -36,12 +37,11 @@ class Labeller:
 
     def probabilities(self, talks: Talks) -> dict[str, np.ndarray]:
         """For each task, items by the scheme's names. No conversation affects another."""
-        readings = Readings(talks, self.terms) if self.scorers else None
-        scores = {
-            view: scorer.scores(readings, selection(talks, VIEWS[view].messages))
-            for view, scorer in self.scorers.items()
-            if readings
-        }
+        scores = {}
+        if self.scorers:
+            readings = Readings(talks, self.terms)
+            for view, scorer in self.scorers.items():
+                scores[view] = scorer.scores(readings, selection(talks, VIEWS[view].messages))
         joint = self.joint.probabilities(talks, _evidence(talks, self.scheme, scores))
         return joint | {task: _by_words(task, scores) for task in self.by_words}
 
@@ -104,9 +104,8 @@ def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarra
         if (labels[view.task] >= 0).any() and name != "whole" and (encoded or not name.endswith("_meaning")):
             parts = folds[view.task] % _FEWER_FOLDS if len(talks) > _MANY else folds[view.task]
             teaching = Teaching(labels[view.task], len(scheme.names[view.task]), parts)
-            scorers[name], held_out[name] = view.scorer.fit(
-                readings, selection(talks, view.messages), teaching
-            )
+            chosen = selection(talks, view.messages)
+            scorers[name], held_out[name] = view.scorer.fit(readings, chosen, teaching)
 
     def merit(task: str, chances: np.ndarray) -> tuple[int, float]:
         known = np.flatnonzero(labels[task] >= 0)
@@ -149,7 +148,7 @@ def _cross_validate(
 
 def _by_words(task: str, scores: Mapping[str, np.ndarray]) -> np.ndarray:
     views = [view for view in (f"{task}_words", f"{task}_meaning") if view in scores]
-    return softmax(2 * _WITHOUT_CUES * np.mean([scores[view] for view in views], axis=0))
+    return softmax(2 * _WITHOUT_CUES * np.mean([scores[view] for view in views], axis=0), axis=1)
 
 
 def _evidence(talks: Talks, scheme: Scheme, scores: Mapping[str, np.ndarray]) -> dict[str, Evidence]:
@@ -175,9 +174,8 @@ def turn_taking(talks: Talks) -> dict[str, np.ndarray]:
     sizes, cast = np.diff(talks.offsets), np.diff(talks.cast_offsets)
     lengths = talks.messages.words[TOKENISER].lengths.astype(float)
     position = np.arange(len(speaker)) - talks.offsets[talks.conversation]
-    pause = np.where(
-        position > 0, np.log1p(np.diff(talks.messages.time, prepend=0).clip(0) / MICROSECONDS), 0
-    )
+    waited = np.diff(talks.messages.time, prepend=0).clip(0) / MICROSECONDS
+    pause = np.where(position > 0, np.log1p(waited), 0)
     repeats = np.diff(speaker, prepend=-1) == 0
     progress = (position + 0.5) / sizes[talks.conversation]
     columns = [np.ones(len(speaker)), lengths, pause, position > 0, repeats, progress]

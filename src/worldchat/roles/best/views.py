@@ -12,13 +12,13 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
 from worldchat.conversations.names import TOKENISER
-from worldchat.corpus.ragged import find
+from worldchat.corpus.ragged import find, parts
 from worldchat.corpus.terms import inverse_document_frequency, ridge, tf_idf
 from worldchat.corpus.words import Vocabulary, Words
 from worldchat.roles.talks import (
     Talks,
     document_frequencies,
-    row_of_each_value,
+    members_of,
     spelling,
     tally,
     unit_length,
@@ -68,9 +68,9 @@ def _look_up(terms: TfIdf, vocabulary: Vocabulary) -> tuple[np.ndarray, csr_arra
     """Each word's number among the terms, and its n-grams. All parts of the logs share the answer."""
     numbers, ngrams = ({text: n for n, text in enumerate(texts)} for texts in (terms.words, terms.ngrams))
     words = vocabulary.words
-    batches = (words[start : start + _WORDS_AT_ONCE] for start in range(0, len(words) + 1, _WORDS_AT_ONCE))
+    batches = (words[some] for some in parts(len(words), _WORDS_AT_ONCE))
     spelt = vstack([_spelling(batch, ngrams, grow=False) for batch in batches], "csr")
-    whole = np.sqrt([len(word) for word in words])[row_of_each_value(spelt)]
+    whole = np.sqrt([len(word) for word in words])[spelt.tocoo().row]
     known = np.array([numbers.get(word, -1) for word in words], np.int64)
     return known, with_values(spelt, spelt.data / whole)
 
@@ -286,12 +286,11 @@ def _telling(features: csr_array, labels: np.ndarray) -> np.ndarray:
 
     It steers the SVM from the many terms that say nothing: the naive Bayes SVM, for any number of classes.
     """
-    classes, label = np.unique(labels, return_inverse=True)
     present = with_values(features, np.ones_like(features.data))
-    counts = (tally(label, np.arange(len(label)), (len(classes), len(label))) @ present).toarray()
+    counts = (members_of(np.unique(labels, return_inverse=True)[1]) @ present).toarray()
     totals = counts.sum(axis=1) + 1
     shares = totals / totals.sum()
-    frequency = np.log(counts / (len(classes) * shares[:, None]) + _PSEUDOCOUNT)
+    frequency = np.log(counts / (len(counts) * shares[:, None]) + _PSEUDOCOUNT)
     spread = np.sqrt(shares @ (frequency - shares @ frequency) ** 2)
     before, after = (features.data**2).sum(), ((features.data * spread[features.indices]) ** 2).sum()
     return spread * np.sqrt(before / after) if after > 1e-12 else np.zeros_like(spread)

@@ -9,6 +9,7 @@ import logging
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
 from worldchat.logs.side_tables import read_side_table
 from worldchat.results.parquet import read_parts, take_rows
-from worldchat.roles.examples import Example, settle
+from worldchat.roles.examples import Example
 from worldchat.roles.scheme import OTHER, LabelNames, Scheme
 from worldchat.roles.talks import Talks
 
@@ -30,6 +31,7 @@ SHOWN_MESSAGES = 40
 _ONE_IN = 4
 _ENOUGH_WORDS = 40
 SHEET_COLUMNS = ("conversation", "drawn", "speaker", "text", "activity", "role", "hint", "time", "message")
+_NEEDED = ("conversation", "message", "activity", "role")
 RANDOM, PICKED = "random", "picked"
 # A spreadsheet would round an id such as 1203948571039485710, or turn 3:15 into a time.
 ID_PREFIX = "id:"
@@ -51,9 +53,8 @@ def worth_labelling(talks: Talks, chances: dict[str, np.ndarray]) -> np.ndarray:
 def lots(messages: Messages, first_rows: np.ndarray, seed: int) -> np.ndarray:
     """A random number in [0, 1) for each conversation, which stays the same when logs or labels are added."""
     names = np.array([zlib.crc32(f"{seed} {name}".encode()) for name in messages.speakers], np.uint64)
-    mixed = messages.time[first_rows].astype(np.uint64) + (
-        names[messages.speaker[first_rows]] << np.uint64(32)
-    )
+    speaker = names[messages.speaker[first_rows]]
+    mixed = messages.time[first_rows].astype(np.uint64) + (speaker << np.uint64(32))
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 0x9E3779B97F4A7C15)):
         mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
     return (mixed >> np.uint64(11)) / 2.0**53
@@ -135,20 +136,14 @@ def read_sheets(
     earlier: Sequence[Example] = (),
 ) -> list[Example]:
     """A message is labelled once: by `earlier`, else by the sheet that was saved last."""
-    blocks = [
-        block for path in sorted(paths, key=lambda path: -path.stat().st_mtime_ns) for block in _blocks(path)
-    ]
+    newest_first = sorted(paths, key=lambda path: -path.stat().st_mtime_ns)
+    blocks = [block for path in newest_first for block in _blocks(path)]
     if not blocks:
         return []
     ids = [pa.chunked_array([[row["message"].removeprefix(ID_PREFIX) for row in block]]) for block in blocks]
     chat_rows = rows_of(ids, (part["id"] for part in read_parts(chat, ["id"])))
     _drop_other_logs(blocks, chat_rows, chat)
-    if lost := [
-        row
-        for block, rows in zip(blocks, chat_rows, strict=True)
-        for row, at in zip(block, rows, strict=True)
-        if at < 0
-    ]:
+    if lost := list(compress(chain(*blocks), np.concatenate(chat_rows) < 0)):
         log.warning(
             "%s: no message has the id %r (%d labelled rows have such an id). Those rows are not used."
             " Keep the labelled logs in input.chat, and leave the column `message` as it is.",
@@ -180,11 +175,9 @@ def _drop_other_logs(blocks: list[_Rows], chat_rows: list[np.ndarray], chat: Pat
     found = np.concatenate(chat_rows)
     said = iter(take_rows(chat, found[found >= 0], ["time", "text"]).to_pylist())
     for block, rows in zip(blocks, chat_rows, strict=True):
-        pairs = [(row, next(said)) for row, at in zip(block, rows, strict=True) if at >= 0]
-        if not any(
-            row["time"] in (None, sheet_time(line["time"])) or row["text"] == line["text"]
-            for row, line in pairs
-        ):
+        pairs = [(row, next(said)) for row in compress(block, rows >= 0)]
+        same_time = any(row["time"] in (None, sheet_time(line["time"])) for row, line in pairs)
+        if not same_time and all(row["text"] != line["text"] for row, line in pairs):
             rows[:] = -1
 
 
@@ -194,9 +187,7 @@ def _blocks(path: Path) -> list[_Rows]:
         log.warning("%s is not read. If it holds labels, save it as .csv or .xlsx.", path)
         return []
     try:
-        table = read_side_table(
-            path, ["conversation", "message", "activity", "role"], ["drawn", "time", "text"]
-        )
+        table = read_side_table(path, _NEEDED, ["drawn", "time", "text"])
     except WorldchatError as error:
         if "sheet" in path.name.lower():
             raise
@@ -222,12 +213,9 @@ def _example(
     for row, at in zip(block, rows, strict=True):
         place = row["place"]
         if row["activity"]:
-            example.activity = settle(example.activity, names.read("activity", row["activity"], place), place)
+            example.add(names.read("activity", row["activity"], place), place)
         if row["role"] and at >= 0:
-            who = int(messages.speaker[at])
-            example.roles[who] = settle(
-                example.roles.get(who, ""), names.read("role", row["role"], place), place
-            )
+            example.add(names.read("role", row["role"], place), place, int(messages.speaker[at]))
     roles = set(example.roles.values()) - {OTHER}
     implied = [kind.activity for kind in taxonomy if roles and roles <= set(kind.roles)]
     if not example.activity and len(implied) == 1:
