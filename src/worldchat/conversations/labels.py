@@ -30,7 +30,7 @@ _KNOWN_IDS = (
     "Use the ids of tables/conversations.csv, and keep the labelled logs in input.chat."
     " An empty message has no id, and one that is now read with another date or speaker has a new one."
 )
-_LABELS, _REPLIES = (["id", "conversation"], ["split", "group"]), (["id", "reply_to"], [])
+_LABELS, _REPLIES = (("id", "conversation"), ("split", "group")), (("id", "reply_to"), ())
 _SIDE_NAMES = {side: side for side in SIDES} | {"training": "train", "testing": "test"}
 _SIDE_NAMES |= dict.fromkeys(["development", "val", "valid", "validation"], "dev")
 
@@ -223,7 +223,9 @@ def _fault(labels: pa.Table, wrong: np.ndarray, source: str, text: str) -> World
     return WorldchatError(f"{source}, line {row['line']}: conversation {row['conversation']!r} {text}.")
 
 
-def _filled(table: pa.Table | None, source: str, required: list[str], optional: list[str]) -> pa.Table:
+def _filled(
+    table: pa.Table | None, source: str, required: Sequence[str], optional: Sequence[str]
+) -> pa.Table:
     """The rows that have a label, as text with '' for what is missing."""
     table = table_of([], required) if table is None else table
     if lacking := [name for name in required if name not in table.column_names]:
@@ -234,7 +236,7 @@ def _filled(table: pa.Table | None, source: str, required: list[str], optional: 
     return pa.table(columns).filter(pc.field(required[1]) != "")
 
 
-def _read(path: Path, required: list[str], optional: list[str]) -> pa.Table:
+def _read(path: Path, required: Sequence[str], optional: Sequence[str]) -> pa.Table:
     table = read_side_table(path, required, optional)
     # Ids may be copied from tables/conversations.csv, which puts an apostrophe before one such as -5.
     return with_columns(table, **{name: unescape(table[name]) for name in required if name != "conversation"})
