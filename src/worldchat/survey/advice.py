@@ -50,9 +50,9 @@ class Advice:
 def advise(paths: Sequence[str], given: dict[str, Any], results: str) -> Advice:
     """`given` holds the settings of `input` that the user has already made."""
     inputs, logs = _read(sort_inputs(paths, given, results), results)
-    if not logs.parts:
+    if not len(logs.chat):
         return _without_chat(inputs, logs, results)
-    messages = encode_messages(part.read(MESSAGE_COLUMNS) for part in logs.parts)
+    messages = encode_messages([logs.chat.select(MESSAGE_COLUMNS)])
     events = encode_events(logs.events, messages)
     timezone = inputs.get("timezone", "UTC")
     has_dimensions = any(file.account.format == "coreprotect" for file in logs.files)
@@ -161,9 +161,7 @@ def excerpt(text: str, longest: int = 70) -> str:
 
 def sample_of(logs: Normalised) -> pa.Table:
     """The speakers and texts of all messages, or of an even share of a great many."""
-    stride = sum(part.rows for part in logs.parts) // _TEXTS + 1
-    parts = (part.read(["speaker", "text"]) for part in logs.parts)
-    return pa.concat_tables(part.take(np.arange(0, len(part), stride)) for part in parts)
+    return logs.chat.select(["speaker", "text"])[:: len(logs.chat) // _TEXTS + 1]
 
 
 def lacks_spaces(sample: pa.Table) -> bool:
@@ -197,7 +195,7 @@ def overview(logs: Normalised, messages: Messages, events: Events, timezone: str
         places += f", on {len(placed) / len(messages):.0%} of the messages"
     if len(events):
         places += f"; on {np.isfinite(events.x).mean():.0%} of the events"
-    totals = {name: sum(getattr(file.account, name) for file in logs.files) for name in _LEFT_OUT}
+    totals = {name: logs.total(name) for name in _LEFT_OUT}
     rows = {
         "Formats": ", ".join(f"{name} ({counted(count, 'file')})" for name, count in formats.most_common()),
         "Dates": f"{first} to {last} ({timezone})",
