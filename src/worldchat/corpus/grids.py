@@ -112,9 +112,12 @@ class Lattice:
     def windowed(self) -> list[str]:
         return [axis for axis in self.axes if axis in _WINDOWED]
 
+    def step(self, **moves: int) -> int:
+        return sum(self.strides[axis] * move for axis, move in moves.items())
+
     def steps(self, moves: tuple[int, ...]) -> np.ndarray:
         """What each combination of these moves along the windowed axes adds to a key."""
-        return np.array([sum(self.strides[a] * s[a] for a in s) for s in _shifts(self.axes, moves)], np.int64)
+        return np.array([self.step(**shift) for shift in _shifts(self.axes, moves)], np.int64)
 
     def cell_keys(self, cells: Positions) -> np.ndarray:
         """The keys of the half-cells that the lattice was made around."""

@@ -244,6 +244,11 @@ class Timeline:
     def _fenced(self) -> np.ndarray:
         return np.concatenate([[-(2**62)], self.keys, [2**62]])
 
+    def only(self, track: np.ndarray, rows: np.ndarray) -> "Timeline":
+        """With just the entries of each track from the first of its two `rows` up to the second."""
+        first, end = np.sort(self.seek(track, rows).reshape(2, -1))
+        return replace(self, keys=self.keys[ranges(np.maximum(first, np.append(0, end[:-1])), end)])
+
     def around(self, places: Positions, row: np.ndarray) -> np.ndarray:
         """Two arrays: each place's first row at or after `row`, and its last before. -1 where there is none."""
         following = self.seek(track := self.track(places), row)

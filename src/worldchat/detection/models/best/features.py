@@ -126,15 +126,23 @@ def _product(*parts: Iterable[str]) -> list[str]:
     return [".".join(name) for name in itertools.product(*parts)]
 
 
-def differs_by_activity(name: str) -> bool:
-    return name.endswith(CUES) or name in _RECORD[1:]
+def signed_log1p(name: str, values: np.ndarray) -> np.ndarray:
+    """Like a logarithm, for either sign."""
+    if name == "record.rate":
+        return np.log(values)
+    size = np.abs(values)
+    size *= 1 if name.startswith("record.") else 1 / UNIT
+    size += 1
+    np.log(size, out=size)
+    return np.copysign(size, values, out=size)
 
 
 class Surroundings:
     """A stretch of chat, with running sums of its signals along the tracks of each scope."""
 
-    def __init__(self, signals: Signals, view: View) -> None:
-        self.signals, self.messages, self.view = signals, signals.messages, view
+    def __init__(self, signals: Signals, view: View, sampled: Positions | None = None) -> None:
+        """If only some `sampled` windows will be described, the messages far from them need no sums."""
+        self.signals, self.messages, self.view, self._sampled = signals, signals.messages, view, sampled
 
     @_kept
     def timeline(self, scope: str) -> Timeline:
@@ -145,7 +153,15 @@ class Surroundings:
             rows, player = self.signals.mentions()
             return Timeline.of({"world": messages.world[rows], "speaker": player}, rows)
         rows = rows[grid.placed(messages)]
-        return Timeline.of(grid.places(messages, rows), rows, (0, -1))
+        timeline = Timeline.of(grid.places(messages, rows), rows, (0, -1))
+        if self._sampled is None or not grid.square:
+            return timeline
+        starts, place = self.view.starts(self._sampled["time"]), timeline.lattice.keys(self._sampled)
+        # Its own square is read through the whole context, and those at its corners during the window.
+        steps = [0, *(timeline.lattice.step(x=x, y=y) for x, y in _CORNERS)]
+        edges = np.array([self.view.extent, *[(0, grid.span_us)] * len(_CORNERS)]).T
+        tracks = find(timeline.tracks, place + np.array(steps)[:, None])
+        return timeline.only(tracks, np.searchsorted(messages.time, starts + edges[..., None]))
 
     @_kept
     def rows(self, scope: str) -> np.ndarray:
@@ -186,8 +202,14 @@ class Features:
     def __len__(self) -> int:
         return len(self.order)
 
-    def get(self, name: str, activity: int) -> np.ndarray:
-        return self._feature(name, activity if differs_by_activity(name) else 0)
+    def get(self, name: str, activity: int, as_log: bool = False) -> np.ndarray:
+        # Activities share the features that do not depend on them.
+        number = activity if name.endswith(CUES) or name in _RECORD[1:] else 0
+        return self._log(name, number) if as_log else self._feature(name, number)
+
+    @_kept
+    def _log(self, name: str, activity: int) -> np.ndarray:
+        return signed_log1p(name, self._feature(name, activity))
 
     @_kept
     def _feature(self, name: str, activity: int) -> np.ndarray:
@@ -277,6 +299,5 @@ class Features:
             player = self._around.signals.names().of_speaker[self._windows["speaker"]]
             return timeline.track(self._windows | {"speaker": player})
         # A lattice has a position to spare at each end, so no step leads round to another track.
-        strides = timeline.lattice.strides
-        step = strides["x"] * corner[0] + strides["y"] * corner[1] if corner else 0
+        step = timeline.lattice.step(x=corner[0], y=corner[1]) if corner else 0
         return find(timeline.tracks, self._places + step).take(self._place)

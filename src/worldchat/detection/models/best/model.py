@@ -114,8 +114,9 @@ class StackedModel(Model):
         time, named, done = windows["time"], self._names(messages), [0] * len(labels)
         for first, end, rows in self._view.runs(messages, time, _TRAINING_RUN):
             chosen = slice(*np.searchsorted(time, [first, end]))
-            around = self._surroundings(messages[rows], partial(scores_of, rows), named)
-            features = Features(around, {axis: at[chosen] for axis, at in windows.items()}, history)
+            sampled = {axis: at[chosen] for axis, at in windows.items()}
+            signals = self._signals(messages[rows], partial(scores_of, rows), named)
+            features = Features(Surroundings(signals, self._view, sampled), sampled, history)
             place = np.argsort(features.order)
             for number, table in enumerate(tables):
                 wanted = place[labels[number, chosen] >= 0]
@@ -138,7 +139,8 @@ class StackedModel(Model):
         named = self._names(messages)
         for first, end, rows in self._view.runs(messages, groups.moments(slice(None))[0], _SCORING_RUN):
             said, during = messages[rows], groups.during(first, end)
-            around = self._surroundings(said, lambda said=said: self._message_model.score(said), named)
+            signals = self._signals(said, lambda said=said: self._message_model.score(said), named)
+            around = Surroundings(signals, self._view)
             for start in range(during.start, during.stop, _WINDOWS):
                 chunk = slice(start, min(start + _WINDOWS, during.stop))
                 features = Features(around, groups.positions(chunk), history)
@@ -153,11 +155,10 @@ class StackedModel(Model):
         model, column = self._message_model, self.learnt["with_events"].index(activity)
         return Terms(model.terms.spelling, model.weights[:, column].mean(axis=1), model.terms.find)
 
-    def _surroundings(
-        self, messages: Messages, cue_scores: Callable[[], np.ndarray], names: Callable[[], Names]
-    ) -> Surroundings:
-        signals = Signals(messages, self.spec.get("tokeniser"), self.learnt["channels"], cue_scores, names)
-        return Surroundings(signals, self._view)
+    def _signals(
+        self, said: Messages, scores: Callable[[], np.ndarray], names: Callable[[], Names]
+    ) -> Signals:
+        return Signals(said, self.spec.get("tokeniser"), self.learnt["channels"], scores, names)
 
     def _names(self, messages: Messages) -> Callable[[], Names]:
         return cache(

@@ -94,8 +94,9 @@ class Signals:
     def mentions(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row that names another player, and whom."""
         words, names = self.messages.words[str(self.tokeniser)], self.names()
-        rows, player = np.repeat(np.arange(len(words)), words.lengths), names.of_word[words.flat]
-        rows, player = rows[player >= 0], player[player >= 0]
+        said = np.flatnonzero((names.of_word >= 0).take(words.flat))
+        rows = np.searchsorted(words.offsets - words.offsets[0], said, "right") - 1
+        player = names.of_word[words.flat[said]]
         other = player != names.of_speaker[self.messages.speaker[rows]]
         return rows[other], player[other]
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from worldchat.detection.models.best.features import Features
-from worldchat.detection.models.best.signals import UNIT
+from worldchat.detection.models.best.features import Features, signed_log1p
 from worldchat.detection.models.best.trees import Booster, Trees, cost, tabulate
 from worldchat.measures.chance import probability_of
 from worldchat.measures.ranking import Ranking
@@ -125,17 +124,6 @@ def forward_selection(weights: np.ndarray, hessian: np.ndarray, count: int) -> n
     return np.sort(chosen[1:])
 
 
-def signed_log1p(name: str, values: np.ndarray) -> np.ndarray:
-    """Like a logarithm, for either sign."""
-    if name == "record.rate":
-        return np.log(values)
-    size = np.abs(values)
-    size *= 1 if name.startswith("record.") else 1 / UNIT
-    size += 1
-    np.log(size, out=size)
-    return np.copysign(size, values, out=size)
-
-
 @dataclass(frozen=True)
 class Stack:
     weights: dict[str, float]
@@ -148,7 +136,7 @@ class Stack:
     def score(self, features: Features, activity: int) -> np.ndarray:
         scores = np.full(len(features), self.intercept, np.float32)
         for name, weight in self.weights.items():
-            scores += weight * signed_log1p(name, features.get(name, activity))
+            scores += weight * features.get(name, activity, as_log=True)
         self.trees.add_to(scores, lambda number: features.get(self.names[number], activity))
         return scores
 
