@@ -24,7 +24,7 @@ CONFIG = {
     "forensics": {"spans": ["10min"]},
 }
 OPTIONS = ["all", "--cores", "2"]
-VICTIMS = ["a job", "the fork server", "Snakemake alone", "Snakemake and its jobs"]
+VICTIMS = ["a job", "Snakemake alone", "Snakemake and its jobs"]
 
 
 def run_and_kill(folder: Path, victim: str, delay: float) -> bool:
@@ -36,9 +36,8 @@ def run_and_kill(folder: Path, victim: str, delay: float) -> bool:
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):
             children = process.children(recursive=True)
-            servers = [child for child in children if "worldchat.stages.fork_server" in child.cmdline()]
-            jobs = [child for child in servers if child.parent() in servers]
-            choices = [jobs[:1], servers[:1], [process], [process, *children]]
+            jobs = [child for child in children if "-P" in child.cmdline()]
+            choices = [jobs[:1], [process], [process, *children]]
             chosen = dict(zip(VICTIMS, choices, strict=True))[victim]
             for target in chosen:
                 with contextlib.suppress(psutil.NoSuchProcess):
@@ -68,7 +67,6 @@ def kill_repeatedly(scratch: Path, kills: int, seconds: float, expected: dict[st
             for name, checksum in tables(folder / "results").items():
                 if checksum != expected[name]:
                     sys.exit(f"After killing {victim}, {name} is partial.")
-            run(folder, CONFIG, "--unlock")
         check(folder, expected, f"{done.total()} kills")
     print(
         f"{done.total()} kills ({dict(done)}) in {finished} runs from nothing: the same {len(expected)} tables."
@@ -86,7 +84,6 @@ def fill_disk(disk: Path, needed: float, expected: dict[str, str]) -> None:
         if not full.returncode or "No space left" not in full.stderr:
             sys.exit(f"{full.stderr[-2000:]}\nThe run did not report a full disk.")
         ballast.unlink()
-        run(folder, CONFIG, "--unlock")
         run(folder, CONFIG, *OPTIONS)
         check(folder, expected, "a full disk")
     print("A full disk stopped the run. With room again, the same command gave the same tables.")

@@ -1,5 +1,6 @@
 """What the benchmarks share: running the workflow, and reading what each job cost."""
 
+import csv
 import hashlib
 import json
 import re
@@ -11,22 +12,21 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 _JOB = re.compile(
-    r"(?:rule|checkpoint) (\w+):\n(?:\s+\w+: .*\n)*?\s+log: (.*)\n(?:\s+\w+: .*\n)*?\s+resources: .*?mem_mb=(\d+)"
+    r"(?:rule|checkpoint) (\w+):\n(?:.+\n)*?\s+benchmark: (.*)\n(?:.+\n)*?\s+resources: .*?mem_mb=(\d+)"
 )
-_COST = re.compile(r"Done in ([\d.]+) s \(([\d.]+) s of CPU\), peak memory (\d+) MiB")
 
 
-def command(folder: Path, config: dict, *arguments: str) -> list[str]:
-    """Snakemake's command line for a run in `folder`."""
+def command(folder: Path, config: dict, *arguments: str, root: Path = ROOT) -> list[str]:
+    """Snakemake's command line for a run in `folder`, of the checkout at `root`."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "my.yaml").write_text(json.dumps(config))
-    files = ["--snakefile", str(ROOT / "Snakefile"), "--configfile", "my.yaml"]
+    files = ["--snakefile", str(root / "Snakefile"), "--configfile", "my.yaml"]
     return [sys.executable, "-m", "snakemake", *arguments, *files]
 
 
-def run(folder: Path, config: dict, *arguments: str) -> tuple[float, str]:
+def run(folder: Path, config: dict, *arguments: str, root: Path = ROOT) -> tuple[float, str]:
     """The seconds that a run took, and what it printed."""
-    line, started = command(folder, config, *arguments), time.perf_counter()
+    line, started = command(folder, config, *arguments, root=root), time.perf_counter()
     done = subprocess.run(line, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode:
         sys.exit(f"{done.stdout[-4000:]}\nThe run in {folder} failed.")
@@ -39,12 +39,12 @@ def account(folder: Path) -> str:
 
 
 def costs(folder: Path, output: str) -> dict[str, list[tuple[float, float, float, float]]]:
-    """Each rule's jobs: seconds, CPU seconds, MiB used and MiB asked for."""
+    """Each rule's jobs: seconds, CPU seconds, MiB used and MiB asked for. Snakemake samples the middle two."""
     jobs = defaultdict(list)
-    for rule, log, asked in dict.fromkeys(_JOB.findall(output)):
-        if cost := _COST.search((folder / log).read_text()):
-            wall, cpu, used = map(float, cost.groups())
-            jobs[rule].append((wall, cpu, used, int(asked) * 1e6 / 2**20))
+    for rule, benchmark, asked in dict.fromkeys(_JOB.findall(output)):
+        [row] = csv.DictReader((folder / benchmark).read_text().splitlines(), delimiter="\t")
+        cost = [float(row[name].replace("NA", "0")) for name in ("s", "cpu_time", "max_rss")]
+        jobs[rule].append((*cost, int(asked) * 1e6 / 2**20))
     return jobs
 
 

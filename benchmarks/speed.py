@@ -1,7 +1,7 @@
 """Times the workflow from CSV to tables and figures, cold, beside the scikit-learn script of an analyst.
 
     python benchmarks/make_load.py LOAD
-    python benchmarks/speed.py LOAD --peer
+    python benchmarks/speed.py LOAD --peer [--against CHECKOUT]
     python benchmarks/speed.py LOAD --targets all --models paper volume best
 
 LOAD holds chat.csv and events.csv.
@@ -10,6 +10,7 @@ LOAD holds chat.csv and events.csv.
 import argparse
 import io
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,8 @@ from pathlib import Path
 
 import pandas as pd
 from runs import account, costs, megabytes, run
+
+from worldchat.planning.job_files import JOB_ENVIRONMENT
 
 # Where a rule's cached files are, under the results folder.
 FOLDERS = {
@@ -50,7 +53,9 @@ def print_stages(folder: Path, output: str) -> None:
 
 def compare_with_peer(peer: Path, load: Path, results: Path, ours: float) -> None:
     started = time.perf_counter()
-    with subprocess.Popen([sys.executable, peer, load], stdout=subprocess.PIPE, text=True) as process:
+    # With the allocator and thread settings of our jobs.
+    line, environment = [sys.executable, peer, load], os.environ | JOB_ENVIRONMENT
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True, env=environment) as process:
         printed = process.stdout.read()
         peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
     theirs, expected = time.perf_counter() - started, pd.read_csv(io.StringIO(printed))
@@ -77,6 +82,7 @@ def main() -> None:
         const=Path(__file__).with_name("peer_sklearn.py"),
         help="time the peer too",
     )
+    parser.add_argument("--against", type=Path, help="time the checkout of another version too")
     parser.add_argument("--targets", nargs="+", default=["detection", "forensics"])
     parser.add_argument("--models", nargs="+", default=["paper", "volume"])
     parser.add_argument("--cores", default="2")
@@ -95,6 +101,11 @@ def main() -> None:
         print_stages(folder, account(folder))
         disk = megabytes(folder / "results")
         print(f"\nThe run: {cold:.1f} s, {disk:,.0f} MB on disk, {disk / megabytes(load):.1f} times the CSV.")
+        print(f"The largest job: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:,.0f} MiB.")
+        if arguments.against:
+            with tempfile.TemporaryDirectory() as other:
+                theirs, _ = run(Path(other), config, *options, root=arguments.against.resolve())
+            print(f"{arguments.against}: {theirs:.1f} s, so ours takes {cold / theirs:.2f} times as long.")
         print(f"Nothing to do: {run(folder, config, *options)[0]:.1f} s.", flush=True)
         if arguments.targets == ["detection", "forensics"] and not arguments.keep:
             settings = pd.read_csv(folder / "results/tables/detection.csv")[

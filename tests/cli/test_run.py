@@ -9,8 +9,6 @@ import sys
 import pytest
 from support import ROOT, python
 
-from worldchat.cli import main
-
 
 @pytest.fixture
 def folder(tmp_path):
@@ -49,21 +47,24 @@ def test_ctrl_c_leaves_no_lock_and_a_second_run_is_told_of_the_first(folder):
         said = first.stdout.read()
     assert second.returncode == 1 and "Another run is making results" in second.stdout
     assert first.returncode == 130 and "carries on" in said and "Traceback" not in said
-    assert not list(folder.glob(".snakemake/locks/*"))
+    assert "Read 1 message" in python(folder, "worldchat", "run", "ingest").stdout
 
 
 def test_a_configfile_without_logs_adds_to_the_config(folder):
-    (folder / "more.yaml").write_text("input: {ignore_speakers: [Nobody]}")
+    (folder / "more.yaml").write_text("{input: {ignore_speakers: [Nobody]}, results: elsewhere}")
     done = python(folder, "worldchat", "run", "ingest", "--configfile", "more.yaml")
-    manifest = json.loads((folder / "results/manifest.json").read_text())
+    manifest = json.loads((folder / "elsewhere/manifest.json").read_text())
+    assert "elsewhere/tables" in done.stdout and not (folder / "results").exists()
     assert "Read 1 message" in done.stdout and manifest["settings"]["input"]["ignore_speakers"] == ["Nobody"]
 
 
-def test_no_file_of_the_working_folder_is_run_unasked(folder, monkeypatch):
+def test_no_file_of_the_working_folder_is_run_unasked(folder):
     (folder / "yaml.py").write_text("raise SystemExit('imported')")
-    monkeypatch.chdir(folder)
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "src"))
-    assert main(["run", "ingest", "--dry-run"]) == 0
+    # As the installed command starts it, without the working folder on its path.
+    line = [sys.executable, "-P", "-m", "worldchat", "run", "ingest"]
+    assert (
+        subprocess.run(line, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT / "src")}).returncode == 0
+    )
 
 
 def test_simulated_results_never_pass_for_the_users_own(folder):

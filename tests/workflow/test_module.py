@@ -1,29 +1,31 @@
 """The workflow as a Snakemake `module` of another project."""
 
+import re
+
 import pandas as pd
 from support import ROOT, python
 
-SNAKEFILE = """
+BEFORE = """
 rule all:
     input: "mine.csv"
-
-module worldchat:
-    snakefile: {snakefile!r}
-    config: {{"results": "chat results", "input": {{"chat": ["chat.csv"]}}}}
-
-use rule * from worldchat as chat_*
-
+"""
+AFTER = """
 rule mine:
-    input: "chat results/tables/ingest.csv"
+    input: "results/tables/ingest.csv"
     output: "mine.csv"
-    shell: "cp {{input:q}} {{output}}"
+    shell: "cp {input} {output}"
 """
 
 
-def test_a_project_builds_on_a_result_and_keeps_its_own_default_target(tmp_path):
-    (tmp_path / "Snakefile").write_text(SNAKEFILE.format(snakefile=str(ROOT / "Snakefile")))
-    (tmp_path / "chat.csv").write_text("time,speaker,text\n2021-03-01 10:00:05,Mira,hello\n")
+def test_a_project_builds_on_the_documented_module_and_keeps_its_own_default_target(tmp_path):
+    manual = (ROOT / "docs/research.md").read_text()
+    [module] = [
+        block for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL) if "use rule" in block
+    ]
+    (tmp_path / "Snakefile").write_text(BEFORE + module + AFTER)
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/chat.csv").write_text("time,speaker,text\n2021-03-01 10:00:05,Mira,hello\n")
     done = python(tmp_path, "snakemake", "--cores", 1)
     assert done.returncode == 0, done.stdout
     assert pd.read_csv(tmp_path / "mine.csv").messages.tolist() == [1]
-    assert not (tmp_path / "chat results" / "report").exists()
+    assert not (tmp_path / "results/report").exists()

@@ -13,9 +13,11 @@ from collections import namedtuple
 import pandas as pd
 import pytest
 from support import ROOT, python
+from support.encoder import encoder_folder
 from support.worlds import write_logs
 
 import worldchat
+from worldchat.detection.models.specs import KINDS
 from worldchat.errors import WorldchatError
 from worldchat.results import lock
 
@@ -25,13 +27,28 @@ CHOICES = {
     "parts": ["auto", 2],
     "test_from": ["2020-09-13 12:55:00", "auto"],
 }
+MODELS = [
+    ["paper", "volume", "best", "no_text"],
+    ["described", "regression", {"name": "mine", "kind": "mine:make"}],
+]
+OWN_MODEL = """
+class Length:
+    def fit(self, groups, labels):
+        self.usual = groups.text.str.len()[labels > 0].mean()
+        return self
+
+    def decision_function(self, groups):
+        return -abs(groups.text.str.len() - self.usual)
+
+make = Length
+"""
 
 
 class Project:
     """Logs and results in one folder, and runs from two others."""
 
-    def __init__(self, folder):
-        self.folder, self.results = folder, folder / "out"
+    def __init__(self, folder, models=("paper",)):
+        self.folder, self.results, self.models = folder, folder / "out", models
         self.choices = {key: values[0] for key, values in CHOICES.items()}
         write_logs(folder)
 
@@ -47,13 +64,19 @@ class Project:
             "split": {"test_from": own["test_from"], "gap": "1min"},
             "text": {"smoothing": own["smoothing"]},
             "activities": [{"name": "kill", "type": "kill"}],
-            "models": ["paper"],
+            "models": self.models,
+            "detection": {"grids": [{"span": "1min"}]},
             "forensics": {"spans": ["3min"]},
         }
+        if "described" in self.models:
+            config["text"]["encoder"] = str(encoder_folder())
+            config["activities"][0]["sounds_like"] = ["PULL!", "heal"]
         config["input"]["pseudonymise"] = own["pseudonymise"]
         (self.folder / place).mkdir(exist_ok=True)
         (self.folder / place / "my.yaml").write_text(json.dumps(config))
-        targets = [f"{results}/tables/forensics.csv", f"{results}/manifest.json"]
+        (self.folder / place / "mine.py").write_text(OWN_MODEL)
+        task = "detection" if "described" in self.models else "forensics"
+        targets = [f"{results}/tables/{task}.csv", f"{results}/manifest.json"]
         options = ["--cores", 2, "--snakefile", ROOT / "Snakefile", "--configfile", "my.yaml"]
         done = python(self.folder / place, "snakemake", *targets, *options)
         assert done.returncode == 0, done.stdout
@@ -67,6 +90,11 @@ class Project:
         table = pd.read_csv(path, dtype=str)
         table.drop(draw.sample(list(table.index), 5)).to_csv(path, index=False)
 
+    def edit_punctuation(self, draw):
+        """Keeps every token, and changes what an encoder reads."""
+        path = self.folder / "chat {1}.csv"
+        path.write_text(path.read_text().replace("heal wts", "heal; wts"))
+
     def delete(self, draw):
         folder = draw.choice(
             ["normalised/chat.parquet", "corpus", "groups", "models", "scores", "jobs", "split"]
@@ -75,7 +103,7 @@ class Project:
             draw.choice(files).unlink()
 
     def save_over(self, draw):
-        for path in self.results.glob("tables/forensics_hits.csv"):
+        for path in self.results.glob("tables/*_hits.csv"):
             pd.read_csv(path).head(3).to_csv(path, index=False)
 
     def move_back(self, draw):
@@ -95,17 +123,21 @@ def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
-@pytest.mark.parametrize("seed", [0])
+def test_the_sequences_cover_every_kind_of_model():
+    assert {model for models in MODELS for model in models if isinstance(model, str)} == {*KINDS}
+
+
+@pytest.mark.parametrize("seed", range(len(MODELS)))
 def test_any_sequence_of_changes_ends_with_a_fresh_runs_tables(tmp_path, seed):
-    draw, project = random.Random(seed), Project(tmp_path)
+    draw, project = random.Random(seed), Project(tmp_path, MODELS[seed])
     project.run("here", "../out")
     shutil.copytree(project.results, tmp_path / "older")
-    changes = [project.edit_config] * 4 + [project.delete] * 3
+    changes = [project.edit_config] * 3 + [project.delete] * 2
     changes += [project.edit_log, project.save_over, project.move_back]
     draw.shuffle(changes)
-    while changes:
-        for _ in range(min(3, len(changes))):
-            changes.pop()(draw)
+    for step in [changes[:4], changes[4:], [project.edit_punctuation]]:
+        for change in step:
+            change(draw)
         project.run(draw.choice(["here", "there"]), draw.choice(["../out", str(project.results)]))
     project.choices["parts"] = 1
     project.run("fresh", "results")
@@ -154,8 +186,8 @@ def test_a_setting_that_is_switched_back_from_another_folder_takes_effect(tmp_pa
 
 
 def test_a_second_process_cannot_claim_the_results(tmp_path):
-    lock.claim(tmp_path)
-    claim = f"import pathlib, worldchat.results.lock as lock; lock.claim(pathlib.Path({str(tmp_path)!r}))"
+    held = lock.claim(tmp_path / "lock")
+    claim = f"import pathlib, worldchat.results.lock as lock; lock.claim(pathlib.Path({held.name!r}))"
     done = subprocess.run([sys.executable, "-c", claim], cwd=ROOT / "src", capture_output=True, text=True)
     assert f"Another run is making {tmp_path} (process " in done.stderr
 
@@ -163,4 +195,4 @@ def test_a_second_process_cannot_claim_the_results(tmp_path):
 def test_a_disk_that_is_full_at_the_start_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(0))
     with pytest.raises(WorldchatError, match=r"out: No space left on device\. Make room"):
-        lock.claim(tmp_path / "out")
+        lock.claim(tmp_path / "out/lock")

@@ -20,8 +20,9 @@ CONFIG = {
     "activities": [{"name": "kill", "type": "kill"}],
     "models": ["paper", "volume"],
     "detection": {"grids": [{"square": 4, "span": "3min"}]},
+    "forensics": {"spans": []},
 }
-SUMMARIES = {"comparisons", "detection_tables", "roc_figure", "require", "detection"}
+SUMMARIES = {"compare", "detection_tables", "require", "detection"}
 CHAIN = {"train", "score", "evaluate"}
 
 
@@ -65,6 +66,8 @@ def test_only_what_a_setting_touches_runs_again(tmp_path):
     assert list(project.table().span_s) == [180, 180, 60, 60]
 
     shutil.rmtree(tmp_path / ".snakemake")
+    assert {*project.run("--dry-run", text={"smoothing": 0.6})} >= CHAIN
+    assert re.search(r"rule train:\n(.+\n)* +reason: .*models.paper.smoothing: 0.9 -> 0.6", project.output)
     assert set(project.run(text={"smoothing": 0.6})) == {*CHAIN, *SUMMARIES, "manifest"}
     assert list(project.table().auc != first.auc) == [True, False]
     assert json.loads((tmp_path / "out/manifest.json").read_text())["settings"]["text"]["smoothing"] == 0.6
@@ -94,10 +97,15 @@ def test_changed_code_and_input_are_never_stale(tmp_path):
     project.run()
     first = project.table()
     volume = project.root / "src/worldchat/detection/models/paper.py"
-    volume.write_text(volume.read_text() + "# a comment\n")
+    # An upgraded library, as its metadata shows it.
+    upgraded = project.root / "src/lightgbm-99.0.dist-info"
+    upgraded.mkdir()
+    (upgraded / "METADATA").write_text("Metadata-Version: 2.1\nName: lightgbm\nVersion: 99.0\n")
+    assert {"normalise", *CHAIN} <= set(project.run("--dry-run")) and "a library" in project.output
+    shutil.rmtree(upgraded)
     assert project.run("--dry-run") == []
     volume.write_text(volume.read_text().replace("narrow(groups", "narrow(-groups"))
-    assert set(project.run()) == {*CHAIN, *SUMMARIES}
+    project.run()
     assert project.table().auc[1] == pytest.approx(1 - first.auc[1])
 
     events = tmp_path / "events.csv"
@@ -111,6 +119,7 @@ def test_changed_code_and_input_are_never_stale(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
+        ({"results": "."}, "`results`: it is the working folder"),
         (
             {"split": {"test_from": "2003-06-01"}},
             r"training side empty: the logs run from 2020-09-13 .* auto",
@@ -130,6 +139,33 @@ def test_bad_input_gets_one_message(tmp_path, changes, message):
     assert re.search(message, done.stdout), done.stdout
     assert done.stdout.count("worldchat error") == 1
     assert "Traceback" not in done.stdout
+
+
+def test_comparisons_do_not_depend_on_the_target(tmp_path):
+    write_logs(tmp_path)
+    config, table = CONFIG | {"forensics": {"spans": ["1min"]}}, tmp_path / "out/tables/comparisons.csv"
+    assert snakemake(tmp_path, config, "forensics").returncode == 0
+    first = pd.read_csv(table)
+    assert snakemake(tmp_path, config | {"text": {"smoothing": 0.3}}, "detection").returncode == 0
+    assert {*first.task} == {"detection", "forensics"}
+    assert (first.difference != pd.read_csv(table).difference).all()
+
+
+@pytest.mark.parametrize("mine", ["tables/players.csv", "corpus/messages/notes.txt"])
+def test_a_folder_of_the_users_is_refused_only_if_an_output_would_touch_their_file(tmp_path, mine):
+    (tmp_path / "chat.csv").write_text("time,speaker,text\n2021-03-01 10:00:05,Mira,hello\n")
+    config, file = {"results": "thesis", "input": {"chat": ["chat.csv"]}}, tmp_path / "thesis" / mine
+    file.parent.mkdir(parents=True)
+    file.write_text("mine")
+    done = snakemake(tmp_path, config, "ingest")
+    assert done.returncode == 1 and f"would overwrite or delete thesis/{mine}" in done.stdout
+    assert [path for path in (tmp_path / "thesis").rglob("*") if path.is_file()] == [file]
+
+    file = file.rename(tmp_path / "thesis/chapter.txt")
+    assert snakemake(tmp_path, config, "ingest").returncode == 0 and file.read_text() == "mine"
+    shutil.copy(tmp_path / "chat.csv", tmp_path / "thesis/tables/players.csv")
+    done = snakemake(tmp_path, config | {"input": {"chat": ["thesis/tables/players.csv"]}}, "ingest")
+    assert done.returncode == 1 and "lies among the outputs" in done.stdout
 
 
 def test_the_real_corpus_gives_the_independent_aucs(tmp_path):

@@ -151,6 +151,6 @@ def test_a_folder_of_the_first_release_is_emptied(tmp_path):
     old = {path: path.stat().st_mtime for path in (tmp_path / "results").rglob("*") if path.is_file()}
     done = snakemake(tmp_path, {"input": {"chat": ["my.yaml"], "pseudonymise": True}}, "ingest")
     assert "my.yaml is in no known format" in done.stdout
-    assert "my.yaml" not in (tmp_path / "results/logs/ingest.log").read_text()
+    assert "my.yaml" not in (tmp_path / "results/logs/normalise.log").read_text()
     left = {path.parent.name for path, time in old.items() if path.exists() and path.stat().st_mtime == time}
     assert left == {"labelling"}

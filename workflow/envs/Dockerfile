@@ -10,5 +10,7 @@ COPY src /opt/worldchat/src
 RUN pip install --no-cache-dir -c /opt/worldchat/constraints.txt /opt/worldchat
 # Caches and the pseudonyms' secret go with the user's folder, not with the container.
 ENV HOME=/data/.home
+# The user of `docker run -u` has no entry in /etc/passwd, and Snakemake asks for a name.
+ENV USER=worldchat
 WORKDIR /data
 ENTRYPOINT ["worldchat"]

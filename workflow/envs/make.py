@@ -19,9 +19,11 @@ def environment() -> str:
     def name(requirement: str) -> str:
         return re.split(r"[<>=\[]", requirement)[0].lower().replace("_", "-")
 
-    pins = {name(line): line for line in (ROOT / "constraints.txt").read_text().splitlines()}
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    return HEAD + "".join(f"      - {pins[name(one)]}\n" for one in needed if name(one) != "snakemake")
+    names = set(map(name, needed)) - {"snakemake"}
+    # A package may have a pin for each version of Python, and pip takes the one that applies.
+    pins = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if name(line) in names]
+    return HEAD + "".join(f"      - {pin}\n" for pin in pins)
 
 
 if __name__ == "__main__":

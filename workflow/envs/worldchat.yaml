@@ -5,28 +5,31 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - chardet==7.8.0
+      - cryptography==51.0.1
+      - duckdb==2.0.1
+      - flask==3.1.3
+      - huggingface-hub==2.8.0
+      - jinja2==3.1.6
+      - lemminflect==0.2.3
+      - lightgbm==4.7.0
+      - markupsafe==3.0.4
+      - matplotlib==3.11.2
+      - numpy==2.4.6 ; python_full_version < '3.12'
       - numpy==2.5.5 ; python_full_version >= '3.12'
+      - onnxruntime==1.32.0
+      - openpyxl==3.1.5
       - pandas==3.1.2
       - pyarrow==27.0.0
-      - scipy==1.18.1 ; python_full_version >= '3.12'
-      - matplotlib==3.11.2
-      - scikit-learn==1.10.0 ; python_full_version >= '3.12'
-      - lightgbm==4.7.0
       - pydantic==2.14.4
-      - pyyaml==6.0.5
-      - jinja2==3.1.6
-      - markupsafe==3.0.4
-      - flask==3.1.3
-      - werkzeug==3.1.9
-      - duckdb==2.0.1
-      - threadpoolctl==3.8.0
-      - chardet==7.8.0
-      - xopen==2.1.0
-      - cryptography==51.0.1
       - python-dateutil==4.0.0
-      - openpyxl==3.1.5
-      - lemminflect==0.2.3
-      - tzdata==2026.6
-      - onnxruntime==1.32.0
+      - pyyaml==6.0.5
+      - scikit-learn==1.9.1 ; python_full_version < '3.12'
+      - scikit-learn==1.10.0 ; python_full_version >= '3.12'
+      - scipy==1.17.1 ; python_full_version < '3.12'
+      - scipy==1.18.1 ; python_full_version >= '3.12'
+      - threadpoolctl==3.8.0
       - tokenizers==1.0.1
-      - huggingface-hub==2.8.0
+      - tzdata==2026.6
+      - werkzeug==3.1.9
+      - xopen==2.1.0

@@ -14,7 +14,7 @@ from worldchat.times import microseconds
 DEFAULT_CONFIG = Path("my.yaml")
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow inside the package; a checkout has it at its top.
-WORKFLOW = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parents[1]
+WORKFLOW = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline/workflow").is_dir() else _PACKAGE.parents[1]
 
 
 def positive(text: str) -> int:
