@@ -40,11 +40,7 @@ rule all:
 
 
 if workflow.modifier.is_main_snakefile() and workflow.is_main_process:
-    terminal.refuse_unknown(
-        workflow.dag_settings.targets if workflow.dag_settings else [],
-        [each.name for each in workflow.rules],
-        FOLDER,
-    )
+    terminal.refuse_unknown([each.name for each in workflow.rules], FOLDER)
 
 
 onstart:

@@ -179,7 +179,7 @@ def test_a_setting_that_is_switched_back_from_another_folder_takes_effect(tmp_pa
     assert "older than the logs" not in python(tmp_path / "here", *search).stdout
     with (tmp_path / "chat {1}.csv").open("a") as file:
         file.write("2020-09-14 10:00:00,,,,p1,late\n")
-    assert "older than the logs: ../chat {1}.csv has changed" in python(tmp_path / "here", *search).stdout
+    assert "their settings: ../chat {1}.csv has changed" in python(tmp_path / "here", *search).stdout
     next((tmp_path / "out/normalised/chat.parquet").glob("*.parquet")).unlink()
     done = python(tmp_path / "here", *search)
     assert done.returncode == 1 and ".parquet was deleted or changed after the run" in done.stdout

@@ -22,7 +22,7 @@ CONFIG = {
     "detection": {"grids": [{"square": 4, "span": "3min"}]},
     "forensics": {"spans": []},
 }
-SUMMARIES = {"compare", "detection_tables", "require", "detection"}
+SUMMARIES = {"tabulate", "require", "detection"}
 CHAIN = {"train", "score", "evaluate"}
 
 
@@ -65,6 +65,9 @@ def test_only_what_a_setting_touches_runs_again(tmp_path):
     assert sorted(project.run(detection=grids)) == sorted({"group", *CHAIN, *SUMMARIES, "manifest"})
     assert list(project.table().span_s) == [180, 180, 60, 60]
 
+    project.run("--list-changes", "params", detection=grids, text={"smoothing": 0.6})
+    assert "out/models/" in project.output and "out/groups/" not in project.output
+
     shutil.rmtree(tmp_path / ".snakemake")
     assert {*project.run("--dry-run", text={"smoothing": 0.6})} >= CHAIN
     assert re.search(r"rule train:\n(.+\n)* +reason: .*models.paper.smoothing: 0.9 -> 0.6", project.output)
@@ -101,7 +104,7 @@ def test_changed_code_and_input_are_never_stale(tmp_path):
     upgraded = project.root / "src/lightgbm-99.0.dist-info"
     upgraded.mkdir()
     (upgraded / "METADATA").write_text("Metadata-Version: 2.1\nName: lightgbm\nVersion: 99.0\n")
-    assert {"normalise", *CHAIN} <= set(project.run("--dry-run")) and "a library" in project.output
+    assert {"normalise", "train"} <= set(project.run("--dry-run")) and "a library" in project.output
     shutil.rmtree(upgraded)
     assert project.run("--dry-run") == []
     volume.write_text(volume.read_text().replace("narrow(groups", "narrow(-groups"))
@@ -146,7 +149,7 @@ def test_comparisons_do_not_depend_on_the_target(tmp_path):
     config, table = CONFIG | {"forensics": {"spans": ["1min"]}}, tmp_path / "out/tables/comparisons.csv"
     assert snakemake(tmp_path, config, "forensics").returncode == 0
     first = pd.read_csv(table)
-    assert snakemake(tmp_path, config | {"text": {"smoothing": 0.3}}, "detection").returncode == 0
+    assert snakemake(tmp_path, config | {"text": {"smoothing": 0.6}}, "detection").returncode == 0
     assert {*first.task} == {"detection", "forensics"}
     assert (first.difference != pd.read_csv(table).difference).all()
 

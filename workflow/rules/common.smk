@@ -77,11 +77,15 @@ def begin():
     return JobFiles(FOLDER, SETTINGS.simulated, encrypted, purpose())
 
 
+def job_of(a_rule):
+    return str(FOLDER.job_of(Path(str(a_rule.log[0]))))
+
+
 def written_paths():
     """A regular expression for each file that our rules write, within the results folder."""
     for each in workflow.rules:
         if "job" in each.input.keys() and str(each.benchmark).startswith(RESULTS):
-            for path in [*each.output, *each.log, each.benchmark, FOLDER.job_file(Path(str(each.log[0])))]:
+            for path in [*each.output, *each.log, each.benchmark, FOLDER.job_file(job_of(each))]:
                 yield regex_from_filepattern(os.path.relpath(str(path), RESULTS))
 
 
@@ -108,8 +112,7 @@ def job_file(stage, name=None, reads=None):
         values = dict(wildcards.items()) | its_rule.params.settings.values(wildcards)
         if reads and is_split():
             values |= or_stop(reads, wildcards)
-        log = Path(str(its_rule.log[0]).format(**wildcards))
-        return begin().input_for(FOLDER.job_file(log), stage, values)
+        return begin().input_for(Path(job_of(its_rule).format(**wildcards)), stage, values)
 
     return write
 
@@ -142,12 +145,6 @@ rule stage:
         settings=settings(),
     shell:
         "{params.command} {log:q}"
-
-
-# Appears only in a dry run, where its output says why a job would run.
-rule changed:
-    output:
-        FOLDER.changed("{reason}"),
 
 
 def up_to(threads):
@@ -219,7 +216,7 @@ def encoder_files():
     """Stands for the user's own encoder. It also has a download that failed tried again."""
     about = FOLDER.encoder / "about.json"
     if begin().purpose == "run" and about.exists() and "reason" in read_document(about):
-        (FOLDER.jobs / "encoder.json").unlink(missing_ok=True)
+        FOLDER.job_file("encoder").unlink(missing_ok=True)
     return fingerprints(folder_files(SETTINGS.text.encoder))
 
 

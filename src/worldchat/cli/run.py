@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import io
 import os
+import shlex
 import signal
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ from typing import NoReturn
 
 from worldchat.cli.options import DEFAULT_CONFIG, WORKFLOW, add_config_option
 from worldchat.errors import ERROR_MARK, WorldchatError
-from worldchat.planning.terminal import SHOW_JOBS, Preamble
+from worldchat.planning.terminal import ASKED_FOR, SHOW_JOBS, Preamble
 
 EXAMPLE = """worldchat run
 worldchat run detection --config my.yaml --cores 2
@@ -48,6 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     # It would name the profile that it applies.
     with contextlib.redirect_stderr(sys.stderr if given.profile or given.workflow_profile else io.StringIO()):
         parser, given = cli.parse_args(options)
+    os.environ[ASKED_FOR] = shlex.join(given.targets)
     preamble = Preamble(given.dryrun)
     if arguments.show_jobs:
         os.environ[SHOW_JOBS] = "1"

@@ -4,6 +4,7 @@ import hashlib
 import json
 import platform
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -32,6 +33,7 @@ JOB_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
 }
+_REASONS = Path(".snakemake/changed")
 _CHANGES_NAMED, _LONGEST_VALUE, _LONGEST_NAME = 3, 40, 200
 
 
@@ -44,21 +46,29 @@ class JobFiles:
     """Why Snakemake reads the workflow. It only looks for a graph, a summary or a report."""
     _inputs: dict[Path, list[str]] = field(default_factory=dict)
 
-    def input_for(self, path: Path, stage: str, settings: Mapping[str, Any]) -> list[str]:
-        """The job's file. A dry run writes nothing, and takes an output of the rule `changed` in its place."""
+    def __post_init__(self) -> None:
+        if self.purpose in ("run", "dry run"):
+            shutil.rmtree(_REASONS, ignore_errors=True)
+
+    def input_for(self, job: Path, stage: str, settings: Mapping[str, Any]) -> list[str]:
+        """The job's file. A dry run leaves that alone, and gives a new file that is named after what changed."""
+        path = self.results.job_file(job)
         if self.purpose in ("look", "cluster job"):
             return [str(path)] if path.exists() else []
         # Snakemake asks again after the checkpoint, when the job may be running.
-        if path not in self._inputs:
+        if job not in self._inputs:
             text = as_json(settings)
             stored = encrypt(text.encode()).decode() if self.encrypted else json.loads(text)
-            wanted, self._inputs[path] = JobFile(stage, code_digest(), self.simulated, stored), [str(path)]
+            wanted = JobFile(stage, code_digest(), self.simulated, stored)
             if (reason := self._why_run(path, wanted)) and self.purpose == "run":
                 wanted.save(path)
             elif reason:
-                name = re.sub(r"[^\w ,.:;=>()\[\]-]", "_", reason, flags=re.ASCII)[:_LONGEST_NAME]
-                self._inputs[path] = [str(self.results.changed(name))] if self.results.jobs.exists() else []
-        return self._inputs[path]
+                name = re.sub(r"[^\w ,.:;=>()\[\]-]", "_", reason, flags=re.ASCII)
+                path = _REASONS / job / name[:_LONGEST_NAME]
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch()
+            self._inputs[job] = [str(path)]
+        return self._inputs[job]
 
     def _why_run(self, path: Path, wanted: JobFile) -> str | None:
         if (last := JobFile.load(path)) is None:
@@ -68,6 +78,8 @@ class JobFiles:
         if (last.simulated, type(last.settings)) != (wanted.simulated, type(wanted.settings)):
             return "input"
         changes = [*_changes(_plain(last.settings), _plain(wanted.settings))]
+        # The values may name players.
+        changes = [change.partition(": ")[0] for change in changes] if self.encrypted else changes
         return "; ".join(changes[:_CHANGES_NAMED]) or last.why_undone(self.results.root, path)
 
 

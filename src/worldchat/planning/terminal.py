@@ -14,12 +14,14 @@ from worldchat.wording import printable
 
 SHOW_JOBS = "WORLDCHAT_SHOW_JOBS"
 """Set in the environment, it leaves Snakemake's output as it is."""
+ASKED_FOR = "WORLDCHAT_TARGETS"
+"""Set by `worldchat run`, since a Snakefile is not told its targets."""
 _SECONDS_BETWEEN_LINES = 15
 
 
-def refuse_unknown(targets: Iterable[str], rules: Collection[str], results: Results) -> None:
+def refuse_unknown(rules: Collection[str], results: Results) -> None:
     """Says what a newcomer probably meant by a target that is neither a rule nor a result."""
-    for target in targets:
+    for target in shlex.split(os.environ.pop(ASKED_FOR, "")):
         if target not in rules and not Path(target).resolve().is_relative_to(results.root.resolve()):
             cure = "worldchat run --help lists them."
             if target.endswith((".yaml", ".yml")):

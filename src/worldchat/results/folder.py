@@ -199,13 +199,12 @@ class Results:
     def jobs(self) -> Path:
         return self.root / "jobs"
 
-    def job_file(self, log: Path) -> Path:
-        """That of the job with this log."""
-        return self.jobs / log.relative_to(self.logs).with_suffix(".json")
+    def job_file(self, job: str | Path) -> Path:
+        """It has a folder to itself, since Snakemake lists a folder once and would miss a file written later."""
+        return self.jobs / job / "job.json"
 
-    def changed(self, reason: str) -> Path:
-        """Never written. A dry run shows it as the reason for a job."""
-        return self.jobs / "changed" / reason
+    def job_of(self, log: Path) -> Path:
+        return log.relative_to(self.logs).with_suffix("")
 
     @property
     def lock(self) -> Path:

@@ -12,7 +12,7 @@ FORMER_OUTPUTS = (
     r"(groups|scores|models|(logs|benchmarks)/(group|score|train|evaluate))/(detection|forensics)-[^/]+"
     r"|(logs|benchmarks)/(ingest|data_summary|comparisons|stories|players|(detection|forensics)_tables"
     r"|(conversations|incidents|map|players|report|roc_figure|roles|tokenise|train/shared)/[^/]+)\.(log|tsv)"
-    r"|\.lock|jobs/code\.json|jobs/[^/]+/(lock|receipt|[0-9a-f]{16}\.json)|conversations/paper"
+    r"|\.lock|jobs/code\.json|jobs/[^/]+/(receipt|[0-9a-f]{16}\.json)|conversations/paper"
     r"|tables/(map_terrain|story_quality)\.csv"
 )
 

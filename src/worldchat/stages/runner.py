@@ -49,18 +49,18 @@ def _start_log(path: Path) -> None:
     log.setLevel(logging.INFO)
 
 
-def _run(path: Path, results: Results, inputs: dict[str, Any], outputs: dict[str, Any], threads: int) -> None:
+def _run(name: Path, results: Results, inputs: dict[str, Any], outputs: dict[str, Any], threads: int) -> None:
+    path = results.job_file(name)
     file, date = JobFile(**read_document(path)), path.stat().st_mtime
     if isinstance(settings := file.settings, str):
         from worldchat.stages.privacy import open_settings
 
         settings = open_settings(settings, file.stage, results)
     # A job outlives a killed Snakemake. Wait for such a one, or both would write the same files.
-    with locked(path.with_name(f".{path.stem}.lock")):
+    with locked(path.with_name("lock")):
         JobFile(file.stage, file.code, file.simulated, file.settings, date).save(path)
         with ExitStack() as stack:
             partial = _paths(outputs, lambda output: stack.enter_context(atomic_path(output)))
-            name = path.relative_to(results.jobs).with_suffix("")
             job = Job(
                 settings, _paths(inputs, Path), partial, results, threads, file.simulated, file.code, name
             )
@@ -75,7 +75,7 @@ def main(files: str, log_path: str) -> int:
     results = Results(Path(wiring.pop("results")))
     _start_log(Path(log_path))
     try:
-        _run(results.job_file(Path(log_path)), results, **wiring)
+        _run(results.job_of(Path(log_path)), results, **wiring)
     except KeyboardInterrupt:
         return 130
     except (WorldchatError, OSError) as error:
