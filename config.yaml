@@ -9,6 +9,7 @@ input:
   chat: []                  # files, folders or globs; empty means the simulated world
   events: []                # empty when there are none, or the chat files hold them too
   labels: null              # the folder of label files, sheets and verdicts; by default labels/ beside the config
+  history: null             # a folder, outside the results, that keeps the rows of logs that were pruned
   format: auto
   timezone: UTC             # of stamps that carry no offset
   date_order: auto          # or day_first, month_first

@@ -10,6 +10,10 @@ SOURCES = str(FOLDER.sources)
 
 if SETTINGS.simulated and SETTINGS.input.events:
     sys.exit(f"{ERROR_MARK}Setting `input.chat` is empty, but `input.events` is not. Name the chat too.")
+if SETTINGS.input.history and SETTINGS.input.history_folder.resolve().is_relative_to(FOLDER.root.resolve()):
+    sys.exit(
+        f"{ERROR_MARK}Setting `input.history`: it would go with the results. Name a folder outside them."
+    )
 LOG_FILES = or_stop(list_files, SETTINGS.input, [RESULTS])
 LOG_FINGERPRINTS = [
     (*mark, *pending_writes(Path(mark[0]))) for mark in fingerprints(Path(file["path"]) for file in LOG_FILES)
@@ -23,9 +27,9 @@ PARSE_SHARES = share_files(SETTINGS.parts, FILE_MB or [0] * len(LOG_FILES))
 # The simulated logs are tables in UTC, whatever the settings say about the user's own.
 INPUT_SETTINGS = SETTINGS.input.model_dump(
     mode="json",
-    exclude={"chat", "events", "labels"}
+    exclude={"labels"}
     | (
-        {"format", "timezone", "date_order", "encoding", "columns", "patterns"}
+        {"format", "timezone", "date_order", "encoding", "columns", "patterns", "history"}
         if SETTINGS.simulated
         else set()
     ),

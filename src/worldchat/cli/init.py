@@ -41,6 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     given = (old.get("input") or {}) | {
         key: value for key in ("timezone", "date_order") if (value := getattr(arguments, key))
     }
+    given.setdefault("history", str(out.absolute().parent / "history" / out.stem))
     if "timezone" in given:
         given["timezone"] = check(Input, given).timezone
 

@@ -141,6 +141,8 @@ class Input(Section):
     """The same for events. Empty when there are none, or the chat files hold them too."""
     labels: str | None = None
     """The folder of label files, sheets and verdicts. By default `labels/` beside the config."""
+    history: str | None = None
+    """A folder outside the results that keeps the rows of the logs, and is read for those that have gone."""
     format: str = "auto"
     """The format of every file, or `auto` to detect each one's."""
     timezone: Zone = "UTC"
@@ -178,6 +180,10 @@ class Input(Section):
         """Where all that people type lies. What is typed about the simulated world is kept apart."""
         default = self._config_folder / ("labels" if self.chat else "labels/simulated")
         return Path(self.labels).expanduser() if self.labels else default
+
+    @property
+    def history_folder(self) -> Path | None:
+        return Path(self.history).expanduser() if self.history else None
 
     @model_validator(mode="before")
     @classmethod

@@ -1,6 +1,8 @@
-"""From the user's files, folders and globs to a list of files. It runs at every start, so it opens none."""
+"""From the user's files, folders and globs to a list of files. It runs at every start, so it opens no log."""
 
+import fnmatch
 import glob
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +12,10 @@ from typing import Any
 from worldchat.config.inputs import Entry, Input
 from worldchat.errors import WorldchatError
 from worldchat.logs.formats import FORMATS
+from worldchat.logs.pseudonyms import decrypt, secret_file
+from worldchat.results.documents import check_version
 
+HISTORY_INDEX = "worldchat-history.json"
 # What a server's folder holds by the gigabyte, and is never a log.
 _NEVER_LOGS = re.compile(
     r"\.(jar|class|exe|dll|so|mca|mcr|mcc|nbt|dat|dat_old|db-wal|db-shm|db-journal|lock|dem|bsp|vpk|nav"
@@ -31,21 +36,57 @@ Listed = dict[str, Any]
 """A file's `path`, its `role`, whether it was `named` rather than found, and its entry's own settings."""
 
 
+class _NoFiles(WorldchatError):
+    """An entry lists nothing."""
+
+
 def list_files(settings: Input, exclude: Sequence[str | Path] = ()) -> list[Listed]:
     """Each file once. Folders in `exclude`, such as the results, are not searched."""
-    barred = {os.path.realpath(Path(path).expanduser()) for path in (*exclude, settings.labels_folder)}
+    others = (*exclude, settings.labels_folder, settings.history)
+    barred = {os.path.realpath(Path(path).expanduser()) for path in others if path}
     listed: dict[str, Listed] = {}
     _check_format(settings.format, "input.format")
     for role, entries in (("chat", settings.chat), ("events", settings.events)):
         for number, entry in enumerate(entries):
             _check_format(entry.format, f"input.{role}[{number}].format")
             own = entry.model_dump(mode="json", exclude_defaults=True)
-            for path, named in _files(entry, role, barred):
+            try:
+                found = _files(entry, role, barred)
+            except _NoFiles:
+                if not any(
+                    covers(entry, log["file"]["path"]) for log in history_index(settings).get("logs", ())
+                ):
+                    raise
+                found = []
+            for path, named in found:
                 file, key = own | {"path": str(path), "role": role, "named": named}, os.path.realpath(path)
                 # A file's own entry outranks that of its folder.
                 if key not in listed or (named, len(file)) > (listed[key]["named"], len(listed[key])):
                     listed[key] = file
     return list(listed.values())
+
+
+def covers(entry: Entry, path: str) -> bool:
+    """Whether an entry would list a file of this absolute path."""
+    listed = str(Path(os.path.expanduser(entry.path)).absolute())  # noqa: PTH111
+    places = (path, *map(str, Path(path).parents))
+    return any(place == listed or fnmatch.fnmatch(place, listed.replace("**/", "*")) for place in places)
+
+
+def history_index(settings: Input) -> dict[str, Any]:
+    """What `input.history` holds, if anything. See `logs.pruned`."""
+    if not settings.history_folder or not (path := settings.history_folder / HISTORY_INDEX).exists():
+        return {}
+    data = path.read_bytes()
+    try:
+        index: dict[str, Any] = json.loads(data if b"{" in data else decrypt(data) or b"")
+    except ValueError:
+        raise WorldchatError(
+            f"{path} is damaged, or was encrypted with another secret than {secret_file()}. "
+            "Restore the one or the other, or set `input.history` to a new folder."
+        ) from None
+    check_version(index["format_version"], path)
+    return index
 
 
 def pending_writes(path: Path) -> list[int]:
@@ -69,7 +110,7 @@ def _files(entry: Entry, role: str, barred: set[str]) -> list[tuple[Path, bool]]
     matches = [path] if os.path.isdir(path) else _matches(path)  # noqa: PTH112
     if not matches:
         cure = "" if path.is_absolute() else f" Paths count from {Path.cwd()}."
-        raise WorldchatError(f"{entry.path} (in `input.{role}`): there is no such file or folder.{cure}")
+        raise _NoFiles(f"{entry.path} (in `input.{role}`): there is no such file or folder.{cure}")
     searched = set(barred) - {os.path.realpath(path)}
     inside = tuple(
         folder + os.sep for folder in searched if not os.path.realpath(path).startswith(folder + os.sep)
@@ -82,7 +123,7 @@ def _files(entry: Entry, role: str, barred: set[str]) -> list[tuple[Path, bool]]
         if len(_ATTACHMENTS.findall(f"{file}")) == len(_ATTACHMENTS.findall(f"{path}/"))
     ]
     if not files:
-        raise WorldchatError(f"{entry.path} (in `input.{role}`): there are no log files in it.")
+        raise _NoFiles(f"{entry.path} (in `input.{role}`): there are no log files in it.")
     return [(file, False) for file in sorted(set(files), key=_natural)]
 
 
@@ -101,8 +142,8 @@ def _walk(folder: Path, searched: set[str]) -> Iterator[Path]:
         entries = list(os.scandir(folder))
     except OSError as error:
         raise WorldchatError(f"{folder}: {error.strerror}. Give access to it, or leave it out.") from None
-    if {"jobs", "normalised"} <= {entry.name for entry in entries}:
-        return  # The results of another run.
+    if {"jobs", "normalised"} <= (names := {entry.name for entry in entries}) or HISTORY_INDEX in names:
+        return  # The results or the history of another run.
     for entry in entries:
         if entry.name.startswith((".", "~$", "__MACOSX")):
             continue

@@ -22,15 +22,15 @@ def read_logs(
     """The normalised chat and events.
 
     Each of `chat` and `events` is a path, a glob, an entry as in the config, a pandas or Arrow table, or a
-    list of these. `settings` holds the other keys of `input`. Warnings, and notes of what was guessed, go to
-    the `worldchat` logger.
+    list of these. `settings` holds the other keys of `input`, but for `history`. Warnings, and notes of what was
+    guessed, go to the `worldchat` logger.
     """
     given = {"chat": _as_list(chat), "events": _as_list(events)}
     values = (
         settings.model_dump(exclude_defaults=True) if isinstance(settings, Input) else dict(settings or {})
     )
     paths = {role: [item for item in items if not _is_table(item)] for role, items in given.items()}
-    checked = check(Input, values | paths)
+    checked = check(Input, values | paths | {"history": None})
     files: list[Listed] = list_files(checked)
     for role, items in given.items():
         for number, item in enumerate(filter(_is_table, items), 1):

@@ -27,9 +27,11 @@ from worldchat.logs.parse.cache import Cache
 from worldchat.logs.parse.detection import EMPTY, UNKNOWN, format_named
 from worldchat.logs.parse.parsing import Parser
 from worldchat.logs.parse.settling import by_format, finished_rows, join_formats
+from worldchat.logs.pruned import History
 from worldchat.logs.pseudonyms import private_folder
 from worldchat.logs.schema import CHAT, EVENTS, REJECTED, SCHEMAS
 from worldchat.logs.skipped import names_in, skipped_warnings
+from worldchat.results.lock import locked
 from worldchat.results.parquet import read_parquet, write_parquet, write_parquet_pieces
 
 _SHOWN = 5
@@ -52,6 +54,8 @@ class Normalised:
     warnings: list[str] = field(default_factory=list)
     span: tuple[int, ...] = ()
     """The first and the last time, if there are rows."""
+    history: list[Path] = field(default_factory=list)
+    """The files of `input.history`."""
     chat: pa.Table = None
     events: pa.Table = None
     rejected: pa.Table = None
@@ -74,23 +78,33 @@ def normalise(
     cache: Cache | None = None,
     threads: int = 1,
 ) -> Normalised:
-    """Writes to the `outputs`, a folder for `chat` and a file for `events`, or keeps the rows in memory."""
+    """Writes to the `outputs`, a folder for `chat` and a file for `events`, or keeps the rows in memory.
+
+    Only with `outputs` is the history brought up to date.
+    """
     names = PlayerNames(settings)
     Ignoring(settings, names)  # A wrong setting is found before the logs are read.
     with ExitStack() as stack:
         parent = cache.folder if cache else private_folder() if settings.pseudonymise else None
         scratch = Cache(Path(stack.enter_context(TemporaryDirectory(prefix="scratch-", dir=parent))))
-        logs = Parser(files, settings, cache or scratch, sample=not cache).read()
-        _check_readable(logs, settings)
+        if outputs and (folder := settings.history_folder):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            stack.enter_context(locked(folder / ".lock"))
+        history = History(settings, scratch)
+        logs = Parser(files, settings, cache or scratch, sample=not cache).read(history.players)
         for name, alike in by_format(logs).items():
             format_named(name).settle(alike)  # type: ignore[misc]
+        logs = history.gone(files, logs) + logs
+        _check_readable(logs, settings)
         names.learn(join_formats(logs), (name for log in logs for name in names_in(log.facts)))
         found = Normalised(logs, names, Mask.of(names, settings))
         paths = outputs or {kind: scratch.folder / kind for kind in SCHEMAS}
         _assemble(found, settings, stack.enter_context(connect(scratch.folder, threads)), scratch, paths)
         for log in logs:
             log.account.file = found.mask.text(log.account.file)
-        if not outputs:
+        if outputs:
+            found.history = history.save()
+        else:
             found.chat, found.events = (read_parquet(paths[kind]).cast(SCHEMAS[kind]) for kind in SCHEMAS)
             found.rejected = pa.concat_tables(rejected_rows(logs))
     if cache:

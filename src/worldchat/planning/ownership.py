@@ -18,7 +18,7 @@ from worldchat.wording import counted, printable
 
 # What is written without being a rule's output: caches, stored tables, locks, and what a killed job left.
 _UNDECLARED = (
-    r"cache/(ingest|parsed|reused|cuts\.json)|encoder/vectors|stored/[^/]+\.parquet|logs/snakemake\.txt"
+    r"cache/(ingest|parsed|reused|(cuts|read)\.json)|encoder/vectors|stored/[^/]+\.parquet|logs/snakemake\.txt"
     r"|jobs/.+/lock|(.*/)?\.partial-[^/]+"
 )
 _MOST_NAMED = 10

@@ -82,7 +82,12 @@ def refuse_altered(root: Path, jobs: Path, within: Sequence[Path]) -> None:
 
 
 def _checksums(root: Path, paths: Iterable[Path]) -> dict[str, str]:
-    return {str(path.relative_to(root)): _checksum(path) for path in paths}
+    return {_within(root, path): _checksum(path) for path in paths}
+
+
+def _within(root: Path, path: Path) -> str:
+    inside = path.is_relative_to(root)
+    return str(path.relative_to(root)) if inside else os.path.relpath(path.resolve(), root.resolve())
 
 
 def _first_altered(root: Path, checksums: dict[str, str]) -> str | None:

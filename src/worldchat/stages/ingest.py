@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import asdict, fields
+from typing import Any
 
 import pyarrow as pa
 
@@ -12,7 +13,8 @@ from worldchat.logs.parse.cache import Cache
 from worldchat.logs.parse.parsing import parse_into_cache
 from worldchat.logs.pseudonyms import private_cache
 from worldchat.logs.schema import Account
-from worldchat.results.documents import write_document, write_status
+from worldchat.results.atomic import atomic_path
+from worldchat.results.documents import read_document, write_document, write_status
 from worldchat.results.tables import table_of, write_table
 from worldchat.stages.job import Job
 from worldchat.times import to_text
@@ -46,6 +48,9 @@ def normalise(job: Job) -> None:
     pa.enable_signal_handlers(False)  # Arrow would start a thread for them with each file.
     settings, files = Input.model_validate(job.settings["input"]), job.settings["files"]
     logs = normalising.normalise(files, settings, job.outputs, _cache(job, settings), job.threads)
+    job.watched.extend(logs.history)
+    if not job.simulated:
+        _say_what_went(job, logs, settings)
     logs.names.save(job.outputs["names"])
     if settings.pseudonymise:
         logs.mask.save(job.outputs["mask"])
@@ -55,12 +60,11 @@ def normalise(job: Job) -> None:
         [asdict(file.account) for file in logs.files], [field.name for field in fields(Account)]
     )
     job.write_table("accounts", accounts)
-    sources = [{"path": f.account.file, "size": f.size, "sha256": f.sha256} for f in logs.files if f.sha256]
-    write_document(
-        job.outputs["sources"],
-        {"files": sources, "notes": logs.notes, "warnings": logs.warnings, "landmarks": logs.landmarks},
-        1,
-    )
+    sources: dict[str, Any] = {"files": [], "history": [], "landmarks": logs.landmarks}
+    for file in filter(lambda file: file.sha256, logs.files):
+        about = {"path": file.account.file, "size": file.size, "sha256": file.sha256}
+        sources["history" if file.is_gone else "files"].append(about)
+    write_document(job.outputs["sources"], sources | {"notes": logs.notes, "warnings": logs.warnings}, 1)
     for warning in _first_few(logs.warnings, 2 * _SHOWN):
         log.warning("Warning: %s", warning)
     for note in logs.notes:
@@ -82,6 +86,24 @@ def _cache(job: Job, settings: Input) -> Cache:
     return Cache(folder, version=job.code)
 
 
+def _say_what_went(job: Job, logs: Normalised, settings: Input) -> None:
+    """Only in the terminal and the log, since no result may depend on an earlier run."""
+    record = job.results.root / "cache/read.json"
+    now = {file.account.file: (file.sha256, file.account.messages) for file in logs.files if file.sha256}
+    # A file may have been renamed, or packed.
+    there = {mark for path, (sha256, _) in now.items() for mark in (sha256, path, path.rpartition(".")[0])}
+    earlier = read_document(record)["files"] if record.exists() and not settings.history else {}
+    if gone := {path: messages for path, (sha256, messages) in earlier.items() if not {path, sha256} & there}:
+        log.warning(
+            "Warning: gone since the last run, with %s: %s. To keep the rows of logs that are pruned, set "
+            "`input.history` to a folder.",
+            counted(sum(gone.values()), "message"),
+            normalising.some(list(gone)),
+        )
+    with atomic_path(record) as path:
+        write_document(path, {"files": now})
+
+
 def _first_few(remarks: list[str], most: int) -> list[str]:
     rest = [f"{len(remarks) - most:,} more are in normalised/sources.json."] if len(remarks) > most else []
     return remarks[:most] + rest
@@ -90,6 +112,8 @@ def _first_few(remarks: list[str], most: int) -> list[str]:
 def _summary(logs: Normalised, simulated: bool) -> str:
     read = sum(bool(file.sha256) for file in logs.files)
     source = "the simulated world" if simulated else counted(read, "file")
+    if gone := sum(file.is_gone for file in logs.files):
+        source += f" ({gone:,} from the history)"
     rows = f"{counted(logs.total('messages'), 'message')} and {counted(logs.total('events'), 'event')}"
     days = " to ".join(to_text(time)[:10] for time in logs.span)
     lines = [f"Read {rows} from {source}{days and ', '}{days}."]

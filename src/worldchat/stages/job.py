@@ -4,7 +4,7 @@ import hashlib
 import io
 import shutil
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +32,8 @@ class Job:
     code: str = ""
     """A digest of the package and its libraries."""
     name: Path = Path()
+    watched: list[Path] = field(default_factory=list)
+    """Files outside the results that the stage both reads and writes. A later change to one reruns it."""
 
     def write_table(self, output: str | Path, table: "pa.Table | Iterable[pa.Table]") -> None:
         """Exports a table to the output of this name or path. One of `tables/` is stored too."""

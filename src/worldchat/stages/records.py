@@ -21,11 +21,12 @@ def manifest(job: Job) -> None:
     if settings["input"]["pseudonymise"]:
         keyed = keyed_settings(Input.model_validate(settings["input"]))
         settings = shareable(settings, hide) | {"models": settings["models"]}
+    sources = read_document(job.inputs["sources"])
     manifest = {
         "simulated": job.simulated,
         "settings": settings,
         "keyed_input": keyed,
-        "inputs": read_document(job.inputs["sources"])["files"] + [*map(_describe, side_files)],
+        "inputs": [*sources["history"], *sources["files"], *map(_describe, side_files)],
         "versions": versions(),
     }
     write_document(job.outputs["manifest"], manifest, indent=1)

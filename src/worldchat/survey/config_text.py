@@ -41,7 +41,8 @@ def opening(
         if isinstance(value, list) and value:
             lines += [f"  {key}:", *(f"    - {inline(item)}" for item in value)]
         else:
-            lines.append(f"  {key}: {inline(value)}")
+            remark = "  # keeps the rows of logs that get pruned; back it up" * (key == "history")
+            lines.append(f"  {key}: {inline(value)}{remark}")
     if patterns:
         lines.append(
             "  # These would read lines that are skipped now. Remove the # before those that you want."

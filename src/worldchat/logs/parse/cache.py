@@ -22,7 +22,6 @@ from worldchat.results.documents import read_document, write_document
 
 PIECE_ROWS, PIECE_BYTES = 1 << 19, 1 << 27
 _STORED = ("size", "sha256", "facts", "notes", "warnings")
-_DAMAGED = (OSError, ValueError, KeyError, TypeError, WorldchatError)
 
 
 def is_full(tables: Sequence[pa.Table]) -> bool:
@@ -52,7 +51,7 @@ class Cache:
         return path
 
     def load(self, key: str, log: LogFile) -> LogFile | None:
-        with suppress(*_DAMAGED):
+        with suppress(OSError, ValueError, KeyError, TypeError, WorldchatError):
             entry = read_document(self.folder / f"{key}.json")
             if all((self.folder / name).stat().st_size == size for name, size in entry["sizes"].items()):
                 self._used.update([f"{key}.json", *entry.pop("sizes")])
@@ -68,12 +67,8 @@ class Cache:
             write_document(path, entry | {name: getattr(log, name) for name in _STORED})
         self._used.update([f"{key}.json", *sizes])
 
-    def prune(self) -> dict[str, str]:
-        """Removes all but the entries that were loaded or saved. Returns the checksum of each one's file."""
-        removed = {}
-        for path in [path for path in self.folder.iterdir() if path.name not in self._used]:
-            with suppress(*_DAMAGED):
-                if path.suffix == ".json" and (entry := read_document(path))["pieces"]:
-                    removed[entry["account"]["file"]] = entry["sha256"]
-            remove(path)
-        return removed
+    def prune(self) -> None:
+        """Removes all but the entries that were loaded or saved."""
+        for path in self.folder.iterdir():
+            if path.name not in self._used:
+                remove(path)

@@ -105,7 +105,7 @@ class Parser:
                 if named:
                     raise
                 name, log.warnings = UNKNOWN, [f"Passed over {fault}"]
-        return replace(log, account=Account(_shown(log.path), name))
+        return replace(log, account=Account(shown_path(log.path), name))
 
     def _in_date_order(self, given: LogFile, name: str) -> LogFile:
         """Reads the file again if the first guess at the order of day and month was wrong."""
@@ -115,7 +115,7 @@ class Parser:
         return replace(log)  # Without what it has cached of the file's content.
 
     def _rows(self, given: LogFile, name: str) -> LogFile:
-        account = Account(_shown(given.path), name)
+        account = Account(shown_path(given.path), name)
         log = replace(given, account=account, facts={}, pieces=[], notes=[], warnings=[], position=0)
         waiting: dict[str, list[pa.Table]] = defaultdict(list)
         names = pa.array([], pa.string())
@@ -171,7 +171,7 @@ def _with_names(names: pa.Array, rows: dict[str, pa.Table]) -> pa.Array:
     return pa.chunked_array([names, *(chunk for column in columns for chunk in column.chunks)]).unique()
 
 
-def _shown(path: Path) -> str:
+def shown_path(path: Path) -> str:
     """A name that is not valid UTF-8 can be opened, but not written into a table."""
     return str(path).encode(errors="replace").decode()
 

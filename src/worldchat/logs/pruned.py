@@ -1,0 +1,217 @@
+"""`input.history`: the rows of every log, kept outside the results and read once the log has gone.
+
+The folder holds an index and pieces of Parquet. Rows are kept as their format has settled them, so a later change
+of zone, aliases or pseudonyms holds for them too. Under `pseudonymise` all of it is encrypted with the secret.
+"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from worldchat.config.inputs import Input
+from worldchat.errors import WorldchatError
+from worldchat.logs import archives
+from worldchat.logs.cells import microseconds, with_columns
+from worldchat.logs.discovery import HISTORY_INDEX, Listed, covers, history_index
+from worldchat.logs.formats.shared.clocks import dated
+from worldchat.logs.log_file import LogFile, Settled
+from worldchat.logs.parse import ids
+from worldchat.logs.parse.cache import Cache
+from worldchat.logs.parse.detection import format_named
+from worldchat.logs.parse.parsing import log_file, shown_path
+from worldchat.logs.parse.settling import dated_rows, sightings_of
+from worldchat.logs.pseudonyms import decrypt, encrypt
+from worldchat.logs.schema import SCHEMAS, Account
+from worldchat.results.atomic import atomic_path
+from worldchat.results.documents import FORMAT_VERSION
+
+_PIECE = re.compile(r"(\.partial-)?[0-9a-f]{24}\.rows")
+_FACTS = ("names", "players", "edition", "landmarks")
+_BEYOND_SCHEMA = ("line", "utc", "digest", "account", "accounts")
+
+
+@dataclass
+class Kept:
+    """One state of one log."""
+
+    file: Listed
+    format: str
+    key: str
+    """Stands for all that its rows depend on."""
+    size: int
+    sha256: str
+    """Both are of the unpacked content."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    settled: dict[str, Any] = field(default_factory=dict)
+    pieces: list[dict[str, str]] = field(default_factory=list)
+    is_gone: bool = False
+
+
+class History:
+    def __init__(self, settings: Input, scratch: Cache) -> None:
+        self._settings, self._scratch = settings, scratch
+        self._index = history_index(settings)
+        self._entries = [Kept(**entry) for entry in self._index.get("logs", ())]
+        self._folder = settings.history_folder or Path()
+        self._logs: list[tuple[Kept, LogFile]] = []
+
+    @property
+    def players(self) -> list[tuple[str, str]]:
+        """Each with the format that showed them."""
+        return [(kept.format, name) for kept in self._entries for name in kept.facts["players"]]
+
+    def gone(self, files: Sequence[Listed], logs: Sequence[LogFile]) -> list[LogFile]:
+        """What has gone, given the logs that are there. These have been settled."""
+        if self._settings.history_folder is None:
+            return []
+        by_key = {kept.key: kept for kept in self._entries if not kept.is_gone}
+        present = [(file, log) for file, log in zip(files, logs, strict=True) if log.sha256]
+        keys = dict.fromkeys(_key(log) for _, log in present)
+        missing = [kept for kept in self._entries if kept.is_gone or kept.key not in keys]
+        sizes, starts = {kept.size for kept in missing}, set()
+        for (file, log), key in zip(present, keys, strict=True):
+            if not (kept := by_key.get(key)):
+                checksums = _checksums(log.path, sizes)
+                starts.update(checksums.values())
+                listed = file | {"path": str(log.path.absolute())}
+                kept = Kept(listed, log.account.format, key, *checksums.popitem())
+            starts.add(kept.sha256)
+            self._logs += [(kept, log)] * any(kind in piece for piece in log.pieces for kind in SCHEMAS)
+        by_path = {str(log.path.absolute()): log for log in logs}
+        # A log that has grown, or was renamed or packed, starts with all that it held.
+        for kept in (kept for kept in missing if kept.sha256 not in starts):
+            pieces = self._read(kept)
+            if not kept.is_gone and (now := by_path.get(kept.file["path"])):
+                pieces, kept = _cut_off(pieces, now), replace(kept, key="")
+            elif not kept.is_gone and Path(kept.file["path"]).exists():
+                continue  # The user has taken it off the list.
+            if (log := self._as_log(kept, pieces)).pieces:
+                self._logs.append((replace(kept, is_gone=True), log))
+        return [log for _, log in self._logs if log.is_gone]
+
+    def _read(self, kept: Kept) -> Iterator[dict[str, pa.Table]]:
+        for piece in kept.pieces:
+            try:
+                stored = {kind: (self._folder / name).read_bytes() for kind, name in piece.items()}
+                plain = {
+                    k: data if data[:4] == b"PAR1" else decrypt(data) or b"" for k, data in stored.items()
+                }
+                tables = {kind: pq.ParquetFile(pa.BufferReader(data)).read() for kind, data in plain.items()}
+            except (OSError, pa.ArrowException):
+                raise WorldchatError(
+                    f"{self._folder}: {' or '.join(piece.values())} is missing or damaged, and held rows of a log "
+                    "that has gone. Restore the folder from a backup, or set `input.history` to a new one."
+                ) from None
+            yield tables
+
+    def _as_log(self, kept: Kept, pieces: Iterable[dict[str, pa.Table]]) -> LogFile:
+        """With the settings of the entry that would list it now, or else of the one that did."""
+        entries = [e for e in self._settings.chat + self._settings.events if covers(e, kept.file["path"])]
+        nearest = max(entries, key=lambda entry: len(entry.path), default=None)
+        file = nearest.model_dump(mode="json", exclude_defaults=True) if nearest else kept.file
+        log = log_file(file | {key: kept.file[key] for key in ("path", "role")}, self._settings)
+        log.account = Account(shown_path(log.path) + " (history)", kept.format)
+        log.is_gone, log.size, log.sha256 = True, kept.size, kept.sha256
+        log.facts, log.settled = dict(kept.facts), Settled(**json.loads(json.dumps(kept.settled)))
+        for tables in pieces:
+            if log.columns.get("id") is False:
+                tables = {
+                    k: with_columns(rows, id=pa.nulls(len(rows), "string")) for k, rows in tables.items()
+                }
+            log.account.records += sum(map(len, tables.values()))
+            if stored := {kind: self._scratch.keep([rows]) for kind, rows in tables.items() if len(rows)}:
+                log.pieces.append(stored)
+        return log
+
+    def save(self) -> list[Path]:
+        """The pieces are written first and the index last, so a killed run loses nothing. Returns the files."""
+        if self._settings.history_folder is None:
+            return []
+        seal: Callable[[bytes], bytes] = encrypt if self._settings.pseudonymise else bytes
+        index: dict[str, Any] = {"format_version": FORMAT_VERSION, "encrypted": self._settings.pseudonymise}
+        is_alike = all(self._index.get(key) == value for key, value in index.items())
+        for kept, log in self._logs:
+            names = [name for piece in kept.pieces for name in piece.values()]
+            if not (
+                is_alike and kept.key and names and all((self._folder / name).exists() for name in names)
+            ):
+                kept.key = kept.key or "cut off"
+                kept.pieces = [
+                    {kind: self._write(rows, kind, seal) for kind, rows in tables.items()}
+                    for tables in dated_rows(log)
+                ]
+            if not log.is_gone:
+                kept.facts, kept.settled = _lasting(log)
+        index["logs"] = [
+            asdict(kept) for kept, _ in sorted(self._logs, key=lambda pair: pair[0].file["path"])
+        ]
+        with atomic_path(self._folder / HISTORY_INDEX) as path:
+            path.write_bytes(seal(json.dumps(index).encode()))
+        used = {name for kept, _ in self._logs for piece in kept.pieces for name in piece.values()}
+        for path in self._folder.iterdir():
+            if _PIECE.fullmatch(path.name) and path.name not in used:
+                path.unlink()
+        return [self._folder / name for name in (HISTORY_INDEX, *sorted(used))]
+
+    def _write(self, rows: pa.Table, kind: str, seal: Callable[[bytes], bytes]) -> str:
+        columns = [name for name in (*SCHEMAS[kind].names, *_BEYOND_SCHEMA) if name in rows.column_names]
+        pq.write_table(rows.select(columns), buffer := pa.BufferOutputStream(), compression="zstd")
+        with atomic_path(self._folder / (name := f"{os.urandom(12).hex()}.rows")) as path:
+            path.write_bytes(seal(buffer.getvalue().to_pybytes()))
+        return name
+
+
+def _key(log: LogFile) -> str:
+    return hashlib.sha256(json.dumps([log.key, vars(log.settled)], default=str).encode()).hexdigest()[:24]
+
+
+def _lasting(log: LogFile) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What it takes to name the players of the other logs, and to join a format that lies `beside` its own."""
+    facts = {name: log.facts[name] for name in _FACTS if name in log.facts}
+    facts |= {"first": dated(log.facts.get("first", 0), log.settled.shift), "sightings": sightings_of(log)}
+    beside = format_named(log.account.format).beside
+    return facts, {"columns": log.settled.columns, "own": log.settled.own if beside else None}
+
+
+def _checksums(path: Path, sizes: set[int]) -> dict[int, str]:
+    """Of the unpacked content's first so many bytes, for each size that it reaches, and last of all of it."""
+    digest, found, done = hashlib.sha256(), {}, 0
+    for chunk in archives.unpacked(path, 1 << 22):
+        start = done
+        for end in sorted({size for size in sizes if 0 < size - start < len(chunk)} | {start + len(chunk)}):
+            digest.update(chunk[done - start : end - start])
+            found[done := end] = digest.hexdigest()
+    return found
+
+
+def _cut_off(pieces: Iterable[dict[str, pa.Table]], now: LogFile) -> Iterator[dict[str, pa.Table]]:
+    """Of the rows that a file held, those that went with its start. The others are still in it, or were edited."""
+    spans, places = [], [np.zeros(0, np.uint64)]
+    for rows in (rows for tables in dated_rows(now) for rows in tables.values() if len(rows)):
+        spans += [microseconds(rows).min(), microseconds(rows).max()]
+        places.append(_places(rows))
+    first, last, held = min(spans, default=0), max(spans, default=-(2**62)), np.concatenate(places)
+    for tables in pieces:
+        cut = {}
+        for kind, rows in tables.items():
+            time = microseconds(rows)
+            if not len(rows) or np.isin(_places(rows), held).mean() > 0.5:
+                continue  # Most rows stand where they stood, whatever their stamps are now.
+            if time.min() > last:
+                cut[kind] = rows
+            elif min(time[0], time[-1]) < first:  # An early stamp further inside was a stray.
+                cut[kind] = rows.filter(time <= first)
+        yield cut
+
+
+def _places(rows: pa.Table) -> np.ndarray:
+    return ids.with_time(rows["digest"].to_numpy(), rows["line"].to_numpy())
