@@ -77,7 +77,7 @@ class History:
         present = [(file, log) for file, log in zip(files, logs, strict=True) if log.sha256]
         keys = dict.fromkeys(_key(log) for _, log in present)
         missing = [kept for kept in self._entries if kept.is_gone or kept.key not in keys]
-        sizes, starts = {kept.size for kept in missing}, set()
+        sizes, starts = {kept.size for kept in missing}, set[str]()
         for (file, log), key in zip(present, keys, strict=True):
             if not (kept := by_key.get(key)):
                 checksums = _checksums(log.path, sizes)

@@ -80,7 +80,7 @@ class Merger:
         self._pieces.append(self._scratch.keep(self._waiting))
         rows, self._waiting = read_piece(self._pieces[-1]), []
         given, nothing = flags(rows["id"].is_valid()), pa.nulls(len(rows), pa.uint64())
-        self.has_given_ids |= given.any()
+        self.has_given_ids |= bool(given.any())
         self._starts.append(self._starts[-1] + len(rows))
         id_ = pa.array(ids.hash_text(rows["id"]), mask=~given) if given.any() else nothing
         content = ids.digest(rows) if self._may_overlap or self.has_given_ids else nothing

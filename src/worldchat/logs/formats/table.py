@@ -22,8 +22,7 @@ from worldchat.logs.tabular.headers import (
     kinds_held,
     match_columns,
 )
-from worldchat.logs.tabular.kinds import SUFFIXES, read_cells, read_header
-from worldchat.logs.tabular.parquet import read_memory
+from worldchat.logs.tabular.kinds import SUFFIXES, read_cells, read_header, read_memory
 from worldchat.logs.values.numbers import Numbers
 from worldchat.logs.values.participants import learn_names, read_participants
 from worldchat.logs.values.stamps import DAY, NAIVE
