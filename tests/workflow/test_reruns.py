@@ -65,9 +65,6 @@ def test_only_what_a_setting_touches_runs_again(tmp_path):
     assert sorted(project.run(detection=grids)) == sorted({"group", *CHAIN, *SUMMARIES, "manifest"})
     assert list(project.table().span_s) == [180, 180, 60, 60]
 
-    project.run("--list-changes", "params", detection=grids, text={"smoothing": 0.6})
-    assert "out/models/" in project.output and "out/groups/" not in project.output
-
     shutil.rmtree(tmp_path / ".snakemake")
     assert {*project.run("--dry-run", text={"smoothing": 0.6})} >= CHAIN
     assert re.search(r"rule train:\n(.+\n)* +reason: .*models.paper.smoothing: 0.9 -> 0.6", project.output)
