@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from worldchat.errors import WorldchatError
 from worldchat.results.atomic import remove
-from worldchat.results.documents import format_version, read_document
+from worldchat.results.documents import read_document
 from worldchat.results.jobs import refuse_altered
-from worldchat.results.migrations import table_from_csv
+from worldchat.results.migrations import former_parts, table_from_csv, was_pseudonymised
 from worldchat.results.parts import Part, Parts, folder_in, grids_in
 
 if TYPE_CHECKING:
@@ -21,75 +21,63 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class _Within:
+    """An attribute that is a fixed path within the results folder."""
+
+    name: str
+
+    def __get__(self, results: "Results", _: type) -> Path:
+        return results.root / self.name
+
+
+@dataclass(frozen=True)
 class Results:
     root: Path
+
+    chat = _Within("normalised/chat.parquet")
+    events = _Within("normalised/events.parquet")
+    sources = _Within("normalised/sources.json")
+    mask = _Within("normalised/mask")
+    """Under `pseudonymise`, the names that the logs hold, encrypted."""
+    pseudonymised = _Within("jobs/pseudonymised")
+    """Exists while only pseudonymised runs have written here. Holds `Settings.logged_values`, encrypted."""
+    parse_cache = _Within("cache/ingest")
+    message_arrays = _Within("corpus/messages")
+    event_arrays = _Within("corpus/events")
+    encoder = _Within("encoder/model")
+    vectors = _Within("encoder/vectors")
+    split = _Within("split/split.json")
+    parts_file = _Within("split/parts.json")
+    cuts = _Within("cache/cuts.json")
+    descriptions = _Within("incidents/descriptions")
+    """What the activities with `sounds_like` sound like in these logs."""
+    found_conversations = _Within("conversations/found")
+    role_basis = _Within("roles/standing.json")
+    """Says what the roles rest on, and whether labels have scored them."""
+    sheets = _Within("labelling")
+    sheet_note = _Within("roles/sheet.json")
+    """Names the sheet that waits to be labelled."""
+    player_notes = _Within("players/notes.json")
+    sessions = _Within("players/sessions.parquet")
+    player_lines = _Within("players/lines.parquet")
+    map_about = _Within("map/about.json")
+    manifest = _Within("manifest.json")
+    report = _Within("report/index.html")
+    jobs = _Within("jobs")
+    lock = _Within(".worldchat.lock")
+    logs = _Within("logs")
+    run_log = _Within("logs/snakemake.txt")
+    """Snakemake's account of each job of the last run."""
 
     @classmethod
     def at(cls, folder: str | os.PathLike[str]) -> "Results":
         return cls(Path(os.path.normpath(Path(folder).expanduser())))
 
-    @property
-    def chat(self) -> Path:
-        return self.root / "normalised/chat.parquet"
-
-    @property
-    def events(self) -> Path:
-        return self.root / "normalised/events.parquet"
-
-    @property
-    def sources(self) -> Path:
-        return self.root / "normalised/sources.json"
-
-    @property
-    def mask(self) -> Path:
-        """Under `pseudonymise`, the names that the logs hold, encrypted."""
-        return self.root / "normalised/mask"
-
-    @property
-    def pseudonymised(self) -> Path:
-        """Exists while only pseudonymised runs have written here. Holds `Settings.logged_values`, encrypted."""
-        return self.jobs / "pseudonymised"
-
-    @property
-    def parse_cache(self) -> Path:
-        return self.root / "cache/ingest"
-
-    @property
-    def message_arrays(self) -> Path:
-        return self.root / "corpus/messages"
-
-    @property
-    def event_arrays(self) -> Path:
-        return self.root / "corpus/events"
-
     def words(self, tokeniser: str) -> Path:
         return self.root / "corpus/words" / tokeniser
 
-    @property
-    def encoder(self) -> Path:
-        return self.root / "encoder/model"
-
-    @property
-    def vectors(self) -> Path:
-        return self.root / "encoder/vectors"
-
-    @property
-    def split(self) -> Path:
-        return self.root / "split/split.json"
-
-    @property
-    def parts_file(self) -> Path:
-        return self.root / "split/parts.json"
-
-    @property
-    def cuts(self) -> Path:
-        return self.root / "cache/cuts.json"
-
     def parts(self) -> list[Part]:
-        """Format 1 kept each fold's test side whole, where a part with no name would lie."""
-        if format_version(self.split) == 1:
-            return [Part("")]
-        return Parts.load(self.parts_file).parts
+        return former_parts(self.split) or Parts.load(self.parts_file).parts
 
     def drop_other_parts(self, kept: Collection[str]) -> None:
         """Deletes the groups and scores of parts that are gone, with the records of their jobs."""
@@ -136,47 +124,8 @@ class Results:
         """One for each activity and model."""
         return [row for row in read_document(self.evaluation(grid))["rows"] if row.pop("of", grid) == grid]
 
-    @property
-    def descriptions(self) -> Path:
-        """What the activities with `sounds_like` sound like in these logs."""
-        return self.root / "incidents/descriptions"
-
     def incidents(self, source: str) -> Path:
         return self.root / "incidents" / f"{source}.json"
-
-    @property
-    def found_conversations(self) -> Path:
-        return self.root / "conversations/found"
-
-    @property
-    def role_basis(self) -> Path:
-        """Says what the roles rest on, and whether labels have scored them."""
-        return self.root / "roles/standing.json"
-
-    @property
-    def sheets(self) -> Path:
-        return self.root / "labelling"
-
-    @property
-    def sheet_note(self) -> Path:
-        """Names the sheet that waits to be labelled."""
-        return self.root / "roles/sheet.json"
-
-    @property
-    def player_notes(self) -> Path:
-        return self.root / "players/notes.json"
-
-    @property
-    def sessions(self) -> Path:
-        return self.root / "players/sessions.parquet"
-
-    @property
-    def player_lines(self) -> Path:
-        return self.root / "players/lines.parquet"
-
-    @property
-    def map_about(self) -> Path:
-        return self.root / "map/about.json"
 
     def table_file(self, name: str, kind: str = "csv") -> Path:
         return self.root / "tables" / f"{name}.{kind}"
@@ -187,18 +136,6 @@ class Results:
     def status_file(self, task: str) -> Path:
         return self.root / "status" / f"{task}.json"
 
-    @property
-    def manifest(self) -> Path:
-        return self.root / "manifest.json"
-
-    @property
-    def report(self) -> Path:
-        return self.root / "report/index.html"
-
-    @property
-    def jobs(self) -> Path:
-        return self.root / "jobs"
-
     def job_file(self, job: str | Path) -> Path:
         """It has a folder to itself, since Snakemake lists a folder once and would miss a file written later."""
         return self.jobs / job / "job.json"
@@ -207,23 +144,10 @@ class Results:
         return log.relative_to(self.logs).with_suffix("")
 
     @property
-    def lock(self) -> Path:
-        return self.root / ".worldchat.lock"
-
-    @property
     def is_ours(self) -> bool:
         """Whether a run has claimed this folder, or the one of which it is a copy."""
         marks = [path for path in (self.sources, self.manifest) if path.is_file()]
         return self.lock.exists() or any(b'"format_version"' in path.read_bytes()[:40] for path in marks)
-
-    @property
-    def logs(self) -> Path:
-        return self.root / "logs"
-
-    @property
-    def run_log(self) -> Path:
-        """Snakemake's account of each job of the last run."""
-        return self.logs / "snakemake.txt"
 
     def stored_table(self, name: str) -> Path:
         return self.root / "stored" / f"{name}.parquet"
@@ -276,9 +200,7 @@ class Results:
 
     @property
     def is_pseudonymised(self) -> bool:
-        if self.manifest.exists() and format_version(self.manifest) == 1:
-            return bool(read_document(self.manifest)["settings"]["input"]["pseudonymise"])
-        return self.pseudonymised.exists()
+        return self.pseudonymised.exists() or was_pseudonymised(self.manifest)
 
     def check(self, *paths: Path) -> None:
         """Refuses a folder without logs, or one in which these outputs are not as their jobs left them."""

@@ -4,6 +4,9 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from worldchat.results.documents import format_version, read_document
+from worldchat.results.parts import Part
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -15,6 +18,17 @@ FORMER_OUTPUTS = (
     r"|\.lock|jobs/code\.json|jobs/[^/]+/(receipt|[0-9a-f]{16}\.json)|conversations/paper"
     r"|tables/(map_terrain|story_quality)\.csv"
 )
+
+
+def former_parts(split: Path) -> list[Part]:
+    """Format 1 kept each fold's test side whole, where a part with no name would lie."""
+    return [Part("")] if format_version(split) == 1 else []
+
+
+def was_pseudonymised(manifest: Path) -> bool:
+    """Format 1 says so only in its manifest."""
+    is_old = manifest.exists() and format_version(manifest) == 1
+    return is_old and bool(read_document(manifest)["settings"]["input"]["pseudonymise"])
 
 
 def table_from_csv(path: Path) -> "pa.Table":

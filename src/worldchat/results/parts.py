@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Part:
     name: str
-    """A digest of its bounds and of the messages up to its end. Format 1 had a single part with no name."""
+    """A digest of its bounds and of the messages up to its end."""
     start: int | None = None
     end: int | None = None
     """Microseconds. The first part starts with the test side, and the last has no end."""
