@@ -7,6 +7,7 @@ import pytest
 from support import naive
 
 from worldchat.corpus.encoding import tokenise, word_pieces
+from worldchat.corpus.tokenisers import spellings
 from worldchat.corpus.words import Words, renumbered, save_words
 
 
@@ -74,3 +75,9 @@ def test_shares_that_were_tokenised_apart_join_into_the_same_ids(tmp_path):
     joined = Words.load(tmp_path)
     assert (joined.vocabulary.words, list(joined.ids)) == (list("abcde"), [0, 1, 2, 3, 2, 1, 4, 0])
     assert list(joined.lengths) == [2, 1, 2, 0, 3, 0]
+
+
+def test_tokens_are_spelt_as_they_were_most_often_typed():
+    typed = spellings(["Don't :D", "don't, nooooo!", "I don't (Mira) 12", ":D d"])
+    assert " ".join(map(typed.get, ["dont", "d", "noo", "mira", "i"])) == "don't :D nooooo Mira I"
+    assert "<number>" not in typed

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from worldchat.own_code import blaming, is_own, load_own
@@ -18,6 +19,7 @@ class _WithoutPunctuation(dict[int, int | None]):
 
 
 _WITHOUT_PUNCTUATION = _WithoutPunctuation()
+_MOST_SPELLINGS = 20_000
 
 
 def words(text: str) -> list[str]:
@@ -66,6 +68,16 @@ def _chat_words(text: str) -> list[str]:
 
 
 TOKENISERS: dict[str, Callable[[str], list[str]]] = {"words": words, "ascii": ascii_words, "chat": chat}
+
+
+def spellings(texts: Iterable[str]) -> dict[str, str]:
+    """How these texts most often spell each token, such as :D for d and don't for dont."""
+    runs = Counter(run for text in texts for run in text.split())
+    typed: Counter[str] = Counter()
+    for run, count in runs.most_common(_MOST_SPELLINGS):
+        typed[re.sub(r'^[("*]*(\w.*?)[.,!?;)"*]*$', r"\1", run)] += count
+    tokens = ((split(run), run) for run, _ in reversed(typed.most_common()) for split in (words, chat))
+    return {found[0]: run for found, run in tokens if len(found) == 1 and not found[0].startswith("<")}
 
 
 def tokeniser_named(name: str) -> Callable[[str], list[str]]:
