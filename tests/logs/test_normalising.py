@@ -66,6 +66,15 @@ def test_overlapping_files_equal_a_naive_merge_whatever_the_parts(tmp_path, monk
     assert parted.chat.equals(whole.chat)
 
 
+def test_tables_in_order_give_what_a_merge_gives(tmp_path, monkeypatch):
+    rows = [(number // 40, "a", number % 3) for number in range(200)]
+    paths = [write_csv(tmp_path / "a.csv", rows[:120]), write_csv(tmp_path / "b.csv", rows[120:])]
+    shrink_parts(monkeypatch)
+    chat = load(paths).chat
+    assert chat == load(paths[::-1]).chat
+    assert len(chat["id"].unique()) == 200
+
+
 def test_ids_depend_on_content_alone(tmp_path):
     rows = [
         (0, "Mira", "go"),

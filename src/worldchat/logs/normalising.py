@@ -18,7 +18,7 @@ from worldchat.logs.cells import with_columns
 from worldchat.logs.combine import events
 from worldchat.logs.combine.checks import misfits, spreads
 from worldchat.logs.combine.ignoring import Ignoring
-from worldchat.logs.combine.merging import Merger, connect, count_rows
+from worldchat.logs.combine.merging import Merger, connect, count_rows, needs_no_merge, unmerged
 from worldchat.logs.discovery import Listed
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.masking import Mask
@@ -121,9 +121,16 @@ def _assemble(
 ) -> None:
     logs, ignoring = found.files, Ignoring(settings, found.names)
     mergers = {kind: Merger(db, logs, kind, scratch) for kind in SCHEMAS}
-    for number, log in enumerate(logs):
-        for kind, rows in finished_rows(log):
-            mergers[kind].add(rows, number)
+
+    def all_chat() -> Iterator[pa.Table]:
+        """The events go to their merger meanwhile."""
+        for number, log in enumerate(logs):
+            for kind, rows in finished_rows(log):
+                rows = rows.append_column("file", pa.repeat(pa.scalar(number, pa.int32()), len(rows)))
+                if kind == "chat":
+                    yield rows
+                else:
+                    mergers[kind].add(rows)
 
     def kept(kind: str, parts: Iterator[pa.Table], outcome: str) -> Iterator[pa.Table]:
         db.execute("CREATE OR REPLACE TABLE ids (id TEXT, file INT)")
@@ -137,7 +144,8 @@ def _assemble(
 
     paths["chat"].mkdir(exist_ok=True)
     write_parquet(paths["chat"] / "part-00000.parquet", CHAT.empty_table())
-    chat = kept("chat", (ignoring.without(rows, logs) for rows in mergers["chat"].merged()), "messages")
+    merged = unmerged(all_chat()) if needs_no_merge(logs) else mergers["chat"].merged(all_chat())
+    chat = kept("chat", (ignoring.without(rows, logs) for rows in merged), "messages")
     for number, rows in enumerate(filter(len, chat)):
         write_parquet(paths["chat"] / f"part-{number:05}.parquet", rows.select(CHAT.names), **_ENCODINGS)
     formats = pa.array([log.account.format for log in logs], pa.string())

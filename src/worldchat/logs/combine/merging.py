@@ -4,7 +4,7 @@ DuckDB does so on a few numbers for each row, and spills to disk. The rows thems
 sorting them whole takes it ten times as long.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import duckdb
@@ -56,8 +56,39 @@ def count_rows(logs: Sequence[LogFile], files: pa.ChunkedArray, outcome: str) ->
         vars(logs[number].account)[outcome] += count
 
 
+def needs_no_merge(logs: Sequence[LogFile]) -> bool:
+    """Whether the chat is tables in UTC without ids, in order. Reading those is quicker than merging them."""
+    last = -(2**62)
+    for log in logs:
+        for rows in log.rows("chat"):
+            time, is_plain = microseconds(rows), (log.account.format, log.timezone) == ("table", "UTC")
+            if not is_plain or rows["id"].null_count < len(rows) or (np.diff(time, prepend=last) < 0).any():
+                return False
+            last = time[-1]
+        last += 1  # Rows of one instant in two files may be copies.
+    return True
+
+
+def unmerged(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """What `Merger.merged` gives of such chat."""
+    waiting, recent = [], np.zeros((2, 0), np.int64)
+    for rows in pieces:
+        # A row's earlier copies are of the same instant, and may lie in the piece before.
+        time, stems = known = np.hstack(
+            [recent, [microseconds(rows), rows["stem"].to_numpy().view(np.int64)]]
+        )
+        made = ids.numbered(stems[-len(rows) :], ids.repeats(stems)[-len(rows) :])
+        recent = known[:, np.searchsorted(time, time[-1]) :]
+        waiting.append(with_columns(rows, id=made))
+        if is_full(waiting):
+            yield pa.concat_tables(waiting)
+            waiting = []
+    if waiting:
+        yield pa.concat_tables(waiting)
+
+
 class Merger:
-    """Takes the chat or the events of each file in turn."""
+    """Takes the chat or the events of each file in turn, with the columns `stem` and `file`."""
 
     def __init__(
         self, db: duckdb.DuckDBPyConnection, logs: Sequence[LogFile], kind: str, scratch: Cache
@@ -71,8 +102,8 @@ class Merger:
         self._db.execute("""CREATE TEMP TABLE keys
             (number BIGINT, file INT, time BIGINT, stem UBIGINT, id UBIGINT, content UBIGINT)""")
 
-    def add(self, rows: pa.Table, file: int) -> None:
-        self._waiting.append(rows.append_column("file", pa.array(np.full(len(rows), file, np.int32))))
+    def add(self, rows: pa.Table) -> None:
+        self._waiting.append(rows)
         if is_full(self._waiting):
             self._set_aside()
 
@@ -87,8 +118,10 @@ class Merger:
         keys = [np.arange(*self._starts[-2:]), rows["file"], microseconds(rows), rows["stem"], id_, content]
         self._db.from_arrow(pa.table(keys, self._db.table("keys").columns)).insert_into("keys")
 
-    def merged(self) -> Iterator[pa.Table]:
-        """In parts, with each row's `file`. The duplicates are counted in the files' accounts."""
+    def merged(self, more: Iterable[pa.Table] = ()) -> Iterator[pa.Table]:
+        """In parts, with their ids. The duplicates are counted in the files' accounts."""
+        for rows in more:
+            self.add(rows)
         if self._waiting:
             self._set_aside()
         if not self._starts[-1]:
@@ -109,7 +142,7 @@ class Merger:
         ):
             rows = self._take(order[0].to_numpy())
             made = ids.numbered(rows["stem"].to_numpy(), order[1].to_numpy())
-            yield with_columns(rows, id=pc.coalesce(whole(rows["id"]), made)).drop_columns("stem")
+            yield with_columns(rows, id=pc.coalesce(whole(rows["id"]), made))
         self._db.close()
 
     def _take(self, numbers: np.ndarray) -> pa.Table:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import Column, as_text, is_list, text_buffers, whole
+from worldchat.logs.cells import Column, as_text, flags, is_list, text_buffers, whole
 
 LENGTH = 13
 MADE = r"^[a-p][a-z2-7]{12}(-\d+)?$"
@@ -88,6 +88,16 @@ def spelt(keys: np.ndarray) -> pa.StringArray:
         letters[:, place] = _LETTERS.take(bits >> 60 - 5 * place & (31 if place else 15))
     offsets = np.arange(0, LENGTH * len(keys) + 1, LENGTH, dtype=np.int32)
     return pa.StringArray.from_buffers(len(keys), pa.py_buffer(offsets), pa.py_buffer(letters))
+
+
+def repeats(keys: np.ndarray) -> np.ndarray:
+    """For each key, how many earlier ones equal it."""
+    counts, ordered = np.zeros(len(keys), np.int64), np.sort(keys)
+    repeated = pa.array(ordered[1:][ordered[1:] == ordered[:-1]])
+    rows = np.flatnonzero(flags(pc.is_in(pa.array(keys), repeated)))
+    rows = rows[np.argsort(keys[rows], kind="stable")]
+    counts[rows] = np.arange(len(rows)) - np.searchsorted(keys[rows], keys[rows])
+    return counts
 
 
 def numbered(stems: np.ndarray, earlier: np.ndarray) -> pa.StringArray:

@@ -121,9 +121,11 @@ def _joined(rows: pa.Table, log: LogFile) -> pa.Table:
 
 def _in_utc(tables: list[pa.Table], clock: Clock) -> tuple[np.ndarray, np.ndarray]:
     """The instants of all rows, and their stamps as logged, so that ids do not depend on the zone setting."""
-    line, utc = (np.concatenate([rows[name].to_numpy() for rows in tables]) for name in ("line", "utc"))
     logged = np.concatenate([microseconds(rows) for rows in tables])
-    order = np.argsort(line, kind="stable") if len(tables) > 1 else slice(None)
+    if clock.zone is None:
+        return logged, logged
+    line, utc = (np.concatenate([rows[name].to_numpy() for rows in tables]) for name in ("line", "utc"))
+    order = np.argsort(line, kind="stable")
     time, second_pass = np.empty_like(logged), np.empty(len(logged), bool)
     time[order], second_pass[order] = clock.to_utc(logged[order], utc[order])
     return time, logged + second_pass

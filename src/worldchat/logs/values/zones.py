@@ -18,7 +18,7 @@ class Clock:
     """Follows one file. An hour that happens twice is told apart by the order of the lines."""
 
     def __init__(self, zone: str) -> None:
-        self._zone = None if zone == "UTC" else ZoneInfo(zone)
+        self.zone = None if zone == "UTC" else ZoneInfo(zone)
         self._previous: int | None = None
         self._in_repeat = self._newest_first = False
         self.repeated = 0
@@ -26,7 +26,7 @@ class Clock:
 
     def to_utc(self, time: np.ndarray, utc: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The instants of the file's next stamps, and which are in the second pass of their hour."""
-        if self._zone is None or utc.all():
+        if self.zone is None or utc.all():
             return time, np.zeros(len(time), bool)
         early, late = (np.where(utc, time, time - offset) for offset in self._offsets(time))
         chosen, twice = early.copy(), early < late
@@ -57,5 +57,5 @@ class Clock:
 
     def _offsets_at(self, times: np.ndarray) -> np.ndarray:
         stamps = [_EPOCH + datetime.timedelta(microseconds=time) for time in times.tolist()]
-        offsets = [[s.replace(tzinfo=self._zone, fold=fold).utcoffset() for s in stamps] for fold in (0, 1)]
+        offsets = [[s.replace(tzinfo=self.zone, fold=fold).utcoffset() for s in stamps] for fold in (0, 1)]
         return np.array(offsets, "timedelta64[us]").astype(np.int64)
