@@ -6,6 +6,7 @@ import gzip
 import hashlib
 import http.server
 import json
+import pkgutil
 import sqlite3
 import subprocess
 import tarfile
@@ -17,9 +18,9 @@ from support.game_logs import write
 
 from worldchat.cli import main
 from worldchat.cli.options import load_settings
-from worldchat.examples import EXAMPLES, dialogues, mafia, minecraft_dialogue, ubuntu_irc
 from worldchat.examples import corpus as repository
-from worldchat.examples.corpus import config_text, corpus_named
+from worldchat.examples import dialogues, minecraft_dialogue, ubuntu_irc
+from worldchat.examples.corpus import CORPORA, config_text
 from worldchat.logs.loading import load_logs
 
 SEATS = [
@@ -57,8 +58,9 @@ def clone(tmp_path, monkeypatch):
     git(folder, "commit", "-qm", "first")
     sums = "".join(f"{hashlib.sha256((folder / path).read_bytes()).hexdigest()}  {path}\n" for path in MAFIA)
     commit, checksum = git(folder, "rev-parse", "HEAD"), hashlib.sha256(sums.encode()).hexdigest()
-    pinned = dataclasses.replace(mafia.CORPUS.repository, commit=commit, sha256=checksum)
-    monkeypatch.setattr(mafia, "CORPUS", dataclasses.replace(mafia.CORPUS, repository=pinned))
+    monkeypatch.setitem(
+        CORPORA, "mafia", dataclasses.replace(CORPORA["mafia"], commit=commit, sha256=checksum)
+    )
     return folder
 
 
@@ -87,8 +89,8 @@ def test_other_files_are_refused_and_nothing_is_written(clone, tmp_path, capsys)
 
 
 def test_a_download_is_unpacked_and_a_failed_one_names_the_way_round(clone, tmp_path, monkeypatch, capsys):
-    pinned = mafia.CORPUS.repository
-    archive = tmp_path / "site" / pinned.name / "tar.gz" / pinned.commit
+    pinned = CORPORA["mafia"]
+    archive = tmp_path / "site" / pinned.repository / "tar.gz" / pinned.commit
     archive.parent.mkdir(parents=True)
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
@@ -109,10 +111,11 @@ def test_a_download_is_unpacked_and_a_failed_one_names_the_way_round(clone, tmp_
     assert b"p3,night,good,Tor,mafia,0\n" in gzip.decompress((tmp_path / "mafia/chat.csv.gz").read_bytes())
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_each_config_is_valid(name, tmp_path):
+@pytest.mark.parametrize("name", CORPORA)
+def test_each_has_a_converter_and_a_valid_config(name, tmp_path):
+    assert callable(pkgutil.resolve_name(CORPORA[name].converter))
     path = tmp_path / "my.yaml"
-    path.write_text(config_text(corpus_named(name), tmp_path / "a: #b", ["chat"], "results"))
+    path.write_text(config_text(CORPORA[name], tmp_path / "a: #b", ["chat"], "results"))
     assert load_settings(path).input.chat[0].path == str(tmp_path / "a: #b/chat.csv.gz")
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from worldchat.cli.options import DEFAULT_CONFIG, add_out_options, check_out, write_config
 from worldchat.errors import WorldchatError
-from worldchat.examples import EXAMPLES
-from worldchat.examples.corpus import config_text, corpus_named, write_corpus
+from worldchat.examples.corpus import CORPORA, config_text, write_corpus
 from worldchat.wording import counted
 
 EXAMPLE = """
@@ -19,7 +18,7 @@ worldchat example star --source STAR --out star.yaml
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", choices=EXAMPLES, metavar="NAME", help=", ".join(EXAMPLES))
+    parser.add_argument("name", choices=CORPORA, metavar="NAME", help=", ".join(CORPORA))
     parser.add_argument(
         "--source", type=Path, metavar="CLONE", help="a local clone of its repository, to download nothing"
     )
@@ -27,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    corpus, folder, out = corpus_named(arguments.name), Path(arguments.name), arguments.out
+    corpus, folder, out = CORPORA[arguments.name], Path(arguments.name), arguments.out
     check_out(out, arguments.force)
     clone = arguments.source
     if clone and clone.exists() and folder.exists() and folder.samefile(clone):

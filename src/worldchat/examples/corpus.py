@@ -12,19 +12,21 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
-import urllib.request
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
+from urllib.request import urlopen
+
+import yaml
 
 from worldchat.errors import WorldchatError
-from worldchat.examples import EXAMPLES
 from worldchat.results.atomic import atomic_path
 
 ARCHIVES = "https://codeload.github.com"
 _TIMEOUT = 60
+_LIST = Path(__file__).with_name("corpora.yaml")
 
 Files = Iterator[tuple[str, bytes]]
 Tables = dict[str, list[Sequence[Any]]]
@@ -32,14 +34,28 @@ Tables = dict[str, list[Sequence[Any]]]
 
 
 @dataclass(frozen=True)
-class Repository:
-    name: str
+class Corpus:
+    about: str
+    """What it holds, and what the conversion changed or made up."""
+    citation: str
+    licence: str
+    licence_file: str
+    repository: str
     """`owner/name` on GitHub."""
     commit: str
     files: str
     """A regular expression for the paths that are used. It admits no `..`, since they come from outside."""
     sha256: str
     """Of those files, as `checksum` gives it. An archive's own checksum changes with its compression."""
+    converter: str
+    """`module:function`, which takes a folder with the repository's files."""
+    settings: str = ""
+    """The config's YAML, apart from `results` and `input`."""
+
+    @property
+    def credit(self) -> str:
+        source = f"https://github.com/{self.repository} at {self.commit}"
+        return f"{self.about}\n\nSource:   {source}\nLicence:  {self.licence}\nCitation: {self.citation}\n"
 
     def copy_to(self, folder: Path, clone: Path | None = None) -> None:
         for path, content in self._from_clone(clone) if clone else self._downloaded():
@@ -47,31 +63,27 @@ class Repository:
             (folder / path).write_bytes(content)
         if checksum(folder) != self.sha256:
             raise WorldchatError(
-                f"{clone or 'The download'} does not hold the files of {self.name} at commit {self.commit}: "
+                f"{clone or 'The download'} does not hold the files of {self.repository} at commit {self.commit}: "
                 f"their checksum differs. {self._how_to_clone}"
             )
 
     @property
     def _how_to_clone(self) -> str:
-        return f"Run `git clone https://github.com/{self.name}`, and name the clone with --source."
+        return f"Run `git clone https://github.com/{self.repository}`, and name the clone with --source."
 
     def _wanted(self, path: str) -> bool:
         return bool(re.fullmatch(self.files, path))
 
     def _downloaded(self) -> Files:
-        url = f"{ARCHIVES}/{self.name}/tar.gz/{self.commit}"
+        url = f"{ARCHIVES}/{self.repository}/tar.gz/{self.commit}"
         try:
-            with urllib.request.urlopen(url, timeout=_TIMEOUT) as response:
-                yield from self._from_archive(response)
+            with urlopen(url, timeout=_TIMEOUT) as stream, tarfile.open(None, "r|gz", stream) as archive:
+                for member in archive:
+                    path = member.name.partition("/")[2]
+                    if member.isfile() and self._wanted(path) and (file := archive.extractfile(member)):
+                        yield path, file.read()
         except (OSError, EOFError, zlib.error, tarfile.TarError, http.client.HTTPException) as error:
             raise WorldchatError(f"{url} could not be downloaded ({error}). {self._how_to_clone}") from None
-
-    def _from_archive(self, stream: IO[bytes]) -> Files:
-        with tarfile.open(fileobj=stream, mode="r|gz") as archive:
-            for member in archive:
-                path = member.name.partition("/")[2]
-                if member.isfile() and self._wanted(path) and (file := archive.extractfile(member)):
-                    yield path, file.read()
 
     def _from_clone(self, clone: Path) -> Files:
         """A clone's commit is read and not its work tree, which may have moved on or have other line ends."""
@@ -111,36 +123,15 @@ def checksum(folder: Path) -> str:
     return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
-@dataclass(frozen=True)
-class Corpus:
-    about: str
-    """What it holds, and what the conversion changed or made up."""
-    citation: str
-    licence: str
-    licence_file: str
-    repository: Repository
-    convert: Callable[[Path], Tables]
-    """Takes a folder with the repository's files."""
-    settings: str = ""
-    """The config's YAML, apart from `results` and `input`."""
-
-    @property
-    def credit(self) -> str:
-        source = f"https://github.com/{self.repository.name} at {self.repository.commit}"
-        return f"{self.about}\n\nSource:   {source}\nLicence:  {self.licence}\nCitation: {self.citation}\n"
-
-
-def corpus_named(name: str) -> Corpus:
-    corpus: Corpus = pkgutil.resolve_name(EXAMPLES[name])
-    return corpus
+CORPORA = {name: Corpus(**keys) for name, keys in yaml.safe_load(_LIST.read_bytes()).items()}
 
 
 def write_corpus(corpus: Corpus, folder: Path, clone: Path | None = None) -> dict[str, int]:
     """Returns each table's number of rows. Nothing is written unless the source has passed its check."""
     with tempfile.TemporaryDirectory() as temporary:
         source = Path(temporary)
-        corpus.repository.copy_to(source, clone)
-        tables = corpus.convert(source)
+        corpus.copy_to(source, clone)
+        tables = pkgutil.resolve_name(corpus.converter)(source)
         with atomic_path(folder / "LICENSE.txt") as path:
             shutil.copyfile(source / corpus.licence_file, path)
     with atomic_path(folder / "README.md") as path:

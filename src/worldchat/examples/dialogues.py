@@ -10,11 +10,10 @@ import json
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from worldchat.examples.corpus import Corpus, Repository, Tables
+from worldchat.examples.corpus import Tables
 
 RUN = 13
 """The mean number of messages in a conversation of the roles paper."""
@@ -33,8 +32,7 @@ class Turn(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Dialogue:
+class Dialogue(NamedTuple):
     name: str
     side: str
     group: str
@@ -93,23 +91,6 @@ def _dialogue(record: dict[str, Any]) -> Dialogue:
     return Dialogue(f"star{record['DialogueID']}", side, workers["User"], turns, task)
 
 
-STAR = Corpus(
-    about="STAR: its complete dialogues of a single task, labelled with the task and roles that were assigned.\n"
-    "Each is cut into conversations of 13 messages. The split is worldchat's, by the worker who played the user.",
-    citation="Johannes E. M. Mosig, Shikib Mehri and Thomas Kober. STAR: A Schema-Guided Dialog Dataset for "
-    "Transfer Learning. arXiv:2010.11853, 2020.",
-    licence="MIT",
-    licence_file="LICENSE.txt",
-    repository=Repository(
-        "RasaHQ/STAR",
-        "3058975092cdd09798e4a3a9e4ae135755824545",
-        r"LICENSE\.txt|dialogues/\d+\.json",
-        "ebc84dd7943f720b5b00fe2351be8d25562e82c3a004aeb854dd3c199dc78fb9",
-    ),
-    convert=convert_star,
-)
-
-
 def convert_multicat(source: Path) -> Tables:
     with closing(sqlite3.connect(source / "datasette_interface/multicat.db")) as database:
         players = database.execute("SELECT id, playername FROM participant").fetchall()
@@ -140,21 +121,3 @@ def convert_multicat(source: Path) -> Tables:
 
 def _seconds(stamp: str) -> float:
     return sum(float(part) * 60**place for place, part in enumerate(reversed(stamp.split(":"))))
-
-
-MULTICAT = Corpus(
-    about="MultiCAT: transcribed speech of Minecraft rescue teams. A role is inferred from the player's colour.\n"
-    "Each mission is cut into conversations of 13 messages, and starts on the made-up date 2000-01-01.\n"
-    "The split is worldchat's, by team.",
-    citation="Adarsh Pyarelal et al. MultiCAT: Multimodal Communication Annotations for Teams. "
-    "Findings of NAACL 2025.",
-    licence="CC BY 4.0",
-    licence_file="LICENSE",
-    repository=Repository(
-        "adarshp/MultiCAT",
-        "94d4161eb632ba87a69a545adc7a1be41804992e",
-        r"LICENSE|datasette_interface/multicat\.db",
-        "8e4f501abe635995d8bb14e5569684bbe67e97b92818bfb0948f84acb75ce7aa",
-    ),
-    convert=convert_multicat,
-)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
 
-from worldchat.examples.corpus import Corpus, Repository, Tables
+from worldchat.examples.corpus import Tables
 
 _LINE = re.compile(r"\[(\d\d:\d\d:\d\d)\] ([\w-]+): (.*)")
 _MANAGER = "Game-Manager"
@@ -15,18 +15,6 @@ _MASKS = {
     "[ip]": re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b"),
     "[email]": re.compile(r"[\w.+-]+@[\w-]+\.[a-z]{2,}", re.IGNORECASE),
 }
-_SETTINGS = """\
-# Few games, so each date starts another test, and all are pooled.
-split: {test_from: 2025-01-07, gap: 0s, folds: [2025-01-12, 2025-01-17]}
-activities:
-  - {name: vote, type: vote}
-  - {name: lynch, type: lynch}
-  - {name: kill, type: kill}
-detection:
-  grids: [{span: 30s}, {span: 1min}]
-forensics:
-  spans: [1min, 3min]  # only the mafia speak at night, which gives the killers away
-"""
 
 
 class _Game:
@@ -90,22 +78,3 @@ def convert(source: Path) -> Tables:
         "chat": [header, *sorted(chat, key=itemgetter(0))],
         "events": [("time", "world", "type", "name", "participants"), *sorted(events, key=itemgetter(0))],
     }
-
-
-CORPUS = Corpus(
-    about="LLMafia: 21 games of Mafia, in each of which one player is a language model (the column `llm`).\n"
-    "A speaker is a seat in one game. The times of day are real, and the dates made up: game n is on 2025-01-n.\n"
-    "The column `role` and the channel `night` give the mafia away. Links and addresses are masked.",
-    citation="Niv Eckhaus, Uri Berger and Gabriel Stanovsky. Time to Talk: LLM Agents for Asynchronous Group "
-    "Communication in Mafia Games. arXiv:2506.05309, 2025.",
-    licence="MIT",
-    licence_file="LICENSE",
-    repository=Repository(
-        "niveck/LLMafia",
-        "4cdb7678e130da654eb807ae70c29c30a4759c9b",
-        r"LICENSE|games/\w+/(?:config\.json|public_(?:daytime|nighttime|manager)_chat\.txt)",
-        "4410aa1a3166a256a9d7077f2c0935675e6f03f7e3de7175eca6540a651a913f",
-    ),
-    convert=convert,
-    settings=_SETTINGS,
-)

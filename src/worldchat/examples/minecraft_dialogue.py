@@ -7,19 +7,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from worldchat.examples.corpus import Corpus, Repository, Tables, paths_in
+from worldchat.examples.corpus import Tables, paths_in
 
 _SAID = re.compile(r"<(Builder|Architect)> ?(.*)", re.DOTALL)
-_SETTINGS = """\
-split: {test_from: 2018-04-19, gap: 0s}
-activities:
-  - {name: remove, type: remove}
-  - {name: red, type: place, names: [red]}
-detection:
-  grids: [{span: 30s}, {span: 2min}, {square: 8, span: 30s}, {square: 4, span: 2min}]
-forensics:
-  spans: [30s]  # the builder causes every event, so this only tells the two roles apart
-"""
 
 
 def convert(source: Path) -> Tables:
@@ -72,21 +62,3 @@ def _blocks_moved(states: list[dict[str, Any]], game: str, builder: str) -> Iter
             for colour, x, _, z in sorted(blocks):
                 yield _stamp(state), game, kind, colour, builder, x, z
         before = now
-
-
-CORPUS = Corpus(
-    about="The Minecraft Dialogue Corpus: games of two, in which an architect tells a builder what to build.\n"
-    "Both players' messages carry the builder's position. The events are the blocks placed and removed.",
-    citation="Anjali Narayan-Chen, Prashant Jayannavar and Julia Hockenmaier. Collaborative Dialogue in "
-    "Minecraft. ACL 2019, pages 5405-5415.",
-    licence="University of Illinois/NCSA Open Source License",
-    licence_file="LICENSE.txt",
-    repository=Repository(
-        "prashant-jayan21/minecraft-dialogue-models",
-        "9becd5cc53d60be4d93b0581aed3ad48db635f47",
-        r"LICENSE\.txt|data/logs/(?:\w[^/\\]*/)+postprocessed-observations\.json",
-        "86426e7bf080c0b701f09adb245b3415f77bbf80aa82f6bd2c48e3bc8232d9b1",
-    ),
-    convert=convert,
-    settings=_SETTINGS,
-)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from worldchat.examples.corpus import Corpus, Repository, Tables
+from worldchat.examples.corpus import Tables
 
 _LINE = re.compile(r"(?:\[(\d\d):(\d\d)\] ?)?(.*)", re.DOTALL)
 _SPOKEN = {
@@ -77,21 +77,3 @@ def _conversations(links: list[list[int]]) -> list[tuple[int, int]]:
     thread, first = connected_components(graph, directed=False)[1], dict[int, int]()
     annotated = sorted(line for line in set().union(*links) if line >= reply.min())
     return [(line, first.setdefault(thread[line], line)) for line in annotated]
-
-
-CORPUS = Corpus(
-    about="The Ubuntu IRC corpus, with its annotators' reply links and its own split. Lines without a label are\n"
-    "context. Host names are removed from system lines.",
-    citation="Jonathan K. Kummerfeld, Sai R. Gouravajhala, Joseph Peper, Vignesh Athreya, Chulaka Gunasekara, "
-    "Jatin Ganhotra, Siva Sankalp Patel, Lazaros Polymenakos and Walter S. Lasecki. A Large-Scale Corpus for "
-    "Conversation Disentanglement. ACL 2019, pages 3846-3856.",
-    licence="CC BY 4.0",
-    licence_file="data/LICENSE-data.txt",
-    repository=Repository(
-        "jkkummerfeld/irc-disentanglement",
-        "82ed04f9627a45d0d6f2ec3c8683c88eb408a0d5",
-        r"data/LICENSE-data\.txt|data/(?:train|dev|test)/\d[\w.-]*\.(?:annotation|ascii)\.txt",
-        "b44b6c9ab4801020c539ce691ac5f1a7bc90f6b2b41640c6b08b4230bbf1686a",
-    ),
-    convert=convert,
-)
