@@ -4,7 +4,7 @@ from random import Random
 import pandas as pd
 import pytest
 
-from worldchat.simulation.setting import draw_island, expand, lands, scripts
+from worldchat.simulation.setting import LANDS, SCRIPTS, draw_island, expand
 from worldchat.simulation.world import simulate
 
 
@@ -41,8 +41,8 @@ def test_a_year_of_finished_lines_in_time_order(chat):
 
 def test_water_is_silent(world, chat):
     terrain = world.truth["terrain"].to_pandas()
-    assert set(terrain.terrain) == {*lands(), "water"}
-    assert set(chat.merge(terrain, on=["x", "y"], how="left").terrain) == set(lands())
+    assert set(terrain.terrain) == {*LANDS, "water"}
+    assert set(chat.merge(terrain, on=["x", "y"], how="left").terrain) == set(LANDS)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_an_impossible_world_is_refused():
 
 @pytest.mark.parametrize("size", [12, 16, 32])
 def test_every_terrain_has_room(size):
-    assert all(set(draw_island(size, Random(seed)).squares) == set(lands()) for seed in range(8))
+    assert all(set(draw_island(size, Random(seed)).squares) == set(LANDS) for seed in range(8))
 
 
 def test_patterns_expand():
@@ -142,7 +142,7 @@ def test_patterns_expand():
 
 
 def test_every_turn_is_well_formed():
-    exchanges = [e for script in scripts().values() for beat in script.beats.values() for e in beat.exchanges]
-    exchanges += [exchange for land in lands().values() for exchange in land["talk"]]
+    exchanges = [e for script in SCRIPTS.values() for beat in script["beats"].values() for e in beat["lines"]]
+    exchanges += [exchange for land in LANDS.values() for exchange in land["talk"]]
     for part, pattern in (turn for exchange in exchanges for turn in exchange):
         assert part in "ABC" and pattern == pattern.strip() and pattern.count("[") == pattern.count("]")

@@ -4,18 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
 
-from worldchat.simulation.setting import (
-    TOWN,
-    Exchange,
-    Geography,
-    Place,
-    Player,
-    Script,
-    expand,
-    lands,
-    scripts,
-    word_lists,
-)
+from worldchat.simulation import setting
+from worldchat.simulation.setting import LANDS, SCRIPTS, Exchange, Geography, Place, Player, Script
 
 _SPECIALIST_TAKES_THE_PART = 0.7
 _LONERS = 0.08
@@ -23,13 +13,8 @@ SAY = "say"
 TELL = "tell"
 _REMARK_RATE = 0.3
 _NAMING_RATE = 0.1
-_PARTY_WEIGHTS = {1: 8, 2: 14, 3: 16, 4: 13, 5: 11, 6: 9, 7: 9, 8: 7, 9: 5, 10: 4, 11: 2, 12: 2}
-_ENDINGS = {"kill": 0.6, "unannounced": 0.1, "called_off": 0.15, "lost": 0.15}
-_CALLER_STAYS_AWAY = 0.25
-_BYSTANDERS = 0.2
-_SIDE_TALK = 0.3
-_IDLE_TALK = 0.12
-_OTHER_TALK = ("small_talk", "small_talk", "exploring", "trade", "story")
+_HUNT = SCRIPTS["hunt"]
+_OTHER_TALK = _HUNT["other_talk"]
 
 
 @dataclass(eq=False)
@@ -62,20 +47,15 @@ class Conversation:
 
 
 @dataclass
-class Record:
-    conversations: list[Conversation] = field(default_factory=list)
-    kills: list[Kill] = field(default_factory=list)
-
-
-@dataclass
 class Session:
     """One busy stretch of a day: who is online, and where each of them is."""
 
     day: int
     online: list[Player]
     geography: Geography
-    record: Record
     random: Random
+    conversations: list[Conversation] = field(default_factory=list)
+    kills: list[Kill] = field(default_factory=list)
     _moves: dict[Player, list[tuple[int, Place]]] = field(default_factory=dict)
     _busy_until: dict[Player, int] = field(default_factory=dict)
     _camps: list[Place] = field(default_factory=list)
@@ -96,7 +76,7 @@ class Session:
     def somewhere(self, player: Player, in_town: float) -> Place:
         random, geography = self.random, self.geography
         country = player.haunt if random.random() < 0.5 else random.choice(geography.countries)
-        return random.choice(geography.squares[TOWN if random.random() < in_town else country])
+        return random.choice(geography.squares[setting.TOWN if random.random() < in_town else country])
 
     def gather(self, players: Sequence[Player], place: Place, time: int) -> None:
         for player in players:
@@ -140,20 +120,21 @@ class Scene:
         """The usual number of seconds between two lines."""
         self.topic = {"guild": lead.guild}
         """The slots that keep one value throughout."""
-        self.conversation = Conversation(script.activity, session.day)
+        self.conversation = Conversation(script["activity"], session.day)
         self._opener = lead
         self._played: list[Exchange] = []
-        session.record.conversations.append(self.conversation)
+        session.conversations.append(self.conversation)
 
     def play(self, beat: str, times: int | None = None) -> None:
-        random, chosen = self.session.random, self.script.beats[beat]
+        random, chosen = self.session.random, self.script["beats"][beat]
         if times is None:
+            fewest, most = chosen.get("times", (1, 1))
             # A crowd has more to say.
-            times = random.randint(*chosen.times) + (len(self.others) // 3 if chosen.times[1] > 1 else 0)
-        for exchange in random.sample(chosen.exchanges, min(times, len(chosen.exchanges))):
+            times = random.randint(fewest, most) + (len(self.others) // 3 if most > 1 else 0)
+        for exchange in random.sample(chosen["lines"], min(times, len(chosen["lines"]))):
             self.speak(exchange)
 
-    def remark(self, rate: float = _REMARK_RATE) -> None:
+    def remark(self, rate: float) -> None:
         """Now and then someone mentions the country around them."""
         random = self.session.random
         if random.random() < rate:
@@ -181,7 +162,7 @@ class Scene:
     def _say(self, speaker: Player, pattern: str, parts: dict[str, Player], reply_to: Line | None) -> None:
         session, random = self.session, self.session.random
         self.time += 1 + round(self.pause * random.lognormvariate(-0.3, 0.75))
-        text = expand(pattern, lambda slot: self._fill(slot, speaker, parts), random)
+        text = setting.expand(pattern, lambda slot: self._fill(slot, speaker, parts), random)
         answers_another = reply_to and reply_to.speaker is not speaker and self.channel != TELL
         if reply_to and answers_another and "{" not in pattern and random.random() < _NAMING_RATE:
             text = f"{reply_to.speaker.name}{random.choice(',:')} {text}"
@@ -189,14 +170,14 @@ class Scene:
         if self.channel == TELL:
             recipient = self.others[0] if speaker is self.lead else self.lead
         place = session.geography.near(session.place_of(speaker, self.time), random)
-        role = self.script.roles[speaker is not self._opener]
+        role = self.script["roles"][speaker is not self._opener]
         line = Line(
             self.time, place, speaker, self.channel, recipient, speaker.types(text, random), role, reply_to
         )
         self.conversation.lines.append(line)
 
     def _land(self, player: Player) -> dict:
-        return lands()[self.session.geography.terrain[self.session.place_of(player, self.time)]]
+        return LANDS[self.session.geography.terrain[self.session.place_of(player, self.time)]]
 
     def _fill(self, slot: str, speaker: Player, parts: dict[str, Player]) -> str:
         random = self.session.random
@@ -214,8 +195,12 @@ class Scene:
             price = random.randint(3, 24) * 50
             self.topic |= {"price": str(price), "offer": str(price - random.choice((25, 50, 100)))}
         else:
-            self.topic[slot] = random.choice(word_lists()[slot])
+            self.topic[slot] = random.choice(setting.WORDS[slot])
         return self.topic[slot]
+
+
+def draw(weights: dict[str, float], random: Random) -> str:
+    return random.choices(list(weights), list(weights.values()))[0]
 
 
 def converse(
@@ -227,23 +212,23 @@ def converse(
     cast: Sequence[Player] = (),
 ) -> None:
     """Plays a script from start to end. Those in `cast` are already where they should be."""
-    script, random = scripts()[name], session.random
+    script, random = SCRIPTS[name], session.random
     meets = channel == SAY and not cast
     among = session.free(start) if meets else session.online
     if not among:
         return
-    fewest, most = script.cast
+    fewest, most = script["cast"]
     count = 1 if channel == TELL else fewest - 1 + int(random.random() ** 2 * (most - fewest + 1))
-    lead = cast[0] if cast else session.lead(script.roles[0], among)
+    lead = cast[0] if cast else session.lead(script["roles"][0], among)
     others = list(cast[1:]) or session.company(lead, count, channel, among)
     if not others:
         return
     if meets:
-        session.gather([lead, *others], place or session.somewhere(lead, script.in_town), start)
+        session.gather([lead, *others], place or session.somewhere(lead, script["in_town"]), start)
     scene = Scene(session, script, lead, others, channel, start)
-    for number, beat in enumerate(script.beats, 1):
+    for number, beat in enumerate(script["beats"], 1):
         scene.play(beat)
-        if number < len(script.beats):
+        if number < len(script["beats"]):
             scene.remark(_REMARK_RATE * (1.5 if channel == SAY else 0.5))
     if meets:
         session.occupy([lead, *others], scene.time)
@@ -254,23 +239,20 @@ def hunt(session: Session, start: int) -> None:
     random, free = session.random, session.free(start)
     if len(free) < 3:
         return
-    size = random.choices(list(_PARTY_WEIGHTS), list(_PARTY_WEIGHTS.values()))[0]
-    ending = random.choices(list(_ENDINGS), list(_ENDINGS.values()))[0]
+    size, ending = int(draw(_HUNT["parties"], random)), draw(_HUNT["endings"], random)
     channel = random.choice(("everyone", "everyone", "guild") if size < 6 else ("everyone",))
     caller = session.lead("leader", free)
     others = session.company(caller, size, channel, free)
-    stays_away = ending != "unannounced" and bool(others) and random.random() < _CALLER_STAYS_AWAY
+    stays_away = ending != "unannounced" and bool(others) and random.random() < _HUNT["caller_stays_away"]
     party = others if stays_away else [caller, *others[: size - 1]]
     lair = session.somewhere(caller, in_town=0)
-    land = lands()[session.geography.terrain[lair]]
+    land = LANDS[session.geography.terrain[lair]]
     monster = random.choice(land["giant" if size + random.randint(-2, 2) > 5 else "monster"])
 
     if ending == "unannounced":
         arrival, end = start, _hunt_unannounced(session, party, lair, monster, start)
     else:
-        scene = Scene(
-            session, scripts()["hunt"], caller, [p for p in party if p is not caller], channel, start
-        )
+        scene = Scene(session, _HUNT, caller, [p for p in party if p is not caller], channel, start)
         scene.topic |= {"prey": monster, "lair": random.choice(land["spot"])}
         scene.topic |= {"town": session.geography.nearest_town(lair)}
         _call(scene, stays_away)
@@ -280,13 +262,13 @@ def hunt(session: Session, start: int) -> None:
         end = scene.time
     session.occupy([caller, *party], end)
 
-    if random.random() < _BYSTANDERS:
+    if random.random() < _HUNT["bystanders"]:
         converse(session, random.choice(_OTHER_TALK), SAY, random.randint(start, end), place=lair)
     outsiders = [player for player in session.online if player not in party and player is not caller]
-    if len(party) > 1 and ending != "unannounced" and random.random() < _IDLE_TALK:
+    if len(party) > 1 and ending != "unannounced" and random.random() < _HUNT["idle_talk"]:
         converse(session, "small_talk", SAY, random.randint(arrival, end), cast=random.sample(party, 2))
     for member in party[::4]:
-        if outsiders and random.random() < _SIDE_TALK:
+        if outsiders and random.random() < _HUNT["side_talk"]:
             cast = random.sample([member, random.choice(outsiders)], 2)
             channel = "guild" if cast[0].guild == cast[1].guild else TELL
             converse(
@@ -300,7 +282,7 @@ def _call(scene: Scene, stays_away: bool) -> None:
     call = scene.conversation.lines[0]
     for member in scene.others:
         if random.random() < 0.7 - 0.03 * len(scene.others):
-            answer = random.choice(scene.script.beats["join"].exchanges)
+            answer = random.choice(scene.script["beats"]["join"]["lines"])
             scene.speak(answer, {"A": scene.lead, "B": member}, reply_to=call)
     scene.play("farewell" if stays_away else "travel")
 
@@ -321,7 +303,7 @@ def _fight(scene: Scene, party: list[Player], ending: str) -> None:
     scene.time += random.randint(1, 25)
     if ending == "kill":
         scene.conversation.kill = Kill(scene.time, scene.topic["prey"], party)
-        scene.session.record.kills.append(scene.conversation.kill)
+        scene.session.kills.append(scene.conversation.kill)
     scene.play(ending, random.randint(1, 2))
 
 
@@ -332,5 +314,5 @@ def _hunt_unannounced(session: Session, party: list[Player], lair: Place, monste
     if len(party) > 1 and random.random() < 0.85:
         converse(session, random.choice(_OTHER_TALK), SAY, start, cast=party[: random.randint(2, 4)])
     kill = Kill(start + random.randint(30, 120), monster, party)
-    session.record.kills.append(kill)
+    session.kills.append(kill)
     return kill.time + 60

@@ -8,8 +8,8 @@ import math
 import re
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -20,6 +20,8 @@ _SLOT = re.compile(r"\{(\w+)\}")
 
 Exchange = list[tuple[str, str]]
 """A few turns that belong together: who speaks (A, B or C), and the pattern of their line."""
+Script = dict[str, Any]
+"""A file of scripts/, whose README.md says what each key means."""
 Place = tuple[int, int]
 WATER = "water"
 TOWN = "town"
@@ -31,25 +33,6 @@ _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _NEXT_KEY = {key: row[i + 1 if i + 1 < len(row) else i - 1] for row in _KEY_ROWS for i, key in enumerate(row)}
 
 
-@dataclass(frozen=True)
-class Beat:
-    exchanges: list[Exchange]
-    times: tuple[int, int]
-    """The fewest and the most exchanges to play."""
-
-
-@dataclass(frozen=True)
-class Script:
-    activity: str
-    roles: list[str]
-    """The role of A, and that of everyone else."""
-    share: float
-    cast: tuple[int, int]
-    channels: dict[str, float]
-    in_town: float
-    beats: dict[str, Beat]
-
-
 def _read(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text(encoding="utf-8"))
 
@@ -58,46 +41,28 @@ def _exchanges(lines: str) -> list[Exchange]:
     return [[(turn[0], turn[3:]) for turn in line.split(" / ")] for line in lines.strip().splitlines()]
 
 
-@cache
-def word_lists() -> dict[str, list[str]]:
-    return {name: re.split(r",\s+", words.strip()) for name, words in _read(_FOLDER / "words.toml").items()}
+def _script(path: Path) -> Script:
+    script = _read(path)
+    for beat in script["beats"].values():
+        beat["lines"] = _exchanges(beat["lines"])
+    return script
 
 
-@cache
-def _short_forms() -> dict[str, str]:
-    return dict(pair.split("/") for pair in word_lists()["short_form"])
-
-
-@cache
-def lands() -> dict[str, dict[str, Any]]:
-    """Each terrain's own word lists, and under `talk` its own exchanges."""
-    return {
-        land: {key: _exchanges(text) if key == "talk" else text.split(", ") for key, text in lists.items()}
-        for land, lists in _read(_FOLDER / "lands.toml").items()
-    }
-
-
-@cache
-def scripts() -> dict[str, Script]:
-    return {path.stem: _script(_read(path)) for path in sorted((_FOLDER / "scripts").glob("*.toml"))}
-
-
-def _script(fields: dict[str, Any]) -> Script:
-    beats = {
-        name: Beat(_exchanges(beat["lines"]), tuple(beat.get("times", (1, 1))))
-        for name, beat in fields["beats"].items()
-    }
-    fields.update(cast=tuple(fields["cast"]), beats=beats)
-    return Script(**fields)
+WORDS = {name: re.split(r",\s+", words.strip()) for name, words in _read(_FOLDER / "words.toml").items()}
+_SHORT_FORMS = dict(pair.split("/") for pair in WORDS["short_form"])
+# Each terrain's own word lists, and under `talk` its own exchanges.
+LANDS: dict[str, dict[str, Any]] = {
+    land: {key: _exchanges(text) if key == "talk" else text.split(", ") for key, text in lists.items()}
+    for land, lists in _read(_FOLDER / "lands.toml").items()
+}
+BOTS = _read(_FOLDER / "bots.toml")["bots"]
+SCRIPTS = {path.stem: _script(path) for path in sorted((_FOLDER / "scripts").glob("*.toml"))}
 
 
 def expand(pattern: str, fill: Callable[[str], str], random: Random) -> str:
     """Picks one side of each [this|that], and fills each {slot}."""
-    if "[" in pattern:
-        pattern = _CHOICE.sub(lambda choice: random.choice(choice[1].split("|")), pattern)
-    if "{" in pattern:
-        pattern = _SLOT.sub(lambda slot: fill(slot[1]), pattern)
-    return " ".join(pattern.split())
+    chosen = _CHOICE.sub(lambda choice: random.choice(choice[1].split("|")), pattern)
+    return " ".join(_SLOT.sub(lambda slot: fill(slot[1]), chosen).split())
 
 
 @dataclass(frozen=True)
@@ -120,23 +85,22 @@ class Geography:
 
 
 def draw_island(size: int, random: Random) -> Geography:
-    countries = [name for name in lands() if name != TOWN]
+    countries = [name for name in LANDS if name != TOWN]
     random.shuffle(countries)
     middle = (size - 1) / 2
     turn, *phases = (random.uniform(0, math.tau) for _ in range(4))
     terrain = {}
-    for x in range(size):
-        for y in range(size):
-            out, angle = math.hypot(x - middle, y - middle) / middle, math.atan2(y - middle, x - middle)
-            shore = 0.95 + 0.07 * math.sin(3 * angle + phases[0]) + 0.04 * math.sin(7 * angle + phases[1])
-            lake = 0.15 + 0.05 * math.sin(2 * angle + phases[1])
-            bearing = (angle + turn + 0.18 * math.sin(8 * out + phases[2])) / math.tau
-            country = countries[math.floor(bearing * len(countries)) % len(countries)]
-            terrain[x, y] = country if lake < out < shore else WATER
+    for x, y in product(range(size), repeat=2):
+        out, angle = math.hypot(x - middle, y - middle) / middle, math.atan2(y - middle, x - middle)
+        shore = 0.95 + 0.07 * math.sin(3 * angle + phases[0]) + 0.04 * math.sin(7 * angle + phases[1])
+        lake = 0.15 + 0.05 * math.sin(2 * angle + phases[1])
+        bearing = (angle + turn + 0.18 * math.sin(8 * out + phases[2])) / math.tau
+        country = countries[math.floor(bearing * len(countries)) % len(countries)]
+        terrain[x, y] = country if lake < out < shore else WATER
 
     towns = {}
-    for number, name in enumerate(word_lists()["town"]):
-        angle = math.tau * (number + random.uniform(0.3, 0.7)) / len(word_lists()["town"]) - turn
+    for number, name in enumerate(WORDS["town"]):
+        angle = math.tau * (number + random.uniform(0.3, 0.7)) / len(WORDS["town"]) - turn
         out = middle * random.uniform(0.5, 0.62)
         x, y = towns[name] = round(middle + out * math.cos(angle)), round(middle + out * math.sin(angle))
         reach = range(-(size // 24), size // 24 + 1)
@@ -165,13 +129,13 @@ class Player:
     typo_rate: float
     shortens: bool
     capitalises: bool
-    tics: list[str] = field(default_factory=list)
+    tics: list[str]
     planted: str = ""
 
     def types(self, text: str, random: Random) -> str:
         """A line as this player would type it."""
         if self.shortens:
-            text = " ".join([_short_forms().get(word, word) for word in text.replace("'", "").split()])
+            text = " ".join([_SHORT_FORMS.get(word, word) for word in text.replace("'", "").split()])
         if random.random() < self.typo_rate:
             text = _mistype(text, random)
         if self.capitalises:
@@ -192,11 +156,8 @@ def _mistype(text: str, random: Random) -> str:
 
 def populate(count: int, specialists: int, bots: int, geography: Geography, random: Random) -> list[Player]:
     """`count` people, of whom `specialists` favour each speciality, and then the bots."""
-    words = word_lists()
-    names = random.sample(
-        [start + end for start in words["name_start"] for end in words["name_end"]], count + bots
-    )
-    guilds = words["guild"][: max(1, count // 40)]
+    names = [start + end for start in WORDS["name_start"] for end in WORDS["name_end"]]
+    guilds = WORDS["guild"][: max(1, count // 40)]
     players = [
         Player(
             name=name,
@@ -208,9 +169,9 @@ def populate(count: int, specialists: int, bots: int, geography: Geography, rand
             typo_rate=random.uniform(0.02, 0.25),
             shortens=random.random() < 0.35,
             capitalises=random.random() < 0.25,
-            tics=random.sample(words["tic"], 2),
+            tics=random.sample(WORDS["tic"], 2),
         )
-        for number, name in enumerate(names)
+        for number, name in enumerate(random.sample(names, count + bots))
     ]
     for number, player in enumerate(random.sample(players[:count], specialists * len(SPECIALITIES))):
         player.planted = SPECIALITIES[number % len(SPECIALITIES)]

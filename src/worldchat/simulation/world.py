@@ -8,18 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from worldchat.simulation.scene import SAY, Conversation, Line, Record, Session, converse, hunt
-from worldchat.simulation.setting import (
-    BOT,
-    SPECIALITIES,
-    Geography,
-    Place,
-    Player,
-    draw_island,
-    populate,
-    scripts,
-    word_lists,
-)
+from worldchat.simulation import setting
+from worldchat.simulation.scene import SAY, Conversation, Line, Session, converse, draw, hunt
+from worldchat.simulation.setting import SCRIPTS, SPECIALITIES, Place, Player
 
 _NOT_TEXT = {"time": pa.timestamp("s"), "x": pa.int64(), "y": pa.int64()}
 _FIRST_DAY = datetime.datetime(2002, 9, 1, tzinfo=datetime.UTC)
@@ -30,11 +21,6 @@ _LABELS_BEFORE = 272
 _ONLINE = 40
 _SECONDS_BETWEEN_STARTS = 150
 _BOT_DAYS = 0.15
-_TRADES = (
-    ("gold_advert", "trading", "seller", 60),
-    ("guild_advert", "social structures", "organizer", 90),
-    ("forge_advert", "crafting", "craftsman", 45),
-)
 
 
 @dataclass(frozen=True)
@@ -55,11 +41,13 @@ def _table(columns: str, rows: Sequence[tuple[Any, ...]]) -> pa.Table:
     return pa.table(arrays, names)
 
 
-def tabulate(record: Record, players: list[Player], geography: Geography, sides: dict[int, str]) -> World:
+def tabulate(sessions: list[Session], players: list[Player], sides: dict[int, str]) -> World:
     """Ids count up in time order, so that they tell nothing of the conversations."""
-    talks = sorted((talk for talk in record.conversations if talk.lines), key=lambda talk: talk.lines[0].time)
+    talks = [talk for session in sessions for talk in session.conversations if talk.lines]
+    talks.sort(key=lambda talk: talk.lines[0].time)
     said = sorted(((line, talk) for talk in talks for line in talk.lines), key=lambda pair: pair[0].time)
-    kills = sorted(record.kills, key=lambda kill: kill.time)
+    kills = sorted((kill for session in sessions for kill in session.kills), key=lambda kill: kill.time)
+    geography = sessions[0].geography
     ids: dict[object, str] = {}
     for letter, things in (("m", [line for line, _ in said]), ("c", talks), ("e", kills)):
         ids |= {thing: f"{letter}{number}" for number, thing in enumerate(things, 1)}
@@ -117,23 +105,24 @@ def simulate(
             "A world needs 1 to 365 days, a size from 12, and 4 to 1000 players, 3 a specialist."
         )
     random = Random(seed)
-    geography = draw_island(size, random)
-    everyone = populate(players, specialists, bots, geography, random)
-    people = [player for player in everyone if player.planted != BOT]
+    geography = setting.draw_island(size, random)
+    everyone = setting.populate(players, specialists, bots, geography, random)
+    people = everyone[:players]
     stands = [random.choice(list(geography.towns.values())) for _ in range(bots)]
-    record = Record()
+    sessions = []
     for day in (number * _YEAR // days for number in range(days)):
         date = _FIRST_DAY + datetime.timedelta(day)
         midnight = int(date.timestamp())
         weekend = date.weekday() >= 5
         start = midnight + round(3600 * random.triangular(10 if weekend else 15, 22, 20))
-        session = Session(day, _online(people, date.weekday(), random), geography, record, random)
+        session = Session(day, _online(people, date.weekday(), random), geography, random)
+        sessions.append(session)
         _play(session, start, random.randint(10, 21) if weekend else random.randint(5, 14))
         for number, bot in enumerate(everyone[players:]):
             if random.random() < _BOT_DAYS:
                 hour = midnight + random.randrange(_DAY - 3600) if random.random() < 0.7 else start
-                record.conversations.append(advertise(bot, number, stands[number], day, hour, random))
-    return tabulate(record, everyone, geography, _labelled_days(record, labelled, random))
+                session.conversations.append(advertise(bot, number, stands[number], day, hour, random))
+    return tabulate(sessions, everyone, _labelled_days(sessions, labelled, random))
 
 
 def _online(people: list[Player], weekday: int, random: Random) -> list[Player]:
@@ -145,12 +134,10 @@ def _online(people: list[Player], weekday: int, random: Random) -> list[Player]:
 
 def _play(session: Session, start: int, count: int) -> None:
     random, plans = session.random, []
-    for name in random.choices(list(scripts()), [script.share for script in scripts().values()], k=count):
-        channels = scripts()[name].channels
-        channel = random.choices(list(channels), list(channels.values()))[0]
-        plans.append(
-            (channel != SAY, start + random.randrange(count * _SECONDS_BETWEEN_STARTS), name, channel)
-        )
+    for name in random.choices(list(SCRIPTS), [script["share"] for script in SCRIPTS.values()], k=count):
+        channel = draw(SCRIPTS[name]["channels"], random)
+        time = start + random.randrange(count * _SECONDS_BETWEEN_STARTS)
+        plans.append((channel != SAY, time, name, channel))
     # Meetings come first, so that talk over a distance finds each player where those have put them.
     for _, time, name, channel in sorted(plans):
         if name == "hunt":
@@ -159,9 +146,9 @@ def _play(session: Session, start: int, count: int) -> None:
             converse(session, name, channel, time)
 
 
-def _labelled_days(record: Record, wanted: int, random: Random) -> dict[int, str]:
+def _labelled_days(sessions: list[Session], wanted: int, random: Random) -> dict[int, str]:
     """The labelled days, each with its side: of every ten, seven train, one dev and two test."""
-    days = [talk.day for talk in record.conversations if talk.day < _LABELS_BEFORE]
+    days = [talk.day for session in sessions for talk in session.conversations if talk.day < _LABELS_BEFORE]
     sides: dict[int, str] = {}
     for day in random.sample(sorted(set(days)), len(set(days))):
         if wanted > 0:
@@ -172,11 +159,11 @@ def _labelled_days(record: Record, wanted: int, random: Random) -> dict[int, str
 
 def advertise(bot: Player, number: int, place: Place, day: int, start: int, random: Random) -> Conversation:
     """Bots: a few fixed lines, by the clock, at any hour."""
-    adverts, activity, role, period = _TRADES[number % len(_TRADES)]
-    conversation = Conversation(activity, day)
-    lines = conversation.lines
+    trade = setting.BOTS[number % len(setting.BOTS)]
+    conversation = Conversation(trade["activity"], day)
+    lines, adverts, role = conversation.lines, trade["adverts"], trade["role"]
     for repeat in range(random.randint(4, 9)):
-        text = word_lists()[adverts][repeat % len(word_lists()[adverts])]
-        time = start + repeat * period
+        text = adverts[repeat % len(adverts)]
+        time = start + repeat * trade["period"]
         lines.append(Line(time, place, bot, "everyone", None, text, role, lines[-1] if lines else None))
     return conversation
