@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pytest
-from support.talk import arrays_of, chat_of, numbered, say, simulated
+from support.talk import arrays_of, chat_of, messages_of, numbered, say, simulated
 
+from worldchat import group_conversations
 from worldchat.config.tasks import Conversations
-from worldchat.conversations.best import choose, group_conversations, messages_of
+from worldchat.conversations.best import choose
 from worldchat.conversations.labels import match_labels
 from worldchat.conversations.learned import model, network
 from worldchat.conversations.learned.context import Links
@@ -26,7 +27,7 @@ def labelled():
 
 @pytest.fixture(scope="module")
 def learned(labelled):
-    return choose(*labelled, radius=3, seed=0).model
+    return choose(*labelled, radius=3, seed=0)[0]
 
 
 def gain_over_rules(messages, reference, learned):
@@ -44,7 +45,7 @@ def test_it_learns_without_reply_links_and_without_a_dev_side(labelled):
     plain = replace(
         reference, replies=reference.replies[:0], side=np.char.replace(reference.side, "dev", "train")
     )
-    assert gain_over_rules(messages, plain, choose(messages, plain, 3, 0).model) > 0.05
+    assert gain_over_rules(messages, plain, choose(messages, plain, 3, 0)[0]) > 0.05
 
 
 def test_neither_the_test_labels_nor_the_threads_change_the_model(labelled, learned):
@@ -53,9 +54,9 @@ def test_neither_the_test_labels_nor_the_threads_change_the_model(labelled, lear
     conversation = reference.conversation.copy()
     conversation[test] = np.random.default_rng(0).permutation(conversation[test])
     replies = reference.replies[~np.isin(reference.replies[:, 0], reference.row[test])]
-    other = choose(
-        messages, replace(reference, conversation=conversation, replies=replies), 3, 0, threads=2
-    ).model
+    other = choose(messages, replace(reference, conversation=conversation, replies=replies), 3, 0, threads=2)[
+        0
+    ]
     assert np.array_equal(other.second[0].layers[0], learned.second[0].layers[0])
     assert np.array_equal(other.lexicon.cues, learned.lexicon.cues)
 
@@ -63,7 +64,7 @@ def test_neither_the_test_labels_nor_the_threads_change_the_model(labelled, lear
 def test_a_stored_model_groups_alike_and_blocks_barely_matter(labelled, learned, tmp_path, monkeypatch):
     messages = labelled[0][:3000]
     found = learned.group(messages, 3)
-    learned.save(tmp_path, {})
+    learned.save(tmp_path, "")
     assert np.array_equal(LinkModel.load(tmp_path).group(messages, 3, threads=2), found)
     monkeypatch.setattr(model, "BLOCK", 500)
     pieced = learned.group(messages, 3, threads=2)
@@ -98,16 +99,16 @@ def test_a_model_that_is_no_better_is_not_used(labelled):
     same = replace(
         reference, conversation=agreeing, names=[""] * count, side=sides, replies=reference.replies[:0]
     )
-    choice = choose(messages, same, 3, 0)
-    assert choice.model is None
-    assert "no better" in choice.method
+    chosen, method = choose(messages, same, 3, 0)
+    assert chosen is None
+    assert "no better" in method
 
 
 def test_labels_of_chat_with_hardly_any_words_can_be_learned():
     # Every third message opens a conversation, and the rules see no reason why.
     lines = [say(10 * row, "ab"[row % 2], "." if row % 3 else "hi") for row in range(600)]
     labels = pa.table({"id": [f"m{row}" for row in range(450)], "conversation": np.arange(450) // 3})
-    found = group_conversations(chat_of(lines), labels=labels)["conversation"].to_pylist()
+    found = group_conversations(chat_of(lines), labels=labels)["conversation"].tolist()
     assert found[450:] == [f"m{row - row % 3}" for row in range(450, 600)]
 
 

@@ -1,11 +1,11 @@
 from dataclasses import replace
 
 import pytest
-from support.talk import arrays_of, chat_of, letters, say, simulated
+from support.talk import arrays_of, chat_of, letters, messages_of, say, simulated
 
+from worldchat import group_conversations
 from worldchat.config.tasks import Conversations
 from worldchat.conversations import rules
-from worldchat.conversations.best import group_conversations, messages_of
 from worldchat.conversations.names import addressees, find_mentions
 from worldchat.errors import WorldchatError
 

@@ -3,11 +3,10 @@ import random
 import numpy as np
 import pytest
 from scipy import stats
-from support.talk import arrays_of, say, simulated
+from support.talk import arrays_of, messages_of, say, simulated
 
 from worldchat.config.tasks import Conversations, Players
 from worldchat.conversations import blocks
-from worldchat.conversations.best import messages_of
 from worldchat.conversations.rules import group_by_rules
 from worldchat.measures.chance import benjamini_hochberg
 from worldchat.players import bots

@@ -202,7 +202,7 @@ def test_the_encoder_is_used_only_where_it_helps(telling, tmp_path):
             return vectors[self.positions]
 
     talks = talks_of([[("Ann", text)] for text in texts])
-    talks = replace(talks, messages=replace(talks.messages, text=Encoded(None, range(80), "an encoder")))
+    talks.messages = replace(talks.messages, text=Encoded(None, range(80), "an encoder"))
     scheme = Scheme.of(PAPER_TAXONOMY, {"activity": labels.tolist()})
     numbers = {"activity": scheme.number("activity", labels[:60]), "role": np.full(60, -1)}
     train_labeller(scheme, talks[np.arange(60)], numbers, np.arange(60) // 12)[0].save(tmp_path)

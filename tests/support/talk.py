@@ -5,8 +5,10 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
+from worldchat import group_conversations
 from worldchat.config.tasks import Conversations
-from worldchat.conversations.best import group_conversations, messages_of
+from worldchat.conversations.audience import with_audience
+from worldchat.corpus.encoding import encode_chat
 from worldchat.logs.schema import CHAT
 from worldchat.simulation.world import simulate
 
@@ -19,16 +21,18 @@ def chat_of(lines):
     return pa.Table.from_pylist([{"id": f"m{row}", **line} for row, line in enumerate(lines)], CHAT)
 
 
+def messages_of(chat, settings):
+    return with_audience(encode_chat(chat, ["chat"]), [chat], settings)
+
+
 def arrays_of(lines, **settings):
     return messages_of(chat_of(lines), Conversations(**settings))
 
 
 def letters(lines, model, **settings):
     """The grouping as a letter for each message, such as 'aaba'."""
-    found = group_conversations(chat_of(lines), model, settings=Conversations(**settings))["conversation"]
-    return "".join(
-        chr(ord("a") + number) for number in found.combine_chunks().dictionary_encode().indices.to_pylist()
-    )
+    found = group_conversations(chat_of(lines), model, **settings)["conversation"]
+    return "".join(chr(ord("a") + number) for number in found.factorize()[0])
 
 
 @cache

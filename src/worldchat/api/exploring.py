@@ -7,13 +7,18 @@ import pyarrow as pa
 
 from worldchat.api.tables import Table, normalised
 from worldchat.config.settings import Settings, check
-from worldchat.conversations import best
 from worldchat.conversations.audience import with_audience
+from worldchat.conversations.best import choose
+from worldchat.conversations.labels import match_labels
 from worldchat.conversations.names import TOKENISER
+from worldchat.conversations.paper import group_by_freshness
+from worldchat.conversations.rules import group_by_rules
 from worldchat.corpus.encoding import encode_chat
+from worldchat.errors import WorldchatError
 from worldchat.players.bots import Habits, noise_in
 from worldchat.players.floods import find_floods
 from worldchat.regions import world_map
+from worldchat.times import microseconds
 
 
 def map_world(
@@ -42,11 +47,17 @@ def group_conversations(
     `best` learns from `labels` and `replies`, if given, which have the columns of the label files.
     `settings` are the keys of `conversations` in the config.
     """
+    if model not in ("paper", "best"):
+        raise WorldchatError(f"There is no grouping model {model!r}. Choose paper or best.")
     checked = check(Settings, {"conversations": settings}).conversations
-    labels, replies = (
-        pa.Table.from_pandas(t) if isinstance(t, pd.DataFrame) else t for t in (labels, replies)
-    )
-    said = normalised(chat)[0]
-    return best.group_conversations(
-        said, model, labels=labels, replies=replies, settings=checked, seed=seed
-    ).to_pandas()
+    said, radius = normalised(chat)[0], checked.radius
+    messages = with_audience(encode_chat(said, [TOKENISER]), [said], checked)
+    if model == "paper":
+        found = group_by_freshness(messages, microseconds(checked.freshness), radius)
+    else:
+        labels, replies = (None if table is None else pa.table(table) for table in (labels, replies))
+        learned, _ = choose(
+            messages, match_labels(labels, replies, [said["id"]], messages, seed), radius, seed
+        )
+        found = learned.group(messages, radius) if learned else group_by_rules(messages, radius)
+    return said.append_column("conversation", said["id"].take(found)).to_pandas()

@@ -20,7 +20,6 @@ from worldchat.results.parquet import read_parts, take_rows
 
 _BLOCK = 1 << 20
 _SPEAKERS_ROWS = 1 << 21
-MODELS = ("paper", "best")
 _STRETCH = 1 << 17
 
 

@@ -1,8 +1,8 @@
 """Which player a message names: in full, by a part of the name, or with a slip of the keys."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,7 @@ _SHORTEST_SLIP = 5
 _MOST_FITS = 24
 
 
-@dataclass(frozen=True)
-class NamedPlayers:
+class NamedPlayers(NamedTuple):
     """For each message, the player whom it most surely names."""
 
     player: np.ndarray

@@ -69,6 +69,13 @@ class NGrams:
         return table
 
 
+def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
+    """How often each pair of a row and a column occurs. Pairs with a negative column are left out."""
+    kept = columns >= 0
+    places = rows[kept].astype(np.int32), columns[kept].astype(np.int32)
+    return csr_array((np.ones(len(places[0])), places), shape=shape)
+
+
 def inverse_document_frequency(frequency: np.ndarray, documents: int) -> np.ndarray:
     """Smoothed as in scikit-learn, whose transformer takes a second to import and has no pivot."""
     return np.log((1 + documents) / (1 + frequency)) + 1

@@ -66,32 +66,25 @@ def _wilcoxon(differences: np.ndarray) -> float:
     return float(np.mean(np.abs(signs @ ranks) >= abs(np.sign(differences) @ ranks)))
 
 
-@dataclass(frozen=True)
 class Counterparts:
     """The examples, followed by the found conversations that stand for those of the test side."""
 
-    rows: np.ndarray
-    offsets: np.ndarray
-    nearest: dict[str, np.ndarray]
-    """For each grouping, the conversation here that stands for each example, or -1."""
-
-    @classmethod
-    def of(cls, examples: RoleExamples, found: Mapping[str, np.ndarray], miss_cost: float) -> "Counterparts":
+    def __init__(self, examples: RoleExamples, found: Mapping[str, np.ndarray], miss_cost: float) -> None:
+        self.nearest = {grouping: np.full(len(examples), -1) for grouping in found}
+        """For each grouping, the conversation here that stands for each example, or -1."""
         test = np.flatnonzero(examples.test)
         test_rows, test_offsets = ragged.take(examples.rows, examples.offsets, test)
-        rows, sizes, nearest = [examples.rows], [np.diff(examples.offsets)], {}
-        for grouping, conversation in found.items():
-            nearest[grouping] = np.full(len(examples), -1)
-            if len(test):
-                reference = np.repeat(test, np.diff(test_offsets))
-                mapped = nearest_found(reference, conversation[test_rows], miss_cost)
-                wanted, place = np.unique(mapped, return_inverse=True)
-                nearest[grouping][test] = sum(map(len, sizes)) + place
-                inside = np.flatnonzero(np.isin(conversation, wanted))
-                order, offsets = members(conversation[inside])
-                rows.append(inside[order])
-                sizes.append(np.diff(offsets))
-        return cls(np.concatenate(rows), ragged.offsets_of(np.concatenate(sizes)), nearest)
+        reference = np.repeat(test, np.diff(test_offsets))
+        rows, sizes = [examples.rows], [np.diff(examples.offsets)]
+        for grouping, conversation in found.items() if len(test) else ():
+            mapped = nearest_found(reference, conversation[test_rows], miss_cost)
+            wanted, place = np.unique(mapped, return_inverse=True)
+            self.nearest[grouping][test] = sum(map(len, sizes)) + place
+            inside = np.flatnonzero(np.isin(conversation, wanted))
+            order, offsets = members(conversation[inside])
+            rows.append(inside[order])
+            sizes.append(np.diff(offsets))
+        self.rows, self.offsets = np.concatenate(rows), ragged.offsets_of(np.concatenate(sizes))
 
     def items(self, talks: Talks, task: str, grouping: str, tested: np.ndarray) -> np.ndarray:
         """The item that stands for each of these test items; -1 for a speaker who is silent there."""

@@ -15,7 +15,8 @@ from scipy.sparse import csr_array, hstack
 
 from worldchat.config.tasks import Nonverbal, PaperMethods
 from worldchat.corpus import ragged
-from worldchat.roles.talks import Talks, document_frequencies, members_of, spelling, tally, with_values
+from worldchat.corpus.terms import tally
+from worldchat.roles.talks import Talks, document_frequencies, members_of, spelling, with_values
 from worldchat.times import MICROSECONDS
 
 NAMES: tuple[Nonverbal, ...] = get_args(Nonverbal)
@@ -67,7 +68,9 @@ class Items:
         shape = len(home), max(len(words.vocabulary), 1)
         counts = {"word": tally(np.repeat(item, words.lengths), words.flat, shape)}
         for n in ngrams:
-            counts[f"char {n}-gram"] = counts["word"] @ spelling(words.vocabulary.words or [""], [n], {})
+            counts[f"char {n}-gram"] = counts["word"] @ spelling(
+                words.vocabulary.words or [""], [n], {}, True
+            )
         return cls(counts, nonverbal_features(talks, task))
 
 

@@ -4,8 +4,7 @@ A participant is one speaker in one conversation.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +14,27 @@ from worldchat.conversations.blocks import whole_conversations
 from worldchat.corpus import ragged
 from worldchat.corpus.encoding import number_names, tokenise
 from worldchat.corpus.messages import Messages, Texts
+from worldchat.corpus.terms import tally
 from worldchat.results.parquet import take_rows
 
 
-@dataclass(frozen=True)
 class Talks:
     """Participants are numbered in the order in which they first speak, so nothing depends on a name."""
 
-    messages: Messages
-    offsets: np.ndarray
-    """Conversation i has messages[offsets[i]:offsets[i + 1]], in time order, and at least one."""
+    def __init__(self, messages: Messages, offsets: np.ndarray) -> None:
+        """Conversation i has messages[offsets[i]:offsets[i + 1]], in time order, and at least one."""
+        self.messages, self.offsets = messages, offsets
+        self.conversation = np.repeat(np.arange(len(self)), np.diff(offsets))
+        keys = self.conversation * max(len(messages.speakers), 1) + messages.speaker
+        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        self.participant = np.argsort(np.argsort(first))[inverse]
+        """Of each message, like `conversation`."""
+        self.first_message = np.sort(first)
+        """Of each participant."""
+        self.home = self.conversation[self.first_message]
+        """Each participant's conversation."""
+        self.cast_offsets = np.searchsorted(self.home, np.arange(len(self) + 1))
+        """Conversation i has the participants from cast_offsets[i] up to cast_offsets[i + 1]."""
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -32,38 +42,6 @@ class Talks:
     def __getitem__(self, chosen: np.ndarray) -> "Talks":
         rows, offsets = ragged.take(np.arange(len(self.messages)), self.offsets, chosen)
         return Talks(self.messages[rows], offsets)
-
-    @cached_property
-    def conversation(self) -> np.ndarray:
-        """Of each message."""
-        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
-
-    @cached_property
-    def _participants(self) -> tuple[np.ndarray, np.ndarray]:
-        keys = self.conversation * max(len(self.messages.speakers), 1) + self.messages.speaker
-        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        order = np.argsort(first)
-        return np.argsort(order)[inverse], first[order]
-
-    @property
-    def participant(self) -> np.ndarray:
-        """Of each message."""
-        return self._participants[0]
-
-    @property
-    def first_message(self) -> np.ndarray:
-        """Of each participant."""
-        return self._participants[1]
-
-    @cached_property
-    def home(self) -> np.ndarray:
-        """Each participant's conversation."""
-        return self.conversation[self.first_message]
-
-    @cached_property
-    def cast_offsets(self) -> np.ndarray:
-        """Conversation i has the participants from cast_offsets[i] up to cast_offsets[i + 1]."""
-        return np.searchsorted(self.home, np.arange(len(self) + 1))
 
     def over_cast(self, values: np.ndarray) -> np.ndarray:
         """For each conversation, the sum of its participants' rows."""
@@ -97,21 +75,12 @@ def fetch_talks(
     return Talks(replace(messages[rows], words=words, extra={"channel": channel}, text=text), offsets)
 
 
-def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
-    """How often each pair of a row and a column occurs. Pairs with a negative column are left out."""
-    kept = columns >= 0
-    places = rows[kept].astype(np.int32), columns[kept].astype(np.int32)
-    return csr_array((np.ones(len(places[0])), places), shape=shape)
-
-
 def ngrams_of(word: str, lengths: Iterable[int]) -> list[str]:
     """Runs of characters inside a word. A word that is too short for one is its own n-gram."""
     return [word[start : start + n] for n in lengths for start in range(max(1, len(word) - n + 1))]
 
 
-def spelling(
-    words: Sequence[str], lengths: Sequence[int], numbers: dict[str, int], grow: bool = True
-) -> csr_array:
+def spelling(words: Sequence[str], lengths: Sequence[int], numbers: dict[str, int], grow: bool) -> csr_array:
     """Words by character n-grams. `numbers` gives the columns, and gains new n-grams if it may grow."""
     grams = [ngrams_of(word, lengths) for word in words]
     if grow:
@@ -129,11 +98,6 @@ def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
 def members_of(labels: np.ndarray) -> csr_array:
     """Classes by items. Labels count from 0, and each occurs."""
     return tally(labels, np.arange(len(labels)), (labels.max() + 1, len(labels)))
-
-
-def unit_length(matrix: csr_array) -> csr_array:
-    row = matrix.tocoo().row
-    return with_values(matrix, matrix.data / np.sqrt(np.bincount(row, matrix.data**2))[row])
 
 
 def document_frequencies(matrix: csr_array) -> np.ndarray:

@@ -6,18 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from worldchat.config.tasks import Conversations
+from worldchat.conversations import paper
 from worldchat.conversations.audience import AUDIENCE_COLUMNS, with_audience
-from worldchat.conversations.best import Choice, choose
+from worldchat.conversations.best import choose
 from worldchat.conversations.blocks import conversation_rows, surroundings
 from worldchat.conversations.labels import Reference, read_reference
 from worldchat.conversations.learned.model import AFTER, BEFORE, LinkModel
-from worldchat.conversations.paper import (
-    GROUPING_COLUMNS,
-    SWEEP_COLUMNS,
-    freshness_sweep,
-    group_by_freshness,
-    grouping_rows,
-)
+from worldchat.conversations.rules import group_by_rules
 from worldchat.corpus.messages import Messages
 from worldchat.logs.names import other_names
 from worldchat.measures.grouping import MEASURES
@@ -56,11 +51,11 @@ def learn_links(job: Job) -> None:
     around = surroundings(messages, taught, BEFORE, AFTER)
 
     def learn() -> None:
-        choice = choose(messages, reference, settings.radius, job.settings["seed"], job.threads)
-        if choice.model:
-            choice.model.save(job.outputs["model"], {"method": choice.method})
+        model, method = choose(messages, reference, settings.radius, job.settings["seed"], job.threads)
+        if model:
+            model.save(job.outputs["model"], method)
         else:
-            write_arrays(job.outputs["model"], {}, {"method": choice.method})
+            write_arrays(job.outputs["model"], {}, {"method": method})
 
     names = np.array(sorted(messages.other_names.items()), str)
     job.reuse_or(learn, job.inputs["reference"], names, chat_rows=around)
@@ -70,40 +65,37 @@ def group_best(job: Job) -> None:
     """Groups the chat with the learned model, or with the rules where there is none."""
     messages, settings = load_chat(job)
     weights, about = read_arrays(job.inputs["model"]) if job.inputs["model"] else ({}, {"method": "rules"})
-    choice = Choice(LinkModel.load(job.inputs["model"]) if weights else None, about["method"])
-    found = choice.group(messages, settings.radius, job.threads)
+    if weights:
+        found = LinkModel.load(job.inputs["model"]).group(messages, settings.radius, threads=job.threads)
+    else:
+        found = group_by_rules(messages, settings.radius)
     write_arrays(job.outputs["grouped"], {"conversation": narrow(found)}, {"method": about["method"]})
 
 
 def group_paper(job: Job) -> None:
     """Groups the chat by connectivity and freshness, and stores that beside what `best` found."""
     messages, settings = load_chat(job)
-    paper = group_by_freshness(messages, microseconds(settings.freshness), settings.radius)
+    fresh = paper.group_by_freshness(messages, microseconds(settings.freshness), settings.radius)
     best, about = read_arrays(job.inputs["best"])
-    found = {"paper": narrow(paper), "best": best["conversation"]}
-    write_arrays(
-        job.outputs["found"], found, {"paper": "connectivity and freshness", "best": about["method"]}
-    )
+    found = {"paper": narrow(fresh), "best": best["conversation"]}
+    methods = {"paper": "connectivity and freshness", "best": about["method"]}
+    write_arrays(job.outputs["found"], found, methods)
     job.write_table("table", conversation_rows(job.inputs["chat"], found))
 
 
 def judge_grouping(job: Job) -> None:
     """Judges both models' conversations against the labels."""
     (messages, settings), reference = load_chat(job), Reference.load(job.inputs["reference"])
-    _write_sweep(job, freshness_sweep(messages, reference, settings), settings)
+    _write_sweep(job, paper.freshness_sweep(messages, reference, settings), settings)
     found, methods = read_arrays(job.inputs["found"])
-    rows = grouping_rows(messages, reference, found, settings.miss_cost)
-    job.write_table("table", table_of(rows, GROUPING_COLUMNS))
+    rows = paper.grouping_rows(messages, reference, found, settings.miss_cost)
+    job.write_table("table", table_of(rows, paper.GROUPING_COLUMNS))
 
     side = rows[-1]["side"] if rows else "test"
     cells = [["model", *MEASURES]]
-    for row in rows:
-        if row["side"] == side:
-            cells.append(
-                [row["model"], *("" if np.isnan(row[name]) else f"{row[name]:.3f}" for name in MEASURES)]
-            )
-    caption = f"Grouping on the {side} side."
-    shown = publish(job, "latex", cells, caption)
+    for row in (row for row in rows if row["side"] == side):
+        cells.append([row["model"], *("" if np.isnan(row[m]) else f"{row[m]:.3f}" for m in MEASURES)])
+    shown = publish(job, "latex", cells, f"Grouping on the {side} side.")
 
     counts = {model: int((found[model] == np.arange(len(messages))).sum()) for model in found}
     summary = f"{counted(counts['best'], 'conversation')} by best ({methods['best']}), "
@@ -116,7 +108,7 @@ def _write_sweep(job: Job, sweep: list[dict], settings: Conversations) -> None:
     """The sweep of the freshness of `paper`: the paper's table IV and figure 1."""
     from worldchat.report.figures import empty_figure, freshness_figure, save_figure
 
-    job.write_table("sweep", table_of(sweep, SWEEP_COLUMNS))
+    job.write_table("sweep", table_of(sweep, paper.SWEEP_COLUMNS))
     cells = [["freshness (s)", *_SHOWN.values()]]
     cells += [[str(row["freshness_s"]), *(f"{row[name]:.2%}" for name in _SHOWN)] for row in sweep]
     caption = "Grouping by connectivity and freshness, on the training side."

@@ -23,29 +23,13 @@ from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import read_document, write_document, write_status
 from worldchat.results.parquet import take_rows
 from worldchat.results.tables import table_of, write_table
+from worldchat.roles import summaries
 from worldchat.roles.best.labeller import Labeller, starter_labeller, train_labeller
 from worldchat.roles.examples import RoleExamples, assign_folds, read_label_files
 from worldchat.roles.judging import Counterparts, Experiment
 from worldchat.roles.scheme import TASKS, LabelNames, Scheme, complementary_pairs
-from worldchat.roles.sheets.contents import (
-    SHEET_COLUMNS,
-    SHOWN_MESSAGES,
-    choose,
-    lots,
-    read_sheets,
-    sheet_rows,
-    worth_labelling,
-)
+from worldchat.roles.sheets import contents
 from worldchat.roles.sheets.folder import Sheets
-from worldchat.roles.summaries import (
-    COLUMNS,
-    SHARE_COLUMNS,
-    describe_basis,
-    final_table,
-    label_shares,
-    method_table,
-    share_table,
-)
 from worldchat.roles.talks import fetch_talks, found_talks
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
@@ -63,13 +47,11 @@ def gather_labels(job: Job) -> None:
     taxonomy = [TaxonomyEntry.model_validate(kind) for kind in job.settings["taxonomy"]]
     names, folder = LabelNames(taxonomy), job.settings["folder"]
     activities, roles = (label_file(Path(folder), name) if folder else None for name in ROLE_LABELS)
-    reference, players = (
-        Reference.load(job.inputs["reference"]),
-        PlayerNames(Input(**job.settings["players"]), job.inputs["chat"].parent),
-    )
+    reference = Reference.load(job.inputs["reference"])
+    players = PlayerNames(Input(**job.settings["players"]), job.inputs["chat"].parent)
     examples = read_label_files(activities, roles, reference, messages, names, players.of)
     sheets = [Path(path) for path, *_ in job.settings["sheets"]]
-    examples += read_sheets(sheets, job.inputs["chat"], messages, names, taxonomy, examples)
+    examples += contents.read_sheets(sheets, job.inputs["chat"], messages, names, taxonomy, examples)
     names.warn_of_slips()
     RoleExamples.of(examples, messages.speaker).save(job.outputs["examples"])
     write_document(job.outputs["spellings"], names.as_typed)
@@ -113,7 +95,7 @@ def _learn(job: Job, examples: RoleExamples) -> None:
         labeller = starter_labeller(scheme)
     labeller.save(job.outputs["model"])
     write_arrays(job.outputs["validation"], held_out | {"fold": fold})
-    write_document(job.outputs["basis"], describe_basis(scheme, examples))
+    write_document(job.outputs["basis"], summaries.describe_basis(scheme, examples))
 
 
 def assign_roles(job: Job) -> None:
@@ -138,7 +120,7 @@ def assign_roles(job: Job) -> None:
                 counts[task] += np.bincount(guess[task], minlength=len(names[task]))
             assigned["evidence"][own] = labeller.evidence(talks, assigned["role"][own])
             first_rows.append(found[own[talks.offsets[:-1]]])
-            worth.append(worth_labelling(talks, chances).astype(np.float32))
+            worth.append(contents.worth_labelling(talks, chances).astype(np.float32))
             if basis["guessed"]:
                 columns = [
                     conversation_names(job.inputs["chat"], first_rows[-1]).take(talks.home),
@@ -163,21 +145,16 @@ def assign_roles(job: Job) -> None:
 def judge_labelling(job: Job) -> None:
     """Compares the paper's methods, the baselines and `best` on the labels."""
     examples = RoleExamples.load(job.inputs["examples"])
-    counterparts = Counterparts.of(examples, read_arrays(job.inputs["found"])[0], job.settings["miss_cost"])
+    counterparts = Counterparts(examples, read_arrays(job.inputs["found"])[0], job.settings["miss_cost"])
     data = [job.inputs[name] for name in ("examples", "spellings", "model", "validation")]
     data += [counterparts.offsets, *counterparts.nearest.values()]
-    job.reuse_or(lambda: _write(job, examples, counterparts), *data, chat_rows=counterparts.rows)
 
+    def judge() -> None:
+        tables = _judge(job, examples, counterparts) if len(examples) else {}
+        for name, columns in summaries.COLUMNS.items():
+            job.write_table(name, table_of(tables.get(name, []), columns))
 
-def _write(job: Job, examples: RoleExamples, counterparts: Counterparts) -> None:
-    tables = _judge(job, examples, counterparts) if len(examples) else {name: [] for name in COLUMNS}
-    spellings = read_document(job.inputs["spellings"])
-    for row in tables["predictions"]:
-        row |= {
-            column: spellings[row["task"]].get(row[column], row[column]) for column in ("predicted", "label")
-        }
-    for name, rows in tables.items():
-        job.write_table(name, table_of(rows, COLUMNS[name]))
+    job.reuse_or(judge, *data, chat_rows=counterparts.rows)
 
 
 def _judge(job: Job, examples: RoleExamples, counterparts: Counterparts) -> dict[str, list[dict]]:
@@ -188,14 +165,13 @@ def _judge(job: Job, examples: RoleExamples, counterparts: Counterparts) -> dict
     talks = fetch_talks(job.inputs["chat"], messages, counterparts.rows, counterparts.offsets, training)
     labeller, validation = Labeller.load(job.inputs["model"]), read_arrays(job.inputs["validation"])[0]
     settings = PaperMethods.model_validate(job.settings["paper"])
-    experiment = Experiment(
-        examples, counterparts, talks, validation["fold"], settings, job.settings["seed"], job.threads
-    )
-    best = labeller.predict(talks)
+    fold, seed = validation["fold"], job.settings["seed"]
+    experiment = Experiment(examples, counterparts, talks, fold, settings, seed, job.threads)
+    best, spellings = labeller.predict(talks), read_document(job.inputs["spellings"])
     for task in TASKS:
-        experiment.run(
-            task, labeller.scheme.name(task, validation[task]), labeller.scheme.name(task, best[task])
-        )
+        experiment.run(task, *(labeller.scheme.name(task, guesses[task]) for guesses in (validation, best)))
+    for row in experiment.tables["predictions"]:
+        row |= {key: spellings[row["task"]].get(row[key], row[key]) for key in ("predicted", "label")}
     return experiment.tables
 
 
@@ -205,8 +181,8 @@ def write_sheet(job: Job) -> dict:
     assigned, about = read_arrays(job.inputs["assigned"])
     ranking = read_arrays(job.inputs["worth"])[0]
     first = ranking["conversation"]
-    chosen = choose(
-        lots(Messages.load(job.inputs["messages"]), first, job.settings["seed"]),
+    chosen = contents.choose(
+        contents.lots(Messages.load(job.inputs["messages"]), first, job.settings["seed"]),
         ranking["worth"],
         assigned["activity"][first],
         ~np.isin(first, found[RoleExamples.load(job.inputs["examples"]).rows]),
@@ -218,15 +194,15 @@ def write_sheet(job: Job) -> dict:
         number = sheets.next_number()
         scheme = Labeller.load(job.inputs["model"]).scheme
         wanted = np.flatnonzero(np.isin(found, first[[one for one, _ in chosen]]))
-        shown = [wanted[found[wanted] == first[one]][:SHOWN_MESSAGES] for one, _ in chosen]
+        shown = [wanted[found[wanted] == first[one]][: contents.SHOWN_MESSAGES] for one, _ in chosen]
         table = take_rows(job.inputs["chat"], np.concatenate(shown), ["id", "time", "speaker", "text"])
         said, rows = iter(table.to_pylist()), []
         for place, ((_, at_random), own) in enumerate(zip(chosen, shown, strict=True), 1):
             lines = [
                 next(said) | {task: scheme.names[task][assigned[task][row]] for task in TASKS} for row in own
             ]
-            rows += sheet_rows(f"s{number}c{place:02}", at_random, lines, scheme, about["basis"])
-        write_table(note, table_of(rows, SHEET_COLUMNS), job.simulated)
+            rows += contents.sheet_rows(f"s{number}c{place:02}", at_random, lines, scheme, about["basis"])
+        write_table(note, table_of(rows, contents.SHEET_COLUMNS), job.simulated)
         # Without the byte order mark, Excel reads UTF-8 in the system's own code page.
         sheet = sheets.put(number, codecs.BOM_UTF8 + note.read_bytes())
         path = hide(str(sheet).removeprefix(f"{Path.cwd()}/"))
@@ -242,13 +218,13 @@ def summarise_roles(job: Job) -> None:
     about = read_arrays(job.inputs["assigned"])[1]
     labelling = job.results.rows("labelling")
     confusion = job.results.rows("confusion")
-    shares = label_shares(RoleExamples.load(job.inputs["examples"]), about)
-    job.write_table("shares", table_of(shares, SHARE_COLUMNS))
+    shares = summaries.label_shares(RoleExamples.load(job.inputs["examples"]), about)
+    job.write_table("shares", table_of(shares, summaries.SHARE_COLUMNS))
 
-    tables = {"labelling": final_table(labelling)}
+    tables = {"labelling": summaries.final_table(labelling)}
     for task in TASKS:
-        tables[f"{task}_shares"] = share_table(shares, task, about["caveat"])
-        tables[f"{task}_methods"] = method_table(labelling, task)
+        tables[f"{task}_shares"] = summaries.share_table(shares, task, about["caveat"])
+        tables[f"{task}_methods"] = summaries.method_table(labelling, task)
         figure = confusion_figure(confusion, task, "" if about["validated"] else about["caveat"])
         save_figure(figure, job.outputs[f"{task}_figure"], job.simulated)
     shown = {name: publish(job, name, *table) for name, table in tables.items()}

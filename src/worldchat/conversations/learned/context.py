@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from worldchat.conversations import names
 from worldchat.conversations.audience import LOCAL, NOBODY
-from worldchat.conversations.names import NamedPlayers, Precedents, addressees, find_mentions
+from worldchat.conversations.names import TOKENISER, NamedPlayers, Precedents, find_mentions, word_ids
 from worldchat.conversations.rules import follow_rules
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
+from worldchat.corpus.terms import tally
 from worldchat.times import MICROSECONDS, microseconds
 
 # Further back than this, everything is equally long ago.
@@ -26,80 +29,33 @@ _SHORTLIST = 8
 _UNLIKELY = 0.003
 
 
-@dataclass(frozen=True)
 class Context:
     """The block's messages but for notices. Arrays of positions hold -1 where there is no such message."""
 
-    position: np.ndarray
-    """Each message's position in the block."""
-    messages: Messages
-    mentions: NamedPlayers
-    addressee: np.ndarray
-    arrived: np.ndarray
-    """Whether the speaker's previous line was a notice, such as a join."""
-    by_rules: np.ndarray
-    """The conversation that the rules find."""
-    radius: float
-
-    @classmethod
-    def of(cls, block: Messages, radius: float, tick: int) -> "Context":
+    def __init__(self, block: Messages, radius: float, tick: int) -> None:
         """Times are cut to whole ticks, of so many microseconds."""
         block = replace(block, time=block.time // tick * tick)
         notice, mentions = block.extra["notice"], find_mentions(block)
         previous = Precedents(block.speaker, block.world).before(block.speaker, np.arange(len(block)))
-        spoken = np.flatnonzero(~notice)
-        messages, addressee = block[spoken], addressees(block, mentions)[spoken]
-        return cls(
-            position=spoken,
-            messages=messages,
-            mentions=NamedPlayers(**{name: column[spoken] for name, column in vars(mentions).items()}),
-            addressee=addressee,
-            arrived=((previous >= 0) & notice[previous])[spoken],
-            by_rules=np.array(follow_rules(messages, radius, addressee), np.int64),
-            radius=radius,
-        )
+        self.position = spoken = np.flatnonzero(~notice)
+        """Each message's position in the block."""
+        self.messages, self.every, self.radius = block[spoken], np.arange(len(spoken)), radius
+        self.mentions = NamedPlayers(*(column[spoken] for column in mentions))
+        self.speaker = self.messages.speaker.astype(np.int32)
+        self.addressee = names.addressees(block, mentions)[spoken]
+        self.arrived = ((previous >= 0) & notice[previous])[spoken]
+        """Whether the speaker's previous line was a notice, such as a join."""
+        self.by_rules = np.array(follow_rules(self.messages, radius, self.addressee), np.int64)
+        """The conversation that the rules find."""
 
-    def __len__(self) -> int:
-        return len(self.position)
-
-    @cached_property
-    def every(self) -> np.ndarray:
-        return np.arange(len(self))
-
-    @cached_property
-    def speaker(self) -> np.ndarray:
-        return self.messages.speaker.astype(np.int32)
-
-    def history(self, keys: np.ndarray) -> Precedents:
-        return Precedents(keys, self.messages.world)
-
-    @cached_property
-    def said(self) -> Precedents:
-        return self.history(self.speaker)
-
-    @cached_property
-    def called(self) -> Precedents:
-        return self.history(self.addressee)
-
-    @cached_property
-    def turns(self) -> tuple[np.ndarray, np.ndarray]:
+        self.said, self.called = self.history(self.speaker), self.history(self.addressee)
+        self.turns = self._around(self.said)
         """The speaker's previous and next message."""
-        return self._around(self.said)
-
-    @cached_property
-    def calls(self) -> tuple[np.ndarray, np.ndarray]:
+        self.calls = self._around(self.called)
         """The previous and next message that is addressed to the speaker."""
-        return self._around(self.called)
-
-    @cached_property
-    def calls_made(self) -> tuple[np.ndarray, np.ndarray]:
+        self.calls_made = self._around(self.history(np.where(self.addressee != NOBODY, self.speaker, NOBODY)))
         """The speaker's previous and next message that is addressed to someone."""
-        return self._around(self.history(np.where(self.addressee != NOBODY, self.speaker, NOBODY)))
-
-    @cached_property
-    def people(self) -> dict[str, np.ndarray]:
-        """The players around each message, by their part in it."""
-        return {
+        self.people = {
             "speaker": self.speaker,
             "addressee": self.addressee.astype(np.int32),
             "named": self.mentions.player.astype(np.int32),
@@ -109,6 +65,15 @@ class Context:
             "caller": self._near(self.speaker, self.calls[0]),
             "next caller": self._near(self.speaker, self.calls[1]),
         }
+        """The players around each message, by their part in it."""
+        self.words, self.first_words = self._bags()
+        """Messages by words, without the names of the players whom they address."""
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def history(self, keys: np.ndarray) -> Precedents:
+        return Precedents(keys, self.messages.world)
 
     def rows_apart(self, here: np.ndarray, there: np.ndarray) -> np.ndarray:
         apart = np.where(there < 0, _FAR_ROWS, np.minimum(np.abs(here - there), _FAR_ROWS))
@@ -126,6 +91,17 @@ class Context:
         near = (there >= 0) & (np.abs(there - self.every) < _FAR_ROWS)
         return np.where(near, players[there], NOBODY).astype(np.int32)
 
+    def _bags(self) -> list[csr_array]:
+        words, speakers = self.messages.words[TOKENISER], self.messages.speakers
+        row, ids = np.repeat(self.every, words.lengths), word_ids(words.vocabulary)
+        players, addressee = np.unique(self.addressee, return_inverse=True)
+        name = [ids.get(names.whole_name(speakers[p]), -1) if 0 <= p < len(speakers) else -1 for p in players]
+        leads = (np.diff(row, prepend=-1) > 0) & (self.mentions.leading & (self.addressee >= 0))[row]
+        kept = ~leads & (words.flat != np.array(name, int)[addressee][row])
+        row, word, shape = row[kept], words.flat[kept], (len(self), len(words.vocabulary))
+        first = np.where(np.diff(row, prepend=-1) > 0, word, -1)
+        return [tally(row, column, shape).sign().astype(np.float32) for column in (word, first)]
+
 
 def at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """The values at these positions, and -1 where the position is -1."""
@@ -138,9 +114,6 @@ class Links:
 
     message: np.ndarray
     candidate: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.message)
 
     def __getitem__(self, chosen: np.ndarray) -> "Links":
         return Links(self.message[chosen], self.candidate[chosen])

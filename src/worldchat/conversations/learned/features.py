@@ -11,9 +11,9 @@ from scipy import sparse
 
 from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE, could_read_rows, distance
 from worldchat.conversations.learned.context import Context, Links, at
-from worldchat.conversations.names import TOKENISER, whole_name, word_ids
+from worldchat.conversations.names import TOKENISER, word_ids
 from worldchat.corpus import ragged
-from worldchat.corpus.terms import ridge
+from worldchat.corpus.terms import ridge, tally
 from worldchat.corpus.words import Vocabulary
 from worldchat.names import FULL, LOOSE
 
@@ -39,34 +39,6 @@ _CHUNK = 1 << 13
 
 
 @dataclass(frozen=True)
-class Bags:
-    """Messages by words, without the names of the players whom they address."""
-
-    words: sparse.csr_array
-    first: sparse.csr_array
-
-    @classmethod
-    def of(cls, context: Context) -> "Bags":
-        words = context.messages.words[TOKENISER]
-        row = np.repeat(context.every, words.lengths)
-        ids = word_ids(words.vocabulary)
-        players, addressee = np.unique(context.addressee, return_inverse=True)
-        names = context.messages.speakers
-        name = np.array(
-            [ids.get(whole_name(names[p]), -1) if 0 <= p < len(names) else -1 for p in players], int
-        )
-        leads = (np.diff(row, prepend=-1) > 0) & (context.mentions.leading & (context.addressee >= 0))[row]
-        kept = ~leads & (words.flat != name[addressee][row])
-        row, word = row[kept], words.flat[kept].astype(np.int32)
-
-        def matrix(chosen: np.ndarray | slice) -> sparse.csr_array:
-            entries = np.ones(len(row), np.float32)[chosen], (row[chosen], word[chosen])
-            return sparse.csr_array(entries, shape=(len(context), len(words.vocabulary))).sign()
-
-        return cls(matrix(slice(None)), matrix(np.diff(row, prepend=-1) > 0))
-
-
-@dataclass(frozen=True)
 class Lexicon:
     words: list[str]
     topics: np.ndarray
@@ -74,27 +46,19 @@ class Lexicon:
     cues: np.ndarray
     """For each word, then for each as a message's first, what it says about each kind of turn."""
 
-    def read(self, bags: Bags, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
-        """Each message's topic vector and cues."""
-        ids = Vocabulary.of(self.words).translate(np.arange(1, len(self.words) + 1), vocabulary)
-        known = np.flatnonzero(ids)
-        entries = np.ones(len(known), np.float32), (known, ids[known] - 1)
-        columns = sparse.csr_array(entries, shape=(len(vocabulary), len(self.words)))
-        words = bags.words @ columns
-        return words @ self.topics, _cue_inputs(words, bags.first @ columns) @ self.cues
 
-
-def fit_lexicon(
-    bags: Bags, vocabulary: Vocabulary, conversation: np.ndarray, turns: np.ndarray, seed: int
-) -> Lexicon:
-    """`conversation` is any rough grouping. `turns` has a column for each kind, NaN where unlabelled."""
-    uses = bags.words.sum(axis=0)
+def fit_lexicon(contexts: list[Context], turns: np.ndarray, usable: np.ndarray, seed: int) -> Lexicon:
+    """From the `usable` ones of all their messages. `turns` has a column for each kind, NaN where unlabelled."""
+    words = sparse.vstack([context.words for context in contexts], "csr")[usable]
+    first = sparse.vstack([context.first_words for context in contexts], "csr")[usable]
+    rough = np.concatenate([context.by_rules * len(contexts) + n for n, context in enumerate(contexts)])
+    uses, vocabulary = words.sum(axis=0), contexts[0].messages.words[TOKENISER].vocabulary
     chosen = np.argsort(-uses, kind="stable")[: (uses >= _FEWEST_USES).sum()]
-    words = bags.words[:, chosen]
+    words, first, turns = words[:, chosen], first[:, chosen], turns[usable]
     labelled = np.flatnonzero(~np.isnan(turns[:, 0]))
-    inputs = _cue_inputs(words[labelled], bags.first[:, chosen][labelled]).astype(np.float64)
+    inputs = _cue_inputs(words[labelled], first[labelled]).astype(np.float64)
     cues = ridge(inputs, turns[labelled], _CUE_PENALTY, steps=40).astype(np.float32)
-    return Lexicon([vocabulary[word] for word in chosen], _topics(words, conversation, seed), cues)
+    return Lexicon([vocabulary[word] for word in chosen], _topics(words, rough[usable], seed), cues)
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
@@ -121,27 +85,23 @@ def _topics(words: sparse.csr_array, conversation: np.ndarray, seed: int) -> np.
     return (unit_rows(basis[:, 1:]) * idf[:, None] ** 2).astype(np.float32)
 
 
-@dataclass(frozen=True)
 class Content:
     """What each message of a context is about."""
 
-    rare_words: sparse.csr_array
-    """Weighted by their idf in the context itself, which so suits any channel, at unit length."""
-    weight: np.ndarray
-    """The length before that scaling."""
-    topic: np.ndarray
-    direction: np.ndarray
-    """`topic` at unit length."""
-    cues: np.ndarray
-
-    @classmethod
-    def of(cls, context: Context, bags: Bags, lexicon: Lexicon) -> "Content":
-        uses = bags.words.sum(axis=0)
+    def __init__(self, context: Context, lexicon: Lexicon) -> None:
+        uses = context.words.sum(axis=0)
         idf = np.log((len(context) + 50) / (uses + 1 + len(context) / 2000)).astype(np.float32)
-        rare = (bags.words * idf).tocsr()
-        weight = np.sqrt(rare.power(2).sum(axis=1))
-        topic, cues = lexicon.read(bags, context.messages.words[TOKENISER].vocabulary)
-        return cls((rare / np.maximum(weight, 1e-6)[:, None]).tocsr(), weight, topic, unit_rows(topic), cues)
+        rare = (context.words * idf).tocsr()
+        self.weight = np.sqrt(rare.power(2).sum(axis=1))
+        self.rare_words = (rare / np.maximum(self.weight, 1e-6)[:, None]).tocsr()
+        """Weighted by their idf in the context itself, which so suits any channel, and divided by `weight`."""
+        vocabulary, known = context.messages.words[TOKENISER].vocabulary, len(lexicon.words)
+        ids = Vocabulary.of(lexicon.words).translate(np.arange(1, known + 1), vocabulary) - 1
+        columns = tally(np.arange(len(ids)), ids, (len(ids), known)).astype(np.float32)
+        words = context.words @ columns
+        self.topic = words @ lexicon.topics
+        self.direction = unit_rows(self.topic)
+        self.cues = _cue_inputs(words, context.first_words @ columns) @ lexicon.cues
 
 
 def columns_of(columns: list[np.ndarray]) -> np.ndarray:
@@ -154,7 +114,7 @@ def products(left: np.ndarray, rows: np.ndarray, right: np.ndarray, other_rows: 
     return np.concatenate([np.einsum("ij,ij->i", left[rows[at]], right[other_rows[at]]) for at in chunks])
 
 
-def message_features(context: Context, bags: Bags, content: Content) -> np.ndarray:
+def message_features(context: Context, content: Content) -> np.ndarray:
     every, mentions, people, extra = context.every, context.mentions, context.people, context.messages.extra
     words = context.messages.words[TOKENISER]
 
@@ -162,12 +122,13 @@ def message_features(context: Context, bags: Bags, content: Content) -> np.ndarr
         wanted = np.arange(matrix.shape[1]) == word_ids(words.vocabulary).get(word, -1)
         return matrix @ wanted.astype(np.float32)
 
-    asks, commands, addressed = holds(bags.words, "?"), holds(bags.first, "!"), context.addressee != NOBODY
+    asks, links = holds(context.words, "?"), holds(context.words, "<link>")
+    commands, addressed = holds(context.first_words, "!"), context.addressee != NOBODY
     previous = context.history(np.zeros(len(context))).before(np.zeros(len(context)), every)
     after_command = at(commands, previous) > 0
     theirs = context.said.before(context.addressee, every)
     neighbours = [*context.turns, *context.calls, *context.calls_made, theirs]
-    columns = [np.log1p(words.lengths), np.log1p(content.weight), asks, commands, holds(bags.words, "<link>")]
+    columns = [np.log1p(words.lengths), np.log1p(content.weight), asks, commands, links]
     columns += [addressed, mentions.leading, mentions.trust, mentions.match == FULL, mentions.match == LOOSE]
     columns += [mentions.second != NOBODY, context.arrived, context.by_rules == every, after_command]
     columns += [extra["reach"] == reach for reach in (LOCAL, EVERYONE, PRIVATE)]
@@ -273,10 +234,8 @@ def thread_features(context: Context, content: Content, links: Links, probabilit
 
     # The speaker's own thread so far: one that nobody has answered is often asked again.
     previous = context.turns[0][i]
-    columns += [
-        (previous >= 0) & (context.speaker[threads[previous]] == context.speaker[i]),
-        (previous >= 0) & (threads[previous] == thread),
-    ]
+    columns += [at(context.speaker[threads], previous) == context.speaker[i]]
+    columns += [(previous >= 0) & (threads[previous] == thread)]
     return columns_of(columns)
 
 

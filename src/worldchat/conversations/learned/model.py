@@ -7,23 +7,14 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from worldchat.conversations.blocks import RowBlock, alone, blocks, surroundings
 from worldchat.conversations.labels import Reference
+from worldchat.conversations.learned import features
 from worldchat.conversations.learned.context import Context, Links, at, possible_links
-from worldchat.conversations.learned.features import (
-    Bags,
-    Content,
-    Lexicon,
-    fit_lexicon,
-    link_features,
-    message_features,
-    thread_features,
-)
+from worldchat.conversations.learned.features import Content, Lexicon, fit_lexicon
 from worldchat.conversations.learned.network import CandidateLists, Network, fit_network, probabilities
-from worldchat.conversations.names import TOKENISER
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
 from worldchat.results.arrays import read_arrays, write_arrays
@@ -48,27 +39,27 @@ class Pass:
     examples: CandidateLists
 
     @classmethod
-    def first(cls, context: Context, bags: Bags, lexicon: Lexicon) -> "Pass":
-        content, links = Content.of(context, bags, lexicon), possible_links(context)
-        features = link_features(context, content, links)
+    def first(cls, context: Context, lexicon: Lexicon) -> "Pass":
+        content, links = Content(context, lexicon), possible_links(context)
+        described = features.link_features(context, content, links)
         # Untrained, the network does what the rules do, so few labels cannot take it far from them.
-        prior = _TRUST_IN_RULES * features[:, 1] - 0.5 * features[:, 2]
-        messages = message_features(context, bags, content)
-        return cls(context, content, links, _examples(links, features, messages, prior))
+        prior = _TRUST_IN_RULES * described[:, 1] - 0.5 * described[:, 2]
+        messages = features.message_features(context, content)
+        return cls(context, content, links, _examples(links, described, messages, prior))
 
     def second(self, network: Network) -> "Pass":
         probability = probabilities([network], self.examples)
         kept = self.links.shortlist(probability)
         links, probability = self.links[kept], probability[kept]
-        threads = thread_features(self.context, self.content, links, probability)
-        features = np.hstack([self.examples.links[kept], threads])
-        examples = _examples(links, features, self.examples.messages, np.log(probability + 1e-6))
+        threads = features.thread_features(self.context, self.content, links, probability)
+        described = np.hstack([self.examples.links[kept], threads])
+        examples = _examples(links, described, self.examples.messages, np.log(probability + 1e-6))
         return Pass(self.context, self.content, links, examples)
 
 
-def _examples(links: Links, features: np.ndarray, messages: np.ndarray, prior: np.ndarray) -> CandidateLists:
+def _examples(links: Links, described: np.ndarray, messages: np.ndarray, prior: np.ndarray) -> CandidateLists:
     ends = np.column_stack([links.message, links.candidate])
-    return CandidateLists(np.ascontiguousarray(features), messages, ends, links.offsets, prior)
+    return CandidateLists(np.ascontiguousarray(described), messages, ends, links.offsets, prior)
 
 
 @dataclass(frozen=True)
@@ -85,8 +76,8 @@ class LinkModel:
         """Each message's conversation. Rows not in `order` stand alone."""
 
         def rank(block: RowBlock) -> tuple[RowBlock, np.ndarray, Links, np.ndarray]:
-            context = Context.of(messages[block.rows], radius, self.tick)
-            second = Pass.first(context, Bags.of(context), self.lexicon).second(self.first)
+            context = Context(messages[block.rows], radius, self.tick)
+            second = Pass.first(context, self.lexicon).second(self.first)
             return block, context.position, second.links, probabilities(self.second, second.examples)
 
         found = alone(messages)
@@ -103,16 +94,14 @@ class LinkModel:
                     found[rows] = conversation
         return found
 
-    def save(self, folder: Path, about: dict[str, str]) -> None:
+    def save(self, folder: Path, method: str) -> None:
         networks = [self.first, *self.second]
         arrays = {"topics": self.lexicon.topics, "cues": self.lexicon.cues}
         for number, network in enumerate(networks):
             arrays[f"limits{number}"] = network.limits
             arrays |= {f"layer{number}-{depth}": layer for depth, layer in enumerate(network.layers)}
-        depths = [len(network.layers) for network in networks]
-        write_arrays(
-            folder, arrays, {**about, "depths": depths, "tick": self.tick, "words": self.lexicon.words}
-        )
+        about = {"method": method, "depths": [len(network.layers) for network in networks]}
+        write_arrays(folder, arrays, about | {"tick": self.tick, "words": self.lexicon.words})
 
     @classmethod
     def load(cls, folder: Path) -> "LinkModel":
@@ -124,21 +113,28 @@ class LinkModel:
         return cls(Lexicon(about["words"], arrays["topics"], arrays["cues"]), first, second, about["tick"])
 
 
-@dataclass(frozen=True)
 class _Labelled:
     """A context with its labels."""
 
-    context: Context
-    bags: Bags
-    conversation: np.ndarray
-    """-1 for a message without a training label."""
-    opens: np.ndarray
-    asked: np.ndarray
-    """Which messages are examples. The others are context."""
-    withheld: np.ndarray
-    """Which have a label that is kept for judging. Nothing is fitted to them."""
-    replies: np.ndarray
-    """The known links, each as message * len(context) + candidate."""
+    def __init__(
+        self, labels: np.ndarray, first: np.ndarray, replies: np.ndarray, context: Context, block: RowBlock
+    ) -> None:
+        self.context, rows = context, block.rows[context.position]
+        self.conversation = labels[rows].clip(-1)
+        """-1 for a message without a training label."""
+        self.withheld = labels[rows] == -2
+        """Which messages have a label that is kept for judging. Nothing is fitted to them."""
+        in_core = (context.position >= block.core.start) & (context.position < block.core.stop)
+        self.asked = (self.conversation >= 0) & in_core
+        """Which are examples. The others are context."""
+        order = np.argsort(rows)
+        ends = order[np.searchsorted(rows, replies[np.isin(replies, rows).all(axis=1)], sorter=order)]
+        ends = ends[(self.conversation[ends[:, 0]] >= 0) & ~self.withheld[ends[:, 1]]]
+        self.replies = ends @ [len(context), 1]
+        """The known links, each as message * len(context) + candidate."""
+        self.opens = at(first, self.conversation) == rows
+        # The labels may begin in mid-conversation: then a link leads to a message without one.
+        self.opens[ends[ends[:, 0] != ends[:, 1], 0]] = False
 
 
 def train(
@@ -161,10 +157,11 @@ def train(
     tick = 1 if (messages.time[taught] % _MINUTE).any() else _MINUTE
 
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        contexts = pool.map(lambda block: Context.of(messages[block.rows], radius, tick), parts)
-        taught_blocks = list(map(partial(_with_labels, labels, first, reference.replies), contexts, parts))
-        lexicon = _lexicon(taught_blocks, seed)
-        passes = list(pool.map(lambda each: Pass.first(each.context, each.bags, lexicon), taught_blocks))
+        contexts = list(pool.map(lambda block: Context(messages[block.rows], radius, tick), parts))
+        taught_blocks = list(map(partial(_Labelled, labels, first, reference.replies), contexts, parts))
+        usable = np.flatnonzero(~np.concatenate([each.withheld for each in taught_blocks]))
+        lexicon = fit_lexicon(contexts, np.concatenate([*map(_turns, taught_blocks)]), usable, seed)
+        passes = list(pool.map(lambda context: Pass.first(context, lexicon), contexts))
         if not (examples := _pooled(taught_blocks, passes)):
             return None
         network = fit_network(*examples, _FIRST_WIDTHS, _FIRST_EPOCHS, [seed])
@@ -174,36 +171,6 @@ def train(
         count = min(1 + int(chosen.sum()) // _MESSAGES_FOR_A_NETWORK, _MOST_NETWORKS)
         fit = partial(fit_network, *examples, _SECOND_WIDTHS, _SECOND_EPOCHS)
         return LinkModel(lexicon, network, [*pool.map(fit, [[seed, n + 1] for n in range(count)])], tick)
-
-
-def _with_labels(
-    labels: np.ndarray, first: np.ndarray, replies: np.ndarray, context: Context, block: RowBlock
-) -> _Labelled:
-    rows = block.rows[context.position]
-    conversation = labels[rows].clip(-1)
-    in_core = (context.position >= block.core.start) & (context.position < block.core.stop)
-    order = np.argsort(rows)
-    ends = order[np.searchsorted(rows, replies[np.isin(replies, rows).all(axis=1)], sorter=order)]
-    ends = ends[(conversation[ends[:, 0]] >= 0) & (labels[rows[ends[:, 1]]] != -2)]
-    opens = at(first, conversation) == rows
-    # The labels may begin in mid-conversation: then a link leads to a message without one.
-    opens[ends[ends[:, 0] != ends[:, 1], 0]] = False
-    asked, withheld = (conversation >= 0) & in_core, labels[rows] == -2
-    return _Labelled(
-        context, Bags.of(context), conversation, opens, asked, withheld, ends @ [len(context), 1]
-    )
-
-
-def _lexicon(taught_blocks: list[_Labelled], seed: int) -> Lexicon:
-    usable = np.flatnonzero(~np.concatenate([each.withheld for each in taught_blocks]))
-    matrices = zip(*((each.bags.words, each.bags.first) for each in taught_blocks), strict=True)
-    bags = Bags(*(sparse.vstack(blocks_of_one, "csr")[usable] for blocks_of_one in matrices))
-    rough = np.concatenate(
-        [each.context.by_rules * len(taught_blocks) + n for n, each in enumerate(taught_blocks)]
-    )
-    turns = np.concatenate([_turns(labelled) for labelled in taught_blocks])
-    vocabulary = taught_blocks[0].context.messages.words[TOKENISER].vocabulary
-    return fit_lexicon(bags, vocabulary, rough[usable], turns[usable], seed)
 
 
 def _turns(labelled: _Labelled) -> np.ndarray:
@@ -235,6 +202,6 @@ def _pooled(
         links = examples.links[kept], examples.messages, examples.ends[kept] + start
         pieces.append((*links, lengths[useful], examples.prior[kept], right[kept], exact[kept]))
         start += len(labelled.context)
-    features, messages, ends, lengths, prior, right, exact = map(np.concatenate, zip(*pieces, strict=True))
-    lists = CandidateLists(features, messages, ends, ragged.offsets_of(lengths), prior)
+    described, messages, ends, lengths, prior, right, exact = map(np.concatenate, zip(*pieces, strict=True))
+    lists = CandidateLists(described, messages, ends, ragged.offsets_of(lengths), prior)
     return (lists, right, exact) if len(right) else None

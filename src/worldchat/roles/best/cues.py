@@ -9,10 +9,11 @@ import numpy as np
 import yaml
 
 from worldchat.conversations.names import TOKENISER
+from worldchat.corpus.terms import tally
 from worldchat.corpus.tokenisers import TOKENISERS
 from worldchat.corpus.words import Vocabulary, Words
 from worldchat.roles.scheme import OTHER, TASKS, Scheme
-from worldchat.roles.talks import Talks, tally, with_values
+from worldchat.roles.talks import Talks, with_values
 
 CUE_FILE = files("worldchat.roles.best") / "cues.yaml"
 _STRENGTH = {"strong": 2.0, "weak": 0.8}

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from worldchat.corpus.terms import tally
 from worldchat.roles.scheme import TASKS, Labels, Scheme
-from worldchat.roles.talks import Talks, tally
+from worldchat.roles.talks import Talks
 
 # Precisions of the Gaussian priors: on the trust in each kind of evidence, and on each other weight.
 _TRUST_PRIOR, _WEIGHT_PRIOR = 4.0, 40.0

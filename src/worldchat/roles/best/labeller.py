@@ -11,9 +11,10 @@ from scipy.special import softmax
 
 from worldchat.conversations.names import TOKENISER
 from worldchat.results.arrays import read_arrays, write_arrays
+from worldchat.results.migrations import view_weights
 from worldchat.roles.best.cues import cue_scores, knows
 from worldchat.roles.best.joint import Combiner, Cooccurrence, Evidence, Joint, fit_joint
-from worldchat.roles.best.views import VIEWS, Readings, Scorer, Teaching, TfIdf, selection
+from worldchat.roles.best.views import VIEWS, Readings, TfIdf
 from worldchat.roles.scheme import TASKS, Labels, Scheme
 from worldchat.roles.talks import Talks
 from worldchat.times import MICROSECONDS
@@ -29,8 +30,8 @@ _TYPICAL_LOG_WORDS = 3.0
 class Labeller:
     scheme: Scheme
     terms: TfIdf
-    scorers: dict[str, Scorer]
-    """Under each view of the tasks that had labels."""
+    scorers: dict[str, np.ndarray]
+    """The weights of each view of the tasks that had labels."""
     joint: Joint
     by_words: Sequence[str] = ()
     """The tasks in which cross-validation found the plain scorers better by themselves."""
@@ -40,8 +41,7 @@ class Labeller:
         scores = {}
         if self.scorers:
             readings = Readings(talks, self.terms)
-            for view, scorer in self.scorers.items():
-                scores[view] = scorer.scores(readings, selection(talks, VIEWS[view].messages))
+            scores = {view: VIEWS[view].scores(readings, weights) for view, weights in self.scorers.items()}
         joint = self.joint.probabilities(talks, _evidence(talks, self.scheme, scores))
         return joint | {task: _by_words(task, scores) for task in self.by_words}
 
@@ -50,7 +50,7 @@ class Labeller:
         alone = Talks(talks.messages, np.arange(len(role) + 1))
         scores = cue_scores(alone, self.scheme, ["role"])["role"]
         if "own" in self.scorers:
-            learned = self.scorers["own"].scores(Readings(alone, self.terms), selection(alone, "own"))
+            learned = VIEWS["own"].scores(Readings(alone, self.terms), self.scorers["own"])
             scores += VIEWS["own"].trust * learned
         return scores[np.arange(len(role)), role]
 
@@ -62,7 +62,8 @@ class Labeller:
         about = {"scheme": asdict(self.scheme), "words": terms.pop("words"), "ngrams": terms.pop("ngrams")}
         # The keys are those of format 1.
         parts = {"terms": terms, "customs": vars(self.joint.cooccurrence)}
-        parts |= {name: vars(part) for name, part in (self.scorers | self.joint.steps).items()}
+        parts |= {view: {"weights": weights} for view, weights in self.scorers.items()}
+        parts |= {name: vars(step) for name, step in self.joint.steps.items()}
         arrays = {f"{part}.{name}": array for part, values in parts.items() for name, array in values.items()}
         about |= {"views": [*self.scorers], "steps": [*self.joint.steps], "by_words": self.by_words}
         write_arrays(folder, arrays, about)
@@ -77,7 +78,7 @@ class Labeller:
         return cls(
             Scheme(**about["scheme"]),
             TfIdf(about["words"], about["ngrams"], **part("terms")),
-            {view: VIEWS[view].scorer(**part(view)) for view in about["views"]},
+            {view: view_weights(part(view)) for view in about["views"]},
             Joint(Cooccurrence(**part("customs")), {step: Combiner(**part(step)) for step in about["steps"]}),
             about.get("by_words", ()),
         )
@@ -103,9 +104,8 @@ def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarra
         # `whole` is read from stored models only: the plain scorer tells activities apart better.
         if (labels[view.task] >= 0).any() and name != "whole" and (encoded or not name.endswith("_meaning")):
             parts = folds[view.task] % _FEWER_FOLDS if len(talks) > _MANY else folds[view.task]
-            teaching = Teaching(labels[view.task], len(scheme.names[view.task]), parts)
-            chosen = selection(talks, view.messages)
-            scorers[name], held_out[name] = view.scorer.fit(readings, chosen, teaching)
+            classes = len(scheme.names[view.task])
+            scorers[name], held_out[name] = view.fit(readings, labels[view.task], classes, parts)
 
     def merit(task: str, chances: np.ndarray) -> tuple[int, float]:
         known = np.flatnonzero(labels[task] >= 0)

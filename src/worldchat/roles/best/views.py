@@ -7,23 +7,16 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
 from worldchat.conversations.names import TOKENISER
 from worldchat.corpus.ragged import find, parts
-from worldchat.corpus.terms import inverse_document_frequency, ridge, tf_idf
+from worldchat.corpus.terms import inverse_document_frequency, ridge, tally, tf_idf
 from worldchat.corpus.words import Vocabulary, Words
-from worldchat.roles.talks import (
-    Talks,
-    document_frequencies,
-    members_of,
-    spelling,
-    tally,
-    unit_length,
-    with_values,
-)
+from worldchat.roles.talks import Talks, document_frequencies, members_of, spelling, with_values
 
 _NGRAMS = (4,)
 _WORDS_AT_ONCE = 1 << 16
@@ -48,7 +41,7 @@ class TfIdf:
     @classmethod
     def of(cls, talks: Talks) -> "TfIdf":
         said = talks.messages.words[TOKENISER]
-        used, local = _distinct(said)
+        used, local = np.unique(said.flat, return_inverse=True)
         words = [said.vocabulary.words[word] for word in used]
         in_talk = np.repeat(talks.conversation, said.lengths)
         word_df = document_frequencies(tally(in_talk, local, (len(talks), len(words))))
@@ -80,13 +73,6 @@ def _spelling(words: list[str], ngrams: dict[str, int], grow: bool) -> csr_array
     return spelling([f" {word} " for word in words], _NGRAMS, ngrams, grow)
 
 
-def _distinct(said: Words) -> tuple[np.ndarray, np.ndarray]:
-    """The ids in use, and each word's place among them."""
-    used = np.zeros(len(said.vocabulary), bool)
-    used[said.flat] = True
-    return np.flatnonzero(used), (np.cumsum(used) - 1)[said.flat]
-
-
 def _pair_keys(said: Words, numbers: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Each pair of neighbours that are both known: its message and its key."""
     edges = said.offsets - said.offsets[0]
@@ -102,16 +88,17 @@ class Readings:
     def __init__(self, talks: Talks, terms: TfIdf) -> None:
         self.talks, self.terms = talks, terms
         said = talks.messages.words[TOKENISER]
-        used, local = _distinct(said)
+        used, local = np.unique(said.flat, return_inverse=True)
         # Of each distinct word: its number among the terms or -1, and its n-grams, of length 1 at most.
-        self.known, self.spelling = (whole[used] for whole in _look_up(terms, said.vocabulary))
-        message, keys = _pair_keys(said, self.known[local], len(terms.words))
+        self._numbers, self.spelling = (whole[used] for whole in _look_up(terms, said.vocabulary))
+        self.known = tally(np.arange(len(used)), self._numbers, (len(used), len(terms.words)))
+        message, keys = _pair_keys(said, self._numbers[local], len(terms.words))
         self._words = tally(np.repeat(np.arange(len(said)), said.lengths), local, (len(said), len(used)))
         self._pairs = tally(message, find(terms.pairs, keys), (len(said), len(terms.pairs)))
 
     def weighted(self, chosen: csr_array) -> tuple[csr_array, csr_array]:
         """The words and the pairs of items, given as a matrix of items by messages."""
-        words = tf_idf(chosen @ self._words, self.terms.word_idf[self.known], _PIVOT)
+        words = tf_idf(chosen @ self._words, self.terms.word_idf[self._numbers], _PIVOT)
         return words, tf_idf(chosen @ self._pairs, self.terms.pair_idf, _PIVOT)
 
     @cached_property
@@ -135,131 +122,35 @@ def selection(talks: Talks, which: str) -> csr_array:
     return tally(items, messages, (len(talks if which == "whole" else talks.home), len(every)))
 
 
-@dataclass(frozen=True)
-class ContrastScorer:
-    """A naive Bayes SVM on words, pairs and n-grams, which is best with many labels of few classes.
-
-    Terms by classes. A word's n-grams are linear in it, so scoring folds their weights into the word's.
-    """
-
-    words: np.ndarray
-    pairs: np.ndarray
-    ngrams: np.ndarray
-
-    def scores(self, readings: Readings, chosen: csr_array) -> np.ndarray:
-        words, pairs = readings.weighted(chosen)
-        weights = _SPELLING * (readings.spelling @ self.ngrams)
-        weights[readings.known >= 0] += self.words[readings.known[readings.known >= 0]]
-        return words @ weights + pairs @ self.pairs
-
-    @classmethod
-    def fit(cls, readings: Readings, chosen: csr_array, task: "Teaching") -> tuple["Scorer", np.ndarray]:
-        words, pairs = readings.weighted(chosen)
-        features = _joined([words, pairs, _SPELLING * (words @ readings.spelling)])
-        weights, held_out = task.fit(features, _contrast_svm)
-        return cls(*np.split(weights[:-1], np.cumsum([words.shape[1], pairs.shape[1]]))), held_out
+def _all_terms(readings: Readings, chosen: csr_array) -> csr_array:
+    words, pairs = readings.weighted(chosen)
+    return _joined([words @ readings.known, pairs, _SPELLING * (words @ readings.spelling)])
 
 
-@dataclass(frozen=True)
-class PlainScorer:
-    """A linear SVM on words and n-grams as they are, which is best with few labels of each class."""
-
-    weights: np.ndarray
-    """Features by classes, with the intercepts as the last row."""
-
-    def scores(self, readings: Readings, chosen: csr_array) -> np.ndarray:
-        return self._features(readings, chosen) @ self.weights[:-1] + self.weights[-1]
-
-    @classmethod
-    def fit(cls, readings: Readings, chosen: csr_array, task: "Teaching") -> tuple["Scorer", np.ndarray]:
-        weights, held_out = task.fit(cls._features(readings, chosen), cls._solve)
-        return cls(weights), held_out
-
-    @staticmethod
-    def _features(readings: Readings, chosen: csr_array) -> csr_array | np.ndarray:
-        words = readings.weighted(chosen)[0]
-        used = len(readings.known)
-        known = tally(np.arange(used), readings.known, (used, len(readings.terms.words)))
-        return _joined([unit_length(words @ basis) / np.sqrt(2) for basis in (known, readings.spelling)])
-
-    @staticmethod
-    def _solve(features: csr_array, labels: np.ndarray) -> np.ndarray:
-        return _svm(features, labels, _PLAIN_COST)
+def _words_and_ngrams(readings: Readings, chosen: csr_array) -> csr_array:
+    words = readings.weighted(chosen)[0]
+    return _joined(
+        [_unit_length(words @ basis) / np.sqrt(2) for basis in (readings.known, readings.spelling)]
+    )
 
 
-class MeaningScorer(PlainScorer):
-    """A ridge regression on the mean of the sentence encoder's vectors."""
-
-    @staticmethod
-    def _features(readings: Readings, chosen: csr_array) -> np.ndarray:
-        total = chosen @ readings.vectors
-        return total / np.linalg.norm(total, axis=1, keepdims=True).clip(1e-9)
-
-    @staticmethod
-    def _solve(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        targets, mean = np.where(labels[:, None] == np.unique(labels), 1.0, -1.0), features.mean(axis=0)
-        weights = ridge(features - mean, targets, _RIDGE)
-        return np.vstack([weights, targets.mean(axis=0) - mean @ weights]).T
+def _mean_vector(readings: Readings, chosen: csr_array) -> np.ndarray:
+    total = chosen @ readings.vectors
+    return total / np.linalg.norm(total, axis=1, keepdims=True).clip(1e-9)
 
 
-Scorer = ContrastScorer | PlainScorer
+def _unit_length(matrix: csr_array) -> csr_array:
+    row = matrix.tocoo().row
+    return with_values(matrix, matrix.data / np.sqrt(np.bincount(row, matrix.data**2))[row])
 
 
-@dataclass(frozen=True)
-class TextView:
-    task: str
-    messages: str
-    """See `selection`."""
-    scorer: type[ContrastScorer] | type[PlainScorer]
-    trust: float
-    """The weight of its scores until labels say otherwise."""
+def _ridge(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    targets, mean = np.where(labels[:, None] == np.unique(labels), 1.0, -1.0), features.mean(axis=0)
+    weights = ridge(features - mean, targets, _RIDGE)
+    return np.vstack([weights, targets.mean(axis=0) - mean @ weights]).T
 
 
-# In the order of the stored weights. A task's first view is also weighed by the number of words.
-VIEWS = {
-    "whole": TextView("activity", "whole", ContrastScorer, 2.0),
-    "own": TextView("role", "own", ContrastScorer, 2.0),
-    "before": TextView("role", "before", ContrastScorer, 0.3),
-    "after": TextView("role", "after", ContrastScorer, 0.3),
-    "activity_words": TextView("activity", "whole", PlainScorer, 2.0),
-    "role_words": TextView("role", "own", PlainScorer, 0.5),
-    "activity_meaning": TextView("activity", "whole", MeaningScorer, 2.0),
-    "role_meaning": TextView("role", "own", MeaningScorer, 1.0),
-}
-
-
-@dataclass(frozen=True)
-class Teaching:
-    """One task's items."""
-
-    labels: np.ndarray
-    """-1 where there is none."""
-    classes: int
-    fold: np.ndarray
-
-    def fit(self, features: csr_array | np.ndarray, solve: Callable) -> tuple[np.ndarray, np.ndarray]:
-        """The weights, and each item's scores from weights that did not see its fold.
-
-        `solve` gives a row for each class that occurs. They are centred, so that one which does not is neither
-        favoured nor ruled out.
-        """
-
-        def weights(seen: np.ndarray) -> np.ndarray:
-            found = np.zeros((features.shape[1] + 1, self.classes), np.float32)
-            present = np.unique(self.labels[seen])
-            if len(present) > 1 and features.shape[1]:
-                solved = solve(features[seen], self.labels[seen])
-                found[:, present] = (solved - solved.mean(axis=0)).T
-            return found
-
-        held_out = np.zeros((len(self.labels), self.classes))
-        for number in np.unique(self.fold):
-            fitted = weights((self.fold != number) & (self.labels >= 0))
-            held_out[self.fold == number] = features[self.fold == number] @ fitted[:-1] + fitted[-1]
-        return weights(self.labels >= 0), held_out
-
-
-def _svm(features: csr_array, labels: np.ndarray, cost: float) -> np.ndarray:
+def _svm(features: csr_array, labels: np.ndarray, cost: float = _PLAIN_COST) -> np.ndarray:
     from sklearn.svm import LinearSVC
 
     with warnings.catch_warnings(action="ignore"):  # about slow convergence, and classes of one example
@@ -294,3 +185,57 @@ def _telling(features: csr_array, labels: np.ndarray) -> np.ndarray:
     spread = np.sqrt(shares @ (frequency - shares @ frequency) ** 2)
     before, after = (features.data**2).sum(), ((features.data * spread[features.indices]) ** 2).sum()
     return spread * np.sqrt(before / after) if after > 1e-12 else np.zeros_like(spread)
+
+
+@dataclass(frozen=True)
+class TextView:
+    """A linear model. Its weights are features by classes, with the intercepts as the last row."""
+
+    task: str
+    messages: str
+    """See `selection`."""
+    features: Callable[[Readings, csr_array], csr_array | np.ndarray]
+    solve: Callable[[Any, np.ndarray], np.ndarray]
+    """Gives a row of weights for each class that occurs."""
+    trust: float
+    """The weight of its scores until labels say otherwise."""
+
+    def scores(self, readings: Readings, weights: np.ndarray) -> np.ndarray:
+        return self.features(readings, selection(readings.talks, self.messages)) @ weights[:-1] + weights[-1]
+
+    def fit(self, readings: Readings, labels: np.ndarray, classes: int, fold: np.ndarray) -> list[np.ndarray]:
+        """The weights, and each item's scores from weights that did not see its fold. A missing label is -1.
+
+        The weights are centred, so that a class which does not occur is neither favoured nor ruled out.
+        """
+        features = self.features(readings, selection(readings.talks, self.messages))
+
+        def weights(seen: np.ndarray) -> np.ndarray:
+            found = np.zeros((features.shape[1] + 1, classes), np.float32)
+            present = np.unique(labels[seen])
+            if len(present) > 1 and features.shape[1]:
+                solved = self.solve(features[seen], labels[seen])
+                found[:, present] = (solved - solved.mean(axis=0)).T
+            return found
+
+        held_out = np.zeros((len(labels), classes))
+        for number in np.unique(fold):
+            fitted = weights((fold != number) & (labels >= 0))
+            held_out[fold == number] = features[fold == number] @ fitted[:-1] + fitted[-1]
+        return [weights(labels >= 0), held_out]
+
+
+# In the order of the stored weights. A task's first view is also weighed by the number of words.
+VIEWS = {
+    # A naive Bayes SVM on words, pairs and n-grams, which is best with many labels of few classes.
+    "whole": TextView("activity", "whole", _all_terms, _contrast_svm, 2.0),
+    "own": TextView("role", "own", _all_terms, _contrast_svm, 2.0),
+    "before": TextView("role", "before", _all_terms, _contrast_svm, 0.3),
+    "after": TextView("role", "after", _all_terms, _contrast_svm, 0.3),
+    # A plain linear SVM on words and n-grams as they are, which is best with few labels of each class.
+    "activity_words": TextView("activity", "whole", _words_and_ngrams, _svm, 2.0),
+    "role_words": TextView("role", "own", _words_and_ngrams, _svm, 0.5),
+    # A ridge regression on the mean of the sentence encoder's vectors.
+    "activity_meaning": TextView("activity", "whole", _mean_vector, _ridge, 2.0),
+    "role_meaning": TextView("role", "own", _mean_vector, _ridge, 1.0),
+}
