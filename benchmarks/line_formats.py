@@ -145,13 +145,12 @@ def measure(path: Path, name: str) -> tuple[float, float, float]:
     from worldchat.logs.log_file import LogFile
     from worldchat.logs.parse.cleaning import clean
     from worldchat.logs.parse.detection import format_named
-    from worldchat.logs.patterns import with_patterns
 
     pa.set_cpu_count(1)
     pa.array([0]).to_numpy()  # Arrow's first call imports pandas.
     log = LogFile(path, patterns=PATTERNS if name == "patterns" else [])
     reader, start = format_named(name), time.process_time()
-    for batch in with_patterns(reader.read(log), log) if log.patterns else reader.read(log):
+    for batch in reader.read(log):
         clean(batch, log)
     parsed, peak = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     load_logs(Input(chat=[str(path)], patterns=log.patterns))

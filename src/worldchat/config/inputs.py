@@ -144,7 +144,7 @@ class Input(Section):
     history: str | None = None
     """A folder outside the results that keeps the rows of the logs, and is read for those that have gone."""
     format: str = "auto"
-    """The format of every file, or `auto` to detect each one's."""
+    """The format of every file, a format file of your own, or `auto` to detect each one's."""
     timezone: Zone = "UTC"
     """The zone of stamps that carry no offset."""
     date_order: DateOrder = "auto"

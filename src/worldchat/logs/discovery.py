@@ -11,17 +11,17 @@ from typing import Any
 
 from worldchat.config.inputs import Entry, Input
 from worldchat.errors import WorldchatError
-from worldchat.logs.formats import FORMATS
+from worldchat.logs.formats import FORMATS, format_digest
 from worldchat.logs.pseudonyms import decrypt, secret_file
 from worldchat.results.documents import check_version
 
 HISTORY_INDEX = "worldchat-history.json"
 # What a server's folder holds by the gigabyte, and is never a log.
 _NEVER_LOGS = re.compile(
-    r"\.(jar|class|exe|dll|so|mca|mcr|mcc|nbt|dat|dat_old|db-wal|db-shm|db-journal|lock|dem|bsp|vpk|nav"
+    r"\.(jar|class|exe|dll|so|mca|mcr|mcc|nbt|dat|dat_old|db-wal|duckdb\.wal|db-shm|db-journal|lock|dem|bsp|vpk|nav"
     r"|png|jpe?g|gif|webp|svg|mp[34]|ogg|wav|webm|pdf|ya?ml|toml|properties|cfg|ini|md)$"
     # CoreProtect's database.db is a log.
-    r"|^(?!database|.*core.?protect).*\.(db|sqlite)$",
+    r"|^(?!database|.*core.?protect).*\.(db|sqlite|duckdb)$",
     re.IGNORECASE,
 )
 # Minecraft names a player's files by the account's id, which must stay out of the results.
@@ -45,11 +45,13 @@ def list_files(settings: Input, exclude: Sequence[str | Path] = ()) -> list[List
     others = (*exclude, settings.labels_folder, settings.history)
     barred = {os.path.realpath(Path(path).expanduser()) for path in others if path}
     listed: dict[str, Listed] = {}
-    _check_format(settings.format, "input.format")
+    general = _checked_format(settings.format, "input.format")
     for role, entries in (("chat", settings.chat), ("events", settings.events)):
         for number, entry in enumerate(entries):
-            _check_format(entry.format, f"input.{role}[{number}].format")
             own = entry.model_dump(mode="json", exclude_defaults=True)
+            own |= (
+                _checked_format(entry.format, f"input.{role}[{number}].format") if entry.format else general
+            )
             try:
                 found = _files(entry, role, barred)
             except _NoFiles:
@@ -90,17 +92,25 @@ def history_index(settings: Input) -> dict[str, Any]:
 
 
 def pending_writes(path: Path) -> list[int]:
-    """The size and time of an SQLite database's write-ahead log, which holds its newest rows."""
-    if path.suffix not in (".db", ".sqlite") or not (log := Path(f"{path.resolve()}-wal")).exists():
+    """The size and time of a database's write-ahead log, which holds its newest rows."""
+    ending = {".db": "-wal", ".sqlite": "-wal", ".duckdb": ".wal"}.get(path.suffix)
+    if not ending or not (log := Path(f"{path.resolve()}{ending}")).exists():
         return []
     return [log.stat().st_size, log.stat().st_mtime_ns]
 
 
-def _check_format(name: str | None, key: str) -> None:
-    if name not in (None, "auto", *FORMATS):
+def _checked_format(name: str, key: str) -> Listed:
+    """What its files' entries need to know of a format."""
+    if name in ("auto", *FORMATS):
+        return {}
+    if not name.lower().endswith((".yaml", ".yml")):
         raise WorldchatError(
-            f"Setting `{key}`: should be one of auto, {', '.join(FORMATS)} (it is {name!r})."
+            f"Setting `{key}`: should be one of auto, {', '.join(FORMATS)}, or a .yaml file (it is {name!r})."
         )
+    from worldchat.logs.formats.format_files import users_format
+
+    users_format(name, digest := format_digest(name))
+    return {"format_digest": digest}
 
 
 def _files(entry: Entry, role: str, barred: set[str]) -> list[tuple[Path, bool]]:

@@ -19,6 +19,7 @@ from worldchat.logs.identities import Holders, Roster
 from worldchat.logs.lines import Block, Lines
 from worldchat.logs.schema import Account
 from worldchat.logs.values.stamps import Stamps
+from worldchat.logs.values.zones import with_offsets
 
 HEAD = 1 << 16
 _LOST = "\ufffd".encode()
@@ -44,7 +45,7 @@ class Settled:
     ahead: int = 0
     """The microseconds by which another log shows the file's clock to be ahead. It leaves ids alone."""
     duplicates: list[int] = field(default_factory=list)
-    """The `copies.row_keys` of the rows that another file holds in another form."""
+    """The `repeats.row_keys` of the rows that another file holds in another form."""
     changes: list[tuple[str, str, list[int]]] = field(default_factory=list)
     """A column, a value, and the keys of the rows that take it."""
 
@@ -167,7 +168,7 @@ class LogFile:
         The order of day and month is settled from all of the file's calls: if the first guess was wrong
         the file is read again, and if nothing settles it the run stops.
         """
-        return self.stamps.parse(stamps)
+        return self.stamps.parse(with_offsets(stamps, self.timezone))
 
     def note(self, text: str) -> None:
         """Tells the user, in the summary and the report, of a guess that was made. Name the file."""

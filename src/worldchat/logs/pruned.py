@@ -22,7 +22,7 @@ from worldchat.errors import WorldchatError
 from worldchat.logs import archives
 from worldchat.logs.cells import microseconds, with_columns
 from worldchat.logs.discovery import HISTORY_INDEX, Listed, covers, history_index
-from worldchat.logs.formats.shared.clocks import dated
+from worldchat.logs.formats.clocks import dated
 from worldchat.logs.log_file import LogFile, Settled
 from worldchat.logs.parse import ids
 from worldchat.logs.parse.cache import Cache

@@ -1,4 +1,4 @@
-"""What a log format provides: a module with `FORMAT = Format(...)`, and a line in `formats.FORMATS`.
+"""What a log format provides. For lines, `formats.format_files.line_format` makes it of a format file.
 
 A reader only says what a file holds. Everything else is done for it: archives and encodings, time zones
 and clock changes, ids, empty messages, overlaps between files, aliases, counting, and the cache.
@@ -22,13 +22,17 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
+from worldchat.errors import WorldchatError
 from worldchat.logs.cells import as_text
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
 from worldchat.times import MICROSECONDS
 
 LINK_REACH = 120 * MICROSECONDS
-ABOUT_LINES = ("body", "routine", "chatty")
+
+
+class NothingToRead(WorldchatError):
+    """A file of a known kind holds neither chat nor events. It is passed over, unless the user named it."""
 
 
 @dataclass
@@ -42,10 +46,8 @@ class Batch:
     lines: Lines | None = None
     """For a line format, the block that was read. Its lines that gave no row count as skipped."""
     context: pa.Table | None = None
-    """For the user's patterns, a row for each of `lines`: its `time` (null where it has none), its `body`
-    (the text after the stamp; null for a line that is no candidate for a pattern), and any other column
-    that a row from that line should have. Skipped lines are shown to the user by their `body`. They draw no
-    warning where the column `routine` says that the reader knows them. `chatty` says that one is likely chat."""
+    """A row for each of `lines`. A skipped one is shown to the user by its `body`, the text after the stamp, unless
+    that is null. It draws no warning if it is `routine` to the reader. `chatty` says that it is likely chat."""
     skipped: int = 0
     """Records passed over, in a format without `lines`."""
     continued: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
@@ -75,9 +77,8 @@ class Format:
     """Changes a piece of chat or events by `settled.own`. Rows that it drops count as skipped. The piece
     has every column of its schema, `line`, `utc` (whether `time`, which has no zone here, is in UTC
     already) and `digest` (of the content as logged, so that a change leaves ids alone)."""
-    link_events: Callable[[pa.Table], pa.Array] | None = None
-    """The type of each of the format's merged events, or null to drop it, judged by the events within
-    `LINK_REACH` of it."""
+    link_events: Callable[[pa.Table], pa.Table] | None = None
+    """The format's merged events, each changed by those within `LINK_REACH` of it. A null type drops one."""
     beside: tuple[str, Callable[[list[LogFile], list[LogFile]], None]] | None = None
     """Another format that tells of the same players and doings, and a function that takes the settled files
     of this one and of that one, and says in `settled` which rows they share."""

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.formats.shared.display_names import LABEL
-from worldchat.logs.formats.source.players import AFTER_NAME
+from worldchat.logs.formats.display_names import LABEL
 from worldchat.logs.log_file import LogFile
 from worldchat.names import NameFinder
 
@@ -17,7 +16,7 @@ _WORDS = 7
 # What a log says only once or twice may be anyone's secret, and is no candidate for a pattern anyway.
 _FEWEST = 3
 _MOST_LINES = 20_000
-_TAG = re.compile(rf'"(?:[^"]|"[^ ])*?{AFTER_NAME}[^" ]*"')
+_TAG = re.compile(r'"(?:[^"]|"[^ ])*?<-?\d+><[^<>]*><[^<>]*>[^" ]*"')  # A player in a Source log.
 _NUMBER = re.compile(r"(?<![^\W\d])(?:(?<!\w)-)?\d+(?:[.,]\d+)?")
 _BEFORE_TEXT = re.compile(r"PLAYER(?:[\])>*]*:|>| +[^\w\s\[({<]{1,3}| says?,?)(?= +\S)")
 _MOST_KEPT, _MOST_SHAPES = 2000, 5
@@ -125,7 +124,13 @@ def suspects(sample: Sequence[SkippedLine], facts: dict[str, Any]) -> list[tuple
     """A file's skipped lines that look like chat or name a player: for each of their commonest shapes, the
     number of lines, and the line number and text of one."""
     players = NameFinder(names_in(facts) if sample else ())
-    sure = [line.chatty or _LIKE_CHAT.search(line.text) or players.find(line.text, False) for line in sample]
+    texts = {line.text for line in sample}
+    alike = {
+        text
+        for text in texts
+        if _LIKE_CHAT.search(text) or (players.may_start_in(text) and players.find(text, False))
+    }
+    sure = [line.chatty or line.text in alike for line in sample]
     maybe = [(found := _MAY_BE_CHAT.search(line.text)) and not LABEL.fullmatch(found[1]) for line in sample]
     often = sum(map(bool, maybe)) >= _GOOD_PART * len(sample)
     shapes: dict[str, list[SkippedLine]] = defaultdict(list)

@@ -2,6 +2,7 @@ import gzip
 import sqlite3
 from contextlib import closing
 
+import duckdb
 import pytest
 from support.game_logs import write
 
@@ -230,3 +231,34 @@ def test_a_damaged_database_is_named(tmp_path):
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(WorldchatError, match=r"database\.db cannot be read"):
         read(tmp_path)
+
+
+def test_the_duckdb_store_reads_as_the_sqlite_one(tmp_path):
+    users = [*KNOWN["user"], (5, 0, "#wither", None)]
+    tables = {
+        "user": users,
+        "chat": [(5, MIRA, 2, 10, 64, -20, "hello")],
+        "session": [(0, MIRA, 1, 1, 64, 2, 1)],
+        "block": [(10, MIRA, 1, 7, 64, 8, 1, 0, 1), (30, 5, 1, 7, 64, 8, 0, MIRA, 3)],
+    }
+    (path := tmp_path / "b/plugins/CoreProtect/database.duckdb").parent.mkdir(parents=True)
+    with closing(sqlite3.connect(make(tmp_path / "a", **tables))) as old, duckdb.connect(path) as new:
+        for name in COLUMNS:
+            stored = old.execute(f"SELECT rowid AS rowid, * FROM co_{name}")
+            texts = {"uuid", "world", "entity", "message", "user" * name.startswith("user")}
+            header = ", ".join(
+                f'"{c}" {"VARCHAR" if c in texts else "INTEGER"}' for c, *_ in stored.description
+            )
+            new.execute(f"CREATE TABLE co_{name} ({header})")
+            for row in stored:
+                new.execute(f"INSERT INTO co_{name} VALUES ({', '.join('?' * len(row))})", row)
+    before, expected, logs = path.read_bytes(), read(tmp_path / "a"), read(tmp_path / "b")
+    assert (logs.chat, logs.events) == (expected.chat, expected.events)
+    assert rows(logs.events, "type", "name")[1:] == [
+        (10, "build", None),
+        (30, "death", "Wither or Wither Skeleton"),
+    ]
+    assert list(path.parent.iterdir()) == [path] and path.read_bytes() == before
+    path.write_bytes(before[:20_000])
+    with pytest.raises(WorldchatError, match=r"database\.duckdb cannot be read"):
+        read(tmp_path / "b")

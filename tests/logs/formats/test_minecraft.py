@@ -4,6 +4,8 @@ import os
 import pytest
 from support.game_logs import everything, ingest, rows, write
 
+from worldchat.errors import WorldchatError
+
 DAY = "2020-04-12-1.log"
 LOGIN = "Mira[/192.0.2.7:5000] logged in with entity id 7 at ([world]0.5, 64.0, 0.5)"
 
@@ -216,7 +218,7 @@ def test_secrets_reach_nothing(tmp_path):
         "Mira issued server command: tell Quill hunter2",
         "Mira tried command: login hunter2",
         "Mira whispers hunter2 to Quill",
-        "[Mira: Banned Quill: hunter2]",
+        "[Mira: Banned IP 192.0.2.7: hunter2]",
         "[Mira -> Quill] hunter2",
         "[SocialSpy] Mira: hunter2",
         "login hunter2<--[HERE]",
@@ -316,7 +318,7 @@ def test_what_only_names_a_player_is_no_event_of_theirs(tmp_path):
         "Mira was healed by Quill",
         "[Towns] Quill kicked Mira from the town",
         "Mira was kicked from the party by Quill",
-        "Muted Mira: spam",
+        "Warned Mira: spam",
     ]
     logs = ingest(
         tmp_path, {DAY: minutes([*bodies, "* Mira drowned", "* Brann hugs Mira hard", "<Mira> what?are &c"])}
@@ -377,30 +379,148 @@ def test_a_mods_own_words_to_all_players_are_taken_for_deaths_and_said_to_be(tmp
     assert "taken for a death in 1 line" in logs.notes[0]
 
 
-def test_kicks_and_bans(tmp_path):
+def test_orders_say_who_gave_them_and_why(tmp_path):
     said = {
-        "Kicked Mira: secret": ("kick", None),
-        "[Quill: Kicked Mira from the game: 'secret']": ("kick", None),
-        "Quill: Kicking Mira": ("kick", None),
-        "Player Quill kicked Mira for secret.": ("kick", None),
-        "Mira lost connection: Flying is not enabled on this server": ("kick", "flying"),
-        "[Quill: Banned player Mira]": ("ban", None),
-        "Mira has been permanently banned by Quill for secret": ("ban", None),
-        "Bans » Quill IP-banned Mira for stealing from the town": ("ban", None),
+        "Kicked Mira: no: more": ("kick", "Console", "no: more"),
+        "[Quill: Kicked Mira from the game: 'afk']": ("kick", "Quill", "afk"),
+        "Quill: Kicking Mira": ("kick", "Quill", None),
+        "Player Quill kicked Mira for caps.": ("kick", "Quill", "caps"),
+        "Mira was kicked by an operator": ("kick", None, None),
+        "[[Mod] Quill: Banned player Mira]": ("ban", "Quill", None),
+        "[Rcon: Banned Mira: same as 192.0.2.7]": ("ban", "Console", "same as [address]"),
+        "Player Quill temporarily banned Mira for 2 days 3 hours: x-ray.": ("ban", "Quill", "x-ray"),
+        "Bans » Quill IP-banned Mira for stealing from the town": ("ban", "Quill", "stealing from the town"),
+        "[Quill: Unbanned Mira]": ("pardon", "Quill", None),
+        "Player Console unbanned Mira": ("pardon", "Console", None),
+        "Quill has muted player Mira for 10 minutes.": ("mute", "Quill", None),
+        "Quill tempmuted Mira for 5m for 'ads'": ("mute", "Quill", "ads"),
     }
-    lines = minutes(
-        [*said, "Banned IP 192.0.2.7: secret", "Mira (/192.0.2.7:4) lost connection: You are banned"]
+    others = ["Banned IP 192.0.2.7: spam", "Mira (/192.0.2.7:4) lost connection: You are banned"]
+    logs = ingest(tmp_path, {DAY: minutes([*said, *others])})
+    assert rows(logs.events, "type", "by", "reason")[2:] == list(said.values())
+    assert rows(logs.events, "participants")[2:] == [["Mira"]] * len(said) and not len(logs.chat)
+
+
+@pytest.mark.parametrize(
+    ("order", "shown", "kind"),
+    [
+        ("[Quill: Banned Mira: lava]", "You are banned from this server.", "ban"),
+        ("[Quill: Banned Mira: lava]", "Kicked by admin", "ban"),
+        ("[Quill: Kicked Mira: lava]", "lava, next time you get banned", "kick"),
+    ],
+)
+def test_one_order_is_one_event_and_no_reconnect(tmp_path, order, shown, kind):
+    bodies = [f"Mira lost connection: {shown}", order, "Mira left the game"]
+    lines = [*minutes([]), *(info("18:00:00", body) for body in bodies), info("18:00:30", LOGIN)]
+    assert rows(ingest(tmp_path, {DAY: lines}).events, "type", "by", "reason")[2:] == [
+        ("leave", None, None),
+        (kind, "Quill", "lava"),
+        ("join", None, None),
+    ]
+
+
+def test_a_joins_place_is_no_part_of_its_id(tmp_path):
+    joined = info("18:00:00", "Mira joined the game")
+    plain = ingest(tmp_path / "a/x", {DAY: [joined]})
+    placed = ingest(tmp_path / "b/x", {DAY: [joined, info("18:00:00", LOGIN.replace("0.5)", "-7.25)"))]})
+    assert rows(placed.events, "id", "x", "y") == [(plain.events["id"][0].as_py(), 0.5, -7.25)]
+
+
+START = info("16:00:00", "Starting minecraft server version 1.20.1")
+
+
+def test_names_are_checked_against_the_logins_since_the_servers_start(tmp_path):
+    first = [START, info("17:00:00", LOGIN), info("17:00:00", "Bobcat joined the game")]
+    first += [
+        info("17:30:00", LOGIN.replace("Mira", "Quill")),
+        info("17:30:00", "<VIP> Quill joined the game"),
+    ]
+    bodies = ["Rex was slain by Zombie", "<Error> no such sound", "<VIP> Quill: hi", "<Bobcat> hi"]
+    bodies += ["<MiraMOD> hi", "<VIP> Quill drowned", "[Quill: Banned Brann]"]
+    logs = ingest(
+        tmp_path,
+        {DAY: [*first, *minutes(bodies)[2:]], "2020-04-13-1.log": minutes(["Tom starved to death"])[2:]},
     )
+    assert rows(logs.chat, "speaker", "text") == [("Quill", "hi"), ("Mira", "hi"), ("Mira", "hi")]
+    assert rows(logs.events, "type", "participants") == [
+        ("join", ["Mira"]),
+        ("join", ["Quill"]),
+        ("death", ["Quill"]),
+        ("ban", ["Brann"]),
+    ]
+
+
+def test_a_rank_in_angle_brackets_is_no_player_but_one_who_addresses_another_is(tmp_path):
+    bodies = [
+        "<VIP> Mira: hi",
+        "<<Mod> Quill> hi",
+        "<Mira <3> hi",
+        "<Brann> Mira: hi",
+        "<Brann> well?",
+        "<<< x >>> y",
+    ]
+    files = {DAY: minutes(bodies), "2020-04-13-1.log": [info("00:10:00", "<VIP> [Red] Quill: hi")]}
+    assert rows(ingest(tmp_path, files).chat, "speaker", "text") == [
+        *[(name, "hi") for name in ("Mira", "Quill", "Mira")],
+        ("Brann", "Mira: hi"),
+        ("Brann", "well?"),
+        ("Quill", "hi"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["Reason", "Error", "Chat", "Spy", "Party", "Wolf"])
+def test_a_player_may_have_a_name_that_programs_write(tmp_path, name):
+    lines = [info("17:00:00", LOGIN.replace("Mira", name)), info("17:01:00", f"{name} drowned")]
     lines += [
-        info("20:00:00", "Banned Mira: secret"),
-        info("20:00:00", "Mira lost connection: You are banned."),
+        info("18:00:00", form.format(name), "Async Chat Thread - #1")
+        for form in ("<{}> a", "{}: b", "* {} c")
     ]
-    logs = ingest(tmp_path, {DAY: lines})
-    assert [e for e in told(logs) if e[0] != "leave"] == [
-        (*e, ["Mira"]) for e in [*said.values(), ("ban", None)]
+    logs = ingest(tmp_path, {DAY: [*lines, info("18:01:00", "<Warning> d")]})
+    assert rows(logs.chat, "speaker") == [name] * 3 + ["Warning"]
+    assert rows(logs.events, "participants") == [[name]] * 2
+
+
+def test_question_marks_colour_as_section_signs_do_and_real_ones_stay(tmp_path):
+    said = {
+        "<§6Mira§r> what?are you?a bot ?5": "what?are you?a bot ?5",
+        "<§c[Mod] §6§lMira§r> §fwhy?§r": "why?",
+        "<Red §6Mira§r> is it 5?6": "is it 5?6",
+        "§7[§aVIP§7]§6Mira§f: §fok?": "ok?",
+        "* §6Mira§r asks who?r you": "asks who?r you",
+    }
+    lines = [info("18:00:00", body, "Async Chat Thread - #1") for body in said]
+    lines += [
+        info("18:01:00", "§6Quill§r joined the game"),
+        info("18:02:00", "§6Mira§r was slain by §cQuill§r"),
     ]
-    assert not len(logs.chat)
-    assert "secret" not in str(logs.events.to_pylist())
+    for sign in "§?":
+        logs = ingest(tmp_path, {DAY: [line.replace("§", sign) for line in lines]})
+        assert rows(logs.chat, "speaker", "text") == [("Mira", text) for text in said.values()]
+        assert rows(logs.events, "participants") == [["Quill"], ["Mira"], ["Quill", "Mira"]]
+
+
+def test_forges_months_in_other_languages(tmp_path):
+    dates = ["05juil.2023", "05июл.2023", "057月2023", "05lip2023", "05März2023", "05Sept2023"]
+    lines = [f"[{date} 10:00:00.100] [Server thread/INFO] [minecraft/A]: <Mira> hi" for date in dates]
+    assert [time[5:10] for time in rows(ingest(tmp_path, {"latest.log": lines}).chat, "time")] == [
+        "03-05",
+        *["07-05"] * 4,
+        "09-05",
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "12:00:06 [INFO] [Mira] <-> ServerConnector [lobby] has connected",
+        "[12:00:05 INFO]: [connected player] Mira (/192.0.2.1:5000) has connected",
+    ],
+)
+def test_a_proxys_log_is_named_as_such(tmp_path, line):
+    with pytest.raises(WorldchatError, match=r"proxy\.log: it is a proxy's log"):
+        ingest(tmp_path, {"proxy/proxy.log": [line]})
+    logs = ingest(tmp_path, {f"lobby/{DAY}": minutes(["[Mira] <-> ServerConnector"])})
+    assert rows(logs.chat, "world") == ["lobby"] and "proxy's log" in logs.warnings[0]
 
 
 def test_chat_threads_take_any_rank_but_no_remark(tmp_path):

@@ -190,15 +190,93 @@ def test_nothing_private_is_read_or_shown_even_by_a_greedy_pattern(tmp_path):
         f'ADMINPRIVATE: ASAY: {ANN} "SECRET" {BAR}',
         "TOPIC: SECRET from 192.0.2.7",
     ]
+    wrong = ["ADMIN: SECRET", f"ADMIN: HELP: {ANN}: SECRET", private[0]]
     game = stamped(f'0 SAY: {ANN} "hi" {BAR}', *(f"{n} {line}" for n, line in enumerate(private * 30)))
     files = {
-        f"{ROUND}/game.log": [*game, " - SECRET", "SECRET", "[2021-13-45 18:00:00.000] ADMIN: SECRET"],
+        f"{ROUND}/game.log": [
+            *game,
+            " - SECRET",
+            "SECRET",
+            *(f"[2021-13-45 18:00:00.000] {x}" for x in wrong),
+        ],
         f"{ROUND}/game.log.json": ['{"time": "2021-03-04 18:00:00", "speaker": "a", "text": "SECRET"}'],
         f"{ROUND}/secret/game.log": stamped(f'0 SAY: {ANN} "SECRET" {BAR}'),
         f"{ROUND}/runtime.log": stamped("0 SECRET"),
     }
     logs = read(tmp_path, files, patterns=[{"regex": "(?P<name>.+)", "type": "line"}])
-    assert (len(logs.chat), len(logs.events)) == (1, 0)
+    assert (len(logs.chat), rows(logs.events, "type", "name")) == (1, [("join", None)])
     assert [(file.account.format, file.account.rejected) for file in logs.files] == [("ss13", 0)] * 4
     shown = str([logs.notes, logs.warnings, [(file.facts, file.skipped_lines) for file in logs.files]])
     assert "SECRET" not in shown and "192.0" not in shown
+
+
+@pytest.mark.parametrize(("health", "late"), [(-105, 9), (-20, 9), (-150, 400)])
+def test_a_death_in_one_file_and_its_blows_in_another_count_once(tmp_path, health, late):
+    blows = stamped(f"8 ATTACK: {blow(-20)}", f"{late} ATTACK: {blow(health)}")
+    files = {
+        f"{ROUND}/attack.log": blows,
+        f"{ROUND}/game.log": stamped(f'0 SAY: {ANN} "hi"', f"10 GAME: {DIED}"),
+    }
+    logs = read(tmp_path, files)
+    assert [event for event in rows(logs.events, "type", "name", "participants") if event[0] != "fight"] == [
+        ("death", "player", ["somekey"]),
+        ("kill", "toolbox", ["other", "somekey"]),
+    ]
+    assert min(file.account.skipped for file in logs.files) >= 0
+
+
+def test_a_shove_is_a_fight(tmp_path):
+    assert events_of(tmp_path, f"0 {ANN} has shoved {BO} (NEWHP: 100)  {BAR}") == [
+        (0, "fight", ["somekey", "other"])
+    ]
+
+
+def test_marks_in_brackets_are_no_accounts(tmp_path):
+    targets = [
+        "space carp with fire axe (Wielded)",
+        "drone (alpha) with fists",
+        "carp with claws (bokey)",
+        "Bo Ray(bokey)",
+    ]
+    lines = [
+        f"[10:00:00]ACCESS: Login: {key} from 192.0.2.1-1234567890 || BYOND v511"
+        for key in ("Ann Key", "bokey")
+    ]
+    lines += [
+        f"[10:{n}0:00]ATTACK: Ann(annkey) attacked {target} (NEWHP: -120)"
+        for n, target in enumerate(targets, 1)
+    ]
+    logs = read(tmp_path, {"2017/02-February/12-Sunday.log": lines})
+    assert rows(logs.events, "type", "participants")[2:] == [
+        ("fight", ["annkey", "bokey"]),
+        ("death", ["bokey"]),
+        ("kill", ["annkey", "bokey"]),
+    ]
+
+
+def test_sessions_orders_and_talk_with_admins(tmp_path):
+    login = f"GAME-ACCESS: Login: {ANN} from 192.0.2.7-1234567890 || BYOND v515"
+    lines = stamped(
+        f"0 {login}",
+        "1 ACCESS: Logout: *no key*/(Some Key)",
+        f"1 {login}",
+        f"2 ADMINPRIVATE: Ticket #1: {ANN}: spaced - heard by 1 non-AFK admins who have +BAN.",
+        f"3 ADMINPRIVATE: PM: Ticket #1: {BO}->{ANN}: is 192.0.2.7-1234567890 you?",
+        f"4 ADMINPRIVATE: {BO} has created a temporary 1 day role ban from 2 roles for Some Key. Roles: AI Reason: a",
+        f"20 ADMINPRIVATE: {BO} has created a permanent server ban for Some Key. Reason: lied",
+        f"20 ADMIN: {BO} kicked {ANN}.",
+        f"20 ACCESS: Logout: {ANN}",
+        f"40 ADMINPRIVATE: {BO} has created a permanent server ban for 192.0.2.7/1234567890. Reason: again",
+        f"60 ADMINPRIVATE: {BO} has unbanned Some Key from the server.",
+    )
+    logs = read(tmp_path, {f"{ROUND}/game.log": lines})
+    assert rows(logs.chat, "speaker", "channel", "recipient", "text") == [
+        ("somekey", "admin", None, "spaced"),
+        ("other", "admin", "somekey", "is [address]-[id] you?"),
+    ]
+    assert rows(logs.events, "type", "participants", "by", "reason") == [
+        ("join", ["somekey"], None, None),
+        ("ban", ["somekey"], "other", "lied"),
+        ("leave", ["somekey"], None, None),
+        ("pardon", ["somekey"], "other", None),
+    ]

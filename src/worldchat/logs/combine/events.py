@@ -16,6 +16,7 @@ from worldchat.logs.reader import LINK_REACH
 from worldchat.times import MICROSECONDS
 
 MINUTE = 60 * MICROSECONDS
+_LINKED = ("type", "by", "reason", "x", "y")
 # Types that differ in letter case alone take the commonest spelling.
 _SPELLINGS = """
     SELECT type, first(type) OVER (PARTITION BY lower(type) ORDER BY count(*) DESC, type DESC) AS spelling
@@ -30,8 +31,12 @@ def linked(parts: Iterator[pa.Table], logs: Sequence[LogFile]) -> Iterator[pa.Ta
     for table, due in _with_margins(parts):
         for name, link in links.items():
             rows = pa.array((formats == name)[table["file"].to_numpy()])
-            types = pc.replace_with_mask(whole(table["type"]), rows, whole(link(table.filter(rows))))
-            table = with_columns(table, type=types)
+            if rows.true_count:
+                own = link(table.filter(rows))
+                changed = {
+                    key: pc.replace_with_mask(whole(table[key]), rows, whole(own[key])) for key in _LINKED
+                }
+                table = with_columns(table, **changed)
         table = table[due]
         count_rows(logs, table["file"].filter(table["type"].is_null()), "skipped")
         yield table.filter(table["type"].is_valid())

@@ -8,16 +8,15 @@ import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import Column, as_text, blank, flags, header_key, null_as_empty, with_columns
-from worldchat.logs.formats.shared.clocks import midnights
+from worldchat.logs.formats.clocks import midnights
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.parse import ids
 from worldchat.logs.parse.cleaning import conform
-from worldchat.logs.reader import Batch, Format
+from worldchat.logs.reader import Batch, Format, NothingToRead
 from worldchat.logs.tabular.grid import FILLER, SUMMARY, Cells, IsHeader, NoHeader
 from worldchat.logs.tabular.headers import (
     ONE_PLAYER,
     REQUIRED,
-    MissingColumn,
     explain_missing,
     kinds_held,
     match_columns,
@@ -46,7 +45,7 @@ def read(log: LogFile) -> Iterator[Batch]:
         )
         yield from _batches(stretches, log)
     except NoHeader as fault:
-        raise MissingColumn(f"{log.path}: {explain_missing(fault.rows, log.role, log.columns)}") from None
+        raise NothingToRead(f"{log.path}: {explain_missing(fault.rows, log.role, log.columns)}") from None
 
 
 def _header_test(log: LogFile) -> IsHeader:

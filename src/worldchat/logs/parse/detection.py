@@ -3,7 +3,7 @@
 import importlib
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.formats import FORMATS
+from worldchat.logs.formats import FORMATS, format_digest
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Format
 
@@ -13,8 +13,17 @@ _SURE = 0.9
 
 
 def format_named(name: str) -> Format:
-    found: Format = importlib.import_module(FORMATS[name]).FORMAT
-    return found
+    """By a name in `FORMATS`, or the path of a user's own format file."""
+    if module := FORMATS.get(name):
+        found: Format = importlib.import_module(module).FORMAT
+        return found
+    from worldchat.logs.formats import format_files
+
+    return (
+        format_files.plain_game(name)
+        if name in FORMATS
+        else format_files.users_format(name, format_digest(name))
+    )
 
 
 def detect_format(log: LogFile, wanted: str, named: bool) -> str:
@@ -42,7 +51,7 @@ def detect_format(log: LogFile, wanted: str, named: bool) -> str:
     if named:
         raise WorldchatError(
             f"{log.path} is in no known format ({', '.join(FORMATS)}). For a table, give it a header row and "
-            "name unusual columns in `input.columns`. For other lines, describe them in `input.patterns`."
+            "name unusual columns in `input.columns`. For other lines, write `input.patterns` or a format file."
         )
     return UNKNOWN
 

@@ -26,11 +26,9 @@ from worldchat.logs.parse import ids
 from worldchat.logs.parse.cache import Cache, is_full
 from worldchat.logs.parse.cleaning import clean, sample_skipped
 from worldchat.logs.parse.detection import EMPTY, UNKNOWN, detect_format, format_named
-from worldchat.logs.patterns import with_patterns
-from worldchat.logs.reader import Batch
+from worldchat.logs.reader import Batch, NothingToRead
 from worldchat.logs.schema import CONSOLE, SCHEMAS, Account
 from worldchat.logs.skipped import SkippedLine, suspects, thinned
-from worldchat.logs.tabular.headers import MissingColumn
 
 logger = logging.getLogger("worldchat")
 _PROGRESS_SECONDS = 10
@@ -101,7 +99,7 @@ class Parser:
         if (name := detect_format(log, wanted, named)) not in (EMPTY, UNKNOWN):
             try:
                 return replace(self._in_date_order(log, name), sha256=checksum(log.path, log.size))
-            except MissingColumn as fault:
+            except NothingToRead as fault:
                 if named:
                     raise
                 name, log.warnings = UNKNOWN, [f"Passed over {fault}"]
@@ -151,8 +149,7 @@ class Parser:
         return log
 
     def _batches(self, log: LogFile, name: str) -> Iterator[Batch]:
-        batches = format_named(name).read(log)
-        for batch in with_patterns(batches, log) if log.patterns else batches:
+        for batch in format_named(name).read(log):
             yield batch
             if time.monotonic() - self._reported > _PROGRESS_SECONDS:
                 logger.warning("Reading %s (%s): line %s", log.path, self._place, f"{log.position:,}")

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.logs.cells import microseconds, one_label
-from worldchat.logs.formats.shared.clocks import dated
-from worldchat.logs.formats.shared.copies import row_keys
-from worldchat.logs.formats.shared.matching import with_columns
+from worldchat.logs.formats.clocks import dated
+from worldchat.logs.formats.matching import with_columns
+from worldchat.logs.formats.repeats import row_keys
 from worldchat.logs.identities import Identities, Sighting, renamed
 from worldchat.logs.log_file import LogFile, read_piece
 from worldchat.logs.parse import ids

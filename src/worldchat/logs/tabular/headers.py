@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from worldchat.errors import WorldchatError
 from worldchat.logs.cells import header_key
 
 _PLAYER = "player playername username user nickname nick charactername character"
@@ -44,10 +43,6 @@ ONE_PLAYER = {"participant", *_PLAYER.split()}
 # Without a column of participants, each of these holds one.
 _SIDES = ("killer", "attacker", "victim", "assister", "buyer", "seller", "winner", "loser")
 _DAYS = ("date", "day")
-
-
-class MissingColumn(WorldchatError):
-    """A table is neither chat nor events."""
 
 
 def match_columns(header: Sequence[str], kind: str, chosen: Mapping[str, Any]) -> dict[str, list[str]]:

@@ -4,7 +4,10 @@ import datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from worldchat.logs.cells import Column
 from worldchat.times import MICROSECONDS
 
 _EPOCH = datetime.datetime(1970, 1, 1)
@@ -12,6 +15,7 @@ _MINUTE = 60 * MICROSECONDS
 _DAY = 1440 * _MINUTE
 # Lines may be this far out of order without the clocks having gone back.
 _JITTER = _MINUTE
+_CLOCK = r"(?:^|[ T])\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?(?i: ?[ap]m)?"
 
 
 class Clock:
@@ -59,3 +63,12 @@ class Clock:
         stamps = [_EPOCH + datetime.timedelta(microseconds=time) for time in times.tolist()]
         offsets = [[s.replace(tzinfo=self.zone, fold=fold).utcoffset() for s in stamps] for fold in (0, 1)]
         return np.array(offsets, "timedelta64[us]").astype(np.int64)
+
+
+def with_offsets(stamps: Column, zone: str) -> Column:
+    """Writes the zone's own abbreviations as offsets, since some, such as CST, mean other hours elsewhere."""
+    seasons = (datetime.datetime(2025, month, 1, tzinfo=ZoneInfo(zone)) for month in (1, 7))
+    for moment in seasons if zone != "UTC" and stamps.type == pa.string() else ():
+        if f"{moment:%Z}".isalpha():
+            stamps = pc.replace_substring_regex(stamps, rf"({_CLOCK}) ?{moment:%Z}\b", rf"\1 {moment:%z}")
+    return stamps

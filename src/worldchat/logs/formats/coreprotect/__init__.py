@@ -1,1 +1,1 @@
-"""The SQLite database of CoreProtect, a plugin for Minecraft servers."""
+"""The SQLite or DuckDB database of CoreProtect, a plugin for Minecraft servers."""

@@ -9,20 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import with_columns
-from worldchat.logs.formats.coreprotect.database import MAGIC, opened
+from worldchat.logs.cells import map_distinct, with_columns
+from worldchat.logs.formats.coreprotect.database import is_database, opened
 from worldchat.logs.formats.coreprotect.server_logs import join_server_logs
 from worldchat.logs.formats.coreprotect.tables import Tables
-from worldchat.logs.formats.minecraft.events import link_sessions
+from worldchat.logs.formats.minecraft.server import link_sessions
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch, Format
 
+# The plugin cuts every killer that begins with `#wither` down to that.
+_KILLERS = {"Wither": "Wither or Wither Skeleton", "enderdragon": "Ender Dragon"}
+
 
 def detect(log: LogFile) -> float:
-    if not log.magic.startswith(MAGIC):
+    if not is_database(log):
         return 0
     # Without opening it, so that a damaged one is claimed and its reading says what is wrong.
-    if b"co_block" in log.magic:
+    if b"co_block" in log.magic or log.name == "database.duckdb":
         return 1
     with suppress(WorldchatError), opened(log) as database:
         return float(database.prefix is not None)
@@ -56,9 +59,11 @@ def settle(logs: list[LogFile]) -> None:
 
 def finish(rows: pa.Table, log: LogFile) -> pa.Table:
     own = log.settled.own
-    return with_columns(
-        rows, world=pc.binary_join_element_wise(own["prefix"], rows["world"], "").fill_null(own["main"])
-    )
+    if "name" in rows.column_names:
+        mended = map_distinct(rows["name"], lambda name: _KILLERS.get(name, name))
+        rows = with_columns(rows, name=pc.if_else(pc.equal(rows["type"], "death"), mended, rows["name"]))
+    world = pc.binary_join_element_wise(own["prefix"], rows["world"], "")
+    return with_columns(rows, world=world.fill_null(own["main"]))
 
 
 FORMAT = Format(detect, read, settle, finish, link_sessions, beside=("minecraft", join_server_logs))

@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import flags, microseconds, whole
+from worldchat.logs.cells import flags, microseconds, whole, with_columns
+from worldchat.logs.formats.clocks import DAY, QUARTER_HOUR, dated
 from worldchat.logs.formats.minecraft.server import server_folder
-from worldchat.logs.formats.shared.clocks import DAY, dated
-from worldchat.logs.formats.shared.copies import nearest, row_keys, wording
+from worldchat.logs.formats.repeats import nearest, row_keys, wording
 from worldchat.logs.identities import renamed
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.parse import ids
@@ -24,8 +24,7 @@ from worldchat.times import MICROSECONDS, spell
 _IN_BOTH = pa.array(["join", "leave", "death", "kill"])
 # How far apart the two stamps of a message may be, and those of an event, which the log tells in several lines.
 _CHAT_REACH, _EVENT_REACH = 3 * MICROSECONDS, 10 * MICROSECONDS
-_QUARTER_HOUR = 900 * MICROSECONDS
-_FARTHEST_ZONE = 14 * 4 * _QUARTER_HOUR
+_FARTHEST_ZONE = 14 * 4 * QUARTER_HOUR
 _ANY_DAY = 2**62
 _SAMPLE, _COPIES = 200, 200
 
@@ -54,8 +53,7 @@ class _Entries:
 
 def _described(rows: pa.Table, log: LogFile) -> tuple:
     local = dated(microseconds(rows), log.settled.shift)
-    rows = rows.set_column(rows.column_names.index("time"), "time", pa.array(local, rows["time"].type))
-    rows = renamed(rows, log.settled.accounts, log.settled.holders)
+    rows = renamed(with_columns(rows, time=local), log.settled.accounts, log.settled.holders)
     time, _ = Clock(log.timezone).to_utc(local, flags(rows["utc"]))
     if is_chat := "speaker" in rows.column_names:
         # A chat plugin may show a nickname, so the speaker is left out.
@@ -65,14 +63,8 @@ def _described(rows: pa.Table, log: LogFile) -> tuple:
         content = ids.hash_text(pc.binary_join_element_wise(rows["type"], party, "|"))
         content *= flags(pc.is_in(rows["type"], _IN_BOTH))
         player = pc.list_element(pc.split_pattern(party.fill_null(""), "|"), 0)
-    return (
-        row_keys(rows),
-        time,
-        content,
-        np.full(len(rows), is_chat),
-        ids.hash_text(player),
-        whole(rows["world"]),
-    )
+    kinds = np.full(len(rows), is_chat)
+    return row_keys(rows), time, content, kinds, ids.hash_text(player), whole(rows["world"])
 
 
 class _Database:
@@ -83,19 +75,23 @@ class _Database:
         self._by_content = np.lexsort((rows.time, rows.content))
         self._contents = rows.content[self._by_content]
 
-    def _around(self, time: np.ndarray, reach: int) -> np.ndarray:
-        return self._by_time[
-            slice(*np.searchsorted(self._times, [time.min() - reach, time.max() + reach + 1]))
+    def _nearest(
+        self, column: str, key: np.ndarray, time: np.ndarray, reach: int, placed: bool
+    ) -> np.ndarray:
+        """For each key and time, the database's nearest row that has the key in a column, or -1."""
+        first, last = np.searchsorted(self._times, [time.min() - reach, time.max() + reach + 1])
+        near = self._by_time[first:last]
+        near = near[flags(self._rows.world.take(near).is_valid())] if placed else near
+        key, time = np.append(getattr(self._rows, column)[near], key), np.append(self._rows.time[near], time)
+        return np.append(near, -1)[
+            nearest(key, time, np.arange(len(near), len(key)), np.arange(len(near)), reach)
         ]
 
     def holds(self, rows: _Entries, ahead: int) -> np.ndarray:
         time = rows.time - ahead
-        near = self._around(time, _EVENT_REACH)
-        found = nearest(rows.content, time, self._rows.content[near], self._rows.time[near], _EVENT_REACH)
-        held = (found >= 0) & (rows.content != 0)
-        apart = np.abs(self._rows.time[near[found[held]]] - time[held])
-        held[held] = ~rows.is_chat[held] | (apart <= _CHAT_REACH)
-        return held
+        found = self._nearest("content", rows.content, time, _EVENT_REACH, placed=False)
+        is_close = ~rows.is_chat | (np.abs(self._rows.time[found] - time) <= _CHAT_REACH)
+        return (found >= 0) & (rows.content != 0) & is_close
 
     def clock_ahead(self, rows: _Entries, farthest: int) -> int | None:
         """The whole quarters of an hour by which a file's clock is ahead, if most of its rows then fit."""
@@ -106,10 +102,9 @@ class _Database:
             same = self._by_content[slice(*ends)]
             middle = int(np.searchsorted(self._rows.time[same], rows.time[row]))
             apart = rows.time[row] - self._rows.time[same[max(middle - _COPIES, 0) : middle + _COPIES]]
-            quarters = np.rint(apart / _QUARTER_HOUR).astype(np.int64) * _QUARTER_HOUR
-            votes += list(
-                set(quarters[(abs(apart - quarters) <= _CHAT_REACH) & (abs(quarters) <= farthest)].tolist())
-            )
+            quarters = np.rint(apart / QUARTER_HOUR).astype(np.int64) * QUARTER_HOUR
+            fitting = (abs(apart - quarters) <= _CHAT_REACH) & (abs(quarters) <= farthest)
+            votes += np.unique(quarters[fitting]).tolist()
         offsets, counts = np.unique(np.array(votes, np.int64), return_counts=True)
         for ahead in [0, *offsets[np.lexsort((abs(offsets), -counts))[:1]].tolist()]:
             held, time = self.holds(rows, ahead), rows.time - ahead
@@ -124,12 +119,9 @@ class _Database:
         """The chosen rows go to the world in which their player was seen nearest in time."""
         if self.log.world or not chosen.any():
             return
-        time = rows.time[chosen] - ahead
-        near = self._around(time, DAY)
-        near = near[flags(self._rows.world.take(near).is_valid())]
-        seen = nearest(rows.player[chosen], time, self._rows.player[near], self._rows.time[near], DAY)
+        seen = self._nearest("player", rows.player[chosen], rows.time[chosen] - ahead, DAY, placed=True)
         own = self.log.settled.own
-        world = pc.binary_join_element_wise(own["prefix"], self._rows.world.take(near[seen[seen >= 0]]), "")
+        world = pc.binary_join_element_wise(own["prefix"], self._rows.world.take(seen[seen >= 0]), "")
         elsewhere = flags(pc.not_equal(world, own["main"]))
         log.settled.change(rows.key[chosen][seen >= 0][elsewhere], "world", world.filter(elsewhere))
 

@@ -8,9 +8,8 @@ import pyarrow.compute as pc
 
 from worldchat.logs.cells import Column, flags, whole
 from worldchat.logs.formats.coreprotect.database import Database
-from worldchat.logs.formats.minecraft.deaths import MOBS
-from worldchat.logs.formats.minecraft.players import account_of
-from worldchat.logs.formats.shared import matching
+from worldchat.logs.formats.matching import rewrite, with_columns
+from worldchat.logs.formats.minecraft.players import MOBS, account_of
 from worldchat.logs.identities import Sighting
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
@@ -85,8 +84,8 @@ class Tables:
 
     def batches(self) -> Iterator[Batch]:
         for rows in self._pages("chat", "message"):
-            text = matching.rewrite(rows["message"], "§", _COLOUR, "")
-            said = matching.with_columns(
+            text = rewrite(rows["message"], _COLOUR, "")
+            said = with_columns(
                 self._placed(rows),
                 speaker=self._player(rows["user"]),
                 account=self._account(rows["user"]),
@@ -96,10 +95,10 @@ class Tables:
             said = said.filter(
                 ~flags(pc.or_kleene(pc.starts_with(text, "/"), self._cause(rows["user"]).is_valid()))
             )
-            yield Batch(chat=matching.with_columns(said, channel="everyone"), skipped=len(rows) - len(said))
+            yield Batch(chat=with_columns(said, channel="everyone"), skipped=len(rows) - len(said))
         for rows in self._pages("session", "action"):
             kind = pc.if_else(pc.equal(rows["action"], 1), "join", "leave")
-            yield _batch(rows, self._events(matching.with_columns(rows, kind=kind), "user"))
+            yield _batch(rows, self._events(with_columns(rows, kind=kind), "user"))
         bouts = _Bouts()
         for rows in self._pages("block", "action", "type", "data"):
             action = rows["action"].fill_null(-1).to_numpy()
@@ -107,7 +106,7 @@ class Tables:
             yield _batch(rows, self._events(handled, "user"), *self._kills(rows.filter(action == _KILL)))
         bouts = _Bouts()
         for rows in self._pages("container"):
-            used = matching.with_columns(rows, action=np.full(len(rows), _CONTAINER))
+            used = with_columns(rows, action=np.full(len(rows), _CONTAINER))
             yield _batch(rows, self._events(bouts.starts(self._by_players(used)), "user"))
 
     def _pages(self, table: str, *columns: str) -> Iterator[pa.Table]:
@@ -134,7 +133,7 @@ class Tables:
         rows = self._by_players(rows, roles[0])
         users = pa.array(np.column_stack([rows[role].to_numpy() for role in roles]).ravel(), pa.int64())
         offsets = np.arange(len(rows) + 1, dtype=np.int32) * len(roles)
-        return matching.with_columns(
+        return with_columns(
             self._placed(rows),
             type=rows["kind"],
             name=rows["name"] if "name" in rows.column_names else pa.nulls(len(rows), pa.string()),
@@ -151,13 +150,9 @@ class Tables:
         )
         cause = pc.if_else(by_player, "player", self._cause(deaths["user"]).fill_null("other"))
         return [
-            self._events(
-                matching.with_columns(hunted, kind="kill", name=self._creature(hunted["type"])), "user"
-            ),
-            self._events(matching.with_columns(deaths, kind="death", name=cause), "data"),
-            self._events(
-                matching.with_columns(deaths.filter(by_player), kind="kill", name="player"), "user", "data"
-            ),
+            self._events(with_columns(hunted, kind="kill", name=self._creature(hunted["type"])), "user"),
+            self._events(with_columns(deaths, kind="death", name=cause), "data"),
+            self._events(with_columns(deaths.filter(by_player), kind="kill", name="player"), "user", "data"),
         ]
 
 
@@ -185,4 +180,4 @@ class _Bouts:
         first = order[other | (pause > PAUSE) | (world != 0) | moved]
         self._latest = columns[:, order[np.roll(other, -1)]]
         rows = rows.take(np.sort(first[first >= known]) - known)
-        return matching.with_columns(rows, kind=_BOUTS.take(whole(rows["action"])))
+        return with_columns(rows, kind=_BOUTS.take(whole(rows["action"])))

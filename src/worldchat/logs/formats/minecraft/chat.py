@@ -1,47 +1,27 @@
 """Who said what, in the game's own form and in those of chat plugins."""
 
 import re
+from collections import Counter
+from collections.abc import Callable
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import map_distinct, whole, with_columns
-from worldchat.logs.formats.shared import matching
-from worldchat.logs.formats.shared.display_names import (
-    LABEL,
-    SEPARATOR,
-    SHOWN,
-    TAG,
+from worldchat.logs.cells import flags, map_distinct, map_rows, whole
+from worldchat.logs.formats import matching
+from worldchat.logs.formats.display_names import (
     known_player,
     likeliest_player,
     only_name,
     speaker_of,
     words_of,
 )
+from worldchat.logs.formats.matching import fits, having, kept, lacking, split_prefix, with_columns, without
+from worldchat.logs.formats.minecraft.players import TERMS
 from worldchat.logs.identities import Roster
 
-_OWN_FORM = r"(?P<tags>(?:\[[^\]]*\] ?)*)<(?P<shown>-?[^<>-][^<>]*)>(?: |$)"
-_CHANNELS = "Guild|Party|Officer|Team|Co-op|Clan|Faction|Town|Nation|Global|Local|Trade|Staff|Island|Alliance"
-_PLUGIN_FORM = rf"(?:(?P<channel>{_CHANNELS}) [>»] )?(?P<shown>{SHOWN}){SEPARATOR}"
-# Any mark may end the name, and a rank may hold some too, so only a known player shows which one does.
-_ANY_MARK = r"(?: [^\pL\pN\s\[({]+ |[:>»]+ |： ?)"
-_MARKED_FORMS = [rf"(?P<shown>(?:.+?{_ANY_MARK}){{{earlier}}}.+?){_ANY_MARK}" for earlier in range(3)]
-_NOT_PLAYERS = r"(?i)^(?:server|console|rcon|init|clinit|chat|debug|info|warn|warning|error|message|reason)$"
-_NOT_PUBLIC = re.compile(
-    r"(?i)(?:^|[\[({])(?:(?:social|chat|command|cmd|pm|msg|party|staff|local|town)[ _-]?)?spy(?:[\])}]|\W*$| \W)"
-    r"|\[(?:player[ _]?)?(?:command|cmd)s?[ _]?(?:log\w*|watch\w*)?\]|\[(?:server|console|rcon|@|pm|msg|whisper|tell"
-    r"|mail|npc|(?-i:BOSS))\]| -> "
-)
-# Old servers report an operator's command in the form that plugins use for chat.
-_REPORT = (
-    r"^(?:/|(?:Opping|De-opping|Giving|Teleporting|Kicking|Banning|Pardoning|Set(?:ting)? \w+ |Added|Removed"
-    r"|Forcing save|Save complete|Stopping the server|Toggling|Turned o|Reload|(?:En|Dis)abling level"
-    r"|Starting (?:creation|import) of world)\b|Complete!$)"
-    r"|\d+\.\d+\.\d+\.\d+|[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]+:[0-9a-f]*:[0-9a-f]+:"
-)
-AWAY = r"(?i:is (?:now |no longer |not )(?:AFK|away|idle)\b|(?:is|went|has gone) AFK\b|is back from AFK)"
-_EMOTE = re.compile(rf"\* ((?:(?:{TAG}) *)*\S+)((?: \S+){{0,5}}) ")
-_RANKED = r"[\[|]|^[A-Z]{3,}\+* \w*[a-z]\w* ?$"
+_NOT_PUBLIC = re.compile(TERMS["not_public"])
 _MORE_THAN_REMARKS = 50
 
 
@@ -52,29 +32,64 @@ class Chat:
     def __init__(self, players: Roster) -> None:
         self._players = players
         self._plugins: set[str] = set()
+        self._doubtful: set[str] = set()
         self._has_sure_form = False
 
+    def without_ranks(self, rows: pa.Table, logins: pa.Table) -> pa.Table:
+        """Rewrites `<VIP> Mira: hi` as `<Mira> hi`. VIP is a rank if no player is called so, and if all its lines
+        go on like that or one announces a login."""
+        body = whole(rows["body"])
+        for shown in (shown for shown in self._players.shown if ">" in shown):
+            body = pc.replace_substring(
+                body, f"<{shown}> ", f"<{self._players.shown[shown]}> ", max_replacements=1
+            )
+        rows = with_columns(rows, body=body)
+        if not len(alike := having(rows, TERMS["after_rank"])):
+            return rows
+        inner = matching.extract(alike, TERMS["after_rank"])
+        lines = Counter(split_prefix(rows, r"<(?P<rank>[^<>]+)> ")["rank"].to_pylist())
+        always = {rank for rank, count in Counter(inner["rank"].to_pylist()).items() if count == lines[rank]}
+        self._doubtful |= always
+        inner = _spoken(inner, lambda shown: known_player(shown, self._players))
+        moments = set(zip(*logins.select(["login", "time"]).to_pydict().values(), strict=True))
+        joins = (
+            matching.where(inner, "end", " joined the game").select(["rank", "speaker", "time"]).to_pylist()
+        )
+        announced = {join["rank"] for join in joins if (join["speaker"], join["time"]) in moments}
+        said = Counter(lacking(inner, "^ joined", "end")["rank"].to_pylist())
+        ranks = announced | {rank for rank in always if said[rank] == lines[rank]}
+        for rank in (rank for rank in sorted(ranks) if self._speaker(rank) not in self._players):
+            own = flags(pc.starts_with(body, f"<{rank}> "))
+            body = map_rows(
+                body, own, lambda line: re.sub(TERMS["plugin_line"], r"<\1> ", line.split("> ", 1)[1])
+            )
+        return with_columns(rows, body=body)
+
     def in_own_form(self, rows: pa.Table) -> pa.Table:
-        """From rows with `body`, and `chatty` and `boxed`. The roster learns the speakers."""
-        said = matching.split_prefix(rows, _OWN_FORM, "text").drop_columns("body")
-        bare = pc.equal(said["tags"], "")
-        shown = said["shown"].filter(bare).unique().to_pylist()
-        self._players.update(name for name in map(only_name, shown) if name and not LABEL.fullmatch(name))
+        """`<Mira> hi`. The roster learns the speakers."""
+        said = split_prefix(rows, TERMS["own_form"], "text").drop_columns("body")
+        bare = flags(pc.equal(said["tags"], ""))
+        shown = [
+            text for text in said["shown"].filter(bare).unique().to_pylist() if text not in self._doubtful
+        ]
+        names = (only_name(text) for text in shown if "<" not in text)
+        self._players.update(name for name in names if name and not re.match(TERMS["program"], name))
         self._players.shown |= {
             text: name for text in shown if (name := self._speaker(text)) and name != text
         }
-        said = with_columns(said, speaker=map_distinct(said["shown"], self._speaker))
-        sure = matching.kept(said, pc.and_(bare, said["speaker"].is_valid()))
-        if len(sure) == len(said):
+        said = _spoken(with_columns(said, bare=bare), self._speaker)
+        if not len(tagged := said.filter(~flags(said["bare"]))):
             return said
-        tagged = said.filter(pc.and_not(said["speaker"].is_valid(), bare))
-        known = map_distinct(tagged["speaker"], self._players.__contains__, "bool")
-        public = map_distinct(tagged["tags"], self._is_rank, "bool")
-        vouched = pc.or_(pc.or_(tagged["chatty"], tagged["boxed"]), known)
-        return pa.concat_tables([sure, tagged.filter(pc.and_(vouched, public))])
+        vouched = flags(pc.or_(tagged["chatty"], tagged["boxed"])) | self._is_known(tagged)
+        is_rank = flags(map_distinct(tagged["tags"], self._is_rank, "bool"))
+        return without(said, tagged.filter(~(vouched & is_rank)))
 
     def _speaker(self, shown: str) -> str | None:
-        return likeliest_player(shown, self._players)
+        """Programs draw with angle brackets, so among more of them only a known player speaks."""
+        return (known_player if "<" in shown else likeliest_player)(shown, self._players)
+
+    def _is_known(self, said: pa.Table) -> np.ndarray:
+        return flags(map_distinct(said["speaker"], self._players.__contains__, "bool"))
 
     def _is_rank(self, tags: str) -> bool:
         """A player's `/say <Mira> hello` is logged as `[Quill] <Mira> hello`."""
@@ -82,37 +97,29 @@ class Chat:
 
     def messages(self, sure: pa.Table, rest: pa.Table, threaded: bool) -> pa.Table:
         """Adds the other forms to the game's own. `threaded` says that the log has a thread for chat."""
-        forms = [sure, self._vouched(rest.filter(rest["chatty"]))]
+        is_vouched = flags(pc.or_(rest["chatty"], rest["boxed"]))
+        forms = [sure, self._vouched(rest.filter(is_vouched))] if is_vouched.any() else [sure]
         self._has_sure_form |= any(map(len, forms))
         if not threaded:
-            unvouched = self._unvouched(rest.filter(pc.invert(rest["chatty"])))
+            unvouched = self._unvouched(rest.filter(~is_vouched))
             # One old server.log may span years, and a change of chat plugin.
-            if not self._has_sure_form or len(unvouched) >= _MORE_THAN_REMARKS:
-                forms.append(unvouched)
-        threads = rest.filter(rest["threaded"])
-        rest = matching.without(matching.having(rest, r"^[*\[]"), *forms)
-        emotes = matching.having(rest, r"^\* ")
-        parts = map_distinct(emotes["body"], self._emote, pa.struct({"speaker": "string", "text": "string"}))
-        emotes = with_columns(emotes, speaker=parts.field(0), text=parts.field(1)).filter(parts.is_valid())
-        # Plugins draw banners with stars, several lines at once.
-        stars = matching.having(rest, r"^\*").group_by("time").aggregate([("line", "count")])
-        banner = pc.is_in(emotes["time"], whole(stars["time"].filter(pc.greater(stars["line_count"], 2))))
-        known = map_distinct(emotes["speaker"], self._players.__contains__, "bool")
-        emotes = emotes.filter(pc.or_(known, pc.invert(pc.and_not(banner, emotes["chatty"]))))
-        announced = matching.split_prefix(rest, rf"\[(?P<shown>(?:{TAG}|[^\[\]:])+)\] ", "text")
-        announced = with_columns(announced, speaker=map_distinct(announced["shown"], self._sayer))
-        forms += [
-            matching.lacking(emotes, f"^{AWAY}", "text"),
-            announced.filter(announced["speaker"].is_valid()),
-        ]
-        for form in _MARKED_FORMS:
-            threads = matching.lacking(matching.without(threads, *forms), r"^\* | -> ")
-            marked = matching.lacking(matching.split_prefix(threads, form, "text"), "^/", "text")
-            marked = with_columns(marked, speaker=map_distinct(marked["shown"], self._known_speaker))
-            forms.append(marked.filter(marked["speaker"].is_valid()))
-        said = matching.lacking(matching.stack(forms, "speaker", "text", "channel"), _NOT_PLAYERS, "speaker")
+            forms += [unvouched] * (not self._has_sure_form or len(unvouched) >= _MORE_THAN_REMARKS)
+        if len(marked := without(having(rest, r"^[*\[]"), *forms)):
+            forms += [
+                self._emotes(marked),
+                _spoken(split_prefix(marked, TERMS["said_to_all"], "text"), self._sayer),
+            ]
+        threads = lacking(rest.filter(rest["chatty"]), r"^\* | -> ")
+        # Any mark may end the name, and a rank may hold some too, so only a known player shows which one does.
+        for earlier in range(3 if len(threads) else 0):
+            form = f"(?P<shown>(?:.+?(?:{TERMS['any_mark']})){{{earlier}}}.+?)(?:{TERMS['any_mark']})"
+            said = lacking(split_prefix(without(threads, *forms), form, "text"), "^/", "text")
+            forms.append(_spoken(said, self._known_speaker))
+        said = matching.stack(forms)
+        programs = having(said, TERMS["program"], "speaker")
+        said = without(said, programs.filter(~self._is_known(programs)))
         channel = map_distinct(said["channel"].fill_null(""), lambda name: name.lower() or "everyone")
-        return matching.lacking(with_columns(said, channel=channel), matching.LOGIN, "text")
+        return lacking(with_columns(said, channel=channel), matching.LOGIN, "text")
 
     def _known_speaker(self, shown: str) -> str | None:
         name = None if _NOT_PUBLIC.search(shown) else speaker_of(shown, self._players)
@@ -122,10 +129,19 @@ class Chat:
         name = only_name(shown) or shown
         return name if name in self._players else self._players.shown.get(shown)
 
-    def _emote(self, line: str) -> tuple[str, str] | None:
+    def _emotes(self, rows: pa.Table) -> pa.Table:
+        stars = having(rows, r"^\*")
+        emotes = matching.derive(stars, ["body"], self._emote, ("speaker", "text"))
+        # Plugins draw banners with stars, several lines at once.
+        times, counts = pc.value_counts(stars["time"]).flatten()
+        banner = flags(pc.is_in(emotes["time"], whole(times.filter(pc.greater(counts, 2)))))
+        is_typed = self._is_known(emotes) | ~banner | flags(pc.or_(emotes["chatty"], emotes["boxed"]))
+        return lacking(kept(emotes, is_typed), f"^(?:{TERMS['away']})", "text")
+
+    def _emote(self, line: str) -> list[tuple[str, str]]:
         """In `* Red Mira waves`, only what is known of the players shows where the name ends."""
-        if not (found := _EMOTE.match(line)):
-            return None
+        if not (found := re.match(TERMS["emote"], line)):
+            return []
         first, more = found[1], found[2].split()
         starts = [" ".join([first, *more[:count]]) for count in range(len(more) + 1)]
         # A word in brackets after the name is its player's if it is capitalised, as `[AFK]` is.
@@ -135,48 +151,42 @@ class Chat:
             if start in self._players.shown or not re.search(r"[\[(][^A-Z\]]*[\])]$", start)
         ]
         # A word in lower case between the first and a name is the verb of a player who is not known.
-        readings += [
-            (start, known_player(start, self._players))
-            for start in starts
-            if not any(word.islower() for word in start.split()[1:-1])
-        ]
+        names = (start for start in starts if not any(word.islower() for word in start.split()[1:-1]))
+        readings += [(start, known_player(start, self._players)) for start in names]
         readings.append((first, only_name(first) or (first if re.fullmatch(r"[\w-]+", first) else None)))
-        return next(((name, line[len(start) + 3 :]) for start, name in readings if name), None)
+        return [(name, line[len(start) + 3 :]) for start, name in readings if name][:1]
 
-    def _in_plugin_form(self, rows: pa.Table, vouched: bool) -> pa.Table:
-        def speaker(shown: str) -> str | None:
-            shown = shown.strip()
-            if _NOT_PUBLIC.search(shown) or re.fullmatch(f"{_CHANNELS}|Friend", shown):
-                return None
-            if vouched:
-                return speaker_of(shown, self._players)
-            # `Muted Mira: spam` is no chat, so here a rank is in brackets or ends with a mark.
-            name = known_player(shown, self._players)
-            if name is None or shown[: shown.find(name)].strip() in self._plugins:
-                return None
-            ranked = shown in self._players.shown or re.search(rf"[^\w\s] *{re.escape(name)}", shown)
-            return name if ranked or words_of(shown) == name.split() else None
+    def _in_plugin_form(self, rows: pa.Table, speaker: Callable[[str, Roster], str | None]) -> pa.Table:
+        def public_speaker(shown: str) -> str | None:
+            is_label = _NOT_PUBLIC.search(shown) or re.fullmatch(f"{TERMS['channels']}|Friend", shown)
+            return None if is_label and shown not in self._players else speaker(shown, self._players)
 
-        said = matching.split_prefix(matching.having(rows, f"^{_PLUGIN_FORM}"), _PLUGIN_FORM, "text")
-        said = matching.lacking(said, "^/", "text")
-        said = with_columns(said, speaker=map_distinct(said["shown"], speaker))
-        return said.filter(said["speaker"].is_valid())
+        said = split_prefix(having(rows, f"^{TERMS['plugin_form']}"), TERMS["plugin_form"], "text")
+        return _spoken(lacking(said, "^/", "text"), lambda shown: public_speaker(shown.strip()))
 
     def _vouched(self, rows: pa.Table) -> pa.Table:
         """A chat box also shows a server's own `Top Score: 7`, which has no rank and no known player."""
-        said = self._in_plugin_form(rows, vouched=True)
-        sure = pc.or_(said["threaded"], pc.match_substring_regex(said["shown"], _RANKED))
+        said = self._in_plugin_form(rows, speaker_of)
+        sure = flags(said["chatty"]) | fits(said["shown"], TERMS["ranked"])
         self._players.update(said["speaker"].filter(sure).unique().to_pylist())
-        doubtful = said.filter(
-            pc.invert(pc.or_(sure, map_distinct(said["speaker"], self._players.__contains__, "bool")))
-        )
-        remarks = (
-            matching.having(doubtful, r"\S \S", "shown"),
-            matching.having(doubtful, r"^\W?[\d.,]+$", "text"),
-        )
-        return matching.without(said, *remarks)
+        is_remark = fits(said["shown"], r"\S \S") | fits(said["text"], r"^\W?[\d.,]+$")
+        return kept(said, sure | self._is_known(said) | ~is_remark)
 
     def _unvouched(self, rows: pa.Table) -> pa.Table:
         """Logs without threads, and plugins that log chat on the server's."""
-        self._plugins.update(matching.matches(rows, r"^(?P<tag>\[[^\]]+\]) Enabling ")["tag"].to_pylist())
-        return matching.lacking(self._in_plugin_form(rows, vouched=False), _REPORT, "text")
+        enabled = having(rows, r"^\[[^\]]+\] Enabling ")["body"].to_pylist()
+        self._plugins.update(line[: line.index("]") + 1] for line in enabled)
+        return lacking(self._in_plugin_form(rows, self._ranked_player), TERMS["report"], "text")
+
+    def _ranked_player(self, shown: str, players: Roster) -> str | None:
+        """`Warned Mira: spam` is no chat, so here a rank is in brackets or ends with a mark."""
+        name = known_player(shown, players)
+        if name is None or shown[: shown.find(name)].strip() in self._plugins:
+            return None
+        ranked = shown in players.shown or re.search(rf"[^\w\s] *{re.escape(name)}", shown)
+        return name if ranked or words_of(shown) == name.split() else None
+
+
+def _spoken(rows: pa.Table, speaker: Callable[[str], str | None]) -> pa.Table:
+    """The rows in whose `shown` name a speaker is found."""
+    return matching.given(with_columns(rows, speaker=map_distinct(rows["shown"], speaker)), "speaker")

@@ -1,139 +1,162 @@
-"""A server's log lines, and its folder as one world.
-
-2011-02-05 20:07:23 [INFO] <Mira> hello
-[20:07:23] [Server thread/INFO]: <Mira> hello
-[20:07:23 INFO]: <Mira> hello
-[05Feb2021 20:07:23.120] [Server thread/INFO] [net.minecraft.server.MinecraftServer/]: <Mira> hello
-"""
+"""A server's log, or a player's own: where each line comes from, its events, and the server's folder as one world."""
 
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import map_distinct
-from worldchat.logs.formats.minecraft import events, players
-from worldchat.logs.formats.minecraft.chat import AWAY, Chat
-from worldchat.logs.formats.minecraft.client import ChatBox
-from worldchat.logs.formats.shared import matching
-from worldchat.logs.formats.shared.clocks import CLOCK, MONTHS, Calendar, day_number, settle_dates
-from worldchat.logs.lines import Lines
+from worldchat.config.patterns import FormatFile
+from worldchat.logs.cells import flags, map_distinct, microseconds, whole
+from worldchat.logs.formats import matching, repeats
+from worldchat.logs.formats.clocks import settle_dates
+from worldchat.logs.formats.display_names import known_player, only_name
+from worldchat.logs.formats.engine import LineReader, any_of
+from worldchat.logs.formats.format_files import confidence, line_format
+from worldchat.logs.formats.matching import fits, having, kept, with_columns, without
+from worldchat.logs.formats.minecraft import deaths, players
+from worldchat.logs.formats.minecraft.chat import Chat
+from worldchat.logs.formats.minecraft.players import GAME, TERMS
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.reader import Batch, Format
+from worldchat.logs.reader import NothingToRead
+from worldchat.logs.schema import CONSOLE
+from worldchat.times import MICROSECONDS
 
-# Forge spells the month in the machine's language. Unless that is English, the date is left unread.
-_DATE = rf"(?P<date>\d{{4}}-\d\d-\d\d|\d\d(?i:{'|'.join(MONTHS)})t?\.?\d{{4}})[ T]|\d\d[^ :\]]+\d{{4}} "
-_LEVEL = "INFO|WARN(?:ING)?|ERROR|SEVERE|FATAL|DEBUG|TRACE|FINE[A-Z]*"
-_STAMP = rf"[>\s]*\[?(?:{_DATE})?(?P<clock>{CLOCK})\]? \[?(?P<thread>(?:[^\]]*/)?(?:{_LEVEL}))\]"
-_LOGGER = r"(?: \[(?P<logger>[^\]]*)\]:|:| \(Minecraft[^)]*\)| \[Minecraft(?:-Server)?\])?"
-_MARKS = r"(?:System chat: )?(?:\[Not Secure\] )?"
-_PREFIX = rf"{_STAMP}{_LOGGER} ?{_MARKS}"
-# RE2 reads this in one pass, several times as fast.
-_USUAL_PREFIX = rf"\[(?P<clock>\d\d:\d\d:\d\d)\] \[(?P<thread>[^\]]*)\]: {_MARKS}"
-_OWN_WORDS = re.compile(
-    r"thread[^\]]*/[A-Z]+\]|minecraft|bukkit|\]:? <\S|logged in with|the game|keep up", re.I
-)
-# Section signs, as they are or decoded twice or not at all, and a terminal's codes that lost their escape.
-_COLOUR = r"(?i)(?:[ÂВ]?§|┬º|\x7f|\x{FFFD})[0-9a-fk-orx]|\[\d+(?:;\d+)+m|\[0?m$"
-# Where a code page lacks the section sign it is written as `?`, and a plugin may leave its own `&`. These are
-# also punctuation, so they count only in a line that shows one before its text, and only at a word's edge.
-_LOST_CODE = r"(?:[?&](?:[0-9a-fk-or]|#[0-9a-fA-F]{6}))+"
-_LOST_COLOURS = rf"^(?:(?:[^:>]*[^\w:>?&])?{_LOST_CODE}|[^:> ]*\?r\W|<[^>]*> ?\?r.*\?r$)"
-# What the server says of players all day, and is of no use.
-_ROUTINE = (
-    r"^\[[^\]:]*: [^\[\]]*(?:\[[^\]]*\][^\[\]]*)*\]$| (?:issued server|tried) command: |^UUID of player |GameProfile@"
-    r"| lost connection\b|^Disconnecting |^(?:De-)?[Oo]pped |^Made \S+ (?:no longer )?a server operator$"
-    r"| moved (?:too quickly|wrongly)!|^Named entity |^Villager \w+\[|^There are \d+"
-    r"|^(?:From|To) [^:]*: |^\S+ whispers? |^[^:>]* -> "
-)
-_COMMAND = (
-    r"(?i)^(?:(.*?(?:command|cmd)\]?(?: \S+)?:? +/?[\w:-]+)|(\S+ whispers?|(?:From|To) [^:]*:)"
-    r"|(\[[^\]: ]+:)|([^/]*[ :]/[a-z]+)"
-    r"|(.*?) -> .*|(.*spy\W).*|.*(<--\[HERE\]))(?: .*)?$"
-)
+RECONNECT = 60 * MICROSECONDS
 _WITHIN_SERVER = re.compile(r"(?:(?:old|archived?)[-_ ]?)?logs?|old|archives?|[\d._-]+", re.IGNORECASE)
+# Whether a line is from a chat thread, at the level of chat, from the game and not a mod, and to all players.
+_ORIGINS = {"chatty": "thread", "info": "thread", "own": "logger", "broadcast": "logger"}
 
 
-def _day(date: str) -> int | None:
-    return day_number(*date.split("-")) if "-" in date else day_number(date[-4:], date[2:5], date[:2])
+class _Reader(LineReader):
+    own_columns = ("east", "south")
 
+    def __init__(self, game: FormatFile, log: LogFile) -> None:
+        super().__init__(game, log)
+        self._chat, self._hosting, self._own_form = Chat(log.players), False, False
+        self._is_proxy = bool(re.search(TERMS["proxy"], log.head)) and not re.search(TERMS["game"], log.head)
+        if self._is_proxy and not log.patterns:
+            raise NothingToRead(
+                f"{log.path}: it is a proxy's log, which holds no chat. Give the logs of the servers behind it."
+            )
 
-def detect(log: LogFile) -> float:
-    """Many programs begin their lines in one of these ways, so without the game's words it is a weak guess."""
-    sure = matching.confidence(log, f"^{_STAMP}")
-    return sure if sure and _OWN_WORDS.search(log.head) else min(sure, 0.3)
+    def entries(self, rows: pa.Table) -> pa.Table:
+        return with_columns(rows, body=matching.rewrite(rows["body"], TERMS["colour"], ""))
 
+    def stamped(self, rows: pa.Table) -> pa.Table:
+        rows = self.match(rows, self.game.stamps)
+        rows = self.calendar.stamp(with_columns(rows, date=map_distinct(rows["date"], _date), boxed=False))
+        rows = self._out_of_chat_box(rows)
+        coded = {
+            column: whole(rows[column]).fill_null("").dictionary_encode() for column in ("thread", "logger")
+        }
+        origins = {name: _shows(coded[column], TERMS[name]) for name, column in _ORIGINS.items()}
+        rows = rows.select(["entry", "line", "time", "utc", "boxed", "body"])
+        return with_columns(rows, body=_without_lost_colours(whole(rows["body"])), **origins)
 
-def read(log: LogFile) -> Iterator[Batch]:
-    calendar, chat, box = Calendar(log, _day), Chat(log.players), ChatBox()
-    for lines in log.lines():
-        calendar.read_days(lines)
-        rows = _with_origins(box.as_server_lines(calendar.stamp(_entries(_colourless(lines)))))
-        typed = pc.or_(pc.starts_with(rows["body"], "<"), rows["chatty"])
-        system = rows.filter(pc.invert(typed))
-        notable = matching.having(system, f"{players.SIGN}|{events.SIGN}")
-        players.learn_players(notable, log)
+    def _out_of_chat_box(self, rows: pa.Table) -> pa.Table:
+        """A player's own log repeats what the chat box showed. Those lines become bare, or go while the player
+        hosts the world. `boxed` marks those of a server that never used the game's own form of chat."""
+        if not fits(rows["thread"].unique(), TERMS["client_thread"]).any():
+            return rows
+        switches = having(rows, f"{TERMS['hosting']}|{TERMS['visiting']}")
+        hosting = np.append(self._hosting, fits(switches["body"], TERMS["hosting"]))
+        shown = having(having(rows, TERMS["chat_box"]), TERMS["client_thread"], "thread")
+        visit = np.searchsorted(switches["line"].to_numpy(), shown["line"].to_numpy())
+        body = matching.rewrite(shown["body"], TERMS["chat_box"], "")
+        own_form = np.bincount(visit, fits(body, "^<[^<>]+> "), len(hosting)) > 0
+        own_form[0] |= self._own_form
+        self._hosting, self._own_form = hosting[-1], own_form[-1]
+        bare = with_columns(shown, body=body, boxed=~own_form[visit]).filter(~hosting[visit])
+        return matching.stack([without(rows, shown), bare])
 
-        routine = pc.match_substring_regex(system["body"], _ROUTINE)
-        rest = pa.concat_tables([rows.filter(typed), system.filter(pc.invert(routine))])
-        rest = matching.kept(rest, rest["info"])
-        sure = chat.in_own_form(rest)
-        happened = events.events(matching.without(notable, sure), log.players)
-        rest = matching.without(rest, sure, happened)
-        rest = matching.with_columns(
-            rest, threaded=rest["chatty"], chatty=pc.or_(rest["chatty"], rest["boxed"])
+    def found(self, rows: pa.Table) -> pa.Table:
+        rows = rows[:0] if self._is_proxy else rows
+        told = self._told(rows)
+        plain = self._chat.without_ranks(rows, matching.given(told, "login"))
+        rows, told = plain, told if plain["body"].equals(rows["body"]) else self._told(plain)
+        info = kept(rows, flags(rows["info"]))
+        rest = without(info, having(kept(info, ~_is_typed(info)), TERMS["routine"]))
+        sure = matching.stack([self._chat.in_own_form(rest), matching.given(told, "speaker")])
+        given, made = (
+            ("type", "name", "participant", "details", "by", "report", "tag"),
+            ("type", "name", "players", "by"),
         )
-        said = chat.messages(sure, rest, bool(pc.any(rows["chatty"]).as_py()))
-        rest = matching.without(rest, said)
-        reworded = events.reworded_deaths(rest.filter(pc.invert(rest["threaded"])), happened, log)
-        happened = matching.stack([happened, reworded], "type", "name", "participants")
+        happened = matching.derive(without(told, sure), given, self._events, made)
+        rest = without(rest, sure, happened)
+        said = self._chat.messages(sure, rest, flags(rows["chatty"]).any())
+        reworded = deaths.reworded(without(rest.filter(~pc.field("chatty")), said), happened, self.log)
+        return matching.stack([happened, reworded, said])
 
-        rest = matching.lacking(rest.filter(pc.or_(rest["own"], rest["threaded"])), rf"^\* .* {AWAY}")
-        context = matching.spread(rows, lines, "time", "body", "chatty")
-        context = matching.with_columns(
-            context, routine=~np.isin(lines.numbers, rest["line"].to_numpy(), kind="table")
-        )
-        yield Batch(said, happened, None, lines, context, conceal=_without_arguments)
+    def _told(self, rows: pa.Table) -> pa.Table:
+        told = super().found(kept(rows, ~_is_typed(rows)))
+        players.learn(told, self.log)
+        return told
+
+    def _events(self, kind: str, name: str, shown: str, details: str, *order: str) -> list[tuple]:
+        """Type, name, players and `by` of what a pattern found, where it is about a player."""
+        roster, (by, report, tag) = self.log.players, order
+        if kind in players.ABOUT_NAMES or (tag and not players.is_tag(tag, roster)):
+            return []
+        if kind in repeats.ORDERS and (report or details):
+            by = known_player(by, roster) or only_name(by) or (CONSOLE if report or by else "")
+            # Whoever is banned may not have been online since the logs began.
+            is_order = report or (by and (by.lower() == "console" or by in roster))
+            offline = is_order and kind in ("ban", "pardon") and re.fullmatch(r"\.?\w{3,16}", shown)
+            player = shown if offline else known_player(shown, roster)
+        else:
+            player = shown and players.subject(shown, roster)
+        if kind == "death" and player:
+            return [(*event, None) for event in deaths.events_of(player, *deaths.cause_of(details, roster))]
+        return [] if player is None else [(kind, name, player, by)]
+
+    def suspect(self, unread: pa.Table) -> pa.Table:
+        return super().suspect(unread.filter(pc.field("info") & (pc.field("own") | pc.field("chatty"))))
+
+    def conceal(self, bodies: pa.Array) -> pa.Array:
+        return matching.rewrite(bodies, TERMS["command"], r"\1\2\3\4\5\6\7")
 
 
-def _colourless(lines: Lines) -> pa.Table:
-    rows = matching.rows_of(lines)
-    return matching.with_columns(rows, body=matching.rewrite(rows["body"], _COLOUR, _COLOUR, ""))
+def _is_typed(rows: pa.Table) -> np.ndarray:
+    return flags(pc.or_(pc.starts_with(rows["body"], "<"), rows["chatty"]))
 
 
-def _with_origins(rows: pa.Table) -> pa.Table:
-    """Says of each line whether it is from a chat thread, from the game and not a mod, and to all players."""
-
-    def having(column: str, pattern: str) -> pa.Array:
-        return map_distinct(rows[column], lambda text: bool(re.search(pattern, text)), "bool")
-
-    edges = rf"(^|[^\w?&]){_LOST_CODE}|{_LOST_CODE}($|[^\w?&])"
-    return matching.with_columns(
-        rows.select(["line", "time", "boxed"]),
-        body=matching.rewrite(rows["body"], _LOST_COLOURS, edges, r"\1\2", times=2),
-        chatty=having("thread", "(?i)(?<!voice)chat"),
-        info=having("thread", "INFO$"),
-        own=having("logger", "(?i)^$|minecraft(?!forge)|chat(?<!voicechat)"),
-        broadcast=having("logger", "(?:Dedicated|Minecraft)Server"),
+def _date(logged: str) -> str:
+    """Forge spells the month in the machine's language. One that is not known leaves the line without a date."""
+    if not (found := re.fullmatch(r"(\d\d)(\D.*|\d\d?[月월])(\d{4})", logged)):
+        return logged if "-" in logged else ""
+    month = next(
+        (month for month, name in GAME.mappings["months"].items() if re.match(f"(?i){name}", found[2])), None
     )
+    return f"{found[3]}-{month}-{found[1]}" if month else ""
 
 
-def _entries(rows: pa.Table) -> pa.Table:
-    """The lines that have a prefix, with its `date`, `clock` and `thread` apart from their `body`."""
-    usual = matching.split_prefix(rows, _USUAL_PREFIX)
-    if len(matching.having(matching.without(rows, usual), f"^{_STAMP}")):
-        return matching.split_prefix(rows, _PREFIX)
-    return matching.with_columns(usual, date="", logger="")
+def _shows(coded: pa.DictionaryArray, pattern: str) -> pa.Array:
+    found = [bool(re.search(pattern, text)) for text in coded.dictionary.to_pylist()]
+    return pa.array(found, pa.bool_()).take(coded.indices)
 
 
-def _without_arguments(bodies: pa.Array) -> pa.Array:
-    """Cuts lines where a command's arguments or a private message would begin."""
-    return matching.rewrite(bodies, _COMMAND, _COMMAND, r"\1\2\3\4\5\6\7")
+def _without_lost_colours(body: pa.Array) -> pa.Array:
+    """`?6` and `&6` are also punctuation. They are codes in a line that shows one before its text: anywhere up
+    to the text, and at the edges of its words if it is coloured itself."""
+    if not (lost := fits(body, TERMS["lost_colours"])).any():
+        return body
+    head, text = pc.extract_regex(body.filter(lost), TERMS["head_and_text"]).flatten()
+    bare = matching.rewrite(
+        matching.rewrite(text, TERMS["code_at_edge"], r"\1\2"), TERMS["code_at_edge"], r"\1\2"
+    )
+    text = pc.if_else(fits(text, TERMS["coloured_text"]) | fits(head, "^$"), bare, text)
+    head = pc.replace_substring_regex(head, TERMS["lost_code"], "")
+    return pc.replace_with_mask(body, pa.array(lost), pc.binary_join_element_wise(head, text, ""))
+
+
+def _detect(log: LogFile) -> float:
+    """Many programs begin their lines in one of these ways, so without the game's words it is a weak guess."""
+    sure = confidence(log, any_of(GAME.stamps[1:]))
+    return sure if sure and re.search(TERMS["own_words"], log.head) else min(sure, 0.3)
 
 
 def server_folder(path: Path) -> Path:
@@ -147,9 +170,8 @@ def server_folder(path: Path) -> Path:
     return folder
 
 
-def settle(logs: list[LogFile]) -> None:
-    players.settle_nicknames(logs)
-    events.note_guessed_deaths(logs)
+def _settle(logs: list[LogFile]) -> None:
+    deaths.note_guesses(logs)
     servers: dict[Path | str, list[LogFile]] = defaultdict(list)
     for log in logs:
         servers[log.world or server_folder(log.path)].append(log)
@@ -159,6 +181,35 @@ def settle(logs: list[LogFile]) -> None:
         name = Path(server).name
         for log in own:
             log.settled.columns["world"] = name if name and names[name] == 1 else str(server)
+    players.settle_names(logs)
 
 
-FORMAT = Format(detect, read, settle, link_events=events.link_sessions)
+def _finish(rows: pa.Table, log: LogFile) -> pa.Table:
+    """Drops the rows of those who are no players. A login's place is added here, so that it is no part of its id."""
+    if "speaker" in rows.column_names:
+        return kept(rows, ~flags(pc.is_in(rows["speaker"], pa.array(log.settled.own, pa.string()))))
+    for axis, own in (("x", "east"), ("y", "south")):
+        logged = pc.if_else(pc.equal(rows[own], ""), None, rows[own]).cast(pa.float64())
+        rows = with_columns(rows, **{axis: pc.coalesce(rows[axis], logged)})
+    is_stranger = flags(
+        pc.is_in(pc.list_flatten(rows["participants"]), pa.array(log.settled.own, pa.string()))
+    )
+    events = pc.list_parent_indices(whole(rows["participants"])).to_numpy()[is_stranger]
+    return kept(rows, ~np.isin(np.arange(len(rows)), events))
+
+
+def link_sessions(events: pa.Table) -> pa.Table:
+    """Keeps one of the lines that tell of an event, and turns a leave that a join follows into a `reconnect`."""
+    events = repeats.without_repeats(events, GAME.repeats)
+    party, time = repeats.parties(events), microseconds(events)
+    left, back = repeats.in_turn(party, repeats.of_type(events, "leave", "join"))
+    pair = np.isin(left, repeats.of_type(events, "leave")) & np.isin(back, repeats.of_type(events, "join"))
+    pair &= time[back] - time[left] <= RECONNECT
+    # To be thrown out is no lost connection, however soon the player is back.
+    pair &= repeats.nearest(party, time, left, repeats.of_type(events, "kick", "ban"), MICROSECONDS) < 0
+    rows = np.arange(len(events))
+    types = pc.if_else(np.isin(rows, left[pair]), "reconnect", whole(events["type"]))
+    return with_columns(events, type=pc.if_else(np.isin(rows, back[pair]), None, types))
+
+
+FORMAT = line_format(GAME, _Reader, detect=_detect, settle=_settle, finish=_finish, link_events=link_sessions)

@@ -1,117 +1,135 @@
 """Blows between players, joined into fights, and the deaths that they bring.
 
-ATTACK: Bo Ray(other) attacked Ann Lee(@somekey) with toolbox (NEWHP: 88) (121,131,2)
-ATTACK: Other/(Bo Ray) has shot Some Key/(Ann Lee) with laser (NEWHP: 68)  (Bar (121, 131, 2))
-ATTACK: Some Key/(Ann Lee) has died (BRUTE: 201, BURN: 0, TOX: 0, OXY: 0) (Bar (120, 131, 2))
+A round's blows and deaths may lie in different files, so each is first kept as a row of its own.
 """
 
 import re
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.logs.cells import flags, map_distinct, microseconds, whole
-from worldchat.logs.formats.shared import matching
-from worldchat.logs.formats.ss13.players import BRACKETS, KEY_NAME, account_of, group, with_places
+from worldchat.logs.formats import matching
+from worldchat.logs.formats.clocks import dated
+from worldchat.logs.formats.format_files import game_file
+from worldchat.logs.formats.matching import JOINT, with_columns
+from worldchat.logs.formats.ss13.rounds import with_worlds
+from worldchat.logs.log_file import LogFile
+from worldchat.logs.parse import ids
 from worldchat.times import MICROSECONDS
 
+GAME = game_file("ss13")
+TERMS = GAME.expressions
+COLUMNS = ("striker", "struck", "weapon", "health")
 PAUSE = 30 * MICROSECONDS
 """The longest pause within a fight, and from a blow to a death that it is blamed for."""
 # A human is helpless from 0 health down, and then dies within minutes, at -100.
 _HELPLESS, _DEAD, _BLEEDING_OUT = 0, -100, 300 * MICROSECONDS
 # The game deals the damage, and so logs the death, before it logs the blow.
 _LOGGED_LATE = MICROSECONDS // 10
-
-_VERBS = (
-    "attacked|shot|punched|kicked|kneed|slashed|struck|disarmed|stunned|bitten|stomped|flamethrowered"
-    "|bit|stabbed|knifed|strangled|smashed|clobbered|clawed|mauled|headbutted|stun attacked|threw and hit"
-    "|grapple punched|grapple kicked"
+_SETTLED = pa.schema(
+    {"line": pa.int64()}
+    | dict.fromkeys(["type", "name", "players"], pa.string())
+    | dict.fromkeys(["x", "y", "level"], pa.float64())
 )
-_VERB = rf" (?:has been |was |has )?(?:{_VERBS})(?: on)?"
-_BLOW = rf"(?P<first>.*?\)|UNKNOWN|\[[^\]]*\]|\*null\*){_VERB}(?P<passive> by)? (?:\([^()]*\) )?"
-_DEATH = rf"(?P<first>{KEY_NAME})(?: \(mob_\d+\))? has died\b"
-_DETAILS = r" ?\((?:[A-Z]{3,}[A-Z ]*: |<[aA] ).*"
-_HEALTH = r"\(NEWHP: (?P<health>-?\d+(?:\.\d+)?)"
-_NAMED = (
-    re.compile(rf"(?P<account>[^/()]*)/(?P<character>{BRACKETS})"),
-    re.compile(
-        r"(?P<character>.*?)\((?!as )@?(?P<account>|[^()]*[A-Za-z][^()]*)\)(?! ?\(@?[a-z0-9]*[a-z]\w*\)| ?\(\))"
-    ),
-)
-_WEAPON = re.compile(r"(?: \(mob_\d+\))? with (?:(?:the|an?) )*(.*?)[. ]*")
-COLUMNS = ("line", "time", "round", "x", "y", "level")
 
 
-def _named(text: str) -> re.Match[str] | None:
-    return next(filter(None, (form.match(text[:300]) for form in _NAMED)), None)
+def account_of(spelling: str) -> str | None:
+    """The game compares accounts in lower case, letters and digits only. None is a creature without a player."""
+    account = re.sub(r"[^a-z0-9]", "", spelling.lower().replace("[dc]", ""))
+    return None if re.match(TERMS["no_player"], spelling) else account or None
 
 
-def _account(text: str) -> str | None:
-    return account_of(found["account"]) if (found := _named(text)) else None
+def as_harm(rows: pa.Table) -> pa.Table:
+    """The blows and deaths on players, with `COLUMNS`. Each has a row for each event that it may turn into."""
+    second = matching.rewrite(rows["details"], TERMS["after_blow"], "")
+    health = pc.extract_regex(whole(rows["details"]), TERMS["health"]).flatten()[0].cast(pa.float64())
+    rows = with_columns(rows, second=second, health=health)
+    rows = matching.derive(rows, ("first", "passive", "second"), _sides, COLUMNS[:3])
+    counts = 1 + flags(pc.equal(rows["type"], "death")) + 2 * flags(pc.less_equal(rows["health"], _DEAD))
+    return rows.take(np.repeat(np.arange(len(rows)), counts))
 
 
-def _body(text: str) -> str | None:
-    """One account may live and die as several characters in a round."""
-    found = _named(text)
-    return f"{account_of(found['account'])}/{found['character'].strip('() ')}" if found else None
+def _sides(first: str, passive: str, second: str) -> list[tuple]:
+    """Who struck whom, and with what. A death has only its `first` name."""
+    (one, _), (other, rest) = _side(first), _side(second)
+    weapon = re.fullmatch(TERMS["weapon"], rest)
+    striker, struck = (other, one) if passive or not second else (one, other)
+    return [(striker, struck, weapon and weapon[1])] if struck else []
 
 
-def _weapon(text: str) -> str | None:
-    weapon = (found := _named(text)) and _WEAPON.fullmatch(text, found.end())
-    return weapon[1] if weapon else None
+@lru_cache(1 << 14)
+def _side(text: str) -> tuple[str, str]:
+    """`account/character!`, with `?` for the `!` where the account stood bare in brackets; and the rest."""
+    found = re.match(TERMS["key_and_name"], text[:300]) or re.match(TERMS["name_and_key"], text[:300])
+    if not found or not (account := account_of(found["account"])):
+        return "", text[found.end() :] if found else ""
+    doubt = "?" if found[0].endswith(f"({found['account']})") and "/(" not in found[0] else "!"
+    return f"{account}/{found['character'].strip('() ')}{doubt}", text[found.end() :]
 
 
-def harm(rows: pa.Table) -> pa.Table:
-    """Of some lines, the blows on players and their deaths: `attacker`, `victim`, `health` and so on."""
-    rows = matching.with_columns(rows, body=matching.rewrite(rows["body"], "font", "(?i) ?</?font[^>]*>", ""))
-    deaths = matching.split_prefix(with_places(matching.having(rows, " has died")), _DEATH)
-    deaths = matching.with_columns(deaths, target=deaths["first"], died=pa.repeat(True, len(deaths)))
+def settle_harm(logs: list[LogFile], known: set[str]) -> None:
+    """Puts into each `settled.own` of a folder the `events` that its blows and deaths make."""
+    has_logins = any(log.facts["players"] for log in logs)
 
-    blows = with_places(matching.having(rows.filter(pc.equal(rows["tag"], "ATTACK")), f"{_VERB} "))
-    blows = matching.split_prefix(blows, _BLOW)
-    second = pc.replace_substring_regex(blows["body"], _DETAILS, "")
-    passive = pc.not_equal(blows["passive"], "")
-    blows = matching.with_columns(
-        blows,
-        attacker=map_distinct(pc.if_else(passive, second, blows["first"]), _account),
-        target=pc.if_else(passive, blows["first"], second),
-        second=second,
-        health=group(blows["body"], _HEALTH, "health").cast(pa.float64()),
-        died=pa.repeat(False, len(blows)),
+    def account(side: str) -> str | None:
+        """What stands bare in brackets after a name may be a creature's or a weapon's own mark."""
+        name = side.partition("/")[0]
+        return name if name and (side.endswith("!") or name in known or not has_logins) else None
+
+    pieces = []
+    for number, log in enumerate(logs):
+        log.settled.own["events"] = []
+        for rows in (matching.given(rows, "struck") for rows in log.rows("events")):
+            rows = with_columns(
+                rows, time=dated(microseconds(rows), log.settled.shift), file=np.full(len(rows), number)
+            )
+            pieces.append(with_worlds(rows, log.settled.own["starts"]))
+    if not pieces:
+        return
+    harm = pa.concat_tables(pieces, promote_options="permissive").sort_by("time")
+    sides = {"attacker": "striker", "victim": "struck"}
+    harm = with_columns(harm, **{name: map_distinct(harm[side], account) for name, side in sides.items()})
+    harm = matching.given(harm, "victim")
+    found = [_fights(harm.filter(pc.field("attacker") != pc.field("victim"))), *_deaths_and_kills(harm)]
+    for event in (row for table in found for row in table.select(["file", *_SETTLED.names]).to_pylist()):
+        log = logs[event.pop("file")]
+        log.settled.own["events"].append(event)
+        log.facts["names"] += set(event["players"].split(JOINT)).difference(log.facts["names"])
+
+
+def with_events(rows: pa.Table, settled: list[dict[str, Any]]) -> pa.Table:
+    """A piece of events in which the blows and deaths have become what they were settled to be."""
+    harm, made = matching.given(rows, "struck"), pa.Table.from_pylist(settled, _SETTLED)
+    made = matching.given(with_columns(made, row=pc.index_in(made["line"], whole(harm["line"]))), "row")
+    events = with_columns(
+        harm.take(made["row"]), **{name: made[name] for name in ("type", "name", "x", "y", "level")}
     )
-    both = matching.stack([blows, deaths], *COLUMNS[2:], "attacker", "target", "second", "health", "died")
-    both = matching.with_columns(
-        both, victim=map_distinct(both["target"], _account), target=map_distinct(both["target"], _body)
-    )
-    return both.filter(pc.and_(both["victim"].is_valid(), both["time"].is_valid()))
-
-
-def events(told: pa.Table) -> pa.Table:
-    """The fights, deaths and kills in a file's `harm`."""
-    between_players = pc.not_equal(told["attacker"], told["victim"])
-    found = [_fights(told.filter(between_players)), *_deaths_and_kills(told)]
-    return matching.stack(found, *COLUMNS[2:], "type", "name", "participants")
+    events = with_columns(events, participants=pc.split_pattern(made["players"], JOINT))
+    events = with_columns(events, digest=ids.digest(events)).cast(rows.schema)
+    return pa.concat_tables([rows.filter(rows["struck"].is_null()), events]).sort_by("line")
 
 
 def _fights(blows: pa.Table) -> pa.Table:
     """A fight has the time of its first blow, and the place of the first that has one."""
-    fight = _fight_numbers(blows)
-    numbered = matching.with_columns(blows, fight=fight)
-    firsts = [(name, "first") for name in COLUMNS if name != "time"]
+    numbered = with_columns(blows, fight=_fight_numbers(blows))
+    firsts = [(name, "first") for name in ("file", "line", "x", "y", "level")]
     fights = numbered.group_by("fight", use_threads=False).aggregate(firsts)
-    fights = fights.rename_columns({f"{name}_first": name for name, _ in firsts}).sort_by("fight")
+    fights = fights.rename_columns({f"{name}_first": name for name, _ in firsts})
     parties: dict[int, dict[str, None]] = {number: {} for number in fights["fight"].to_pylist()}
-    pairs = numbered.group_by(["fight", "attacker", "victim"], use_threads=False).aggregate([("line", "min")])
-    for pair in pairs.sort_by("line_min").to_pylist():
+    pairs = with_columns(numbered, row=np.arange(len(blows))).group_by(["fight", "attacker", "victim"])
+    for pair in pairs.aggregate([("row", "min")]).sort_by("row_min").to_pylist():
         parties[pair["fight"]] |= {pair["attacker"]: None, pair["victim"]: None}
-    participants = pa.array(map(list, parties.values()), pa.list_(pa.string()))
-    time = blows["time"].take(fights["fight"])
-    return matching.with_columns(fights, time=time, type="fight", participants=participants)
+    return with_columns(
+        fights, type="fight", name=pa.nulls(len(fights)), players=list(map(JOINT.join, parties.values()))
+    )
 
 
 def _fight_numbers(blows: pa.Table) -> np.ndarray:
-    """For each blow, the first of those that are linked to it by a shared player and short pauses."""
+    """The same number for the blows that are linked by a shared player and short pauses."""
     from scipy.sparse import coo_array, csgraph
 
     count = len(blows)
@@ -119,21 +137,26 @@ def _fight_numbers(blows: pa.Table) -> np.ndarray:
     player, blow = players.dictionary_encode().indices.to_numpy(), np.tile(np.arange(count), 2)
     order = np.lexsort((blow, player))
     player, blow = player[order], blow[order]
-    rounds = whole(blows["round"]).dictionary_encode(null_encoding="encode").indices.to_numpy()
-    linked = (np.diff(player) == 0) & (np.diff(rounds[blow]) == 0)
-    linked &= np.abs(np.diff(microseconds(blows)[blow])) <= PAUSE
+    rounds = whole(blows["world"]).dictionary_encode().indices.to_numpy()
+    linked = (
+        (np.diff(player) == 0) & (np.diff(rounds[blow]) == 0) & (np.diff(microseconds(blows)[blow]) <= PAUSE)
+    )
     links = coo_array((np.ones(linked.sum()), (blow[:-1][linked], blow[1:][linked])), (count, count))
-    _, component = csgraph.connected_components(links, directed=False)
-    return np.unique(component, return_index=True)[1][component]
+    return csgraph.connected_components(links, directed=False)[1]
 
 
-def _deaths_and_kills(told: pa.Table) -> list[pa.Table]:
+def _deaths_and_kills(harm: pa.Table) -> list[pa.Table]:
     """A death is logged as such, or, for a character with no such line, is a blow that leaves `_DEAD` health."""
-    key = pc.binary_join_element_wise(told["round"].fill_null(""), told["target"], "|")
+    # One account may live and die as several characters in a round.
+    key = pc.binary_join_element_wise(harm["world"], pc.utf8_slice_codeunits(harm["struck"], 0, -1), "|")
     body = whole(key).dictionary_encode().indices.to_numpy()
     order = np.argsort(body, kind="stable")
-    told, body = told.take(order), body[order]
-    time, died, health = microseconds(told), flags(told["died"]), told["health"].to_numpy()
+    time, died = microseconds(harm), flags(pc.equal(harm["type"], "death"))
+    # Two files may log one death.
+    again = died[order[1:]] & died[order[:-1]] & (np.diff(body[order]) == 0) & (np.diff(time[order]) <= PAUSE)
+    order = np.delete(order, np.flatnonzero(again) + 1)
+    harm, body, time, died = harm.take(order), body[order], time[order], died[order]
+    health = harm["health"].to_numpy()
 
     known = np.flatnonzero(~np.isnan(health))
     dead = health[known] <= _DEAD
@@ -141,22 +164,18 @@ def _deaths_and_kills(told: pa.Table) -> list[pa.Table]:
     fatal = known[dead & ~np.isin(body[known], body[died])]
 
     logged = np.flatnonzero(died)
-    before, after = np.maximum(logged - 1, 0), np.minimum(logged + 1, len(told) - 1)
+    before, after = np.maximum(logged - 1, 0), np.minimum(logged + 1, len(harm) - 1)
     reach = np.where(health[before] <= _HELPLESS, _BLEEDING_OUT, PAUSE)
     earlier = (body[before] == body[logged]) & ~died[before] & (time[logged] - time[before] <= reach)
     later = (body[after] == body[logged]) & ~died[after] & (time[after] - time[logged] <= _LOGGED_LATE)
     blamed = np.where(later, after, np.where(earlier, before, logged))
 
-    deaths, blows = told.take(np.concatenate([fatal, logged])), told.take(np.concatenate([fatal, blamed]))
+    deaths, blows = harm.take(np.concatenate([fatal, logged])), harm.take(np.concatenate([fatal, blamed]))
     by_player = flags(pc.not_equal(blows["attacker"], blows["victim"]))
-    kills, blows = deaths.filter(by_player), blows.filter(by_player)
-    pairs = pc.split_pattern(pc.binary_join_element_wise(blows["attacker"], blows["victim"], "|"), "|")
-    cause = pc.if_else(by_player, "player", None)
+    pairs = pc.binary_join_element_wise(blows["attacker"], blows["victim"], JOINT)
     return [
-        matching.with_columns(
-            deaths, type="death", name=cause, participants=matching.singletons(deaths["victim"])
+        with_columns(
+            deaths, type="death", name=pc.if_else(by_player, "player", None), players=deaths["victim"]
         ),
-        matching.with_columns(
-            kills, type="kill", name=map_distinct(blows["second"], _weapon), participants=pairs
-        ),
+        with_columns(deaths, type="kill", name=blows["weapon"], players=pairs).filter(by_player),
     ]

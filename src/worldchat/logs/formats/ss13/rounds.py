@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.logs.cells import flags, microseconds, whole
-from worldchat.logs.formats.shared import matching
-from worldchat.logs.formats.shared.clocks import dated
-from worldchat.logs.formats.shared.copies import nearest, row_keys, wording
-from worldchat.logs.formats.ss13.speech import FORCED
+from worldchat.logs.formats import matching
+from worldchat.logs.formats.clocks import dated
+from worldchat.logs.formats.repeats import nearest, row_keys, wording
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.parse.ids import hash_text
 from worldchat.times import MICROSECONDS, to_text
 
+FORCED = "forced"
+"""The channel of words that the game put into a player's mouth. They are no message, and nor is their echo."""
 FOLDER = re.compile(r"round-[\d.]+")
 # The radio repeats what was said within seconds. In the same instant it may do so garbled.
 _ECHO, _SAME_INSTANT = 3 * MICROSECONDS, MICROSECONDS // 10
@@ -29,44 +31,22 @@ def is_side_file(log: LogFile) -> bool:
     return bool(re.search("attack|telecomms", log.name, re.IGNORECASE))
 
 
-class Starts:
-    """Notes in a file's facts where its rounds start."""
-
-    def __init__(self, log: LogFile) -> None:
-        self._starts: list[Start] = log.facts.setdefault("starts", [])
-        self._due = True
-
-    def numbered(self, rows: pa.Table, bare: np.ndarray, stamped: pa.Table) -> pa.Table:
-        """Rows without a round's id get `#` and its number in the file. `bare` are the unstamped starts' lines."""
-        timed = rows.select(["line", "time"]).drop_null()
-        line, earlier = timed["line"].to_numpy(), len(self._starts)
-        ids = dict.fromkeys([0] * self._due + np.searchsorted(line, bare).tolist(), "")
-        ids |= zip(np.searchsorted(line, stamped["line"]).tolist(), stamped["id"].to_pylist(), strict=True)
-        self._due = ids.pop(len(line), None) is not None
-        first = sorted(ids)
-        self._starts += [(int(microseconds(timed)[row]), ids[row] and f"round-{ids[row]}") for row in first]
-        number = np.searchsorted(line[first], rows["line"], "right")
-        own = pa.array([f"#{earlier + count}" for count in range(len(first) + 1)]).take(number)
-        return matching.with_columns(rows, round=pc.if_else(pc.equal(rows["round"], ""), own, rows["round"]))
-
-
-def settle_rounds(logs: list[LogFile]) -> list[list[Start]]:
-    """For each file, the rounds that it may hold. Its folder's main files say when those start."""
+def settle_rounds(logs: list[LogFile]) -> Iterator[list[LogFile]]:
+    """The files of each folder, each with the `starts` of the rounds that it may hold. The main files say when."""
     folders: dict[Path, list[LogFile]] = defaultdict(list)
     for log in logs:
         if "first" in log.facts:
             folders[log.path.absolute().parent].append(log)
-    found: dict[int, list[Start]] = {}
     for folder, own in folders.items():
         starts = _starts_in(folder, own)
         times = [time for time, _ in starts]
         for log in own:
             span = [dated(log.facts[end], log.settled.shift) for end in ("first", "last")]
             first, last = np.maximum(np.searchsorted(times, span, "right"), 1)
-            found[id(log)] = starts[first - 1 : max(first, last)]
+            log.settled.own = {"starts": starts[first - 1 : max(first, last)]}
         if any(log.facts["radio"] for log in own):
             _join_radio_to_speech(own)
-    return [found.get(id(log), []) for log in logs]
+        yield own
 
 
 def _starts_in(folder: Path, logs: list[LogFile]) -> list[Start]:
@@ -83,9 +63,7 @@ def _starts_in(folder: Path, logs: list[LogFile]) -> list[Start]:
 def with_worlds(rows: pa.Table, starts: list[Start]) -> pa.Table:
     times, names = zip(*starts, strict=True)
     by_time = pa.array(names).take(np.maximum(np.searchsorted(times, microseconds(rows), "right") - 1, 0))
-    # The rows of the user's patterns have their round in `world`.
-    logged = whole(pc.coalesce(*(rows[name] for name in ("round", "world") if name in rows.column_names)))
-    return matching.with_columns(rows, world=pc.if_else(pc.starts_with(logged, "#"), by_time, logged))
+    return matching.with_columns(rows, world=pc.if_else(pc.equal(rows["round"], ""), by_time, rows["round"]))
 
 
 def on_radio(said: pa.Table) -> np.ndarray:
@@ -110,14 +88,13 @@ def _join_radio_to_speech(logs: list[LogFile]) -> None:
     radio = radio[np.argsort(time[radio], kind="stable")]
     aloud = np.flatnonzero(flags(pc.is_in(said["channel"], pa.array(["say", "whisper", FORCED]))))
 
-    source = nearest(words[radio], time[radio], words[aloud], time[aloud], _ECHO)
-    garbled = nearest(speaker[radio], time[radio], speaker[aloud], time[aloud], _SAME_INSTANT)
-    source = np.where(source < 0, garbled, source)
+    source = nearest(words, time, radio, aloud, _ECHO)
+    source = np.where(source < 0, nearest(speaker, time, radio, aloud, _SAME_INSTANT), source)
     order = np.argsort(words[radio], kind="stable")
     again = np.zeros(len(radio), bool)
     again[order[1:]] = (np.diff(words[radio][order]) == 0) & (np.diff(time[radio][order]) <= _SAME_INSTANT)
     echoes = radio[(source >= 0) | again]
-    spoken, first = np.unique(aloud[source[source >= 0]], return_index=True)
+    spoken, first = np.unique(source[source >= 0], return_index=True)
     channels = whole(said["channel"]).take(radio[source >= 0][first])
     willing = flags(pc.not_equal(said["channel"], FORCED))[spoken]
     for number, (log, _) in enumerate(pieces):

@@ -1,10 +1,8 @@
-"""A server's files and their lines. Only the tags named here are looked into, since others hold addresses.
-
-data/logs/2017/02-February/12-Sunday.log     [18:00:01]SAY: ...
-data/logs/2021/03/04/round-157/game.log      [2021-03-04 18:00:01.250] SAY: ...
-"""
+"""A server's files, by day or by round. Only the tags that its format file names are looked into, since others
+hold addresses."""
 
 import datetime
+import html
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,151 +11,204 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import flags, text_buffers, whole
-from worldchat.logs.formats.shared import matching
-from worldchat.logs.formats.shared.clocks import CLOCK, EPOCH, Calendar, day_number, settle_dates
-from worldchat.logs.formats.ss13 import combat, rounds, speech, station
-from worldchat.logs.lines import Lines
+from worldchat.config.patterns import FormatFile
+from worldchat.logs.cells import flags, map_distinct, map_rows, microseconds, text_buffers, whole
+from worldchat.logs.formats import matching, repeats
+from worldchat.logs.formats.clocks import EPOCH, settle_dates
+from worldchat.logs.formats.engine import LineReader
+from worldchat.logs.formats.format_files import confidence, line_format
+from worldchat.logs.formats.matching import fits, having, kept, rewrite, with_columns
+from worldchat.logs.formats.ss13 import combat, rounds, station
+from worldchat.logs.formats.ss13.combat import GAME, TERMS, account_of
+from worldchat.logs.identities import Roster, Sighting, account_key
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.reader import Batch, Format
+from worldchat.logs.reader import Batch
+from worldchat.logs.schema import ADMIN_CHANNEL
+from worldchat.logs.values.dates import day_number
+from worldchat.times import MICROSECONDS
 
-_STAMP = rf"\[(?:(?P<date>\d{{4}}-\d\d-\d\d)[ T])?(?P<clock>{CLOCK})\] ?"
-_TAG = r"^(?P<all> ?(?:(?P<round>\w+-[\w-]+|\w*\d\w*) )?(?:(?:GAME-)?(?P<tag>[A-Z][A-Z_-]*):)?)"
-_START = r"^Starting up(?:\.| round ID ?(?P<id>[\w-]*))"
-_START_AT = r"^(Starting up.*) (\d\d):(\d\d)\.(\d\d)$"
-_OWN_LINE = re.compile(
-    r"^(?:\[[^\]]*\] )?Starting up(?:\. (?:\(ID|\d)| round ID)"
-    r"|^\[[\d :.T-]+\] ?(?:\S+ )?(?:GAME-)?"
-    r"(?:(?:SAY|OOC|WHISPER|EMOTE|ATTACK|TCOMMS|TELECOMMS): [^:\n]*/(?:\(|[^:\n]* : )"
-    r"|ATTACK: .*\(@?\w+\) [a-z]+ .*\(@?\w*\)|ACCESS: Log(?:in|out): .*/\()",
-    re.MULTILINE,
-)
 _DAY_IN_PATH = re.compile(r"(\d{4})/(\d\d)(?:-[A-Za-z]+)?/(\d\d)(?:-[A-Za-z]+[^/]*|/round-[^/]*/[^/]*)$")
 _NEVER_READ = re.compile(r"^admin|\.(?:json|html?)$", re.IGNORECASE)
-# The game marks proper nouns and the like with the byte 255 and one more.
-_MARKS = r"[ÿя\x{FFFD}][\x01-\x1f]"
-_HARM = pa.array(["ATTACK", "GAME"])
-_FOR_PATTERNS = pa.array(["ATTACK", "GAME", "EMOTE", "VOTE", "MECHA", "SHUTTLE"])
 
 
-def detect(log: LogFile) -> float:
-    """A round's other files are claimed too, so that no other format reads them."""
-    if _OWN_LINE.search(log.head):
-        return matching.confidence(log, rf"^(?:{_STAMP}|Starting up)")
-    round_folders = (
-        folder for folder in log.path.absolute().parents[:3] if rounds.FOLDER.fullmatch(folder.name)
+class _Reader(LineReader):
+    own_columns = ("round", "level", *combat.COLUMNS)
+
+    def __init__(self, game: FormatFile, log: LogFile) -> None:
+        super().__init__(game, log)
+        self._is_start_due = True
+
+    def batches(self) -> Iterator[Batch]:
+        if _is_private(self.log):
+            return iter([Batch(skipped=sum(map(len, self.log.blocks())))])
+        return super().batches()
+
+    def entries(self, rows: pa.Table) -> pa.Table:
+        body = whole(rows["body"])
+        if text_buffers(body)[0].min(initial=ord(" ")) < ord(" "):
+            body = rewrite(body, TERMS["text_marks"], "")
+        if rounds.is_side_file(self.log):
+            # Blows may be hours apart, so only the rounds' own clocks show that midnight has passed.
+            body = rewrite(body, TERMS["start_at"], r"[\2:\3:\4] \1")
+        self._bare_starts = rows["line"].to_numpy()[flags(pc.starts_with(body, "Starting up"))]
+        is_indented = flags(pc.starts_with(body, " - "))
+        goes_on = is_indented | flags(pc.starts_with(body, "Reason: "))
+        goes_on[0] = False
+        if goes_on.any():
+            offsets = np.append(np.flatnonzero(~goes_on), len(rows)).astype(np.int32)
+            body = matching.trimmed(body, len(" - ") * is_indented, 0)
+            body = pc.binary_join(pa.ListArray.from_arrays(offsets, body), " ")
+        return with_columns(kept(rows, ~goes_on), body=body)
+
+    def stamped(self, rows: pa.Table) -> pa.Table:
+        """Also notes where the rounds start: the time of each one's first line, and its id if it has one."""
+        rows = matching.split_prefix(super().stamped(rows).drop_columns(["date", "clock"]), TERMS["round"])
+        timed = rows.select(["line", "time"]).drop_null()
+        starts = matching.extract(rows.filter(pc.starts_with(rows["body"], "Starting up")), TERMS["start"])
+        line = timed["line"].to_numpy()
+        ids = dict.fromkeys([0] * self._is_start_due + np.searchsorted(line, self._bare_starts).tolist(), "")
+        ids |= zip(np.searchsorted(line, starts["line"]).tolist(), starts["id"].to_pylist(), strict=True)
+        self._is_start_due = ids.pop(len(line), None) is not None
+        own = [(int(microseconds(timed)[row]), ids[row] and f"round-{ids[row]}") for row in sorted(ids)]
+        self.log.facts.setdefault("starts", []).extend(own)
+        return rows
+
+    def found(self, rows: pa.Table) -> pa.Table:
+        rows = having(rows, TERMS["read_tags"])
+        rows = with_columns(rows, body=rewrite(rows["body"], TERMS["font"], "", sign=TERMS["harm_in_colour"]))
+        found = super().found(station.with_places(rows, TERMS))
+        # The text of a rejected line is shown, so a private one whose time is unreadable is only skipped.
+        is_private = flags(found["type"].is_valid()) | flags(pc.equal(found["channel"], ADMIN_CHANNEL))
+        found = kept(found, ~(is_private & flags(found["time"].is_null())))
+        said, events = (
+            _messages(matching.given(found, "who"), self.log.players),
+            matching.given(found, "type"),
+        )
+        harm, others = matching.given(events, "first"), matching.given(events, "participant")
+        accounts = {name: map_distinct(others[name], account_of) for name in ("players", "by")}
+        others = with_columns(others, **accounts, reason=_as_typed(whole(others["reason"]), True))
+        others = matching.given(others.drop_columns(["x", "y", "level"]), "players")
+        self.log.players.update(matching.where(others, "type", "join")["players"].unique().to_pylist())
+        station.count_places(said, harm, self.log.facts)
+        self.log.facts["radio"] = self.log.facts.get("radio") or bool(rounds.on_radio(said).any())
+        return matching.stack([said, combat.as_harm(harm), others])
+
+    def visible(self, rows: pa.Table) -> pa.Table:
+        return having(rows if self.log.patterns else rows[:0], TERMS["open_tags"])
+
+    def conceal(self, bodies: pa.Array) -> pa.Array:
+        return rewrite(bodies, TERMS["open_tags"], "")
+
+    def suspect(self, unread: pa.Table) -> pa.Table:
+        return unread[:0]
+
+
+def _messages(rows: pa.Table, roster: Roster) -> pa.Table:
+    said = matching.derive(
+        rows, ("channel", "who", "about", "mind"), _speaker, ("speaker", "channel", "recipient")
     )
-    own = any(any(folder.glob(f"{name}.*")) for folder in round_folders for name in ("game", "attack"))
-    return 0.9 if own and log.head and _looks_like_the_games(log) else 0
+    text = rewrite(said["text"], TERMS["language"], "")
+    said = with_columns(said, text=_as_typed(text, flags(pc.equal(said["channel"], ADMIN_CHANNEL))))
+    for pair in said.select(["speaker", "who"]).group_by(["speaker", "who"]).aggregate([]).to_pylist():
+        # The account as its owner spells it, and a character with a person's name, are the player's other names.
+        account, key = pair["speaker"], account_key(pair["speaker"])
+        roster.sight(Sighting(0, account, key))
+        for name in re.findall(r"[^/]+", re.sub(r"^\([A-Z]+\) |\[DC\]|->.*", "", pair["who"])):
+            name = name.removeprefix("(").removesuffix(")").strip()
+            if name != account and (account_of(name) == account or re.fullmatch(TERMS["person"], name)):
+                roster.sight(Sighting(1, name, key))
+    # Some servers log a line twice: at the same stamp, or within a second with the names turned round.
+    same = {
+        name: flags(pc.equal(said[name][1:], said[name][:-1]))
+        for name in ("speaker", "text", "channel", "who")
+    }
+    pause = np.diff(microseconds(with_columns(said, time=said["time"].cast(pa.int64()).fill_null(0))))
+    is_soon = (pause == 0) | (~same["who"] & (pause <= MICROSECONDS))
+    return kept(
+        said, ~np.append(False, same["speaker"] & same["text"] & same["channel"] & is_soon)[: len(said)]
+    )
 
 
-def _looks_like_the_games(log: LogFile) -> bool:
-    """Other games' rounds may be in such folders too."""
-    return _is_private(log) or bool(re.match(rf"\s*{_STAMP}", log.head) and _day_in_path(log.path))
+def _speaker(channel: str, who: str, about: str, mind: str) -> list[tuple[str, str, str | None]]:
+    """Speaker, channel and recipient. Only the quoted form has something `about` the speech.
+
+    A machine or a creature that speaks has a bare name, where a player out of character has a bare account.
+    """
+    found = re.fullmatch(TERMS["about"], about) if about else re.fullmatch(TERMS["before_colon"], who[:300])
+    parts = {name: text for name, text in found.groupdict().items() if text} if found else {}
+    if about:
+        tag, account = (
+            f"radio {parts['radio']}" if "radio" in parts else parts.get("tag"),
+            who.partition("/")[0],
+        )
+        is_machine = (tag or channel).lower().startswith("radio")
+    else:
+        is_dead = parts.get("character") == "Ghost" and channel == "say"
+        tag, is_machine = (
+            parts.get("tag") or parts.get("kind") or ("dead" if is_dead else mind),
+            channel == "say",
+        )
+        account = parts.get("first") or parts.get("last") or parts.get("bare", "")
+    if tag and channel not in (rounds.FORCED, ADMIN_CHANNEL):
+        channel = "looc" if tag.lower() == "local" else tag.lower()
+    speaker = None if is_machine and "/" not in who else account_of(account)
+    return [(speaker, channel, account_of(parts.get("recipient", "")))] if speaker else []
+
+
+def _as_typed(text: pa.StringArray, is_admins: np.ndarray | bool) -> pa.StringArray:
+    """Addresses are masked, since players pass round those of their own servers, and admins computers' ids too."""
+    text = rewrite(map_rows(text, fits(text, r"&#?\w+;"), html.unescape), matching.ADDRESS, "[address]")
+    return map_rows(
+        text, flags(text.is_valid()) & is_admins, lambda said: re.sub(TERMS["computer"], "[id]", said)
+    )
+
+
+def _detect(log: LogFile) -> float:
+    """A round's other files are claimed too, so that no other format reads them."""
+    if confidence(log, TERMS["own_line"]):
+        return confidence(log, TERMS["any_line"])
+    folders = (folder for folder in log.path.absolute().parents[:3] if rounds.FOLDER.fullmatch(folder.name))
+    own = any(any(folder.glob(f"{name}.*")) for folder in folders for name in ("game", "attack"))
+    # Other games' rounds may be in such folders too.
+    is_stamped = re.match(TERMS["any_line"], log.head.lstrip()) and _day_in_path(log.path)
+    return 0.9 if own and log.head and (_is_private(log) or is_stamped) else 0
 
 
 def _is_private(log: LogFile) -> bool:
     """Also the twins in JSON, which hold the same records."""
     folders = [folder.name for folder in log.path.absolute().parents[:2]]
-    return (
-        bool(_NEVER_READ.search(log.name))
-        or folders[0] == "secret"
-        or ("secret" in folders and any(rounds.FOLDER.fullmatch(part) for part in log.path.absolute().parts))
-    )
-
-
-def read(log: LogFile) -> Iterator[Batch]:
-    if _is_private(log):
-        yield Batch(skipped=sum(map(len, log.blocks())))
-        return
-    calendar, harm = Calendar(log, lambda date: day_number(*date.split("-"))), []
-    starts = rounds.Starts(log)
-    for lines in log.lines():
-        rows, bare_starts = _records(lines, log)
-        rows = calendar.stamp(rows).drop_columns(["date", "clock"])
-        rows = starts.numbered(rows, bare_starts, matching.extract(matching.having(rows, _START), _START))
-        said = speech.messages(_tagged(rows, pa.array(speech.TAGS)), log.players)
-        harm.append(combat.harm(_tagged(rows, _HARM)))
-        station.count_places(said, harm[-1], log.facts)
-        log.facts["radio"] = log.facts.get("radio") or bool(rounds.on_radio(said).any())
-        offered = _tagged(rows if log.patterns else rows[:0], _FOR_PATTERNS).rename_columns(
-            {"round": "world"}
-        )
-        context = matching.spread(offered, lines, "time", "body", "world")
-        routine = pa.repeat(True, len(lines))
-        yield Batch(said, None, None, lines, matching.with_columns(context, routine=routine))
-    if harm:
-        events = combat.events(pa.concat_tables(harm, promote_options="default"))
-        # Their lines were counted as skipped when they were read.
-        yield Batch(events=events, skipped=-len(events["line"].unique()))
-
-
-def _records(lines: Lines, log: LogFile) -> tuple[pa.Table, np.ndarray]:
-    """The stamped lines, each with the lines that go on with it, and the numbers of those that start a round."""
-    rows = matching.rows_of(lines)
-    if text_buffers(whole(rows["body"]))[0].min(initial=ord(" ")) < ord(" "):
-        rows = matching.with_columns(rows, body=matching.rewrite(rows["body"], _MARKS, _MARKS, ""))
-    if rounds.is_side_file(log):
-        # Blows may be hours apart, so only the rounds' own clocks show that midnight has passed.
-        stamped = matching.rewrite(rows["body"], _START_AT, _START_AT, r"[\2:\3:\4] \1")
-        rows = matching.with_columns(rows, body=stamped)
-    bare_starts = matching.having(rows, _START)["line"].to_numpy()
-    goes_on = flags(pc.starts_with(rows["body"], " - "))
-    goes_on[0] = False
-    if goes_on.any():
-        body = matching.trimmed(whole(rows["body"]), 3 * goes_on, 0)
-        offsets = np.append(np.flatnonzero(~goes_on), len(rows)).astype(np.int32)
-        joined = pc.binary_join(pa.ListArray.from_arrays(offsets, body), " ")
-        rows = matching.with_columns(rows.filter(~goes_on), body=joined)
-    return _taken_apart(matching.having(rows, f"^{_STAMP}")), bare_starts
-
-
-def _taken_apart(rows: pa.Table) -> pa.Table:
-    """`date`, `clock`, `round`, `tag` and `body`. Cutting at marks is three times as fast as an expression."""
-    line = whole(rows["body"])
-    length, end = pc.binary_length(line).to_numpy(), pc.find_substring(line, "]").to_numpy()
-    has_date = pc.find_substring(line, ":").to_numpy() > len("[00")
-    rest = matching.trimmed(line, end + 1, 0)
-    head = matching.trimmed(
-        rest, 0, length - end - 2 - pc.find_substring(rest, ":").to_numpy()
-    ).dictionary_encode()
-    parts = pc.extract_regex(head.dictionary, _TAG)
-    taken = pc.binary_length(parts.field("all")).take(head.indices).to_numpy()
-    return matching.with_columns(
-        rows,
-        date=matching.trimmed(line, 1, length - np.where(has_date, len("[2021-03-04"), 1)),
-        clock=matching.trimmed(line, np.where(has_date, len("[2021-03-04 "), 1), length - end),
-        round=parts.field("round").take(head.indices),
-        tag=parts.field("tag").take(head.indices),
-        body=pc.ascii_ltrim_whitespace(matching.trimmed(rest, taken, 0)),
-    )
-
-
-def _tagged(rows: pa.Table, tags: pa.Array) -> pa.Table:
-    return rows.filter(pc.is_in(rows["tag"], tags))
+    is_secret = "secret" in folders and any(map(rounds.FOLDER.fullmatch, log.path.absolute().parts))
+    return bool(_NEVER_READ.search(log.name)) or folders[0] == "secret" or is_secret
 
 
 def _day_in_path(path: Path) -> int | None:
     found = _DAY_IN_PATH.search(path.absolute().as_posix())
-    return day_number(*found.groups()) if found else None
+    return day_number("-".join(found.groups())) if found else None
 
 
-def settle(logs: list[LogFile]) -> None:
+def _settle(logs: list[LogFile]) -> None:
     for log in logs:
         if (day := _day_in_path(log.path)) is not None:
             log.date = EPOCH + datetime.timedelta(day)
         settle_dates([log])
     level = station.settle_level(logs)
-    for log, starts in zip(logs, rounds.settle_rounds(logs), strict=True):
-        log.settled.own = {"level": level, "starts": starts}
+    known = {name for log in logs for name in (*log.facts["players"], *log.facts["names"])}
+    for own in rounds.settle_rounds(logs):
+        combat.settle_harm(own, known)
+        for log in own:
+            log.settled.own["level"] = level
 
 
-def finish(rows: pa.Table, log: LogFile) -> pa.Table:
+def _finish(rows: pa.Table, log: LogFile) -> pa.Table:
     own = log.settled.own
+    rows = rows if "speaker" in rows.column_names else combat.with_events(rows, own["events"])
     rows = station.on_level(rounds.with_worlds(rows, own["starts"]), own["level"])
-    if "channel" in rows.column_names:
-        rows = rows.filter(~flags(pc.equal(rows["channel"], speech.FORCED)))
-    return rows
+    if "speaker" in rows.column_names:
+        return kept(rows, ~flags(pc.equal(rows["channel"], rounds.FORCED)))
+    # Older servers log a login again for each body that a player takes.
+    before, after = repeats.in_turn(repeats.parties(rows), repeats.of_type(rows, "join", "leave"))
+    again = after[flags(pc.equal(rows["type"].take(before), rows["type"].take(after)))]
+    return kept(rows, ~np.isin(np.arange(len(rows)), again))
 
 
-FORMAT = Format(detect, read, settle, finish)
+FORMAT = line_format(GAME, _Reader, detect=_detect, settle=_settle, finish=_finish)

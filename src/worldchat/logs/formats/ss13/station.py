@@ -7,17 +7,35 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.formats.shared import matching
+from worldchat.logs.cells import whole
+from worldchat.logs.formats import matching
 from worldchat.logs.log_file import LogFile
+from worldchat.logs.schema import ADMIN_CHANNEL
 
 _MOST_LANDMARKS = 20
 # In tiles. Closer names could not be told apart on the map.
 _LANDMARKS_APART = 6
 
 
+def with_places(rows: pa.Table, terms: dict[str, str]) -> pa.Table:
+    """Takes `x`, `y`, `level` and `area` off the end of `body`. A line may have none, or hold them in a link."""
+    body = whole(rows["body"])
+    [place] = pc.extract_regex(body, terms["place"]).flatten()
+    body = pc.ascii_rtrim_whitespace(
+        matching.trimmed(body, 0, pc.binary_length(place).fill_null(0).to_numpy())
+    )
+    spots = place.dictionary_encode()
+    area, *numbers = pc.extract_regex(spots.dictionary, terms["area"]).take(spots.indices).flatten()
+    linked = pc.extract_regex(pc.if_else(place.is_null(), body, None), terms["link"]).flatten()
+    x, y, level = (pc.coalesce(*either).cast(pa.float64()) for either in zip(numbers, linked, strict=True))
+    return matching.with_columns(
+        rows, body=body, area=pc.if_else(pc.equal(area, ""), None, area), x=x, y=y, level=level
+    )
+
+
 def count_places(said: pa.Table, harm: pa.Table, facts: dict[str, Any]) -> None:
     """Adds to `facts` the level and area of each message and blow. The lobby and the dead are elsewhere."""
-    alive = said.filter(pc.invert(pc.is_in(said["channel"], pa.array(["ooc", "dead"]))))
+    alive = said.filter(pc.invert(pc.is_in(said["channel"], pa.array(["ooc", "dead", ADMIN_CHANNEL]))))
     for name, rows in (("speech", alive), ("blows", harm), ("all chat", said)):
         placed = rows.filter(rows["level"].is_valid())
         for found in placed["level"].value_counts().to_pylist():
@@ -60,7 +78,5 @@ def _landmarks(logs: list[LogFile], level: float) -> list[dict[str, Any]]:
 
 
 def on_level(rows: pa.Table, level: float | None) -> pa.Table:
-    if "level" not in rows.column_names:
-        return rows
     elsewhere = pc.not_equal(rows["level"], pa.scalar(level, pa.float64())).fill_null(False)
     return matching.with_columns(rows, **{axis: pc.if_else(elsewhere, None, rows[axis]) for axis in "xy"})

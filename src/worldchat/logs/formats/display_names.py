@@ -4,15 +4,8 @@ import re
 
 from worldchat.logs.identities import Roster
 
-# For RE2. Players who come through Geyser have a dot before their names.
-NAME = r"\.?[0-9A-Za-z_\x{C0}-\x{1FFF}\x{3040}-\x{D7FF}-]+"
-TAG = r"\[[^\]]*\]|\([^)]*\)|\{[^}]*\}"
-SHOWN = rf"(?:{TAG}|[^:<>»›➤➜▶→\[({{])+?"
-"""A display name, which ends where chat plugins let the text begin."""
-SEPARATOR = r"(?::|>>?|[»›➤➜▶→])(?: |$)"
-
 _LONGEST = 200
-_DECORATION = re.compile(r"\[[^\[\]]*\]|\([^()]*\)|\{[^{}]*\}")
+_DECORATION = re.compile(r"\[[^\[\]]*\]|\([^()]*\)|\{[^{}]*\}|<[^<>]*>")
 _PLAIN = re.compile(r"\.?\w+")
 _NO_NAME = re.compile(r"[=/\"]|\d\.\d+\.\d")
 # What programs write before a colon.

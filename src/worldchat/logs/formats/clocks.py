@@ -3,8 +3,8 @@
 import datetime
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 from zoneinfo import ZoneInfo
@@ -15,17 +15,17 @@ import pyarrow.compute as pc
 
 from worldchat.config.patterns import Pattern
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import map_distinct, microseconds
-from worldchat.logs.formats.shared import matching
-from worldchat.logs.formats.shared.matching import with_columns
+from worldchat.logs.cells import flags, map_distinct, microseconds, whole
+from worldchat.logs.formats import matching
+from worldchat.logs.formats.matching import with_columns
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
+from worldchat.logs.values.dates import day_number
+from worldchat.logs.values.stamps import DAY, NAIVE, Stamps
 from worldchat.times import MICROSECONDS
 
-CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?"
-DAY = 86400 * MICROSECONDS
 EPOCH = datetime.date(1970, 1, 1)
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+QUARTER_HOUR = 900 * MICROSECONDS
 # Lines without a date count their days from here until `settle_dates`, so a file's name stays out of them.
 _UNDATED_FROM = -700_000
 _UNDATED_BEFORE = -600_000 * DAY
@@ -36,36 +36,58 @@ _FILES_OVERLAP = 5 * MICROSECONDS
 _WRITTEN_WITHIN = 300 * MICROSECONDS
 _ZONES_AHEAD = 14 * 3600 * MICROSECONDS
 _LONGEST_PAUSE = 180  # days
+_HEAD_LINES = 500
 _NUMBERED = re.compile(r"(\d{4}-\d\d-\d\d)-(\d+)\.log")
-_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?:\d{4}|\d{6})?(?!\d)")
+_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(0\d|1[012])\2(\d\d)(?:\d{4}|\d{6})?(?!\d)")
 _DATE_IN_FOLDERS = re.compile(
-    rf"(?i)(?:^|[/_ -])((?:19|20)\d\d)[-_./]?(\d\d|(?<=\D)\d(?=\D)|(?:{'|'.join(MONTHS)})[a-z]*)(?:-[a-z]+)?[-_./]?"
+    r"(?i)(?:^|[/_ -])((?:19|20)\d\d)[-_./]?(0\d|1[012]|(?<=\D)\d(?=\D)|[a-z]{3,9})(?:-[a-z]+)?[-_./]?"
     r"(\d\d|(?<=\D)\d)(?:(?:[-_ T][^/]*)?/(?:logs?/)?[^/]+|\.[^/]+)$"
+)
+_TIME_OF_DAY = r"(?i)^\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)?$"
+# What Docker, Compose and journalctl write before a program's own line.
+_WRAPPER = (
+    r"(?:[A-Za-z][\w.-]* +\| ?)?(?:(?:[A-Z][a-z]{2} )?"
+    r"(?P<journal>(?:\d{4}-\d\d-\d\d[T ]|[^\s\d]{3,4} [ \d]\d )[\d:.]{8,}(?:Z|[+-][\d:]+| [A-Z]{3,4})?|\d{10}\.\d+)"
+    r" \S+ [^\s:\[]+(?:\[\d+\])?: ?|(?P<docker>\d{4}-\d\d-\d\dT[\d:]{8}\.\d{3,9}(?:Z|[+-]\d\d:\d\d)) ?)?"
 )
 
 Time = TypeVar("Time", int, np.ndarray)
 
 
-def day_number(year: int | str, month: int | str, day: int | str) -> int | None:
-    """Days since 1970, or None where there is no such date. A month may be a name, a year two digits."""
-    try:
-        month = MONTHS.index(month.lower()[:3]) + 1 if str(month).isalpha() else month  # type: ignore[union-attr]
-        century = 0 if len(str(year)) > 2 else 2000 if int(year) < 69 else 1900
-        return (datetime.date(century + int(year), int(month), int(day)) - EPOCH).days
-    except ValueError:
-        return None
+@lru_cache(1)
+def head_lines(head: str) -> list[pa.Array]:
+    """A file's first lines that are not blank: as they are, and maybe without another program's stamps."""
+    lines = pa.array(
+        [line for line in head.split("\n", _HEAD_LINES)[:_HEAD_LINES] if line.strip()], pa.string()
+    )
+    lines = whole(matching.rows_of(Lines(lines, 1))["body"])
+    bare = pc.replace_substring_regex(lines, f"^{_WRAPPER}", "")
+    return [lines] if bare.equals(lines) else [lines, bare]
 
 
-def month_first(date: str) -> int | None:
-    month, day, year = date.split("/")
-    return day_number(year, month, day)
+def unwrapped(rows: pa.Table, log: LogFile) -> pa.Table:
+    """Takes Docker's or journalctl's stamp off each line, and gives it as `outer`, with `outer_utc`."""
+    rows = matching.split_prefix(rows, _WRAPPER)
+    stamps = pc.binary_join_element_wise(rows["journal"], rows["docker"], "")
+    changed = datetime.date.fromtimestamp(log.path.stat().st_mtime + 86400)
+
+    def with_year(stamp: str) -> str:
+        """journalctl leaves it out unless asked. It is that of the entry's `date`, or the last that fits."""
+        if not stamp[:1].isalpha():
+            return stamp
+        day, like = stamp.rsplit(" ", 1)[0], log.date or changed
+        ahead = (day_number(f"{day} {like.year}") or 0) - (like - EPOCH).days
+        return f"{day} {like.year + (ahead < 0 if log.date else -(ahead > 0))}{stamp[len(day) :]}"
+
+    times = Stamps("auto").parse(map_distinct(stamps, with_year))
+    return with_columns(rows.select(["line", "body"]), outer=times["time"], outer_utc=times["utc"])
 
 
-def time_of_day(clocks: pa.ChunkedArray) -> np.ndarray:
-    """Microseconds since midnight of texts like 9:05, 09:05:07 or 09:05:07.25; -1 where no clock shows that."""
-    text = clocks.combine_chunks()
-    if not len(text):
-        return np.zeros(0, np.int64)
+def time_of_day(text: pa.Array) -> np.ndarray:
+    """Microseconds since midnight of texts like 9:05, 09:05:07.25 or 9:05 PM; -1 where no clock shows that."""
+    in_halves = flags(pc.match_substring(text, "m")) | flags(pc.match_substring(text, "M"))
+    is_late = in_halves.any() and matching.fits(text, "[pP]")
+    text = pc.ascii_rtrim(text, " .aApPmM")
     if (short := pc.equal(pc.find_substring(text, ":"), 1)).true_count:
         text = pc.if_else(short, pc.binary_join_element_wise("0", text, ""), text)
     text = pc.ascii_rpad(text, len("00:00:00.000000"), "0")
@@ -79,6 +101,7 @@ def time_of_day(clocks: pa.ChunkedArray) -> np.ndarray:
         return value
 
     hour, minute, second = number(0, 2), number(3, 2), number(6, 2)
+    hour = np.where(in_halves & (hour <= 12), hour % 12 + 12 * is_late, hour)
     since = ((hour * 60 + minute) * 60 + second) * MICROSECONDS + number(9, 6)
     return np.where((hour < 24) & (minute < 60) & (second <= 60), since, -1)
 
@@ -98,47 +121,63 @@ class Calendar:
     """Follows a file's stamps from block to block. A line without a date takes that of the line before,
     or the next one where the clock has passed midnight."""
 
-    def __init__(self, log: LogFile, day_of: Callable[[str], int | None]) -> None:
-        self._facts, self._day_of = log.facts, day_of
-        self._log = log
+    def __init__(self, log: LogFile, order: str, day_patterns: list[Pattern]) -> None:
+        self._log, self._facts, self._order, self._day_patterns = log, log.facts, order, day_patterns
+        log.date_order = log.date_order if order == "auto" else order
         self._last: int | None = None
-        patterns = map(Pattern.model_validate, log.patterns)
-        self._day_patterns = [pattern for pattern in patterns if pattern.states_day]
         self._stated = np.zeros((0, 2), np.int64)
 
-    def read_days(self, lines: Lines) -> list[pa.Table]:
-        """Finds the lines that only state a date, by the user's patterns. `stamp` dates what follows them."""
-        found = []
+    def read_days(self, rows: pa.Table) -> np.ndarray:
+        """Finds the lines that only state a date. `stamp` dates what follows them."""
+        found = [np.zeros((0, 2), np.int64)]
         for pattern in self._day_patterns:
-            rows = matching.matches(matching.rows_of(lines), pattern.for_re2)
-            if not len(rows):
-                continue
-            times = self._log.times(map_distinct(rows["date"], partial(_with_clock, pattern)))["time"]
+            days = matching.extract(matching.having(rows, pattern.for_re2), pattern.for_re2)
+            times = self._log.times(map_distinct(days.columns[-1], partial(_with_clock, pattern)))["time"]
             if times.null_count:
-                row = rows.filter(times.is_null()).to_pylist()[0]
+                line, *_, date = days.filter(times.is_null()).to_pylist()[0].values()
                 raise WorldchatError(
-                    f"{self._log.path}, line {row['line']}: {row['date'][:60]!r} is no date with a year. "
+                    f"{self._log.path}, line {line}: {date[:60]!r} is no date with a year. "
                     "Mend the pattern's group `date`, or give it a `time_format`."
                 )
-            stated = np.column_stack([rows["line"].to_numpy(), times.cast(pa.int64()).to_numpy()])
-            self._stated = np.concatenate([self._stated, stated])
-            found.append(rows)
-        self._stated = self._stated[np.argsort(self._stated[:, 0], kind="stable")]
-        return found
+            found.append(np.column_stack([days["line"].to_numpy(), times.cast(pa.int64()).to_numpy()]))
+        stated = np.concatenate([self._stated, *found])
+        self._stated = stated[np.argsort(stated[:, 0], kind="stable")]
+        return np.concatenate(found)[:, 0]
 
     def stamp(self, rows: pa.Table) -> pa.Table:
-        """Adds `time` for the texts `date`, which may be empty, and `clock`. It is null if either is wrong."""
-        clock = time_of_day(rows["clock"])
-        dated = pc.binary_length(rows["date"]).to_numpy() > 0
-        days = map_distinct(rows["date"], lambda date: self._day_of(date) if date else 0, pa.int64())
-        days = days.fill_null(_UNDATED_FROM).to_numpy()
-        valid = (clock >= 0) & (days * DAY >= _UNDATED_BEFORE)
-        times = np.zeros(len(rows), np.int64)
-        if valid.any():
-            times[valid] = self._follow(
-                rows["line"].to_numpy()[valid], days[valid], clock[valid], dated[valid]
+        """Adds `time` and `utc` for the texts `clock` and maybe `date`. The time is null if either is wrong."""
+        text = whole(rows["clock"])
+        date = whole(rows["date"]).fill_null("") if "date" in rows.column_names else pa.repeat("", len(rows))
+        is_dated = pc.binary_length(date).to_numpy() > 0
+        times, utc = np.zeros(len(rows), np.int64), np.zeros(len(rows), bool)
+        # Where the order of day and month is known, each date is read once, and not with every time of day.
+        by_clock = matching.fits(text, _TIME_OF_DAY) & (~is_dated | (self._order != "auto"))
+        if (whole_stamps := ~by_clock).any():
+            stamps = pc.utf8_trim_whitespace(
+                pc.binary_join_element_wise(date, text, " ").filter(whole_stamps)
             )
-        return with_columns(rows, time=pa.array(times, pa.timestamp("us"), mask=~valid))
+            read = self._log.times(stamps)
+            times[~by_clock], utc[~by_clock] = read["time"].cast(pa.int64()).fill_null(0), flags(read["utc"])
+            whole_stamps[~by_clock] = flags(read["time"].is_valid())
+            text, date = pc.if_else(by_clock, text, "0:00"), pc.if_else(by_clock, date, "")
+        clock = time_of_day(text) if by_clock.any() else times * 0
+        days = map_distinct(date, lambda date: day_number(date, self._order) if date else 0, pa.int64())
+        days = days.fill_null(_UNDATED_FROM).to_numpy()
+        valid = by_clock & (clock >= 0) & (days * DAY >= _UNDATED_BEFORE)
+        if "outer" in rows.column_names:
+            # The two clocks differ by whole quarters of an hour, and by the moment that the line took.
+            outer, wrapped = (
+                rows["outer"].cast(pa.int64()).fill_null(0).to_numpy(),
+                flags(rows["outer"].is_valid()),
+            )
+            time = outer + (clock - outer + QUARTER_HOUR // 2) % QUARTER_HOUR - QUARTER_HOUR // 2
+            wrapped &= by_clock & ~is_dated
+            days, clock = np.where(wrapped, time // DAY, days), np.where(wrapped, time % DAY, clock)
+            is_dated, utc = is_dated | wrapped, utc | (wrapped & flags(rows["outer_utc"]))
+        if valid.any():
+            line = rows["line"].to_numpy()
+            times[valid] = self._follow(line[valid], days[valid], clock[valid], is_dated[valid])
+        return with_columns(rows, time=pa.array(times, NAIVE, mask=~(valid | whole_stamps)), utc=utc)
 
     def _follow(self, line: np.ndarray, days: np.ndarray, clock: np.ndarray, dated: np.ndarray) -> np.ndarray:
         following = np.searchsorted(line, self._stated[:, 0])
@@ -241,14 +280,14 @@ def _evidence(log: LogFile, known: list[LogFile], end: int | None) -> tuple[int,
 
 
 def _day_in_name(path: Path) -> int | None:
-    days = (day_number(year, month, day) for year, _, month, day in _DATE_IN_NAME.findall(path.name))
+    days = (day_number(f"{year}-{month}-{day}") for year, _, month, day in _DATE_IN_NAME.findall(path.name))
     return next((day for day in days if day is not None), None)
 
 
 def _day_of_folder(path: Path) -> int | None:
     """For `2020-04-12/chat.log`, `2020-04-12/logs/chat.log`, `2020/04/12/chat.log` and `2020/April/12.log`."""
     found = _DATE_IN_FOLDERS.findall("/".join(path.absolute().parts[-5:]))
-    return day_number(*found[-1]) if found else None
+    return day_number("-".join(found[-1])) if found else None
 
 
 def _is_plain_date(path: Path) -> bool:
@@ -277,11 +316,9 @@ def _given_days(logs: list[LogFile]) -> list[int | None]:
     ]
 
 
-def _rows(
-    log: LogFile, kinds: tuple[str, ...] = ("chat", "events")
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _rows(log: LogFile) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The times and digests of a file's rows, a piece at a time."""
-    for rows in (rows for kind in kinds for rows in log.rows(kind)):
+    for rows in (rows for kind in ("chat", "events") for rows in log.rows(kind)):
         yield dated(microseconds(rows), log.settled.shift), rows["digest"].to_numpy()
 
 

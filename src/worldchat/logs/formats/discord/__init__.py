@@ -1,1 +1,0 @@
-"""Exports of DiscordChatExporter, as JSON or CSV."""
