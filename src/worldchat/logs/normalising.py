@@ -161,13 +161,13 @@ def _assemble(
         table = db.read_parquet(
             glob.escape(str(path.absolute())) + name, file_row_number=True, hive_partitioning=False
         )
-        numbered = ", file_row_number AS number" * (view == "linked")
-        table.select(f"* REPLACE (epoch_us(time) AS time){numbered}").create_view(view)
+        # Only a filter on `stamp` lets DuckDB pass over a file unread.
+        further = "file_row_number AS number" if view == "linked" else "time AS stamp"
+        table.select(f"* REPLACE (epoch_us(time) AS time), {further}").create_view(view)
     counts = {"chat": found.total("messages"), "events": found.total("events")}
     moved = counts["events"] and events.settle_times(db, settings.event_time)
     placed = events.placed(db) if counts["events"] else []
-    tables = (pa.table(rows).select(EVENTS.names).cast(EVENTS) for rows in placed)
-    write_parquet_pieces(paths["events"], EVENTS, tables, **_ENCODINGS)
+    write_parquet_pieces(paths["events"], EVENTS, placed, **_ENCODINGS)
     spread = {view: spreads(db, view, rows) for view, rows in counts.items() if rows}
     if times := [time for columns in spread.values() for time in columns["time"][:2]]:
         found.span = (min(times), max(times))

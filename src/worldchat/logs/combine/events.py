@@ -13,6 +13,7 @@ from worldchat.logs.log_file import LogFile
 from worldchat.logs.parse.detection import format_named
 from worldchat.logs.parse.settling import by_format
 from worldchat.logs.reader import LINK_REACH
+from worldchat.logs.schema import EVENTS
 from worldchat.times import MICROSECONDS
 
 MINUTE = 60 * MICROSECONDS
@@ -72,24 +73,29 @@ def settle_times(db: duckdb.DuckDBPyConnection, setting: str) -> bool:
 
 
 def said_in(spans: str, length: int, condition: str) -> str:
-    """Joins each `span` to the `chat` of the `length` up to its `time`. That lies in one of two stretches."""
+    """Joins each `span` to the `chat` of the `length` up to its `time`. That lies in one of two bins."""
     return f"""
-        (SELECT *, time // {length} - unnest([0, 1]) AS stretch FROM ({spans})) AS span
-        JOIN chat ON chat.time // {length} = stretch AND {condition}
+        (SELECT *, time // {length} - unnest([0, 1]) AS bin FROM ({spans})) AS span
+        JOIN chat ON chat.time // {length} = bin AND {condition}
             AND chat.time <= span.time AND chat.time > span.time - {length}
     """
 
 
-def placed(db: duckdb.DuckDBPyConnection) -> pa.RecordBatchReader:
-    """An event without a place gets the mean place of its participants' messages in the minute up to it."""
+def placed(db: duckdb.DuckDBPyConnection) -> Iterator[pa.Table]:
+    """In order. One without a place gets the mean place of its participants' messages in the minute up to it."""
     unplaced = """SELECT number, time, world, unnest(list_distinct(participants)) AS player
-        FROM events WHERE x + y IS NULL"""
-    theirs = "speaker = player AND chat.world IS NOT DISTINCT FROM span.world AND x + y IS NOT NULL"
-    # Sums in a fixed order give the same last digit in every run.
-    return db.sql(f"""
-        SELECT events.* REPLACE (coalesce(place.x, events.x) AS x, coalesce(place.y, events.y) AS y)
-        FROM events LEFT JOIN (
-            SELECT number, avg(x ORDER BY x) AS x, avg(y ORDER BY y) AS y
-            FROM {said_in(unplaced, MINUTE, theirs)} GROUP BY number
-        ) AS place USING (number) ORDER BY time, number
-    """).to_arrow_reader(1 << 16)
+        FROM stretch WHERE x + y IS NULL"""
+    # A join of all events at once does not fit in the memory, though DuckDB spills.
+    for batch in db.cursor().sql("FROM events ORDER BY time, number").to_arrow_reader(1 << 17):
+        db.register("stretch", rows := pa.table(batch))
+        first, last = microseconds(rows)[[0, -1]] // MICROSECONDS + [-60, 1]
+        theirs = f"""speaker = player AND chat.world IS NOT DISTINCT FROM span.world AND x + y IS NOT NULL
+            AND stamp BETWEEN to_timestamp({first}) AND to_timestamp({last})"""
+        # Sums in a fixed order give the same last digit in every run.
+        places = db.sql(f"""
+            SELECT coalesce(place.x, stretch.x) AS x, coalesce(place.y, stretch.y) AS y FROM stretch LEFT JOIN (
+                SELECT number, avg(x ORDER BY x) AS x, avg(y ORDER BY y) AS y
+                FROM {said_in(unplaced, MINUTE, theirs)} GROUP BY number
+            ) AS place USING (number) ORDER BY time, number
+        """).to_arrow_table()
+        yield with_columns(rows, x=places["x"], y=places["y"]).select(EVENTS.names).cast(EVENTS)
