@@ -12,7 +12,7 @@ from worldchat.cli.options import load_settings
 from worldchat.corpus.split import split_by_time
 from worldchat.logs.loading import load_logs
 from worldchat.survey.choices import dated_split
-from worldchat.survey.starters import STARTERS
+from worldchat.survey.config_text import STARTERS
 from worldchat.times import seconds, to_microseconds
 
 START = datetime.datetime(2021, 3, 1)

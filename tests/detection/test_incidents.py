@@ -32,7 +32,7 @@ from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
 from worldchat.stages import incidents, records
 from worldchat.stages.job import Job
-from worldchat.survey.starters import STARTERS
+from worldchat.survey.config_text import STARTERS
 
 PEACE = [
     f"{opening} {thing}"

@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,9 +20,8 @@ from worldchat.logs.skipped import Shape, commonest_shapes, redact, shapes_of
 from worldchat.names import NameFinder
 from worldchat.survey import patterns
 from worldchat.survey.choices import Choices, choose
-from worldchat.survey.config_text import config_text, inline, opening
+from worldchat.survey.config_text import STARTERS, config_text, inline, opening
 from worldchat.survey.inputs import in_one_world, load, sort_inputs, unread_lines
-from worldchat.survey.starters import STARTERS
 from worldchat.times import to_text
 from worldchat.wording import UNSPACED, counted, printable
 
@@ -41,8 +39,7 @@ _TEXTS = 1_000_000
 _SHORTEST_PHRASE, _SHORTEST_COMMON_PHRASE = 6, 16
 
 
-@dataclass(frozen=True)
-class Advice:
+class Advice(NamedTuple):
     report: str
     config: str
 

@@ -2,14 +2,16 @@
 
 import json
 import textwrap
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from worldchat.corpus.encoder import DEFAULT_ENCODER
 from worldchat.survey.choices import Choices
-from worldchat.survey.starters import starters_beside
 from worldchat.wording import printable
+
+STARTERS: dict[str, list[str]] = yaml.safe_load(Path(__file__).with_name("starters.yaml").read_bytes())
 
 
 def inline(value: Any) -> str:
@@ -53,10 +55,8 @@ def opening(
         lines.append(
             "  timezone: UTC  # of stamps without an offset; name the server's, such as Europe/Berlin"
         )
-    phrases = [text for text in repeated if text == printable(text) and len(text) <= 70 and text[0] != "/"][
-        :3
-    ]
-    if phrases and "ignore_text" not in inputs:
+    plain = [text for text in repeated if text == printable(text) and len(text) <= 70 and text[0] != "/"]
+    if (phrases := plain[:3]) and "ignore_text" not in inputs:
         lines.append(f"  # ignore_text: {inline(phrases)}  # often repeated; remove the first # to skip them")
     return lines
 
@@ -78,10 +78,11 @@ def _starters(choices: Choices) -> list[str]:
         f"  # The first run downloads the sentence encoder {DEFAULT_ENCODER} (23 MB) for them.",
         "  # It reads English. For another language, translate them and set text.encoder (docs/admin.md).",
     ]
-    for name, examples in starters_beside(own.settings["name"] for own in choices.activities).items():
+    taken = {activity.settings["name"] for activity in choices.activities}
+    for name, examples in STARTERS.items():
         listed = textwrap.fill(", ".join(json.dumps(line).replace(" ", "\0") for line in examples), 90)
         lines += [
-            f"  - name: {name}",
+            f"  - name: {name}_described" if name in taken else f"  - name: {name}",
             f"    sounds_like: [{listed}]".replace("\n", "\n" + " " * 18).replace("\0", " "),
         ]
     return lines
