@@ -1,7 +1,5 @@
 """How well found conversations match reference ones. Both are given as one label for each message."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
@@ -9,34 +7,22 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 MEASURES = ("p_miss", "p_false_alarm", "one_to_one", "vi_score", "exact_f", "kappa")
 
 
-@dataclass(frozen=True)
 class Overlaps:
     """Each pair of a reference group R and a found group H that share a message."""
 
-    reference: np.ndarray
-    found: np.ndarray
-    shared: np.ndarray
-    reference_sizes: np.ndarray
-    found_sizes: np.ndarray
-    found_labels: np.ndarray
-
-    @classmethod
-    def of(cls, reference: np.ndarray, found: np.ndarray) -> "Overlaps":
+    def __init__(self, reference: np.ndarray, found: np.ndarray) -> None:
         """Groups are numbered in the order of their labels."""
-        _, r, reference_sizes = np.unique(reference, return_inverse=True, return_counts=True)
-        labels, h, found_sizes = np.unique(found, return_inverse=True, return_counts=True)
-        pairs, shared = np.unique(r.astype(np.int64) * len(labels) + h, return_counts=True)
-        return cls(pairs // len(labels), pairs % len(labels), shared, reference_sizes, found_sizes, labels)
-
-    @property
-    def messages(self) -> int:
-        return int(self.shared.sum())
+        _, r, self.reference_sizes = np.unique(reference, return_inverse=True, return_counts=True)
+        self.found_labels, h, self.found_sizes = np.unique(found, return_inverse=True, return_counts=True)
+        pairs, self.shared = np.unique(r.astype(np.int64) * len(self.found_labels) + h, return_counts=True)
+        self.reference, self.found = np.divmod(pairs, len(self.found_labels))
+        self.messages = len(reference)
 
 
 def grouping_measures(
     reference: np.ndarray, found: np.ndarray, world: np.ndarray, miss_cost: float = 0.5
 ) -> dict[str, float]:
-    overlaps = Overlaps.of(reference, found)
+    overlaps = Overlaps(reference, found)
     _, miss, false_alarm = _nearest(overlaps, miss_cost)
     weights = overlaps.reference_sizes / overlaps.messages
     values = [miss @ weights, false_alarm @ weights, one_to_one(overlaps), vi_score(overlaps)]
@@ -46,7 +32,7 @@ def grouping_measures(
 
 def nearest_found(reference: np.ndarray, found: np.ndarray, miss_cost: float = 0.5) -> np.ndarray:
     """The paper's mapping H(R): a found label for each distinct reference label, in sorted order."""
-    overlaps = Overlaps.of(reference, found)
+    overlaps = Overlaps(reference, found)
     return overlaps.found_labels[_nearest(overlaps, miss_cost)[0]]
 
 

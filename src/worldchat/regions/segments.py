@@ -50,10 +50,6 @@ class Segments:
         starts = np.arange(0, len(segments) + 1, 4, dtype=np.int32)
         return sparse.csr_array((np.ones(len(segments)), segments, starts), (len(self.cells), len(windows)))
 
-    def doubled(self) -> "Segments":
-        halved = np.floor(self.cells.real / 2) + 1j * np.floor(self.cells.imag / 2)
-        return Segments(self.square * 2, np.unique(halved))
-
 
 def find_segments(messages: Messages, square: float, most: int, worlds: Sequence[str] = ()) -> Segments:
     """The segments that hold a message, under the first of square, 2 square, ... that gives at most `most`."""
@@ -63,13 +59,9 @@ def find_segments(messages: Messages, square: float, most: int, worlds: Sequence
             cells = np.union1d(cells, found)
             if len(cells) > most:
                 break
-        segments = Segments(square, cells)
-        if len(segments.windows) <= most:
+        if len((segments := Segments(square, cells)).windows) <= most:
             break
-        # What has been seen so far rules out some sizes without another pass over the messages.
-        while len(segments.windows) > most:
-            segments = segments.doubled()
-        square = segments.square
+        square *= 2
     if not len(cells):
         raise NothingToMap(_why_empty(messages, worlds))
     return segments

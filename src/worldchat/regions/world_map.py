@@ -166,6 +166,6 @@ def recovery(segments: Segments, region: np.ndarray, terrain: pa.Table) -> pa.Ta
     ]
     recall, precision = (both.max(axis=axis).sum() / both.sum() for axis in (1, 0))
     # The adjusted Rand index is Cohen's kappa over all pairs.
-    adjusted_rand = pair_kappa(Overlaps.of(truth, found), np.zeros(len(truth)))
+    adjusted_rand = pair_kappa(Overlaps(truth, found), np.zeros(len(truth)))
     rows.append(("all", both.sum(), None, recall, precision, adjusted_rand))
     return table_of([dict(zip(RECOVERY, row, strict=True)) for row in rows], RECOVERY)

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from worldchat.errors import WorldchatError
+from worldchat.logs.cells import flags
 from worldchat.logs.keyed_ids import find_ids
 from worldchat.logs.schema import TIME
 from worldchat.results.parquet import read_parquet, take_rows
@@ -68,7 +69,7 @@ def find_event(events: Path, wanted: str) -> pa.Table:
     rows = find_ids(pa.array([wanted]), [ids])
     rows = rows[rows >= 0]
     if not len(rows) and wanted:
-        rows = _where(pc.starts_with(ids, wanted))
+        rows = np.flatnonzero(flags(pc.starts_with(ids, wanted)))
     if not len(ids):
         raise WorldchatError("The logs hold no events. Give --time, with --place or --player.")
     if len(rows) != 1:
@@ -98,7 +99,3 @@ def with_both_sides(queries: Sequence[Query], events: Path) -> list[Query]:
         return query
 
     return [*map(completed, queries)]
-
-
-def _where(mask: pa.ChunkedArray) -> np.ndarray:
-    return np.flatnonzero(np.asarray(mask.fill_null(False)))
