@@ -59,7 +59,7 @@ def as_text(column: Column) -> pa.StringArray:
         return column.cast(pa.string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         values = column.to_pylist()
-        encoding = encoding_of(b" ".join(value for value in values if isinstance(value, bytes)), "auto")
+        encoding = encoding_of(b" ".join(value for value in values if isinstance(value, bytes)))
         values = [
             value.decode(encoding, "replace") if isinstance(value, bytes) else value for value in values
         ]

@@ -31,9 +31,11 @@ _PLAYER_FILE = re.compile(
 )
 # What people posted, which DiscordChatExporter saves beside an export.
 _ATTACHMENTS = re.compile(r"\.(?:json|csv|html|txt)_Files/")
+_HIDDEN = (".", "~$", "__MACOSX")
 
 Listed = dict[str, Any]
-"""A file's `path`, its `role`, whether it was `named` rather than found, and its entry's own settings."""
+"""A file's `path`, its `role`, whether it was `named` rather than found, and its entry's own settings. One that
+lies in an archive also has `archived`."""
 
 
 class _NoFiles(WorldchatError):
@@ -134,7 +136,7 @@ def _files(entry: Entry, role: str, barred: set[str]) -> list[tuple[Path, bool]]
     ]
     if not files:
         raise _NoFiles(f"{entry.path} (in `input.{role}`): there are no log files in it.")
-    return [(file, False) for file in sorted(set(files), key=_natural)]
+    return [(file, False) for file in sorted(set(files), key=natural)]
 
 
 def _matches(pattern: Path) -> list[Path]:
@@ -155,7 +157,7 @@ def _walk(folder: Path, searched: set[str]) -> Iterator[Path]:
     if {"jobs", "normalised"} <= (names := {entry.name for entry in entries}) or HISTORY_INDEX in names:
         return  # The results or the history of another run.
     for entry in entries:
-        if entry.name.startswith((".", "~$", "__MACOSX")):
+        if entry.name.startswith(_HIDDEN):
             continue
         if entry.is_dir():
             yield from _walk(folder / entry.name, searched)
@@ -163,7 +165,21 @@ def _walk(folder: Path, searched: set[str]) -> Iterator[Path]:
             yield folder / entry.name
 
 
-def _natural(path: Path) -> list[Any]:
+def may_be_log(member: str) -> bool:
+    """Whether a file of this path in an archive would be listed in a folder."""
+    parts = member.split("/")
+    is_other = (
+        _NEVER_LOGS.search(parts[-1]) or _PLAYER_FILE.search(f"/{member}") or _ATTACHMENTS.search(member)
+    )
+    # Mods and packs hold thousands of files under these.
+    return not (
+        is_other
+        or re.match(r"(assets|data)/[a-z_]+/.*\.json$", member)
+        or any(p.startswith(_HIDDEN) for p in parts)
+    )
+
+
+def natural(path: Path | str) -> list[Any]:
     """Puts 2.log before 10.log."""
     parts = re.split(r"([0-9]+)", str(path))
     return [(int(part), part) if place % 2 else part for place, part in enumerate(parts)]

@@ -93,6 +93,22 @@ class LogFile:
     """Whether only the history still has its rows."""
     skipped_lines: list[tuple[str, float]] = field(default_factory=list)
     """A redacted sample, each with the number of lines that it stands for. It is never written to disk."""
+    archived: dict[str, Any] = field(default_factory=dict)
+    """For a file in an archive: its `place`, when it was `modified` and, while it is read, its `source`."""
+
+    @property
+    def source(self) -> Path:
+        """The file to open."""
+        return Path(self.archived.get("source", self.path))
+
+    @property
+    def place(self) -> Path:
+        """Where it lies, or would if its archive were unpacked. Folders tell servers, rounds and dates."""
+        return Path(self.archived.get("place", self.path))
+
+    @property
+    def modified(self) -> float:
+        return float(self.archived["modified"] if self.archived else self.path.stat().st_mtime)
 
     def rows(self, kind: str) -> Iterator[pa.Table]:
         return (read_piece(piece[kind]) for piece in self.pieces if kind in piece)
@@ -109,7 +125,7 @@ class LogFile:
     @cached_property
     def magic(self) -> bytes:
         """The first 64 KiB, unpacked."""
-        return next(archives.unpacked(self.path, HEAD), b"")
+        return next(archives.unpacked(self.source, HEAD, self.path), b"")
 
     @cached_property
     def head(self) -> str:
@@ -118,7 +134,7 @@ class LogFile:
 
     @cached_property
     def _start(self) -> str:
-        text = Decoder(self.encoding).to_utf8(self.magic).decode()
+        text = b"".join(map(Decoder(self.encoding).to_utf8, [self.magic, b""])).decode()
         is_binary = (
             b"\0" in self.magic[:1000] and len(re.findall("[\1-\6]", text[:1000])) > len(text[:1000]) / 200
         )
@@ -128,16 +144,16 @@ class LogFile:
         """The text as valid UTF-8, a few MB at a time, whatever it was saved as."""
         decoder, damaged = Decoder(self.encoding), False
         old_mac = re.match(r"[^\r\n]*\r+[^\r\n]", self._start) and "\r\n" not in self._start
-        for raw in chain(archives.unpacked(self.path, lines.BLOCK), [b""]):
+        for raw in chain(archives.unpacked(self.source, lines.BLOCK, self.path), [b""]):
             chunk = decoder.to_utf8(raw)
-            if not damaged and chunk is not raw and chunk.count(_LOST) > raw.count(_LOST):
-                damaged, line = True, self.position + 1 + chunk.count(b"\n", 0, chunk.index(_LOST))
+            if not damaged and decoder.has_lost:
+                damaged, line = True, self.position + 1 + chunk.count(b"\n", 0, chunk.find(_LOST))
                 self.warn(
                     f"{self.path}, line {line}: bytes that are not {decoder.encoding} were read as U+FFFD. "
                     "If the file is in another encoding, set `input.encoding`."
                 )
             yield chunk.replace(b"\r", b"\n") if old_mac else chunk
-        read_as = self.account.encoding = decoder.encoding.replace("ascii", "utf-8")
+        read_as = self.account.encoding = decoder.encoding
         if self.encoding == "auto" and not read_as.startswith("utf"):
             self.warn(
                 f"{self.path}: not UTF-8, so read as {read_as}. If that is wrong, set `input.encoding`."
@@ -145,9 +161,13 @@ class LogFile:
 
     def open_seekable(self) -> IO[bytes]:
         """For formats with an index at the end. An archive is unpacked into memory."""
-        with self.path.open("rb") as file:
+        with self.source.open("rb") as file:
             is_packed = file.read(HEAD) != self.magic
-        return io.BytesIO(b"".join(archives.unpacked(self.path, HEAD))) if is_packed else self.path.open("rb")
+        return (
+            io.BytesIO(b"".join(archives.unpacked(self.source, HEAD, self.path)))
+            if is_packed
+            else self.source.open("rb")
+        )
 
     def blocks(self) -> Iterator[Block]:
         for block in lines.blocks(self.chunks(), str(self.path)):

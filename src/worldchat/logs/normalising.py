@@ -50,6 +50,7 @@ class Normalised:
     files: list[LogFile]
     names: PlayerNames
     mask: Mask
+    archives: list[LogFile]
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     span: tuple[int, ...] = ()
@@ -91,13 +92,14 @@ def normalise(
             folder.mkdir(0o700, parents=True, exist_ok=True)
             stack.enter_context(locked(folder / ".lock"))
         history = History(settings, scratch)
-        logs = Parser(files, settings, cache or scratch, sample=not cache).read(history.players)
+        parser = stack.enter_context(Parser(files, settings, cache or scratch, sample=not cache))
+        logs = parser.read(history.players)
         for name, alike in by_format(logs).items():
             format_named(name).settle(alike)  # type: ignore[misc]
-        logs = history.gone(files, logs) + logs
+        logs = history.gone(parser, logs) + logs
         _check_readable(logs, settings)
         names.learn(join_formats(logs), (name for log in logs for name in names_in(log.facts)))
-        found = Normalised(logs, names, Mask.of(names, settings))
+        found = Normalised(logs, names, Mask.of(names, settings), [*parser.archives.values()])
         paths = outputs or {kind: scratch.folder / kind for kind in SCHEMAS}
         _assemble(found, settings, stack.enter_context(connect(scratch.folder, threads)), scratch, paths)
         for log in logs:

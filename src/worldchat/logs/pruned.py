@@ -27,7 +27,7 @@ from worldchat.logs.log_file import LogFile, Settled
 from worldchat.logs.parse import ids
 from worldchat.logs.parse.cache import Cache
 from worldchat.logs.parse.detection import format_named
-from worldchat.logs.parse.parsing import log_file, shown_path
+from worldchat.logs.parse.parsing import Parser, log_file, shown_path
 from worldchat.logs.parse.settling import dated_rows, sightings_of
 from worldchat.logs.pseudonyms import decrypt, encrypt
 from worldchat.logs.schema import SCHEMAS, Account
@@ -69,30 +69,30 @@ class History:
         """Each with the format that showed them."""
         return [(kept.format, name) for kept in self._entries for name in kept.facts["players"]]
 
-    def gone(self, files: Sequence[Listed], logs: Sequence[LogFile]) -> list[LogFile]:
+    def gone(self, parser: Parser, logs: Sequence[LogFile]) -> list[LogFile]:
         """What has gone, given the logs that are there. These have been settled."""
         if self._settings.history_folder is None:
             return []
         by_key = {kept.key: kept for kept in self._entries if not kept.is_gone}
-        present = [(file, log) for file, log in zip(files, logs, strict=True) if log.sha256]
+        present = [(file, log) for file, log in zip(parser.files, logs, strict=True) if log.sha256]
         keys = dict.fromkeys(_key(log) for _, log in present)
         missing = [kept for kept in self._entries if kept.is_gone or kept.key not in keys]
         sizes, starts = {kept.size for kept in missing}, set[str]()
         for (file, log), key in zip(present, keys, strict=True):
             if not (kept := by_key.get(key)):
-                checksums = _checksums(log.path, sizes)
+                checksums = _checksums(parser.source(log), sizes)
                 starts.update(checksums.values())
                 listed = file | {"path": str(log.path.absolute())}
                 kept = Kept(listed, log.account.format, key, *checksums.popitem())
             starts.add(kept.sha256)
-            self._logs += [(kept, log)] * any(kind in piece for piece in log.pieces for kind in SCHEMAS)
+            self._logs.append((kept, log))
         by_path = {str(log.path.absolute()): log for log in logs}
         # A log that has grown, or was renamed or packed, starts with all that it held.
         for kept in (kept for kept in missing if kept.sha256 not in starts):
-            pieces = self._read(kept)
+            pieces, holder = self._read(kept), kept.file.get("archived", {}).get("in", kept.file["path"])
             if not kept.is_gone and (now := by_path.get(kept.file["path"])):
                 pieces, kept = _cut_off(pieces, now), replace(kept, key="")
-            elif not kept.is_gone and Path(kept.file["path"]).exists():
+            elif not kept.is_gone and Path(holder).exists() and holder not in parser.archives:
                 continue  # The user has taken it off the list.
             if (log := self._as_log(kept, pieces)).pieces:
                 self._logs.append((replace(kept, is_gone=True), log))
@@ -118,7 +118,10 @@ class History:
         entries = [e for e in self._settings.chat + self._settings.events if covers(e, kept.file["path"])]
         nearest = max(entries, key=lambda entry: len(entry.path), default=None)
         file = nearest.model_dump(mode="json", exclude_defaults=True) if nearest else kept.file
-        log = log_file(file | {key: kept.file[key] for key in ("path", "role")}, self._settings)
+        log = log_file(
+            file | {key: kept.file[key] for key in kept.file.keys() & {"path", "role", "archived"}},
+            self._settings,
+        )
         log.account = Account(shown_path(log.path) + " (history)", kept.format)
         log.is_gone, log.size, log.sha256 = True, kept.size, kept.sha256
         log.facts, log.settled = dict(kept.facts), Settled(**json.loads(json.dumps(kept.settled)))
@@ -141,9 +144,8 @@ class History:
         is_alike = all(self._index.get(key) == value for key, value in index.items())
         for kept, log in self._logs:
             names = [name for piece in kept.pieces for name in piece.values()]
-            if not (
-                is_alike and kept.key and names and all((self._folder / name).exists() for name in names)
-            ):
+            is_whole = names and all((self._folder / name).exists() for name in names)
+            if not (is_alike and kept.key and is_whole):
                 kept.key = kept.key or "cut off"
                 kept.pieces = [
                     {kind: self._write(rows, kind, seal) for kind, rows in tables.items()}

@@ -61,8 +61,13 @@ def normalise(job: Job) -> None:
     )
     job.write_table("accounts", accounts)
     sources: dict[str, Any] = {"files": [], "history": [], "landmarks": logs.landmarks}
-    for file in filter(lambda file: file.sha256, logs.files):
-        about = {"path": file.account.file, "size": file.size, "sha256": file.sha256}
+    read = [file for file in logs.files if file.sha256 and (file.is_gone or not file.archived)]
+    for file in read + logs.archives:
+        about = {
+            "path": file.account.file or logs.mask.text(str(file.path)),
+            "size": file.size,
+            "sha256": file.sha256,
+        }
         sources["history" if file.is_gone else "files"].append(about)
     write_document(job.outputs["sources"], sources | {"notes": logs.notes, "warnings": logs.warnings}, 1)
     for warning in _first_few(logs.warnings, 2 * _SHOWN):

@@ -69,7 +69,7 @@ def unwrapped(rows: pa.Table, log: LogFile) -> pa.Table:
     """Takes Docker's or journalctl's stamp off each line, and gives it as `outer`, with `outer_utc`."""
     rows = matching.split_prefix(rows, _WRAPPER)
     stamps = pc.binary_join_element_wise(rows["journal"], rows["docker"], "")
-    changed = datetime.date.fromtimestamp(log.path.stat().st_mtime + 86400)
+    changed = datetime.date.fromtimestamp(log.modified + 86400)
 
     def with_year(stamp: str) -> str:
         """journalctl leaves it out unless asked. It is that of the entry's `date`, or the last that fits."""
@@ -241,7 +241,7 @@ def _follow_numbers(logs: list[LogFile]) -> None:
     ends: dict[tuple[Path, str], int] = {}
     numbered = [(found, log) for log in logs if (found := _NUMBERED.fullmatch(log.name)) and not log.date]
     for found, log in sorted(numbered, key=lambda entry: int(entry[0][2])):
-        first, end = dated(log.facts["first"], log.settled.shift), ends.get((log.path.parent, found[1]))
+        first, end = dated(log.facts["first"], log.settled.shift), ends.get((log.place.parent, found[1]))
         if (
             log.facts["first"] < _UNDATED_BEFORE
             and end is not None
@@ -251,7 +251,7 @@ def _follow_numbers(logs: list[LogFile]) -> None:
             log.note(
                 f"{log.path} goes on from the file before it after midnight, so it is taken as the next day's."
             )
-        ends[log.path.parent, found[1]] = dated(log.facts["last"], log.settled.shift)
+        ends[log.place.parent, found[1]] = dated(log.facts["last"], log.settled.shift)
 
 
 def _evidence(log: LogFile, known: list[LogFile], end: int | None) -> tuple[int, str, bool]:
@@ -263,7 +263,7 @@ def _evidence(log: LogFile, known: list[LogFile], end: int | None) -> tuple[int,
     if (copied := _day_of_copy(log, known)) is not None:
         return copied, "as in the file that holds the same lines", True
     zone = ZoneInfo(log.timezone)
-    local = datetime.datetime.fromtimestamp(log.path.stat().st_mtime, zone).replace(tzinfo=datetime.UTC)
+    local = datetime.datetime.fromtimestamp(log.modified, zone).replace(tzinfo=datetime.UTC)
     changed = int(local.timestamp()) * MICROSECONDS
     day, lag = divmod(changed - last + _LATE_LINE, DAY)
     earliest = None if end is None else -((first + _FILES_OVERLAP - end) // DAY)
@@ -300,11 +300,11 @@ def _is_plain_date(path: Path) -> bool:
 def _given_days(logs: list[LogFile]) -> list[int | None]:
     days = [_day_in_name(log.path) for log in logs]
     # A dated folder that holds dated files is a backup, and its date is no file's.
-    backups = {log.path.parent for log, day in zip(logs, days, strict=True) if day is not None}
+    backups = {log.place.parent for log, day in zip(logs, days, strict=True) if day is not None}
     for place, log in enumerate(logs):
-        if log.path.parent not in backups and (day := _day_of_folder(log.path)) is not None:
+        if log.place.parent not in backups and (day := _day_of_folder(log.place)) is not None:
             days[place] = day
-            if not log.date and log.facts.get("first", 0) < _UNDATED_BEFORE and not _is_plain_date(log.path):
+            if not log.date and log.facts.get("first", 0) < _UNDATED_BEFORE and not _is_plain_date(log.place):
                 log.note(
                     f"{log.path} has no date. It is taken as {EPOCH + datetime.timedelta(day)}, from its folder."
                 )

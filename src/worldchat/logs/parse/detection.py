@@ -3,6 +3,7 @@
 import importlib
 
 from worldchat.errors import WorldchatError
+from worldchat.logs.archives import holds_files
 from worldchat.logs.formats import FORMATS, format_digest
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Format
@@ -32,11 +33,16 @@ def detect_format(log: LogFile, wanted: str, named: bool) -> str:
         if named:
             log.warn(f"{log.path} is empty.")
         return EMPTY
-    if packed := _packed(log):
-        fault = f"{log.path} is a {packed} archive, which is not read. Unpack it first."
+    if holds_files(log.name, log.magic):
+        fault = (
+            f"{log.path} is an archive in an archive. Unpack it."
+            if log.archived
+            else f"{log.path} holds no logs."
+        )
         if named:
             raise WorldchatError(fault)
-        log.warn(fault)
+        if log.archived:
+            log.warn(fault)
         return UNKNOWN
     if wanted != "auto":
         fits = named or format_named(wanted).detect(log) or (wanted != "table" and log.head)
@@ -54,9 +60,3 @@ def detect_format(log: LogFile, wanted: str, named: bool) -> str:
             "name unusual columns in `input.columns`. For other lines, write `input.patterns` or a format file."
         )
     return UNKNOWN
-
-
-def _packed(log: LogFile) -> str | None:
-    if log.magic[257:262] == b"ustar":
-        return "tar"
-    return "zip" if log.magic.startswith(b"PK\3\4") and log.name.lower().endswith(".zip") else None

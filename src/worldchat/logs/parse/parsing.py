@@ -11,15 +11,18 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
+from worldchat.logs import archives
 from worldchat.logs.cells import with_columns
-from worldchat.logs.discovery import Listed
+from worldchat.logs.discovery import Listed, may_be_log, natural
 from worldchat.logs.identities import names_missed
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.parse import ids
@@ -40,10 +43,10 @@ def parse_into_cache(files: Sequence[Listed], settings: Input, cache: Cache) -> 
     A file that cannot be read is left for `normalise` to report, so that the error does not depend on how
     the files were shared out.
     """
-    parser = Parser(files, settings, cache)
-    for number in range(len(files)):
-        with contextlib.suppress(WorldchatError):
-            parser.cached(number)
+    for file in files:
+        with contextlib.suppress(WorldchatError), Parser([file], settings, cache) as parser:
+            for number in range(len(parser.files)):
+                parser.cached(number)
 
 
 def log_file(file: Listed, settings: Input) -> LogFile:
@@ -57,37 +60,92 @@ def log_file(file: Listed, settings: Input) -> LogFile:
         columns=settings.columns.model_dump(exclude_defaults=True) | file.get("columns", {}),
         patterns=[pattern.model_dump(mode="json") for pattern in settings.patterns],
         table=file.get("table"),
+        archived=dict(file.get("archived", {})),
     )
 
 
-class Parser:
-    """With `sample`, it gives each file its `skipped_lines`."""
+class Parser(contextlib.ExitStack):
+    """With `sample`, it gives each file its `skipped_lines`. What it takes out of archives goes when it is closed."""
 
     def __init__(self, files: Sequence[Listed], settings: Input, cache: Cache, sample: bool = False) -> None:
-        self._files, self._settings, self._cache, self._sample = files, settings, cache, sample
+        super().__init__()
+        self._listed, self._settings, self._cache, self._sample = files, settings, cache, sample
         self._reported, self._place, self._parsed = time.monotonic(), "", 0
+        self._extracted: dict[str, tuple[Path, list[tuple[str, float]]]] = {}
+        self.archives: dict[str, LogFile] = {}
+
+    @cached_property
+    def files(self) -> list[Listed]:
+        """With the files of each archive in its place."""
+        return [one for file in self._listed for one in self._members(file) or [file]]
+
+    def _members(self, file: Listed) -> list[Listed]:
+        log = log_file(file, self._settings)
+        if log.table is not None or not archives.holds_files(log.name, log.magic):
+            return []
+        key = self._cache.key(log.path, ["members", log.timezone])
+        self.archives[file["path"]] = log = self._cache.load(key, log) or log
+        if not log.sha256:
+            log.facts, log.size = {"members": self._extract(log)[1]}, log.path.stat().st_size
+            log.sha256 = checksum(log.path, log.size)
+            self._cache.save(key, log)
+        # As archive managers do, files get a folder of the archive's name unless they lie in one folder already.
+        tops = {name.partition("/")[:2] for name, _ in log.facts["members"]}
+        is_folder = len(tops) == 1 and tops.pop()[1]
+        folder = log.path.parent if is_folder else log.path.with_name(log.name).with_suffix("")
+        members = []
+        for number, (name, modified) in enumerate(log.facts["members"]):
+            archived = {
+                "in": file["path"],
+                "number": number,
+                "place": str(folder / name),
+                "modified": modified,
+            }
+            members.append(file | {"path": f"{log.path}/{name}", "named": False, "archived": archived})
+        return sorted(members, key=lambda member: natural(member["path"]))
+
+    def _extract(self, archive: LogFile) -> tuple[Path, list[tuple[str, float]]]:
+        """Raw logs hold addresses and passwords, so they stay out of the cache."""
+        if (key := str(archive.path)) not in self._extracted:
+            folder = Path(self.enter_context(TemporaryDirectory(prefix="worldchat-")))
+            self._extracted[key] = (
+                folder,
+                archives.extract(archive.path, folder, may_be_log, archive.timezone),
+            )
+        return self._extracted[key]
+
+    def source(self, log: LogFile) -> Path:
+        if log.archived:
+            folder, _ = self._extract(self.archives[log.archived["in"]])
+            log.archived["source"] = archives.extracted(folder, log.archived["number"], log.path.name)
+        return log.source
 
     def read(self, known: Sequence[tuple[str, str]] = ()) -> list[LogFile]:
         """`known` are the players of files that have gone, each after their format."""
-        logs = [self.cached(number) for number in range(len(self._files))]
+        logs = [self.cached(number) for number in range(len(self.files))]
         logger.info("Parsed %d files, and took %d from the cache", self._parsed, len(logs) - self._parsed)
         for name in {log.account.format for log in logs if log.facts}:
-            facts = {number: log.facts for number, log in enumerate(logs) if log.account.format == name}
+            facts = {
+                number: log.facts
+                for number, log in enumerate(logs)
+                if log.facts and log.account.format == name
+            }
             players = {player for form, player in known if form == name}
             players.update(*(each["players"] for each in facts.values()))
             missed = names_missed(players, [each["unknown"] for each in facts.values()])
             for number, names in zip(facts, missed, strict=True):
                 if names:
                     logs[number] = self.cached(number, names)
+        _drop_copies(logs)
         return logs
 
     def cached(self, number: int, known_players: Sequence[str] = ()) -> LogFile:
-        file, self._place = self._files[number], f"file {number + 1:,} of {len(self._files):,}"
+        file, self._place = self.files[number], f"file {number + 1:,} of {len(self.files):,}"
         log = replace(log_file(file, self._settings), known_players=list(known_players))
         if log.table is not None:
             return self._in_date_order(log, "table")
         wanted = file.get("format") or self._settings.format
-        log.key = self._cache.key(log.path, [wanted, file, vars(log)])
+        log.key = self._cache.key(Path(log.archived.get("in", log.path)), [wanted, file, vars(log)])
         if (parsed := self._cache.load(log.key, log)) is None:
             logger.info("Parsing %s", log.path)
             parsed, self._parsed = self._parse(log, wanted, file["named"]), self._parsed + 1
@@ -95,10 +153,10 @@ class Parser:
         return parsed
 
     def _parse(self, log: LogFile, wanted: str, named: bool) -> LogFile:
-        log.size = log.path.stat().st_size
+        log.size = self.source(log).stat().st_size
         if (name := detect_format(log, wanted, named)) not in (EMPTY, UNKNOWN):
             try:
-                return replace(self._in_date_order(log, name), sha256=checksum(log.path, log.size))
+                return replace(self._in_date_order(log, name), sha256=checksum(log.source, log.size))
             except NothingToRead as fault:
                 if named:
                     raise
@@ -154,6 +212,16 @@ class Parser:
             if time.monotonic() - self._reported > _PROGRESS_SECONDS:
                 logger.warning("Reading %s (%s): line %s", log.path, self._place, f"{log.position:,}")
                 self._reported = time.monotonic()
+
+
+def _drop_copies(logs: list[LogFile]) -> None:
+    """A backup's files lie in another folder than the server's, and would pass for another world's."""
+    firsts: dict[tuple, LogFile] = {}
+    for log in sorted(logs, key=lambda log: bool(log.archived)):
+        if firsts.setdefault((log.name, log.sha256, log.world), log) is not log and log.archived and log.sha256:
+            records = log.account.records
+            log.account = Account(log.account.file, log.account.format, records, duplicates=records)
+            log.facts, log.pieces, log.sha256 = {}, [], ""
 
 
 def _with_digest(rows: pa.Table) -> pa.Table:

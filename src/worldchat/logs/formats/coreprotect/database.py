@@ -77,11 +77,11 @@ class Database:
 @contextmanager
 def opened(log: LogFile) -> Iterator[Database]:
     with ExitStack() as stack:
-        path = log.path.resolve()
+        path = log.source.resolve()
         if log.name != log.path.name:
             path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "database.db")
             with path.open("wb") as plain:
-                plain.writelines(unpacked(log.path, 1 << 20))
+                plain.writelines(unpacked(log.source, 1 << 20, log.path))
         connect = _duckdb if log.magic[8:12] == b"DUCK" else _sqlite
         yield Database(stack.enter_context(connect(path, log)))
 

@@ -48,10 +48,10 @@ def _server_folder(path: Path) -> Path:
 
 def settle(logs: list[LogFile]) -> None:
     """Nearly every server has a world called `world`, so those of several get their folder's name first."""
-    servers = {_server_folder(log.path) for log in logs}
+    servers = {_server_folder(log.place) for log in logs}
     distinct = len({server.name for server in servers}) == len(servers)
     for log in logs:
-        server = _server_folder(log.path)
+        server = _server_folder(log.place)
         prefix = f"{server.name if distinct else server}/" if len(servers) > 1 else ""
         main = prefix + next(iter(log.facts["worlds"]), server.name)
         log.settled.own = {"server": str(server), "prefix": prefix, "main": main}

@@ -121,7 +121,8 @@ class _Database:
             return
         seen = self._nearest("player", rows.player[chosen], rows.time[chosen] - ahead, DAY, placed=True)
         own = self.log.settled.own
-        world = pc.binary_join_element_wise(own["prefix"], self._rows.world.take(seen[seen >= 0]), "")
+        prefix = "" if self.log.is_gone else own["prefix"]  # The history's rows have it already.
+        world = pc.binary_join_element_wise(prefix, self._rows.world.take(seen[seen >= 0]), "")
         elsewhere = flags(pc.not_equal(world, own["main"]))
         log.settled.change(rows.key[chosen][seen >= 0][elsewhere], "world", world.filter(elsewhere))
 
@@ -148,7 +149,7 @@ def _join(database: _Database, logs: list[LogFile]) -> None:
         farthest = _FARTHEST_ZONE if any(map(str.isdigit, log.name)) else _ANY_DAY
         if rows and (ahead := database.clock_ahead(rows, farthest)) is not None:
             measured[number] = ahead
-    if not measured and str(server_folder(logs[0].path)) != database.log.settled.own["server"]:
+    if not measured and str(server_folder(logs[0].place)) != database.log.settled.own["server"]:
         return
     zones = {number: ahead for number, ahead in measured.items() if abs(ahead) <= _FARTHEST_ZONE}
     for number, log in enumerate(logs):

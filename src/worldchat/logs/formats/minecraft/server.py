@@ -174,7 +174,7 @@ def _settle(logs: list[LogFile]) -> None:
     deaths.note_guesses(logs)
     servers: dict[Path | str, list[LogFile]] = defaultdict(list)
     for log in logs:
-        servers[log.world or server_folder(log.path)].append(log)
+        servers[log.world or server_folder(log.place)].append(log)
     names = Counter(Path(server).name for server in servers)
     for server, own in servers.items():
         settle_dates(own, guess=True)

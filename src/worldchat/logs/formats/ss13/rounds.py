@@ -36,7 +36,7 @@ def settle_rounds(logs: list[LogFile]) -> Iterator[list[LogFile]]:
     folders: dict[Path, list[LogFile]] = defaultdict(list)
     for log in logs:
         if "first" in log.facts:
-            folders[log.path.absolute().parent].append(log)
+            folders[log.place.absolute().parent].append(log)
     for folder, own in folders.items():
         starts = _starts_in(folder, own)
         times = [time for time, _ in starts]

@@ -167,17 +167,17 @@ def _detect(log: LogFile) -> float:
     """A round's other files are claimed too, so that no other format reads them."""
     if confidence(log, TERMS["own_line"]):
         return confidence(log, TERMS["any_line"])
-    folders = (folder for folder in log.path.absolute().parents[:3] if rounds.FOLDER.fullmatch(folder.name))
+    folders = (folder for folder in log.place.absolute().parents[:3] if rounds.FOLDER.fullmatch(folder.name))
     own = any(any(folder.glob(f"{name}.*")) for folder in folders for name in ("game", "attack"))
     # Other games' rounds may be in such folders too.
-    is_stamped = re.match(TERMS["any_line"], log.head.lstrip()) and _day_in_path(log.path)
+    is_stamped = re.match(TERMS["any_line"], log.head.lstrip()) and _day_in_path(log.place)
     return 0.9 if own and log.head and (_is_private(log) or is_stamped) else 0
 
 
 def _is_private(log: LogFile) -> bool:
     """Also the twins in JSON, which hold the same records."""
-    folders = [folder.name for folder in log.path.absolute().parents[:2]]
-    is_secret = "secret" in folders and any(map(rounds.FOLDER.fullmatch, log.path.absolute().parts))
+    folders = [folder.name for folder in log.place.absolute().parents[:2]]
+    is_secret = "secret" in folders and any(map(rounds.FOLDER.fullmatch, log.place.absolute().parts))
     return bool(_NEVER_READ.search(log.name)) or folders[0] == "secret" or is_secret
 
 
@@ -188,7 +188,7 @@ def _day_in_path(path: Path) -> int | None:
 
 def _settle(logs: list[LogFile]) -> None:
     for log in logs:
-        if (day := _day_in_path(log.path)) is not None:
+        if (day := _day_in_path(log.place)) is not None:
             log.date = EPOCH + datetime.timedelta(day)
         settle_dates([log])
     level = station.settle_level(logs)
