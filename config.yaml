@@ -16,6 +16,7 @@ input:
   event_time: auto          # or exact, end_of_minute
   max_rejected: 0.01        # the share of records that may be unreadable
   pseudonymise: false
+  forget: []                # players of whom nothing is kept
 
 split:
   test_from: 2003-06-01     # a date, a date and time, or auto

@@ -73,7 +73,7 @@ def begin():
         for said in filter(None, [SHEETS.copy_old(), or_stop(keep_fit_to_share, FOLDER, SETTINGS, outputs)]):
             print(said, flush=True)
     # Only a real run may make the pseudonyms' secret.
-    encrypted = SETTINGS.input.pseudonymise and (purpose() == "run" or secret_file().exists())
+    encrypted = SETTINGS.input.is_private and (purpose() == "run" or secret_file().exists())
     return JobFiles(FOLDER, SETTINGS.simulated, encrypted, purpose())
 
 

@@ -162,7 +162,9 @@ class Input(Section):
     aliases: Annotated[list[Alias], BeforeValidator(_aliases)] = []
     """Players with several names."""
     ignore_speakers: Texts = []
-    """Speakers whose messages are skipped, such as bots. Letter case does not count."""
+    """Speakers whose messages and part in events are skipped, such as bots. Letter case does not count."""
+    forget: Texts = []
+    """Players of whom nothing is kept, under any of their names. In others' lines they become `[forgotten]`."""
     ignore_text: Texts = []
     """Messages to skip, such as key-bound phrases: the whole text in any letter case, or a `/regex/`."""
     pseudonymise: bool = False
@@ -180,6 +182,11 @@ class Input(Section):
         """Where all that people type lies. What is typed about the simulated world is kept apart."""
         default = self._config_folder / ("labels" if self.chat else "labels/simulated")
         return Path(self.labels).expanduser() if self.labels else default
+
+    @property
+    def is_private(self) -> bool:
+        """Whether there are names that the results must not show, in settings and raw lines either."""
+        return self.pseudonymise or bool(self.forget)
 
     @property
     def history_folder(self) -> Path | None:

@@ -8,7 +8,7 @@ from worldchat.config.inputs import Input
 from worldchat.config.settings import Settings
 from worldchat.errors import WorldchatError
 from worldchat.logs.discovery import list_files
-from worldchat.logs.pseudonyms import hide, local_secret, pseudonym
+from worldchat.logs.pseudonyms import FORGOTTEN, hide, local_secret, pseudonym
 from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
 
@@ -78,4 +78,4 @@ def _changed_log(results: Results, settings: Input | None) -> str | None:
             return f"{path} is new"
         if size is not None and (size != stat.st_size or read_at < stat.st_mtime <= stat.st_ctime):
             return f"{path} has changed"
-    return next((f"{path} is gone" for path in sizes if not Path(path).exists()), None)
+    return next((f"{path} is gone" for path in sizes if not (Path(path).exists() or FORGOTTEN in path)), None)

@@ -3,7 +3,7 @@
 import datetime
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -26,7 +26,8 @@ _LOST = "\ufffd".encode()
 
 
 def read_piece(path: Path) -> pa.Table:
-    with pa.memory_map(str(path)) as file:
+    # A process may map only so many files, and small ones gain nothing by it.
+    with (pa.memory_map if path.stat().st_size > 1 << 20 else pa.OSFile)(str(path)) as file:
         return pa.ipc.open_file(file).read_all()
 
 
@@ -93,6 +94,8 @@ class LogFile:
     """Whether only the history still has its rows."""
     skipped_lines: list[tuple[str, float]] = field(default_factory=list)
     """A redacted sample, each with the number of lines that it stands for. It is never written to disk."""
+    forget: Callable[[pa.Table, "LogFile"], pa.Table] | None = None
+    """Takes the players of `input.forget` out of its rows."""
     archived: dict[str, Any] = field(default_factory=dict)
     """For a file in an archive: its `place`, when it was `modified` and, while it is read, its `source`."""
 

@@ -33,6 +33,16 @@ _NAMES_A_PATTERN = 500
 _SHORTEST_PART = 5
 
 
+def with_parts(shown: dict[str, str], taken: set[str]) -> dict[str, str]:
+    """Quillon_7 is also called quillon, unless that is a word, or `taken` by another player."""
+    parts: dict[str, str] = {}
+    for name in sorted(shown):
+        for part, match in name_forms(name, lambda text: [text.lower()]).items():
+            if match == PART and len(part) >= _SHORTEST_PART and part not in taken and not is_english(part):
+                parts.setdefault(part, shown[name])
+    return parts | shown
+
+
 class Mask:
     """Without pseudonyms it changes nothing."""
 
@@ -49,17 +59,7 @@ class Mask:
         pseudonyms = names.pseudonyms()
         known = set(map(str.lower, pseudonyms))
         pseudonyms |= {name: names.of(name) for name in settings.ignore_speakers if name.lower() not in known}
-        # Quillon_7 is also called quillon.
-        for name in sorted(pseudonyms):
-            for part, match in name_forms(name, lambda text: [text.lower()]).items():
-                if (
-                    match == PART
-                    and len(part) >= _SHORTEST_PART
-                    and part not in known
-                    and not is_english(part)
-                ):
-                    pseudonyms.setdefault(part, pseudonyms[name])
-        return cls(pseudonyms, local_secret())
+        return cls(with_parts(pseudonyms, known), local_secret())
 
     @property
     def names(self) -> list[str]:
@@ -67,6 +67,15 @@ class Mask:
 
     def text(self, text: str) -> str:
         return self._finder.replace(text, self._pseudonyms.__getitem__) if self._pseudonyms else text
+
+    def texts(self, text: pa.StringArray) -> pa.StringArray:
+        """Looks at each distinct token once, so that only texts with a name's first word reach Python."""
+        tokens = pc.ascii_split_whitespace(text)
+        coded = tokens.flatten().dictionary_encode()
+        suspect = np.array([self._finder.may_start_in(token) for token in coded.dictionary.to_pylist()], bool)
+        rows = np.zeros(len(text), bool)
+        rows[pc.list_parent_indices(tokens).to_numpy()[suspect[coded.indices.to_numpy()]]] = True
+        return map_rows(text, rows, self.text)
 
     def value(self, logged: str) -> str:
         """A world, a channel, or an event's type or name."""
@@ -93,8 +102,7 @@ class Mask:
         changed = {"id": self.ids(whole(rows["id"]))}
         for field in rows.schema:
             if field.name in ("text", "reason"):
-                text = without_contacts(whole(rows[field.name]))
-                changed[field.name] = map_rows(text, _rows_that_may_mention(text, self._finder), self.text)
+                changed[field.name] = self.texts(without_contacts(whole(rows[field.name])))
             elif field.type == pa.string() and field.name not in ("id", "speaker", "recipient", "by"):
                 changed[field.name] = self._values(whole(rows[field.name]), field.name == "world")
         return with_columns(rows, **changed)
@@ -147,16 +155,6 @@ def as_shown(settings: Settings, mask: Mask) -> Settings:
     sections = settings.model_dump(include={"activities", "map", "split", "conversations"})
     changed = Settings.model_validate(mask.in_settings(sections, **settings.logged_values))
     return settings.model_copy(update={name: getattr(changed, name) for name in sections})
-
-
-def _rows_that_may_mention(text: pa.StringArray, finder: NameFinder) -> np.ndarray:
-    """Looks at each distinct token once, so that only messages with a name's first word reach Python."""
-    tokens = pc.ascii_split_whitespace(text)
-    coded = tokens.flatten().dictionary_encode()
-    suspect = np.array([finder.may_start_in(token) for token in coded.dictionary.to_pylist()], bool)
-    rows = np.zeros(len(text), bool)
-    rows[pc.list_parent_indices(tokens).to_numpy()[suspect[coded.indices.to_numpy()]]] = True
-    return rows
 
 
 def _as_pattern(name: str) -> str:

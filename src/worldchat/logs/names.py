@@ -60,10 +60,18 @@ class PlayerNames:
         self._kept = {other: self._last_in_chain(other) for other in self._kept}
         self._logged = set(logged)
 
+    @property
+    def known(self) -> set[str]:
+        """Every name that the logs or the aliases know."""
+        return {*self._logged, *self._kept, *self._kept.values()}
+
+    def drop(self, names: set[str]) -> None:
+        self._kept = {other: name for other, name in self._kept.items() if other not in names}
+        self._logged -= names
+
     def pseudonyms(self) -> dict[str, str]:
-        """Of every name that the logs or the aliases know. Empty without `pseudonymise`."""
-        known = {*self._logged, *self._kept, *self._kept.values()} if self._secret else ()
-        return {name: self.of(name) for name in known}
+        """Empty without `pseudonymise`."""
+        return {name: self.of(name) for name in self.known} if self._secret else {}
 
     def save(self, path: Path) -> None:
         names = sorted((self._masked(other), self.of(other)) for other in self._kept)

@@ -17,7 +17,7 @@ from worldchat.errors import WorldchatError
 from worldchat.logs.cells import with_columns
 from worldchat.logs.combine import events
 from worldchat.logs.combine.checks import misfits, spreads
-from worldchat.logs.combine.ignoring import Ignoring
+from worldchat.logs.combine.ignoring import Forgetting, Ignoring
 from worldchat.logs.combine.merging import Merger, connect, count_rows, needs_no_merge, unmerged
 from worldchat.logs.discovery import Listed
 from worldchat.logs.log_file import LogFile
@@ -50,6 +50,7 @@ class Normalised:
     files: list[LogFile]
     names: PlayerNames
     mask: Mask
+    forgotten: Mask
     archives: list[LogFile]
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -57,16 +58,20 @@ class Normalised:
     """The first and the last time, if there are rows."""
     history: list[Path] = field(default_factory=list)
     """The files of `input.history`."""
+    rejected: pa.Table = None
     chat: pa.Table = None
     events: pa.Table = None
-    rejected: pa.Table = None
-    """These three are read into memory only where there are no outputs."""
+    """These two are read into memory only where there are no outputs."""
 
     @property
     def landmarks(self) -> list[dict[str, Any]]:
         """The named places that the logs themselves give, each with `name`, `x` and `y`."""
         marks = (mark for file in self.files for mark in file.facts.get("landmarks", ()))
-        return [mark | {"name": self.mask.text(mark["name"])} for mark in marks]
+        return [mark | {"name": self.shown(mark["name"])} for mark in marks]
+
+    def shown(self, text: str) -> str:
+        """A path or a remark, as it may stand in the results."""
+        return self.mask.text(self.forgotten.text(text))
 
     def total(self, outcome: str) -> int:
         return sum(getattr(file.account, outcome) for file in self.files)
@@ -92,23 +97,30 @@ def normalise(
             folder.mkdir(0o700, parents=True, exist_ok=True)
             stack.enter_context(locked(folder / ".lock"))
         history = History(settings, scratch)
-        parser = stack.enter_context(Parser(files, settings, cache or scratch, sample=not cache))
+        # Only all files together show who is to be forgotten, so then none stays in the cache.
+        parsed = cache if cache and not settings.forget else scratch
+        parser = stack.enter_context(Parser(files, settings, parsed, sample=not (cache or settings.forget)))
         logs = parser.read(history.players)
         for name, alike in by_format(logs).items():
             format_named(name).settle(alike)  # type: ignore[misc]
         logs = history.gone(parser, logs) + logs
         _check_readable(logs, settings)
         names.learn(join_formats(logs), (name for log in logs for name in names_in(log.facts)))
-        found = Normalised(logs, names, Mask.of(names, settings), [*parser.archives.values()])
+        forgetting = Forgetting(settings, names, history.forgotten)
+        for log in logs if settings.forget else ():
+            log.forget = forgetting.rows
+        found = Normalised(
+            logs, names, Mask.of(names, settings), forgetting.mask, [*parser.archives.values()]
+        )
         paths = outputs or {kind: scratch.folder / kind for kind in SCHEMAS}
         _assemble(found, settings, stack.enter_context(connect(scratch.folder, threads)), scratch, paths)
         for log in logs:
-            log.account.file = found.mask.text(log.account.file)
+            log.account.file = found.shown(log.account.file)
+        found.rejected = pa.concat_tables(_rejected_rows(logs, with_text=not settings.is_private))
         if outputs:
-            found.history = history.save()
+            found.history = history.save(forgetting)
         else:
             found.chat, found.events = (read_parquet(paths[kind]).cast(SCHEMAS[kind]) for kind in SCHEMAS)
-            found.rejected = pa.concat_tables(rejected_rows(logs))
     if cache:
         cache.prune()
     return found
@@ -136,7 +148,7 @@ def _assemble(
 
     def kept(kind: str, parts: Iterator[pa.Table], outcome: str) -> Iterator[pa.Table]:
         db.execute("CREATE OR REPLACE TABLE ids (id TEXT, file INT)")
-        for rows in parts:
+        for rows in (ignoring.without(rows, logs) for rows in parts):
             if mergers[kind].has_given_ids:
                 db.from_arrow(rows.select(["id", "file"])).insert_into("ids")
             count_rows(logs, rows["file"], outcome)
@@ -147,7 +159,7 @@ def _assemble(
     paths["chat"].mkdir(exist_ok=True)
     write_parquet(paths["chat"] / "part-00000.parquet", CHAT.empty_table())
     merged = unmerged(all_chat()) if needs_no_merge(logs) else mergers["chat"].merged(all_chat())
-    chat = kept("chat", (ignoring.without(rows, logs) for rows in merged), "messages")
+    chat = kept("chat", merged, "messages")
     for number, rows in enumerate(filter(len, chat)):
         write_parquet(paths["chat"] / f"part-{number:05}.parquet", rows.select(CHAT.names), **_ENCODINGS)
     formats = pa.array([log.account.format for log in logs], pa.string())
@@ -188,8 +200,8 @@ def _assemble(
     if not found.total("messages"):
         warnings.append("The logs hold no messages.")
     # A skipped line may name someone who is not known, and so has no pseudonym.
-    warnings += skipped_warnings(logs, quote=not settings.pseudonymise)
-    found.notes, found.warnings = ([found.mask.text(text) for text in texts] for texts in (notes, warnings))
+    warnings += skipped_warnings(logs, quote=not settings.is_private)
+    found.notes, found.warnings = ([found.shown(text) for text in texts] for texts in (notes, warnings))
 
 
 def _check_given_ids(db: duckdb.DuckDBPyConnection, found: Normalised) -> None:
@@ -197,7 +209,7 @@ def _check_given_ids(db: duckdb.DuckDBPyConnection, found: Normalised) -> None:
     for id_, count, numbers in db.sql(f"{query} ORDER BY 2 DESC, 1 LIMIT 1").fetchall():
         files = some([found.files[number].account.file for number in dict.fromkeys(numbers)])
         raise WorldchatError(
-            f"{files}: the id {found.mask.text(id_)[:60]!r} is given to {count} different rows. "
+            f"{files}: the id {found.shown(id_)[:60]!r} is given to {count} different rows. "
             "Give each row its own id, or have ids made from the content: `input: {columns: {id: false}}`."
         )
 
@@ -212,7 +224,7 @@ def _folded(logs: Sequence[LogFile]) -> list[str]:
     return [f"{some(paths)}: {text}" if paths else text for text, paths in files.items()]
 
 
-def rejected_rows(logs: Sequence[LogFile], with_text: bool = True) -> Iterator[pa.Table]:
+def _rejected_rows(logs: Sequence[LogFile], with_text: bool) -> Iterator[pa.Table]:
     """`file`, `line`, `reason` and `text`, in one piece or more."""
     yield REJECTED.insert(0, pa.field("file", pa.string())).empty_table()
     for log in logs:
@@ -232,7 +244,7 @@ def _check_readable(logs: Sequence[LogFile], settings: Input) -> None:
         raise WorldchatError("\n".join([fault, *(hints or ["Describe their lines in `input.patterns`."])]))
     rejected, records = sum(a.rejected for a in accounts), sum(a.records for a in accounts)
     if rejected and rejected / records > settings.max_rejected:
-        tables = rejected_rows(logs, with_text=not settings.pseudonymise)
+        tables = _rejected_rows(logs, with_text=not settings.is_private)
         rows = islice((row for table in tables for row in table.slice(0, _SHOWN).to_pylist()), _SHOWN)
         shown = [
             f"  {row['file']}, line {row['line']}: {row['reason']}"

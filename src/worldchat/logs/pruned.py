@@ -21,6 +21,7 @@ from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs import archives
 from worldchat.logs.cells import microseconds, with_columns
+from worldchat.logs.combine.ignoring import Forgetting
 from worldchat.logs.discovery import HISTORY_INDEX, Listed, covers, history_index
 from worldchat.logs.formats.clocks import dated
 from worldchat.logs.log_file import LogFile, Settled
@@ -63,6 +64,7 @@ class History:
         self._entries = [Kept(**entry) for entry in self._index.get("logs", ())]
         self._folder = settings.history_folder or Path()
         self._logs: list[tuple[Kept, LogFile]] = []
+        self.forgotten: dict[str, list[str]] = self._index.get("forgotten", {})
 
     @property
     def players(self) -> list[tuple[str, str]]:
@@ -135,12 +137,13 @@ class History:
                 log.pieces.append(stored)
         return log
 
-    def save(self) -> list[Path]:
+    def save(self, forgetting: Forgetting) -> list[Path]:
         """The pieces are written first and the index last, so a killed run loses nothing. Returns the files."""
         if self._settings.history_folder is None:
             return []
         seal: Callable[[bytes], bytes] = encrypt if self._settings.pseudonymise else bytes
         index: dict[str, Any] = {"format_version": FORMAT_VERSION, "encrypted": self._settings.pseudonymise}
+        index["forgotten"] = forgetting.checksums
         is_alike = all(self._index.get(key) == value for key, value in index.items())
         for kept, log in self._logs:
             names = [name for piece in kept.pieces for name in piece.values()]
@@ -153,6 +156,8 @@ class History:
                 ]
             if not log.is_gone:
                 kept.facts, kept.settled = _lasting(log)
+            if forgetting.names:
+                _forget(kept, forgetting)
         index["logs"] = [
             asdict(kept) for kept, _ in sorted(self._logs, key=lambda pair: pair[0].file["path"])
         ]
@@ -182,6 +187,17 @@ def _lasting(log: LogFile) -> tuple[dict[str, Any], dict[str, Any]]:
     facts |= {"first": dated(log.facts.get("first", 0), log.settled.shift), "sightings": sightings_of(log)}
     beside = format_named(log.account.format).beside
     return facts, {"columns": log.settled.columns, "own": log.settled.own if beside else None}
+
+
+def _forget(kept: Kept, forgetting: Forgetting) -> None:
+    facts, names = kept.facts, forgetting.names
+    facts |= {key: [name for name in facts[key] if name not in names] for key in ("names", "players")}
+    facts["sightings"] = [seen for seen in facts["sightings"] if names.isdisjoint(seen)]
+    facts["landmarks"] = forgetting.within(facts.get("landmarks", []))
+    kept.file |= {
+        key: forgetting.within(kept.file[key]) for key in kept.file.keys() & {"path", "archived", "world"}
+    }
+    kept.settled = forgetting.within(kept.settled)
 
 
 def _checksums(path: Path, sizes: set[int]) -> dict[int, str]:

@@ -16,6 +16,7 @@ from worldchat.errors import WorldchatError
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
+FORGOTTEN = "[forgotten]"
 _hide: Callable[[str], str] = str
 _SYLLABLES = [consonant + vowel for consonant in "bcdfghjklmnpqrstvwxz" for vowel in "aeiou"]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from worldchat.config.settings import Settings
 from worldchat.errors import WorldchatError
-from worldchat.logs.pseudonyms import encrypt
+from worldchat.logs.pseudonyms import decrypt, encrypt, private_cache
 from worldchat.results.atomic import atomic_path, remove
 from worldchat.results.folder import Results
 from worldchat.results.jobs import recorded_outputs
@@ -19,7 +19,7 @@ from worldchat.wording import counted, printable
 # What is written without being a rule's output: caches, stored tables, locks, and what a killed job left.
 _UNDECLARED = (
     r"cache/(ingest|parsed|reused|(cuts|read)\.json)|encoder/vectors|stored/[^/]+\.parquet|logs/snakemake\.txt"
-    r"|jobs/.+/lock|(.*/)?\.partial-[^/]+"
+    r"|jobs/(.+/lock|forgotten|pseudonymised)|(.*/)?\.partial-[^/]+"
 )
 _MOST_NAMED = 10
 
@@ -73,18 +73,21 @@ class Outputs:
 
 
 def keep_fit_to_share(results: Results, settings: Settings, outputs: Outputs) -> str:
-    """Empties the folder if a run without `pseudonymise` has written into it. Returns what to tell the user."""
-    if not settings.input.pseudonymise:
-        results.pseudonymised.unlink(missing_ok=True)
-        return ""
-    lines = []
-    if not results.pseudonymised.exists():
+    """Empties the folder if it may hold names that are now to be hidden. Returns what to tell the user."""
+    logs, lines = settings.input, []
+    forgotten = json.loads((results.forgotten.exists() and decrypt(results.forgotten.read_bytes())) or "[]")
+    reason = "`pseudonymise` is on" if logs.pseudonymise and not results.pseudonymised.exists() else ""
+    if set(logs.forget).difference(forgotten):
+        reason = "`input.forget` has a new name"
+        for folder in (private := private_cache(results.root), private.with_suffix(".logs")):
+            remove(folder)
+    if reason:
         sheets = drop_untouched(results.sheets)
         deleted, left = outputs.purge([*results.sheets.glob("*")])
         if deleted := sheets + deleted:
             places = Counter(path.relative_to(results.root).parts[0] for path in deleted)
             lines.append(
-                f"`pseudonymise` is on, so {counted(len(deleted), 'file')} that earlier runs wrote into "
+                f"{reason}, so {counted(len(deleted), 'file')} that earlier runs wrote into "
                 f"{results.root} went, as they may hold real names: "
                 + ", ".join(f"{place} ({count:,})" for place, count in sorted(places.items()))
                 + "."
@@ -93,12 +96,24 @@ def keep_fit_to_share(results: Results, settings: Settings, outputs: Outputs) ->
             lines.append(
                 f"Not written by worldchat, and left as they are: {_some(left)}. Check them before sharing."
             )
-    if saved := saved_sheets(results.sheets):
+        if logs.forget:
+            lines.append(
+                f"The logs themselves, and sheets and labels in {logs.labels_folder}, may still name them."
+            )
+    if logs.is_private and (saved := saved_sheets(results.sheets)):
         lines.append(
             f"Labelling sheets that you saved are kept, and may hold real names: {', '.join(map(str, saved))}."
         )
-    with atomic_path(results.pseudonymised) as path:
-        path.write_bytes(encrypt(json.dumps(settings.logged_values).encode()))
+    marks = {
+        results.pseudonymised: logs.pseudonymise and settings.logged_values,
+        results.forgotten: logs.forget,
+    }
+    for mark, content in marks.items():
+        if content:
+            with atomic_path(mark) as path:
+                path.write_bytes(encrypt(json.dumps(content).encode()))
+        else:
+            mark.unlink(missing_ok=True)
     return printable("\n".join(lines), keep="\n")
 
 

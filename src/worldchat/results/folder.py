@@ -39,6 +39,8 @@ class Results:
     sources = _Within("normalised/sources.json")
     mask = _Within("normalised/mask")
     """Under `pseudonymise`, the names that the logs hold, encrypted."""
+    forgotten = _Within("jobs/forgotten")
+    """The names of `input.forget`, encrypted, while no run that kept them has written here."""
     pseudonymised = _Within("jobs/pseudonymised")
     """Exists while only pseudonymised runs have written here. Holds `Settings.logged_values`, encrypted."""
     parse_cache = _Within("cache/ingest")

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from worldchat.config.inputs import Input
 from worldchat.logs import normalising
-from worldchat.logs.normalising import Normalised, rejected_rows
+from worldchat.logs.normalising import Normalised
 from worldchat.logs.parse.cache import Cache
 from worldchat.logs.parse.parsing import parse_into_cache
 from worldchat.logs.pseudonyms import private_cache
@@ -55,7 +55,7 @@ def normalise(job: Job) -> None:
     if settings.pseudonymise:
         logs.mask.save(job.outputs["mask"])
 
-    job.write_table("rejected", rejected_rows(logs.files, with_text=not settings.pseudonymise))
+    job.write_table("rejected", logs.rejected.combine_chunks())
     accounts = table_of(
         [asdict(file.account) for file in logs.files], [field.name for field in fields(Account)]
     )
@@ -64,7 +64,7 @@ def normalise(job: Job) -> None:
     read = [file for file in logs.files if file.sha256 and (file.is_gone or not file.archived)]
     for file in read + logs.archives:
         about = {
-            "path": file.account.file or logs.mask.text(str(file.path)),
+            "path": file.account.file or logs.shown(str(file.path)),
             "size": file.size,
             "sha256": file.sha256,
         }
@@ -82,7 +82,8 @@ def parse(job: Job) -> None:
     """Parses a share of the files into the cache, where `normalise` finds them."""
     pa.set_cpu_count(job.threads)
     settings = Input.model_validate(job.settings["input"])
-    parse_into_cache(job.settings["files"], settings, _cache(job, settings))
+    if not settings.forget:
+        parse_into_cache(job.settings["files"], settings, _cache(job, settings))
     job.outputs["parsed"].touch()
 
 

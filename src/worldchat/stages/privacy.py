@@ -1,4 +1,4 @@
-"""A job under `pseudonymise`. Its settings are encrypted, and names are kept out of them and of its log."""
+"""A job under `pseudonymise` or `forget`. Its settings are encrypted, and names are kept out of them and of its log."""
 
 import functools
 import json
@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from worldchat.errors import ERROR_MARK, WorldchatError
-from worldchat.logs.pseudonyms import decrypt, hide, hide_with, private_cache, secret_file
+from worldchat.logs.pseudonyms import FORGOTTEN, decrypt, hide, hide_with, private_cache, secret_file
+from worldchat.names import NameFinder
 from worldchat.results.folder import Results
 
 if TYPE_CHECKING:
@@ -20,6 +21,13 @@ log = logging.getLogger("worldchat")
 def open_settings(encrypted: str, stage: str, results: Results) -> dict[str, Any]:
     """A job's settings as the results have them. From here on the log and `hide` replace names."""
     settings: dict[str, Any] = _decrypted(encrypted.encode())
+    forgotten = NameFinder(
+        _decrypted(results.forgotten.read_bytes()) if results.forgotten.exists() else (), True
+    )
+    hide_with(forget := lambda text: forgotten.replace(text, lambda _: FORGOTTEN))
+    log.addFilter(_without_names)
+    if not results.pseudonymised.exists():
+        return settings
     if stage.startswith("ingest:"):
         _log_elsewhere(results)
         return settings
@@ -30,8 +38,7 @@ def open_settings(encrypted: str, stage: str, results: Results) -> dict[str, Any
 
         return Mask.load(results)
 
-    hide_with(lambda text: mask().value(text))
-    log.addFilter(_without_names)
+    hide_with(lambda text: mask().value(forget(text)))
     typed = _decrypted(results.pseudonymised.read_bytes())
     text = json.dumps(settings)
     if any(json.dumps(value) in text for values in typed.values() for value in values):

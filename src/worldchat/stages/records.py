@@ -18,8 +18,8 @@ def manifest(job: Job) -> None:
     """Records what is needed to repeat the run: its settings, its inputs' checksums and the versions."""
     side_files = dict.fromkeys(Path(path) for path, *_ in job.settings["side_files"])
     settings, keyed = job.settings["settings"], None
-    if settings["input"]["pseudonymise"]:
-        keyed = keyed_settings(Input.model_validate(settings["input"]))
+    if (logs := Input.model_validate(settings["input"])).is_private:
+        keyed = keyed_settings(logs)
         settings = shareable(settings, hide) | {"models": settings["models"]}
     sources = read_document(job.inputs["sources"])
     manifest = {

@@ -1,6 +1,8 @@
-"""The messages that the user wants left out: those of bots, and key-bound phrases."""
+"""What the user wants left out: bots, key-bound phrases, and players who are to be forgotten."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -8,10 +10,16 @@ import pyarrow.compute as pc
 
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import flags, label, whole
+from worldchat.logs.cells import flags, label, map_distinct, one_label, whole, with_columns
 from worldchat.logs.combine.merging import count_rows
+from worldchat.logs.identities import renamed
 from worldchat.logs.log_file import LogFile
+from worldchat.logs.masking import Mask, with_parts
 from worldchat.logs.names import PlayerNames
+from worldchat.logs.pseudonyms import FORGOTTEN
+
+# In the games' own logs these name who did it or who died first, and would say something else without them.
+_ORDERED = pa.array(["kill", "death"])
 
 
 class Ignoring:
@@ -35,21 +43,100 @@ class Ignoring:
                     f"Setting `input.ignore_text`: {pattern} is not valid ({error})."
                 ) from None
 
-    def without(self, chat: pa.Table, logs: Sequence[LogFile]) -> pa.Table:
-        """The others count as skipped."""
-        ignored = np.zeros(len(chat), bool)
+    def _is_ignored(self, logged: str) -> bool:
+        if (typed := self._speakers.get(self._names.kept(logged).casefold())) is not None:
+            self.unused_speakers.pop(typed, None)
+        return typed is not None
+
+    def without(self, rows: pa.Table, logs: Sequence[LogFile]) -> pa.Table:
+        """Chat or events, with `file`. The others count as skipped."""
+        ignored = np.zeros(len(rows), bool)
         if self._speakers:
-            coded = whole(chat["speaker"]).dictionary_encode()
-            keys = [self._names.kept(name).casefold() for name in coded.dictionary.to_pylist()]
-            ignored |= np.array([key in self._speakers for key in keys], bool)[coded.indices.to_numpy()]
-            for key in self._speakers.keys() & keys:
-                self.unused_speakers.pop(self._speakers[key], None)
-        if len(self._texts):
-            ignored |= flags(pc.is_in(_plain(whole(chat["text"])), self._texts))
-        for pattern in self._patterns:
-            ignored |= _matching(chat["text"], pattern)
-        count_rows(logs, chat["file"].filter(ignored), "skipped")
-        return chat.filter(~ignored) if ignored.any() else chat
+            from_game = np.array([_is_game(log) for log in logs])[rows["file"].to_numpy()]
+            rows, ignored = _without_players(rows, rows, self._is_ignored, from_game)
+        if "text" in rows.column_names and len(self._texts):
+            ignored |= flags(pc.is_in(_plain(whole(rows["text"])), self._texts))
+            for pattern in self._patterns:
+                ignored |= _matching(rows["text"], pattern)
+        count_rows(logs, rows["file"].filter(ignored), "skipped")
+        return rows.filter(~ignored) if ignored.any() else rows
+
+
+class Forgetting:
+    """Finds all names of the players in `input.forget`, and drops them from `names`.
+
+    `earlier` is the `checksums` of the last run. They stand in for the pruned logs that showed a rename.
+    """
+
+    def __init__(self, settings: Input, names: PlayerNames, earlier: Mapping[str, list[str]]) -> None:
+        self.names: set[str] = set()
+        self.checksums: dict[str, list[str]] = {}
+        known = names.known if settings.forget else set()
+        for typed in map(one_label, settings.forget):
+            wanted = {key := _checksum(typed), *earlier.get(key, ())}
+            players = {names.kept(name) for name in (typed, *known) if _checksum(name) in wanted}
+            self.names |= (theirs := {typed} | {name for name in known if names.kept(name) in players})
+            self.checksums[key] = sorted(wanted.union(map(_checksum, theirs)))
+        names.drop(self.names)
+        # A longer name of somebody else's stays whole.
+        lower = _lower(self.names)
+        others = {name: name for name in known - self.names if any(part in name.lower() for part in lower)}
+        self.mask = Mask(others | with_parts(dict.fromkeys(self.names, FORGOTTEN), _lower(known)))
+
+    def rows(self, rows: pa.Table, log: LogFile) -> pa.Table:
+        """Chat or events as logged."""
+        players = renamed(rows, log.settled.accounts, log.settled.holders)
+        rows, dropped = _without_players(rows, players, self.names.__contains__, _is_game(log))
+        rows, masked = rows.filter(~dropped), {}
+        for name in ("id", "text", "reason", "recipient", "by", "world", "channel", "type", "name"):
+            if name in rows.column_names and (column := whole(rows[name])).null_count < len(rows):
+                is_free = name in ("id", "text", "reason", "recipient", "by")
+                masked[name] = self.mask.texts(column) if is_free else map_distinct(column, self.mask.value)
+        return with_columns(rows, **masked)
+
+    def within(self, value: Any) -> Any:
+        """Any JSON, with its texts masked."""
+        if isinstance(value, dict):
+            return {key: self.within(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [*map(self.within, value)]
+        return self.mask.value(value) if isinstance(value, str) else value
+
+
+def _lower(names: set[str]) -> set[str]:
+    return set(map(str.lower, names))
+
+
+def _checksum(name: str) -> str:
+    return hashlib.sha256(name.casefold().encode()).hexdigest()[:12]
+
+
+def _is_game(log: LogFile) -> bool:
+    return log.account.format not in ("table", "patterns")
+
+
+def _without_players(
+    rows: pa.Table, players: pa.Table, is_out: Callable[[str], bool], from_game: np.ndarray | bool
+) -> tuple[pa.Table, np.ndarray]:
+    """Events without these participants, and which rows are to go. `players` has the names to judge the rows by."""
+    if "speaker" in rows.column_names:
+        return rows, flags(map_distinct(players["speaker"], is_out, pa.bool_())).copy()
+    parties = whole(players["participants"])
+    event, out = (
+        pc.list_parent_indices(parties).to_numpy(),
+        flags(map_distinct(parties.flatten(), is_out, pa.bool_())),
+    )
+    left, numbers = np.bincount(event[~out], minlength=len(rows)), np.arange(len(rows))
+    dropped = np.isin(numbers, event[out & (np.diff(event, prepend=-1) > 0)])
+    dropped &= (left == 0) | (from_game & flags(pc.is_in(rows["type"], _ORDERED)))
+    for name in {"participants", "accounts"}.intersection(rows.column_names):
+        given = flags((lists := whole(rows[name])).is_valid())
+        offsets, items = (
+            np.append(0, left * given).cumsum(dtype=np.int32),
+            lists.flatten().filter(~out[given[event]]),
+        )
+        rows = with_columns(rows, **{name: pa.ListArray.from_arrays(offsets, items, mask=pa.array(~given))})
+    return rows, dropped
 
 
 def _plain(text: pa.Array) -> pa.Array:

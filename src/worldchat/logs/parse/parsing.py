@@ -218,7 +218,11 @@ def _drop_copies(logs: list[LogFile]) -> None:
     """A backup's files lie in another folder than the server's, and would pass for another world's."""
     firsts: dict[tuple, LogFile] = {}
     for log in sorted(logs, key=lambda log: bool(log.archived)):
-        if firsts.setdefault((log.name, log.sha256, log.world), log) is not log and log.archived and log.sha256:
+        if (
+            firsts.setdefault((log.name, log.sha256, log.world), log) is not log
+            and log.archived
+            and log.sha256
+        ):
             records = log.account.records
             log.account = Account(log.account.file, log.account.format, records, duplicates=records)
             log.facts, log.pieces, log.sha256 = {}, [], ""

@@ -79,14 +79,17 @@ def dated_rows(log: LogFile) -> Iterator[dict[str, pa.Table]]:
                 name: value for name, value in log.settled.columns.items() if name in rows.column_names
             }
             rows = with_columns(rows, time=time, **columns)
-            tables[kind] = finish(rows, log) if finish else rows
+            for step in filter(None, [finish, log.forget]):
+                rows = step(rows, log)
+            if len(rows):
+                tables[kind] = rows
         yield tables
 
 
 def finished_rows(log: LogFile) -> Iterator[tuple[str, pa.Table]]:
     """Pieces of chat and events in UTC, with the `stem` of each row's id."""
     clock, settled, account = Clock(log.timezone), log.settled, log.account
-    # A row is skipped unless the format's `finish` has kept it.
+    # A row is skipped unless the format's `finish` and `forget` have kept it.
     account.skipped += sum(len(rows) for kind in SCHEMAS for rows in log.rows(kind))
     for tables in filter(None, dated_rows(log)):
         before = sum(map(len, tables.values()))
