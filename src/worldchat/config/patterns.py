@@ -85,6 +85,11 @@ class Pattern(Section):
             found.groups("") if (found := _LAST_GROUP.fullmatch(self.for_re2)) and not has_branches else None
         )
 
+    @property
+    def sign(self) -> str:
+        """What fits the same lines, without walking to their ends."""
+        return self.last_group[0] if self.last_group else self.for_re2
+
     @model_validator(mode="before")
     @classmethod
     def _plain_text(cls, value: Any) -> Any:
@@ -206,8 +211,8 @@ class FormatFile(Section):
             raise ValueError("should have a `stamp`, or a group (?P<time>...) in each pattern")
         if all(pattern.skip or pattern.states_day for pattern in self.patterns):
             raise ValueError("should have a pattern of chat or of an event")
-        if not all(0 <= seconds <= 60 for seconds in self.repeats.values()):
-            raise ValueError("`repeats` should give from 0 to 60 seconds")
+        if not all(0 <= seconds <= 120 for seconds in self.repeats.values()):
+            raise ValueError("`repeats` should give from 0 to 120 seconds")
         return self
 
 

@@ -19,7 +19,8 @@ _NULLS = ["NULL", "null", "\\N", "(null)", "(NULL)", "[NULL]", "[null]", "<null>
 def whole(column: Column) -> pa.Array:
     if not isinstance(column, pa.ChunkedArray):
         return column
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    filled = [chunk for chunk in column.chunks if len(chunk)]
+    return filled[0] if len(filled) == 1 else column.combine_chunks()
 
 
 def flags(column: Column) -> np.ndarray:

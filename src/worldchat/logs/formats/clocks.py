@@ -46,9 +46,9 @@ _DATE_IN_FOLDERS = re.compile(
 _TIME_OF_DAY = r"(?i)^\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)?$"
 # What Docker, Compose and journalctl write before a program's own line.
 _WRAPPER = (
-    r"(?:[A-Za-z][\w.-]* +\| ?)?(?:(?:[A-Z][a-z]{2} )?"
-    r"(?P<journal>(?:\d{4}-\d\d-\d\d[T ]|[^\s\d]{3,4} [ \d]\d )[\d:.]{8,}(?:Z|[+-][\d:]+| [A-Z]{3,4})?|\d{10}\.\d+)"
-    r" \S+ [^\s:\[]+(?:\[\d+\])?: ?|(?P<docker>\d{4}-\d\d-\d\dT[\d:]{8}\.\d{3,9}(?:Z|[+-]\d\d:\d\d)) ?)?"
+    r"(?:[A-Za-z][\w.-]* +\| ?)?(?:(?P<docker>\d{4}-\d\d-\d\dT[\d:]{8}(?:\.\d+Z|\.\d{9}[+-]\d\d:\d\d)) ?"
+    r"|(?:[A-Z][a-z]{2} )?(?P<journal>(?:\d{4}-\d\d-\d\d[T ]|[^\s\d]{3,4} [ \d]\d )[\d:.]{8,}"
+    r"(?:Z|[+-][\d:]+| [A-Z]{3,4})?|\d{10}\.\d+) [\w.-]+ [\w.@/-]+(?:\[\d+\])?: ?)?"
 )
 
 Time = TypeVar("Time", int, np.ndarray)
@@ -166,12 +166,9 @@ class Calendar:
         valid = by_clock & (clock >= 0) & (days * DAY >= _UNDATED_BEFORE)
         if "outer" in rows.column_names:
             # The two clocks differ by whole quarters of an hour, and by the moment that the line took.
-            outer, wrapped = (
-                rows["outer"].cast(pa.int64()).fill_null(0).to_numpy(),
-                flags(rows["outer"].is_valid()),
-            )
+            outer = rows["outer"].cast(pa.int64()).fill_null(0).to_numpy()
             time = outer + (clock - outer + QUARTER_HOUR // 2) % QUARTER_HOUR - QUARTER_HOUR // 2
-            wrapped &= by_clock & ~is_dated
+            wrapped = flags(rows["outer"].is_valid()) & by_clock & ~is_dated
             days, clock = np.where(wrapped, time // DAY, days), np.where(wrapped, time % DAY, clock)
             is_dated, utc = is_dated | wrapped, utc | (wrapped & flags(rows["outer_utc"]))
         if valid.any():

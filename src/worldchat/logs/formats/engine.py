@@ -22,6 +22,7 @@ from worldchat.logs.schema import CHAT, CONSOLE, EVENTS
 from worldchat.logs.values.numbers import Numbers
 
 _ALWAYS = ("type", "name", "players", "accounts", "by", "reason", "speaker", "text", "channel", "fault")
+_KEPT = (*_ALWAYS, *CHAT.names, "entry", "line", "utc", "account")
 _NAMELESS = r"(?:^|\x00)[\s\pZ\x0b\x1c-\x1f\x85]*(?:\x00|$)"
 _ANY_ADDRESS = rf"{matching.ADDRESS}|\b(?:[0-9a-f]{{1,4}}::?){{3,}}[0-9a-f]+\b"
 
@@ -108,13 +109,21 @@ class LineReader:
         columns = groups if "body" in groups else [*_ALWAYS, *groups]
         parts = [pa.schema(dict.fromkeys(columns, pa.string()) | {"entry": pa.int64()}).empty_table()]
         for pattern in patterns:
-            if len(fitting := rest if "body" in groups else matching.having(rest, pattern.for_re2)):
+            if not len(rest):
+                break
+            # Where nearly every line fits, looking first would only cost time.
+            is_usual = "body" in groups or len(patterns) == 1
+            if len(fitting := rest if is_usual else matching.having(rest, pattern.sign)):
                 parts += self._as_rows(fitting, pattern) if pattern in wanted else []
-                rest = without(rest, parts[-1] if "body" in groups else fitting)
+                rest = without(rest, parts[-1] if is_usual else fitting)
         found, beside = stack(parts), rows.drop_columns("body")
         if not found["entry"].equals(rows["entry"]):
             beside = beside.take(np.searchsorted(rows["entry"].to_numpy(), found["entry"].to_numpy()))
         return with_columns(found, **dict(zip(beside.column_names, beside.columns, strict=True)))
+
+    def merged(self, *tables: pa.Table) -> pa.Table:
+        """For `found`: the rows of several tables in order, without the groups that have done their work."""
+        return stack(_only(table, *_KEPT, *self.own_columns) for table in tables)
 
     def _as_rows(self, rows: pa.Table, pattern: Pattern) -> list[pa.Table]:
         last = pattern.last_group
@@ -209,7 +218,7 @@ class LineReader:
 
 
 def any_of(patterns: Iterable[Pattern]) -> str:
-    return "|".join(re.sub(r"\(\?P<\w+>", "(?:", f"(?:{pattern.for_re2})") for pattern in patterns)
+    return "|".join(re.sub(r"\(\?P<\w+>", "(?:", f"(?:{pattern.sign})") for pattern in patterns)
 
 
 def _or_else(text: pa.Array, other: pa.Array | str) -> pa.Array:

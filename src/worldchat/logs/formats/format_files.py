@@ -70,9 +70,10 @@ def users_format(name: str, digest: str) -> Format:
 
 
 def _line_of(fault: str, path: Path) -> str:
-    if not (named := re.search(r"`(\w+)(?:\[(\d+)\])?", fault)):
+    named, document = re.search(r"`(\w+)(?:\[(\d+)\])?", fault), yaml.compose(path.read_bytes())
+    if not named or not isinstance(document, yaml.MappingNode):
         return ""
-    nodes = (node for key, node in yaml.compose(path.read_bytes()).value if key.value == named[1])
+    nodes = (node for key, node in document.value if key.value == named[1])
     nodes = (node.value[int(named[2])] if named[2] and node.id == "sequence" else node for node in nodes)
     return "".join(f", line {node.start_mark.line + 1}" for node in nodes)
 

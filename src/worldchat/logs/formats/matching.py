@@ -41,7 +41,7 @@ def fits(text: Column, pattern: str) -> np.ndarray:
 
 def kept(rows: pa.Table, mask: np.ndarray) -> pa.Table:
     """`rows.filter`, without the copy where all are kept."""
-    return rows if mask.all() else rows.filter(mask)
+    return rows if mask.all() else rows.filter(mask) if mask.any() else rows[:0]
 
 
 def having(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
@@ -75,7 +75,8 @@ def with_columns(rows: pa.Table, **columns: Any) -> pa.Table:
 def stack(tables: Iterable[pa.Table]) -> pa.Table:
     """The rows of several tables in the order of their entries, with the columns that any has."""
     rows = pa.concat_tables(tables, promote_options="default")
-    return rows.sort_by("entry") if (np.diff(rows["entry"].to_numpy()) < 0).any() else rows.combine_chunks()
+    entry = rows["entry"].to_numpy()
+    return rows.take(np.argsort(entry, kind="stable")) if (np.diff(entry) < 0).any() else rows
 
 
 def extract(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:

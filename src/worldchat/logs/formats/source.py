@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, pairwise
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.config.patterns import FormatFile
-from worldchat.logs.cells import flags, map_distinct, whole
+from worldchat.logs.cells import flags, map_distinct, whole, with_items
 from worldchat.logs.formats import matching
 from worldchat.logs.formats.engine import Block, LineReader
 from worldchat.logs.formats.format_files import game_file, line_format
@@ -33,7 +33,7 @@ _ASSIST_DELAY = 2 * MICROSECONDS
 
 
 @lru_cache(4096)
-def _player(tag: str) -> tuple[str | None, str]:
+def _player(tag: str) -> tuple[str | None, str | None]:
     """The name and account in `Mira<3><[U:1:11]><Red>`. The console, and what is no single player, has no name.
     All three spellings of an id give one account. Bots and LAN players have none, and go by their names."""
     parts = _TAG.fullmatch(tag)
@@ -42,10 +42,15 @@ def _player(tag: str) -> tuple[str | None, str]:
         or "console" in map(str.lower, parts.groups()[1:])
         or re.search(_TERMS["other_tag"], parts[1])
     ):
-        return None, ""
+        return None, None
     odd, half, short, long = found.groups() if (found := _ACCOUNT.fullmatch(parts[2])) else ("", "", "0", "")
     number = 2 * int(half) + int(odd) if half else int(short) if short else int(long) - _FIRST_LONG_ID
     return parts[1].replace("\r", " ").strip() or "unnamed", account_key(str(number)) if number else ""
+
+
+def _speaker(tag: str, channel: str) -> list[tuple]:
+    team = f"team {tag.rpartition('<')[2][:-1].lower()}".strip()
+    return [(*_player(tag), team if channel == "team" else channel)] if _player(tag)[0] else []
 
 
 def _split(line: str) -> list[str]:
@@ -71,8 +76,8 @@ class _Reader(LineReader):
 
     def entries(self, rows: pa.Table) -> pa.Table:
         """Joins the lines that a break in a name has split, and splits those that the next entry has cut off."""
-        text, stamps = whole(rows["body"]), pc.count_substring(rows["body"], "/").to_numpy() // 2
-        starts, bare = np.flatnonzero(stamps), np.flatnonzero(stamps == 0)
+        text, stamps = whole(rows["body"]), fits(rows["body"], r"/\d\d/\d{4} - ")
+        starts, bare = np.flatnonzero(stamps), np.flatnonzero(~stamps)
         tails = bare[fits(text.take(bare), _TERMS["end_of_name"])]
         changed: dict[int, str] = {}
         joined: list[int] = []
@@ -80,11 +85,8 @@ class _Reader(LineReader):
             start = int(starts[before - 1]) if before else row
             done = max(start, joined[-1] if joined else 0)
             line = changed.get(start) or text[start].as_py()
-            if (
-                start < row <= done + _MOST_BREAKS
-                and _split(line)[-1].count('"') % 2
-                and not _TYPED.search(line)
-            ):
+            is_open = _split(line)[-1].count('"') % 2 and not _TYPED.search(line)
+            if is_open and start < row <= done + _MOST_BREAKS:
                 changed[start] = " ".join([line, *filter(None, text[done + 1 : row + 1].to_pylist())])
                 joined += range(done + 1, row + 1)
         if changed:
@@ -115,27 +117,12 @@ class _Reader(LineReader):
         is_shown = flags(found["console"].is_valid()) if self._is_console else np.zeros(len(found), bool)
         is_event = flags(found["type"].is_valid())
         said, events = found.filter(~is_event & ~is_shown), found.filter(is_event & ~is_shown)
-        teams = map_distinct(
-            said["speaker"], lambda tag: f"team {tag.rpartition('<')[2][:-1].lower()}".strip()
-        )
-        said = with_columns(
-            said,
-            speaker=map_distinct(said["speaker"], lambda tag: _player(tag)[0]),
-            account=map_distinct(said["speaker"], lambda tag: _player(tag)[1]),
-            channel=pc.if_else(pc.equal(said["channel"], "team"), teams, said["channel"]),
-        )
+        said = matching.derive(said, ("speaker", "channel"), _speaker, ("speaker", "account", "channel"))
         x, y = pc.extract_regex(whole(events["details"]), _TERMS["position"]).flatten()
         has_place = flags(pc.not_equal(events["x"], ""))
-        events = with_columns(
-            events,
-            tags=events["players"].fill_null(""),
-            by=map_distinct(
-                events["by"], lambda by: by and ((_player(by)[0] or CONSOLE) if "<" in by else by)
-            ),
-            x=pc.if_else(has_place, events["x"], x),
-            y=pc.if_else(has_place, events["y"], y),
-        )
-        parts = [matching.given(said, "speaker"), events]
+        x, y = pc.if_else(has_place, events["x"], x), pc.if_else(has_place, events["y"], y)
+        by = map_distinct(events["by"], lambda by: (_player(by)[0] or CONSOLE) if "<" in by else by)
+        parts = [said, with_columns(events, tags=events["players"].fill_null(""), by=by, x=x, y=y)]
         parts += self._in_console(found.filter(is_shown)) if self._is_console else []
         return matching.lacking(matching.stack(parts), matching.LOGIN, "text")
 
@@ -161,10 +148,8 @@ class _Reader(LineReader):
         events = found.filter(found["tags"].is_valid())
         others = pc.if_else(fits(events["details"], '>"\\)'), events["details"], "").to_pylist()
         times = events["time"].cast(pa.int64()).fill_null(0).to_pylist()
-        parties = pc.split_pattern(events["tags"], JOINT).to_pylist()
-        for kind, time, party, details in zip(
-            events["type"].to_pylist(), times, parties, others, strict=True
-        ):
+        kinds, parties = events["type"].to_pylist(), pc.split_pattern(events["tags"], JOINT).to_pylist()
+        for kind, time, party, details in zip(kinds, times, parties, others, strict=True):
             actor, victim = party[0], party[-1]
             if kind == "kill":
                 early = self._early.pop(victim, (None, []))
@@ -192,11 +177,11 @@ def _match_name(line: dict[str, str]) -> str:
 
 def _with_parties(found: pa.Table, parties: list[list[str]]) -> pa.Table:
     """Also drops the assists, and the feigned deaths, which were only there to take theirs."""
-    players = [[player for player in map(_player, party) if player[0]] for party in parties]
-    is_tagged = whole(found["tags"]).is_valid()
+    tags, is_tagged = pa.array(parties, pa.list_(pa.string())), whole(found["tags"]).is_valid()
     for side, name in enumerate(("players", "accounts")):
-        joined = pa.array([JOINT.join([one[side] or "" for one in party]) for party in players], pa.string())
-        found = with_columns(found, **{name: pc.replace_with_mask(whole(found[name]), is_tagged, joined)})
+        players = with_items(tags, partial(map_distinct, change=lambda tag, side=side: _player(tag)[side]))
+        joined = pc.replace_with_mask(whole(found[name]), is_tagged, pc.binary_join(players, JOINT))
+        found = with_columns(found, **{name: joined})
     is_assist = flags(pc.equal(found["type"], "assist")) & flags(is_tagged)
     return matching.kept(found, ~is_assist & ~fits(found["details"], r'\(customkill "feign_death"\)'))
 

@@ -1,6 +1,6 @@
 # DayZ: the .ADM file that -adminlog writes. Many players keep the name Survivor, so they go by their ids.
 stamp: ' ?(?P<time>\d\d?:\d\d:\d\d(?:\.\d+)?) \| '
-detect: '^AdminLog started on \d{4}-|^ ?\d\d?:\d\d:\d\d(?:\.\d+)? \| (?:Player "|Chat\(")'
+detect: '^AdminLog started on \d{4}-|^ ?\d\d?:\d\d:\d\d(?:\.\d+)? \| (?:Player "|\[?Chat)'
 # One death may be told in two lines.
 repeats: {death: 10}
 
@@ -10,6 +10,7 @@ terms:
   dead: ' ?(?:\(DEAD\) ?)?'
   no_id: Unknown|ERROR
   player: 'Player "(?P<participant>[^"]*)"{dead}\(id=(?:{no_id}|(?P<participant_account>[^ )]*)){place}?\)'
+  channels: {everyone: Global, direct: Direct, group: Group, side: Side, vehicle: Vehicle, admin: Admin, other: '[^\]]+'}
   causes:
     other: died\..*
     drowning: drowned\..*|has drowned while unconscious
@@ -24,7 +25,7 @@ patterns:
       00:02:00 | Chat("Mira"(id=AAAA=)): past midnight
     gives: {time: 2024-03-10 00:02:00}
 
-  - regex: '^Chat\("(?P<speaker>.*?)" ?\(id=(?:{no_id}|(?P<speaker_account>[^ )]*))\)\):(?: |$)(?P<text>.*)'
+  - regex: '^(?:Chat|\[Chat - (?P<channel>{channels})\])\("(?P<speaker>.*?)" ?\(id=(?:{no_id}|(?P<speaker_account>[^ )]*))\)\):(?: |$)(?P<text>.*)'
     channel: everyone
     sample: '20:02:00 | Chat("Old Mira"(id=AAAA=)): friendly at the well'
     gives: {speaker: Old Mira, text: friendly at the well}

@@ -2,11 +2,12 @@
 stamp: '(?P<date>\d{4}-\d\d-\d\d) (?P<time>\d\d:\d\d:\d\d) '
 date_order: year_first
 detect: '^=== Log opened \d{4}-|^\d{4}-\d\d-\d\d [\d:]{8} \[(?:CHAT|JOIN|LEAVE|SHOUT|COMMAND)\] |^ +0\.\d+ .*; Factorio \d'
+repeats: {leave: 10}
 
 terms:
   name: '[^\s:\[]+'
   channels: {everyone: CHAT, shout: SHOUT}
-  order: ' by (?P<by>\S+?)\.?(?: Reason: (?:unspecified|(?P<reason>.*?))\.?)?$'
+  order: ' by (?P<by>\S+?)(?: \[.*?\])?\.?(?: Reason: (?:unspecified|(?P<reason>.*?))\.?)?$'
 
 patterns:
   - regex: '^\[(?:WHISPER|COMMAND)\] '
@@ -46,7 +47,7 @@ patterns:
   - regex: '^\[BAN\] (?P<participant>{name}) was banned{order}'
     type: ban
     also: leave
-    sample: '2024-11-02 18:06:00 [BAN] Mira was banned by Quill. Reason: cut the power.'
+    sample: '2024-11-02 18:06:00 [BAN] Mira was banned by Quill [Rail crew]. Reason: cut the power.'
     gives: {type: ban, participants: [Mira], by: Quill, reason: cut the power}
 
   - regex: '^\[UNBANNED\] (?P<participant>{name}) was unbanned{order}'
@@ -58,4 +59,3 @@ patterns:
     type: mute
     sample: '2024-11-02 18:09:00 [MUTE] Mira was muted by Quill.'
     gives: {type: mute, participants: [Mira], by: Quill}
-repeats: {leave: 10}

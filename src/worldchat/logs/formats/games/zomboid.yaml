@@ -5,14 +5,14 @@ date_order: day_first
 
 terms:
   rooms:
-    general: General
+    general: General|UI_chat_main_tab_title_id
     local: Local|Say
     shout: Shout
     faction: Faction
     safehouse: Safehouse
     radio: Radio
     tell: Private|Whisper
-    admin: 'Admin(?: chat)?'
+    admin: '[^,]*[Aa]dmin[^,]*'
   place: '\((?P<x>-?\d+(?:\.\d+)?), ?(?P<y>-?\d+(?:\.\d+)?), ?-?[\d.]+\)'
 
 patterns:

@@ -100,10 +100,10 @@ class Chat:
         is_vouched = flags(pc.or_(rest["chatty"], rest["boxed"]))
         forms = [sure, self._vouched(rest.filter(is_vouched))] if is_vouched.any() else [sure]
         self._has_sure_form |= any(map(len, forms))
-        if not threaded:
-            unvouched = self._unvouched(rest.filter(~is_vouched))
-            # One old server.log may span years, and a change of chat plugin.
-            forms += [unvouched] * (not self._has_sure_form or len(unvouched) >= _MORE_THAN_REMARKS)
+        # One old server.log may span years, and a change of chat plugin.
+        fewest = _MORE_THAN_REMARKS if self._has_sure_form else 1
+        if not threaded and len(unvouched := self._unvouched(rest.filter(~is_vouched), fewest)) >= fewest:
+            forms.append(unvouched)
         if len(marked := without(having(rest, r"^[*\[]"), *forms)):
             forms += [
                 self._emotes(marked),
@@ -161,7 +161,7 @@ class Chat:
             is_label = _NOT_PUBLIC.search(shown) or re.fullmatch(f"{TERMS['channels']}|Friend", shown)
             return None if is_label and shown not in self._players else speaker(shown, self._players)
 
-        said = split_prefix(having(rows, f"^{TERMS['plugin_form']}"), TERMS["plugin_form"], "text")
+        said = split_prefix(rows, TERMS["plugin_form"], "text")
         return _spoken(lacking(said, "^/", "text"), lambda shown: public_speaker(shown.strip()))
 
     def _vouched(self, rows: pa.Table) -> pa.Table:
@@ -172,10 +172,12 @@ class Chat:
         is_remark = fits(said["shown"], r"\S \S") | fits(said["text"], r"^\W?[\d.,]+$")
         return kept(said, sure | self._is_known(said) | ~is_remark)
 
-    def _unvouched(self, rows: pa.Table) -> pa.Table:
+    def _unvouched(self, rows: pa.Table, fewest: int) -> pa.Table:
         """Logs without threads, and plugins that log chat on the server's."""
         enabled = having(rows, r"^\[[^\]]+\] Enabling ")["body"].to_pylist()
         self._plugins.update(line[: line.index("]") + 1] for line in enabled)
+        if len(rows := having(rows, f"^{TERMS['plugin_form']}")) < fewest:
+            return rows[:0]
         return lacking(self._in_plugin_form(rows, self._ranked_player), TERMS["report"], "text")
 
     def _ranked_player(self, shown: str, players: Roster) -> str | None:

@@ -6,7 +6,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import microseconds
+from worldchat.logs.cells import flags, microseconds
 from worldchat.logs.formats import matching
 from worldchat.logs.formats.display_names import known_player
 from worldchat.logs.formats.minecraft.players import GAME, MOBS, TERMS, known_subject
@@ -45,9 +45,13 @@ def cause_of(message: str, players: Roster) -> tuple[str, str | None]:
 
 def reworded(rows: pa.Table, happened: pa.Table, log: LogFile) -> pa.Table:
     """The deaths that a plugin or mod tells of in its own words, unless the game tells of them too."""
+    if not len(
+        rows := rows.filter(flags(rows["broadcast"]) | matching.fits(rows["body"], TERMS["reworded"]))
+    ):
+        return happened[:0]
     read = partial(matching.derive, given=["body"], made=("type", "name", "players"))
     worded = read(matching.having(rows, TERMS["reworded"]), read=partial(_worded, players=log.players))
-    broadcast = matching.without(rows.filter(pc.field("broadcast")), worded)
+    broadcast = matching.without(rows.filter(rows["broadcast"]), worded)
     if len(guessed := read(broadcast, read=partial(_guessed, players=log.players))):
         log.facts.setdefault("guessed deaths", [guessed["line"][0].as_py(), 0])[1] += len(guessed)
     if not len(found := matching.stack([worded, guessed])):

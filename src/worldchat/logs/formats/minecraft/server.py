@@ -80,7 +80,7 @@ class _Reader(LineReader):
         rows, told = plain, told if plain["body"].equals(rows["body"]) else self._told(plain)
         info = kept(rows, flags(rows["info"]))
         rest = without(info, having(kept(info, ~_is_typed(info)), TERMS["routine"]))
-        sure = matching.stack([self._chat.in_own_form(rest), matching.given(told, "speaker")])
+        sure = self.merged(self._chat.in_own_form(rest), matching.given(told, "speaker"))
         given, made = (
             ("type", "name", "participant", "details", "by", "report", "tag"),
             ("type", "name", "players", "by"),
@@ -88,8 +88,8 @@ class _Reader(LineReader):
         happened = matching.derive(without(told, sure), given, self._events, made)
         rest = without(rest, sure, happened)
         said = self._chat.messages(sure, rest, flags(rows["chatty"]).any())
-        reworded = deaths.reworded(without(rest.filter(~pc.field("chatty")), said), happened, self.log)
-        return matching.stack([happened, reworded, said])
+        reworded = deaths.reworded(without(rest.filter(~flags(rest["chatty"])), said), happened, self.log)
+        return self.merged(happened, reworded, said)
 
     def _told(self, rows: pa.Table) -> pa.Table:
         told = super().found(kept(rows, ~_is_typed(rows)))
@@ -114,7 +114,9 @@ class _Reader(LineReader):
         return [] if player is None else [(kind, name, player, by)]
 
     def suspect(self, unread: pa.Table) -> pa.Table:
-        return super().suspect(unread.filter(pc.field("info") & (pc.field("own") | pc.field("chatty"))))
+        return super().suspect(
+            kept(unread, flags(pc.and_(unread["info"], pc.or_(unread["own"], unread["chatty"]))))
+        )
 
     def conceal(self, bodies: pa.Array) -> pa.Array:
         return matching.rewrite(bodies, TERMS["command"], r"\1\2\3\4\5\6\7")

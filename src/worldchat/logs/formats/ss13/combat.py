@@ -37,6 +37,7 @@ _SETTLED = pa.schema(
 )
 
 
+@lru_cache(1 << 14)
 def account_of(spelling: str) -> str | None:
     """The game compares accounts in lower case, letters and digits only. None is a creature without a player."""
     account = re.sub(r"[^a-z0-9]", "", spelling.lower().replace("[dc]", ""))

@@ -91,7 +91,7 @@ class _Reader(LineReader):
         self.log.players.update(matching.where(others, "type", "join")["players"].unique().to_pylist())
         station.count_places(said, harm, self.log.facts)
         self.log.facts["radio"] = self.log.facts.get("radio") or bool(rounds.on_radio(said).any())
-        return matching.stack([said, combat.as_harm(harm), others])
+        return self.merged(said, combat.as_harm(harm), others)
 
     def visible(self, rows: pa.Table) -> pa.Table:
         return having(rows if self.log.patterns else rows[:0], TERMS["open_tags"])
