@@ -89,20 +89,23 @@ def _sample_fault(pattern: SampledPattern, reader: Format) -> str | None:
         conform(t, kind) for batch in batches for kind in ("chat", "events") if (t := getattr(batch, kind))
     )
     rows = [row for table in tables for row in table.to_pylist() if row["time"]]
-    given = [{column: row.get(column) for column in pattern.gives} for row in rows]
     if pattern.skip:
         return "its sample gives a row. Put the pattern before the one that reads it." if rows else None
-    if any(all(_same(row[name], value) for name, value in pattern.gives.items()) for row in given):
-        return None
-    if rows or not pattern.states_day:
-        cure = "Mend the pattern, its `gives` or the `stamp`. A line goes to the first pattern that fits it."
-        return f"its sample gives {given[-1] if rows else 'no row with a time'}, not {pattern.gives or 'a row'}. {cure}"
-    return None
+    faults = [_differences(row, pattern.gives) for row in rows] or ["no row with a time"] * (
+        not pattern.states_day
+    )
+    cure = "Mend the pattern, its `gives` or the `stamp`. A line goes to the first pattern that fits it."
+    return f"its sample gives {faults[-1]}. {cure}" if faults and all(faults) else None
 
 
-def _same(found: Any, wanted: Any) -> bool:
+def _differences(row: dict[str, Any], wanted: dict[str, Any]) -> str:
     """YAML reads the text 12 as a number, and a time in quotes as a text."""
-    return found == wanted or str(found) == str(wanted)
+    pairs = ((name, row.get(name), value) for name, value in wanted.items())
+    return "; ".join(
+        f"{name} '{own}', not '{value}'"
+        for name, own, value in pairs
+        if own != value and str(own) != str(value)
+    )
 
 
 def _users_patterns(log: LogFile) -> list[SampledPattern]:
