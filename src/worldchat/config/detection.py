@@ -9,6 +9,7 @@ from worldchat.config.fields import LIST, Duration, Name, Section, Span, Texts, 
 from worldchat.times import to_microseconds
 
 UNUSUAL = "unusual"
+BUILT_IN = ("abuse", "threats", "accusations", "fights", "deaths", "trades", "calls_for_help")
 
 
 def _moment(value: Any, accepted: str) -> str:
