@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from worldchat.api.tables import Table, normalised
 from worldchat.config import detection
+from worldchat.config.detection import EVENT_FIELDS
 from worldchat.config.settings import Settings, check
 from worldchat.corpus.encoder import open_encoder
 from worldchat.corpus.encoding import encode_chat, encode_events
@@ -68,7 +69,7 @@ def train(
             raise WorldchatError(f"{spec['name']} needs `{key}` of {activity.name}.")
     said, happened = normalised(chat, None if described else events)
     messages = _messages(said, spec)
-    definitions = [one.model_dump(exclude={"sounds_like"}) for one in settings.activities]
+    definitions = [one.model_dump(include=EVENT_FIELDS) for one in settings.activities]
     everything = encode_events(happened, messages)
     training = Training(messages, {one["name"]: everything.of(one) for one in definitions}, grid)
     if described:

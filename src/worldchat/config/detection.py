@@ -63,22 +63,44 @@ def _examples(lines: list[str]) -> list[str]:
     return lines
 
 
+def _built_in_or_lines(value: Any) -> Any:
+    """A mistyped name would otherwise pass for a description of one word."""
+    if isinstance(value, str) and re.fullmatch(r"[A-Za-z_-]+", value) and value not in BUILT_IN:
+        raise ValueError(f"should be one of {', '.join(BUILT_IN)}, or a list of example lines")
+    return value
+
+
+Lines = Annotated[Texts, AfterValidator(_examples), BeforeValidator(_built_in_or_lines)]
+# The fields of an activity that choose among events.
+EVENT_FIELDS = {"name", "type", "min_party", "names"}
+
+
 class Activity(Section):
     name: Name
     """What tables and figures call it."""
     type: str | None = None
-    """The type of its events. It may be left out if there is `sounds_like`."""
+    """The type of its events. It may be left out if there is `sounds_like` or `words`."""
     min_party: int = Field(0, ge=0)
     """The fewest distinct participants."""
     names: Texts = []
     """Only events with one of these names. Empty means any."""
-    sounds_like: Annotated[Texts, AfterValidator(_examples)] = []
-    """A few lines that players might say during it. They need no events."""
+    sounds_like: Lines = []
+    """A few lines that players might say during it, or a built-in description, or both in one list: `abuse`,
+    `threats`, `accusations`, `fights`, `deaths`, `trades`, `calls_for_help`. They need no events."""
+    unlike: Lines = []
+    """Lines that resemble those of `sounds_like`, but are something else."""
+    words: Annotated[Texts, AfterValidator(_examples)] = []
+    """Flags each line that holds one of these words or phrases, in any case. `*` stands for any letters."""
+    flag: bool | None = None
+    """Whether its lines go into `flagged.csv`. By default those of `words`, `abuse`, `threats`,
+    `accusations`, and of your own lines where there is no `type`."""
 
     @model_validator(mode="after")
     def _can_be_found(self) -> "Activity":
-        if self.type is None and not self.sounds_like:
-            raise ValueError("should have a `type` of event, or example lines under `sounds_like`")
+        if self.type is None and not self.sounds_like and not self.words:
+            raise ValueError("should have a `type` of event, example lines under `sounds_like`, or `words`")
+        if self.unlike and not self.sounds_like:
+            raise ValueError("should have `sounds_like`, which `unlike` is set against")
         if self.type is None and (self.min_party or self.names):
             raise ValueError("should have a `type`, since `min_party` and `names` choose among its events")
         if self.sounds_like and self.name == UNUSUAL:

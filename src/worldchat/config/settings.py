@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
-from worldchat.config.detection import DEFAULT_ACTIVITIES, Activity, Detection, Forensics, Split
+from worldchat.config.detection import DEFAULT_ACTIVITIES, EVENT_FIELDS, Activity, Detection, Forensics, Split
 from worldchat.config.fields import Section
 from worldchat.config.inputs import Input
 from worldchat.config.models import DEFAULT_MODELS, Best, Model, Text
@@ -63,19 +63,19 @@ class Settings(Section):
     @property
     def logged_activities(self) -> list[dict[str, Any]]:
         """Those that have events, as far as they choose among them."""
-        return [one.model_dump(exclude={"sounds_like"}) for one in self.activities if one.type is not None]
+        return [one.model_dump(include=EVENT_FIELDS) for one in self.activities if one.type is not None]
 
     @property
-    def descriptions(self) -> dict[str, list[str]]:
-        """The example lines of the activities that have some."""
-        return {one.name: one.sounds_like for one in self.activities if one.sounds_like}
+    def descriptions(self) -> dict[str, dict[str, list[str]]]:
+        """Of the activities that have one."""
+        described = [one for one in self.activities if one.sounds_like]
+        return {one.name: one.model_dump(include={"sounds_like", "unlike"}) for one in described}
 
     @property
     def logged_values(self) -> dict[str, list[str]]:
         """The settings that are matched with values in the logs, which `pseudonymise` may have changed."""
-        values = [
-            text for one in self.activities for text in (one.type, *one.names, *one.sounds_like) if text
-        ]
+        typed = ((one.type, *one.names, *one.sounds_like, *one.unlike, *one.words) for one in self.activities)
+        values = [text for texts in typed for text in texts if text]
         values += [
             *(one.name for one in self.activities if one.is_named_after_events),
             *self.map.worlds,

@@ -62,8 +62,9 @@ class Descriptions:
     about: dict[str, Any]
 
     @classmethod
-    def learn(cls, messages: Messages, lines: Mapping[str, Sequence[str]]) -> "Descriptions":
+    def learn(cls, messages: Messages, lines: Any) -> "Descriptions":
         """`lines` holds each activity's `sounds_like`."""
+        lines = {name: description["sounds_like"] for name, description in lines.items()}
         said = messages.gather(rows_to_learn_from(len(messages)))
         texts, words = texts_of(said), said.words[TOKENISER]
         encoder = encoder_of(said)
