@@ -1,0 +1,65 @@
+"""The queue of flagged lines and of incidents, and the one place where the explorer writes: a verdict on them."""
+
+import re
+
+from flask import redirect, request
+from werkzeug.exceptions import BadRequest
+from werkzeug.wrappers import Response
+
+from worldchat.descriptions.verdicts import record
+from worldchat.errors import WorldchatError
+from worldchat.explorer import pages
+from worldchat.explorer.pages import asked, asked_among, current, render
+from worldchat.history.flagged import flagged_items, judged_incidents
+
+_LISTED = 25
+_VERDICTS = {"yes": True, "no": False, "undo": None}
+
+
+def queue() -> str:
+    book, period = current(), pages.asked_period()
+    player, world = pages.asked_player(), asked_among("world", book.worlds)
+    activities = [one.name for one in book.settings.activities if one.is_flagged or one.sounds_like]
+    activity, shown = asked_among("activity", activities), asked_among("verdict", ["yes", "no"]) or None
+    items = flagged_items(book, period, player, world, (shown,), activity)
+    incidents = [
+        one
+        for one, verdict in judged_incidents(book, book.happenings.within(period, world, player))
+        if verdict == shown and activity in ("", one.activity) and one.activity in activities and not one.weak
+    ]
+    if asked("order") == "newest":
+        items.sort(key=lambda item: -item.end)
+    elif asked("order") == "unsure":
+        items.sort(key=lambda item: item.flags[0]["score"])
+    listed = incidents[::-1] if asked("only") == "incidents" else items
+    page = pages.Page.asked(len(listed), _LISTED)
+    return render(
+        "flagged.html",
+        **{"period": period, "player": player, "world": world, "activity": activity, "verdict": shown},
+        activities=activities,
+        counts={"lines": len(items), "incidents": len(incidents)},
+        listed=listed[page.rows],
+        lines_of=lambda one: book.lines([row for id_ in one.telling if (row := book.find_message(id_)) is not None]),
+        page=page,
+        has_run=book.results.has("flagged"),
+    )
+
+
+def judge() -> Response:
+    """The form names each line that its page showed, so a run in between adds none that nobody has read."""
+    book, lines = current(), {}
+    for field in request.form.getlist("line"):
+        activity, _, id_ = field.partition("/")
+        lines.setdefault(activity, {})[id_] = None
+    known = {one.name for one in book.settings.activities} | {"unusual"}
+    if not lines or lines.keys() - known or request.form.get("verdict") not in _VERDICTS:
+        raise BadRequest("A verdict is yes or no, on lines of an activity in the config. Reload the page.")
+    folder = book.settings.input.labels_folder
+    try:
+        record(folder, {name: [*ids] for name, ids in lines.items()}, _VERDICTS[request.form["verdict"]])
+    except OSError as error:
+        raise WorldchatError(
+            f"The verdict was not saved: {folder}: {error.strerror}. Set `input.labels` to a folder that you may write."
+        ) from None
+    back = request.form.get("back", "")
+    return redirect(back if re.fullmatch(r"/(?![/\\])[!-~]*", back) else "/flagged", 303)
