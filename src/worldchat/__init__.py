@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from worldchat.api.exploring import group_conversations, map_world
     from worldchat.api.judging import evaluate
+    from worldchat.api.matching import match
     from worldchat.api.modelling import groups, load_model, read_scores, save_model, score, train
     from worldchat.api.tables import read_logs, simulate
     from worldchat.errors import WorldchatError
@@ -21,6 +22,7 @@ __all__ = [
     "groups",
     "load_model",
     "map_world",
+    "match",
     "read_logs",
     "read_scores",
     "save_model",
@@ -33,7 +35,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Imports on first use, since every job of the workflow loads this file."""
     if name in __all__:
-        for part in ("errors", "api.tables", "api.modelling", "api.judging", "api.exploring"):
+        for part in ("errors", "api.tables", "api.modelling", "api.judging", "api.exploring", "api.matching"):
             if hasattr(module := importlib.import_module(f"{__name__}.{part}"), name):
                 return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -13,6 +13,23 @@ UNSPACED = (
 # Korean has spaces, but its words are as short, and endings join them.
 HANGUL = "\uac00-\ud7af"
 
+# Phones and word processors curl them.
+_QUOTES = {"'": "\u2018\u2019\u201a\u201b\u02bc", '"': "\u201c\u201d\u201e\u201f"}
+_STRAIGHT = {ord(curly): plain for plain, curled in _QUOTES.items() for curly in curled}
+
+
+def straight(text: str) -> str:
+    return text.translate(_STRAIGHT)
+
+
+def word_pattern(typed: str, starts: bool = True, ends: bool = True) -> str:
+    """For Arrow and DuckDB: this text in any case and with any quotes, where a word `starts` and `ends`."""
+    pattern, edge = r"[\s\pZ]+".join(map(re.escape, straight(typed).split())), rf"[^\pL\pN]|[{UNSPACED}]"
+    for plain, curled in _QUOTES.items():
+        pattern = pattern.replace(plain, f"[{plain}{curled}]")
+    first, last = (re.match(rf"[^\W{UNSPACED}]", end) for end in (typed.strip()[:1], typed.strip()[-1:]))
+    return f"(?i:{f'(^|{edge})' if starts and first else ''}{pattern}{f'($|{edge})' if ends and last else ''})"
+
 
 def counted(number: float, noun: str) -> str:
     """1 event, and 1,234 events."""

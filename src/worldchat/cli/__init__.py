@@ -18,6 +18,7 @@ COMMANDS = {
     "run": "run the workflow, from any folder",
     "apply": "rank places, times and players in new chat",
     "search": "find the messages that tell one event's story",
+    "find": "find lines of chat by their meaning and their words",
     "explore": "browse the results in a local web app",
     "digest": "print what happened as Markdown, for a staff channel",
     "example": "download a public corpus, and write a config for it",

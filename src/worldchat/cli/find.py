@@ -49,8 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
     filters["world"] = arguments.world and as_logged(arguments.world, book.worlds, "world")
     filters["channel"] = arguments.channel and as_logged(arguments.channel, book.channels, "channel")
     period = book.whole.typed(arguments.first, arguments.last)
-    found = find_lines(book, _meanings(book), period, book.mask.text(asked), **filters)
-    if found.note:
+    found = find_lines(book, meanings := _meanings(book), period, book.mask.text(asked), **filters)
+    if meanings and found.note:
         note(found.note)
     table = take_rows(book.results.chat, found.rows[: arguments.top], _COLUMNS)
     table = table.append_column("score", pa.array(np.round(found.scores[: arguments.top], 6)))

@@ -9,7 +9,8 @@ from worldchat.config.fields import LIST, Duration, Name, Section, Span, Texts, 
 from worldchat.times import to_microseconds
 
 UNUSUAL = "unusual"
-BUILT_IN = ("abuse", "threats", "accusations", "fights", "deaths", "trades", "calls_for_help")
+_SERIOUS = ("abuse", "threats", "accusations")
+BUILT_IN = (*_SERIOUS, "fights", "deaths", "trades", "calls_for_help")
 
 
 def _moment(value: Any, accepted: str) -> str:
@@ -99,21 +100,32 @@ class Activity(Section):
     def _can_be_found(self) -> "Activity":
         if self.type is None and not self.sounds_like and not self.words:
             raise ValueError("should have a `type` of event, example lines under `sounds_like`, or `words`")
+        if not all(word.strip("* ") for word in self.words):
+            raise ValueError("should have more than `*` in each of its `words`")
         if self.unlike and not self.sounds_like:
             raise ValueError("should have `sounds_like`, which `unlike` is set against")
         if self.type is None and (self.min_party or self.names):
             raise ValueError("should have a `type`, since `min_party` and `names` choose among its events")
-        if self.sounds_like and self.name == UNUSUAL:
+        if (self.sounds_like or self.words) and self.name == UNUSUAL:
             raise ValueError(
                 f"should have another name, since {UNUSUAL} is the incidents that nobody described"
             )
         return self
 
     @property
+    def description(self) -> dict[str, list[str]]:
+        return {"sounds_like": self.sounds_like, "unlike": self.unlike}
+
+    @property
+    def is_flagged(self) -> bool:
+        serious = any(line in _SERIOUS or not (line in BUILT_IN or self.type) for line in self.sounds_like)
+        return bool(self.words or serious) if self.flag is None else self.flag
+
+    @property
     def is_named_after_events(self) -> bool:
         """As `init` names them. If those events bear a player's name, so does the activity."""
         words = re.findall(r"[^\W_]+", " ".join([self.type or "", *self.names]).lower())
-        return not self.sounds_like and any(word in self.name.lower() for word in words)
+        return not (self.sounds_like or self.words) and any(word in self.name.lower() for word in words)
 
 
 class Grid(Section):

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
-from worldchat.config.detection import DEFAULT_ACTIVITIES, EVENT_FIELDS, Activity, Detection, Forensics, Split
+from worldchat.config.detection import BUILT_IN, DEFAULT_ACTIVITIES, EVENT_FIELDS, Activity, Detection, Forensics, Split
 from worldchat.config.fields import Section
 from worldchat.config.inputs import Input
 from worldchat.config.models import DEFAULT_MODELS, Best, Model, Text
@@ -68,14 +68,13 @@ class Settings(Section):
     @property
     def descriptions(self) -> dict[str, dict[str, list[str]]]:
         """Of the activities that have one."""
-        described = [one for one in self.activities if one.sounds_like]
-        return {one.name: one.model_dump(include={"sounds_like", "unlike"}) for one in described}
+        return {one.name: one.description for one in self.activities if one.sounds_like}
 
     @property
     def logged_values(self) -> dict[str, list[str]]:
         """The settings that are matched with values in the logs, which `pseudonymise` may have changed."""
         typed = ((one.type, *one.names, *one.sounds_like, *one.unlike, *one.words) for one in self.activities)
-        values = [text for texts in typed for text in texts if text]
+        values = [text for texts in typed for text in texts if text and text not in BUILT_IN]
         values += [
             *(one.name for one in self.activities if one.is_named_after_events),
             *self.map.worlds,

@@ -33,6 +33,8 @@ _NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.on
 # Longer lines are pasted text or floods, and time grows with length.
 _MOST_TOKENS = 64
 _BATCH = 8192
+# It manages about 500 lines a CPU second. Of a longer chat, only a sample or the latest lines are encoded.
+MOST_ENCODED, SAMPLE_ENCODED = 100_000, 20_000
 # The modes of sentence-transformers. Their order is part of every checksum.
 _POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "mean": lambda tokens: tokens.mean(axis=0),

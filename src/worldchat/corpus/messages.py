@@ -164,6 +164,11 @@ class Messages:
         return cls(**arrays, **names, words=loaded)
 
 
+def texts_of(messages: Messages) -> Texts:
+    assert messages.text is not None, "the messages were loaded without their text"
+    return messages.text
+
+
 def save_messages(folder: Path, pieces: Iterable[Messages]) -> None:
     """Stores at least one piece as a whole. The last has the names of all."""
     remove(folder)

@@ -1,8 +1,10 @@
 """`verdicts.csv` in the labels folder: a moderator's yes or no to single lines, which people may also edit."""
 
 import codecs
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -40,15 +42,8 @@ class Verdicts:
     @classmethod
     def read(cls, folder: Path) -> "Verdicts":
         """Rows without a verdict are passed over, so a copy of flagged.csv may be filled in."""
-        given = []
-        for path in sorted(_files(folder), key=_is_csv):
-            for row in _read(path).to_pylist():
-                place = f"{path}, line {row['line']}"
-                if row["verdict"] and not (row["id"] and row["activity"]):
-                    raise WorldchatError(f"{place}: a verdict needs the line's `id` and an `activity`.")
-                if row["verdict"]:
-                    given.append(row | {"verdict": is_yes(row["verdict"], place), "place": place})
-        return cls(given)
+        stats = ((path, path.stat()) for path in sorted(_files(folder), key=_is_csv))
+        return cls(_given(*((path, (stat.st_ino, stat.st_size, stat.st_ctime_ns)) for path, stat in stats)))
 
     def located(self, ids: Iterable[Column]) -> list[Row]:
         """Those on lines with these ids, each with the `row` of its line among them."""
@@ -63,6 +58,13 @@ class Verdicts:
             name: {one["row"]: one["verdict"] for one in located if _same(one["activity"], name)}
             for name in activities
         }
+
+    def on(self, lines: Sequence[tuple[str, str]]) -> list[str | None]:
+        """Yes, no or None for each pair of an activity and an id."""
+        ids = [*dict.fromkeys(id_ for _, id_ in lines)]
+        located = self.located([pa.array(ids, "string")])
+        given = {(one["activity"].casefold(), ids[one["row"]]): one["verdict"] for one in located}
+        return [SPELT[given.get((activity.casefold(), id_))] for activity, id_ in lines]
 
 
 def record(folder: Path, lines: Mapping[str, list[str]], verdict: bool | None) -> None:
@@ -83,11 +85,26 @@ def record(folder: Path, lines: Mapping[str, list[str]], verdict: bool | None) -
             rows = [row | {"verdict": SPELT[verdict]} if row["line"] in earlier else row for row in rows]
             new = [id_ for at, id_ in enumerate(ids) if at not in earlier.values() and verdict is not None]
             rows += [{"id": id_, "activity": activity, "verdict": SPELT[verdict], "line": 0} for id_ in new]
-        table = pa.table({name: pa.array([row.get(key) for row in rows], "string") for key, name in headers.items()})
+        columns = [pa.array([row.get(key) for row in rows], "string") for key in headers]
+        table = pa.table(columns, [re.sub(f'["{separator}]', " ", name) for name in headers.values()])
         with atomic_path(path.resolve()) as partial, partial.open("wb") as file:
             # Without the mark, Excel garbles accents.
             file.write(b"" if str(rows).isascii() else codecs.BOM_UTF8)
             next(export(file, [table], simulated=False, separator=separator))
+
+
+@lru_cache(1)
+def _given(*files: tuple[Path, object]) -> list[Row]:
+    """Each file comes with what shows that it has changed."""
+    given = []
+    for path, _ in files:
+        for row in _read(path).to_pylist():
+            place = f"{path}, line {row['line']}"
+            if row["verdict"] and not (row["id"] and row["activity"]):
+                raise WorldchatError(f"{place}: a verdict needs the line's `id` and an `activity`.")
+            if row["verdict"]:
+                given.append(row | {"verdict": is_yes(row["verdict"], place), "place": place})
+    return given
 
 
 def _files(folder: Path) -> list[Path]:

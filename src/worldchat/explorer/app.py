@@ -1,8 +1,11 @@
 """The Flask application: who may ask, what a browser may do with the answer, and the pages for errors."""
 
+import base64
+import hashlib
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from pathlib import Path
 from wsgiref.types import WSGIApplication
 
 import duckdb
@@ -12,14 +15,17 @@ from werkzeug.exceptions import HTTPException, SecurityError
 
 from worldchat.config.settings import Settings
 from worldchat.errors import WorldchatError
-from worldchat.explorer import chat, happened, pages, players, studies
+from worldchat.explorer import chat, flagged, happened, pages, players, studies
 from worldchat.explorer.pages import render
 from worldchat.history.logbook import Logbook, UnknownNameError
 from worldchat.history.overview import Overview
 from worldchat.results.folder import Results
 
+# The one script that may run. Jinja drops its last line break.
+_KEYS = hashlib.sha256((Path(__file__).parent / "templates/keys.js").read_bytes().rstrip()).digest()
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+    f"script-src 'sha256-{base64.b64encode(_KEYS).decode()}'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
@@ -28,6 +34,7 @@ _HEADERS = {
 # Under each view's name, by which templates link to it.
 _VIEWS: dict[str, tuple[str, RouteCallable]] = {
     "happened": ("/", happened.overview),
+    "flagged": ("/flagged", flagged.queue),
     "events": ("/events", happened.listing),
     "happening": ("/events/<text:name>", happened.happening),
     "chat": ("/chat", chat.search),
@@ -48,7 +55,10 @@ def create_app(settings: Settings, token: str) -> Flask:
     app.url_map.merge_slashes = app.url_map.strict_slashes = False
     for name, (rule, view) in _VIEWS.items():
         app.add_url_rule(rule, name, view)
+    app.add_url_rule("/verdicts", "judge", flagged.judge, methods=["POST"])
     results = Results.at(settings.results)
+    # A browser sends the cookie with any page's form. Only our own pages know this, which does not open them.
+    proof = hashlib.sha256(b"form" + token.encode()).hexdigest()
 
     @lru_cache(1)
     def opened(_state: object) -> Logbook:
@@ -69,7 +79,9 @@ def create_app(settings: Settings, token: str) -> Flask:
         if not any(secrets.compare_digest(one.encode(), token.encode()) for one in offered):
             text = "Open the link with `?token=` that `worldchat explore` printed when it started.\n"
             return Response(text, 403, mimetype="text/plain")
-        g.cookie, g.book = cookie, opened(results.state())
+        if request.method == "POST" and not _is_our_form(proof):
+            return Response("Only the explorer's own pages may write. Reload it.\n", 403, mimetype="text/plain")
+        g.cookie, g.book, g.proof = cookie, opened(results.state()), proof
         return None
 
     @app.after_request
@@ -82,6 +94,13 @@ def create_app(settings: Settings, token: str) -> Flask:
     for fault in (HTTPException, WorldchatError, OSError, duckdb.IOException):
         app.register_error_handler(fault, _fault)
     return app
+
+
+def _is_our_form(proof: str) -> bool:
+    # Under our referrer policy, the origin of our own forms is null.
+    ours = request.headers.get("Origin", "null") in ("null", request.host_url.rstrip("/"))
+    ours &= request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin"
+    return ours and secrets.compare_digest(request.form.get("proof", "").encode(), proof.encode())
 
 
 def one_at_a_time(app: Flask) -> WSGIApplication:

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 from flask import request
 
+from worldchat.descriptions.meanings import Meanings
 from worldchat.errors import WorldchatError
 from worldchat.explorer import pages
 from worldchat.explorer.pages import asked, asked_among, current, render
 from worldchat.explorer.studies import mapped
+from worldchat.history.finding import find_lines
 from worldchat.history.happenings import each_once
 from worldchat.history.logbook import Logbook, UnknownNameError, terms_of
 from worldchat.history.periods import Period
@@ -23,18 +25,25 @@ _MOST_EVENTS = 200
 def search() -> str:
     book, period = current(), pages.asked_period()
     words, player, world = asked("q"), pages.asked_player(), asked_among("world", book.worlds)
-    sought = book.mask.text(words)
-    rows = book.search(period, sought, player, world)
+    sought, channel = book.mask.text(words), asked_among("channel", book.channels)
+    # From a date one reads onward. Without one, the latest matters most.
+    order = asked("order") or ("oldest" if asked("from") else "newest")
+    filters, found = {"player": player, "world": world, "channel": channel}, None
+    if words and asked("order") not in ("oldest", "newest"):
+        # No page downloads or encodes, which may take minutes.
+        meanings = Meanings.stored(book.results, book.settings.text.encoder)
+        found, order = find_lines(book, meanings, period, sought, **filters), "best"
+    rows = found.rows[::-1] if found else book.search(period, sought, **filters)
     if (region := pages.asked_number("region", -1)) >= 0:
         drawn, said_in = mapped(book)
         if not drawn:
             raise WorldchatError("There is no map, so there are no regions to search.")
         rows = rows[said_in[rows] == min(region, len(drawn["regions"]))]
-    # From a date one reads onward. Without one, the latest matters most.
-    order = asked("order") or ("oldest" if asked("from") else "newest")
-    narrowed = words or player or region >= 0
+    narrowed = words or player or channel or region >= 0
     page = pages.Page.asked(len(rows), _HITS if narrowed else _READ_ON)
-    entries = book.lines((rows if order == "oldest" else rows[::-1])[page.rows])
+    entries = book.lines(listed := (rows if order == "oldest" else rows[::-1])[page.rows])
+    if found:
+        entries = [entries[place] for place in np.argsort(np.argsort(listed))[::-1]]
     if not narrowed:
         # A page's events reach to the next page's first message, so that none falls between two pages.
         times, (first, last) = book.messages.time, (page.rows.start, page.rows.stop)
@@ -50,10 +59,14 @@ def search() -> str:
         world=world,
         region=region if region >= 0 else None,
         order=order,
-        searched=[term for term, _ in terms_of(sought)],
+        channel=channel,
+        channels=sorted(filter(None, book.channels)),
+        found=found,
+        literal=np.isin(rows, found.rows[found.literal]).sum() if found else 0,
+        searched=[term for term, quoted in terms_of(sought) if quoted or not found] + (found.stems if found else []),
         entries=entries if order == "oldest" else entries[::-1],
         page=page,
-        timeline=pages.timeline(period, book.messages.time[rows]),
+        timeline=pages.timeline(period, book.messages.time[np.sort(rows) if found else rows]),
     )
 
 

@@ -10,7 +10,9 @@ from worldchat.descriptions.verdicts import record
 from worldchat.errors import WorldchatError
 from worldchat.explorer import pages
 from worldchat.explorer.pages import asked, asked_among, current, render
-from worldchat.history.flagged import flagged_items, judged_incidents
+from worldchat.history.flagged import flagged_items
+from worldchat.history.happenings import Happening
+from worldchat.results.tables import Row
 
 _LISTED = 25
 _VERDICTS = {"yes": True, "no": False, "undo": None}
@@ -24,14 +26,16 @@ def queue() -> str:
     items = flagged_items(book, period, player, world, (shown,), activity)
     incidents = [
         one
-        for one, verdict in judged_incidents(book, book.happenings.within(period, world, player))
-        if verdict == shown and activity in ("", one.activity) and one.activity in activities and not one.weak
+        for one, verdict in book.happenings.verdicts()
+        if verdict == shown and (verdict or (one.activity in activities and not one.weak))
+        if period.start <= one.end and one.start < period.end and player in ("", *one.players)
+        if activity in ("", one.activity) and world in ("", one.world)
     ]
     if asked("order") == "newest":
         items.sort(key=lambda item: -item.end)
     elif asked("order") == "unsure":
         items.sort(key=lambda item: item.flags[0]["score"])
-    listed = incidents[::-1] if asked("only") == "incidents" else items
+    listed = sorted(incidents, key=lambda one: -one.start) if asked("only") == "incidents" else items
     page = pages.Page.asked(len(listed), _LISTED)
     return render(
         "flagged.html",
@@ -39,10 +43,16 @@ def queue() -> str:
         activities=activities,
         counts={"lines": len(items), "incidents": len(incidents)},
         listed=listed[page.rows],
-        lines_of=lambda one: book.lines([row for id_ in one.telling if (row := book.find_message(id_)) is not None]),
+        lines_of=_telling_lines,
         page=page,
         has_run=book.results.has("flagged"),
     )
+
+
+def _telling_lines(one: Happening) -> list[Row]:
+    book = current()
+    then = book.messages.between(one.start, one.end + 1)
+    return [line for line in book.lines(range(then.start, then.stop)) if line["id"] in one.telling]
 
 
 def judge() -> Response:

@@ -86,6 +86,7 @@ def happening(name: str) -> str:
     return render(
         "happening.html",
         one=one,
+        verdict=next((verdict for other, verdict in happenings.verdicts() if other.id == one.id), None),
         period=period,
         run=replace(period, start=one.run[0] - TALK_WINDOW, end=one.run[1] + TALK_WINDOW),
         around=len(around),

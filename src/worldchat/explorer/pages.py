@@ -39,7 +39,7 @@ def render(template: str, **values: Any) -> str:
 def _templates(book: Logbook) -> jinja2.Environment:
     templates = environment(book, _LONGEST_TEXT, address=address, more=Path(__file__).parent / "templates")
     channel = book.query("SELECT mode(channel) FROM (SELECT channel FROM chat LIMIT 10000)")[0][0].as_py()
-    templates.globals |= {"changed": changed, "whole": book.whole, "worlds": book.worlds}
+    templates.globals |= {"changed": changed, "g": g, "zip": zip, "whole": book.whole, "worlds": book.worlds}
     templates.globals |= {"request": request, "usual_channel": channel, "status": book.results.status}
     return templates
 
@@ -52,7 +52,7 @@ def timeline(period: Period, times: np.ndarray) -> Row:
 
 
 _KEPT = {"from", "to", "q", "player", "world", "region", "type", "role", "order", "only"}
-_KEPT |= {"task", "activity", "model", "setting"}
+_KEPT |= {"task", "activity", "model", "setting", "channel", "verdict"}
 # A browser would take these for steps through folders, even when they are escaped, so they gain a ~.
 _DOTS = re.compile(r"~*\.\.?")
 

@@ -9,7 +9,7 @@ from worldchat.descriptions.meanings import Meanings
 from worldchat.history.logbook import Logbook, terms_of
 from worldchat.history.periods import Period
 from worldchat.times import to_text
-from worldchat.wording import UNSPACED
+from worldchat.wording import word_pattern
 
 # What a question is made of, besides what it asks for.
 _FILLERS = frozenset(
@@ -48,14 +48,15 @@ def find_lines(book: Logbook, meanings: Meanings | None, period: Period, asked: 
     scores, held, weights, note = np.zeros(len(rows)), np.zeros(len(rows), np.int8), 0.0, ""
     for stem in stems:
         # At a word's start, so that "lag" finds "laggy" before "flag".
-        start = rf"(^|[^\pL\pN]|[{UNSPACED}])" if re.match(rf"[^\W{UNSPACED}]", stem) else ""
-        holding = book.matching(period, start, stem)
+        holding = book.matching(period, word_pattern(stem, ends=False))
         idf = np.log((len(book.messages) + 2) / (len(holding) + 1)) * bool(len(holding))
         holds = np.isin(rows, holding)
         scores, held, weights = scores + idf * holds, held + holds, weights + idf
     scores = _SOME_WORDS * scores / (weights or 1) + _ALL_WORDS * (held == len(stems))
     cosines = meanings.cosines([asked, " ".join(words) or asked], rows) if meanings else np.nan
-    if meanings and len(rows) and rows[0] < meanings.first:
+    if not meanings:
+        note = "Only words are searched. One `worldchat find` on a machine with a network adds meaning."
+    elif len(rows) and rows[0] < meanings.first:
         since = to_text(book.messages.time[meanings.first], period.timezone)[:16]
         note = f"Meaning is searched in the latest {len(meanings.vectors):,} messages, from {since}. "
         note += "Earlier ones are searched by their words alone."

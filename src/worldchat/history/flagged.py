@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from worldchat.descriptions.verdicts import SPELT, Verdicts
 from worldchat.history.periods import Period
 from worldchat.logs.schema import TIME
 from worldchat.results.tables import Row, grouped
@@ -58,6 +57,10 @@ class Item:
         """Each once, in order of time."""
         return sorted({line["id"]: line for line in reversed(self.flags)}.values(), key=lambda line: line["time"])
 
+    def judged_by(self, id_: str | None = None) -> list[tuple[str, str]]:
+        """The activities and ids that a verdict on it is about, or on one of its lines."""
+        return [(line["activity"], line["id"]) for line in self.flags if id_ in (None, line["id"])]
+
     def worst(self, count: int) -> list[Row]:
         """The most serious lines that differ, in order of time."""
         differing = [lines[0] for lines in grouped(self.flags, "text").values()]
@@ -74,18 +77,12 @@ def flagged_items(
 ) -> list[Item]:
     """The most serious first, of the lines by `player` that have one of these verdicts: yes, no, or None yet."""
     flags = book.results.rows("flagged")
-    given = Verdicts.read(book.settings.input.labels_folder)
-    ids = [*dict.fromkeys(line["id"] for line in flags)]
-    judged = {
-        (name, ids[row]): SPELT[verdict]
-        for name, by_row in given.by_row({line["activity"] for line in flags}, [pa.array(ids, "string")]).items()
-        for row, verdict in by_row.items()
-    }
+    judged = book.verdicts.on([(line["activity"], line["id"]) for line in flags])
     wanted = {"speaker": player, "world": world, "activity": activity}
     kept = [
         line | {"verdict": verdict}
-        for line in flags
-        if (verdict := judged.get((line["activity"], line["id"]))) in verdicts
+        for line, verdict in zip(flags, judged, strict=True)
+        if verdict in verdicts
         and period.start <= line["time"] < period.end
         and all(line[column] == value for column, value in wanted.items() if value)
     ]

@@ -54,6 +54,7 @@ class Happening:
     """An incident's telling words."""
     telling: Sequence[str] = ()
     """The ids of an incident's telling messages."""
+    activity: str = ""
     weak: bool = False
     text: str = ""
     """A flood's commonest line."""
@@ -123,7 +124,7 @@ class Happenings:
         self.score += _TALK_WEIGHT * (surprise(self._talk, pool) + surprise(players_talk, pool))
 
     def within(self, period: Period, world: str = "", player: str = "", kind: str = "") -> np.ndarray:
-        """Those that overlap the period, and have this world, player and type."""
+        """Those that overlap the period, and have this world, player and type. A verdict of no leaves one out."""
         span = replace(period, start=period.start - self._longest).rows(self.all.time)
         kept = self.end[span] >= period.start
         if world:
@@ -131,10 +132,19 @@ class Happenings:
         if kind:
             kept &= self.all.type[span] == self.all.types.index(kind)
         rows = span.start + np.flatnonzero(kept)
+        if dismissed := [self._ids[one.id] for one, verdict in self.verdicts() if verdict == "no"]:
+            rows = rows[~np.isin(self.all.row[rows], dismissed)]
         if player:
             theirs = self._owner[self.all.participants == self._book.player_numbers[player]]
             rows = theirs[np.isin(theirs, rows, kind="table")]
         return rows
+
+    def verdicts(self) -> list[tuple[Happening, str | None]]:
+        """Each incident with its verdict. It has one once all its telling lines have: yes, if any has."""
+        given, incidents = self._book.verdicts, [one for one in self._found if one.telling]
+        on_lines = iter(given.on([(one.activity, id_) for one in incidents for id_ in one.telling]))
+        theirs = [{next(on_lines) for _ in one.telling} for one in incidents]
+        return [(one, None if None in all_ else max(all_)) for one, all_ in zip(incidents, theirs, strict=True)]  # type: ignore[type-var]
 
     def top(self, among: np.ndarray, count: int, skip: int = 0) -> list[Happening]:
         """The most notable after the first `skip`, each with the lesser ones of its episode."""
@@ -265,6 +275,7 @@ def _incident(row: Row, book: "Logbook") -> Happening:
         place=_place(row),
         words=_items(row["words"]),
         telling=_items(row["lines"]),
+        activity=row["activity"],
         weak=row["match"] == "weak",
         messages=row["messages"],
     )

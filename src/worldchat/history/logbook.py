@@ -16,6 +16,7 @@ import pyarrow as pa
 from worldchat.config.settings import Settings
 from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_messages
 from worldchat.corpus.messages import Messages, usual_range
+from worldchat.descriptions.verdicts import Verdicts
 from worldchat.errors import WorldchatError
 from worldchat.history.happenings import Happenings
 from worldchat.history.people import People
@@ -26,12 +27,10 @@ from worldchat.logs.names import PlayerNames, other_names
 from worldchat.results.folder import Results
 from worldchat.results.parquet import open_parts, part_paths, read_parts, take_rows
 from worldchat.results.tables import Row, rows_of
-from worldchat.wording import short
+from worldchat.wording import short, straight, word_pattern
 
 _TERM = re.compile(r'(?<!\S)"([^"]*[^"\s][^"]*)"(?!\S)|(\S+)')
 _MOST_TERMS = 20
-_HOLDS = "contains(lower(text), lower(?))"
-_HOLDS_WHOLE = r"regexp_matches(lower(text), '(^|[^\pL\pN])' || regexp_escape(lower(?)) || '($|[^\pL\pN])')"
 _SUGGESTED = 8
 _OPTIONS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -65,7 +64,8 @@ class Logbook:
         if results.is_current(results.message_arrays):
             self.messages = Messages.load(results.message_arrays)
         else:
-            self.messages = encode_messages(read_parts(results.chat, MESSAGE_COLUMNS))
+            self.messages = encode_messages(read_parts(results.chat, [*MESSAGE_COLUMNS, "channel", "text"]))
+        self.channels = self.messages.channels
         self._database = duckdb.connect(config=_OPTIONS)
         self._database.execute("SET GLOBAL parquet_metadata_cache = true; SET GLOBAL TimeZone = 'UTC'")
         views = {"chat": results.chat, "events": results.events}
@@ -102,6 +102,11 @@ class Logbook:
         return Mask.load(self.results) if self.settings.input.pseudonymise else Mask({})
 
     @property
+    def verdicts(self) -> Verdicts:
+        """As they stand now, and not at the last run."""
+        return Verdicts.read(self._typed.labels_folder)
+
+    @property
     def unmade(self) -> dict[str, str]:
         """The targets that have not run yet, and what each would add to an overview."""
         adding = {"incidents": ("incidents", "incidents"), "players": ("floods", "floods and hours")}
@@ -132,7 +137,9 @@ class Logbook:
         rows = np.unique(np.asarray(rows, np.int64))
         return take_rows(self.results.chat, rows).append_column("row", pa.array(rows))
 
-    def search(self, period: Period, words: str = "", player: str = "", world: str = "") -> np.ndarray:
+    def search(
+        self, period: Period, words: str = "", player: str = "", world: str = "", channel: str = ""
+    ) -> np.ndarray:
         """The positions of the messages that hold all the words, in any letter case."""
         span = period.rows(self.messages.time)
         kept = np.ones(span.stop - span.start, bool)
@@ -140,16 +147,21 @@ class Logbook:
             kept &= self.messages.speaker[span] == self.player_numbers[player]
         if world:
             kept &= self.messages.world[span] == self.worlds.index(world)
+        if channel:
+            kept &= self.messages.channel[span] == self.channels.index(channel)
         rows = span.start + np.flatnonzero(kept)
         # The longest is likely the rarest, and spares the others most of their work.
         if not (terms := sorted(terms_of(words), key=lambda term: -len(term[0]))):
             return rows
         if len(terms) > _MOST_TERMS:
             raise WorldchatError(f'A search takes {_MOST_TERMS} words at most. Put a phrase "in quotes".')
-        tests = [(_HOLDS, term) for term, _ in terms] + [(_HOLDS_WHOLE, t) for t, whole in terms if whole]
-        sql = f"SELECT row FROM chat WHERE time BETWEEN {_stamp(period.start)} AND {_stamp(period.end)} AND "
-        holding = self.query(sql + " AND ".join(test for test, _ in tests), *(term for _, term in tests))
-        return rows[np.isin(rows, holding["row"].to_numpy(), kind="table")]
+        holding = self.matching(period, *(word_pattern(term, whole, whole) for term, whole in terms))
+        return rows[np.isin(rows, holding, kind="table")]
+
+    def matching(self, period: Period, *patterns: str) -> np.ndarray:
+        """The positions of the messages that match all these regular expressions."""
+        sql = f"SELECT row FROM chat WHERE time BETWEEN {_stamp(period.start)} AND {_stamp(period.end)}"
+        return np.asarray(self.query(sql + " AND regexp_matches(text, ?)" * len(patterns), *patterns)["row"])
 
     def find_message(self, wanted: str, time: int | None = None) -> int | None:
         """The position of the message with this id. Its time, if known, spares a pass over all ids."""
@@ -179,7 +191,7 @@ def as_logged(typed: str, names: Mapping[str, str] | Sequence[str], noun: str) -
 
 def terms_of(typed: str) -> list[tuple[str, bool]]:
     """Each word or quoted phrase, and whether it was quoted. A quoted one must stand as whole words."""
-    terms = [(phrase.strip() or word, bool(phrase)) for phrase, word in _TERM.findall(typed)]
+    terms = [(phrase.strip() or word, bool(phrase)) for phrase, word in _TERM.findall(straight(typed))]
     return list(dict.fromkeys(terms))
 
 

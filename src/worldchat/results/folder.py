@@ -48,6 +48,10 @@ class Results:
     event_arrays = _Within("corpus/events")
     encoder = _Within("encoder/model")
     vectors = _Within("encoder/vectors")
+    search_index = _Within("encoder/vectors/search")
+    search_encoder = _Within("encoder/vectors/model")
+    """What `worldchat find` has fetched, where no run had."""
+    flagged = _Within("incidents/flagged.parquet")
     split = _Within("split/split.json")
     parts_file = _Within("split/parts.json")
     cuts = _Within("cache/cuts.json")

@@ -35,7 +35,7 @@ def write_table(
 
 
 def export(
-    file: BinaryIO, parts: Iterable[pa.Table], simulated: bool, keep: str = "\n\t"
+    file: BinaryIO, parts: Iterable[pa.Table], simulated: bool, keep: str = "\n\t", separator: str = ","
 ) -> Iterator[pa.Table]:
     """Writes each part as CSV and passes it on. Simulated data is marked in a last column, `data`."""
     for number, part in enumerate(parts):
@@ -43,9 +43,9 @@ def export(
         if simulated:
             part = part.append_column("data", pa.repeat("simulated", len(part)))
         if number == 0:
-            file.write(printable(",".join(part.column_names)).encode() + b"\n")
+            file.write(separator.join(map(printable, part.column_names)).encode() + b"\n")
         cells = pa.table([_harmless(column, keep) for column in part.columns], part.column_names)
-        csv.write_csv(cells, file, csv.WriteOptions(include_header=False))
+        csv.write_csv(cells, file, csv.WriteOptions(include_header=False, delimiter=separator))
         yield part
 
 
