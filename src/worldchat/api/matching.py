@@ -24,7 +24,7 @@ def match(
     *,
     encoder: str | None = None,
 ) -> np.ndarray:
-    """A score for each row of `chat`, in its order. Ordinary talk lies under 0, and the workflow flags from 2.
+    """A score for each row of `chat`, in its order. Ordinary talk lies under 0, and the workflow flags from 3.
 
     `sounds_like` and `unlike` are example lines, or a built-in's name such as "abuse". `verdicts` has the columns `id`
     and `verdict` (yes or no), about rows of `chat`. `encoder` is as `text.encoder` in the config.

@@ -2,45 +2,53 @@
 
 Likeness to a few examples mostly measures how short and chatty a line is. So a logistic regression sets the examples
 against ordinary talk, on the encoder's vector and on character n-grams, which also know misspellings and other
-languages. It reads nothing of the server's chat but the verdicts, so a line's score is the same in any log.
+languages. A second one corrects it by a moderator's verdicts. Neither reads any other line of the server's, so a
+line's score is the same in any log.
+
+Most jobs that import this fit nothing, and are spared loading scikit-learn.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
-from sklearn.linear_model import LogisticRegression
 
 from worldchat.config.detection import BUILT_IN
 from worldchat.corpus import ragged
 from worldchat.corpus.terms import inverse_document_frequency, tf_idf
+from worldchat.errors import WorldchatError
+from worldchat.logs.slurs import mask_slurs
 from worldchat.results.arrays import Arrays
+from worldchat.wording import straight
 
 if TYPE_CHECKING:
     from worldchat.corpus.encoder import Encoder
 
 Description = Mapping[str, Sequence[str]]
 """Lines under `sounds_like`, and maybe under `unlike`. A built-in's name stands for all its lines."""
-Verdicts = Mapping[str, bool]
-"""Texts that somebody has judged."""
 
+TOKENISER = "chat"
+MATCH = 3.0
+"""From this score a line matches. One in fifty of the built-in ordinary lines would, near misses included."""
+_ORDINARY_MATCHES, _FOLDS = 0.02, 3
 # Built-ins whose lines share words with these, but mean something else.
 _CONTRASTS = {
     "threats": ["abuse", "fights", "deaths", "trades", "calls_for_help"],
     "accusations": ["abuse", "deaths", "trades", "calls_for_help"],
 }
-_NGRAMS = HashingVectorizer(
-    analyzer="char_wb", ngram_range=(2, 5), n_features=2**17, alternate_sign=False, norm=None
-)
-_MOST_CHARACTERS = 500
-# Chosen on CONDA's train file and the training side of ss13-fights.
-_MEANING_SCALE, _INVERSE_PENALTY, _VERDICT_WEIGHT = 0.4, 10.0, 2.0
-_SAME_AS_AN_EXAMPLE = 0.7
+_NGRAMS, _MOST_CHARACTERS = 2**17, 500
+# Chosen on CONDA's train file, the training side of ss13-fights and two small Minecraft servers.
+_INVERSE_PENALTY, _SAME_AS_AN_EXAMPLE = 10.0, 0.7
+# The scale of the encoder's vector, and how much a line's most telling word counts again. One word makes an
+# insult, but the most telling word of a threat is "your".
+_ABUSE, _OTHERS = (0.4, 1.0), (0.7, 0.25)
+_SLUR_SCORE = MATCH + 2
+_LOG_ODDS = 0.75
+"""What a point of score is worth before any verdict."""
 
 
 @cache
@@ -50,9 +58,29 @@ def built_in_lines(name: str) -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
+class _Lines:
+    """Texts as all descriptions read them."""
+
+    def __init__(self, texts: Sequence[str], encoder: "Encoder | None") -> None:
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        counter = CountVectorizer(analyzer=lambda text: straight(text[:_MOST_CHARACTERS]).lower().split() or [""])
+        self.words = sparse.csr_array(counter.fit_transform([*texts, ""]))[:-1]
+        """Texts by their distinct words, of which each has one at least."""
+        self._spelt = counter.get_feature_names_out()
+        self.word_ngrams = _count_ngrams(self._spelt)
+        self.ngrams = self.words @ self.word_ngrams
+        # In doubles, sums of half-precision products are exact, whatever order the library adds them in.
+        self.vectors = encoder.encode(texts).astype(float) if encoder else np.zeros((len(texts), 0))
+
+    @cached_property
+    def has_slur(self) -> np.ndarray:
+        return np.asarray(self.words @ np.array([mask_slurs(word) != word for word in self._spelt], int) > 0)
+
+
 @dataclass(frozen=True)
 class Scorer:
-    """Arrays have a column for each description, in the order in which they were given."""
+    """The last axis of each array is the descriptions, in the order in which they were given."""
 
     arrays: Arrays
 
@@ -61,38 +89,61 @@ class Scorer:
         cls,
         descriptions: Mapping[str, Description],
         encoder: "Encoder | None",
-        verdicts: Mapping[str, Verdicts] | None = None,
+        verdicts: Mapping[str, Mapping[str, bool]] | None = None,
     ) -> "Scorer":
-        """Without an encoder it goes by spelling alone."""
-        fitted = [
-            _fit(lines, encoder, (verdicts or {}).get(name, {})) for name, lines in descriptions.items()
-        ]
+        """`verdicts` are on texts, by description. Without an encoder it goes by spelling alone."""
+        fitted = [_fit(description, encoder) for description in descriptions.values()]
+        if verdicts and any(verdicts.values()):
+            for name, weights in zip(descriptions, fitted, strict=True):
+                weights["correction"] = _fit_correction(weights, verdicts.get(name, {}), encoder)
         return cls({key: np.stack([one[key] for one in fitted], axis=-1) for key in fitted[0]})
 
     def scores(self, texts: Sequence[str], encoder: "Encoder | None") -> np.ndarray:
-        """Texts by descriptions. Ordinary talk lies under 0, and a clear match over 3."""
-        return np.concatenate([self._scores(texts[rows], encoder) for rows in ragged.parts(len(texts))])
+        """Texts by descriptions. Most ordinary talk lies under 0, and a match from `MATCH`."""
+        parts = (
+            _Lines(texts[rows], encoder if len(self.arrays["meaning"]) else None)
+            for rows in ragged.parts(len(texts), 1 << 13)
+        )
+        return np.concatenate([np.column_stack([_scores(one, part) for one in self._each]) for part in parts])
 
     def word_scores(self, words: Sequence[str]) -> np.ndarray:
         """Words by descriptions: what each word's spelling says by itself. It needs no encoder."""
-        return self._by_spelling(_count_ngrams(words))
+        ngrams = _count_ngrams(words)
+        return np.column_stack([tf_idf(ngrams, one["idf"]) @ one["spelling"] for one in self._each])
 
-    def _scores(self, texts: Sequence[str], encoder: "Encoder | None") -> np.ndarray:
-        words, ngrams = _words_and_ngrams(texts)
-        scores = self._by_spelling(words @ ngrams) + self.arrays["intercept"]
-        if len(self.arrays["meaning"]):
-            assert encoder, "the scorer learnt with an encoder"
-            scores += encoder.encode(texts).astype(float) @ self.arrays["meaning"]
-        # A long line with one insult is an insult, so its most telling word counts again.
-        telling = np.maximum(self._by_spelling(ngrams), 0)[words.indices]
-        return scores + np.maximum.reduceat(telling, words.indptr[:-1])
-
-    def _by_spelling(self, counts: sparse.csr_array) -> np.ndarray:
-        columns = zip(self.arrays["idf"].T, self.arrays["spelling"].T, strict=True)
-        return np.column_stack([tf_idf(counts, idf) @ weights for idf, weights in columns])
+    @cached_property
+    def _each(self) -> list[Arrays]:
+        columns = range(len(self.arrays["intercept"]))
+        return [{key: array[..., at].copy() for key, array in self.arrays.items()} for at in columns]
 
 
-def _fit(description: Description, encoder: "Encoder | None", verdicts: Verdicts) -> Arrays:
+def _scores(weights: Arrays, lines: _Lines) -> np.ndarray:
+    scores, features = _read(weights, lines, "correction" in weights)
+    return scores if features is None else scores + features @ weights["correction"]
+
+
+def _read(weights: Arrays, lines: _Lines, with_features: bool) -> tuple[np.ndarray, sparse.csr_array | None]:
+    """The scores before any verdict, and the features from which verdicts correct them."""
+    spelling, words = (tf_idf(counts, weights["idf"]) for counts in (lines.ngrams, lines.word_ngrams))
+    whole = spelling @ weights["spelling"] + lines.vectors @ weights["meaning"]
+    by_word, lengths = (words @ weights["spelling"]), np.diff(lines.words.indptr)
+    order = np.lexsort((-by_word[lines.words.indices], np.repeat(np.arange(len(lengths)), lengths)))
+    most_telling = lines.words.indices[order[lines.words.indptr[:-1]]]
+    telling = np.maximum(by_word[most_telling], 0)
+    scores = whole + weights["telling"] * telling + weights["intercept"]
+    if weights["slurs"]:
+        scores = np.where(lines.has_slur, np.logaddexp(scores, _SLUR_SCORE), scores)
+    if not with_features:
+        return scores, None
+    # A feature's scale is how far verdicts may move its weight. A few must not shift every line.
+    general = [np.full(len(whole), 0.5), 0.15 * (whole - 4), 0.15 * (telling - 4), np.log1p(lengths) - 1.5]
+    dense = sparse.csr_array(np.column_stack([*general, lines.vectors]))
+    return scores, sparse.hstack([dense, 2 * spelling, 2 * words[most_telling]], format="csr")
+
+
+def _fit(description: Description, encoder: "Encoder | None") -> Arrays:
+    from sklearn.linear_model import LogisticRegression
+
     given = description["sounds_like"]
     typed = [line for line in given if line not in BUILT_IN]
     contrasts = {other for name in given for other in _CONTRASTS.get(name, [])} - set(given)
@@ -102,47 +153,61 @@ def _fit(description: Description, encoder: "Encoder | None", verdicts: Verdicts
         nearest = (encoder.encode(ordinary) @ encoder.encode(typed).T).max(axis=1)
         ordinary = [line for line, near in zip(ordinary, nearest, strict=True) if near < _SAME_AS_AN_EXAMPLE]
     examples, unlike = _spelt_out(given), _spelt_out(description.get("unlike", []))
-    # Where a text is given twice, the later source is right.
-    labels = dict.fromkeys(ordinary, False) | dict.fromkeys(examples, True) | dict.fromkeys(unlike, False)
     # The examples weigh as much as the rest together, and a line of `unlike` as much as an example.
-    weights = dict.fromkeys(ordinary, 1.0) | dict.fromkeys(
-        unlike, len(ordinary) / max(len(examples), len(unlike))
-    )
-    weights |= dict.fromkeys(examples, len(ordinary) / len(examples))
-    for text, verdict in sorted(verdicts.items()):
-        labels[text], weights[text] = verdict, _VERDICT_WEIGHT * len(ordinary) / len(examples)
+    # Where a text is given twice, the later source is right.
+    signed = dict.fromkeys(ordinary, -1.0) | dict.fromkeys(examples, len(ordinary) / len(examples))
+    signed |= dict.fromkeys(unlike, -len(ordinary) / max(len(examples), len(unlike)))
+    lines, weight = _Lines([*signed], encoder), np.array([*signed.values()])
+    if not (weight > 0).any():
+        raise WorldchatError("Each line of `sounds_like` is under `unlike` too. Take some out there.")
+    scale, telling = _ABUSE if "abuse" in given else _OTHERS
+    idf = inverse_document_frequency(np.bincount(lines.ngrams.indices, minlength=_NGRAMS), len(signed))
+    idf = idf.astype(np.float16)
+    features = sparse.hstack([sparse.csr_array(scale * lines.vectors), tf_idf(lines.ngrams, idf)], format="csr")
 
-    texts = [*labels]
-    words, ngrams = _words_and_ngrams(texts)
-    counts = words @ ngrams
-    idf = inverse_document_frequency(np.bincount(counts.indices, minlength=counts.shape[1]), len(texts))
-    vectors = _MEANING_SCALE * encoder.encode(texts) if encoder else np.zeros((len(texts), 0))
-    features = sparse.hstack([sparse.csr_array(vectors), tf_idf(counts, idf)], format="csr")
-    model = LogisticRegression(
-        C=_INVERSE_PENALTY, solver="liblinear", dual=True, max_iter=1000, random_state=0
-    )
-    model.fit(features, [*labels.values()], [weights[text] for text in texts])
-    meaning, spelling = np.split(model.coef_[0].astype(np.float32), [vectors.shape[1]])
-    return {
-        "idf": idf.astype(np.float16),
-        "spelling": spelling,
-        # In doubles, sums of half-precision products are exact, whatever order the library adds them in.
-        "meaning": (_MEANING_SCALE * meaning).astype(np.float16),
-        # An ordinary line's most telling word adds about 1.
-        "intercept": model.intercept_[0] - 1,
-    }
+    def fit(rows: np.ndarray) -> Arrays:
+        model = LogisticRegression(C=_INVERSE_PENALTY, solver="liblinear", dual=True, tol=0.01, random_state=0)
+        model.set_params(max_iter=1000).fit(features[rows], weight[rows] > 0, abs(weight[rows]))
+        meaning, spelling = np.split(model.coef_[0].astype(np.float32), [lines.vectors.shape[1]])
+        weights = {"idf": idf, "spelling": spelling, "meaning": (scale * meaning).astype(np.float16)}
+        return weights | {"intercept": model.intercept_[0], "telling": telling, "slurs": False}
+
+    # What ordinary lines score when they are not learnt from puts all descriptions on one scale.
+    plain = np.isin([*signed], built_in_lines("ordinary")) & (weight < 0)
+    folds = [plain & (np.arange(len(plain)) % _FOLDS == fold) for fold in range(_FOLDS)]
+    held_out = np.concatenate([_scores(fit(~fold), lines)[fold] for fold in folds])
+    weights = fit(np.ones(len(plain), bool)) | {"slurs": "abuse" in given}
+    weights["intercept"] += MATCH - np.quantile(held_out, 1 - _ORDINARY_MATCHES)
+    return weights
+
+
+def _fit_correction(weights: Arrays, verdicts: Mapping[str, bool], encoder: "Encoder | None") -> np.ndarray:
+    """A logistic regression that starts from the scores. scikit-learn's takes no such offset."""
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    texts = sorted(verdicts)
+    scores, features = _read(weights, _Lines(texts, encoder), with_features=True)
+    assert features is not None
+    correction, used = np.zeros(features.shape[1], np.float32), np.unique(features.indices)
+    features, sign = features[:, used], np.array([1 if verdicts[text] else -1 for text in texts])
+
+    def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
+        margins = sign * (_LOG_ODDS * (scores - MATCH) + features @ change)
+        gradient = change - features.T @ (sign * expit(-margins))
+        return np.logaddexp(0, -margins).sum() + change @ change / 2, gradient
+
+    if texts:
+        correction[used] = minimize(loss, np.zeros(len(used)), jac=True, method="L-BFGS-B").x / _LOG_ODDS
+    return correction
 
 
 def _spelt_out(lines: Sequence[str]) -> list[str]:
     return [text for line in lines for text in (built_in_lines(line) if line in BUILT_IN else [line])]
 
 
-def _words_and_ngrams(texts: Sequence[str]) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """Texts by their distinct words, of which each has one at least, and those words by n-grams."""
-    counter = CountVectorizer(analyzer=lambda text: text[:_MOST_CHARACTERS].lower().split() or [""])
-    words = sparse.csr_array(counter.fit_transform([*texts, ""]))[:-1]
-    return words, _count_ngrams(counter.get_feature_names_out())
-
-
 def _count_ngrams(words: Sequence[str]) -> sparse.csr_array:
-    return sparse.csr_array(_NGRAMS.transform([*words, ""]))[:-1]
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    hasher = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), n_features=_NGRAMS, alternate_sign=False)
+    return sparse.csr_array(hasher.set_params(norm=None).transform([*words, ""]))[:-1]
