@@ -28,7 +28,9 @@ def word_pattern(typed: str, starts: bool = True, ends: bool = True) -> str:
     for plain, curled in _QUOTES.items():
         pattern = pattern.replace(plain, f"[{plain}{curled}]")
     first, last = (re.match(rf"[^\W{UNSPACED}]", end) for end in (typed.strip()[:1], typed.strip()[-1:]))
-    return f"(?i:{f'(^|{edge})' if starts and first else ''}{pattern}{f'($|{edge})' if ends and last else ''})"
+    return (
+        f"(?i:{f'(^|{edge})' if starts and first else ''}{pattern}{f'($|{edge})' if ends and last else ''})"
+    )
 
 
 def counted(number: float, noun: str) -> str:

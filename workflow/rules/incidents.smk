@@ -1,10 +1,14 @@
 # Needs the corpus arrays. Lists what happened: by description, unasked, and by the models that learnt from events.
+# It also flags single lines, for which it needs the conversations. Verdicts rerun no other task.
 
 INCIDENT_GRIDS = grid_names(SETTINGS, "detection")
 # Activities without example lines take the preferred model's scores, on the first grid or the first without squares.
 UNDESCRIBED = [own for own in SETTINGS.logged_activities if own["name"] not in SETTINGS.descriptions]
 INCIDENT_MODELS = [spec for spec in by_preference(MODELS) if spec["kind"] != "described"][:1]
 SCORED_GRIDS = [*dict.fromkeys(INCIDENT_GRIDS[:1] + [grid for grid in INCIDENT_GRIDS if "x" not in grid][:1])]
+FLAGGED = {one.name: one.words for one in SETTINGS.activities if one.is_flagged}
+FLAGS_BY_SOUND = bool(FLAGGED.keys() & SETTINGS.descriptions.keys())
+VERDICTS = {"labels": str(LABELS_FOLDER), "verdicts": fingerprints(label_files(LABELS_FOLDER, ("verdicts",)))}
 
 
 use rule stage as learn_descriptions with:
@@ -28,6 +32,7 @@ use rule stage as learn_descriptions with:
             split=SETTINGS.split,
             timezone=SETTINGS.input.timezone,
             tokenisers=["chat"],
+            **VERDICTS,
         ),
 
 
@@ -48,7 +53,29 @@ use rule stage as find_described with:
         mem_mb=scaled(1200, 20),
         runtime=scaled(15, 1),
     params:
-        settings=settings(grids=INCIDENT_GRIDS, tokenisers=["chat"]),
+        settings=settings(grids=INCIDENT_GRIDS, tokenisers=["chat"], **VERDICTS),
+
+
+use rule stage as flag_lines with:
+    input:
+        job=job_file("incidents:flagged", "flag_lines"),
+        chat=CHAT,
+        events=EVENTS,
+        messages=MESSAGES,
+        words=words_of("chat"),
+        conversations=FOUND,
+        encoder=[ENCODER] if FLAGS_BY_SOUND else [],
+        descriptions=[FOLDER.descriptions] if FLAGS_BY_SOUND else [],
+    output:
+        flagged=FOLDER.flagged,
+    pathvars:
+        job="flag_lines",
+    threads: up_to(2)
+    resources:
+        mem_mb=scaled(1200, 100),
+        runtime=scaled(15, 1),
+    params:
+        settings=settings(flagged=FLAGGED, described=[*SETTINGS.descriptions], tokenisers=["chat"], **VERDICTS),
 
 
 use rule stage as find_unusual with:
@@ -104,8 +131,10 @@ use rule stage as list_incidents with:
             *(rules.find_described.output if SETTINGS.descriptions else []),
             *(rules.find_trained.output if UNDESCRIBED and INCIDENT_MODELS and SCORED_GRIDS else []),
         ],
+        flagged=rules.flag_lines.output if FLAGGED else [],
     output:
         table=FOLDER.table_file("incidents"),
+        flagged=FOLDER.table_file("flagged"),
         status=FOLDER.status_file("incidents"),
     pathvars:
         job="list_incidents",
@@ -115,7 +144,7 @@ use rule stage as list_incidents with:
         runtime=scaled(1, 0.1),
     params:
         settings=settings(
-            activities=[own.name for own in SETTINGS.activities], timezone=SETTINGS.input.timezone
+            activities=[own.name for own in SETTINGS.activities], timezone=SETTINGS.input.timezone, **VERDICTS
         ),
 
 

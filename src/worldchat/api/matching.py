@@ -34,11 +34,15 @@ def match(
     activity = check(Activity, {"name": "match", "sounds_like": sounds_like, "unlike": unlike})
     texts, judged = _column(chat, "chat", "text"), {}
     if verdicts is not None and len(verdicts):
-        given = zip(_column(verdicts, "verdicts", "id"), _column(verdicts, "verdicts", "verdict"), strict=True)
+        given = zip(
+            _column(verdicts, "verdicts", "id"), _column(verdicts, "verdicts", "verdict"), strict=True
+        )
         by_id = {id_: is_yes(verdict, f"The verdict on {id_}") for id_, verdict in given if verdict.strip()}
         rows = find_ids(pa.array([*by_id], "string"), [pa.array(_column(chat, "chat", "id"), "string")])
         if len(rows) and (rows < 0).all():
-            raise WorldchatError("No `id` of the verdicts is in the chat. Pass the rows that they are about too.")
+            raise WorldchatError(
+                "No `id` of the verdicts is in the chat. Pass the rows that they are about too."
+            )
         judged = {texts[row]: verdict for row, verdict in zip(rows, by_id.values(), strict=True) if row >= 0}
     opened = open_encoder(encoder)
     return Scorer.learn({"": activity.description}, opened, {"": judged}).scores(texts, opened)[:, 0]

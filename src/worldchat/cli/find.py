@@ -57,10 +57,17 @@ def run(arguments: argparse.Namespace) -> int:
 
     def for_terminal() -> str:
         rows = [
-            [to_text(line["time"], period.timezone), short(line["speaker"]), short(line["text"], 200), line["id"]]
+            [
+                to_text(line["time"], period.timezone),
+                short(line["speaker"]),
+                short(line["text"], 200),
+                line["id"],
+            ]
             for line in rows_of(table)
         ]
-        caption = f"The best {len(rows)} of {counted(len(found.rows), 'line')}" if rows else "No line was matched"
+        caption = (
+            f"The best {len(rows)} of {counted(len(found.rows), 'line')}" if rows else "No line was matched"
+        )
         return layout([["time", "speaker", "text", "id"], *rows], caption, settings.simulated)
 
     deliver(table, for_terminal, arguments, settings.simulated)
@@ -71,7 +78,9 @@ def _meanings(book: Logbook) -> Meanings | None:
     name, messages = book.settings.text.encoder, len(book.messages)
     if stored := Meanings.stored(book.results, name):
         return stored
-    note(f"Reading {counted(min(messages, MOST_ENCODED), 'line')} for their meaning, once: 500 new ones a second.")
+    note(
+        f"Reading {counted(min(messages, MOST_ENCODED), 'line')} for their meaning, once: 500 new ones a second."
+    )
     try:
         return Meanings.made(book.results, name, messages, os.cpu_count() or 1)
     except (EncoderUnavailable, OSError) as error:

@@ -9,7 +9,15 @@ from typing import Annotated, Any, Literal, TypeVar
 import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
-from worldchat.config.detection import BUILT_IN, DEFAULT_ACTIVITIES, EVENT_FIELDS, Activity, Detection, Forensics, Split
+from worldchat.config.detection import (
+    BUILT_IN,
+    DEFAULT_ACTIVITIES,
+    EVENT_FIELDS,
+    Activity,
+    Detection,
+    Forensics,
+    Split,
+)
 from worldchat.config.fields import Section
 from worldchat.config.inputs import Input
 from worldchat.config.models import DEFAULT_MODELS, Best, Model, Text

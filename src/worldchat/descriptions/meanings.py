@@ -55,7 +55,9 @@ class Meanings:
         asked = self.encoder.encode(wordings).sum(axis=0)
         asked /= np.linalg.norm(asked) * _STEPS
         known = rows[rows >= self.first] - self.first
-        found = (self.vectors[known[part]].astype(np.float32) @ asked for part in ragged.parts(len(known), 2048))
+        found = (
+            self.vectors[known[part]].astype(np.float32) @ asked for part in ragged.parts(len(known), 2048)
+        )
         return np.concatenate([np.full(len(rows) - len(known), np.nan), *found])
 
 

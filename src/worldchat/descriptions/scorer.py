@@ -40,6 +40,7 @@ _CONTRASTS = {
     "threats": ["abuse", "fights", "deaths", "trades", "calls_for_help"],
     "accusations": ["abuse", "deaths", "trades", "calls_for_help"],
 }
+_ARRAYS = ("idf", "spelling", "meaning", "intercept", "telling", "slurs", "correction")
 _NGRAMS, _MOST_CHARACTERS = 2**17, 500
 # Chosen on CONDA's train file, the training side of ss13-fights and two small Minecraft servers.
 _INVERSE_PENALTY, _SAME_AS_AN_EXAMPLE = 10.0, 0.7
@@ -47,6 +48,7 @@ _INVERSE_PENALTY, _SAME_AS_AN_EXAMPLE = 10.0, 0.7
 # insult, but the most telling word of a threat is "your".
 _ABUSE, _OTHERS = (0.4, 1.0), (0.7, 0.25)
 _SLUR_SCORE = MATCH + 2
+_FEWEST_USUAL, _HIGHEST_USUAL = 50, -0.5
 _LOG_ODDS = 0.75
 """What a point of score is worth before any verdict."""
 
@@ -64,7 +66,9 @@ class _Lines:
     def __init__(self, texts: Sequence[str], encoder: "Encoder | None") -> None:
         from sklearn.feature_extraction.text import CountVectorizer
 
-        counter = CountVectorizer(analyzer=lambda text: straight(text[:_MOST_CHARACTERS]).lower().split() or [""])
+        counter = CountVectorizer(
+            analyzer=lambda text: straight(text[:_MOST_CHARACTERS]).lower().split() or [""]
+        )
         self.words = sparse.csr_array(counter.fit_transform([*texts, ""]))[:-1]
         """Texts by their distinct words, of which each has one at least."""
         self._spelt = counter.get_feature_names_out()
@@ -97,6 +101,18 @@ class Scorer:
             for name, weights in zip(descriptions, fitted, strict=True):
                 weights["correction"] = _fit_correction(weights, verdicts.get(name, {}), encoder)
         return cls({key: np.stack([one[key] for one in fitted], axis=-1) for key in fitted[0]})
+
+    @classmethod
+    def among(cls, arrays: Arrays) -> "Scorer":
+        """From stored arrays, of which others may be a model's."""
+        return cls({key: arrays[key] for key in _ARRAYS if key in arrays})
+
+    def for_chat(self, sample: Sequence[str], encoder: "Encoder | None") -> "Scorer":
+        """Lowered where a chat's usual line nearly matches, as all do in the examples' language if we lack it."""
+        if len(distinct := sorted(set(sample))) < _FEWEST_USUAL:
+            return self
+        excess = np.maximum(np.median(self.scores(distinct, encoder), axis=0) - _HIGHEST_USUAL, 0)
+        return Scorer(self.arrays | {"intercept": self.arrays["intercept"] - excess})
 
     def scores(self, texts: Sequence[str], encoder: "Encoder | None") -> np.ndarray:
         """Texts by descriptions. Most ordinary talk lies under 0, and a match from `MATCH`."""
@@ -163,10 +179,14 @@ def _fit(description: Description, encoder: "Encoder | None") -> Arrays:
     scale, telling = _ABUSE if "abuse" in given else _OTHERS
     idf = inverse_document_frequency(np.bincount(lines.ngrams.indices, minlength=_NGRAMS), len(signed))
     idf = idf.astype(np.float16)
-    features = sparse.hstack([sparse.csr_array(scale * lines.vectors), tf_idf(lines.ngrams, idf)], format="csr")
+    features = sparse.hstack(
+        [sparse.csr_array(scale * lines.vectors), tf_idf(lines.ngrams, idf)], format="csr"
+    )
 
     def fit(rows: np.ndarray) -> Arrays:
-        model = LogisticRegression(C=_INVERSE_PENALTY, solver="liblinear", dual=True, tol=0.01, random_state=0)
+        model = LogisticRegression(
+            C=_INVERSE_PENALTY, solver="liblinear", dual=True, tol=0.01, random_state=0
+        )
         model.set_params(max_iter=1000).fit(features[rows], weight[rows] > 0, abs(weight[rows]))
         meaning, spelling = np.split(model.coef_[0].astype(np.float32), [lines.vectors.shape[1]])
         weights = {"idf": idf, "spelling": spelling, "meaning": (scale * meaning).astype(np.float16)}
@@ -209,5 +229,7 @@ def _spelt_out(lines: Sequence[str]) -> list[str]:
 def _count_ngrams(words: Sequence[str]) -> sparse.csr_array:
     from sklearn.feature_extraction.text import HashingVectorizer
 
-    hasher = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), n_features=_NGRAMS, alternate_sign=False)
+    hasher = HashingVectorizer(
+        analyzer="char_wb", ngram_range=(2, 5), n_features=_NGRAMS, alternate_sign=False
+    )
     return sparse.csr_array(hasher.set_params(norm=None).transform([*words, ""]))[:-1]

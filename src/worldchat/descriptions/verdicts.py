@@ -30,20 +30,22 @@ SPELT = {True: "yes", False: "no", None: None}
 
 def is_yes(verdict: object, place: str) -> bool:
     if (meaning := _MEANINGS.get(str(verdict).strip().casefold())) is None:
-        raise WorldchatError(f"{place}: the verdict should be yes, no or empty (it is {short(str(verdict))!r}).")
+        raise WorldchatError(
+            f"{place}: the verdict should be yes, no or empty (it is {short(str(verdict))!r})."
+        )
     return meaning
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verdicts:
     given: list[Row]
     """Each has `id`, `activity`, `verdict` and its `place` in a file. Of two on one line, the later counts."""
 
-    @classmethod
-    def read(cls, folder: Path) -> "Verdicts":
+    @staticmethod
+    def read(folder: Path) -> "Verdicts":
         """Rows without a verdict are passed over, so a copy of flagged.csv may be filled in."""
         stats = ((path, path.stat()) for path in sorted(_files(folder), key=_is_csv))
-        return cls(_given(*((path, (stat.st_ino, stat.st_size, stat.st_ctime_ns)) for path, stat in stats)))
+        return _in_files(*((path, (stat.st_ino, stat.st_size, stat.st_ctime_ns)) for path, stat in stats))
 
     def located(self, ids: Iterable[Column]) -> list[Row]:
         """Those on lines with these ids, each with the `row` of its line among them."""
@@ -94,7 +96,7 @@ def record(folder: Path, lines: Mapping[str, list[str]], verdict: bool | None) -
 
 
 @lru_cache(1)
-def _given(*files: tuple[Path, object]) -> list[Row]:
+def _in_files(*files: tuple[Path, object]) -> Verdicts:
     """Each file comes with what shows that it has changed."""
     given = []
     for path, _ in files:
@@ -104,7 +106,7 @@ def _given(*files: tuple[Path, object]) -> list[Row]:
                 raise WorldchatError(f"{place}: a verdict needs the line's `id` and an `activity`.")
             if row["verdict"]:
                 given.append(row | {"verdict": is_yes(row["verdict"], place), "place": place})
-    return given
+    return Verdicts(given)
 
 
 def _files(folder: Path) -> list[Path]:

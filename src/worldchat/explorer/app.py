@@ -80,7 +80,9 @@ def create_app(settings: Settings, token: str) -> Flask:
             text = "Open the link with `?token=` that `worldchat explore` printed when it started.\n"
             return Response(text, 403, mimetype="text/plain")
         if request.method == "POST" and not _is_our_form(proof):
-            return Response("Only the explorer's own pages may write. Reload it.\n", 403, mimetype="text/plain")
+            return Response(
+                "Only the explorer's own pages may write. Reload it.\n", 403, mimetype="text/plain"
+            )
         g.cookie, g.book, g.proof = cookie, opened(results.state()), proof
         return None
 

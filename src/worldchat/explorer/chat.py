@@ -63,7 +63,8 @@ def search() -> str:
         channels=sorted(filter(None, book.channels)),
         found=found,
         literal=np.isin(rows, found.rows[found.literal]).sum() if found else 0,
-        searched=[term for term, quoted in terms_of(sought) if quoted or not found] + (found.stems if found else []),
+        searched=[term for term, quoted in terms_of(sought) if quoted or not found]
+        + (found.stems if found else []),
         entries=entries if order == "oldest" else entries[::-1],
         page=page,
         timeline=pages.timeline(period, book.messages.time[np.sort(rows) if found else rows]),

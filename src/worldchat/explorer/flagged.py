@@ -64,7 +64,7 @@ def judge() -> Response:
     known = {one.name for one in book.settings.activities} | {"unusual"}
     if not lines or lines.keys() - known or request.form.get("verdict") not in _VERDICTS:
         raise BadRequest("A verdict is yes or no, on lines of an activity in the config. Reload the page.")
-    folder = book.settings.input.labels_folder
+    folder = book.labels
     try:
         record(folder, {name: [*ids] for name, ids in lines.items()}, _VERDICTS[request.form["verdict"]])
     except OSError as error:

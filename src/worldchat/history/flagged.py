@@ -15,7 +15,14 @@ if TYPE_CHECKING:
     from worldchat.history.logbook import Logbook
 
 FLAGGED = pa.schema(
-    {"activity": "string", "rank": "int64", "id": "string", "time": TIME, "speaker": "string", "target": "string"}
+    {
+        "activity": "string",
+        "rank": "int64",
+        "id": "string",
+        "time": TIME,
+        "speaker": "string",
+        "target": "string",
+    }
     | {"score": "double", "verdict": "string", "text": "string", "item": "string", "target_named": "bool"}
     | {"lines_back": "int64", "mutual": "bool", "world": "string", "channel": "string", "recipient": "string"}
 )
@@ -55,7 +62,9 @@ class Item:
     @cached_property
     def lines(self) -> list[Row]:
         """Each once, in order of time."""
-        return sorted({line["id"]: line for line in reversed(self.flags)}.values(), key=lambda line: line["time"])
+        return sorted(
+            {line["id"]: line for line in reversed(self.flags)}.values(), key=lambda line: line["time"]
+        )
 
     def judged_by(self, id_: str | None = None) -> list[tuple[str, str]]:
         """The activities and ids that a verdict on it is about, or on one of its lines."""

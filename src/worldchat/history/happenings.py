@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow as pa
 
 from worldchat.corpus.encoding import encode_events
 from worldchat.corpus.events import Events
+from worldchat.descriptions.verdicts import Verdicts
 from worldchat.history.periods import Period
 from worldchat.history.ranking import SAME_EPISODE, at_least, find_runs, surprise, talk_around
 from worldchat.logs.keyed_ids import find_ids
@@ -74,7 +76,7 @@ class Happenings:
     """All of them in time order. The methods take and give positions in that order."""
 
     def __init__(self, book: "Logbook") -> None:
-        self._book = book
+        self._book, self._verdicts_by = book, lru_cache(1)(self._verdicts)
         incidents, floods = (_still_in_the_chat(book, table) for table in ("incidents", "floods"))
         self._found = [*(_incident(row, book) for row in incidents), *map(_flood, floods)]
         self._events = all_event_columns(read_parquet(book.results.events))
@@ -141,10 +143,15 @@ class Happenings:
 
     def verdicts(self) -> list[tuple[Happening, str | None]]:
         """Each incident with its verdict. It has one once all its telling lines have: yes, if any has."""
-        given, incidents = self._book.verdicts, [one for one in self._found if one.telling]
+        return self._verdicts_by(self._book.verdicts)
+
+    def _verdicts(self, given: Verdicts) -> list[tuple[Happening, str | None]]:
+        incidents = [one for one in self._found if one.telling]
         on_lines = iter(given.on([(one.activity, id_) for one in incidents for id_ in one.telling]))
         theirs = [{next(on_lines) for _ in one.telling} for one in incidents]
-        return [(one, None if None in all_ else max(all_)) for one, all_ in zip(incidents, theirs, strict=True)]  # type: ignore[type-var]
+        return [
+            (one, None if None in all_ else max(all_)) for one, all_ in zip(incidents, theirs, strict=True)
+        ]  # type: ignore[type-var]
 
     def top(self, among: np.ndarray, count: int, skip: int = 0) -> list[Happening]:
         """The most notable after the first `skip`, each with the lesser ones of its episode."""

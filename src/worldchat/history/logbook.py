@@ -57,9 +57,10 @@ class UnknownNameError(WorldchatError):
 class Logbook:
     """The one way in for commands and pages. Only the normalised logs must exist."""
 
-    def __init__(self, results: Results, settings: Settings) -> None:
+    def __init__(self, results: Results, settings: Settings, labels: Path | None = None) -> None:
+        """A job gives the `labels` folder, since its settings do not know where the config lies."""
         self.results, self.settings = results, as_read(results, settings)
-        self._typed = settings.input
+        self._typed, self.labels = settings.input, labels or settings.input.labels_folder
         # After `ingest` alone, the arrays of earlier logs may still lie there.
         if results.is_current(results.message_arrays):
             self.messages = Messages.load(results.message_arrays)
@@ -104,7 +105,7 @@ class Logbook:
     @property
     def verdicts(self) -> Verdicts:
         """As they stand now, and not at the last run."""
-        return Verdicts.read(self._typed.labels_folder)
+        return Verdicts.read(self.labels)
 
     @property
     def unmade(self) -> dict[str, str]:

@@ -1,17 +1,24 @@
 """Finds the incidents that are described, those that are unusual and those of trained models, and lists them."""
 
 import logging
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from worldchat.config.detection import UNUSUAL
+from worldchat.corpus.encoder import MOST_ENCODED
 from worldchat.corpus.grids import Grid
-from worldchat.corpus.messages import Messages
+from worldchat.corpus.messages import Messages, texts_of
 from worldchat.corpus.split import Split, split_by_time
+from worldchat.descriptions.matching import MOST_FLAGGED, holding_words, sounding_like
+from worldchat.descriptions.meanings import Meanings
+from worldchat.descriptions.scorer import Scorer
+from worldchat.descriptions.verdicts import Verdicts
 from worldchat.detection.incidents.described import described_incidents
 from worldchat.detection.incidents.finding import (
     TYPES,
@@ -28,17 +35,18 @@ from worldchat.detection.models.described.descriptions import (
     Descriptions,
     encoder_of,
     rows_to_learn_from,
-    texts_of,
 )
 from worldchat.detection.models.specs import batch_of
 from worldchat.errors import WorldchatError
+from worldchat.history.flagged import FLAGGED
+from worldchat.logs.names import other_names
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import read_document, write_document
-from worldchat.results.parquet import take_rows
+from worldchat.results.parquet import read_parquet, read_parts, take_rows, write_parquet
 from worldchat.stages.detection import messages_of
 from worldchat.stages.job import Job
 from worldchat.times import to_text
-from worldchat.wording import readable
+from worldchat.wording import counted, readable
 
 # Each activity lists its strong matches up to the second number, and weak ones too down to the first rank.
 _LEAST_LISTED, _MOST_LISTED = 10, 100
@@ -52,9 +60,15 @@ log = logging.getLogger(__name__)
 def learn(job: Job) -> None:
     """From the training side, which added logs leave as it is; from all the chat if the split does not fit it."""
     messages, folder = messages_of(job), job.outputs["descriptions"]
-    encoder = encoder_of(messages)
+    encoder, lines, texts = encoder_of(messages), job.settings["lines"], texts_of(messages)
+    verdicts = {
+        name: dict(zip(texts[np.array([*judged], np.int64)].read(), judged.values(), strict=True))
+        for name, judged in _verdicts(job, lines).items()
+    }
     if encoder.unavailable or not len(messages):
-        write_arrays(folder, {}, {"unavailable": encoder.unavailable})
+        # Lines can still be flagged by their spelling.
+        scorer = Scorer.learn(lines, None, verdicts).for_chat(texts[-2000:].read(), None)
+        write_arrays(folder, scorer.arrays, {"unavailable": encoder.unavailable})
         return
     split = job.settings["split"]
     with suppress(WorldchatError):
@@ -64,17 +78,53 @@ def learn(job: Job) -> None:
         messages = messages.until(folds[-1].train_until) if folds else messages
 
     def make() -> None:
-        learnt = Descriptions.learn(messages, job.settings["lines"])
+        learnt = Descriptions.learn(messages, lines, verdicts)
         write_arrays(folder, learnt.arrays, learnt.about)
 
-    job.reuse_or(make, job.inputs["encoder"][0] / "about.json", chat_rows=rows_to_learn_from(len(messages)))
+    about, judged = job.inputs["encoder"][0] / "about.json", np.array(repr(verdicts))
+    job.reuse_or(make, about, judged, chat_rows=rows_to_learn_from(len(messages)))
 
 
 def described(job: Job) -> None:
     messages, descriptions = messages_of(job), Descriptions(*read_arrays(job.inputs["descriptions"]))
     grid, known = _grid(job, messages), "lines" in descriptions.about
-    found = described_incidents(descriptions, messages, grid, _MOST_LISTED) if known else {}
+    found = {}
+    if known:
+        # Longer chats are not all encoded here.
+        if len(messages) <= MOST_ENCODED:
+            Meanings.made(job.results, encoder_of(messages).name, len(messages), job.threads)
+        verdicts = _verdicts(job, descriptions.activities)
+        found = described_incidents(descriptions, messages, grid, _MOST_LISTED, verdicts=verdicts)
     _save(job, messages, found, "described", grid, descriptions.about.get("unavailable"))
+
+
+def flagged(job: Job) -> None:
+    """Finds the single lines that a moderator should read."""
+    from worldchat.players.flagged import flagged_table
+
+    messages, wanted, described = messages_of(job), job.settings["flagged"], job.settings["described"]
+    verdicts = _verdicts(job, [*described, *wanted])
+    scores: dict[str, dict[int, float]] = {name: {} for name in wanted}
+    for folder in job.inputs["descriptions"]:
+        arrays, about = read_arrays(folder)
+        if "lines" in about:
+            Meanings.made(job.results, encoder_of(messages).name, len(messages), job.threads)
+        found = sounding_like(Scorer.among(arrays), messages, [verdicts[name] for name in described])
+        scores |= {name: rows for name, rows in zip(described, found, strict=True) if name in wanted}
+    for name, words in wanted.items():
+        for row, score in holding_words(job.inputs["chat"], words).items() if words else ():
+            scores[name][row] = max(score, scores[name].get(row, score))
+        if len(scores[name]) >= MOST_FLAGGED:
+            log.warning(
+                "Warning: of the lines that match %s, only %s are flagged.", name, f"{len(scores[name]):,}"
+            )
+    present = read_parquet(job.inputs["events"], ["participants"])["participants"].combine_chunks().flatten()
+    names = {name: name for name in present.unique().to_pylist() if name} | other_names(
+        job.inputs["chat"].parent
+    )
+    conversations = read_arrays(job.inputs["conversations"])[0]["best"]
+    table = flagged_table(replace(messages, other_names=names), conversations, scores, verdicts)
+    write_parquet(job.outputs["flagged"], table)
 
 
 def unusual(job: Job) -> None:
@@ -113,12 +163,40 @@ def table(job: Job) -> None:
     sought = {name for source in sources for name in source["sought"]}
     lines = [f"Incidents{' (simulated)' if job.simulated else ''}:"]
     lines += [_summary(name, rows, job.settings["timezone"]) for name in names if name in sought]
+    flags = pa.concat_tables([FLAGGED.empty_table(), *map(read_parquet, job.inputs["flagged"])])
+    job.write_table("flagged", flags)
+    if job.inputs["flagged"]:
+        waiting = flags.filter(flags["verdict"].is_null())
+        items = f" in {counted(len(waiting['item'].unique()), 'item')}: `worldchat explore` lists them"
+        lines.append(f"Flagged, without a verdict: {counted(len(waiting), 'line')}{items * bool(waiting)}.")
+    _warn_of_idle_verdicts(job, names)
     skipped = next((source["skipped"] for source in sources if source["skipped"]), None)
     if skipped:
-        skipped = f"The activities with `sounds_like` were skipped. {skipped}"
+        skipped = (
+            f"The activities with `sounds_like` were skipped, but for lines flagged by spelling. {skipped}"
+        )
         lines.append(skipped)
     reason = None if all(source["messages"] for source in sources) else "the logs hold no messages."
     write_document(job.outputs["status"], {"reason": reason, "summary": "\n".join(lines), "skipped": skipped})
+
+
+def _verdicts(job: Job, activities: Iterable[str]) -> dict[str, dict[int, bool]]:
+    return Verdicts.read(Path(job.settings["labels"])).by_row(activities, _ids(job))
+
+
+def _ids(job: Job) -> Iterator[pa.ChunkedArray]:
+    return (part["id"] for part in read_parts(job.inputs["chat"], ["id"]))
+
+
+def _warn_of_idle_verdicts(job: Job, activities: list[str]) -> None:
+    """They are no error, since logs get pruned and configs may share the labels folder."""
+    verdicts, known = Verdicts.read(Path(job.settings["labels"])), {name.casefold() for name in activities}
+    used = {one["place"] for one in verdicts.located(_ids(job)) if one["activity"].casefold() in known}
+    if idle := [one["place"] for one in verdicts.given if one["place"] not in used]:
+        about = "with an `id` that is not in the logs, or an `activity` that is not in the config"
+        log.warning(
+            "Warning: nothing is learnt from %s %s, as at %s.", counted(len(idle), "verdict"), about, idle[0]
+        )
 
 
 def _grid(job: Job, messages: Messages) -> Grid:

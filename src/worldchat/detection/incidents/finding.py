@@ -22,7 +22,7 @@ from worldchat.times import microseconds
 # An incident reaches as far as scores stay above this share of its peak's height over the median.
 _SHOULDER = 0.6
 _MOST_WINDOWS = 5000
-WORDS_SHOWN, _PLAYERS_SHOWN, _LINES_SHOWN = 8, 8, 5
+WORDS_SHOWN, _PLAYERS_SHOWN, LINES_SHOWN = 8, 8, 5
 _STRETCH_ROWS, _MARGIN = 1 << 19, microseconds("1h")
 # Seconds. A shorter window cuts an exchange in two, and a longer one buries it.
 _SHORTEST, _LONGEST = 120, 600
@@ -60,7 +60,7 @@ class Incident:
         speakers, speaker = np.unique(said.speaker, return_inverse=True)
         foremost = speakers[np.lexsort((-np.bincount(speaker), -np.bincount(speaker, telling)))]
         order = np.argsort(-self.telling, kind="stable")
-        shown = order[: np.clip(np.count_nonzero(telling), 1, _LINES_SHOWN)]
+        shown = order[: np.clip(np.count_nonzero(telling), 1, LINES_SHOWN)]
         placed = ~np.isnan(said.x)
         return {
             "start": int(said.time[0]),

@@ -1,12 +1,12 @@
 """How much a single message sounds like each described activity.
 
-Two things count. Its likeness is its highest cosine to an example line. Its slang score is what its words,
-channel and capitals say about the likeness of the messages around it: the server's own words for the activity
-are those that are said near the plain ones.
+Two things count. Its likeness is its score against ordinary talk. Its slang score is what its words, channel and
+capitals say about the likeness of the messages around it: the server's own words for the activity are those that
+are said near the plain ones.
 """
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,19 +15,17 @@ import numpy as np
 from scipy import sparse
 
 from worldchat.corpus import ragged
-from worldchat.corpus.encoder import DEFAULT_ENCODER, Encoder
-from worldchat.corpus.messages import Messages, Texts
+from worldchat.corpus.encoder import DEFAULT_ENCODER, MOST_ENCODED, SAMPLE_ENCODED, Encoder
+from worldchat.corpus.messages import Messages, Texts, texts_of
 from worldchat.corpus.terms import ridge
 from worldchat.corpus.words import Vocabulary
+from worldchat.descriptions.scorer import TOKENISER, Description, Scorer
 from worldchat.detection.hits import tie_breaks
 from worldchat.detection.models.described.context import mean_of_neighbours
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import Arrays
+from worldchat.results.migrations import former_likeness
 
-TOKENISER = "chat"
-# The encoder manages about 500 lines a CPU second. Past these sizes, a word model stands in for it.
-MOST_ENCODED = 100_000
-SAMPLE_ENCODED = 20_000
 _MOST_LEARNT_FROM, _RUN = 200_000, 500
 # Chosen on the training sides of ss13-fights and minecraft-building.
 _ORDINARY_SHARE = 0.7
@@ -36,13 +34,8 @@ _SLANG_PENALTY, _STAND_IN_PENALTY = 30.0, 1.0
 # Slang counts in full once it predicts held-out messages' surroundings with this correlation.
 _TRUSTED_CORRELATION = 0.1
 _HIGHEST_WEIGHT = 6.0
-# Model-written talk that is about nothing in particular.
-EVERYDAY = [
-    *("hello", "hi, how are you?", "brb", "good night, see you", "thank you", "sorry", "you are welcome"),
-    *("ok", "yes", "no", "lol", "what?", "I don't know", "me too", "wait a second", "you", "let's go"),
-    *("oh no", "damn", "oh shit", "fuck", "that is cool", "nice work", "you are great", "I love you"),
-    *("where are you?", "I am here", "come here", "what are you doing?", "I found some", "I have one"),
-]
+_SAMPLE = 2000
+_KNEE, _SOFT = 0.0, 2.0
 
 log = logging.getLogger(__name__)
 
@@ -62,24 +55,29 @@ class Descriptions:
     about: dict[str, Any]
 
     @classmethod
-    def learn(cls, messages: Messages, lines: Any) -> "Descriptions":
-        """`lines` holds each activity's `sounds_like`."""
-        lines = {name: description["sounds_like"] for name, description in lines.items()}
+    def learn(
+        cls,
+        messages: Messages,
+        lines: Mapping[str, Description],
+        verdicts: Mapping[str, Mapping[str, bool]] | None = None,
+    ) -> "Descriptions":
+        """From a long chat it encodes a sample, on which a word model learns to stand in for the scorer."""
         said = messages.gather(rows_to_learn_from(len(messages)))
         texts, words = texts_of(said), said.words[TOKENISER]
         encoder = encoder_of(said)
         known = words.vocabulary.first(int(words.flat.max(initial=-1)) + 1)
         channels = said.channels[: int(said.channel.max(initial=-1)) + 1]
-        arrays = {"examples": encoder.encode([line for own in lines.values() for line in own])}
+        sample = texts[:: max(1, len(texts) // _SAMPLE)].read()
+        _warn_of_another_script(encoder, lines, sample)
+        arrays = dict(Scorer.learn(lines, encoder, verdicts).for_chat(sample, encoder).arrays)
         about = {"lines": dict(lines), "encoder": encoder.checksum, "channels": channels}
-        about["foreign"] = _foreign(encoder, lines, texts[:: max(1, len(texts) // 1000)].read())
         learnt = cls(arrays, about | {"sampled": len(messages) > MOST_ENCODED})
 
         bag = _bag_of_words(said, len(known))
         taught = np.arange(len(said))
         if learnt.about["sampled"]:
             taught = np.sort(np.argsort(tie_breaks(texts.positions))[:SAMPLE_ENCODED])
-        encoded = learnt.encoded_likeness(texts[taught])
+        encoded = learnt.likeness(texts[taught])
         stand_in, usual = ridge(bag[taught], encoded, _STAND_IN_PENALTY), encoded.mean(axis=0)
         likeness = bag @ stand_in + usual if learnt.about["sampled"] else encoded
 
@@ -95,7 +93,6 @@ class Descriptions:
             "word_weights": np.hstack([stand_in, slang[: len(known)]]).astype(np.float32),
             "style_weights": slang[len(known) :],
             "usual_likeness": usual,
-            "unrelated_likeness": _unrelated(np.vstack([encoded, learnt.likeness(encoder.encode(EVERYDAY))])),
             "likeness_weight": likeness_weight,
             "ordinary": np.quantile(combined, _ORDINARY_SHARE, axis=0),
         }
@@ -120,23 +117,19 @@ class Descriptions:
         if not self.about["sampled"]:
             # By row, so that neither the parts nor later messages change which are encoded.
             early = np.flatnonzero(texts.positions < 2 * MOST_ENCODED)
-            likeness[early] = self.encoded_likeness(texts[early])
+            likeness[early] = self.likeness(texts[early])
         slang += _style(messages, len(messages.channels)) @ self._style_weights_for(messages.channels)
         combined = slang + self.arrays["likeness_weight"] * likeness
         return np.clip(combined - self.arrays["ordinary"], 0, _HIGHEST_WEIGHT)
 
-    def encoded_likeness(self, texts: Texts) -> np.ndarray:
-        return np.concatenate([self.likeness(texts[rows].vectors()) for rows in ragged.parts(len(texts))])
+    def likeness(self, texts: Texts) -> np.ndarray:
+        if "examples" in self.arrays:
+            return former_likeness(texts, self.arrays["examples"], self.about["lines"])
+        return np.logaddexp(0, (self.scorer.scores(texts.read(), texts.encoder) - _KNEE) / _SOFT)
 
-    def likeness(self, vectors: np.ndarray) -> np.ndarray:
-        """The highest cosine of each vector to each activity's examples."""
-        # In doubles these sums of half-precision products are exact, whatever order the library adds them in.
-        cosines = vectors.astype(float) @ self.arrays["examples"].T.astype(float)
-        return np.maximum.reduceat(cosines, self._offsets[:-1], axis=1)
-
-    def examples_of(self, activity: str) -> np.ndarray:
-        column = self.activities.index(activity)
-        return self.arrays["examples"][self._offsets[column] : self._offsets[column + 1]]
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer.among(self.arrays)
 
     def word_weights(self, activity: str, vocabulary: Vocabulary) -> np.ndarray:
         """What each word adds to a message's weight."""
@@ -147,10 +140,6 @@ class Descriptions:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.arrays["vocabulary"].tobytes())
-
-    @cached_property
-    def _offsets(self) -> np.ndarray:
-        return ragged.offsets_of(np.array([len(own) for own in self.about["lines"].values()]))
 
     @cached_property
     def _translations(self) -> dict[Vocabulary, np.ndarray]:
@@ -165,11 +154,6 @@ class Descriptions:
     def _style_weights_for(self, channels: list[str]) -> np.ndarray:
         weights, known = self.arrays["style_weights"], Vocabulary.of(self.about["channels"])
         return np.vstack([weights[:1], known.translate(weights[1:], Vocabulary.of(channels))])
-
-
-def texts_of(messages: Messages) -> Texts:
-    assert messages.text is not None, "the messages were loaded without their text"
-    return messages.text
 
 
 def encoder_of(messages: Messages) -> Encoder:
@@ -204,27 +188,17 @@ def _trust(features: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
     return np.clip((correlation - 2 / np.sqrt(len(true))) / _TRUSTED_CORRELATION, 0, 1)
 
 
-def _unrelated(likeness: np.ndarray) -> np.ndarray:
-    """The lower quartile over distinct lines, which neither a flood nor a log full of the activity raises."""
-    return np.array([np.quantile(np.unique(own), 0.25) for own in likeness.T])
-
-
-def _foreign(encoder: Encoder, lines: Mapping[str, Sequence[str]], chat: list[str]) -> list[str]:
-    """The activities whose examples the default encoder cannot read. To it, all lines of another script are alike."""
-
-    def in_another_script(texts: Sequence[str]) -> bool:
+def _warn_of_another_script(encoder: Encoder, lines: Mapping[str, Description], chat: list[str]) -> None:
+    """To the default encoder, all lines of another script are alike."""
+    typed = {f"the lines of {name} are": one["sounds_like"] for name, one in lines.items()}
+    for what, texts in ({"most of this chat is": chat} | typed).items():
         letters = [letter for text in texts for letter in text if letter.isalpha()]
-        return 2 * sum(map(str.isascii, letters)) < len(letters)
-
-    if encoder.name.partition("@")[0] != DEFAULT_ENCODER:
-        return []
-    foreign = [activity for activity, own in lines.items() if in_another_script(own)]
-    if foreign or in_another_script(chat):
-        log.warning(
-            "The default encoder reads English, and %s not. Set `text.encoder` to a multilingual one.",
-            f"the lines of {foreign[0]} are" if foreign else "most of this chat is",
-        )
-    return foreign
+        if 2 * sum(map(str.isascii, letters)) < len(letters) and encoder.name.startswith(DEFAULT_ENCODER):
+            cure = "Set `text.encoder` to a multilingual one."
+            log.warning(
+                "The default encoder reads English, and %s not, so only spelling counts. %s", what, cure
+            )
+            return
 
 
 def _above_ordinary(values: np.ndarray) -> np.ndarray:
