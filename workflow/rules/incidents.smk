@@ -1,6 +1,8 @@
 # Needs the corpus arrays. Lists what happened: by description, unasked, and by the models that learnt from events.
 # It also flags single lines, for which it needs the conversations. Verdicts rerun no other task.
 
+from worldchat.config.labels import label_files
+
 INCIDENT_GRIDS = grid_names(SETTINGS, "detection")
 # Activities without example lines take the preferred model's scores, on the first grid or the first without squares.
 UNDESCRIBED = [own for own in SETTINGS.logged_activities if own["name"] not in SETTINGS.descriptions]
@@ -8,7 +10,8 @@ INCIDENT_MODELS = [spec for spec in by_preference(MODELS) if spec["kind"] != "de
 SCORED_GRIDS = [*dict.fromkeys(INCIDENT_GRIDS[:1] + [grid for grid in INCIDENT_GRIDS if "x" not in grid][:1])]
 FLAGGED = {one.name: one.words for one in SETTINGS.activities if one.is_flagged}
 FLAGS_BY_SOUND = bool(FLAGGED.keys() & SETTINGS.descriptions.keys())
-VERDICTS = {"labels": str(LABELS_FOLDER), "verdicts": fingerprints(label_files(LABELS_FOLDER, ("verdicts",)))}
+VERDICT_FILES = fingerprints(or_stop(label_files, SETTINGS.input.labels_folder, ("verdicts",)))
+VERDICTS = {"labels": str(SETTINGS.input.labels_folder), "verdicts": VERDICT_FILES}
 
 
 use rule stage as learn_descriptions with:
@@ -63,7 +66,7 @@ use rule stage as flag_lines with:
         events=EVENTS,
         messages=MESSAGES,
         words=words_of("chat"),
-        conversations=FOUND,
+        conversations=FOLDER.found_conversations,
         encoder=[ENCODER] if FLAGS_BY_SOUND else [],
         descriptions=[FOLDER.descriptions] if FLAGS_BY_SOUND else [],
     output:

@@ -163,12 +163,12 @@ def _fit(description: Description, encoder: "Encoder | None") -> Arrays:
     given = description["sounds_like"]
     typed = [line for line in given if line not in BUILT_IN]
     contrasts = {other for name in given for other in _CONTRASTS.get(name, [])} - set(given)
-    ordinary = _spelt_out(sorted(contrasts)) + built_in_lines("ordinary")
+    ordinary = spelt_out(sorted(contrasts)) + built_in_lines("ordinary")
     if typed and encoder:
         # Whoever describes greetings or lag does not hold them to be ordinary.
         nearest = (encoder.encode(ordinary) @ encoder.encode(typed).T).max(axis=1)
         ordinary = [line for line, near in zip(ordinary, nearest, strict=True) if near < _SAME_AS_AN_EXAMPLE]
-    examples, unlike = _spelt_out(given), _spelt_out(description.get("unlike", []))
+    examples, unlike = spelt_out(given), spelt_out(description.get("unlike", []))
     # The examples weigh as much as the rest together, and a line of `unlike` as much as an example.
     # Where a text is given twice, the later source is right.
     signed = dict.fromkeys(ordinary, -1.0) | dict.fromkeys(examples, len(ordinary) / len(examples))
@@ -222,7 +222,7 @@ def _fit_correction(weights: Arrays, verdicts: Mapping[str, bool], encoder: "Enc
     return correction
 
 
-def _spelt_out(lines: Sequence[str]) -> list[str]:
+def spelt_out(lines: Sequence[str]) -> list[str]:
     return [text for line in lines for text in (built_in_lines(line) if line in BUILT_IN else [line])]
 
 

@@ -12,88 +12,11 @@ from worldchat.times import to_text
 from worldchat.wording import word_pattern
 
 # What a question is made of, besides what it asks for.
-_FILLERS = frozenset(
-    [
-        "a",
-        "about",
-        "all",
-        "an",
-        "and",
-        "any",
-        "anybody",
-        "anyone",
-        "anything",
-        "are",
-        "as",
-        "at",
-        "be",
-        "been",
-        "being",
-        "by",
-        "can",
-        "did",
-        "do",
-        "does",
-        "each",
-        "for",
-        "from",
-        "had",
-        "has",
-        "have",
-        "how",
-        "i",
-        "if",
-        "in",
-        "is",
-        "it",
-        "its",
-        "line",
-        "lines",
-        "me",
-        "message",
-        "messages",
-        "my",
-        "of",
-        "on",
-        "or",
-        "other",
-        "others",
-        "our",
-        "people",
-        "player",
-        "players",
-        "s",
-        "said",
-        "say",
-        "says",
-        "somebody",
-        "someone",
-        "something",
-        "talk",
-        "talking",
-        "that",
-        "the",
-        "their",
-        "them",
-        "there",
-        "they",
-        "this",
-        "to",
-        "was",
-        "we",
-        "were",
-        "what",
-        "when",
-        "where",
-        "which",
-        "who",
-        "whom",
-        "whose",
-        "why",
-        "with",
-        "you",
-        "your",
-    ]
+_FILLERS = re.compile(
+    "a|about|all|an|and|any|anybody|anyone|anything|are|as|at|be|been|being|by|can|did|do|does|each|for|from|had"
+    "|has|have|how|i|if|in|is|it|its|lines?|me|messages?|my|of|on|or|others?|our|people|players?|said|says?"
+    "|somebody|someone|something|talk|talking|that|the|their|them|there|they|this|to|was|we|were|what|when"
+    "|where|which|who|whom|whose|why|with|you|your"
 )
 _ENDING = re.compile(r"(?<=\w{3})(?:(?<=(\w))\1)?(?:ing|ed)$|(?<=\w\w[^s])s$")
 # Added to a cosine: for holding all the words that matter, and for the share of them that a line holds.
@@ -120,7 +43,7 @@ def find_lines(book: Logbook, meanings: Meanings | None, period: Period, asked: 
     rows = book.search(period, " ".join(f'"{term}"' for term, quoted in terms if quoted), **filters)
     literal = np.isin(rows, book.search(period, asked, **filters))
     words = [word for term, quoted in terms if not quoted and (word := term.lower().strip(",.?!;:()"))]
-    words = [word for word in words if word not in _FILLERS] or words
+    words = [word for word in words if not _FILLERS.fullmatch(word)] or words
     stems = [*dict.fromkeys(_ENDING.sub("", word) for word in words)]
     scores, held, weights, note = np.zeros(len(rows)), np.zeros(len(rows), np.int8), 0.0, ""
     for stem in stems:

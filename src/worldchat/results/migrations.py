@@ -10,8 +10,6 @@ from worldchat.results.parts import Part
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from worldchat.corpus.messages import Texts
-
 # What formats 1 and 2 wrote besides the outputs of today's rules.
 FORMER_OUTPUTS = (
     r"(groups|scores|models|(logs|benchmarks)/(group|score|train|evaluate))/(detection|forensics)-[^/]+"
@@ -75,17 +73,10 @@ def upgrade_model(arrays: dict[str, Any], about: dict[str, Any]) -> tuple[dict[s
             stack["names"], prefix = names.tolist(), f"trees_{about['activities'].index(activity)}"
             arrays[f"{prefix}_features"] = features.reshape(asked.shape)
             arrays[f"{prefix}_thresholds"], arrays[f"{prefix}_leaves"] = map(np.float32, numbers)
+    if "examples" in arrays and "example_starts" not in arrays:
+        # Format 2's `described` had no scorer, and went by the nearest example alone.
+        arrays["example_starts"] = np.cumsum([0, *map(len, learnt["lines"].values())])[:-1]
     if "cued" in learnt:
         learnt["with_events"] = learnt.pop("cued")
     renamed = {"manners": "styles", "manner_weights": "style_weights", "rarity": "idf"}
     return {renamed.get(name, name): array for name, array in arrays.items()}, about
-
-
-def former_likeness(texts: "Texts", examples: Any, lines: dict[str, list[str]]) -> Any:
-    """Format 2's `described` has no scorer. It takes a text's highest cosine to each activity's examples."""
-    import numpy as np
-
-    starts = np.cumsum([0, *map(len, lines.values())])[:-1]
-    parts = (texts[start : start + 2**15].vectors() for start in range(0, max(len(texts), 1), 2**15))
-    cosines = np.concatenate([part.astype(float) @ examples.T.astype(float) for part in parts])
-    return np.maximum.reduceat(cosines, starts, axis=1)

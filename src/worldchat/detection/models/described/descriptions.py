@@ -1,8 +1,8 @@
 """How much a single message sounds like each described activity.
 
-Two things count. Its likeness is its score against ordinary talk. Its slang score is what its words, channel and
-capitals say about the likeness of the messages around it: the server's own words for the activity are those that
-are said near the plain ones.
+Two things count. Its likeness is its highest cosine to an example, and more as far as the scorer matches it. Its
+slang score is what its words, channel and capitals say about the likeness of the messages around it: the server's
+own words for the activity are those that are said near the plain ones.
 """
 
 import logging
@@ -19,23 +19,21 @@ from worldchat.corpus.encoder import DEFAULT_ENCODER, MOST_ENCODED, SAMPLE_ENCOD
 from worldchat.corpus.messages import Messages, Texts, texts_of
 from worldchat.corpus.terms import ridge
 from worldchat.corpus.words import Vocabulary
-from worldchat.descriptions.scorer import TOKENISER, Description, Scorer
+from worldchat.descriptions.scorer import TOKENISER, Description, Scorer, spelt_out
 from worldchat.detection.hits import tie_breaks
 from worldchat.detection.models.described.context import mean_of_neighbours
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import Arrays
-from worldchat.results.migrations import former_likeness
 
 _MOST_LEARNT_FROM, _RUN = 200_000, 500
 # Chosen on the training sides of ss13-fights and minecraft-building.
-_ORDINARY_SHARE = 0.7
-_LIKENESS_WEIGHT = 0.5
-_SLANG_PENALTY, _STAND_IN_PENALTY = 30.0, 1.0
+_ORDINARY_SHARE = 0.65
+_LIKENESS_WEIGHT, _SCORER_WEIGHT = 0.25, 0.04
+_SLANG_PENALTY, _STAND_IN_PENALTY = 100.0, 1.0
 # Slang counts in full once it predicts held-out messages' surroundings with this correlation.
 _TRUSTED_CORRELATION = 0.1
 _HIGHEST_WEIGHT = 6.0
 _SAMPLE = 2000
-_KNEE, _SOFT = 0.0, 2.0
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +68,9 @@ class Descriptions:
         sample = texts[:: max(1, len(texts) // _SAMPLE)].read()
         _warn_of_another_script(encoder, lines, sample)
         arrays = dict(Scorer.learn(lines, encoder, verdicts).for_chat(sample, encoder).arrays)
+        examples = [spelt_out(one["sounds_like"]) for one in lines.values()]
+        arrays["examples"] = np.concatenate([encoder.encode(own) for own in examples], dtype=np.float16)
+        arrays["example_starts"] = ragged.offsets_of(np.array([*map(len, examples)]))[:-1]
         about = {"lines": dict(lines), "encoder": encoder.checksum, "channels": channels}
         learnt = cls(arrays, about | {"sampled": len(messages) > MOST_ENCODED})
 
@@ -123,9 +124,15 @@ class Descriptions:
         return np.clip(combined - self.arrays["ordinary"], 0, _HIGHEST_WEIGHT)
 
     def likeness(self, texts: Texts) -> np.ndarray:
-        if "examples" in self.arrays:
-            return former_likeness(texts, self.arrays["examples"], self.about["lines"])
-        return np.logaddexp(0, (self.scorer.scores(texts.read(), texts.encoder) - _KNEE) / _SOFT)
+        return np.concatenate([self._likeness(texts[rows]) for rows in ragged.parts(len(texts), 1 << 13)])
+
+    def _likeness(self, texts: Texts) -> np.ndarray:
+        # In doubles these sums of half-precision products are exact, whatever order the library adds them in.
+        cosines = texts.vectors().astype(float) @ self.arrays["examples"].T.astype(float)
+        nearest = np.maximum.reduceat(cosines, self.arrays["example_starts"], axis=1)
+        # Alone, the scorer finds too few of the lines from which to learn slang.
+        scores = self.scorer.scores(texts.read(), texts.encoder) if self.scorer.arrays else -np.inf
+        return np.asarray(nearest + _SCORER_WEIGHT * np.logaddexp(0, scores - 1))
 
     @cached_property
     def scorer(self) -> Scorer:
