@@ -31,16 +31,21 @@ LINES = [
     "they killed him",
     "get down, drop the gun",
 ]
+DESCRIPTIONS = {"seven lines": {"sounds_like": LINES}, "built-in": {"sounds_like": ["fights"]}}
 GRIDS = [Grid(30), Grid(180), Grid(20, by_speaker=True), Grid(60, by_speaker=True)]
 TOP, WINDOW = 50, Grid(120)
 
 
 def aucs(learnt, messages, fights):
-    weights = learnt.weights(messages)
+    weights, figures = learnt.weights(messages), []
     for grid in GRIDS:
         groups = Groups.of(messages, grid)
-        judged, [scores] = groups.judged(fights), window_scores(messages, groups, weights)
-        yield f"{grid.task} {grid.label} {roc_auc_score(groups.labels(fights)[judged], scores[judged]):.3f}"
+        judged, labels = groups.judged(fights), groups.labels(fights)
+        both = (
+            roc_auc_score(labels[judged], row[judged]) for row in window_scores(messages, groups, weights)
+        )
+        figures.append(f"{grid.task} {grid.label}: " + ", ".join(map("{} {:.3f}".format, DESCRIPTIONS, both)))
+    return figures
 
 
 def holding(name, messages, fights, rows):
@@ -62,17 +67,12 @@ def main(folder, work):
     [fold] = split_by_time(messages.time, "2017-02-12", "1h").folds
     training, test = messages.until(fold.train_until), messages[messages.between(fold.test_from, None)]
 
-    learnt = descriptions.Descriptions.learn(training, {"fight": LINES})
-    print("everything encoded:", *aucs(learnt, test, fights), sep="\n  ")
-    found = described_incidents(learnt, messages, WINDOW, TOP)["fight"]
-    holding("described", messages, fights, [incident.rows for incident in found])
-    descriptions.MOST_ENCODED = 0
-    for size in (descriptions.SAMPLE_ENCODED, 3000):
-        descriptions.SAMPLE_ENCODED = size
-        sampled = descriptions.Descriptions.learn(training, {"fight": LINES})
-        print(f"{size} encoded:", *aucs(sampled, test, fights), sep="\n  ")
-        own = described_incidents(sampled, messages, WINDOW, TOP)["fight"]
-        holding("  described", messages, fights, [incident.rows for incident in own])
+    for name, most in (("everything", descriptions.MOST_ENCODED), (descriptions.SAMPLE_ENCODED, 0)):
+        descriptions.MOST_ENCODED = most
+        learnt = descriptions.Descriptions.learn(training, DESCRIPTIONS)
+        print(f"{name} encoded:", *aucs(learnt, test, fights), sep="\n  ")
+        for description, found in described_incidents(learnt, messages, WINDOW, TOP).items():
+            holding(f"  {description}", messages, fights, [incident.rows for incident in found])
 
     holding(
         "unusual", messages, fights, [own.rows for own in unusual_incidents(messages, WINDOW, TOP)["unusual"]]

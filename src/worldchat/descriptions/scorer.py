@@ -47,7 +47,7 @@ _INVERSE_PENALTY, _SAME_AS_AN_EXAMPLE = 10.0, 0.7
 # The scale of the encoder's vector, and how much a line's most telling word counts again. One word makes an
 # insult, but the most telling word of a threat is "your".
 _ABUSE, _OTHERS = (0.4, 1.0), (0.7, 0.25)
-_SLUR_SCORE = MATCH + 2
+_SLUR_SCORE = MATCH + 5
 _FEWEST_USUAL, _HIGHEST_USUAL = 50, -0.5
 _LOG_ODDS = 0.75
 """What a point of score is worth before any verdict."""

@@ -21,7 +21,7 @@ _FILLERS = re.compile(
 _ENDING = re.compile(r"(?<=\w{3})(?:(?<=(\w))\1)?(?:ing|ed)$|(?<=\w\w[^s])s$")
 # Added to a cosine: for holding all the words that matter, and for the share of them that a line holds.
 _ALL_WORDS, _SOME_WORDS = 1.0, 0.3
-_CLOSE, _MOST_CLOSE = 0.36, 200
+_CLOSE, _MOST_CLOSE = 0.4, 200
 
 
 @dataclass(frozen=True)

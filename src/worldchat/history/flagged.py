@@ -15,19 +15,13 @@ if TYPE_CHECKING:
     from worldchat.history.logbook import Logbook
 
 FLAGGED = pa.schema(
-    {
-        "activity": "string",
-        "rank": "int64",
-        "id": "string",
-        "time": TIME,
-        "speaker": "string",
-        "target": "string",
-    }
-    | {"score": "double", "verdict": "string", "text": "string", "item": "string", "target_named": "bool"}
-    | {"lines_back": "int64", "mutual": "bool", "world": "string", "channel": "string", "recipient": "string"}
+    {"activity": "string", "rank": "int64", "id": "string", "time": TIME, "speaker": "string"}
+    | {"target": "string", "score": "double", "verdict": "string", "text": "string", "item": "int64"}
+    | {"target_named": "bool", "lines_back": "int64", "mutual": "bool"}
+    | dict.fromkeys(["world", "channel", "recipient"], "string")
 )
-# In the units of a score: what it takes off an item that it goes both ways.
-_BANTER = 2
+# In the units of a score: what it adds to an item that it names its target, and takes off that it was given back.
+_AIMED = 2
 
 
 @dataclass(frozen=True)
@@ -36,7 +30,7 @@ class Item:
 
     flags: list[Row]
     """Rows of flagged.csv, the highest score first. A line may be there for several activities."""
-    id: str
+    id: int
     activity: str
     """That of its most serious line."""
     speaker: str
@@ -56,7 +50,8 @@ class Item:
         shared = "item", "activity", "speaker", "target", "target_named", "lines_back", "mutual", "world"
         # Saying it again makes it worse, and saying something else more so.
         repeats = np.log2(len({line["id"] for line in flags}) * len({line["text"] for line in flags})) / 2
-        score = worst["score"] + float(repeats) - _BANTER * worst["mutual"]
+        answered = 3 * worst["lines_back"] >= len(times)
+        score = worst["score"] + float(repeats) + _AIMED * (worst["target_named"] - answered)
         return cls(flags, *(worst[name] for name in shared), min(times), max(times), score)  # type: ignore[call-arg]
 
     @cached_property

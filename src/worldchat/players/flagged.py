@@ -39,18 +39,22 @@ def flagged_table(
         for activity, by_row in scores.items()
         for rank, (row, score) in enumerate(sorted(by_row.items(), key=lambda one: (-one[1], one[0])), 1)
     ]  # fmt: skip
+    flagged.sort(key=lambda line: -line["score"])
     standing = grouped((line for line in flagged if line["verdict"] != "no"), "speaker", "world")
-    for item in grouped(flagged, "item").values():
+    # Without a named target, lines of different kinds have little to do with each other.
+    for line in flagged:
+        line["kind"] = line["target_named"] or line["activity"]
+    for number, item in enumerate(grouped(flagged, "run", "target", "kind").values(), 1):
         back = _lines_back(item, standing.get((item[0]["target"], item[0]["world"]), []))
         # One retort to a stream of insults is no banter.
-        mutual = 3 * back >= len({line["id"] for line in item})
+        mutual = back / 3 <= len({line["id"] for line in item}) <= 3 * back
         for line in item:
-            line |= {"lines_back": back, "mutual": mutual}
-    return pa.Table.from_pylist(sorted(flagged, key=lambda line: -line["score"]), FLAGGED)
+            line |= {"item": number, "lines_back": back, "mutual": mutual}
+    return pa.Table.from_pylist(flagged, FLAGGED)
 
 
 def _with_targets(messages: Messages, conversations: np.ndarray, rows: np.ndarray) -> dict[int, Row]:
-    """An item is what one player says at one target without a long pause. It is named after its first line."""
+    """A run is one player's flagged lines without a long pause. A line that names nobody is like its neighbours."""
     said, names = messages.gather(rows), np.array([*messages.speakers, None])
     columns = {name: texts_of(said).read(name) for name in _READ}
     columns |= {"time": said.time.tolist(), "named": names[_named(messages, rows)].tolist()}
@@ -63,17 +67,16 @@ def _with_targets(messages: Messages, conversations: np.ndarray, rows: np.ndarra
     for line in lines:
         whole = (known[one.name] for one in finder.find(line["text"]) if known[one.name] != line["speaker"])
         line["named"] = line["recipient"] or line["named"] or next(whole, None)
-    for run in _runs(lines):
+    for number, run in enumerate(_runs(lines)):
         named = [line for line in run if line["named"]]
         times = np.array([line["time"] for line in named])
         partners = Counter(line["partner"] for line in run if line["partner"])
-        first: dict[str | None, str] = {}
         for line in run:
             if named:
                 line["target"] = line["named"] or named[abs(times - line["time"]).argmin()]["named"]
             else:
                 line["target"] = max(partners, key=partners.__getitem__, default=None)
-            line |= {"item": first.setdefault(line["target"], line["id"]), "target_named": bool(named)}
+            line |= {"run": number, "target_named": bool(named)}
     return dict(zip(rows.tolist(), lines, strict=True))
 
 

@@ -14,7 +14,8 @@ from scipy.special import expit
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages, texts_of
-from worldchat.descriptions.scorer import MATCH, TOKENISER
+from worldchat.corpus.tokenisers import chat
+from worldchat.descriptions.scorer import MATCH, TOKENISER, built_in_lines
 from worldchat.detection.incidents.finding import (
     LINES_SHOWN,
     WORDS_SHOWN,
@@ -30,7 +31,7 @@ from worldchat.detection.models.described.descriptions import Descriptions
 
 _LINES_READ = 20
 # Set on two quiet Minecraft servers, with model-written scenes among their chat.
-_HALF_MATCH, _SOFTNESS, _FAINT = MATCH - 0.5, 0.7, 0.2
+_HALF_MATCH, _SOFTNESS, _FAINT = MATCH, 0.7, 0.2
 STRONG = 2.5
 
 
@@ -118,6 +119,9 @@ def _with_words(
     closeness = descriptions.scorer.word_scores([words.vocabulary[word] for word in ids])[:, column]
     uses = descriptions.vocabulary.translate(descriptions.arrays["uses"], words.vocabulary)
     idf = np.log((uses.max(initial=0) + 2) / (uses[ids] + 1))
+    # "my" and "he" speak for an accusation, but tell a reader nothing.
+    everyday = Counter(word for line in built_in_lines("ordinary") for word in chat(line))
+    idf /= [1 + everyday[words.vocabulary[word]] / 3 for word in ids]
     worth = dict(zip(ids, np.maximum(closeness, 0.01) * idf, strict=True))
     named = []
     for incident, counts in zip(incidents, said, strict=True):
