@@ -66,14 +66,16 @@ def main(folder, work, side=None):
     print(
         f"  {right.mean():.0%} of flagged lines are abuse, and {right.sum() / tested.abuse.sum():.0%} of abuse is flagged"
     )
-    best, queue = report("all labels", supervised(taught, tested, encoder)), taught.drop_duplicates("text")
+    best = report("all labels", supervised(taught, tested, encoder))
     for name, order in ORDERS.items():
         verdicts = {}
         for _ in range(ROUNDS):
-            waiting = queue[~queue.text.isin(verdicts)]
+            waiting = taught[~taught.text.isin(verdicts)]
             # Drawing at random needs no scores.
             scored = waiting if name == "at random" else waiting.assign(score=scores(waiting, verdicts))
-            verdicts |= order(scored).head(EACH_ROUND).set_index("text").abuse.to_dict()
+            verdicts |= (
+                order(scored).drop_duplicates("text").head(EACH_ROUND).set_index("text").abuse.to_dict()
+            )
         reached = report(f"{len(verdicts)} verdicts, {name}", scores(tested, verdicts))
         print(f"  {(reached - start) / (best - start):.0%} of the gap to all labels")
 

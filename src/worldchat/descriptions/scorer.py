@@ -49,8 +49,8 @@ _INVERSE_PENALTY, _SAME_AS_AN_EXAMPLE = 10.0, 0.7
 _ABUSE, _OTHERS = (0.4, 1.0), (0.7, 0.25)
 _SLUR_SCORE = MATCH + 5
 _FEWEST_USUAL, _HIGHEST_USUAL = 50, -0.5
-_LOG_ODDS = 0.75
-"""What a point of score is worth before any verdict."""
+# What a point of score is worth before any verdict, and the most. People disagree even about the clearest lines.
+_LOG_ODDS, _SUREST = 0.75, 3.0
 
 
 @cache
@@ -152,9 +152,14 @@ def _read(weights: Arrays, lines: _Lines, with_features: bool) -> tuple[np.ndarr
     if not with_features:
         return scores, None
     # A feature's scale is how far verdicts may move its weight. A few must not shift every line.
-    general = [np.full(len(whole), 0.5), 0.15 * (whole - 4), 0.15 * (telling - 4), np.log1p(lengths) - 1.5]
-    dense = sparse.csr_array(np.column_stack([*general, lines.vectors]))
-    return scores, sparse.hstack([dense, 2 * spelling, 2 * words[most_telling]], format="csr")
+    general = [
+        np.full(len(whole), 0.5),
+        0.15 * (whole - 2),
+        0.15 * (telling - 2),
+        1.5 * (np.log1p(lengths) - 1.5),
+    ]
+    dense = sparse.csr_array(np.column_stack([*general, 2 * lines.vectors]))
+    return scores, sparse.hstack([dense, 1.6 * spelling, 1.6 * words[most_telling]], format="csr")
 
 
 def _fit(description: Description, encoder: "Encoder | None") -> Arrays:
@@ -211,9 +216,10 @@ def _fit_correction(weights: Arrays, verdicts: Mapping[str, bool], encoder: "Enc
     assert features is not None
     correction, used = np.zeros(features.shape[1], np.float32), np.unique(features.indices)
     features, sign = features[:, used], np.array([1 if verdicts[text] else -1 for text in texts])
+    expected = _SUREST * np.tanh(_LOG_ODDS * (scores - MATCH) / _SUREST)
 
     def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
-        margins = sign * (_LOG_ODDS * (scores - MATCH) + features @ change)
+        margins = sign * (expected + features @ change)
         gradient = change - features.T @ (sign * expit(-margins))
         return np.logaddexp(0, -margins).sum() + change @ change / 2, gradient
 
