@@ -12,7 +12,8 @@ from support.pages import ODD_NAMES, ODD_TEXT, at, put_table, small_server
 
 from worldchat.cli import main
 from worldchat.logs.freshness import keyed_settings
-from worldchat.report.digest import escape, mask_slurs
+from worldchat.logs.slurs import mask_slurs
+from worldchat.report.digest import escape
 from worldchat.results.documents import write_document
 from worldchat.results.folder import Results
 from worldchat.times import to_microseconds
@@ -83,7 +84,7 @@ def test_slurs_are_masked_in_any_disguise(text):
 
 def test_innocent_words_are_not():
     text = "Niger Nigeria snigger niggardly night raccoon cocoon spice Pakistan Japan retardant mustard flag bigger "
-    text += "a cook, a con, 900k, f**k, 1 9 9, if a good one, hoop, tardy, spike, Nigel, k1ck, wipe, viajo, педикюр"
+    text += "a cook, a con, 900k, f**k, 1 9 9, if a good one, hoop, woops, tardy, spike, Nigel, k1ck, wipe, viajo, педикюр"
     assert mask_slurs(text) == text
 
 

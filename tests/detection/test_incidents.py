@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from support.encoder import SpellingEncoder, encoder_folder
+from support.encoder import SpellingEncoder
 from support.worlds import SECOND, encoded, random_world
 
 from worldchat.cli import main
 from worldchat.config.settings import Settings, check
-from worldchat.corpus.encoder import DEFAULT_ENCODER, open_encoder
+from worldchat.corpus.encoder import DEFAULT_ENCODER
 from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
@@ -26,13 +26,13 @@ from worldchat.detection.models.base import Training, train_model
 from worldchat.detection.models.described.descriptions import Descriptions
 from worldchat.detection.models.specs import specs_of
 from worldchat.errors import WorldchatError
-from worldchat.logs.schema import CHAT
+from worldchat.logs.schema import CHAT, EVENTS
+from worldchat.results.arrays import write_arrays
 from worldchat.results.documents import write_document
 from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
 from worldchat.stages import incidents, records
 from worldchat.stages.job import Job
-from worldchat.survey.config_text import STARTERS
 
 PEACE = [
     f"{opening} {thing}"
@@ -134,16 +134,19 @@ def test_squares_are_used_only_where_they_keep_players_together():
     assert choose_grid(messages_of(apart), grids) == Grid(120, 500)
 
 
-def test_the_starters_find_a_run_of_insults_and_leave_a_quiet_server_quiet():
+def test_built_ins_find_a_run_of_insults_until_a_verdict_refuses_it():
     flood = scene(3001, ["you are an idiot"] * 9, ["parrot"])
-    messages = messages_of(peace() + flood + scene(9001, INSULTS, "ab"), open_encoder(str(encoder_folder())))
-    found = described_incidents(Descriptions.learn(messages, STARTERS), messages, Grid(120), 10)
-    assert [(name, len(own), sum(one.strong for one in own)) for name, own in found.items()] == [
-        (name, 10, name == "quarrels") for name in STARTERS
-    ]
-    quarrel = found["quarrels"][0].describe(messages)
+    messages = messages_of(peace() + flood + scene(9001, INSULTS, "ab"), SpellingEncoder())
+    learnt = Descriptions.learn(messages, {name: {"sounds_like": [name]} for name in ("abuse", "fights")})
+    found = described_incidents(learnt, messages, Grid(120), 10)
+    assert [sum(one.strong for one in own) for own in found.values()] == [1, 0]
+    quarrel = found["abuse"][0].describe(messages)
     assert (quarrel["start"], quarrel["end"]) == (9001 * SECOND, 9036 * SECOND)
     assert set(quarrel["players"][:2]) == {"a", "b"} and {"idiot", "moron"} <= set(quarrel["words"])
+    for verdict in (True, False):
+        verdicts = {"abuse": dict.fromkeys(quarrel["lines"].tolist(), verdict)}
+        best = described_incidents(learnt, messages, Grid(120), 10, ["abuse"], verdicts)["abuse"][0]
+        assert best.strong == verdict == (best.describe(messages)["lines"].tolist() == [*verdicts["abuse"]])
 
 
 @pytest.mark.parametrize("grid", [Grid(200, 4), Grid(35)], ids=str)
@@ -160,8 +163,9 @@ def test_a_trained_models_incidents_do_not_depend_on_the_stretches(grid, monkeyp
     }
 
 
-def test_offline_the_table_holds_the_unusual_and_the_target_says_why_no_more(tmp_path):
+def test_offline_the_table_holds_the_unusual_and_the_target_says_why_no_more(tmp_path, caplog):
     results, chat = Results(tmp_path), peace() + scene(9001, VOLCANO, ["=a", "b", "c", "d"])
+    chat += scene(3001, INSULTS[:2], "ab")
     table = pa.Table.from_pylist([row | {"id": f"m{row['time'] // SECOND}"} for row in chat], CHAT).sort_by(
         "time"
     )
@@ -178,18 +182,35 @@ def test_offline_the_table_holds_the_unusual_and_the_target_says_why_no_more(tmp
         "activities": ["rows"],
         "timezone": "UTC",
         "task": "incidents",
+        "lines": {"rows": {"sounds_like": ["abuse"]}},
+        "described": ["rows"],
+        "flagged": {"rows": [], "watched": ["erupting"]},
+        "labels": str(tmp_path),
     }
     files = {name: tmp_path / name for name in ("descriptions", "table", "status", "passed")}
-    found = [tmp_path / "described.json", tmp_path / "unusual.json"]
+    found, flags = [tmp_path / "described.json", tmp_path / "unusual.json"], tmp_path / "flagged.parquet"
+    write_parquet(results.events, EVENTS.empty_table())
+    write_arrays(results.found_conversations, {"best": np.zeros(len(chat), int)})
+    (tmp_path / "verdicts.csv").write_text("id,activity,verdict\nm0,rows,yes\nlost,rows,no\n")
 
     def run(stage, **outputs):
         inputs = files | {"encoder": [results.encoder], "chat": results.chat, "found": found}
+        inputs |= {"events": results.events, "conversations": results.found_conversations, "flagged": [flags]}
+        inputs |= {"descriptions": [files["descriptions"]]} if stage is incidents.flagged else {}
         stage(Job(settings, inputs, files | outputs, results, 1, False, None))
 
     run(incidents.learn)
     run(incidents.described, found=found[0])
     run(incidents.unusual, found=found[1])
-    run(incidents.table)
+    run(incidents.flagged, flagged=flags)
+    run(incidents.table, flagged=tmp_path / "flagged.csv")
+    flagged = pd.read_csv(tmp_path / "flagged.csv").fillna("").set_index("id")
+    assert {"m3001", "m3008"} <= set(flagged.index[flagged.activity == "rows"]) and flagged.verdict[
+        "m0"
+    ] == "yes"
+    assert [*flagged.index[flagged.activity == "watched"]] == [
+        "m9001"
+    ] and "verdicts.csv, line 3" in caplog.text
     listed, status = pd.read_csv(files["table"]), json.loads(files["status"].read_text())
     assert list(listed["rank"]) == [*range(1, 11)] and set(listed.activity) == {"unusual"}
     assert (listed.lines[0], listed.players[0][:9]) == ("m9001|m9008|m9015|m9022", "'=a|b|c|d")
@@ -222,15 +243,15 @@ def test_apply_needs_no_training_for_descriptions_or_the_unusual(tmp_path, capsy
 
 
 def test_a_log_of_nothing_but_insults_is_still_a_quarrel():
-    messages = messages_of(scene(0, INSULTS, "ab"), open_encoder(str(encoder_folder())))
-    learnt = Descriptions.learn(messages, {"quarrels": STARTERS["quarrels"]})
+    messages = messages_of(scene(0, INSULTS, "ab"), SpellingEncoder())
+    learnt = Descriptions.learn(messages, {"quarrels": {"sounds_like": ["abuse"]}})
     assert described_incidents(learnt, messages, Grid(120), 10)["quarrels"][0].strong
 
 
-def test_the_english_encoder_is_not_trusted_with_another_script(caplog):
+def test_another_script_is_matched_by_spelling_with_a_warning(caplog):
     lines, encoder = ["ты дурак", "замолчи", "ты врёшь", "уйди", "надоел"], SpellingEncoder()
-    messages = messages_of(peace(50) + scene(901, lines, "ab"), encoder)
-    for name, trusted in [("other/model", True), (DEFAULT_ENCODER, False)]:
-        encoder.name = name
-        [best] = described_incidents(Descriptions.learn(messages, {"q": lines}), messages, Grid(120), 1)["q"]
-        assert (best.strong, "multilingual" in caplog.text) == (trusted, not trusted)
+    messages, encoder.name = messages_of(peace(50) + scene(901, lines, "ab"), encoder), DEFAULT_ENCODER
+    learnt = Descriptions.learn(messages, {"q": {"sounds_like": lines}})
+    assert (
+        described_incidents(learnt, messages, Grid(120), 1)["q"][0].strong and "multilingual" in caplog.text
+    )

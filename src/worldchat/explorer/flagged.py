@@ -31,11 +31,13 @@ def queue() -> str:
         if period.start <= one.end and one.start < period.end and player in ("", *one.players)
         if activity in ("", one.activity) and world in ("", one.world)
     ]
+    serious = {one.name for one in book.settings.activities if one.is_flagged}
+    incidents.sort(key=lambda one: (one.activity not in serious, -one.start))
     if asked("order") == "newest":
         items.sort(key=lambda item: -item.end)
     elif asked("order") == "unsure":
         items.sort(key=lambda item: item.flags[0]["score"])
-    listed = sorted(incidents, key=lambda one: -one.start) if asked("only") == "incidents" else items
+    listed = incidents if asked("only") == "incidents" else items
     page = pages.Page.asked(len(listed), _LISTED)
     return render(
         "flagged.html",

@@ -41,4 +41,4 @@ def _slurs() -> re.Pattern[str]:
         spellings = [r"{1,9}\u200b?".join(starred) + "+(?:[sz]|(?<=[hx])es)?", r"[\s._-]{1,2}".join(letters)]
         start, end = "" if line[0] == "*" else r"(?<![^\W\d_])", "" if line[-1] == "*" else r"(?![^\W\d_])"
         patterns.append(f"{start}(?:{'|'.join(spellings)}){end}")
-    return re.compile(f"(?<!\\bs)(?:{'|'.join(patterns)})")
+    return re.compile(f"(?<!\\bs)(?!woop)(?:{'|'.join(patterns)})")

@@ -96,13 +96,18 @@ def _named(messages: Messages, rows: np.ndarray) -> np.ndarray:
 
 
 def _partners(messages: Messages, conversations: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The other player who spoke last before each line in its conversation, or else first after it."""
+    """Who spoke last before each line, or else first after it: in its conversation, or else in its channel."""
     steps = np.arange(1, _NEIGHBOURS + 1)
     near = np.clip(rows[:, None] + np.append(-steps, steps), 0, len(messages) - 1)
     speakers = messages.speaker[near]
-    fits = (conversations[near] == conversations[rows, None]) & (speakers != messages.speaker[rows, None])
-    fits &= abs(messages.time[near] - messages.time[rows, None]) <= _NEAR
-    return np.where(fits.any(axis=1), speakers[np.arange(len(rows)), fits.argmax(axis=1)], NOBODY)
+    fits = (speakers != messages.speaker[rows, None]) & (
+        abs(messages.time[near] - messages.time[rows, None]) <= _NEAR
+    )
+    same = [
+        column[near] == column[rows, None] for column in (messages.world, messages.channel, conversations)
+    ]
+    fit = fits * ((same[0] & same[1]) + 2 * same[2])
+    return np.where(fit.any(axis=1), speakers[np.arange(len(rows)), fit.argmax(axis=1)], NOBODY)
 
 
 def _lines_back(item: list[Row], by_target: list[Row]) -> int:

@@ -20,7 +20,8 @@ from worldchat.detection.models.specs import KINDS
 from worldchat.errors import WorldchatError
 from worldchat.logs.schema import CHAT
 
-LINES = {"fight": ["he shoots me", "help attacked"]}
+TYPED = ["he shoots me", "help attacked"]
+LINES = {"fight": {"sounds_like": TYPED}}
 
 
 def messages_of(chat, encoder=None):
@@ -34,7 +35,7 @@ def server(seed, scenes=400):
         texts = [" ".join(f"word{draw.randrange(60)}" for _ in range(3)) for _ in range(8)]
         if scene % 5 == 0:
             fights.append({"time": (scene * 900 + 20) * SECOND, "type": "fight"})
-            texts[2:5] = ["robust", "so robust", draw.choice(LINES["fight"]) if scene % 10 else "hm"]
+            texts[2:5] = ["robust", "so robust", draw.choice(TYPED) if scene % 10 else "hm"]
         chat += [
             {"time": (scene * 900 + 5 * i) * SECOND, "speaker": f"p{draw.randrange(9)}", "text": text}
             for i, text in enumerate(texts)
@@ -88,7 +89,7 @@ def test_slang_is_learnt_from_the_lines_around_it(sampled, monkeypatch):
     new = [{"time": 0, "speaker": "p", "text": text} for text in ("word7 word9", "robust", "he shoots me")]
     ordinary, slang, plain = learnt.weights(messages_of(new, encoder)).ravel()
     assert min(slang, plain) > ordinary + 1
-    assert (len(encoder.seen) <= 502) == sampled
+    assert (sum(text.startswith("word") for text in encoder.seen) <= 2000) == sampled
 
 
 def test_slang_that_does_not_hold_on_other_messages_is_not_used():
@@ -116,9 +117,9 @@ def test_it_never_sees_an_event_and_reads_no_further_than_its_reach(tmp_path, mo
         ]
         for own in [(0, 400), (1, 50)]
     )
-    activity = {"name": "fight", "type": "fight", "sounds_like": LINES["fight"]}
+    activity = {"name": "fight", "type": "fight", "sounds_like": TYPED}
     model = worldchat.train(chat, fights, activity, "1min", model="described")
-    without = {"name": "fight", "sounds_like": LINES["fight"]}
+    without = {"name": "fight", "sounds_like": TYPED}
     worldchat.save_model(worldchat.train(chat, None, without, "1min", model="described"), tmp_path / "model")
     scored = worldchat.score(model, later, truth)
     assert scored.score.equals(worldchat.score(worldchat.load_model(tmp_path / "model"), later).score)
@@ -136,9 +137,12 @@ def test_it_never_sees_an_event_and_reads_no_further_than_its_reach(tmp_path, mo
 @pytest.mark.parametrize(
     ("activity", "cure"),
     [
-        ({"name": "a"}, "`type` of event, or example lines"),
+        ({"name": "a"}, "`type` of event, example lines"),
+        ({"name": "a", "sounds_like": "quarrels"}, "one of abuse, threats"),
+        ({"name": "a", "words": ["x"], "unlike": ["y"]}, "should have `sounds_like`"),
+        ({"name": "a", "words": ["*"]}, "more than `\\*`"),
         ({"name": "a", "sounds_like": ["x", " "]}, "no empty line"),
-        ({"name": "a", "sounds_like": "x", "min_party": 2}, "should have a `type`"),
+        ({"name": "a", "sounds_like": "x y", "min_party": 2}, "should have a `type`"),
         ({"name": "unusual", "sounds_like": ["x"]}, "another name"),
     ],
 )
