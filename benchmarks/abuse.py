@@ -63,9 +63,7 @@ def main(folder, work, side=None):
     report("by spelling alone", scores(tested, encoder=None))
     start = report("no labels", unaided := scores(tested))
     right = tested.abuse[unaided >= MATCH]
-    print(
-        f"  {right.mean():.0%} of flagged lines are abuse, and {right.sum() / tested.abuse.sum():.0%} of abuse is flagged"
-    )
+    print(f"  flagged lines: precision {right.mean():.2f}, recall {right.sum() / tested.abuse.sum():.2f}")
     best = report("all labels", supervised(taught, tested, encoder))
     for name, order in ORDERS.items():
         verdicts = {}

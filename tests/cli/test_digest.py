@@ -84,7 +84,8 @@ def test_slurs_are_masked_in_any_disguise(text):
 
 def test_innocent_words_are_not():
     text = "Niger Nigeria snigger niggardly night raccoon cocoon spice Pakistan Japan retardant mustard flag bigger "
-    text += "a cook, a con, 900k, f**k, 1 9 9, if a good one, hoop, woops, tardy, spike, Nigel, k1ck, wipe, viajo, педикюр"
+    text += "a cook, a con, 900k, f**k, 1 9 9, if a good one, hoop, woops, tardy, spike, Nigel, k1ck, wipe, "
+    text += "viajo, педикюр"
     assert mask_slurs(text) == text
 
 

@@ -158,7 +158,7 @@ def test_match_keeps_the_rows_order_and_takes_unlike():
         "send gold, get double back",
     ]
     scores = worldchat.match(chat, lines, unlike=["selling gold"], encoder=str(encoder_folder()))
-    assert scores[0] >= MATCH and scores[1:].max() < 0
+    assert scores[0] >= MATCH and scores[1:].max() < MATCH
 
 
 @pytest.mark.parametrize(

@@ -29,11 +29,8 @@ def test_a_file_as_people_save_it_is_read_and_added_to(tmp_path, saved):
 
 
 def test_a_click_keeps_notes_and_the_separator_and_writes_no_formula(tmp_path):
-    (tmp_path / "verdicts.csv").write_bytes(
-        "id;activity;verdict;Who said\na;abuse;yes;Zoë; really\n".replace(
-            "Zoë; really", '"Zoë; really"'
-        ).encode()
-    )
+    typed = 'id;activity;verdict;Who said\na;abuse;yes;"Zoë; really"\n'
+    (tmp_path / "verdicts.csv").write_text(typed, "utf-8")
     record(tmp_path, {"abuse": ["a", "=b"]}, False)
     saved = pd.read_csv(tmp_path / "verdicts.csv", sep=";").fillna("")
     assert saved.to_dict("list") == {

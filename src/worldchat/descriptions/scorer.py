@@ -33,8 +33,9 @@ Description = Mapping[str, Sequence[str]]
 
 TOKENISER = "chat"
 MATCH = 3.0
-"""From this score a line matches. One in fifty of the built-in ordinary lines would, near misses included."""
-_ORDINARY_MATCHES, _FOLDS = 0.02, 3
+"""From this score a line matches."""
+# The share of ordinary lines that match. They hold near misses of the built-ins, and none of a user's own lines.
+_MATCHING_BUILT_IN, _MATCHING_TYPED, _FOLDS = 0.02, 0.005, 3
 # Built-ins whose lines share words with these, but mean something else.
 _CONTRASTS = {
     "threats": ["abuse", "fights", "deaths", "trades", "calls_for_help"],
@@ -48,7 +49,7 @@ _INVERSE_PENALTY, _SAME_AS_AN_EXAMPLE = 10.0, 0.7
 # insult, but the most telling word of a threat is "your".
 _ABUSE, _OTHERS = (0.4, 1.0), (0.7, 0.25)
 _SLUR_SCORE = MATCH + 5
-_FEWEST_USUAL, _HIGHEST_USUAL = 50, -0.5
+_FEWEST_USUAL, _HIGHEST_USUAL = 50, -1.5
 # What a point of score is worth before any verdict, and the most. People disagree even about the clearest lines.
 _LOG_ODDS, _SUREST = 0.75, 3.0
 
@@ -73,7 +74,7 @@ class _Lines:
         """Texts by their distinct words, of which each has one at least."""
         self._spelt = counter.get_feature_names_out()
         self.word_ngrams = _count_ngrams(self._spelt)
-        self.ngrams = self.words @ self.word_ngrams
+        self.ngrams = (self.words @ self.word_ngrams).sorted_indices()
         # In doubles, sums of half-precision products are exact, whatever order the library adds them in.
         self.vectors = encoder.encode(texts).astype(float) if encoder else np.zeros((len(texts), 0))
 
@@ -202,7 +203,8 @@ def _fit(description: Description, encoder: "Encoder | None") -> Arrays:
     folds = [plain & (np.arange(len(plain)) % _FOLDS == fold) for fold in range(_FOLDS)]
     held_out = np.concatenate([_scores(fit(~fold), lines)[fold] for fold in folds])
     weights = fit(np.ones(len(plain), bool)) | {"slurs": "abuse" in given}
-    weights["intercept"] += MATCH - np.quantile(held_out, 1 - _ORDINARY_MATCHES)
+    share = _MATCHING_TYPED if len(typed) == len(given) else _MATCHING_BUILT_IN
+    weights["intercept"] += MATCH - np.quantile(held_out, 1 - share)
     return weights
 
 

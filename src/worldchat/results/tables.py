@@ -45,7 +45,10 @@ def export(
         if number == 0:
             file.write(separator.join(map(printable, part.column_names)).encode() + b"\n")
         cells = pa.table([_harmless(column, keep) for column in part.columns], part.column_names)
-        csv.write_csv(cells, file, csv.WriteOptions(include_header=False, delimiter=separator))
+        # Arrow writes stray bytes of memory for a table whose first chunk is empty.
+        csv.write_csv(
+            cells.combine_chunks(), file, csv.WriteOptions(include_header=False, delimiter=separator)
+        )
         yield part
 
 

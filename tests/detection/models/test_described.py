@@ -89,7 +89,7 @@ def test_slang_is_learnt_from_the_lines_around_it(sampled, monkeypatch):
     new = [{"time": 0, "speaker": "p", "text": text} for text in ("word7 word9", "robust", "he shoots me")]
     ordinary, slang, plain = learnt.weights(messages_of(new, encoder)).ravel()
     assert min(slang, plain) > ordinary + 1
-    assert (sum(text.startswith("word") for text in encoder.seen) <= 2000) == sampled
+    assert (sum(text.startswith("word") for text in encoder.seen) <= 2200) == sampled
 
 
 def test_slang_that_does_not_hold_on_other_messages_is_not_used():

@@ -65,7 +65,7 @@ class Descriptions:
         encoder = encoder_of(said)
         known = words.vocabulary.first(int(words.flat.max(initial=-1)) + 1)
         channels = said.channels[: int(said.channel.max(initial=-1)) + 1]
-        sample = texts[:: max(1, len(texts) // _SAMPLE)].read()
+        sample = texts[:: len(texts) // _SAMPLE + 1].read()
         _warn_of_another_script(encoder, lines, sample)
         arrays = dict(Scorer.learn(lines, encoder, verdicts).for_chat(sample, encoder).arrays)
         examples = [spelt_out(one["sounds_like"]) for one in lines.values()]
