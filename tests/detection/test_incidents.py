@@ -165,7 +165,7 @@ def test_a_trained_models_incidents_do_not_depend_on_the_stretches(grid, monkeyp
 
 def test_offline_the_table_holds_the_unusual_and_the_target_says_why_no_more(tmp_path, caplog):
     results, chat = Results(tmp_path), peace() + scene(9001, VOLCANO, ["=a", "b", "c", "d"])
-    chat += scene(3001, INSULTS[:2], "ab")
+    chat += scene(3001, INSULTS[:2], "xy")
     table = pa.Table.from_pylist([row | {"id": f"m{row['time'] // SECOND}"} for row in chat], CHAT).sort_by(
         "time"
     )
@@ -204,7 +204,7 @@ def test_offline_the_table_holds_the_unusual_and_the_target_says_why_no_more(tmp
     run(incidents.unusual, found=found[1])
     run(incidents.flagged, flagged=flags)
     run(incidents.table, flagged=tmp_path / "flagged.csv")
-    flagged = pd.read_csv(tmp_path / "flagged.csv").fillna("").set_index("id")
+    flagged = pd.read_csv(tmp_path / "flagged.csv").set_index("id")
     assert {"m3001", "m3008"} <= set(flagged.index[flagged.activity == "rows"]) and flagged.verdict[
         "m0"
     ] == "yes"
