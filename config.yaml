@@ -28,7 +28,7 @@ text:
   smoothing: 0.9
   encoder: null             # a sentence encoder's name or folder; sounds_like has a default
 
-activities:                 # `names: [wyrm]` narrows one; `sounds_like: ["you liar"]` needs no type
+activities:                 # `names: [wyrm]` narrows one; `sounds_like: abuse` or `words: [xray]` needs no type
   - {name: kill3, type: kill, min_party: 3}
   - {name: kill5, type: kill, min_party: 5}
   - {name: kill7, type: kill, min_party: 7}
