@@ -78,7 +78,9 @@ use rule stage as flag_lines with:
         mem_mb=scaled(1200, 100),
         runtime=scaled(15, 1),
     params:
-        settings=settings(flagged=FLAGGED, described=[*SETTINGS.descriptions], tokenisers=["chat"], **VERDICTS),
+        settings=settings(
+            flagged=FLAGGED, described=[*SETTINGS.descriptions], tokenisers=["chat"], **VERDICTS
+        ),
 
 
 use rule stage as find_unusual with:
@@ -147,7 +149,9 @@ use rule stage as list_incidents with:
         runtime=scaled(1, 0.1),
     params:
         settings=settings(
-            activities=[own.name for own in SETTINGS.activities], timezone=SETTINGS.input.timezone, **VERDICTS
+            activities=[own.name for own in SETTINGS.activities],
+            timezone=SETTINGS.input.timezone,
+            **VERDICTS,
         ),
 
 

@@ -27,8 +27,8 @@ from worldchat.results.arrays import Arrays
 
 _MOST_LEARNT_FROM, _RUN = 200_000, 500
 # Chosen on the training sides of ss13-fights and minecraft-building.
-_ORDINARY_SHARE = 0.65
-_LIKENESS_WEIGHT, _SCORER_WEIGHT = 0.25, 0.04
+_ORDINARY_SHARE = 0.7
+_LIKENESS_WEIGHT, _SCORER_WEIGHT = 0.5, 0.02
 _SLANG_PENALTY, _STAND_IN_PENALTY = 100.0, 1.0
 # Slang counts in full once it predicts held-out messages' surroundings with this correlation.
 _TRUSTED_CORRELATION = 0.1
