@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import shutil
 
 import pandas as pd
@@ -72,6 +73,15 @@ def test_a_log_that_is_rotated_and_packed_counts_once_though_its_date_was_a_gues
     logs = run()
     assert sorted(logs.chat["text"].to_pylist()) == ["bye", "hi", "morning"]
     assert not any(file.is_gone for file in logs.files)
+
+
+def test_a_log_without_a_date_keeps_that_which_a_pruned_one_gave_it(tmp_path, run):
+    write(tmp_path, {"logs/2020-04-01-1.log": day("Mira", "hi"), "logs/latest.log": day("Brann", "later")})
+    os.utime(tmp_path / "logs/latest.log", (0, 1_700_000_000))
+    chat = run().chat
+    assert [time.day for time in chat["time"].to_pylist()] == [1, 1]
+    (tmp_path / "logs/2020-04-01-1.log").unlink()
+    assert run().chat == chat
 
 
 ROWS = [(second, "a", f"line {second}") for second in (0, 10, 10, 20, 30, 40)]

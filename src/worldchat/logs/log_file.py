@@ -92,6 +92,8 @@ class LogFile:
     """Stands for all that the reading depended on."""
     is_gone: bool = False
     """Whether only the history still has its rows."""
+    pruned: list["LogFile"] = field(default_factory=list)
+    """Those of its format that have gone. Their times are dated, and may date this one's."""
     skipped_lines: list[tuple[str, float]] = field(default_factory=list)
     """A redacted sample, each with the number of lines that it stands for. It is never written to disk."""
     forget: Callable[[pa.Table, "LogFile"], pa.Table] | None = None

@@ -101,9 +101,13 @@ def normalise(
         parsed = cache if cache and not settings.forget else scratch
         parser = stack.enter_context(Parser(files, settings, parsed, sample=not (cache or settings.forget)))
         logs = parser.read(history.players)
+        gone = history.gone(parser, logs)
         for name, alike in by_format(logs).items():
+            pruned = [log for log in gone if log.account.format == name]
+            for log in alike:
+                log.pruned = pruned
             format_named(name).settle(alike)  # type: ignore[misc]
-        logs = history.gone(parser, logs) + logs
+        logs = gone + history.cut_off() + logs
         _check_readable(logs, settings)
         names.learn(join_formats(logs), (name for log in logs for name in names_in(log.facts)))
         forgetting = Forgetting(settings, names, history.forgotten)

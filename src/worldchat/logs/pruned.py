@@ -47,13 +47,15 @@ class Kept:
     file: Listed
     format: str
     key: str
-    """Stands for all that its rows depend on."""
+    """Stands for all that its reading depended on."""
     size: int
     sha256: str
     """Both are of the unpacked content."""
     facts: dict[str, Any] = field(default_factory=dict)
     settled: dict[str, Any] = field(default_factory=dict)
     pieces: list[dict[str, str]] = field(default_factory=list)
+    dated_by: str = ""
+    """Stands for what the other logs meant for the pieces. Empty while they have yet to be written."""
     is_gone: bool = False
 
 
@@ -64,6 +66,7 @@ class History:
         self._entries = [Kept(**entry) for entry in self._index.get("logs", ())]
         self._folder = settings.history_folder or Path()
         self._logs: list[tuple[Kept, LogFile]] = []
+        self._rewritten: list[tuple[Kept, LogFile]] = []
         self.forgotten: dict[str, list[str]] = self._index.get("forgotten", {})
 
     @property
@@ -72,33 +75,36 @@ class History:
         return [(kept.format, name) for kept in self._entries for name in kept.facts["players"]]
 
     def gone(self, parser: Parser, logs: Sequence[LogFile]) -> list[LogFile]:
-        """What has gone, given the logs that are there. These have been settled."""
+        """The logs that have gone, given those that are there."""
         if self._settings.history_folder is None:
             return []
         by_key = {kept.key: kept for kept in self._entries if not kept.is_gone}
-        present = [(file, log) for file, log in zip(parser.files, logs, strict=True) if log.sha256]
-        keys = dict.fromkeys(_key(log) for _, log in present)
-        missing = [kept for kept in self._entries if kept.is_gone or kept.key not in keys]
+        present = {log.key: (file, log) for file, log in zip(parser.files, logs, strict=True) if log.sha256}
+        missing = [kept for kept in self._entries if kept.is_gone or kept.key not in present]
         sizes, starts = {kept.size for kept in missing}, set[str]()
-        for (file, log), key in zip(present, keys, strict=True):
-            if not (kept := by_key.get(key)):
+        for file, log in present.values():
+            if not (kept := by_key.get(log.key)):
                 checksums = _checksums(parser.source(log), sizes)
                 starts.update(checksums.values())
                 listed = file | {"path": str(log.path.absolute())}
-                kept = Kept(listed, log.account.format, key, *checksums.popitem())
+                kept = Kept(listed, log.account.format, log.key, *checksums.popitem())
             starts.add(kept.sha256)
             self._logs.append((kept, log))
-        by_path = {str(log.path.absolute()): log for log in logs}
+        by_path, gone = {str(log.path.absolute()): log for log in logs}, []
         # A log that has grown, or was renamed or packed, starts with all that it held.
         for kept in (kept for kept in missing if kept.sha256 not in starts):
-            pieces, holder = self._read(kept), kept.file.get("archived", {}).get("in", kept.file["path"])
+            holder = kept.file.get("archived", {}).get("in", kept.file["path"])
             if not kept.is_gone and (now := by_path.get(kept.file["path"])):
-                pieces, kept = _cut_off(pieces, now), replace(kept, key="")
-            elif not kept.is_gone and Path(holder).exists() and holder not in parser.archives:
-                continue  # The user has taken it off the list.
-            if (log := self._as_log(kept, pieces)).pieces:
-                self._logs.append((replace(kept, is_gone=True), log))
-        return [log for _, log in self._logs if log.is_gone]
+                self._rewritten.append((kept, now))
+            # One that is still there has only been taken off the list.
+            elif kept.is_gone or holder in parser.archives or not Path(holder).exists():
+                gone += self._as_log(kept, self._read(kept))
+        return gone
+
+    def cut_off(self) -> list[LogFile]:
+        """What has gone from logs that were written anew. These have been settled."""
+        cut = ((replace(kept, dated_by=""), _cut_off(self._read(kept), now)) for kept, now in self._rewritten)
+        return [log for kept, pieces in cut for log in self._as_log(kept, pieces)]
 
     def _read(self, kept: Kept) -> Iterator[dict[str, pa.Table]]:
         for piece in kept.pieces:
@@ -115,8 +121,8 @@ class History:
                 ) from None
             yield tables
 
-    def _as_log(self, kept: Kept, pieces: Iterable[dict[str, pa.Table]]) -> LogFile:
-        """With the settings of the entry that would list it now, or else of the one that did."""
+    def _as_log(self, kept: Kept, pieces: Iterable[dict[str, pa.Table]]) -> list[LogFile]:
+        """None without rows. It has the settings of the entry that would list it now, or of the one that did."""
         entries = [e for e in self._settings.chat + self._settings.events if covers(e, kept.file["path"])]
         nearest = max(entries, key=lambda entry: len(entry.path), default=None)
         file = nearest.model_dump(mode="json", exclude_defaults=True) if nearest else kept.file
@@ -135,7 +141,8 @@ class History:
             log.account.records += sum(map(len, tables.values()))
             if stored := {kind: self._scratch.keep([rows]) for kind, rows in tables.items() if len(rows)}:
                 log.pieces.append(stored)
-        return log
+        self._logs += [(replace(kept, is_gone=True), log)] if log.pieces else []
+        return [log] if log.pieces else []
 
     def save(self, forgetting: Forgetting) -> list[Path]:
         """The pieces are written first and the index last, so a killed run loses nothing. Returns the files."""
@@ -147,9 +154,10 @@ class History:
         is_alike = all(self._index.get(key) == value for key, value in index.items())
         for kept, log in self._logs:
             names = [name for piece in kept.pieces for name in piece.values()]
-            is_whole = names and all((self._folder / name).exists() for name in names)
-            if not (is_alike and kept.key and is_whole):
-                kept.key = kept.key or "cut off"
+            dated_by = "gone" if log.is_gone else _dated_by(log)
+            is_current = kept.dated_by == dated_by or (log.is_gone and kept.dated_by)
+            if not (is_alike and is_current and all((self._folder / name).exists() for name in names)):
+                kept.dated_by = dated_by
                 kept.pieces = [
                     {kind: self._write(rows, kind, seal) for kind, rows in tables.items()}
                     for tables in dated_rows(log)
@@ -177,14 +185,16 @@ class History:
         return name
 
 
-def _key(log: LogFile) -> str:
-    return hashlib.sha256(json.dumps([log.key, vars(log.settled)], default=str).encode()).hexdigest()[:24]
+def _dated_by(log: LogFile) -> str:
+    settled = [log.settled.shift, log.settled.columns, log.settled.own]
+    return hashlib.sha256(json.dumps(settled).encode()).hexdigest()[:24]
 
 
 def _lasting(log: LogFile) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What it takes to name the players of the other logs, and to join a format that lies `beside` its own."""
+    """What it takes to date the other logs and name their players, and to join a format `beside` its own."""
     facts = {name: log.facts[name] for name in _FACTS if name in log.facts}
-    facts |= {"first": dated(log.facts.get("first", 0), log.settled.shift), "sightings": sightings_of(log)}
+    facts |= {end: dated(log.facts[end], log.settled.shift) for end in ("first", "last") if end in log.facts}
+    facts["sightings"] = sightings_of(log)
     beside = format_named(log.account.format).beside
     return facts, {"columns": log.settled.columns, "own": log.settled.own if beside else None}
 

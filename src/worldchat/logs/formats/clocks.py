@@ -206,7 +206,9 @@ def settle_dates(logs: list[LogFile], guess: bool = False) -> None:
     The date is the user's, or in the file's name. Otherwise the evidence decides, and the user is told. With
     `guess`, a file of which there is no evidence follows the rest.
     """
-    known, unknown = [], []
+    folders, world = {log.place.absolute().parent for log in logs}, logs[0].world
+    beside = (log for log in logs[0].pruned if log.place.absolute().parent in folders and log.world == world)
+    known, unknown = [log for log in beside if "first" in log.facts], []
     for log, day in zip(logs, _given_days(logs), strict=True):
         if "first" not in log.facts:
             continue
