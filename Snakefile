@@ -37,6 +37,7 @@ rule all:
     input:
         list(TARGETS.values()),
         MANIFEST,
+        lambda wildcards: for_review(TARGETS),
 
 
 if workflow.modifier.is_main_snakefile() and workflow.is_main_process:

@@ -8,9 +8,11 @@ import sys
 
 import pandas as pd
 import pytest
+import yaml
 from support import ROOT
 
 from worldchat.config.settings import Settings, check, read_config
+from worldchat.detection.models.specs import specs_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The columns that outside programs rely on.
@@ -19,6 +21,7 @@ COLUMNS = {
     "split": "side messages kill3 kill5 kill7",
     "detection": "activity model square span_s auc auc_low auc_high positives negatives note",
     "forensics": "activity model span_s auc p_at_5 p_at_10 p_at_15 p_at_20 p_at_30 p_at_100 note",
+    "errors": "task activity model square span_s kind start score text nearest_event_s nearest_event_distance",
     "map_segments": "x y cluster region",
     "map_terms": "region rank term clarity",
     "conversations": "model id conversation",
@@ -72,14 +75,17 @@ def test_the_default_run_and_the_commands_that_follow_it(tmp_path):
     assert len(pd.read_csv(tmp_path / "story.csv"))
     assert len(pd.read_csv(tmp_path / "incidents.csv")) > 50
 
-    shell(tmp_path, blocks("docs/research.md", "sh")[0])
-    assert "paper99" in (results / "tables/detection_auc.tex").read_text()
+    assert "events covered" in (results / "tables/detection_auc.tex").read_text()
+
+
+def test_the_study_is_a_config_of_seven_variants():
+    assert len(specs_of(check(Settings, yaml.safe_load(blocks("docs/research.md", "yaml")[0])))) == 7
 
 
 def test_the_model_of_ones_own_runs_as_documented(tmp_path):
     (tmp_path / "my_models.py").write_text(blocks("docs/research.md", "python")[0])
     (tmp_path / "my.yaml").write_text("detection: {grids: [{span: 5h}]}")
-    shell(tmp_path, blocks("docs/research.md", "sh")[1])
+    shell(tmp_path, blocks("docs/research.md", "sh")[0])
     compared = pd.read_csv(tmp_path / "results/tables/comparisons.csv")
     assert compared.query("model == 'mine' and other == 'paper'").difference.notna().sum() == 3
 

@@ -38,6 +38,11 @@ def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'s' * (round(number) != 1)}"
 
 
+def as_typed(value: object) -> str:
+    """A setting's value as a config has it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def short(text: str, length: int = 40) -> str:
     return text if len(text) <= length else text[:length] + "…"
 

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from worldchat.config.settings import Settings, check, merge
-from worldchat.detection.models.specs import specs_of
+from worldchat.detection.models.specs import batch_of, specs_of
 from worldchat.errors import WorldchatError
 
 
@@ -21,6 +21,18 @@ from worldchat.errors import WorldchatError
         ("models: [papr]", "one of paper, volume"),
         ("models: [{name: ../up, kind: paper}]", "only letters"),
         ("models: [{name: v, kind: volume, smoothing: 0.8}]", r"`models\[0\].smoothing`.*accepts name, kind"),
+        (
+            "models: [{kind: paper, smoothing: [0.6, 1]}]",
+            r"`models\[0\].smoothing\[1\]`: should be less than 1",
+        ),
+        ("models: [{kind: paper, smoothing: 1}]", r"^Setting `models\[0\].smoothing`: [^\n]*\(it is 1\).$"),
+        ("models: [{kind: best, seed: [1, 1]}]", "none twice"),
+        ("models: [{kind: best, seed: []}]", "one value or more"),
+        ("models: [{kind: paper, seed: [0, 1]}]", r"`models\[0\].seed`: the kind paper accepts"),
+        ("text: {smoothing: [0.6, 0.9]}", "put the list in an entry of `models`"),
+        ("seed: [0, 1]", "put the list in an entry of `models`"),
+        ("detection: {roc_grid: {span: 30min}}", "`roc_grid` among its `grids`"),
+        ("forensics: {roc_span: 2min}", "`roc_span` among its `spans`"),
     ],
 )
 def test_a_wrong_setting_is_named_with_what_it_accepts(config, message):
@@ -38,3 +50,22 @@ def test_a_variant_overrides_only_what_it_names():
     models = ["paper", {"name": "paper99", "kind": "paper", "smoothing": 0.99}]
     plain, variant = specs_of(check(Settings, {"text": {"tokeniser": "chat"}, "models": models}))
     assert (plain["smoothing"], variant["smoothing"], variant["tokeniser"]) == (0.9, 0.99, "chat")
+
+
+def test_lists_make_a_variant_of_each_combination_with_a_job_of_its_own():
+    swept = {"name": "b", "kind": "best", "past_only": [True, False], "seed": [7, 8]}
+    config = {"models": ["paper", "volume", {"name": "L", "kind": "paper", "smoothing": [0.6]}, swept]}
+    specs = specs_of(check(Settings, config | {"best": {"lead_time": "1min"}}))
+    assert [batch_of(spec) for spec in specs] == [
+        "quick",
+        "quick",
+        "only-L-smoothing=0.6",
+        *(f"only-b-past_only={past}-seed={seed}" for past in ("true", "false") for seed in (7, 8)),
+    ]
+    assert specs[2] == specs[0] | {"name": "L-smoothing=0.6", "smoothing": 0.6}
+    assert [(spec["lead_time"], spec["seed"]) for spec in specs[3:]] == [
+        ("1min", 7),
+        ("1min", 8),
+        ("0s", 7),
+        ("0s", 8),
+    ]

@@ -9,14 +9,16 @@ import shutil
 import pandas as pd
 import pytest
 import yaml
-from support import snakemake
+from support import ROOT, python, snakemake
 from support.pages import client_of, crawl, put_table, text_of
 
 from worldchat.config.settings import Settings
 from worldchat.corpus.words import Words
 from worldchat.history.logbook import Logbook
+from worldchat.report.experiments import Sweep
 from worldchat.report.page import SECTIONS, render_page
 from worldchat.report.privacy import Privacy
+from worldchat.report.templating import environment
 from worldchat.results.documents import read_document, write_document, write_status
 from worldchat.results.folder import Results
 from worldchat.results.tables import table_of
@@ -32,8 +34,8 @@ CONFIG = {
     },
     "split": {"test_from": "auto"},
     "activities": [{"name": "hunts", "type": "kill"}, {"name": "Vexmoor_duels", "type": "duel"}],
-    "models": ["paper", "volume"],
-    "detection": {"grids": [{"square": 4, "span": "10min"}]},
+    "models": [{"kind": "paper", "smoothing": [0.9, 0.6]}, "volume"],
+    "detection": {"grids": [{"square": 4, "span": "10min"}, {"square": 2, "span": "10min"}]},
     "forensics": {"spans": []},
     "map": {"clusters": 8, "landmarks": "landmarks.csv"},
 }
@@ -80,9 +82,25 @@ def rendered(book, tasks=SECTIONS):
     return render_page(book, tasks, Privacy(book))
 
 
+def give_verdict(book, verdict):
+    rows = [row | {"verdict": verdict} for row in book.results.rows("detection")]
+    put_table(book.results, "detection", table_of(rows, list(rows[0])))
+
+
 @pytest.fixture(scope="module")
-def page(browser, results):
-    address, faults = (results / "report" / "index.html").as_uri(), []
+def address(results):
+    """Of the page as it would be had the models beaten the message count, which on so small a world they do not."""
+    book = Logbook(
+        Results(shutil.copytree(results, results.with_name("beaten"))), Settings.model_validate(CONFIG)
+    )
+    give_verdict(book, "better than message count")
+    book.results.report.write_text(rendered(book), "utf-8")
+    return book.results.report.as_uri()
+
+
+@pytest.fixture(scope="module")
+def page(browser, address):
+    faults = []
     page = browser.new_page(viewport={"width": 1200, "height": 900}, offline=True)
     for happening in ("console", "pageerror", "dialog"):
         page.on(happening, lambda fault: faults.append(fault))
@@ -100,9 +118,9 @@ def test_hostile_names_stay_text(page):
 
 
 def test_tabs_switch_and_hits_open_to_marked_words(page):
-    marks = page.locator("#detection .hit").first.locator("mark")
+    marks = page.locator("#detection .hit:visible").first.locator("mark")
     assert not marks.first.is_visible()
-    page.locator("#detection .hit summary").first.click()
+    page.locator("#detection .hit:visible summary").first.click()
     assert marks.first.is_visible()
     page.get_by_role("button", name="Vexmoor_duels").click()
     assert not marks.first.is_visible()
@@ -148,11 +166,75 @@ def test_the_first_screen_names_what_happened_and_whole_cards_are_links(page, re
     assert page.evaluate("location.hash") == "#roles"
 
 
-def test_a_hit_says_what_was_logged_there(page):
-    hits = page.locator("#detection .hit summary").all_text_contents()
-    positive = [hit for hit in hits if not hit.strip().startswith("no event")]
-    assert positive and all("Logged: Kill (" in hit for hit in positive)
-    assert all("Nothing was logged there" in hit for hit in hits if hit not in positive)
+def test_the_choice_of_model_and_setting_stays_in_the_address(browser, address, results):
+    [row] = [
+        r
+        for r in Results(results).rows("detection", model="paper-smoothing=0.6")
+        if r["auc"] and r["square"] == 2
+    ]
+    page = browser.new_page()
+    page.goto(address)
+    page.get_by_role("button", name="paper-smoothing=0.6").click()
+    page.get_by_role("button", name="2 × 2").click()
+    address = page.url
+    page.goto("about:blank")
+    page.goto(address)
+    said = " ".join(page.locator("#detection .plain:visible").inner_text().split())
+    assert f"side 2, one with such an event and one without. The model {row['model']} picks" in said
+    assert f"{100 * row['auc']:.0f} times in 100" in said
+    assert page.locator("#detection h3:visible", has_text="Top hits").inner_text().endswith(row["model"])
+    assert "The published method" in page.inner_text("#detection .models")
+
+
+def test_a_false_hit_says_what_was_there_and_what_was_near(results):
+    """Against the same scores, with the activity narrowed afterwards: the kills stay, but no longer count."""
+    narrowed = CONFIG | {"activities": [{"name": "hunts", "type": "kill", "min_party": 6}]}
+    book = Logbook(Results(results), Settings.model_validate(narrowed))
+    sweep = Sweep(book, "detection", None)
+    trial = sweep.trial("hunts", (4, 600))
+    for hit in trial["details"]["paper-smoothing=0.9"]["hits"]:
+        hit["positive"] = False
+    sweep.add_hits(trial, "paper-smoothing=0.9")
+    hit = next(hit for hit in trial["hits"]["paper-smoothing=0.9"] if hit["logged"] and hit["near"].seconds)
+    macros = environment(book, 500).get_template("trial.html").make_module({"task": "detection"})
+    said = text_of(f"<body>{macros.hit_title(hit)}")
+    assert len(hit["logged"][0].players) < 6 <= len(hit["nearest"].players)
+    assert re.search(
+        r"Logged there, but not as hunts: Kill .*\(\d players?\).* The nearest hunts was \d", said
+    )
+
+
+def test_errors_have_their_text_and_the_nearest_event(results):
+    errors = pd.read_csv(results / "tables/errors.csv", parse_dates=["start", "end"])
+    chat, events = (pd.read_parquet(results / f"normalised/{name}.parquet") for name in ("chat", "events"))
+    chat, kills = (
+        one.assign(time=one.time.dt.tz_localize(None)) for one in (chat, events.query("type == 'kill'"))
+    )
+    assert set(errors.kind) == {"false_alarm", "miss"}
+    for error in errors[::7].itertuples():
+        gap = (kills.time - kills.time.clip(error.start, error.end)).dt.total_seconds().abs()
+        low = {"x": error.x, "y": error.y}
+        far = (
+            sum((kills[axis] - kills[axis].clip(low[axis], low[axis] + error.square)) ** 2 for axis in low)
+            ** 0.5
+        )
+        at = ((gap / 600) ** 2 + (far / error.square) ** 2).idxmin()
+        assert (error.nearest_event_s, error.nearest_event_distance) == pytest.approx(
+            (gap[at], far[at]), abs=1e-4
+        )
+        inside = chat.time.between(error.start, error.end, "left")
+        for axis in low:
+            inside &= chat[axis].between(low[axis], low[axis] + error.square, "left")
+        assert error.text.lstrip("'").split("\n") == list(chat.text[inside][:40])
+
+
+def test_hits_are_shown_only_where_the_model_beat_the_message_count(book):
+    page = rendered(book)
+    assert 'class="hit"' not in page and "talk like hunts" not in page.lower()
+    assert "is not shown to beat the message count" in page
+    give_verdict(book, "better than message count")
+    page = rendered(book)
+    assert 'class="hit"' in page and "talk like hunts" in page.lower()
 
 
 def test_a_story_is_headed_by_who_took_part(page):
@@ -204,7 +286,9 @@ def test_the_roles_card_gives_the_accuracy_through_found_conversations(book):
 def test_the_settings_to_reproduce_it_are_a_config(page):
     command, settings = page.locator("#manifest pre").all_text_contents()
     assert command.startswith("worldchat run report --config my.yaml")
-    assert Settings.model_validate(yaml.safe_load(settings)) == Settings.model_validate(CONFIG)
+    assert Settings.model_validate(yaml.safe_load(settings)) == Settings.model_validate(
+        CONFIG | {"input": CONFIG["input"] | {"labels": "labels"}}
+    )
 
 
 def test_a_phone_needs_no_sideways_scrolling(page):
@@ -236,10 +320,7 @@ def test_the_page_gives_the_tables_figures_and_its_caveats(results):
     ],
 )
 def test_each_verdict_is_put_plainly_at_the_top(book, verdict, said):
-    rows = book.results.rows("detection")
-    put_table(
-        book.results, "detection", table_of([row | {"verdict": verdict} for row in rows], list(rows[0]))
-    )
+    give_verdict(book, verdict)
     top = text_of(rendered(book, ["detection"]).partition('<section id="happened"')[0])
     assert said in top and ("Yes," in top) == verdict.startswith("better")
 
@@ -253,6 +334,7 @@ def test_the_verdict_says_whether_the_words_helped(book):
 
 def test_without_quotes_no_name_or_message_is_anywhere_in_the_file(book):
     write_status(book.results.status_file("forensics"), reason="Oldvexy is in /home/kimberly/a.log.")
+    give_verdict(book, "better than message count")
     words = Words.load(book.results.words("words"))
     quoting, shareable = rendered(book), render_page(book, SECTIONS, Privacy(book, words))
 
@@ -269,6 +351,30 @@ def test_nothing_that_is_made_to_be_sent_holds_contact_details(results):
     sent = [results / "report/index.html", results / "tables/map_regions.tex", *results.glob("status/*.json")]
     text = html.unescape("".join(path.read_text("utf-8") for path in sent))
     assert "[e-mail]" in text and not re.search(r"kim@|kimexample|555-?0143", text)
+
+
+def test_the_recorded_settings_repeat_the_run_and_a_further_value_trains_only_itself(results):
+    assert read_document(results / "manifest.json")["command"].startswith("snakemake report --cores 2")
+    again = ["report", "-n", "--snakefile", ROOT / "Snakefile", "--configfile", "results/settings.yaml"]
+    assert "Nothing to be done" in python(results.parent, "snakemake", *again).stdout
+    more = CONFIG | {"models": [{"kind": "paper", "smoothing": [0.9, 0.6, 0.7]}, "volume"]}
+    planned = snakemake(results.parent, more, "report", "-n").stdout
+    assert set(re.findall(r"batch=([^,\s]+)", planned)) == {"only-paper-smoothing=0.7"}
+
+
+def test_snakemake_s_report_holds_the_figures_that_were_drawn_and_the_tables_with_captions(results, tmp_path):
+    made = snakemake(results.parent, CONFIG, "report", "--report", tmp_path / "review.html")
+    assert made.returncode == 0, made.stdout
+    review = (tmp_path / "review.html").read_text("utf-8")
+    for wanted in (
+        "detection_auc_by_smoothing.png",
+        "A row for each swept value",
+        "Every setting of the run",
+        "The diagonal is chance",
+    ):
+        assert wanted in review
+    assert "Oldvexy" not in review and "forensics_roc.png" not in review
+    assert not [*(results / "figures").glob("forensics*")]
 
 
 def test_other_clusters_only_cut_the_cached_tree(results):

@@ -6,9 +6,11 @@ import pyarrow as pa
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
+from support.worlds import encoded
 
 from worldchat.detection.summaries import ROC_RATES
-from worldchat.report.figures import confusion_figure, draw_map, roc_curves
+from worldchat.report.figures import confusion_figure, draw_map, party_sizes
+from worldchat.report.study_figures import auc_against, roc_curves
 from worldchat.report.typesetting import latex_table
 
 WORDS = ["*", "[x]", "a_b & $x^{", "é ą ð", "привет", "山田😀", "W" * 90, "a\x00\nb", "\\input{x}", ""]
@@ -40,9 +42,10 @@ def test_tables_compile_without_packages_and_fit_a_narrow_column(tmp_path):
 
 def figures():
     curve = {"square": 16, "span_s": 1800, "auc": 0.5, "roc": ROC_RATES}
-    yield roc_curves(
-        [curve | {"activity": a * 30, "model": m * 30} for a in "abc" for m in "uvxyz"], "detection"
-    )
+    rows = [curve | {"activity": a * 30, "model": m * 30} for a in "abc" for m in "uvxyz"]
+    yield roc_curves(rows, models := [m * 30 for m in "uvxyz"])
+    points = [row | {"x": f"{n} min", "events_covered": 1} for row in rows for n in range(10, 70, 10)]
+    yield auc_against(points, "participants_only, at 16 x 16, 30 min", models)
     cell = {"task": "role", "count": 120, "predicted": "knowledge transfer 0"}
     cells = [
         cell | {"model": m, "label": f"knowledge transfer {n}"} for m in ("paper", "best") for n in range(25)
@@ -54,11 +57,18 @@ def figures():
 
 
 def test_figures_are_a_column_wide_with_legible_text_inside_and_no_meaning_in_colour_alone():
-    roc, _, atlas = drawn = list(figures())
+    roc, *_, atlas = drawn = list(figures())
     for figure in drawn:
         figure.draw_without_rendering()
         box = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer())
         assert min(box.x0, box.y0) >= 0 and box.x1 <= 3.3 and box.y1 <= figure.get_figheight() < 9
+        assert not figure.get_suptitle() and not any(axes.get_title() for axes in atlas.axes)
         assert min(text.get_fontsize() for text in figure.findobj(Text)) >= 6
     assert len({str(line._unscaled_dash_pattern) for line in roc.axes[0].lines[1:]}) == 5
     assert len({patch.get_hatch() for patch in atlas.axes[0].patches}) == 8
+
+
+def test_two_sizes_of_party_make_no_figure():
+    chat = [{"time": 0, "speaker": "a", "text": "hi"}]
+    events = [{"time": 0, "type": "kill", "participants": list(party)} for party in ("a", "ab", "abc")]
+    assert party_sizes(encoded(chat, events[:2])[1]) is None and party_sizes(encoded(chat, events)[1])

@@ -19,6 +19,7 @@ from worldchat.planning import terminal
 from worldchat.planning.division import Reading
 from worldchat.planning.job_files import JOB_ENVIRONMENT, PACKAGE, JobFiles, as_json, digest, fingerprints
 from worldchat.planning.ownership import Outputs, keep_fit_to_share
+from worldchat.planning.sealed import unsealed
 from worldchat.results.documents import read_document
 from worldchat.results.folder import Results
 from worldchat.results.lock import claim
@@ -35,7 +36,8 @@ def or_stop(function, *arguments):
 
 
 CONFIG_FILES = [Path(file) for file in workflow.configfiles]
-SETTINGS = or_stop(check_config, merge(or_stop(read_config, HOME / "config.yaml"), config), CONFIG_FILES)
+GIVEN = merge(or_stop(read_config, HOME / "config.yaml"), or_stop(unsealed, config))
+SETTINGS = or_stop(check_config, GIVEN, CONFIG_FILES)
 FOLDER = Results.at(SETTINGS.results)
 RESULTS = str(FOLDER.root)
 if RESULTS == ".":
@@ -165,17 +167,35 @@ def per_part(base, paper_sized, rest=0):
     return scaled(base, paper_sized / parts + rest)
 
 
-def figure(name):
-    return [str(FOLDER.figure_file(name, kind)) for kind in ("png", "pdf")]
-
-
 def published(name):
     return [str(FOLDER.table_file(name, kind)) for kind in ("csv", "tex")]
 
 
 def required(task):
     """The input of a task's own target, which fails if the task had nothing to work on."""
-    return [*TARGETS[task], MANIFEST, str(FOLDER.status_file(task).with_suffix(".passed"))]
+    passed = str(FOLDER.status_file(task).with_suffix(".passed"))
+    return [
+        *TARGETS[task],
+        MANIFEST,
+        passed,
+        lambda wildcards: for_review(TARGETS if task == "report" else [task]),
+    ]
+
+
+def for_review(tasks):
+    """What `snakemake --report` holds: whatever has a caption among these tasks' files and the figures drawn."""
+    if purpose() != "look":
+        return []
+    files = dict.fromkeys(Path(file) for task in tasks for file in TARGETS[task])
+    paths = [*files, FOLDER.manifest, FOLDER.settings_file, *sorted(FOLDER.figures.glob("*.p??"))]
+    found = [
+        (str(path), CAPTIONS.join(f"{name}.rst"), category, None, {"file": path.name})
+        for path in filter(Path.exists, paths)
+        for category, captions in REVIEWED.items()
+        for pattern, name in captions.items()
+        if path.match(pattern)
+    ]
+    return [report(*one) for one in found]
 
 
 def words_of(tokeniser):
@@ -259,7 +279,10 @@ def bundles_of(grids):
 
 
 def by_batch(quick, learnt):
-    return lambda wildcards, attempt: (quick if wildcards.batch == "quick" else learnt)(wildcards, attempt)
+    def resource(wildcards, attempt):
+        return (quick if kind_named(specs(wildcards)[0]["kind"]).quick else learnt)(wildcards, attempt)
+
+    return resource
 
 
 def evaluations(task):
@@ -269,7 +292,7 @@ def evaluations(task):
 def task_tables(task):
     names = [task, *(f"{task}_{detail}" for detail in ("roc", "words", "hits", "hit_messages"))]
     files = {name: str(FOLDER.table_file(name)) for name in names} | {f"{task}_auc": published(f"{task}_auc")}
-    return files | {f"{task}_figure": figure(f"{task}_roc"), f"{task}_status": str(FOLDER.status_file(task))}
+    return files | {f"{task}_status": str(FOLDER.status_file(task))}
 
 
 def grouping_settings(*names):

@@ -9,7 +9,7 @@ CHAT_WORDS = words_of("chat")
 
 # LABELS is the folder that is read, LABEL_FILES stands for its files in a job's settings, and a rule that reads
 # it has LABEL_INPUT among its inputs, since the simulated world's labels have to be made first.
-LABELS_FOLDER = SETTINGS.input.labels_folder
+LABELS_FOLDER = SETTINGS.input.labels_folder.absolute()
 LABEL_FILES = fingerprints(or_stop(label_files, LABELS_FOLDER, LABEL_NAMES))
 GROUPING_FILES, ROLE_FILES = (
     fingerprints(label_files(LABELS_FOLDER, names)) for names in (GROUPING_LABELS, ROLE_LABELS)
@@ -22,7 +22,6 @@ TARGETS["conversations"] = [
     f"{RESULTS}/tables/conversations.csv",
     *published("grouping"),
     *published("freshness"),
-    *figure("freshness"),
     f"{RESULTS}/status/conversations.json",
 ]
 
@@ -121,7 +120,6 @@ use rule stage as judge_grouping with:
         latex=f"{RESULTS}/tables/grouping.tex",
         sweep=f"{RESULTS}/tables/freshness.csv",
         sweep_latex=f"{RESULTS}/tables/freshness.tex",
-        figure=figure("freshness"),
         status=f"{RESULTS}/status/conversations.json",
     pathvars:
         job="judge_grouping",

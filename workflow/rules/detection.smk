@@ -187,6 +187,7 @@ use rule stage as tabulate with:
         evaluations=evaluations("detection") + evaluations("forensics"),
         split=SPLIT,
         chat=CHAT,
+        messages=MESSAGES,
         events=EVENT_ARRAYS,
     output:
         **task_tables("detection"),
@@ -194,7 +195,8 @@ use rule stage as tabulate with:
         detection_alarms=FOLDER.table_file("detection_alarms"),
         forensics_precision=published("forensics_precision"),
         comparisons=FOLDER.table_file("comparisons"),
-        parties=figure("party_sizes"),
+        sensitivity=FOLDER.table_file("sensitivity"),
+        errors=FOLDER.table_file("errors"),
     pathvars:
         job="tabulate",
     localrule: True
@@ -203,7 +205,14 @@ use rule stage as tabulate with:
         runtime=scaled(2, 0.1),
     params:
         settings=settings(
-            lead=LEAD, grids={task: grid_names(SETTINGS, task) for task in ("detection", "forensics")}
+            lead=LEAD,
+            activities=SETTINGS.logged_activities,
+            grids={task: grid_names(SETTINGS, task) for task in ("detection", "forensics")},
+            roc={
+                "detection": SETTINGS.detection.roc_grid,
+                "forensics": SETTINGS.forensics.roc_span and {"span": SETTINGS.forensics.roc_span},
+            },
+            sweeps={model.name: model.variants for model in SETTINGS.models},
         ),
 
 

@@ -43,7 +43,6 @@ use rule stage as map_regions with:
         terms=f"{RESULTS}/tables/map_terms.csv",
         regions=published("map_regions"),
         about=f"{RESULTS}/map/about.json",
-        figure=figure("map"),
         status=f"{RESULTS}/status/map.json",
     pathvars:
         job="map_regions",

@@ -47,7 +47,7 @@ use rule stage as page with:
         mem_mb=scaled(700, 200),
         runtime=scaled(2, 0.1),
     params:
-        settings=settings(settings=SETTINGS, tasks=[*TARGETS], labels=str(LABELS_FOLDER)),
+        settings=settings(settings=RECORDED, tasks=[*TARGETS]),
 
 
 TARGETS["report"] = [*rules.page.output]

@@ -20,8 +20,6 @@ TARGETS["roles"] = [
     *(f"{RESULTS}/tables/{name}.csv" for name in ("roles", "label_shares")),
     *JUDGED_TABLES.values(),
     *LABELLING_LATEX.values(),
-    *figure("activity_confusion"),
-    *figure("role_confusion"),
     f"{RESULTS}/status/roles.json",
 ]
 
@@ -146,8 +144,6 @@ use rule stage as summarise_roles with:
         **LABELLING_LATEX,
         note=FOLDER.sheet_note,
         shares=f"{RESULTS}/tables/label_shares.csv",
-        activity_figure=figure("activity_confusion"),
-        role_figure=figure("role_confusion"),
         status=f"{RESULTS}/status/roles.json",
     pathvars:
         job="summarise_roles",

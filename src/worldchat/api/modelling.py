@@ -57,7 +57,9 @@ def train(
     `task` is `detection` or `forensics`. The model `described` reads each activity's `sounds_like`, and no `events`.
     """
     settings = check(Settings, {"activities": _listed(activities), "models": [model], "seed": seed})
-    [spec], grid = specs_of(settings), _grid(task, span, square)
+    [spec, *more], grid = specs_of(settings), _grid(task, span, square)
+    if more:
+        raise WorldchatError("`train` learns one model. Call it for each value of the list in `model`.")
     if spec.get("by_role"):
         raise WorldchatError("`by_role` needs the roles that the workflow finds, so it runs only there.")
     if is_own(spec["kind"]):

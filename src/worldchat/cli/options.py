@@ -8,6 +8,7 @@ from pathlib import Path
 from worldchat.cli.output import note
 from worldchat.config.settings import Settings, check_config, merge, read_config
 from worldchat.errors import WorldchatError
+from worldchat.planning.sealed import unsealed
 from worldchat.results.folder import Results
 from worldchat.times import microseconds
 
@@ -82,7 +83,7 @@ def write_config(out: Path, text: str) -> None:
 
 def load_settings(config: Path | None) -> Settings:
     """The settings as the workflow sees them: the user's file on top of config.yaml."""
-    values = merge(read_config(WORKFLOW / "config.yaml"), read_config(config) if config else {})
+    values = merge(read_config(WORKFLOW / "config.yaml"), unsealed(read_config(config)) if config else {})
     settings = check_config(values, [config] if config else [])
     if not settings.input.pseudonymise:
         return settings

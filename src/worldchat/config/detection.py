@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
 from worldchat.config.fields import LIST, Duration, Name, Section, Span, Texts, date_as_text
-from worldchat.times import to_microseconds
+from worldchat.times import seconds, to_microseconds
 
 UNUSUAL = "unusual"
 _SERIOUS = ("abuse", "threats", "accusations")
@@ -146,8 +146,26 @@ class Detection(Section):
     """The sweep. By default the paper's."""
     false_alarms_per_day: Annotated[list[PositiveFloat], LIST] = [1, 3, 10]
     """The budgets at which to report the share of events found."""
+    roc_grid: Grid | None = None
+    """The one of `grids` that the ROC figure and the figures of sweeps show. By default the paper's,
+    `{square: 6, span: 10min}`, if it is listed, else the first."""
+
+    @model_validator(mode="after")
+    def _roc_is_listed(self) -> "Detection":
+        sizes = [(grid.square, seconds(grid.span)) for grid in self.grids]
+        if self.roc_grid and (self.roc_grid.square, seconds(self.roc_grid.span)) not in sizes:
+            raise ValueError("should list its `roc_grid` among its `grids`")
+        return self
 
 
 class Forensics(Section):
     spans: Annotated[list[Span], LIST] = ["20s", "1min", "3min", "10min", "30min", "90min"]
     """The sweep. By default the paper's."""
+    roc_span: Span | None = None
+    """The one of `spans` that its figures and the table of precision show. By default `10min`, else the first."""
+
+    @model_validator(mode="after")
+    def _roc_is_listed(self) -> "Forensics":
+        if self.roc_span and seconds(self.roc_span) not in map(seconds, self.spans):
+            raise ValueError("should list its `roc_span` among its `spans`")
+        return self

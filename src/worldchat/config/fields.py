@@ -12,9 +12,9 @@ from worldchat.times import seconds
 class Section(BaseModel):
     """A mapping of settings. The docstring under each field is its entry in docs/settings.md."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+    # A default of 10 and a typed 10 must both be 10.0, or writing the defaults out would rerun jobs.
+    model_config |= ConfigDict(validate_default=True, defer_build=True)
 
 
 def _duration(text: str) -> str:

@@ -1,12 +1,27 @@
 """Settings of the models of detection and forensics."""
 
-from typing import Annotated, Any
+import itertools
+from typing import Annotated, Any, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Discriminator, Field, PositiveFloat, Tag, model_validator
 
 from worldchat.config.fields import Duration, Name, Section, Tokeniser
+from worldchat.wording import as_typed
 
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if not values or len(set(values)) < len(values):
+        raise ValueError("should list one value or more, and none twice")
+    return values
+
+
+Value = TypeVar("Value")
+Swept = Annotated[
+    Annotated[Value | None, Tag("<one>")] | Annotated[list[Value], AfterValidator(_distinct), Tag("<list>")],
+    Discriminator(lambda value: "<list>" if isinstance(value, list) else "<one>"),
+]
 Smoothing = Annotated[float, Field(gt=0.5, lt=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
 class Text(Section):
@@ -33,21 +48,32 @@ class Model(Section):
     kind: str
     """`paper`, `volume`, `best`, `no_text`, `regression`, `described`, or `module:function` for an estimator of
     your own. By default its name."""
-    tokeniser: Tokeniser | None = None
+    tokeniser: Swept[Tokeniser] = None
     """Overrides `text.tokeniser`."""
-    smoothing: Smoothing | None = None
+    smoothing: Swept[Smoothing] = None
     """Overrides `text.smoothing`."""
-    participants_only: bool | None = None
+    participants_only: Swept[bool] = None
     """`paper`: learn an activity's language from its participants' messages, not from bystanders'."""
-    bell: float | None = Field(None, gt=0)
+    bell: Swept[PositiveFloat] = None
     """`paper`: weight training messages by a Gaussian of their distance in time and space to the nearest
     event. The value is its standard deviation in windows, such as 0.25."""
-    by_role: bool | None = None
+    by_role: Swept[bool] = None
     """`paper`: weight each message's score by its speaker's detected role, with weights learnt in training."""
-    past_only: bool | None = None
+    past_only: Swept[bool] = None
     """`best`, `no_text`: overrides `best.past_only`. False also sets `best.lead_time` aside."""
-    lead_time: Duration | None = None
+    lead_time: Swept[Duration] = None
     """`best`, `no_text`: overrides `best.lead_time`."""
+    seed: Swept[Seed] = None
+    """`best`, `no_text`, `regression` and your own: overrides `seed` in training."""
+
+    @property
+    def variants(self) -> dict[str, dict[str, Any]]:
+        """The swept values of each variant, under a name such as L-smoothing=0.6. Without a list there is one."""
+        swept = [[(key, value) for value in values] for key, values in self if isinstance(values, list)]
+        return {
+            self.name + "".join(f"-{key}={as_typed(value)}" for key, value in pairs): dict(pairs)
+            for pairs in itertools.product(*swept)
+        }
 
     @model_validator(mode="before")
     @classmethod

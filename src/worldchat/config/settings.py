@@ -20,13 +20,14 @@ from worldchat.config.detection import (
 )
 from worldchat.config.fields import Section
 from worldchat.config.inputs import Input
-from worldchat.config.models import DEFAULT_MODELS, Best, Model, Text
+from worldchat.config.models import DEFAULT_MODELS, Best, Model, Seed, Text
 from worldchat.config.tasks import Conversations, Map, Players, Report, Roles
 from worldchat.errors import WorldchatError
 
 AnySection = TypeVar("AnySection", bound=BaseModel)
 # Any other key of `input` holds paths, names or pieces of chat, and so will one that is added later.
 _HARMLESS = {"format", "timezone", "date_order", "encoding", "event_time", "max_rejected", "pseudonymise"}
+_SWEPT = Model.model_fields.keys() - {"name", "kind"}
 
 
 def _parts(value: Any) -> int | str:
@@ -48,7 +49,8 @@ class Settings(Section):
     activities: list[Activity] = DEFAULT_ACTIVITIES
     """What to detect. By default kills by parties of at least 3, 5 and 7."""
     models: list[Model] = Field(DEFAULT_MODELS, min_length=1)
-    """Kinds of model by name, or variants as mappings."""
+    """Kinds of model by name, or mappings such as `{name: L, kind: paper, smoothing: [0.6, 0.9]}`. A list there
+    makes a variant of each value."""
     best: Best = Best()
     detection: Detection = Detection()
     forensics: Forensics = Forensics()
@@ -57,7 +59,7 @@ class Settings(Section):
     roles: Roles = Roles()
     players: Players = Players()
     report: Report = Report()
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: Seed = 0
     """Seeds the simulated world and every random choice."""
 
     @field_validator("activities", "models")
@@ -152,13 +154,15 @@ def section_in(annotation: Any) -> type[BaseModel] | None:
 
 
 def _explain(section: type[BaseModel], fault: Any) -> str:
-    place = fault["loc"]
+    place = [part for part in fault["loc"] if part not in ("<one>", "<list>")]
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
     if fault["type"] == "missing":
         return f"Setting `{key}` is missing."
     if fault["type"] != "extra_forbidden":
         accepted = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
         given = "" if isinstance(fault["input"], list | dict) else f" (it is {fault['input']!r})"
+        if isinstance(fault["input"], list) and key.removeprefix("text.").removeprefix("best.") in _SWEPT:
+            given = f". To sweep it, put the list in an entry of `models`, as in {{kind: ..., {place[-1]}: [...]}}"
         return f"Setting `{key}`: {accepted}{given}."
     for part in place[:-1]:
         if part in section.model_fields:

@@ -37,7 +37,7 @@ def evaluate(
     false_alarms_per_day: Sequence[float] = (),
     seed: int = 0,
 ) -> list[Row]:
-    """A row for each activity and model. Its `roc`, `alarms`, `hits` and `words` hold lists."""
+    """A row for each activity and model. Its `roc`, `alarms`, `hits`, `errors` and `words` hold lists."""
     if not trials:
         return []
     contests = [_Contest(activity, trials, events) for activity in activities]
@@ -158,6 +158,7 @@ class _Contest:
             | figures_of(rankings[name])
             | verdict
             | {"alarms": self._alarms[name].shares_found(), "hits": self._hits[name].described()}
+            | {"errors": self._hits[name].errors()}
             | {"words": self._trials[-1].models[name].telling_words(self._name, _TELLING_WORDS)}
             for name, verdict in judge(rankings, kinds, seed).items()
         ]

@@ -1,4 +1,4 @@
-"""The peaks of a ranking: the top hits, and the share of events found for so many false alarms a day.
+"""The peaks of a ranking: the top hits, the worst errors, and the share of events found for so many false alarms a day.
 
 One incident lifts many overlapping windows, and only the highest stands for it.
 """
@@ -13,8 +13,9 @@ from worldchat.detection.trial import Trial, Truth, describe_groups
 from worldchat.measures.chance import probability_of
 from worldchat.measures.ranking import TIE
 
-_HITS = 10
+_KEPT = {"hit": 10, "false_alarm": 20, "miss": 10}
 _MESSAGES_SHOWN = 20
+_MESSAGES_OF_AN_ERROR = 40
 _WORDS_SHOWN = 8
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
@@ -34,10 +35,9 @@ def highest_peaks(
     """
     considered, looked_at = scores[within], 24 * count + 256
     while True:
-        lowest = len(considered) - looked_at
-        top = np.flatnonzero(
-            considered >= (np.partition(considered, lowest)[lowest] if lowest > 0 else -np.inf)
-        )
+        # A sample places the threshold, which is quicker than a selection from all.
+        sample = np.sort(considered[:: looked_at // 64])
+        top = np.flatnonzero(considered >= (sample[-64] if len(sample) > 64 else -np.inf))
         peaks = _unbeaten(groups, scores, top if isinstance(within, slice) else within[top], first)
         peaks = peaks if among is None else peaks[among[peaks]]
         if len(peaks) >= count or len(top) == len(considered):
@@ -68,31 +68,48 @@ class _Peak(NamedTuple):
 
 
 class Hits:
-    """One model's highest peaks for one activity, over the trials that it is given."""
+    """One model's peaks for one activity, over the trials that it is given.
+
+    Hits are the highest of all groups, false alarms the highest of the negatives, and misses the lowest positives.
+    """
 
     def __init__(self, model: str, activity: str) -> None:
         self._model, self._activity = model, activity
-        self._peaks: list[_Peak] = []
+        self._peaks: dict[str, list[_Peak]] = {kind: [] for kind in _KEPT}
 
     def add(self, trial: Trial, truth: Truth, scores: np.ndarray, first: int) -> None:
         here = np.zeros(len(scores), bool)
         here[trial.in_part] = True
-        chosen = highest_peaks(trial.groups, scores, _HITS, here, truth.rivals, first)
-        places, ties = describe_groups(trial.groups, chosen, trial.chat), tie_breaks(first + chosen)
-        for number, group in enumerate(chosen):
-            order = -float(scores[group]), trial.portion.number, -int(ties[number])
-            columns = {name: column[number] for name, column in places.items()}
-            columns |= {"score": float(scores[group]), "positive": bool(truth.labels[group])}
-            rows = trial.rows.start + trial.groups.rows_of(group, trial.messages)
-            self._peaks.append(_Peak(order, trial, rows, columns))
-        self._peaks = sorted(self._peaks, key=lambda peak: peak.order)[:_HITS]
+        rankings = {
+            "hit": (scores, here, truth.rivals),
+            "false_alarm": (np.where(truth.labels, -np.inf, scores), here & ~truth.labels, truth.rivals),
+            "miss": (-scores, here, np.flatnonzero(truth.labels)),
+        }
+        for kind, (ranked, among, within) in rankings.items():
+            chosen = highest_peaks(trial.groups, ranked, _KEPT[kind], among, within, first)
+            places, ties = describe_groups(trial.groups, chosen, trial.chat), tie_breaks(first + chosen)
+            for number, group in enumerate(chosen):
+                order = -float(ranked[group]), trial.portion.number, -int(ties[number])
+                columns = {name: column[number] for name, column in places.items()}
+                rows = trial.rows.start + trial.groups.rows_of(group, trial.messages)
+                columns |= {"score": float(scores[group]), "positive": bool(truth.labels[group])}
+                self._peaks[kind].append(_Peak(order, trial, rows, columns | {"messages": len(rows)}))
+            self._peaks[kind] = sorted(self._peaks[kind], key=lambda peak: peak.order)[: _KEPT[kind]]
+
+    def errors(self) -> list[dict[str, Any]]:
+        errors = []
+        for kind in ("false_alarm", "miss"):
+            for rank, (_, trial, rows, columns) in enumerate(self._peaks[kind], 1):
+                said = trial.chat.text[rows].positions if trial.chat.text else rows
+                errors.append(columns | {"kind": kind, "rank": rank, "rows": said[:_MESSAGES_OF_AN_ERROR]})
+        return errors
 
     def described(self) -> list[dict[str, Any]]:
         hits = []
-        for _, trial, rows, columns in self._peaks:
+        for _, trial, rows, columns in self._peaks["hit"]:
             model, said = trial.models[self._model], trial.chat[rows]
             telling = np.argsort(-model.message_scores(self._activity, said), kind="stable")
-            hit = dict(columns, messages=len(rows))
+            hit = dict(columns)
             hit["probability"] = float(probability_of(hit["score"])) if model.calibrated else None
             hit["rows"] = np.sort((said.text.positions if said.text else rows)[telling[:_MESSAGES_SHOWN]])
             hit["words"] = [word for word, _ in model.explain(self._activity, said, _WORDS_SHOWN)]

@@ -1,5 +1,6 @@
 """A task's evaluations gathered into its tables, and the first paper's own figures."""
 
+from collections.abc import Mapping
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -8,6 +9,8 @@ import numpy as np
 
 from worldchat.corpus.grids import Grid
 from worldchat.results.tables import Row, grouped
+from worldchat.times import seconds
+from worldchat.wording import as_typed
 
 RANKS = (5, 10, 15, 20, 30, 100)
 # Where ROC curves are kept: closely at the left, where they rise.
@@ -45,6 +48,9 @@ _PAIRED = [f"vs_{rival}{end}" for rival in ("paper", "volume") for end in ("", "
 _WORDS = ["vs_no_text", "vs_no_text_low", "vs_no_text_high", "words_verdict"]
 _REST = [*_COUNTS, *_PAIRED, "validation_auc", "headline", "verdict", "note", *_WORDS]
 COMPARISON = ["task", "activity", "square", "span_s", "model", "other", "difference", "low", "high"]
+_OVER_SEEDS = ["seeds", "seed_mean", "seed_sd", "seed_min", "seed_max"]
+SENSITIVITY = ["task", "activity", "model", "setting", "value", "square", "span_s", *_FIGURES[:3]]
+SENSITIVITY += ["events_covered", *_OVER_SEEDS, "variant", "note"]
 COLUMNS = {
     "detection": [*SETTING, *_FIGURES, *_REST],
     "forensics": ["activity", "model", "span_s", *_FIGURES, *(f"p_at_{k}" for k in RANKS), *_REST],
@@ -53,6 +59,11 @@ COLUMNS = {
 
 def grid_of(row: Row) -> Grid:
     return Grid(row["span_s"], row["square"])
+
+
+def beat_count(row: Row) -> bool:
+    """Only then are a model's hits findings. In a run without the message count, it has to beat chance."""
+    return str(row.get("verdict")).startswith("better")
 
 
 def mark_headlines(rows: list[Row]) -> None:
@@ -65,18 +76,51 @@ def mark_headlines(rows: list[Row]) -> None:
             row["headline"] = chosen is not None and grid_of(row) == grid_of(chosen)
 
 
-def roc_rows(rows: list[Row], task: str) -> list[Row]:
-    """What the ROC figure draws for each activity: the paper's setting if it was judged, else the headline."""
-    drawn = []
-    for of_activity in grouped(rows, "activity").values():
-        judged = [row for row in of_activity if "auc" in row]
-        theirs = [row for row in judged if (row["square"], row["span_s"]) == ROC_SETTING[task]]
-        drawn += theirs or [row for row in judged if row["headline"]]
-    return drawn
+def roc_rows(rows: list[Row], task: str, named: Row | None = None) -> list[Row]:
+    """The judged rows of the one grid that the figures show. No score has a say in which.
+
+    Unless it is `named`, it is among those that judge the most activities: the paper's, else the first listed.
+    """
+    grids = grouped([row for row in rows if "auc" in row], "square", "span_s")
+    if named:
+        return grids.get((named.get("square"), seconds(named["span"])), [])
+    chosen = max(grids, key=lambda grid: (len(grids[grid]), grid == ROC_SETTING[task]), default=None)
+    return grids.get(chosen, [])
+
+
+def along(rows: list[Row], axis: str, shown: list[Row]) -> list[Row]:
+    """The most grids that differ in `axis` alone, `square` or `span_s`. Of as many, those through the `shown` rows."""
+    fixed = "span_s" if axis == "square" else "square"
+    series = grouped([row for row in rows if "auc" in row], fixed)
+    through = shown[0][fixed] if shown else None
+    chosen = max(series, key=lambda at: (len(grouped(series[at], axis)), at == through), default=0)
+    # Time alone is the largest square of all.
+    return sorted(series.get(chosen, []), key=lambda row: row[axis] or np.inf)
+
+
+def sensitivity(rows: list[Row], sweeps: Mapping[str, Mapping[str, Row]]) -> list[Row]:
+    """A row for each swept value of each variant. `sweeps` has `Model.variants` under each entry's name."""
+    variants = {name: (model, values) for model, named in sweeps.items() for name, values in named.items()}
+    swept = []
+    for row in rows:
+        model, values = variants.get(row["model"], ("", {}))
+        spelt = {setting: as_typed(value) for setting, value in values.items()}
+        unseeded = model, *(value for setting, value in spelt.items() if setting != "seed")
+        for setting, value in spelt.items():
+            others = "".join(f"-{key}={spelt[key]}" for key in spelt if key != setting)
+            about = {"variant": row["model"], "model": model, "setting": setting, "value": value}
+            swept.append(row | about | {"series": model + others, "unseeded": "seed" in spelt and unseeded})
+    seeded = [row for row in swept if row["unseeded"] and "auc" in row]
+    for alike in grouped(seeded, "activity", "square", "span_s", "setting", "unseeded").values():
+        aucs = np.array([row["auc"] for row in alike])
+        spread = aucs.mean(), aucs.std(ddof=1) if len(aucs) > 1 else None, aucs.min(), aucs.max()
+        for row in alike:
+            row |= dict(zip(_OVER_SEEDS, (len(aucs), *spread), strict=True))
+    return swept
 
 
 def listed(rows: list[Row], detail: str) -> list[Row]:
-    """A row for each item of `roc`, `alarms`, `hits` or `words`, beside its setting and with its rank."""
+    """A row for each item of `roc`, `alarms`, `hits`, `errors` or `words`, beside its setting and with its rank."""
     items: list[Row] = []
     for row in rows:
         found = row.get(detail, [])
@@ -96,9 +140,18 @@ def auc_layout(rows: list[Row]) -> list[list[Any]]:
     return [["setting", "model", *grouped(rows, "activity")], *body]
 
 
-def precision_layout(rows: list[Row]) -> list[list[Any]]:
-    """Table 5: a line for each rank and model, and a column for each activity at the span of figure 3."""
-    drawn = roc_rows(rows, "forensics")
+def with_coverage(layout: list[list[Any]], rows: list[Row]) -> list[list[Any]]:
+    """That layout with a line of `events_covered` under each setting."""
+    lines = layout[:1]
+    for setting, models in groupby(layout[1:], itemgetter(0)):
+        judged = [row for row in rows if "auc" in row and grid_of(row).label == setting]
+        shares = {row["activity"]: f"{row['events_covered']:.0%}" for row in judged}
+        lines += [*models, [setting, "events covered", *map(shares.get, layout[0][2:])]]
+    return lines
+
+
+def precision_layout(drawn: list[Row]) -> list[list[Any]]:
+    """Table 5: a line for each rank and model, and a column for each activity, from the rows of figure 3."""
     columns = {row["activity"]: f"{row['activity']} ({grid_of(row).label})" for row in drawn}
     cells = {(row["model"], row["activity"]): row for row in drawn}
     body = [

@@ -15,6 +15,7 @@ from worldchat.corpus.split import Portion, Split, portions
 from worldchat.detection.models.base import Model, Scores, load_model
 from worldchat.detection.models.specs import Spec, batch_of, reach_of, tokenisers_of
 from worldchat.results.folder import Results
+from worldchat.results.migrations import stored_batch
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,16 @@ def score_portion(model: Model, chat: Messages, portion: Portion, groups: Groups
     return model.score(chat[read], groups.amid(grouped.start - read.start, read.stop - grouped.stop))
 
 
+def _batch(results: Results, grid: str, spec: Spec) -> str:
+    return stored_batch(results.root / "models" / grid, spec["name"], batch_of(spec))
+
+
 def load_trials(results: Results, grid: Grid, specs: list[Spec], chat: Messages) -> list[Trial]:
     """In order of time."""
-    folds, batches = Split.load(results.split).folds, {spec["name"]: batch_of(spec) for spec in specs}
+    folds, batches = (
+        Split.load(results.split).folds,
+        {spec["name"]: _batch(results, grid.name, spec) for spec in specs},
+    )
     folders = {name: results.models(grid.name, batch) / name for name, batch in batches.items()}
     models = [{name: load_model(at / str(k)) for name, at in folders.items()} for k in range(len(folds))]
     chats = [fold.tested_chat(chat) for fold in folds]
@@ -138,6 +146,8 @@ def trained_models(results: Results, grids: list[str], specs: list[Spec]) -> lis
     models = []
     for spec in specs:
         for grid in grids:
-            if folds := list((results.models(grid, batch_of(spec)) / spec["name"]).glob("[0-9]*")):
+            if folds := list(
+                (results.models(grid, _batch(results, grid, spec)) / spec["name"]).glob("[0-9]*")
+            ):
                 models.append(load_model(max(folds, key=lambda fold: int(fold.name)), tokenisers_of(specs)))
     return models

@@ -57,10 +57,9 @@ class UnknownNameError(WorldchatError):
 class Logbook:
     """The one way in for commands and pages. Only the normalised logs must exist."""
 
-    def __init__(self, results: Results, settings: Settings, labels: Path | None = None) -> None:
-        """A job gives the `labels` folder, since its settings do not know where the config lies."""
+    def __init__(self, results: Results, settings: Settings) -> None:
         self.results, self.settings = results, as_read(results, settings)
-        self._typed, self.labels = settings.input, labels or settings.input.labels_folder
+        self._typed, self.labels = settings.input, settings.input.labels_folder
         # After `ingest` alone, the arrays of earlier logs may still lie there.
         if results.is_current(results.message_arrays):
             self.messages = Messages.load(results.message_arrays)

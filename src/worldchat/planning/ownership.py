@@ -16,10 +16,11 @@ from worldchat.results.migrations import FORMER_OUTPUTS
 from worldchat.roles.sheets.folder import drop_untouched, saved_sheets
 from worldchat.wording import counted, printable
 
-# What is written without being a rule's output: caches, stored tables, locks, and what a killed job left.
+# What is written without being a rule's output: caches, figures, stored tables, locks, and what a killed job left.
 _UNDECLARED = (
     r"cache/(ingest|parsed|reused|(cuts|read)\.json)|encoder/vectors|stored/[^/]+\.parquet|logs/snakemake\.txt"
-    r"|jobs/(.+/lock|forgotten|pseudonymised)|(.*/)?\.partial-[^/]+"
+    r"|jobs/(.+/lock|forgotten|pseudonymised)|(.*/)?\.partial-[^/]+|settings\.yaml"
+    r"|figures/(party_sizes|map|freshness|\w+_confusion|(detection|forensics)_(roc|auc_by_\w+))\.(png|pdf)"
 )
 _MOST_NAMED = 10
 

@@ -1,4 +1,7 @@
-"""The papers' figures: the look that they share, each one's drawing, and how they are saved."""
+"""The look that all figures share, how they are saved, and those of the papers that are not about an AUC.
+
+None has a title, since an article gives it a caption. The captions are in workflow/report/.
+"""
 
 import textwrap
 import warnings
@@ -19,17 +22,18 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from worldchat.corpus.events import Events
-from worldchat.detection.summaries import ROC_RATES, grid_of
 from worldchat.report.atlas import Tiles, region_colour
+from worldchat.results.atomic import atomic_path
 from worldchat.results.tables import Row, grouped
 from worldchat.wording import readable, short
 
-# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F0E442", "#555555"]
+# Okabe and Ito's colours, with a wine for their pale yellow. They stay apart under colour blindness.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#555555"]
 # Nothing is told by colour alone, so that a figure can be read in grey.
 DASHES = ["-", "--", ":", "-.", (0, (6, 1.5)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (4, 4))]
 WIDTH = 3.3
 """Inches. Every figure is drawn at the width of a column, so its text prints at its own size."""
+LEGEND_LINE = 0.155
 
 matplotlib.rcParams.update(
     {
@@ -51,28 +55,28 @@ matplotlib.rcParams.update(
 )
 
 
-def _figure(height: float) -> Figure:
-    """A strip at the foot stays free for the mark of simulated data."""
-    layout = ConstrainedLayoutEngine(compress=True, rect=(0.01, 0.1 / height, 0.98, 1 - 0.1 / height))
+def new_figure(height: float) -> Figure:
+    """A strip at the top stays free for the mark of simulated data."""
+    layout = ConstrainedLayoutEngine(compress=True, rect=(0.01, 0, 0.98, 1 - 0.1 / height))
     return Figure(figsize=(WIDTH, height), layout=layout)
 
 
-def empty_figure(reason: str) -> Figure:
-    figure = Figure(figsize=(WIDTH, 1.2))
-    figure.text(0.5, 0.5, reason, ha="center", va="center", wrap=True)
-    return figure
-
-
-def save_figure(figure: Figure, paths: Iterable[Path], simulated: bool) -> None:
+def save_figure(figure: Figure | None, paths: Iterable[Path], simulated: bool) -> None:
+    """Without a figure, an earlier one is deleted."""
+    if figure is None:
+        for path in paths:
+            path.unlink(missing_ok=True)
+        return
     if simulated:
         style = {"color": "#B00020", "weight": "bold", "size": 7}
-        figure.text(0.995, 0.005, "Simulated data", style, ha="right", va="bottom")
+        figure.text(0.995, 0.995, "Simulated data", style, ha="right", va="top")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for path in paths:
             # No date, so that two runs give the same bytes.
             undated = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(path.suffix)
-            figure.savefig(path, metadata=undated)
+            with atomic_path(path) as partial:
+                figure.savefig(partial, metadata=undated)
             # Laying it out again would take longer than drawing it.
             figure.set_layout_engine(None)
 
@@ -80,18 +84,17 @@ def save_figure(figure: Figure, paths: Iterable[Path], simulated: bool) -> None:
 _TYPES_SHOWN = 6
 
 
-def party_sizes(events: Events) -> Figure:
-    """Figure 1: how many events had each number of participants."""
-    if not len(events):
-        return empty_figure("The logs hold no events.")
-    figure = _figure(2.5)
+def party_sizes(events: Events) -> Figure | None:
+    """Figure 1: how many events had each number of participants. It takes three sizes to make a shape."""
+    if np.count_nonzero(np.bincount(events.party)) < 3:
+        return None
+    figure = new_figure(2.2)
     axes = figure.add_subplot(yscale="log", xlabel="Participants", ylabel="Events (logarithmic scale)")
     common = np.argsort(-np.bincount(events.type), kind="stable")[:_TYPES_SHOWN]
     for kind, marker in zip(common, "os^Dv<", strict=False):
         sizes, counts = np.unique(events.party[events.type == kind], return_counts=True)
         axes.plot(sizes, counts, marker=marker, markersize=4, fillstyle="none")
     axes.legend(axes.lines, [short(events.types[kind], 20) for kind in common], loc="upper right")
-    axes.set_title("Events by size of party", weight="bold", y=1.02)
     powers = 10 ** np.arange(len(str(len(events))) + 1)
     axes.set_yticks(powers, [f"{power:,}" for power in powers])
     axes.yaxis.set_minor_locator(NullLocator())
@@ -99,39 +102,11 @@ def party_sizes(events: Events) -> Figure:
     return figure
 
 
-_TITLES = {"detection": "Detection: where and when it happened", "forensics": "Forensics: who took part"}
-
-
-def roc_curves(rows: list[Row], task: str) -> Figure:
-    """Figures 2 and 3: a panel for each activity, a curve for each model."""
-    if not (activities := grouped(rows, "activity")):
-        return empty_figure(f"No setting of {task} could be judged. The table's notes say why.")
-    models, columns, curves = [*grouped(rows, "model")], min(len(activities), 2), {}
-    across, lines = 3 if max(map(len, models)) < 9 else 2, -(-len(activities) // columns)
-    figure = _figure(0.6 + lines * (2.8 / columns + 0.4) + _LEGEND_LINE * -(-len(models) // across))
-    figure.suptitle(_TITLES[task], weight="bold", size=8)
-    for number, (activity, judged) in enumerate(activities.items()):
-        axes = figure.add_subplot(lines, columns, number + 1, xlim=(0, 1), ylim=(0, 1), aspect="equal")
-        axes.plot([0, 1], [0, 1], color="0.8", linestyle="-", linewidth=0.5)
-        for row in judged:
-            turn = models.index(row["model"]) % len(COLOURS)
-            style: Row = {"color": COLOURS[turn], "ls": DASHES[turn], "lw": 1.2, "clip_on": False}
-            [curve] = axes.plot([0, *ROC_RATES], [0, *row["roc"]], label=f"{row['auc']:.3f}", **style)
-            curves[row["model"]] = curve
-        for axis, label in ((axes.xaxis, "False positive rate"), (axes.yaxis, "True positive rate")):
-            axis.set(ticks=[0, 0.5, 1], ticklabels=["0", "0.5", "1"], label_text=label)
-        axes.label_outer()
-        axes.set_title(f"{short(activity, 18)}\n{grid_of(judged[0]).label}", y=1, pad=3)
-        axes.legend(loc="lower right", title="AUC", title_fontsize=7, labelspacing=0.15, borderaxespad=0.1)
-    figure.legend(curves.values(), [short(m, 12) for m in curves], loc="outside lower center", ncols=across)
-    return figure
-
-
 _MOST_LISTED = 11
 _MOST_NAMED = 20
 _HATCHES = ["/////", "....", "-----", "\\" * 5, "xxxx", "|||||", "++++", "oo", "//", "**", "\\" * 2]
 # In inches.
-_SIDE, _LEGEND_LINE = 2.4, 0.155
+_SIDE = 2.4
 
 
 def draw_map(segments: pa.Table, terms: pa.Table, about: Mapping[str, Any]) -> Figure:
@@ -145,9 +120,9 @@ def draw_map(segments: pa.Table, terms: pa.Table, about: Mapping[str, Any]) -> F
     listed = [number for number in drawn if number < _MOST_LISTED or number == about["regions"]]
     left, right, bottom, top = tiles.bounds
     ground = _SIDE * np.clip((top - bottom) / (right - left), 0.3, 1.2)
-    foot = 0.55 + _LEGEND_LINE * (len(listed) + bool(about["events"]) + bool(about["landmarks"]))
-    figure = _figure(foot + ground + 0.4)
-    axes = figure.add_subplot(aspect="equal", xlabel="x", ylabel="y")
+    foot = 0.55 + LEGEND_LINE * (len(listed) + bool(about["events"]) + bool(about["landmarks"]))
+    figure = new_figure(foot + ground + 0.1)
+    axes = figure.add_subplot(aspect="equal", ylabel="y")
     square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * tiles.side
     for number in drawn:
         corners = np.column_stack([tiles.x, tiles.y])[tiles.region == number]
@@ -173,28 +148,28 @@ def draw_map(segments: pa.Table, terms: pa.Table, about: Mapping[str, Any]) -> F
         axes.annotate(" ".join(mark["name"].split())[:20], place, (0, 4), path_effects=halo, **style)
     axes.set(xlim=tiles.bounds[:2], ylim=tiles.bounds[2:])
     note = f"; {tiles.outliers} outliers left out" if tiles.outliers else ""
-    axes.set_title(f"Regions by what is said there\n(segments of side {about['square']:g}{note})")
+    axes.set_xlabel(f"x (segments of side {about['square']:g}{note})")
     figure.legend(loc="outside lower left", handleheight=1.2, labelspacing=0.3)
     return figure
 
 
 def freshness_figure(sweep: Sequence[Mapping[str, float]], in_use: float) -> Figure:
     """Figure 1 of Eickhoff and Lavrenko: the grouping error against freshness. The run's is `in_use`."""
-    figure = _figure(3.9)
+    figure = new_figure(3.9)
     errors, overlap = figure.subplots(2, 1, sharex=True, height_ratios=[3, 2])
     seconds = [row["freshness_s"] for row in sweep]
     labels = {"p_miss": "misses", "p_false_alarm": "false alarms", "error": "weighted mean"}
     for (column, label), marker in zip(labels.items(), "os^", strict=True):
         errors.plot(seconds, [row[column] for row in sweep], marker=marker, markersize=3, label=label)
     overlap.plot(seconds, [row["one_to_one"] for row in sweep], "o-", markersize=3, color=COLOURS[3])
-    errors.set_title("Grouping error (lower is better)")
-    overlap.set_title("One-to-one overlap (higher is better)")
+    errors.set_ylabel("Grouping error")
+    overlap.set_ylabel("One-to-one overlap")
     for axes in (errors, overlap):
         if in_use <= max(seconds):
             axes.axvline(in_use, color=COLOURS[-1], linestyle=":", linewidth=1, label="in use")
         axes.set(ylim=(-0.02, 1.02), xlim=(0, max(seconds) + 10))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    overlap.set_xlabel("freshness (s)")
+    overlap.set_xlabel("Freshness (s)")
     errors.legend(loc="upper right", ncols=2, frameon=True, framealpha=1, edgecolor="none")
     return figure
 
@@ -205,11 +180,11 @@ _LONGEST_LABEL = 17
 _DIGIT = 0.042
 
 
-def confusion_figure(rows: Sequence[Row], task: str, note: str = "") -> Figure:
+def confusion_figure(rows: Sequence[Row], task: str, note: str = "") -> Figure | None:
     """`paper` above `best`, from the rows of tables/confusion.csv. The colour is a cell's share of its row."""
     rows = [row for row in rows if row["task"] == task and row["model"] in ("paper", "best")]
     if not rows:
-        return empty_figure(f"There are no {task} labels on the test side, so there is no confusion matrix.")
+        return None
     uses: Counter[str] = Counter()
     for row in rows:
         uses[row["label"]] += row["count"]
@@ -219,8 +194,8 @@ def confusion_figure(rows: Sequence[Row], task: str, note: str = "") -> Figure:
     place = {name: number for number, name in enumerate(names)}
     margin, note = 0.062 * max(map(len, ticks)) + 0.1, textwrap.fill(note, 60)
     side = min(WIDTH - margin - 0.3, 0.4 * len(ticks) + 0.6)
-    figure = _figure(margin + 0.65 + len(models) * (side + 0.25) + 0.13 * len(note.splitlines()))
-    figure.suptitle(f"{note}\nDarker is a larger share of the row.".strip(), size=7)
+    figure = new_figure(margin + 0.5 + len(models) * (side + 0.25) + 0.13 * len(note.splitlines()))
+    figure.supxlabel(note, size=7)
     written = side / len(ticks) >= _DIGIT * (len(str(round(max(row["count"] for row in rows)))) + 1)
     for number, (model, cells) in enumerate(models.items(), 1):
         axes, counts = figure.add_subplot(len(models), 1, number), np.zeros((len(ticks), len(ticks)))

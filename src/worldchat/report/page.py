@@ -96,6 +96,8 @@ def reproduce(book: Logbook, privacy: Privacy) -> Row:
     return {
         "settings": escape(text[:_MOST_CHARACTERS]),
         "hidden": HIDDEN in text,
+        "commit": manifest.get("commit"),
+        "command": manifest.get("command") if privacy.quotes else None,
         "cut": len(text) > _MOST_CHARACTERS,
         "inputs": manifest["inputs"][:_MOST_CHECKSUMS],
         "all_inputs": len(manifest["inputs"]),

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from worldchat.config.settings import Settings
 from worldchat.corpus.messages import Messages
+from worldchat.detection.summaries import beat_count
 from worldchat.history.happenings import COMING_AND_GOING, Happening
 from worldchat.history.logbook import Logbook
 from worldchat.history.overview import Overview, quotes
@@ -34,6 +35,10 @@ def happened(book: Logbook, privacy: Privacy) -> Row:
     rows = sorted(
         book.results.rows("incidents"), key=lambda row: (row["activity"] in logged, row["match"] == "weak")
     )
+    # A trained model reads the first grid that has learnt the activity.
+    judged = grouped([row for row in book.results.rows("detection") if row["auc"]], "activity", "model")
+    unproven = {key for key, grids in judged.items() if key[1] != "described" and not beat_count(grids[0])}
+    rows = [row for row in rows if (row["activity"], row["model"]) not in unproven]
     incidents, count = {}, _LINES if privacy.quotes else 0
     for activity in list(grouped(rows, "activity"))[:_MOST_ACTIVITIES]:
         found = book.happenings.incidents(activity)[:_INCIDENTS]

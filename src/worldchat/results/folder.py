@@ -68,6 +68,8 @@ class Results:
     player_lines = _Within("players/lines.parquet")
     map_about = _Within("map/about.json")
     manifest = _Within("manifest.json")
+    settings_file = _Within("settings.yaml")
+    figures = _Within("figures")
     report = _Within("report/index.html")
     jobs = _Within("jobs")
     lock = _Within(".worldchat.lock")
@@ -126,18 +128,17 @@ class Results:
     def evaluation(self, grid: str) -> Path:
         return self.root / "evaluations" / f"{self._bundle_of(grid)[0]}.json"
 
-    def evaluation_rows(self, grid: str) -> list[dict[str, Any]]:
-        """One for each activity and model."""
-        return [row for row in read_document(self.evaluation(grid))["rows"] if row.pop("of", grid) == grid]
+    def evaluation_rows(self, *grids: str) -> list[dict[str, Any]]:
+        """One for each of these grids, activity and model."""
+        paths = {grid: self.evaluation(grid) for grid in grids}
+        stored = {path: read_document(path)["rows"] for path in set(paths.values())}
+        return [row for grid in grids for row in stored[paths[grid]] if row.get("of", grid) == grid]
 
     def incidents(self, source: str) -> Path:
         return self.root / "incidents" / f"{source}.json"
 
     def table_file(self, name: str, kind: str = "csv") -> Path:
         return self.root / "tables" / f"{name}.{kind}"
-
-    def figure_file(self, name: str, kind: str = "png") -> Path:
-        return self.root / "figures" / f"{name}.{kind}"
 
     def status_file(self, task: str) -> Path:
         return self.root / "status" / f"{task}.json"

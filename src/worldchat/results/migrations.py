@@ -31,6 +31,11 @@ def was_pseudonymised(manifest: Path) -> bool:
     return is_old and bool(read_document(manifest)["settings"]["input"]["pseudonymise"])
 
 
+def stored_batch(models: Path, name: str, batch: str) -> str:
+    """Among a grid's `models`, the batch that holds this one. Formats 1 and 2 kept variants of `paper` in `quick`."""
+    return "quick" if not (models / batch).exists() and (models / "quick" / name).exists() else batch
+
+
 def table_from_csv(path: Path) -> "pa.Table":
     """Formats 1 and 2 have their tables only as CSV. That quotes text alone, so a player named 007 stays text."""
     import pyarrow as pa

@@ -106,15 +106,11 @@ def judge_grouping(job: Job) -> None:
 
 def _write_sweep(job: Job, sweep: list[dict], settings: Conversations) -> None:
     """The sweep of the freshness of `paper`: the paper's table IV and figure 1."""
-    from worldchat.report.figures import empty_figure, freshness_figure, save_figure
+    from worldchat.report.figures import freshness_figure
 
     job.write_table("sweep", table_of(sweep, paper.SWEEP_COLUMNS))
     cells = [["freshness (s)", *_SHOWN.values()]]
     cells += [[str(row["freshness_s"]), *(f"{row[name]:.2%}" for name in _SHOWN)] for row in sweep]
     caption = "Grouping by connectivity and freshness, on the training side."
     publish(job, "sweep_latex", cells, caption)
-    if sweep:
-        figure = freshness_figure(sweep, seconds(settings.freshness))
-    else:
-        figure = empty_figure("The freshness sweep needs labelled conversations on the training side.")
-    save_figure(figure, job.outputs["figure"], job.simulated)
+    job.write_figure("freshness", freshness_figure(sweep, seconds(settings.freshness)) if sweep else None)

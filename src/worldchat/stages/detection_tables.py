@@ -1,5 +1,7 @@
 """The stages that lay the evaluations of detection and forensics out as tables and figures."""
 
+from itertools import islice
+
 import numpy as np
 import pyarrow as pa
 
@@ -7,17 +9,23 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Split
 from worldchat.detection import summaries
-from worldchat.detection.summaries import COMPARISON, SETTING, listed, roc_rows
+from worldchat.detection.nearest import Surroundings
+from worldchat.detection.summaries import COMPARISON, SENSITIVITY, SETTING, listed
 from worldchat.report.typesetting import terminal_table
 from worldchat.results.documents import write_status
 from worldchat.results.parquet import take_rows
 from worldchat.results.tables import Row, table_of
 from worldchat.stages.job import Job
-from worldchat.stages.published_table import publish
+from worldchat.stages.published_table import as_cells, publish
 from worldchat.times import to_text
 
+_SIDE_BY_SIDE = 4
+_COVERED = " An event is covered if some group holds it. Settings that cover different shares do not compare."
 _GROUP = ["start", "end", "world", "x", "y", "player", "score"]
-_HIT = ["rank", *_GROUP, "probability", "positive", "messages", "words"]
+_NEAREST = ["nearest_event_s", "nearest_event_distance"]
+_HIT = ["rank", *_GROUP, "probability", "positive", "messages", "words", *_NEAREST]
+_ERROR = ["task", *SETTING, "kind", "rank", *_GROUP, *_NEAREST, "messages", "text"]
+_OF_BOTH_TASKS = {"comparisons": COMPARISON, "sensitivity": SENSITIVITY, "errors": _ERROR}
 _DETAILS = {
     "roc": ["fpr", "tpr"],
     "words": ["rank", "word", "weight"],
@@ -46,50 +54,83 @@ def describe_split(job: Job) -> None:
 
 
 def tabulate(job: Job) -> None:
-    """Gathers the evaluations into the paper's tables 3 to 5 and figures 1 to 3, and their details."""
-    from worldchat.report.figures import party_sizes, roc_curves, save_figure
+    """Gathers the evaluations into the paper's tables 3 to 5 and figures 1 to 3, their details, and the sweeps."""
+    from worldchat.report.figures import party_sizes
+    from worldchat.report.study_figures import study_figures
 
-    pairs = []
+    events, messages = Events.load(job.inputs["events"]), Messages.load(job.inputs["messages"])
+    around = {
+        activity["name"]: Surroundings(events.of(activity), messages.worlds, messages.speakers)
+        for activity in job.settings["activities"]
+    }
+    job.write_figure("party_sizes", party_sizes(events))
+    spanning: dict[str, list[Row]] = {name: [] for name in _OF_BOTH_TASKS}
     for task, grids in job.settings["grids"].items():
-        rows = [row for grid in grids for row in job.results.evaluation_rows(grid)]
+        rows = job.results.evaluation_rows(*grids)
         summaries.mark_headlines(rows)
-        _write_task(job, task, rows)
-        save_figure(roc_curves(roc_rows(rows, task), task), job.outputs[f"{task}_figure"], job.simulated)
-        pairs += [row | {"task": task} | pair for row in rows for pair in row.get("comparisons", [])]
-    job.write_table("comparisons", table_of(pairs, COMPARISON))
-    save_figure(party_sizes(Events.load(job.inputs["events"])), job.outputs["parties"], job.simulated)
+        shown = summaries.roc_rows(rows, task, job.settings["roc"][task])
+        swept = summaries.sensitivity(rows, job.settings["sweeps"])
+        hits, errors = listed(rows, "hits"), listed(rows, "errors")
+        for group in hits + errors:
+            if group["positive"]:
+                group |= {"nearest_event_s": 0.0, "nearest_event_distance": group["square"] and 0.0}
+            elif near := around[group["activity"]].nearest(group):
+                group |= {"nearest_event_s": abs(near.seconds), "nearest_event_distance": near.distance}
+            group |= {"start": to_text(group["start"]), "end": to_text(group["end"])}
+        _write_task(job, task, rows, shown)
+        _write_hits(job, task, hits)
+        pairs = [row | pair for row in rows for pair in row.get("comparisons", [])]
+        for name, found in {"comparisons": pairs, "sensitivity": swept, "errors": errors}.items():
+            spanning[name] += [row | {"task": task} for row in found]
+        # Those of an earlier run may show what is no longer swept.
+        for path in job.results.figures.glob(f"{task}_auc_by_*"):
+            path.unlink()
+        for name, figure in study_figures(rows, shown, swept):
+            job.write_figure(f"{task}_{name}", figure)
+    lines = iter(_lines(job, spanning["errors"], ["text"])["text"].to_pylist())
+    for error in spanning["errors"]:
+        error["text"] = "\n".join(" ".join(line.splitlines()) for line in islice(lines, len(error["rows"])))
+    for name, columns in _OF_BOTH_TASKS.items():
+        job.write_table(name, table_of(spanning[name], columns))
 
 
-def _write_task(job: Job, task: str, rows: list[Row]) -> None:
+def _write_task(job: Job, task: str, rows: list[Row], shown: list[Row]) -> None:
     job.write_table(task, table_of(rows, summaries.COLUMNS[task]))
     for detail, columns in _DETAILS.items():
         if f"{task}_{detail}" in job.outputs:
             job.write_table(f"{task}_{detail}", table_of(listed(rows, detail), SETTING + columns))
-    _write_hits(job, task, listed(rows, "hits"))
     caption = f"{task.capitalize()}: area under the ROC curve (0.5 is chance, 1 is perfect)."
-    aucs = _publish(job, f"{task}_auc", summaries.auc_layout(rows), caption)
-    blocks = ["\n".join([aucs, *summaries.headline_lines(rows, job.settings["lead"])])]
+    aucs, headlines = summaries.auc_layout(rows), summaries.headline_lines(rows, job.settings["lead"])
+    publish(job, f"{task}_auc", aucs, caption + _COVERED, 2, summaries.with_coverage(aucs, rows))
+    blocks = ["\n".join([_for_terminal(job, aucs, caption), *headlines])]
     if task == "forensics":
         caption = "Forensics: precision at each rank of the suspects."
-        blocks.append(_publish(job, "forensics_precision", summaries.precision_layout(rows), caption))
+        publish(job, "forensics_precision", layout := summaries.precision_layout(shown), caption, 2)
+        blocks.append(_for_terminal(job, layout, caption))
     unlisted = None if rows else "the settings list no activity, or no grid or span for it."
     reason = Split.load(job.inputs["split"]).reason or unlisted
     write_status(job.outputs[f"{task}_status"], "\n\n".join(filter(None, blocks)), reason)
 
 
-def _publish(job: Job, output: str, layout: list[list], caption: str) -> str:
-    publish(job, output, layout, caption, labels=2)
-    caption += f" By {' / '.join(dict.fromkeys(line[1] for line in layout[1:]))}."
+def _for_terminal(job: Job, layout: list[list], caption: str) -> str:
+    models = dict.fromkeys(line[1] for line in layout[1:])
+    if len(models) > _SIDE_BY_SIDE:
+        return terminal_table(as_cells(layout), caption, job.simulated, labels=2)
+    caption += f" By {' / '.join(models)}."
     return terminal_table(summaries.terminal_layout(layout), caption, job.simulated) if layout[1:] else ""
 
 
 def _write_hits(job: Job, task: str, hits: list[Row]) -> None:
-    for hit in hits:
-        hit |= {"start": to_text(hit["start"]), "end": to_text(hit["end"]), "words": " ".join(hit["words"])}
-    job.write_table(f"{task}_hits", table_of(hits, SETTING + _HIT))
+    worded = [hit | {"words": " ".join(hit["words"])} for hit in hits]
+    job.write_table(f"{task}_hits", table_of(worded, SETTING + _HIT))
     owner = np.repeat(np.arange(len(hits)), [len(hit["rows"]) for hit in hits])
-    rows = np.array([row for hit in hits for row in hit["rows"]], np.int64)
-    said = take_rows(job.inputs["chat"], rows, ["id", "time", "speaker", "text"])
-    owners = table_of(hits, [*SETTING, "rank"]).take(owner)
+    said, owners = (
+        _lines(job, hits, ["id", "time", "speaker", "text"]),
+        table_of(hits, [*SETTING, "rank"]).take(owner),
+    )
     both = pa.table(owners.columns + said.columns, owners.column_names + said.column_names)
     job.write_table(f"{task}_hit_messages", both)
+
+
+def _lines(job: Job, groups: list[Row], columns: list[str]) -> pa.Table:
+    return take_rows(job.inputs["chat"], np.array([row for one in groups for row in one["rows"]]), columns)

@@ -14,6 +14,7 @@ from worldchat.results.folder import Results
 if TYPE_CHECKING:
     import numpy as np
     import pyarrow as pa
+    from matplotlib.figure import Figure
 
 _ROWS_AT_ONCE = 1 << 19
 
@@ -34,6 +35,16 @@ class Job:
     name: Path = Path()
     watched: list[Path] = field(default_factory=list)
     """Files outside the results that the stage both reads and writes. A later change to one reruns it."""
+    undeclared: list[Path] = field(default_factory=list)
+    """What it wrote besides its outputs. The job runs again if one of these is deleted or changed."""
+
+    def write_figure(self, name: str, figure: "Figure | None") -> None:
+        """One with nothing to show is not written. So no rule declares a figure: Snakemake would miss it."""
+        from worldchat.report.figures import save_figure
+
+        paths = [self.results.figures / f"{name}.{kind}" for kind in ("png", "pdf")]
+        save_figure(figure, paths, self.simulated)
+        self.undeclared.extend(paths)
 
     def write_table(self, output: str | Path, table: "pa.Table | Iterable[pa.Table]") -> None:
         """Exports a table to the output of this name or path. One of `tables/` is stored too."""

@@ -23,7 +23,7 @@ from worldchat.regions.world_map import (
     read_landmarks,
     recovery,
 )
-from worldchat.report.figures import draw_map, empty_figure, save_figure
+from worldchat.report.figures import draw_map
 from worldchat.report.typesetting import terminal_table
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.documents import read_document, write_document, write_status
@@ -64,7 +64,7 @@ def map_regions(job: Job) -> None:
     matched = table_of([], RECOVERY)
     if reason := cached["reason"]:
         found = WorldMap(settings.square, SEGMENTS.empty_table(), TERMS.empty_table())
-        figure = empty_figure(f"No map: {reason}")
+        figure = None
         write_status(job.outputs["status"], reason=reason)
     else:
         messages = Messages.load(job.inputs["messages"])
@@ -81,7 +81,7 @@ def map_regions(job: Job) -> None:
     job.write_table("segments", found.segments)
     job.write_table("terms", found.terms)
     write_document(job.outputs["about"], about)
-    save_figure(figure, job.outputs["figure"], job.simulated)
+    job.write_figure("map", figure)
     _publish_regions(job, found)
     if job.simulated:
         job.write_table("terrain", matched)

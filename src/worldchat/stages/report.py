@@ -1,7 +1,5 @@
 """The stages of the report: the profiles of the event types, and the page."""
 
-from pathlib import Path
-
 from worldchat.config.settings import Settings
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
@@ -37,7 +35,7 @@ def event_profiles(job: Job) -> None:
 def page(job: Job) -> None:
     """Writes the report from the files of the other stages, and the lines with which a run ends."""
     settings = Settings.model_validate(job.settings["settings"])
-    book = Logbook(job.results, settings, Path(job.settings["labels"]))
+    book = Logbook(job.results, settings)
     privacy = Privacy(book, None if settings.report.quotes else Words.load(job.inputs["words"]))
     job.outputs["page"].write_text(render_page(book, job.settings["tasks"], privacy), "utf-8", "replace")
     write_status(job.outputs["status"], closing_lines(book, privacy))

@@ -213,7 +213,7 @@ def write_sheet(job: Job) -> dict:
 
 def summarise_roles(job: Job) -> None:
     """Lays the results of labelling out: shares, LaTeX tables, confusion matrices, the next sheet and the status."""
-    from worldchat.report.figures import confusion_figure, save_figure
+    from worldchat.report.figures import confusion_figure
 
     about = read_arrays(job.inputs["assigned"])[1]
     labelling = job.results.rows("labelling")
@@ -226,7 +226,7 @@ def summarise_roles(job: Job) -> None:
         tables[f"{task}_shares"] = summaries.share_table(shares, task, about["caveat"])
         tables[f"{task}_methods"] = summaries.method_table(labelling, task)
         figure = confusion_figure(confusion, task, "" if about["validated"] else about["caveat"])
-        save_figure(figure, job.outputs[f"{task}_figure"], job.simulated)
+        job.write_figure(f"{task}_confusion", figure)
     shown = {name: publish(job, name, *table) for name, table in tables.items()}
 
     lines, reason = [about["caveat"]], None

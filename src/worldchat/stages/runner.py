@@ -67,7 +67,9 @@ def _run(name: Path, results: Results, inputs: dict[str, Any], outputs: dict[str
             pkgutil.resolve_name(f"worldchat.stages.{file.stage}")(job)
         # Of `ancient` inputs, the settings hold digests of the rows that count.
         dated = {name: paths for name, paths in inputs.items() if name not in ("job", "corpus")}
-        file.done(results.root, date, _listed(dated) + job.watched, _listed(outputs)).save(path)
+        file.done(results.root, date, _listed(dated) + job.watched, _listed(outputs) + job.undeclared).save(
+            path
+        )
 
 
 def main(files: str, log_path: str) -> int:

@@ -19,7 +19,7 @@ class Kind(NamedTuple):
     settings: tuple[str, ...] = ()
     """The settings that it reads, and so those whose change trains it again."""
     quick: bool = False
-    """Quick models share one job for each grid."""
+    """Whether it only counts, and so needs little time and memory."""
     tokeniser: str | None = None
     """Its own choice, which goes before `text.tokeniser`."""
     reach: Callable[[float, Mapping[str, Any]], float] = lambda span, spec: 0
@@ -75,6 +75,7 @@ def kind_named(name: str) -> Kind:
 
 
 def specs_of(settings: "Settings") -> list[Spec]:
+    """One for each variant."""
     shared = {**dict(settings.text), **dict(settings.best), "seed": settings.seed}
     shared["sounds_like"] = settings.descriptions
     specs = []
@@ -93,9 +94,9 @@ def specs_of(settings: "Settings") -> list[Spec]:
         spec = {key: shared.get(key) for key in read}
         if tokeniser := kind_named(model.kind).tokeniser:
             spec["tokeniser"] = tokeniser
-        if model.past_only is False:
-            spec["lead_time"] = "0s"
-        specs.append(spec | given)
+        for name, swept in model.variants.items():
+            chosen = given | swept | {"name": name}
+            specs.append(spec | ({"lead_time": "0s"} if chosen.get("past_only") is False else {}) | chosen)
     return specs
 
 
@@ -108,8 +109,9 @@ def needs_encoder(spec: Spec) -> bool:
 
 
 def batch_of(spec: Spec) -> str:
-    """The job that trains and scores it. Starting a job costs more than a quick model's work."""
-    return "quick" if kind_named(spec["kind"]).quick and not spec.get("by_role") else f"only-{spec['name']}"
+    """The job that trains and scores it. Plain `paper` and `volume` share one, to spare starting another."""
+    plain = spec["name"] == spec["kind"] and not spec.get("by_role")
+    return "quick" if plain and kind_named(spec["kind"]).quick else f"only-{spec['name']}"
 
 
 def reach_of(specs: list[Spec], span: float) -> int:

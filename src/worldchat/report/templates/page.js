@@ -11,6 +11,46 @@ for (const tabs of document.querySelectorAll(".tabs")) {
   show(0);
 }
 
+// The choice of activity, model and setting stands in the address, as in #detection?activity=kill3&model=paper.
+for (const study of document.querySelectorAll(".study")) {
+  const section = study.closest("section");
+  const buttons = [...study.querySelectorAll(".switches button")];
+  let wanted = new URLSearchParams();
+  const offered = (within, name) => [...within.querySelectorAll(`[data-if-${name}]`)];
+  const keyOf = (part, name) => part.getAttribute(`data-if-${name}`);
+  const show = () => {
+    let within = study;
+    for (const name of ["activity", "setting", "model"]) {
+      const parts = offered(within, name);
+      const keys = parts.map((part) => keyOf(part, name));
+      const chosen = keys.includes(wanted.get(name)) ? wanted.get(name) : keys[0];
+      for (const part of parts) part.hidden = keyOf(part, name) !== chosen;
+      for (const button of buttons.filter((button) => button.name === name)) {
+        button.setAttribute("aria-pressed", button.value === chosen);
+        button.disabled = !keys.includes(button.value);
+      }
+      within = parts.find((part) => !part.hidden) ?? within;
+    }
+  };
+  const follow = () => {
+    const [id, query] = location.hash.slice(1).split("?");
+    if (id !== section.id || query === undefined) return;
+    wanted = new URLSearchParams(query);
+    show();
+    section.scrollIntoView();
+  };
+  for (const button of buttons) {
+    button.addEventListener("click", () => {
+      wanted.set(button.name, button.value);
+      history.replaceState(null, "", `#${section.id}?${wanted}`);
+      show();
+    });
+  }
+  study.querySelector(".switches").hidden = false;
+  show();
+  for (const name of ["load", "hashchange"]) addEventListener(name, follow);
+}
+
 for (const atlas of document.querySelectorAll(".atlas")) {
   const caption = atlas.querySelector(".pointed");
   const point = (event) => {
