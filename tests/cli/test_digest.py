@@ -14,7 +14,7 @@ from worldchat.cli import main
 from worldchat.logs.freshness import keyed_settings
 from worldchat.logs.slurs import mask_slurs
 from worldchat.report.digest import escape
-from worldchat.results.documents import write_document
+from worldchat.results.files import write_document
 from worldchat.results.folder import Results
 from worldchat.times import to_microseconds
 

@@ -28,7 +28,7 @@ from worldchat.detection.models.specs import specs_of
 from worldchat.errors import WorldchatError
 from worldchat.logs.schema import CHAT, EVENTS
 from worldchat.results.arrays import write_arrays
-from worldchat.results.documents import write_document
+from worldchat.results.files import write_document
 from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
 from worldchat.stages import incidents, records

@@ -19,7 +19,7 @@ from worldchat.report.experiments import Sweep
 from worldchat.report.page import SECTIONS, render_page
 from worldchat.report.privacy import Privacy
 from worldchat.report.templating import environment
-from worldchat.results.documents import read_document, write_document, write_status
+from worldchat.results.files import read_document, write_document, write_status
 from worldchat.results.folder import Results
 from worldchat.results.tables import table_of
 from worldchat.simulation.world import simulate

@@ -7,8 +7,7 @@ import pytest
 from worldchat.errors import WorldchatError
 from worldchat.report.typesetting import latex_table
 from worldchat.results.arrays import append_arrays, narrow
-from worldchat.results.atomic import atomic_path
-from worldchat.results.documents import read_document
+from worldchat.results.files import atomic_path, read_document
 from worldchat.results.folder import Results
 from worldchat.results.parquet import take_rows, write_parquet
 from worldchat.results.tables import write_table

@@ -8,7 +8,7 @@ from support.labelling import Run, chat_of, errands, write_csv
 from worldchat.errors import WorldchatError
 from worldchat.report.figures import confusion_figure
 from worldchat.results.arrays import read_arrays
-from worldchat.results.documents import read_document
+from worldchat.results.files import read_document
 from worldchat.roles.examples import Example, RoleExamples, assign_folds
 from worldchat.roles.judging import accuracy, signed_rank_test
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from worldchat.results.atomic import remove
+from worldchat.results.files import remove
 from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
 from worldchat.stages.job import Job

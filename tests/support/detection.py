@@ -7,7 +7,7 @@ from worldchat.corpus.events import save_events
 from worldchat.detection.models.specs import batch_of
 from worldchat.logs.schema import CHAT
 from worldchat.planning.division import Reading
-from worldchat.results.documents import read_document
+from worldchat.results.files import read_document
 from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
 from worldchat.stages import detection

@@ -19,7 +19,7 @@ from support.worlds import write_logs
 import worldchat
 from worldchat.detection.models.specs import KINDS
 from worldchat.errors import WorldchatError
-from worldchat.results import lock
+from worldchat.results.files import claim
 
 CHOICES = {
     "smoothing": [0.9, 0.6],
@@ -186,13 +186,13 @@ def test_a_setting_that_is_switched_back_from_another_folder_takes_effect(tmp_pa
 
 
 def test_a_second_process_cannot_claim_the_results(tmp_path):
-    held = lock.claim(tmp_path / "lock")
-    claim = f"import pathlib, worldchat.results.lock as lock; lock.claim(pathlib.Path({held.name!r}))"
-    done = subprocess.run([sys.executable, "-c", claim], cwd=ROOT / "src", capture_output=True, text=True)
+    held = claim(tmp_path / "lock")
+    second = f"import pathlib, worldchat.results.files as files; files.claim(pathlib.Path({held.name!r}))"
+    done = subprocess.run([sys.executable, "-c", second], cwd=ROOT / "src", capture_output=True, text=True)
     assert f"Another run is making {tmp_path} (process " in done.stderr
 
 
 def test_a_disk_that_is_full_at_the_start_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(0))
     with pytest.raises(WorldchatError, match=r"out: No space left on device\. Make room"):
-        lock.claim(tmp_path / "out/lock")
+        claim(tmp_path / "out/lock")

@@ -20,9 +20,8 @@ from worldchat.planning.division import Reading
 from worldchat.planning.job_files import JOB_ENVIRONMENT, PACKAGE, JobFiles, as_json, digest, fingerprints
 from worldchat.planning.ownership import Outputs, keep_fit_to_share
 from worldchat.planning.sealed import unsealed
-from worldchat.results.documents import read_document
+from worldchat.results.files import claim, read_document
 from worldchat.results.folder import Results
-from worldchat.results.lock import claim
 
 STARTED = time.time()
 

@@ -32,7 +32,7 @@ from worldchat.errors import WorldchatError
 from worldchat.logs.freshness import why_outdated
 from worldchat.measures.chance import probability_of
 from worldchat.own_code import is_own
-from worldchat.results.documents import read_document
+from worldchat.results.files import read_document
 from worldchat.results.folder import Results
 from worldchat.times import seconds, spell
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from worldchat.errors import WorldchatError
-from worldchat.results.atomic import atomic_path
+from worldchat.results.files import atomic_path
 from worldchat.wording import printable
 
 if TYPE_CHECKING:

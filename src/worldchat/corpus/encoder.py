@@ -22,9 +22,7 @@ from worldchat.corpus import ragged
 from worldchat.corpus.ragged import find
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import read_arrays, write_arrays
-from worldchat.results.atomic import atomic_path
-from worldchat.results.documents import read_document, write_document
-from worldchat.results.lock import locked
+from worldchat.results.files import atomic_path, locked, read_document, write_document
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 _DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"

@@ -10,7 +10,7 @@ import numpy as np
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages
 from worldchat.results.arrays import append_arrays, narrow, read_arrays, write_arrays
-from worldchat.results.atomic import remove
+from worldchat.results.files import remove
 
 _COLUMNS = ("row", "time", "world", "x", "y", "type", "name")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from worldchat.corpus.words import Words
 from worldchat.results.arrays import Arrays, append_arrays, narrow, read_arrays, release, write_arrays
-from worldchat.results.atomic import remove
+from worldchat.results.files import remove
 from worldchat.times import microseconds
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.messages import Messages, usual_range
 from worldchat.errors import WorldchatError
-from worldchat.results.documents import read_document, write_document
+from worldchat.results.files import read_document, write_document
 from worldchat.results.parts import Part
 from worldchat.times import microseconds, to_microseconds, to_text
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from worldchat.corpus import ragged
 from worldchat.results.arrays import append_arrays, narrow, read_arrays, release, write_arrays
-from worldchat.results.atomic import remove
+from worldchat.results.files import remove
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

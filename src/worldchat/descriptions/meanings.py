@@ -10,9 +10,8 @@ from worldchat.corpus import ragged
 from worldchat.corpus.encoder import DEFAULT_ENCODER, MOST_ENCODED, Encoder, fetch_encoder
 from worldchat.descriptions.scorer import built_in_lines
 from worldchat.results.arrays import read_arrays, write_arrays
-from worldchat.results.atomic import atomic_path
+from worldchat.results.files import atomic_path, locked
 from worldchat.results.folder import Results
-from worldchat.results.lock import locked
 from worldchat.results.parquet import take_rows
 
 # A byte a number changes a cosine in the third decimal.

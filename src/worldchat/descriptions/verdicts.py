@@ -16,8 +16,7 @@ from worldchat.logs.keyed_ids import find_ids
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.side_tables import read_side_table
 from worldchat.logs.tabular.delimited import find_header
-from worldchat.results.atomic import atomic_path
-from worldchat.results.lock import locked
+from worldchat.results.files import atomic_path, locked
 from worldchat.results.tables import Row, export, unescape
 from worldchat.wording import short
 

@@ -22,7 +22,7 @@ from urllib.request import urlopen
 import yaml
 
 from worldchat.errors import WorldchatError
-from worldchat.results.atomic import atomic_path
+from worldchat.results.files import atomic_path
 
 ARCHIVES = "https://codeload.github.com"
 _TIMEOUT = 60

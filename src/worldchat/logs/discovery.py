@@ -13,7 +13,7 @@ from worldchat.config.inputs import Entry, Input
 from worldchat.errors import WorldchatError
 from worldchat.logs.formats import FORMATS, format_digest
 from worldchat.logs.pseudonyms import decrypt, secret_file
-from worldchat.results.documents import check_version
+from worldchat.results.files import check_version
 
 HISTORY_INDEX = "worldchat-history.json"
 # What a server's folder holds by the gigabyte, and is never a log.

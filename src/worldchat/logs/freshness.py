@@ -9,7 +9,7 @@ from worldchat.config.settings import Settings
 from worldchat.errors import WorldchatError
 from worldchat.logs.discovery import list_files
 from worldchat.logs.pseudonyms import FORGOTTEN, hide, local_secret, pseudonym
-from worldchat.results.documents import read_document
+from worldchat.results.files import read_document
 from worldchat.results.folder import Results
 
 

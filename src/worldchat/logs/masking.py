@@ -20,7 +20,7 @@ from worldchat.logs.names import PlayerNames
 from worldchat.logs.parse.ids import MADE
 from worldchat.logs.pseudonyms import decrypt, encrypt, local_secret
 from worldchat.names import PART, NameFinder, is_english, name_forms
-from worldchat.results.documents import FORMAT_VERSION, check_version
+from worldchat.results.files import FORMAT_VERSION, check_version
 from worldchat.results.folder import Results
 
 # Readers write these and the tasks go by them. They stay even if a player has taken one for a name.

@@ -31,7 +31,7 @@ from worldchat.logs.pruned import History
 from worldchat.logs.pseudonyms import private_folder
 from worldchat.logs.schema import CHAT, EVENTS, REJECTED, SCHEMAS
 from worldchat.logs.skipped import names_in, skipped_warnings
-from worldchat.results.lock import locked
+from worldchat.results.files import locked
 from worldchat.results.parquet import read_parquet, write_parquet, write_parquet_pieces
 
 _SHOWN = 5

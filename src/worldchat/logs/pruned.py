@@ -32,8 +32,7 @@ from worldchat.logs.parse.parsing import Parser, log_file, shown_path
 from worldchat.logs.parse.settling import dated_rows, sightings_of
 from worldchat.logs.pseudonyms import decrypt, encrypt
 from worldchat.logs.schema import SCHEMAS, Account
-from worldchat.results.atomic import atomic_path
-from worldchat.results.documents import FORMAT_VERSION
+from worldchat.results.files import FORMAT_VERSION, atomic_path
 
 _PIECE = re.compile(r"(\.partial-)?[0-9a-f]{24}\.rows")
 _FACTS = ("names", "players", "edition", "landmarks")

@@ -8,7 +8,7 @@ from typing import Any
 
 from worldchat.detection.models.specs import Spec, reach_of, tokenisers_of
 from worldchat.own_code import digest_of, is_own
-from worldchat.results.documents import read_document
+from worldchat.results.files import read_document
 from worldchat.results.folder import Results
 from worldchat.results.parts import Parts, bundle_name, grid_sizes, grids_in
 from worldchat.times import MICROSECONDS

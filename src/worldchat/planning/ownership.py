@@ -9,7 +9,7 @@ from pathlib import Path
 from worldchat.config.settings import Settings
 from worldchat.errors import WorldchatError
 from worldchat.logs.pseudonyms import decrypt, encrypt, private_cache
-from worldchat.results.atomic import atomic_path, remove
+from worldchat.results.files import atomic_path, remove
 from worldchat.results.folder import Results
 from worldchat.results.jobs import recorded_outputs
 from worldchat.results.migrations import FORMER_OUTPUTS

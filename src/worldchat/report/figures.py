@@ -23,7 +23,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from worldchat.corpus.events import Events
 from worldchat.report.atlas import Tiles, region_colour
-from worldchat.results.atomic import atomic_path
+from worldchat.results.files import atomic_path
 from worldchat.results.tables import Row, grouped
 from worldchat.wording import readable, short
 

@@ -19,7 +19,7 @@ from worldchat.report import sections
 from worldchat.report.experiments import experiments
 from worldchat.report.privacy import HIDDEN, Privacy
 from worldchat.report.templating import TEMPLATES, environment
-from worldchat.results.documents import read_document
+from worldchat.results.files import read_document
 from worldchat.results.tables import Row
 
 _COUNTS = "records messages events empty skipped duplicates rejected"

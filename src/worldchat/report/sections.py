@@ -20,7 +20,7 @@ from worldchat.report.atlas import Tiles, region_colour
 from worldchat.report.privacy import Privacy, shown
 from worldchat.report.prose import standouts
 from worldchat.results.arrays import read_arrays, release
-from worldchat.results.documents import read_document
+from worldchat.results.files import read_document
 from worldchat.results.tables import Row, grouped, rows_of
 from worldchat.times import seconds
 

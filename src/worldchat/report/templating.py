@@ -16,7 +16,7 @@ from worldchat.history.logbook import Logbook
 from worldchat.logs.contacts import mask_contacts
 from worldchat.report.privacy import Privacy
 from worldchat.report.prose import lasting, reason, sentence
-from worldchat.results.documents import read_document
+from worldchat.results.files import read_document
 from worldchat.times import spell, to_text
 from worldchat.wording import counted, readable, short
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from worldchat.results.documents import read_document, write_document
+from worldchat.results.files import read_document, write_document
 
 Arrays = dict[str, Any]
 _COPIED = 1 << 22

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from worldchat.errors import WorldchatError
-from worldchat.results.atomic import remove
-from worldchat.results.documents import read_document
+from worldchat.results.files import read_document, remove
 from worldchat.results.jobs import refuse_altered
 from worldchat.results.migrations import former_parts, table_from_csv, was_pseudonymised
 from worldchat.results.parts import Part, Parts, folder_in, grids_in

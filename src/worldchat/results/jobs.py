@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from worldchat.errors import WorldchatError
-from worldchat.results.atomic import atomic_path
-from worldchat.results.documents import read_document, write_document
+from worldchat.results.files import atomic_path, read_document, write_document
 
 # Snakemake passes over a newer input up to this size if the working folder has seen its checksum before.
 _SMALL = 1_000_000

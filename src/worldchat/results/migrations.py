@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from worldchat.results.documents import format_version, read_document
+from worldchat.results.files import format_version, read_document
 from worldchat.results.parts import Part
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from worldchat.results.documents import FORMAT_VERSION, check_version
+from worldchat.results.files import FORMAT_VERSION, check_version
 
 _VERSION_KEY = b"worldchat.format_version"
 # Small enough that fetching a few messages does not decode a whole part.

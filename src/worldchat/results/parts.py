@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from worldchat.results.documents import read_document, write_document
+from worldchat.results.files import read_document, write_document
 from worldchat.times import seconds
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from worldchat.results.atomic import atomic_path
+from worldchat.results.files import atomic_path
 from worldchat.results.parquet import write_parquet_pieces
 from worldchat.wording import STEERING, printable
 

@@ -17,7 +17,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.logs.names import other_names
 from worldchat.measures.grouping import MEASURES
 from worldchat.results.arrays import narrow, read_arrays, write_arrays
-from worldchat.results.documents import write_status
+from worldchat.results.files import write_status
 from worldchat.results.parquet import read_parts
 from worldchat.results.tables import table_of
 from worldchat.stages.job import Job

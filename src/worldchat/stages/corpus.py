@@ -7,7 +7,7 @@ from worldchat.corpus.encoding import MESSAGE_COLUMNS, event_pieces, message_pie
 from worldchat.corpus.events import save_events
 from worldchat.corpus.messages import Messages, save_messages
 from worldchat.corpus.words import Words, renumbered, save_words
-from worldchat.results.documents import write_document
+from worldchat.results.files import write_document
 from worldchat.results.parquet import read_batches, share_of
 from worldchat.stages.job import Job
 

@@ -16,8 +16,7 @@ from worldchat.detection.models.base import Training, load_model, train_model
 from worldchat.detection.trial import load_trials, score_portion
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import read_arrays
-from worldchat.results.atomic import atomic_path
-from worldchat.results.documents import read_document, write_document
+from worldchat.results.files import atomic_path, read_document, write_document
 from worldchat.results.parts import Part, folder_in, grids_in
 from worldchat.stages.job import Job
 

@@ -12,7 +12,7 @@ from worldchat.detection import summaries
 from worldchat.detection.nearest import Surroundings
 from worldchat.detection.summaries import COMPARISON, SENSITIVITY, SETTING, listed
 from worldchat.report.typesetting import terminal_table
-from worldchat.results.documents import write_status
+from worldchat.results.files import write_status
 from worldchat.results.parquet import take_rows
 from worldchat.results.tables import Row, table_of
 from worldchat.stages.job import Job

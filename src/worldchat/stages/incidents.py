@@ -41,7 +41,7 @@ from worldchat.errors import WorldchatError
 from worldchat.history.flagged import FLAGGED
 from worldchat.logs.names import other_names
 from worldchat.results.arrays import read_arrays, write_arrays
-from worldchat.results.documents import read_document, write_document
+from worldchat.results.files import read_document, write_document
 from worldchat.results.parquet import read_parquet, read_parts, take_rows, write_parquet
 from worldchat.stages.detection import messages_of
 from worldchat.stages.job import Job

@@ -13,8 +13,7 @@ from worldchat.logs.parse.cache import Cache
 from worldchat.logs.parse.parsing import parse_into_cache
 from worldchat.logs.pseudonyms import private_cache
 from worldchat.logs.schema import Account
-from worldchat.results.atomic import atomic_path
-from worldchat.results.documents import read_document, write_document, write_status
+from worldchat.results.files import atomic_path, read_document, write_document, write_status
 from worldchat.results.tables import table_of, write_table
 from worldchat.stages.job import Job
 from worldchat.times import to_text

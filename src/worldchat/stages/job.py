@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from worldchat.results.atomic import atomic_path, remove
+from worldchat.results.files import atomic_path, remove
 from worldchat.results.folder import Results
 
 if TYPE_CHECKING:

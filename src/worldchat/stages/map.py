@@ -26,7 +26,7 @@ from worldchat.regions.world_map import (
 from worldchat.report.figures import draw_map
 from worldchat.report.typesetting import terminal_table
 from worldchat.results.arrays import read_arrays, write_arrays
-from worldchat.results.documents import read_document, write_document, write_status
+from worldchat.results.files import read_document, write_document, write_status
 from worldchat.results.tables import table_of
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish

@@ -19,7 +19,7 @@ from worldchat.players.profiles import Profiles, participations
 from worldchat.players.sessions import EVENT_COLUMNS, Sightings, Stays, find_sessions
 from worldchat.players.yellow_pages import Listing, rank_players, telling_rows, yellow_pages
 from worldchat.results.arrays import read_arrays, write_arrays
-from worldchat.results.documents import write_document, write_status
+from worldchat.results.files import write_document, write_status
 from worldchat.results.parquet import read_batches, take_rows, write_parquet, write_parquet_pieces
 from worldchat.roles.scheme import OTHER
 from worldchat.stages.conversations import load_chat

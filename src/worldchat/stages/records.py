@@ -18,8 +18,7 @@ from worldchat.logs.freshness import keyed_settings
 from worldchat.logs.pseudonyms import hide
 from worldchat.planning.job_files import PACKAGE, versions
 from worldchat.planning.sealed import COMMAND, sealed
-from worldchat.results.atomic import atomic_path
-from worldchat.results.documents import read_document, write_document
+from worldchat.results.files import atomic_path, read_document, write_document
 from worldchat.stages.job import Job
 
 _HEAD = "# Every setting of the run that made this folder. To repeat it: worldchat run --config THIS_FILE\n"

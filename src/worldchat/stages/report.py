@@ -8,7 +8,7 @@ from worldchat.history.logbook import Logbook
 from worldchat.report.digest import closing_lines
 from worldchat.report.page import render_page
 from worldchat.report.privacy import Privacy
-from worldchat.results.documents import write_status
+from worldchat.results.files import write_status
 from worldchat.results.parquet import read_parquet
 from worldchat.results.tables import table_of
 from worldchat.stages.job import Job

@@ -20,7 +20,7 @@ from worldchat.corpus.messages import Messages, Texts
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.pseudonyms import hide
 from worldchat.results.arrays import read_arrays, write_arrays
-from worldchat.results.documents import read_document, write_document, write_status
+from worldchat.results.files import read_document, write_document, write_status
 from worldchat.results.parquet import take_rows
 from worldchat.results.tables import table_of, write_table
 from worldchat.roles import summaries

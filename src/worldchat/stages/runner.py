@@ -10,11 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from worldchat.errors import ERROR_MARK, WorldchatError
-from worldchat.results.atomic import atomic_path
-from worldchat.results.documents import read_document
+from worldchat.results.files import atomic_path, locked, read_document
 from worldchat.results.folder import Results
 from worldchat.results.jobs import JobFile
-from worldchat.results.lock import locked
 from worldchat.stages.job import Job
 from worldchat.wording import printable
 

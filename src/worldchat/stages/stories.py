@@ -8,7 +8,7 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Split
 from worldchat.detection.trial import trained_models
-from worldchat.results.documents import write_status
+from worldchat.results.files import write_status
 from worldchat.results.parquet import read_parquet, take_rows
 from worldchat.results.tables import table_of
 from worldchat.stages.job import Job

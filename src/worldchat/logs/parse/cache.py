@@ -17,8 +17,7 @@ from worldchat.errors import WorldchatError
 from worldchat.logs.discovery import pending_writes
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.schema import Account
-from worldchat.results.atomic import atomic_path, remove
-from worldchat.results.documents import read_document, write_document
+from worldchat.results.files import atomic_path, read_document, remove, write_document
 
 PIECE_ROWS, PIECE_BYTES = 1 << 19, 1 << 27
 _STORED = ("size", "sha256", "facts", "notes", "warnings")

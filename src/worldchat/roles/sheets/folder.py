@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldchat.config.labels import LABEL_NAMES, is_writable, label_files
-from worldchat.results.atomic import atomic_path
+from worldchat.results.files import atomic_path
 
 # In the labels folder: the checksums of the sheets that were copied into it, so that none is copied twice.
 _COPIED = ".copied"
