@@ -152,14 +152,11 @@ def _read(weights: Arrays, lines: _Lines, with_features: bool) -> tuple[np.ndarr
         scores = np.where(lines.has_slur, np.logaddexp(scores, _SLUR_SCORE), scores)
     if not with_features:
         return scores, None
-    # A feature's scale is how far verdicts may move its weight. A few must not shift every line.
-    general = [
-        np.full(len(whole), 0.5),
-        0.15 * (whole - 2),
-        0.15 * (telling - 2),
-        1.5 * (np.log1p(lengths) - 1.5),
-    ]
-    dense = sparse.csr_array(np.column_stack([*general, 2 * lines.vectors]))
+    # A feature's scale is how far verdicts may move its weight. A few on the clearest lines must not shift all others.
+    general = [np.full(len(whole), 0.5), 0.15 * (whole - 2), 0.15 * (telling - 2)]
+    general.append(1.5 * (np.log1p(lengths) - 1.5))
+    doubt = np.exp(-((_LOG_ODDS * (scores - MATCH) / _SUREST) ** 2) / 2)
+    dense = sparse.csr_array(np.column_stack([*(doubt * general), 2 * lines.vectors]))
     return scores, sparse.hstack([dense, 1.6 * spelling, 1.6 * words[most_telling]], format="csr")
 
 

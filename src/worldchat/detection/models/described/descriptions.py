@@ -84,6 +84,9 @@ class Descriptions:
 
         features = sparse.hstack([bag, _style(said, len(channels))], format="csr")
         around = mean_of_neighbours(said, _above_ordinary(likeness))
+        # A word that only one match or round uses says nothing about the activity, however much of it that one had.
+        sums = np.column_stack([np.bincount(said.world, column) for column in around.T])
+        around -= sums[said.world] / np.bincount(said.world)[said.world, None]
         slang = ridge(features, around, _SLANG_PENALTY)
         slang *= _trust(features, around) / _spread(features @ slang)
         likeness_weight = _LIKENESS_WEIGHT / _spread(likeness)
