@@ -191,17 +191,13 @@ def test_a_false_hit_says_what_was_there_and_what_was_near(results):
     narrowed = CONFIG | {"activities": [{"name": "hunts", "type": "kill", "min_party": 6}]}
     book = Logbook(Results(results), Settings.model_validate(narrowed))
     sweep = Sweep(book, "detection", None)
-    trial = sweep.trial("hunts", (4, 600))
-    for hit in trial["details"]["paper-smoothing=0.9"]["hits"]:
-        hit["positive"] = False
-    sweep.add_hits(trial, "paper-smoothing=0.9")
-    hit = next(hit for hit in trial["hits"]["paper-smoothing=0.9"] if hit["logged"] and hit["near"].seconds)
+    row = sweep.trial("hunts", (4, 600))["headline"]["paper-smoothing=0.9"]
+    hits = sweep.hits(row | {"peaks": [peak | {"positive": False} for peak in row["peaks"]]})
+    hit = next(hit for hit in hits if hit["logged"] and hit["near"].seconds)
     macros = environment(book, 500).get_template("trial.html").make_module({"task": "detection"})
     said = text_of(f"<body>{macros.hit_title(hit)}")
     assert len(hit["logged"][0].players) < 6 <= len(hit["nearest"].players)
-    assert re.search(
-        r"Logged there, but not as hunts: Kill .*\(\d players?\).* The nearest hunts was \d", said
-    )
+    assert re.search(r"Logged there: Kill .* \d players?, and hunts needs 6. The nearest hunts was \d", said)
 
 
 def test_errors_have_their_text_and_the_nearest_event(results):

@@ -135,6 +135,10 @@ def read_config(path: Path) -> dict[str, Any]:
     return values
 
 
+def as_yaml(values: Mapping[str, Any]) -> str:
+    return yaml.safe_dump(values, allow_unicode=True, sort_keys=False, default_flow_style=None, width=110)
+
+
 def shareable(value: Any, redact: Callable[[str], str], key: str = "") -> Any:
     """Settings as JSON, with every text redacted, and those of `input` hidden unless they are harmless."""
     if key == "input":

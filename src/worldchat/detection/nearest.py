@@ -22,7 +22,7 @@ class Surroundings:
     """One activity's events, with the names of the worlds and players that they number."""
 
     def __init__(self, events: Events, worlds: Sequence[str], players: Sequence[str]) -> None:
-        self.events = events
+        self._events = events
         self._worlds, self._players = ({name: n for n, name in enumerate(one)} for one in (worlds, players))
 
     def nearest(self, group: Mapping[str, Any]) -> Nearest | None:
@@ -34,7 +34,7 @@ class Surroundings:
         start, end, square = group["start"], group["end"], group["square"]
         spans = 1
         while True:
-            events = self.events.between(start - spans * (end - start), end + spans * (end - start))
+            events = self._events.between(start - spans * (end - start), end + spans * (end - start))
             kept = events.world == self._worlds.get(group["world"] or "", -2)
             if group.get("player"):
                 theirs = np.flatnonzero(events.participants == self._players.get(group["player"], -2))
@@ -47,7 +47,7 @@ class Surroundings:
                 distance = np.hypot(*(at - at.clip(low, low + square) for at, low in places))
             apart = np.hypot(gap / (end - start), distance / (square or 1))
             # Any event that has not been looked at is further off than `spans`.
-            if apart.min(initial=np.inf) <= spans or len(events) == len(self.events):
+            if apart.min(initial=np.inf) <= spans or len(events) == len(self._events):
                 break
             spans *= 8
         if not len(rows):

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from worldchat.detection.models.specs import by_preference, specs_of
 from worldchat.detection.nearest import Surroundings
-from worldchat.detection.summaries import PARTIES, PUBLISHED_AUC, ROC_RATES, beat_count
+from worldchat.detection.summaries import PARTIES, PUBLISHED_AUC, ROC_RATES, SETTING, beat_count
 from worldchat.history.logbook import Logbook
 from worldchat.report.privacy import Privacy
 from worldchat.results.parts import grid_name
@@ -23,6 +23,7 @@ _MOST_MODELS = 12
 _MOST_SETTINGS = 40
 _WORDS = 24
 _EVENTS_OF_A_HIT = 3
+_NOTHING = {"type": None, "min_party": 0}
 # These keep a page fit to mail. A task shares so many settings among its activities, so many whole hits among the
 # views that it opens with, and so many brief hits among all its other views.
 _SWITCHED_SETTINGS, _WHOLE_HITS, _BRIEF_HITS = 48, 60, 250
@@ -37,25 +38,24 @@ def experiments(book: Logbook, privacy: Privacy, task: str) -> Row:
         grids = sorted(grouped(sweep.rows[own["name"]], "grid"), key=lambda grid: grid != own["starred"])
         own["trials"] = [sweep.trial(own["name"], grid) for grid in grids[: _SWITCHED_SETTINGS // len(names)]]
         own |= own["trials"][0]
-    trials = [trial for own in activities for trial in own["trials"]]
-    views = [(one, model) for one in trials for model, row in one["headline"].items() if row["beat_count"]]
-    for trial, model in views:
-        if model == lead and trial["headline"][lead]["headline"]:
-            sweep.add_hits(trial, model, _WHOLE_HITS // len(names))
+    views = [row for own in activities for trial in own["trials"] for row in trial["headline"].values()]
+    proven = [row for row in views if row["beat_count"]]
+    for row in proven:
+        if row["model"] == lead and row["headline"]:
+            row["hits"] = sweep.hits(row, _WHOLE_HITS // len(names))
         else:
-            sweep.add_hits(trial, model, min(max(_BRIEF_HITS // len(views), 1), _MOST_BRIEF), _BRIEF_LINES)
+            row["hits"] = sweep.hits(row, min(max(_BRIEF_HITS // len(proven), 1), _MOST_BRIEF), _BRIEF_LINES)
     judged = [activity for activity in activities if lead in activity["headline"]]
     rows = [row for activity in judged for row in activity["headline"].values()]
     led = [row for row in rows if row["model"] == lead]
-    # An activity's name may hold a player's, and then its number stands in the address.
-    keys = {
-        name: name if privacy.redact(name) == name else n for n, name in enumerate([*names, *sweep.kinds])
-    }
     return {
         "task": Markup(task),
         "kinds": sweep.kinds,
         "lead": lead,
-        "keys": keys,
+        # A name may hold a player's, and then its number stands in the address.
+        "keys": {
+            key: key if privacy.redact(key) == key else n for n, key in enumerate([*names, *sweep.kinds])
+        },
         "activities": activities,
         "judged": judged,
         "verdicts": grouped(led, "verdict"),
@@ -63,7 +63,7 @@ def experiments(book: Logbook, privacy: Privacy, task: str) -> Row:
         "given": sorted({row["verdict"] for row in rows if sweep.kinds[row["model"]] != "volume"}),
         "published": PUBLISHED_AUC[task],
         "parties": PARTIES,
-        "unshown": sum(len(trial["headline"]) for trial in trials) < sweep.judged,
+        "unshown": len(views) < sweep.judged,
     }
 
 
@@ -79,21 +79,19 @@ class Sweep:
         kinds = {spec["name"]: spec["kind"] for spec in by_preference(specs) + specs}
         ordered = islice(dict.fromkeys(name for name in [*kinds, *by_model] if name in by_model), most)
         self.kinds = {name: kinds.get(name, name) for name in ordered}
-        for row in rows:
-            row["verdict"] = row.get("verdict") or ""
-            row["beat_count"] = beat_count(row) and self.kinds.get(row["model"]) != "volume"
         self.rows = grouped([row for name in self.kinds for row in by_model[name]], "activity")
-        self._said = grouped(self._read(f"{task}_hit_messages"), "activity", "model", "grid", "rank")
+        self._said = grouped(self._read(f"{task}_hit_messages"), *SETTING, "rank")
         evaluated = book.results.evaluation_rows(*map(self.key, grouped(rows, "grid")))
-        self._details = grouped([row for row in evaluated if "auc" in row], "activity", "square", "span_s")
+        self._details = grouped(evaluated, *SETTING)
         self._surroundings = cache(self._surroundings_of)
+        self._logged_as = {one["name"]: one for one in book.settings.logged_activities}
 
     def result(self, name: str, model: str, grid: Setting | None = None) -> Row:
         """One activity on one grid, by default its headline, with the hits of `model`."""
         own = self.about(name)
         trial = self.trial(name, grid or own["starred"])
-        if model in trial["headline"]:
-            self.add_hits(trial, model)
+        if row := trial["headline"].get(model):
+            row["hits"] = self.hits(row)
         return own | trial | {"trials": [trial]}
 
     def about(self, name: str) -> Row:
@@ -125,76 +123,82 @@ class Sweep:
 
     def trial(self, name: str, grid: Setting | None) -> Row:
         """Every model's figures for an activity on one grid, as yet without hits."""
-        headline = {
-            row["model"]: row for row in self.rows[name] if row["grid"] == grid and row["auc"] is not None
-        }
-        evaluation = self._details.get((name, *grid), []) if grid else []
-        details = {row["model"]: row for row in evaluation if row["model"] in headline}
-        weighted = {m: sorted(one["words"], key=lambda pair: -pair[1]) for m, one in details.items()}
-        allows = self._privacy.allows if self._privacy else bool
+        rows = [
+            self._detailed(row) for row in self.rows[name] if row["grid"] == grid and row["auc"] is not None
+        ]
         return {
             "grid": grid,
             "key": grid and self.key(grid),
-            "headline": headline,
-            "details": details,
-            "volume": next((headline[m]["auc"] for m in headline if self.kinds[m] == "volume"), None),
-            "curves": {m: _curve(one["roc"]) for m, one in details.items()},
-            "alarms": {m: details[m]["alarms"] for m in headline if details.get(m, {}).get("alarms")},
-            "words": {m: [*islice(filter(allows, dict(words)), _WORDS)] for m, words in weighted.items()},
-            "hits": {},
+            "headline": {row["model"]: row for row in rows},
+            "volume": next((row["auc"] for row in rows if self.kinds[row["model"]] == "volume"), None),
         }
 
-    def add_hits(self, trial: Row, model: str, most: int | None = None, lines: int | None = None) -> None:
-        """With so many `lines` of each, those that hold its telling words first."""
-        row, happenings, trial["hits"][model] = trial["headline"][model], self._book.happenings, []
-        for rank, found in enumerate(trial["details"].get(model, {}).get("hits", [])[:most], 1):
-            hit = {"x": None, "player": None, "activity": row["activity"], "square": trial["grid"][0]} | found
-            said = self._said.get((row["activity"], model, trial["grid"], rank), [])
-            marks = [-sum(word in line["text"].lower() for word in hit["words"]) for line in said]
+    def _detailed(self, row: Row) -> Row:
+        """With what only its evaluation has."""
+        [found] = self._details.get(tuple(row[key] for key in SETTING), [{}])
+        words = [word for word, _ in sorted(found.get("words", []), key=lambda pair: -pair[1])]
+        words = [*islice(filter(self._privacy and self._privacy.allows, words), _WORDS)]
+        shown = {
+            "curve": _curve(found.get("roc", [])),
+            "alarms": found.get("alarms"),
+            "words": words,
+            "hits": [],
+        }
+        beat = beat_count(row) and self.kinds[row["model"]] != "volume"
+        return row | shown | {"peaks": found.get("hits", []), "beat_count": beat}
+
+    def hits(self, row: Row, most: int | None = None, lines: int | None = None) -> list[Row]:
+        """Those of a trial's row, each with so many `lines`: first those that hold its telling words."""
+        hits, setting = [], {key: row[key] for key in SETTING}
+        for rank, peak in enumerate(row["peaks"][:most], 1):
+            hit = {"x": None, "player": None, "sought": self._logged_as.get(row["activity"], _NOTHING)}
+            hit |= (
+                setting | peak | {"period": replace(self._book.whole, start=peak["start"], end=peak["end"])}
+            )
+            said = self._said.get((*setting.values(), rank), [])
+            marks = [-sum(word in line["text"].lower() for word in peak["words"]) for line in said]
             hit["said"] = [said[at] for at in sorted(np.argsort(marks, kind="stable")[:lines])]
-            hit["period"] = replace(self._book.whole, start=hit["start"], end=hit["end"])
             logged = self._logged(hit)
-            near = None if hit["positive"] else self._surroundings(row["activity"]).nearest(hit)
-            described = happenings.describe([*logged[:_EVENTS_OF_A_HIT], *([near.row] if near else [])])
-            hit |= {"near": near, "nearest": near and described.pop(), "logged": described}
-            trial["hits"][model].append(hit | {"all_logged": len(logged)})
+            near = None if peak["positive"] else self._surroundings(row["activity"]).nearest(hit)
+            told = self._book.happenings.describe([*logged[:_EVENTS_OF_A_HIT], *([near.row] if near else [])])
+            hit |= {"near": near, "nearest": near and told.pop(), "logged": told, "all_logged": len(logged)}
+            hits.append(hit)
+        return hits
 
     def key(self, grid: Setting) -> str:
         return grid_name(self._task, grid[1], grid[0])
 
     def _read(self, table: str) -> list[Row]:
-        return [row | {"grid": (row.get("square"), row["span_s"])} for row in self._book.results.rows(table)]
+        rows = [{"square": None} | row for row in self._book.results.rows(table)]
+        return [
+            row | {"grid": (row["square"], row["span_s"]), "verdict": row.get("verdict") or ""}
+            for row in rows
+        ]
 
     def _surroundings_of(self, activity: str) -> Surroundings:
         """Its events' rows are their positions among the happenings."""
         book, everything = self._book, self._book.happenings.all
         events = replace(everything, row=np.arange(len(everything)))[np.flatnonzero(book.happenings.is_event)]
-        chosen = next(
-            (one for one in book.settings.logged_activities if one["name"] == activity), {"type": None}
-        )
-        return Surroundings(events.of(chosen), book.worlds, book.players)
+        return Surroundings(events.of(self._logged_as.get(activity, _NOTHING)), book.worlds, book.players)
 
     def _logged(self, hit: Row) -> list[int]:
-        """The events of the hit's time, world and square: its player's first, then its activity's, then by size."""
+        """The events of the hit's time, world and square: its player's first, then its activity's and its type's."""
         book, happenings = self._book, self._book.happenings
         if (hit["world"] or "") not in book.worlds or hit["player"] not in (None, "", *book.players):
             return []
         rows = happenings.within(hit["period"], hit["world"] or "")
-        kept = happenings.is_event[rows]
+        events, kept = replace(happenings.all[rows], row=rows), happenings.is_event[rows]
         for axis in "xy" if hit["square"] else "":
-            offset = getattr(happenings.all, axis)[rows].astype(float) - hit[axis]
+            offset = getattr(events, axis).astype(float) - hit[axis]
             kept &= (offset >= 0) & (offset < hit["square"])
-        wanted = np.isin(
-            rows, self._surroundings(hit["activity"]).events.between(hit["start"], hit["end"] + 1).row
-        )
-        theirs = np.isin(
-            rows, happenings.within(hit["period"], player=hit["player"]) if hit["player"] else []
-        )
-        order = np.lexsort((-happenings.score[rows], happenings.routine[rows], ~wanted, ~theirs))
+        theirs = happenings.within(hit["period"], player=hit["player"]) if hit["player"] else []
+        firsts = events.of({"type": hit["sought"]["type"]}).row, events.of(hit["sought"]).row, theirs
+        lasts = [happenings.routine[rows], *(np.isin(rows, first, invert=True) for first in firsts)]
+        order = np.lexsort((-happenings.score[rows], *lasts))
         return list(rows[order[kept[order]]].tolist())
 
 
 def _curve(found: list[float]) -> Markup:
     """In a square of side 100, with y downward. Every other point is as much as the eye sees."""
-    points = zip([0, *ROC_RATES[::2]], [0, *found[::2]], strict=True)
+    points = zip([0, *ROC_RATES[::2]], [0, *found[::2]], strict=False)
     return Markup(" ".join(f"{100 * x:.3g},{100 - 100 * y:.3g}" for x, y in points))

@@ -43,6 +43,7 @@ matplotlib.rcParams.update(
         "xtick.labelsize": 7,
         "ytick.labelsize": 7,
         "legend.fontsize": 7,
+        "legend.title_fontsize": 7,
         "hatch.linewidth": 0.4,
         "pdf.fonttype": 42,  # publishers refuse the default, Type 3
         "axes.spines.top": False,

@@ -8,10 +8,9 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import yaml
 from markupsafe import Markup, escape
 
-from worldchat.config.settings import shareable
+from worldchat.config.settings import as_yaml, shareable
 from worldchat.corpus.messages import usual_range
 from worldchat.corpus.split import Split
 from worldchat.history.logbook import Logbook
@@ -92,7 +91,7 @@ def reproduce(book: Logbook, privacy: Privacy) -> Row:
     if not privacy.quotes:
         settings = shareable(settings, privacy.redact) | {"results": HIDDEN}
         settings["map"] |= {key: HIDDEN for key in ("worlds", "landmarks") if settings["map"][key]}
-    text = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False, default_flow_style=None, width=110)
+    text = as_yaml(settings)
     return {
         "settings": escape(text[:_MOST_CHARACTERS]),
         "hidden": HIDDEN in text,

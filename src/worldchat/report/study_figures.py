@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 
 from worldchat.detection.summaries import ROC_RATES, along, grid_of
@@ -26,10 +25,8 @@ def study_figures(rows: list[Row], shown: list[Row], swept: list[Row]) -> Iterat
         yield "auc_by_square", auc_against(points, f"Square, at {spell(squares[0]['span_s'], ' ')}", models)
     if spans := along(rows, "span_s", shown):
         points, square = [row | {"x": spell(row["span_s"], " ")} for row in spans], spans[0]["square"]
-        yield (
-            "auc_by_span",
-            auc_against(points, f"Span, at {square:g} x {square:g}" if square else "Span", models),
-        )
+        label = f"Span, at {square:g} x {square:g}" if square else "Span"
+        yield "auc_by_span", auc_against(points, label, models)
     drawn = [row for row in swept if shown and "auc" in row and grid_of(row) == grid_of(shown[0])]
     for setting, own in grouped(drawn, "setting").items():
         points = [row | {"x": row["value"], "model": row["series"]} for row in sorted(own, key=_size)]
@@ -60,10 +57,8 @@ def roc_curves(rows: list[Row], models: Sequence[str]) -> Figure | None:
             axes.set(xticklabels=[], xlabel="")
         # More would cover the curves.
         if len(judged) <= 4:
-            axes.legend(
-                loc="lower right", title="AUC", title_fontsize=7, labelspacing=0.15, borderaxespad=0.1
-            )
-    figure.legends[0].set_title(f"At {grid_of(rows[0]).label}", FontProperties(size=7))
+            axes.legend(loc="lower right", title="AUC", labelspacing=0.15, borderaxespad=0.1)
+    figure.legends[0].set_title(f"At {grid_of(rows[0]).label}")
     return figure
 
 
@@ -88,10 +83,8 @@ def auc_against(points: list[Row], label: str, models: Sequence[str]) -> Figure 
         for row in [row for row in judged if row["x"] is None]:
             axes.axhline(row["auc"], **_style(row["model"], models))
         covered = {row["x"]: f"\n{row['events_covered']:.0%}" for row in judged}
-        axes.set_xticks(
-            range(len(values)),
-            [short(x, max(_TICK_CHARACTERS // len(values), 6)) + covered.get(x, "") for x in values],
-        )
+        room = max(_TICK_CHARACTERS // len(values), 6)
+        axes.set_xticks(range(len(values)), [short(x, room) + covered.get(x, "") for x in values])
         axes.set(xlim=(-0.4, len(values) - 0.6), ylabel="AUC")
     axes.set_xlabel(f"{label}\nShare of events covered")
     return figure

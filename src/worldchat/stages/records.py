@@ -9,10 +9,8 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from worldchat.config.inputs import Input
-from worldchat.config.settings import shareable
+from worldchat.config.settings import as_yaml, shareable
 from worldchat.errors import WorldchatError
 from worldchat.logs.freshness import keyed_settings
 from worldchat.logs.pseudonyms import hide
@@ -47,10 +45,7 @@ def manifest(job: Job) -> None:
     write_document(job.outputs["manifest"], manifest, indent=1)
     # Snakemake deletes a declared output before its job, and this may be the config of the run.
     with atomic_path(job.results.settings_file) as path:
-        text = yaml.safe_dump(
-            sealed(typed, settings), allow_unicode=True, sort_keys=False, default_flow_style=None
-        )
-        path.write_text(_HEAD + text, "utf-8")
+        path.write_text(_HEAD + as_yaml(sealed(typed, settings)), "utf-8")
     job.undeclared.append(job.results.settings_file)
 
 
