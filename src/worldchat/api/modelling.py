@@ -17,7 +17,7 @@ from worldchat.api.tables import Table, normalised
 from worldchat.config import detection
 from worldchat.config.detection import EVENT_FIELDS
 from worldchat.config.settings import Settings, check
-from worldchat.corpus.encoder import open_encoder
+from worldchat.corpus.encoder import EncoderUnavailable, open_encoder
 from worldchat.corpus.encoding import encode_chat, encode_events
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
@@ -70,7 +70,13 @@ def train(
         if getattr(activity, key) in (None, []):
             raise WorldchatError(f"{spec['name']} needs `{key}` of {activity.name}.")
     said, happened = normalised(chat, None if described else events)
-    messages = _messages(said, spec)
+    try:
+        messages = _messages(said, spec)
+    except EncoderUnavailable as error:
+        if described or spec["encoder"]:
+            raise
+        warnings.warn(f"The descriptions count by their spelling alone. {error}", stacklevel=2)
+        messages = encode_chat(said, tokenisers_of([spec]))
     definitions = [one.model_dump(include=EVENT_FIELDS) for one in settings.activities]
     everything = encode_events(happened, messages)
     training = Training(messages, {one["name"]: everything.of(one) for one in definitions}, grid)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from worldchat.corpus.words import Words
+from worldchat.errors import WorldchatError
 from worldchat.results.arrays import Arrays, append_arrays, narrow, read_arrays, release, write_arrays
 from worldchat.results.files import remove
 from worldchat.times import microseconds
@@ -167,6 +168,16 @@ class Messages:
 def texts_of(messages: Messages) -> Texts:
     assert messages.text is not None, "the messages were loaded without their text"
     return messages.text
+
+
+def encoder_of(messages: Messages, checksum: str | None = None) -> "Encoder":
+    """With the `checksum` of the encoder that a model learnt with, it refuses any other."""
+    encoder = texts_of(messages).encoder
+    assert encoder, "the messages were loaded without an encoder"
+    if checksum and checksum != encoder.checksum:
+        other = f"The model learnt with another encoder than {encoder.name} is now. Train it again."
+        raise WorldchatError(encoder.unavailable or other)
+    return encoder
 
 
 def save_messages(folder: Path, pieces: Iterable[Messages]) -> None:

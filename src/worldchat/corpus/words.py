@@ -26,6 +26,10 @@ class Vocabulary:
     def of(cls, words: list[str]) -> "Vocabulary":
         return cls("\n".join([*words, ""]).encode())
 
+    @classmethod
+    def stored(cls, array: np.ndarray) -> "Vocabulary":
+        return cls(array.tobytes())
+
     @cached_property
     def words(self) -> list[str]:
         return self.spelling.decode().split("\n")[:-1]
@@ -123,7 +127,7 @@ class Words:
     @classmethod
     def load(cls, folder: Path) -> "Words":
         arrays, _ = read_arrays(folder)
-        return cls(arrays["ids"], arrays["offsets"], Vocabulary(arrays["vocabulary"].tobytes()))
+        return cls(arrays["ids"], arrays["offsets"], Vocabulary.stored(arrays["vocabulary"]))
 
 
 def save_words(folder: Path, pieces: Iterable[Words]) -> None:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from worldchat.config.detection import UNUSUAL
 from worldchat.corpus.encoder import MOST_ENCODED
 from worldchat.corpus.grids import Grid
-from worldchat.corpus.messages import Messages, texts_of
+from worldchat.corpus.messages import Messages, encoder_of, texts_of
 from worldchat.corpus.split import Split, split_by_time
 from worldchat.descriptions.matching import MOST_FLAGGED, holding_words, sounding_like
 from worldchat.descriptions.meanings import Meanings
@@ -33,7 +33,6 @@ from worldchat.detection.incidents.unusual import unusual_incidents
 from worldchat.detection.models.base import load_model
 from worldchat.detection.models.described.descriptions import (
     Descriptions,
-    encoder_of,
     rows_to_learn_from,
 )
 from worldchat.detection.models.specs import batch_of

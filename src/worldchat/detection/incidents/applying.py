@@ -12,13 +12,13 @@ from worldchat.config.detection import UNUSUAL
 from worldchat.corpus.encoder import open_encoder
 from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.grids import Grid
-from worldchat.corpus.messages import Messages, texts_of
+from worldchat.corpus.messages import Messages, encoder_of, texts_of
 from worldchat.descriptions.scorer import TOKENISER
 from worldchat.detection.incidents.described import described_incidents
 from worldchat.detection.incidents.finding import TYPES, choose_grid, listed, trained_incidents
 from worldchat.detection.incidents.unusual import unusual_incidents
 from worldchat.detection.models.base import Model
-from worldchat.detection.models.described.descriptions import Descriptions, encoder_of
+from worldchat.detection.models.described.descriptions import Descriptions
 from worldchat.detection.models.specs import Spec, by_preference, needs_encoder, specs_of, tokenisers_of
 from worldchat.detection.trial import trained_models
 from worldchat.errors import WorldchatError

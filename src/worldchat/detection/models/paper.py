@@ -4,7 +4,6 @@ Beside it stand its baseline, and the papers' own next steps: which messages spe
 """
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,10 +11,10 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups, in_positive_groups
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.words import Vocabulary
+from worldchat.corpus.words import Vocabulary, Words
 from worldchat.detection.models.base import Model, Scores, Terms, Training
 from worldchat.detection.models.specs import Spec
-from worldchat.results.arrays import narrow
+from worldchat.results.arrays import Arrays, narrow
 
 # A role's weight moves away from 1 only once it would hold about this many positive messages by chance.
 _ROLE_PRIOR = 20
@@ -75,15 +74,13 @@ class Paper(Model):
         return self.grid.overlap * everywhere, inside, speaking
 
     def score(self, messages: Messages, groups: Groups) -> Scores:
-        words = self.words_of(messages)
-        sums = words.sums(self._vocabulary.translate(self.arrays["log_ratios"], words.vocabulary))
-        return Scores(
-            np.stack([*map(groups.cell_sums, (sums * self._role_weights(messages)).T)]), summed=True
-        )
+        sums = message_ratios(self.arrays, self.words_of(messages)) * self._role_weights(messages)
+        return Scores(np.stack([*map(groups.cell_sums, sums.T)]), summed=True)
 
     def terms(self, activity: str) -> Terms:
         ratios = self.arrays["log_ratios"][:, self.activities.index(activity)]
-        return Terms(self._vocabulary, ratios, ranked=self.learnt["telling"].get(activity, []))
+        ranked = self.learnt["telling"].get(activity, [])
+        return Terms(Vocabulary.stored(self.arrays["vocabulary"]), ratios, ranked=ranked)
 
     def message_scores(self, activity: str, messages: Messages) -> np.ndarray:
         weights = self._role_weights(messages)[:, self.activities.index(activity)]
@@ -95,10 +92,6 @@ class Paper(Model):
             return self.arrays["role_weights"].take(messages.extra["role"], axis=0, mode="clip")
         return np.ones((1, len(self.activities)))
 
-    @cached_property
-    def _vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.arrays["vocabulary"].tobytes())
-
 
 class Volume(Model):
     def fit(self, training: Training) -> None:
@@ -106,6 +99,13 @@ class Volume(Model):
 
     def score(self, messages: Messages, groups: Groups) -> Scores:
         return Scores(narrow(groups.cell_sums())[None], summed=True)
+
+
+def message_ratios(arrays: Arrays, words: Words) -> np.ndarray:
+    """Equation 4 for each message and activity, from a model's arrays."""
+    return words.sums(
+        Vocabulary.stored(arrays["vocabulary"]).translate(arrays["log_ratios"], words.vocabulary)
+    )
 
 
 def positive_messages(training: Training, spec: Spec) -> dict[str, tuple[np.ndarray, np.ndarray]]:

@@ -110,7 +110,7 @@ class Regression(Model):
 
     @cached_property
     def _terms(self) -> NGrams:
-        return NGrams(Vocabulary(self.arrays["words"].tobytes()), self.arrays["pairs"])
+        return NGrams(Vocabulary.stored(self.arrays["words"]), self.arrays["pairs"])
 
 
 def _stretches(

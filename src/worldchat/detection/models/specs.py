@@ -48,7 +48,7 @@ KINDS = {
     ),
     "best": Kind(
         "worldchat.detection.models.best.model:StackedModel",
-        ("tokeniser", "encoder", "past_only", "lead_time", "seed"),
+        ("tokeniser", "encoder", "sounds_like", "past_only", "lead_time", "seed"),
         tokeniser="chat",
         reach=_reach_of_best,
         shared=True,
@@ -92,6 +92,10 @@ def specs_of(settings: "Settings") -> list[Spec]:
                 f"{', '.join(['name', 'kind', *(key for key in read if key in type(model).model_fields)])}."
             )
         spec = {key: shared.get(key) for key in read}
+        if model.kind == "best":
+            # Descriptions of activities without events must not train it again.
+            logged = {one["name"] for one in settings.logged_activities}
+            spec["sounds_like"] = {name: one for name, one in settings.descriptions.items() if name in logged}
         if tokeniser := kind_named(model.kind).tokeniser:
             spec["tokeniser"] = tokeniser
         for name, swept in model.variants.items():

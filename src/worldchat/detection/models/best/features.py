@@ -36,6 +36,12 @@ _OF_CLOSEST = ("messages", "words", *CUES)
 _CORNERS = tuple(itertools.product((-1, 1), repeat=2))
 _FAR_SQUARES = 3
 _RECORD = ("record.messages", "record.events", "record.rate")
+# How much the talk sounds like the description: the seconds read before and after the window, and the power of the
+# number of lines by which the matching ones are divided. Players tell of an event just after it.
+PRIOR = {"prior.reaction": (0, 30, 0.5), "prior.around": (180, 180, 0.5), "prior.hour": (1800, 1800, 1)}
+PAPER = "own.window.paper"
+_BY_ACTIVITY = (*CUES, *_RECORD[1:], *PRIOR, PAPER)
+_Corner = tuple[int, ...] | None
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -128,7 +134,7 @@ def _product(*parts: Iterable[str]) -> list[str]:
 
 def signed_log1p(name: str, values: np.ndarray) -> np.ndarray:
     """Like a logarithm, for either sign."""
-    if name == "record.rate":
+    if name in ("record.rate", *PRIOR):
         return np.log(values)
     size = np.abs(values)
     size *= 1 if name.startswith("record.") else 1 / UNIT
@@ -204,7 +210,7 @@ class Features:
 
     def get(self, name: str, activity: int, as_log: bool = False) -> np.ndarray:
         # Activities share the features that do not depend on them.
-        number = activity if name.endswith(CUES) or name in _RECORD[1:] else 0
+        number = activity if name.endswith(_BY_ACTIVITY) else 0
         return self._log(name, number) if as_log else self._feature(name, number)
 
     @_kept
@@ -221,14 +227,24 @@ class Features:
                 # Events for each message, drawn toward a small constant where there are few of either.
                 rate = (events + 1) / (messages + 30)
                 values = {"messages": messages, "events": events, "rate": rate}[what]
+            case ["prior", _]:
+                (before, after, power), view = PRIOR[name], self._view
+                edges = -before * MICROSECONDS, min(view.grid.span_us + after * MICROSECONDS, view.extent[1])
+                matching, lines = (
+                    self._sum("own", edges, "prior", activity),
+                    self._sum("own", edges, "messages", 0),
+                )
+                values = (1 + matching / UNIT) / (1 + lines / UNIT) ** power
             case ["margin", signal]:
-                values = sum(self._corners(signal, activity), -self._sum("own", "window", signal, activity))
+                inside = self._sum("own", self._view.stretches["window"], signal, activity)
+                values = sum(self._corners(signal, activity), -inside)
             case ["best_neighbour", signal]:
                 values = np.max(self._corners(signal, activity), axis=0)
             case [scope, which, signal] if which in _CLOSEST:
                 values = self._of_closest(scope, which, signal, activity)
             case [scope, stretch, signal]:
-                values = self._spread(scope, self._sum(scope, stretch, signal, activity).astype(np.float32))
+                sums = self._sum(scope, self._view.stretches[stretch], signal, activity)
+                values = self._spread(scope, sums.astype(np.float32))
         return values.astype(np.float32, copy=False)
 
     @_kept
@@ -239,16 +255,17 @@ class Features:
         return values.take(self._moment) if scope == "world" else values
 
     def _sum(
-        self, scope: str, stretch: str, signal: str, activity: int, corner: tuple[int, ...] | None = None
+        self, scope: str, edges: tuple[int, int], signal: str, activity: int, corner: _Corner = None
     ) -> np.ndarray:
         running = self._around.running(scope, signal, activity)
-        start, end = (self._entries(scope, edge, corner) for edge in self._view.stretches[stretch])
+        start, end = (self._entries(scope, edge, corner) for edge in edges)
         return running.take(end) - running.take(start)
 
     @_kept
     def _corners(self, signal: str, activity: int) -> list[np.ndarray]:
         """The four diagonal neighbours, which together cover the square and a margin of half its side."""
-        return [self._sum("own", "window", signal, activity, corner) for corner in _CORNERS]
+        window = self._view.stretches["window"]
+        return [self._sum("own", window, signal, activity, corner) for corner in _CORNERS]
 
     def _of_closest(self, scope: str, which: str, signal: str, activity: int) -> np.ndarray:
         messages, view = self._around.messages, self._view
@@ -277,7 +294,7 @@ class Features:
         return self._around.rows(scope).take(entry), (first <= entry) & (entry < end)
 
     @_kept
-    def _entries(self, scope: str, edge: int, corner: tuple[int, ...] | None) -> np.ndarray:
+    def _entries(self, scope: str, edge: int, corner: _Corner) -> np.ndarray:
         """The first entry of each window's track that lies `edge` microseconds past its start, or later."""
         timeline, track = self._around.timeline(scope), self._tracks(scope, corner)
         row = self._rows_at(edge) if scope == "world" else self._rows_at(edge).take(self._moment)
@@ -291,7 +308,7 @@ class Features:
         return np.searchsorted(self._around.messages.time, self._view.starts(self._moments["time"]) + edge)
 
     @_kept
-    def _tracks(self, scope: str, corner: tuple[int, ...] | None) -> np.ndarray:
+    def _tracks(self, scope: str, corner: _Corner) -> np.ndarray:
         timeline = self._around.timeline(scope)
         if scope == "world":
             return timeline.track(self._moments)

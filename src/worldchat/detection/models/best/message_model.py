@@ -62,7 +62,7 @@ class MessageModel:
 
     @classmethod
     def from_arrays(cls, tokeniser: str, channels: list[str], arrays: Arrays) -> "MessageModel":
-        terms = NGrams(Vocabulary(arrays["words"].tobytes()), arrays["pairs"])
+        terms = NGrams(Vocabulary.stored(arrays["words"]), arrays["pairs"])
         return cls(tokeniser, channels, terms, *(arrays[name] for name in _LEARNT))
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import ClassVar
@@ -12,11 +13,12 @@ from threadpoolctl import threadpool_limits
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Positions
 from worldchat.corpus.groups import Groups
-from worldchat.corpus.messages import Messages
+from worldchat.corpus.messages import Messages, encoder_of
 from worldchat.detection.models.base import Model, Scores, Terms, Training
 from worldchat.detection.models.best.cues import CUES
-from worldchat.detection.models.best.features import Features, Surroundings, View, feature_names
+from worldchat.detection.models.best.features import PAPER, PRIOR, Features, Surroundings, View, feature_names
 from worldchat.detection.models.best.message_model import MessageModel, fit_message_models, mean_arrays
+from worldchat.detection.models.best.priors import Prior, fit_paper, paper_signal
 from worldchat.detection.models.best.sampling import Record, WindowSample, fit_records, sample_windows
 from worldchat.detection.models.best.signals import Names, Signals, commonest_channels, signal_names
 from worldchat.detection.models.best.stack import Examples, Stack, fit_stack
@@ -28,6 +30,10 @@ _FOLDS = 4
 _TRAINING_RUN, _SCORING_RUN, _WINDOWS = 1 << 18, 1 << 15, 1 << 17
 # Scoring takes time in proportion to groups times features, so from so many groups a corpus counts as large.
 _MANY_GROUPS = 500_000
+# With more events of every activity, `paper` adds nothing to the message model.
+_FEW_EVENTS = 200
+# The share of a description's word scores that the telling words start from. Events soon outweigh it.
+_PRIOR_WORDS = 0.04
 
 
 class StackedModel(Model):
@@ -35,7 +41,7 @@ class StackedModel(Model):
 
     @classmethod
     def fit_shared(cls, spec: Spec, messages: Messages, events: Mapping[str, Events], folder: Path) -> None:
-        """The message model, and its scores of the training side out of fold."""
+        """The message model with its scores of the training side out of fold, and the same for descriptions."""
         if not (activities := [*filter(len, events.values())]) or not len(messages):
             write_arrays(folder, {})
             return
@@ -45,44 +51,59 @@ class StackedModel(Model):
         for model, fold in zip(models, folds, strict=True):
             for rows in (said := messages[fold]).stretches(_SCORING_RUN):
                 append_arrays(folder, {"scores": model.score(said[rows]).transpose(2, 0, 1).ravel()})
-        write_arrays(folder, mean_arrays(models), appended=["scores"])
+        arrays, about = mean_arrays(models), {}
+        descriptions = {name: spec["sounds_like"].get(name) for name in events if len(events[name])}
+        if described := [name for name in descriptions if descriptions[name]]:
+            prior = Prior.learn(descriptions, messages, spec["tokeniser"], models[0].terms.words)
+            signal = np.concatenate([prior.signal(messages[rows]) for rows in messages.stretches()])
+            arrays |= prior.arrays | {"prior": signal}
+            about = {"described": described, "checksum": prior.encodes and encoder_of(messages).checksum}
+        write_arrays(folder, arrays, about, appended=["scores"])
 
     def fit(self, training: Training) -> None:
         self.learnt = {"stacks": {}}
-        if "encoder" in self.spec:
-            # What it taught is in the weights by now, and whoever scores with them need not fetch it.
-            self.learnt["encoder"], self.spec = self.spec["encoder"], self.spec | {"encoder": None}
         if set(training.events) - set(self.lacking):
             with threadpool_limits(1):
                 self._fit(training)
+        if "encoder" in self.spec and not self.learnt.get("checksum"):
+            # What it taught is in the weights by now, and whoever scores with them need not fetch it.
+            self.learnt["encoder"] = self.spec["encoder"]
+            self.spec = self.spec | {"encoder": None, "sounds_like": {}}
 
     def _fit(self, training: Training) -> None:
-        messages, cue_scores = training.messages, None
-        if "tokeniser" in self.spec:
-            arrays, _ = read_arrays(training.shared[self.spec["name"]])
-            cue_scores = arrays.pop("scores")
+        messages, cue_scores = replace(training.messages, extra=(extra := {})), None
+        with_events = {name: events for name, events in training.events.items() if len(events)}
+        self.learnt |= {"with_events": [*with_events], "channels": commonest_channels(messages)}
+        if tokeniser := self.spec.get("tokeniser"):
+            arrays, about = read_arrays(training.shared[self.spec["name"]])
+            cue_scores, self.learnt = arrays.pop("scores"), self.learnt | about
+            extra |= {"prior": arrays.pop("prior")} if about else {}
             self.arrays = {name: np.array(array) for name, array in arrays.items()}
-        with_events = [name for name, events in training.events.items() if len(events)]
-        self.learnt |= {"with_events": with_events, "channels": commonest_channels(messages)}
+            if len(messages) <= _TRAINING_RUN and min(map(len, with_events.values())) < _FEW_EVENTS:
+                paper, extra["paper"] = fit_paper(
+                    Training(messages, with_events, self.grid), tokeniser, _folds(messages)
+                )
+                self.arrays |= paper
         self.learnt["speakers"] = messages.speakers if self.grid.by_speaker else []
-        activities = [training.events[name] for name in with_events]
-        records = fit_records(messages, activities, self.grid, _folds(messages))
+        records = fit_records(messages, [*with_events.values()], self.grid, _folds(messages))
         self.arrays["record_keys"] = records[0].keys
         self.arrays["record_counts"] = np.mean([record.counts for record in records], axis=0)
 
         random = np.random.default_rng(self.spec["seed"])
-        sample = sample_windows(training, with_events, random)
+        sample = sample_windows(training, [*with_events], random)
         signals = signal_names(self.spec.get("tokeniser"), self.learnt["channels"], self._view.past_only)
-        names = feature_names(self._view, signals)
+        names = feature_names(self._view, signals) + [PAPER] * ("paper" in messages.extra)
+        names += PRIOR if "prior" in messages.extra else []
         tables = self._describe(messages, sample, names, cue_scores, records)
         for number, name in enumerate(with_events):
             if name in self.lacking:
                 continue
             rows = sample.labels[number] >= 0
             truth, window = sample.labels[number, rows].astype(np.float32), sample.windows["time"][rows]
-            examples = Examples(
-                names, tables[number], truth, window, self.grid.overlap, sample.shifts[number]
-            )
+            # An activity without a description has no use for the last features.
+            read = slice(None if name in self.learnt.get("described", [name]) else -len(PRIOR))
+            table, shift = tables[number][read], sample.shifts[number]
+            examples = Examples(names[read], table, truth, window, self.grid, shift)
             stack, auc = fit_stack(examples, sample.groups > _MANY_GROUPS, int(random.integers(2**31)))
             self.learnt["stacks"][name], trees = stack.as_stored(f"trees_{self.activities.index(name)}")
             self.arrays |= trees
@@ -136,9 +157,11 @@ class StackedModel(Model):
         def history(some: Positions) -> np.ndarray:
             return record.look_up(some | ({"speaker": known[some["speaker"]]} if numbers else {}))
 
+        if checksum := self.learnt.get("checksum"):
+            encoder_of(messages, checksum)
         named = self._names(messages)
         for first, end, rows in self._view.runs(messages, groups.moments(slice(None))[0], _SCORING_RUN):
-            said, during = messages[rows], groups.during(first, end)
+            said, during = self._with_priors(messages[rows]), groups.during(first, end)
             signals = self._signals(said, lambda said=said: self._message_model.score(said), named)
             around = Surroundings(signals, self._view)
             for start in range(during.start, during.stop, _WINDOWS):
@@ -153,7 +176,19 @@ class StackedModel(Model):
         if activity not in self._stacks or "tokeniser" not in self.spec:
             return None
         model, column = self._message_model, self.learnt["with_events"].index(activity)
-        return Terms(model.terms.spelling, model.weights[:, column].mean(axis=1), model.terms.find)
+        weights, words = model.weights[:, column].mean(axis=1), slice(len(model.terms.words))
+        if activity in (described := self.learnt.get("described", [])):
+            weights[words] += _PRIOR_WORDS * self.arrays["prior_weights"][words, described.index(activity)]
+        return Terms(model.terms.spelling, weights, model.terms.find)
+
+    def _with_priors(self, said: Messages) -> Messages:
+        """With the signals `prior` and `paper`, if this model reads them."""
+        extra, tokeniser = {}, self.spec.get("tokeniser", "")
+        if "prior_words" in self.arrays:
+            extra["prior"] = Prior(tokeniser, self.arrays).signal(said)
+        if "log_ratios" in self.arrays:
+            extra["paper"] = paper_signal(self.arrays, said, tokeniser)
+        return replace(said, extra=extra)
 
     def _signals(
         self, said: Messages, scores: Callable[[], np.ndarray], names: Callable[[], Names]

@@ -69,7 +69,7 @@ class Names:
 
 @dataclass(frozen=True)
 class Signals:
-    """Of a stretch of chat. Each is worked out when it is first asked for."""
+    """Of a stretch of chat. Each is worked out when it is first asked for, unless it is in `messages.extra`."""
 
     messages: Messages
     tokeniser: str | None
@@ -81,6 +81,8 @@ class Signals:
     def values(self, name: str, activity: int) -> np.ndarray:
         if name in CUES:
             return self._cue_scores[activity, CUES.index(name)]
+        if name in self.messages.extra:
+            return self.messages.extra[name][:, activity]
         if name == "messages":
             counts = np.ones(len(self.messages), bool)
         elif name == "words":

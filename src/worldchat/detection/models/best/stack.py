@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from worldchat.corpus.grids import Grid
 from worldchat.detection.models.best.features import Features, signed_log1p
 from worldchat.detection.models.best.trees import Booster, Trees, cost, tabulate
 from worldchat.measures.chance import probability_of
@@ -21,14 +22,26 @@ _PRIORS = {
     r"record\.(events|rate)|named\.wide\.messages": (0.1, 0.25),
     r"own\.(window\.words|\w+\.gap|\w+\.messages)|world\.window\.messages": (0.0, 0.2),
     r"own\.(before|first_half)\.before_\w+|own\.(second_half|after)\.after_\w+": (0.02, 0.15),
-    r"record\.messages|margin\.messages": (0.0, 0.2),
+    r"record\.messages|margin\.messages|prior\.\w+|own\.window\.paper": (0.0, 0.2),
     r".*": (0.0, 0.06),
 }
+# The same before any event, when all other weights are held at 0. At so many events each table counts half.
+_FIRST_PRIORS = {
+    "prior.reaction": (0.45, 0.2),
+    "prior.around": (0.25, 0.2),
+    "prior.hour": (0.2, 0.15),
+    "own.window.messages": (0.3, 0.25),
+    "own.window.paper": (0.25, 0.1),
+    "record.rate": (0.45, 0.3),
+}
+_HALFWAY_EVENTS = 60
+# In a window of fewer seconds, few lines may as well mean busy hands as few players.
+_BRIEF, _FIRST_IN_BRIEF = 60, {"own.window.messages": (0.1, 0.2)}
 _MOST_STEPS = 20
 # In log-likelihood.
 _TOLERANCE = 1.0
 # Trees are tried from this many events' worth of examples of the rarer kind.
-_EVENTS_FOR_TREES = 20
+_EVENTS_FOR_TREES = 80
 _EVENTS_FOR_VALIDATION = 4
 # They read the features that matter most to the regression, and start from a share of its score.
 _FEATURES, _FEW_FEATURES = 48, 28
@@ -48,8 +61,8 @@ class StackRegression:
     precision: np.ndarray
 
     @classmethod
-    def of(cls, names: list[str], table: np.ndarray, truth: np.ndarray, overlap: int) -> "StackRegression":
-        """`table` has a row for each feature. One event makes `overlap` positives, which count as one."""
+    def of(cls, names: list[str], table: np.ndarray, truth: np.ndarray, grid: Grid) -> "StackRegression":
+        """`table` has a row for each feature. One event makes `grid.overlap` positives, which count as one."""
         design = np.ones((len(names) + 1, len(truth)), np.float32)
         centre, spread = np.zeros((2, len(names)))
         for row, name in enumerate(names):
@@ -61,9 +74,12 @@ class StackRegression:
         priors = [
             next(prior for rule, prior in _PRIORS.items() if re.fullmatch(rule, name)) for name in names
         ]
-        odds = np.log((truth.sum() + 0.5) / (len(truth) - truth.sum() + 0.5))
-        mean, deviation = np.array([*priors, (odds, 3.0)]).T
-        return cls(names, design.T, centre, spread, mean, overlap / deviation**2)
+        positives, negatives = truth.sum() + 0.5, len(truth) - truth.sum() + 0.5
+        few = _HALFWAY_EVENTS / (_HALFWAY_EVENTS + min(positives, negatives) / grid.overlap)
+        first = _FIRST_PRIORS | (_FIRST_IN_BRIEF if grid.span < _BRIEF and not grid.by_speaker else {})
+        mixed = few * np.array([first.get(name, (0, 0)) for name in names]) + (1 - few) * np.array(priors)
+        mean, deviation = np.vstack([mixed, (np.log(positives / negatives), 3.0)]).T
+        return cls(names, design.T, centre, spread, mean, grid.overlap / deviation**2)
 
     def reduced(self, chosen: np.ndarray, scores: np.ndarray) -> tuple["StackRegression", np.ndarray]:
         """With these features alone, and its weights that best reproduce the first examples' `scores`."""
@@ -158,7 +174,7 @@ class Examples:
     truth: np.ndarray
     window: np.ndarray
     """Each example's time window, in order."""
-    overlap: int
+    grid: Grid
     shift: float
     """What turns log-odds among the examples into log-odds among all groups."""
 
@@ -171,11 +187,11 @@ def fit_stack(examples: Examples, large_corpus: bool, seed: int) -> tuple[Stack,
     names, table, truth, shift = examples.names, examples.table, examples.truth, examples.shift
     if not len(truth):
         return Stack({}, 0.0), None
-    events = min(truth.sum(), len(truth) - truth.sum()) / examples.overlap
+    events = min(truth.sum(), len(truth) - truth.sum()) / examples.grid.overlap
     early, late = _early_and_late(truth, examples.window)
     mixed = all(0 < truth[rows].sum() < len(truth[rows]) for rows in (early, late))
     early = early if (validated := mixed and events >= _EVENTS_FOR_VALIDATION) else slice(None)
-    regression = StackRegression.of(names, table, truth, examples.overlap)
+    regression = StackRegression.of(names, table, truth, examples.grid)
     weights, hessian = regression.fit(truth[early])
     chosen = forward_selection(weights, hessian, _FEW_FEATURES if large_corpus else _FEATURES)
     if large_corpus:

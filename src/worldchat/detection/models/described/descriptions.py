@@ -16,13 +16,12 @@ from scipy import sparse
 
 from worldchat.corpus import ragged
 from worldchat.corpus.encoder import DEFAULT_ENCODER, MOST_ENCODED, SAMPLE_ENCODED, Encoder
-from worldchat.corpus.messages import Messages, Texts, texts_of
+from worldchat.corpus.messages import Messages, Texts, encoder_of, texts_of
 from worldchat.corpus.terms import ridge
 from worldchat.corpus.words import Vocabulary
 from worldchat.descriptions.scorer import TOKENISER, Description, Scorer, spelt_out
 from worldchat.detection.hits import tie_breaks
 from worldchat.detection.models.described.context import mean_of_neighbours
-from worldchat.errors import WorldchatError
 from worldchat.results.arrays import Arrays
 
 _MOST_LEARNT_FROM, _RUN = 200_000, 500
@@ -108,11 +107,7 @@ class Descriptions:
 
     def weights(self, messages: Messages) -> np.ndarray:
         """How far each message stands above ordinary talk, in standard deviations; 0 for most."""
-        if (encoder := encoder_of(messages)).checksum != self.about["encoder"]:
-            raise WorldchatError(
-                encoder.unavailable
-                or f"The model learnt with another encoder than {encoder.name} is now. Train it again."
-            )
+        encoder_of(messages, self.about["encoder"])
         texts, vocabulary = texts_of(messages), messages.words[TOKENISER].vocabulary
         likeness, slang = np.hsplit(
             _bag_of_words(messages, len(vocabulary)) @ self._weights_for(vocabulary), 2
@@ -164,12 +159,6 @@ class Descriptions:
     def _style_weights_for(self, channels: list[str]) -> np.ndarray:
         weights, known = self.arrays["style_weights"], Vocabulary.of(self.about["channels"])
         return np.vstack([weights[:1], known.translate(weights[1:], Vocabulary.of(channels))])
-
-
-def encoder_of(messages: Messages) -> Encoder:
-    encoder = texts_of(messages).encoder
-    assert encoder, "the messages were loaded without an encoder"
-    return encoder
 
 
 def _bag_of_words(messages: Messages, size: int) -> sparse.csr_array:

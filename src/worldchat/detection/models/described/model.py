@@ -8,10 +8,10 @@ import numpy as np
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.groups import Groups
-from worldchat.corpus.messages import Messages
+from worldchat.corpus.messages import Messages, encoder_of
 from worldchat.detection.models.base import Model, Scores, Terms, Training
 from worldchat.detection.models.described.context import window_scores
-from worldchat.detection.models.described.descriptions import Descriptions, encoder_of
+from worldchat.detection.models.described.descriptions import Descriptions
 from worldchat.detection.models.specs import Spec
 from worldchat.results.arrays import read_arrays, write_arrays
 
