@@ -3,12 +3,17 @@
 One incident lifts many overlapping windows, and only the highest stands for it.
 """
 
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.ragged import find
+from worldchat.corpus.tokenisers import chat
+from worldchat.descriptions.scorer import built_in_lines
 from worldchat.detection.trial import Trial, Truth, describe_groups
 from worldchat.measures.chance import probability_of
 from worldchat.measures.ranking import TIE
@@ -16,7 +21,9 @@ from worldchat.measures.ranking import TIE
 _KEPT = {"hit": 10, "false_alarm": 20, "miss": 10}
 _MESSAGES_SHOWN = 20
 _MESSAGES_OF_AN_ERROR = 40
-_WORDS_SHOWN = 8
+_WORDS_SHOWN, WORDS_WEIGHED = 8, 30
+# A word that the built-in ordinary lines use so often is never shown.
+_FILLER = 12
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -58,6 +65,27 @@ def _unbeaten(groups: Groups, scores: np.ndarray, top: np.ndarray, first: int) -
 def tie_breaks(groups: np.ndarray) -> np.ndarray:
     """An order without a pattern. By position, a long run of equal scores would make a single peak."""
     return groups.astype(np.uint64) * _SCRAMBLE
+
+
+def is_telling(word: str) -> bool:
+    """Whether a token says anything to a reader, unlike a mark, a letter or the class of all numbers."""
+    return word not in ("?", "!", "<number>", "<link>") and (len(word) > 1 or not word.isascii())
+
+
+def shown_words(weights: Iterable[tuple[str, float]]) -> list[str]:
+    """The weightiest words or pairs. "my" and "he" may speak for an activity, but tell a reader nothing."""
+    worth = {}
+    for term, weight in weights:
+        uses = [_everyday()[word] for word in term.split() if is_telling(word)]
+        if uses and min(uses) < _FILLER:
+            worth[term] = weight / (1 + min(uses) / 3)
+    best = sorted(worth, key=lambda term: -worth[term])[:_WORDS_SHOWN]
+    return [term for term in best if worth[term] >= worth[best[0]] / 10]
+
+
+@cache
+def _everyday() -> Counter[str]:
+    return Counter(word for line in built_in_lines("ordinary") for word in chat(line))
 
 
 class _Peak(NamedTuple):
@@ -112,7 +140,7 @@ class Hits:
             hit = dict(columns)
             hit["probability"] = float(probability_of(hit["score"])) if model.calibrated else None
             hit["rows"] = np.sort((said.text.positions if said.text else rows)[telling[:_MESSAGES_SHOWN]])
-            hit["words"] = [word for word, _ in model.explain(self._activity, said, _WORDS_SHOWN)]
+            hit["words"] = shown_words(model.explain(self._activity, said, WORDS_WEIGHED))
             hits.append(hit)
             trial.chat.release()
         return hits

@@ -16,3 +16,8 @@ def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
     adjusted = np.empty(len(order))
     adjusted[order] = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
     return adjusted
+
+
+def chance_threshold(moved: ArrayLike, share: float) -> float:
+    """The score that at most `share` of these exceed. They come from moving things to where nothing happened."""
+    return float(np.quantile(moved, 1 - share, method="higher")) if np.size(moved) else -np.inf

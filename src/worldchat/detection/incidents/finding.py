@@ -1,4 +1,8 @@
-"""The one way from scored windows to a ranking of incidents, for the workflow and for `worldchat apply`."""
+"""The one way from scored windows to a ranking of incidents, for the workflow and for `worldchat apply`.
+
+The quietest server has a highest score too. So the same search runs on copies of the chat in which every line has
+been moved to the moment of another, and an incident is a finding only if few copies hold any that scores as high.
+"""
 
 import itertools
 from collections import defaultdict
@@ -11,18 +15,24 @@ import pyarrow as pa
 
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
-from worldchat.corpus.messages import Messages
-from worldchat.corpus.ragged import find
-from worldchat.detection.hits import highest_peaks
+from worldchat.corpus.messages import Messages, texts_of
+from worldchat.corpus.ragged import find, stable_order
+from worldchat.corpus.tokenisers import spellings
+from worldchat.detection.hits import WORDS_WEIGHED, highest_peaks, shown_words
 from worldchat.detection.models.base import Model
 from worldchat.logs.schema import TIME
-from worldchat.measures.chance import probability_of
+from worldchat.measures.chance import chance_threshold, probability_of
+from worldchat.measures.ranking import TIE
 from worldchat.times import microseconds
 
 # An incident reaches as far as scores stay above this share of its peak's height over the median.
 _SHOULDER = 0.6
 _MOST_WINDOWS = 5000
-WORDS_SHOWN, _PLAYERS_SHOWN, LINES_SHOWN = 8, 8, 5
+_PLAYERS_SHOWN, LINES_SHOWN = 8, 5
+# The share of the moved copies that may reach a finding's score; the most copies, and the most lines in them all.
+_BY_CHANCE, _MOST_COPIES, _MOVED_LINES = 0.2, 10, 200_000
+# A player's further lines are left out after so many within so long: a stream of them makes no incident.
+_STREAM_LINES, _STREAM = 5, microseconds("30s")
 _STRETCH_ROWS, _MARGIN = 1 << 19, microseconds("1h")
 # Seconds. A shorter window cuts an exchange in two, and a longer one buries it.
 _SHORTEST, _LONGEST = 120, 600
@@ -46,7 +56,7 @@ class Incident:
     windows: int
     words: list[str] = field(default_factory=list)
     strong: bool | None = None
-    """None where nothing says how good a match is."""
+    """Whether it is a finding. A search leaves it None for `ranked` to tell from chance."""
 
     def trimmed(self, least: float) -> "Incident":
         """From the first to the last message that tells more than `least`, if any does."""
@@ -54,25 +64,25 @@ class Incident:
         kept = slice(told[0], told[-1] + 1) if len(told) else slice(None)
         return replace(self, rows=self.rows[kept], telling=self.telling[kept])
 
-    def describe(self, messages: Messages) -> dict[str, Any]:
-        """`lines` holds rows of `messages`."""
+    def describe(self, messages: Messages, texts: Sequence[str]) -> dict[str, Any]:
+        """`texts` are its messages', and `lines` holds rows of `messages`."""
         said, telling = messages[self.rows], np.maximum(self.telling, 0)
         speakers, speaker = np.unique(said.speaker, return_inverse=True)
         foremost = speakers[np.lexsort((-np.bincount(speaker), -np.bincount(speaker, telling)))]
         order = np.argsort(-self.telling, kind="stable")
         shown = order[: np.clip(np.count_nonzero(telling), 1, LINES_SHOWN)]
-        placed = ~np.isnan(said.x)
+        placed, typed = ~np.isnan(said.x), spellings(texts)
         return {
             "start": int(said.time[0]),
             "end": int(said.time[-1]),
             "world": messages.worlds[said.world[0]] or None,
             **{axis: float(np.median(getattr(said, axis)[placed])) for axis in "xy" if placed.any()},
             "score": self.score,
-            "match": {True: "strong", False: "weak", None: None}[self.strong],
+            "match": "strong" if self.strong else "weak",
             "windows": self.windows,
             "messages": len(said),
             "players": [messages.speakers[player] for player in foremost[:_PLAYERS_SHOWN]],
-            "words": self.words,
+            "words": [" ".join(typed.get(word, word) for word in term.split()) for term in self.words],
             "lines": np.sort(self.rows[shown]),
         }
 
@@ -80,30 +90,56 @@ class Incident:
 Found = Mapping[str, list[Incident]]
 
 
-def ranked(find: Callable[[Messages], Found], messages: Messages, count: int) -> dict[str, list[Incident]]:
-    """Each activity's best incidents, of those that `find` gives for one stretch of the chat after the other."""
-    found = defaultdict(list)
-    for rows in _overlapping_stretches(messages):
-        for activity, incidents in find(messages[rows]).items():
-            found[activity] += [replace(one, rows=rows.start + one.rows) for one in incidents]
+def ranked(
+    find: Callable[[Messages, int], Found],
+    messages: Messages,
+    count: int,
+    prepare: Callable[[Messages], Messages] = lambda said: said,
+) -> dict[str, list[Incident]]:
+    """Each activity's best incidents, of those that `find` gives for one stretch of the chat after the other.
+
+    `prepare` adds what `find` reads of each line by itself, which the copies then share.
+    """
+    copies, random = np.clip(_MOVED_LINES // max(len(messages), 1), 1, _MOST_COPIES), np.random.default_rng(0)
+    found: dict[str, list[Incident]] = defaultdict(list)
+    highest: dict[str, list[float]] = defaultdict(lambda: [-np.inf] * copies)
+    for stretch in _overlapping_stretches(messages):
+        rows = stretch.start + _without_streams(messages[stretch])
+        for activity, incidents in find(said := prepare(messages[rows]), count).items():
+            found[activity] += [replace(one, rows=rows[one.rows]) for one in incidents]
+        moments: dict[str, Any] = {name: vars(said)[name] for name in ("time", "world", "speaker", "x", "y")}
+        for copy in range(copies):
+            for activity, moved in find(replace(said[random.permutation(len(said))], **moments), 1).items():
+                highest[activity][copy] = max([highest[activity][copy], *(one.score for one in moved)])
+    for activity, incidents in found.items():
+        bar = chance_threshold(highest[activity], _BY_CHANCE) + TIE
+        for one in incidents:
+            one.strong = bool(one.score > bar) if one.strong is None else one.strong
     return {activity: best_apart(incidents, count) for activity, incidents in found.items()}
+
+
+def _without_streams(messages: Messages) -> np.ndarray:
+    order = stable_order(messages.speaker)
+    earlier, later = order[:-_STREAM_LINES], order[_STREAM_LINES:]
+    soon = messages.time[later] - messages.time[earlier] <= _STREAM
+    return np.delete(
+        np.arange(len(order)), later[soon & (messages.speaker[later] == messages.speaker[earlier])]
+    )
 
 
 def trained_incidents(model: Model, messages: Messages, activities: Sequence[str], count: int) -> Found:
     """Places and times with a model of detection, players with one of forensics."""
 
-    def find(said: Messages) -> Found:
+    def find(said: Messages, count: int) -> Found:
         groups = Groups.of(said, model.grid)
         scored, found = model.score(said, groups), defaultdict(list)
         for activity in activities:
             scores = scored.of(model.activities.index(activity), groups).astype(float)
             for windows in merge_windows(groups, scores, count):
                 rows, peak = groups.rows_of(windows, said), said[groups.rows_of(windows[0], said)]
-                words = [word for word, _ in model.explain(activity, peak, WORDS_SHOWN)]
+                words = shown_words(model.explain(activity, peak, WORDS_WEIGHED))
                 score, telling = float(scores[windows[0]]), model.message_scores(activity, said[rows])
-                # Log-odds above 0: likelier than not.
-                strong = score >= 0 if model.calibrated else None
-                found[activity].append(Incident(score, rows, telling, len(windows), words, strong))
+                found[activity].append(Incident(score, rows, telling, len(windows), words))
         return found
 
     return ranked(find, messages, count) if activities else {}
@@ -111,10 +147,12 @@ def trained_incidents(model: Model, messages: Messages, activities: Sequence[str
 
 def listed(found: Found, messages: Messages, model: str, grid: Grid, calibrated: bool = False) -> list[dict]:
     """A row for each incident, with the columns of `TYPES`."""
+    rows = [one.rows for incidents in found.values() for one in incidents]
+    texts = iter(texts_of(messages)[np.concatenate([np.zeros(0, int), *rows])].read())
     return [
         {"task": grid.task, "activity": activity, "model": model, "grid": grid.label, "rank": rank}
         | {"probability": float(probability_of(incident.score)) if calibrated else None}
-        | incident.describe(messages)
+        | incident.describe(messages, [*itertools.islice(texts, len(incident.rows))])
         for activity, incidents in found.items()
         for rank, incident in enumerate(incidents, 1)
     ]
@@ -153,10 +191,12 @@ def _overlapping_stretches(messages: Messages) -> Iterator[slice]:
 
 
 def best_apart(incidents: list[Incident], count: int) -> list[Incident]:
-    """The best that share no message with a better one, as those of overlapping stretches may."""
+    """The best, findings first, that share no message with a better one, as those of two stretches may."""
     kept: list[Incident] = []
     taken: set[int] = set()
-    for incident in sorted(incidents, key=lambda one: (-one.score, one.rows[0], -len(one.rows))):
+    for incident in sorted(
+        incidents, key=lambda one: (not one.strong, -one.score, one.rows[0], -len(one.rows))
+    ):
         if len(kept) < count and taken.isdisjoint(rows := incident.rows.tolist()):
             kept.append(incident)
             taken.update(rows)

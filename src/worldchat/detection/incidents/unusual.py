@@ -2,9 +2,10 @@
 
 After GeoBurst (Zhang et al., SIGIR 2016), a local event is a set of words that several people suddenly share.
 A word counts once for each player who says it, and the first player never counts, so no flood can score.
+Players also share their greetings and goodbyes, so a line that holds one does not count.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,7 +16,9 @@ from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups, indicator
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import distinct, find
-from worldchat.detection.incidents.finding import WORDS_SHOWN, Found, Incident, merge_windows, ranked
+from worldchat.descriptions.scorer import TOKENISER, built_in_lines
+from worldchat.detection.hits import WORDS_WEIGHED, is_telling, shown_words
+from worldchat.detection.incidents.finding import Found, Incident, merge_windows, ranked
 
 # The background of a world leans on that of the whole log as if by so many words, and a place's on its world's.
 _WORLD_PRIOR, _PLACE_PRIOR = 5000.0, 1000.0
@@ -25,7 +28,6 @@ _LEAST_USES, _LOG_PRIOR = 2.0, 1000.0
 _FURTHER_WORD = 0.5
 # Two players who share a rare word are only talking to each other.
 _SEVERAL = 3
-TOKENISER = "chat"
 
 
 @dataclass(frozen=True)
@@ -40,22 +42,25 @@ class Bursts:
 
 
 def unusual_incidents(messages: Messages, grid: Grid, count: int) -> Found:
-    counted = np.array([is_telling(word) for word in messages.words[TOKENISER].vocabulary.words], bool)
+    vocabulary = messages.words[TOKENISER].vocabulary.words
+    greetings = {word for line in built_in_lines("greetings") for word in line.split()}
+    counted = np.array([*map(is_telling, vocabulary)], bool)
+    greets = np.array([word in greetings for word in vocabulary], float)
 
-    def incidents(said: Messages) -> Found:
-        groups = Groups.of(said, grid)
+    def incidents(said: Messages, count: int) -> Found:
+        kept = np.flatnonzero(said.words[TOKENISER].sums(greets) == 0)
+        groups = Groups.of(said := said[kept], grid)
         bursts = find_bursts(said, groups, counted)
+        # What players often take up from each other, in whatever language, is a custom of theirs.
+        occasions = np.bincount(bursts.word, bursts.players >= _SEVERAL)[bursts.word] / grid.overlap
+        surprise = bursts.surprise / (1 + np.log(np.maximum(occasions, 1)) / 2)
         place = np.arange(len(bursts.group)) - np.searchsorted(bursts.group, bursts.group)
-        scores = np.bincount(bursts.group, bursts.surprise * _FURTHER_WORD**place, len(groups))
+        scores = np.bincount(bursts.group, surprise * _FURTHER_WORD**place, len(groups))
         merged = merge_windows(groups, scores, count, above=0)
-        return {UNUSUAL: [_incident(said, groups, bursts, one, float(scores[one[0]])) for one in merged]}
+        found = (_incident(said, groups, bursts, one, float(scores[one[0]])) for one in merged)
+        return {UNUSUAL: [replace(one, rows=kept[one.rows]) for one in found]}
 
     return ranked(incidents, messages, count)
-
-
-def is_telling(word: str) -> bool:
-    """Whether a token says anything to a reader, unlike a mark or the class of all numbers."""
-    return word not in ("?", "!", "<number>", "<link>") and (len(word) > 1 or not word.isascii())
 
 
 def _incident(said: Messages, groups: Groups, bursts: Bursts, windows: np.ndarray, score: float) -> Incident:
@@ -63,13 +68,14 @@ def _incident(said: Messages, groups: Groups, bursts: Bursts, windows: np.ndarra
     top = ragged.ranges(*np.searchsorted(bursts.group, [windows, windows + 1]))
     top = top[np.argsort(-bursts.surprise[top], kind="stable")]
     top = top[np.sort(np.unique(bursts.word[top], return_index=True)[1])]
-    top = top[bursts.surprise[top] >= bursts.surprise[top[0]] / 4][:WORDS_SHOWN]
+    top = top[bursts.surprise[top] >= bursts.surprise[top[0]] / 4][:WORDS_WEIGHED]
     words = said.words[TOKENISER][rows]
     telling = words.matrix(len(words.vocabulary))[:, bursts.word[top]].sign() @ bursts.surprise[top]
-    # Chance alone gives the best of n windows a surprise of about ln n.
-    strong = score >= np.log(len(groups)) + 3 and bursts.players[top].max() >= _SEVERAL
-    shown = [words.vocabulary[word] for word in bursts.word[top]]
-    return Incident(score, rows, telling, len(windows), shown, bool(strong)).trimmed(0)
+    shown = shown_words(
+        zip(map(words.vocabulary.__getitem__, bursts.word[top]), bursts.surprise[top], strict=True)
+    )
+    strong = None if shown and bursts.players[top].max() >= _SEVERAL else False
+    return Incident(score, rows, telling, len(windows), shown, strong).trimmed(0)
 
 
 def find_bursts(messages: Messages, groups: Groups, counted: np.ndarray) -> Bursts:
