@@ -29,7 +29,7 @@ def config(tmp_path_factory):
 @pytest.mark.parametrize(
     ("dates", "told", "untold"),
     [
-        ([], ["# What happened: 2024-03-28", "## Who is new\n\n**Mute**"], "Ann"),
+        ([], ["# What happened: 2024-03-28", "Who is new: **Mute**"], "Ann"),
         (
             ["--from", "2024-03-20", "--to", "2024-03-20"],
             ["20:00 **Bob** killed **Ann**", "why did you"],
@@ -51,6 +51,18 @@ def test_it_tells_of_the_dates_asked_for(config, capsys, dates, told, untold):
 @pytest.mark.parametrize("dates", [["--from", "2024-03-27", "--to", "2024-03-27"], ["--from", "2031-01-01"]])
 def test_it_prints_nothing_when_nothing_happened(config, capsys, dates):
     assert main(["digest", "--config", config, *dates]) == 0 and capsys.readouterr().out == ""
+
+
+def test_it_fits_one_message_of_discord_however_much_happened(tmp_path, capsys):
+    names = ["_😀" * 30 + str(number) for number in range(40)]
+    more = [
+        (at(f"{10 + n % 10} 15:00:05"), name, f"Ann Bob died {n} " + "*😀" * 99)
+        for n, name in enumerate(names)
+    ]
+    text = digest_of(
+        small_server(tmp_path, more=more), tmp_path, capsys, "--to", "2024-03-28", "--top", "50"
+    ).out
+    assert 1000 < len(text.encode("utf-16-le")) // 2 <= 2000 and "flooded" in text and text.endswith(".\n")
 
 
 def test_a_wrong_date_is_an_error_with_its_cure(config, capsys):

@@ -150,7 +150,11 @@ def test_logs_without_chat_or_events_have_every_page(tmp_path, emptied):
     results = Results.at((settings := small_server(tmp_path)).results)
     for path in [part for name in emptied for part in part_paths(getattr(results, name))]:
         write_parquet(path, read_parquet(path)[:0])
-    assert len(crawl(client_of(settings))) >= 6
+    client = client_of(settings)
+    assert len(crawl(client)) >= 3
+    assert {
+        client.get(view).status_code for view in ("/events", "/flagged", "/newcomers", "/map", "/models")
+    } == {200}
 
 
 def test_a_folder_of_the_first_release_opens_with_its_map_and_models(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from support.worlds import encoded
 
 from worldchat.errors import WorldchatError
 from worldchat.history.happenings import Happening
-from worldchat.history.overview import Overview, _telling, cues_in
+from worldchat.history.overview import Overview, cues_in, neighbours
 from worldchat.history.periods import Period
 from worldchat.history.ranking import count_between, find_runs
 from worldchat.report.prose import sentence
@@ -65,11 +65,13 @@ def test_the_rare_and_talked_of_comes_first_with_its_episode_and_both_sides_line
     assert [one.name for one, _ in top[3:]] == ["fall"] * 10
 
 
-def test_a_flood_is_shown_by_its_repeated_lines_and_chinese_words_are_found_inside_a_line():
-    flood = Happening("id", "flood", "flood", 0, 0, ["Cy"], text="noob")
-    texts = ["noob", "has anyone seen my horse", "go home", "noob", "go home"]
-    lines = [{"row": n, "id": "", "speaker": "Cy", "recipient": None, "text": t} for n, t in enumerate(texts)]
-    assert [line["text"] for line in _telling(flood, lines, 3)] == ["noob", "go home"]
+def test_a_flood_is_shown_by_its_repeated_lines_and_chinese_words_are_found_inside_a_line(tmp_path):
+    more = [(at("25 12:03:30"), "Cy", "has anyone seen my horse")] + [
+        (at("25 12:05:30"), "Cy", "go home")
+    ] * 2
+    book = book_of(small_server(tmp_path, more=more))
+    [(flood, lines)] = Overview(book, MARCH.days(at("25"), at("25"))).top
+    assert [line["text"] for line in lines] == ["you all stink", "go home"]
     assert cues_in({"text": "谁炸了我的城堡 flag"}, replace(flood, words=["城堡", "lag"])) == 1
 
 
@@ -116,8 +118,8 @@ def test_who_was_there_by_chat_events_and_sessions_and_who_is_new(book, day, pre
 
 
 def test_earlier_and_later_skip_the_quiet_days(book):
-    overview = Overview(book, MARCH.days(at("23"), at("23")))
-    assert (overview.earlier.label, overview.later.label) == ("2024-03-21", "2024-03-25")
+    around = neighbours(book.whole, MARCH.days(at("23"), at("23")), book.messages.time)
+    assert [period.label for period in around] == ["2024-03-21", "2024-03-25"]
 
 
 @pytest.mark.parametrize(
@@ -150,7 +152,7 @@ def test_lines_of_one_moment_keep_their_order_across_parts(book):
         ({"type": "crash", "players": []}, "The server crashed", "The server crashed"),
         (
             {"type": "lag", "players": [], "repeats": 9, "run": (0, HOUR)},
-            *["The server lagged, one of 9 lag spikes in 60 min"] * 2,
+            *["The server lagged 9 times in 60 min"] * 2,
         ),
         ({"type": "death", "players": []}, "Death", "Death"),
         ({"type": "{who}", "name": "{", "players": ["}"]}, "{who} ({) with }", "{who} with a player"),

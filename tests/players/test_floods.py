@@ -41,6 +41,20 @@ def test_a_line_that_comes_back_after_minutes_is_no_flood():
     assert floods_of(["brb"] * 9, pause=121) == []
 
 
+def test_a_flood_that_pauses_for_minutes_is_one():
+    bursts = [
+        (0, "you stink", 8),
+        (4, "you stink", 2),
+        (11, "go away now", 9),
+        (30, "you stink", 5),
+        (90, "noob", 6),
+    ]
+    lines = [say(60 * minute + n, "ann", text) for minute, text, count in bursts for n in range(count)]
+    lines = sorted([*lines, say(500, "ann", "has anyone seen my horse")], key=lambda line: line["time"])
+    found = find_floods(arrays_of(lines))
+    assert (found.offsets[1:] - found.offsets[:-1]).tolist() == [24, 6]
+
+
 def test_floods_and_bots_stay_out_of_the_maps_terms():
     draw = random.Random(0)
 

@@ -1,6 +1,8 @@
 import random
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from scipy import stats
 from support.talk import arrays_of, messages_of, say, simulated
@@ -12,7 +14,7 @@ from worldchat.measures.chance import benjamini_hochberg
 from worldchat.players import bots
 from worldchat.players.bots import Habits
 from worldchat.players.profiles import Participations, Profiles, participations
-from worldchat.players.yellow_pages import directory, friends, rank_players, telling_rows, yellow_pages
+from worldchat.players.yellow_pages import PARTS, directory, friends, rank_players, telling_rows, yellow_pages
 
 ROLES = ["teacher", "learner", "seller", "other"]
 PAIRS = [["teacher", "learner"]]
@@ -211,18 +213,19 @@ def test_small_differences_among_many_players_are_found_more_often_than_by_singl
     assert (true[teachers] > true.mean()).mean() >= 0.9
 
 
-def test_one_conversation_does_not_outrank_a_long_record():
-    counts = {0: (1, 1), 1: (30, 60), 2: (9, 139)}
-    player = np.repeat([*counts], [total for _, total in counts.values()])
-    role = np.concatenate([[0] * own + [3] * (total - own) for own, total in counts.values()])
-    profile = Profiles.of([taking(np.arange(200), player, role, np.full(200, 30.0))], names(3), ROLES)
-    ranked = rank_players(profile).to_pydict()
-    assert (ranked["player"], ranked["rank"], ranked["conversations"]) == (
-        ["p1", "p0", "p2"],
-        [1, 2, 3],
-        [30, 1, 9],
-    )
+def test_one_conversation_does_not_outrank_a_long_record(tmp_path):
+    counts = {"p0": (1, 1), "p1": (30, 60), "p2": (9, 139)}
+    parts = [
+        {"player": player, "role": "seller" if day < own else None, "world": "a", "start": day}
+        for player, (own, total) in counts.items()
+        for day in range(total)
+    ]
+    pq.write_table(pa.Table.from_pylist(parts, PARTS), path := tmp_path / "parts [1].parquet")
+    ranked = rank_players(path).to_pydict()
+    assert (ranked["player"], ranked["rank"]) == (["p1", "p0", "p2"], [1, 2, 3])
     assert ranked["share"] == pytest.approx([35 / 85, 6 / 26, 14 / 164])
+    assert rank_players(path, 20, 40, "a")["conversations"].to_pylist() == [10]
+    assert not len(rank_players(path, world="b"))
 
 
 def test_the_lines_that_show_a_role_or_a_lead():
@@ -232,5 +235,5 @@ def test_the_lines_that_show_a_role_or_a_lead():
         np.array([2, 1, 4, 3, 1] + [0] * 21, np.float16),
     )
     rows, shows = telling_rows(messages, role, evidence, np.array([1]))
-    assert rows.tolist() == [2, 3, 0, 4, 16, 17, 18, 19, 20]
-    assert shows.tolist() == [0, 0, 0, 1] + [-1] * 5
+    assert rows.tolist() == [2, 3, 0, 4, 5, 16, 17, 18, 19, 20]
+    assert shows.tolist() == [0, 0, 0, 1, 2] + [-1] * 5

@@ -30,6 +30,7 @@ use rule stage as count_sessions with:
     output:
         players=str(FOLDER.table_file("players")),
         companions=str(FOLDER.table_file("companions")),
+        retention=str(FOLDER.table_file("retention")),
         sessions=str(FOLDER.sessions),
     pathvars:
         job="count_sessions",
@@ -56,6 +57,7 @@ use rule stage as list_players with:
         bots=str(FOLDER.table_file("bots")),
         player_roles=str(FOLDER.table_file("player_roles")),
         lines=str(FOLDER.player_lines),
+        roles=str(FOLDER.player_roles),
         notes=str(FOLDER.player_notes),
         status=str(FOLDER.status_file("players")),
     pathvars:

@@ -20,6 +20,7 @@ COMMANDS = {
     "search": "find the messages that tell one event's story",
     "find": "find lines of chat by their meaning and their words",
     "explore": "browse the results in a local web app",
+    "player": "write one player's record, for an appeal or their own request",
     "digest": "print what happened as Markdown, for a staff channel",
     "example": "download a public corpus, and write a config for it",
 }

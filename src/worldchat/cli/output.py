@@ -57,12 +57,13 @@ def layout(rows: Sequence[Sequence[str]], caption: str, simulated: bool) -> str:
 
 
 def check_output(arguments: argparse.Namespace, settings: "Settings", logs: Sequence[str] = ()) -> None:
-    """Before any work: --out may not replace a log or the config."""
+    """Before any work: --out may not replace a log, a label file or the config."""
     out = arguments.out
     if out and out.is_dir():
         raise WorldchatError(f"--out {out} is a folder. Name a file.")
     if out and out.is_file():
         patterns = [*logs, *(entry.path for entry in [*settings.input.chat, *settings.input.events])]
+        patterns.append(str(settings.input.labels_folder))
         patterns = [os.path.expanduser(pattern) for pattern in [*patterns, str(arguments.config)]]  # noqa: PTH111
         found = [*patterns, *(path for one in patterns for path in glob.glob(one, recursive=True))]  # noqa: PTH207
         if any(out.resolve().is_relative_to(Path(path).resolve()) for path in found):
@@ -85,13 +86,17 @@ def deliver(
         text = json.dumps(rows, indent=1, default=datetime.datetime.isoformat) + "\n"
     else:
         text = for_terminal() + "\n"
-    if not arguments.out:
-        show(text)
-        return
-    if arguments.out.exists() and not arguments.out.is_file():
-        # A pipe or a device cannot be replaced.
-        arguments.out.write_bytes(text.encode())
+    if arguments.out:
+        write_out(arguments.out, text.encode())
+        note(f"Wrote {len(table)} rows to {arguments.out}")
     else:
-        with atomic_path(arguments.out.resolve()) as partial:
-            partial.write_bytes(text.encode())
-    note(f"Wrote {len(table)} rows to {arguments.out}")
+        show(text)
+
+
+def write_out(out: Path, content: bytes) -> None:
+    if out.exists() and not out.is_file():
+        # A pipe or a device cannot be replaced.
+        out.write_bytes(content)
+    else:
+        with atomic_path(out.resolve()) as partial:
+            partial.write_bytes(content)

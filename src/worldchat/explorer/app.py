@@ -41,6 +41,8 @@ _VIEWS: dict[str, tuple[str, RouteCallable]] = {
     "message": ("/messages/<text:name>", chat.in_context),
     "players": ("/players", players.listing),
     "player": ("/players/<text:name>", players.one),
+    "record": ("/records/<text:name>", players.record),
+    "newcomers": ("/newcomers", players.staying),
     "map": ("/map", studies.atlas),
     "models": ("/models", studies.models),
 }
@@ -65,6 +67,7 @@ def create_app(settings: Settings, token: str) -> Flask:
         book = Logbook(results, settings)
         # This takes a pass over the logs, for which no page should wait.
         Overview(book, book.whole)
+        book.as_typed("")
         return book
 
     opened(results.state())
@@ -125,4 +128,6 @@ def _fault(error: Exception) -> Response:
         given = request.args.to_dict() | (request.view_args or {})
         keys = [key for key, value in given.items() if value == error.typed]
         instead = {name: pages.changed(**dict.fromkeys(keys, name)) for name in error.near}
-    return Response(render("problem.html", missing=status == 404, problem=problem, instead=instead), status)
+    form = {key: value for key, value in request.args.items() if key in pages.KEPT}
+    page = render("problem.html", missing=status == 404, form=form, problem=problem, instead=instead)
+    return Response(page, status)

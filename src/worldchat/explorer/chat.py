@@ -13,6 +13,7 @@ from worldchat.explorer.studies import mapped
 from worldchat.history.finding import find_lines
 from worldchat.history.happenings import each_once
 from worldchat.history.logbook import Logbook, UnknownNameError, terms_of
+from worldchat.history.overview import neighbours
 from worldchat.history.periods import Period
 from worldchat.results.tables import Row
 
@@ -67,6 +68,7 @@ def search() -> str:
         + (found.stems if found else []),
         entries=entries if order == "oldest" else entries[::-1],
         page=page,
+        around=neighbours(book.whole, period, book.messages.time[book.search(book.whole, **filters)]),
         timeline=pages.timeline(period, book.messages.time[np.sort(rows) if found else rows]),
     )
 
@@ -96,8 +98,9 @@ def with_events(
     kept = happenings.is_event[rows]
     if world is not None:
         kept &= happenings.all.world[rows] == (book.worlds.index(world) if world in book.worlds else -1)
-    rows = rows[kept]
-    rows = rows[np.lexsort((-happenings.score[rows], happenings.routine[rows]))[:_MOST_EVENTS]]
-    listed = each_once(happenings.describe(np.sort(rows))) + happenings.describe([] if at is None else [at])
+    rows, runs = happenings.folded(rows[kept])
+    order = np.lexsort((-happenings.score[rows], happenings.routine[rows], happenings.is_lag[rows]))
+    listed = each_once(happenings.describe(np.sort(rows[order[:_MOST_EVENTS]]), runs))
+    listed += happenings.describe([] if at is None else [at])
     events = [{"time": one.start, "happening": one} for one in {one.id: one for one in listed}.values()]
     return sorted([*events, *lines], key=lambda entry: entry["time"])

@@ -10,7 +10,7 @@ from worldchat.explorer.chat import with_events
 from worldchat.explorer.pages import asked, asked_among, current, render
 from worldchat.history.happenings import Happening
 from worldchat.history.logbook import Logbook, UnknownNameError
-from worldchat.history.overview import Overview, cues_in, rows_around
+from worldchat.history.overview import Overview, cues_in, latest_chat, neighbours, rows_around
 from worldchat.history.ranking import TALK_WINDOW
 from worldchat.results.tables import Row, grouped
 from worldchat.stories.query import Query
@@ -26,16 +26,16 @@ _storyteller = lru_cache(1)(Storyteller.of)
 
 
 def overview() -> str:
-    book, period = current(), pages.asked_period()
-    whole = book.whole
+    book, whole = current(), current().whole
     world, page = asked_among("world", book.worlds), min(max(pages.asked_number("page", 1), 1), _MOST_PAGES)
-    said = book.messages[period.rows(book.messages.time)]
+    period = pages.asked_dates() or latest_chat(book, world)
     recent = {
         label: whole.days(whole.shifted(whole.end - 1, 1 - days), whole.end - 1)
-        for label, days in (("Last day", 1), ("Last 7 days", 7), ("Last 30 days", 30))
+        for label, days in (("Last day", 1), ("7 days", 7), ("30 days", 30))
         if days < whole.whole_days
     }
     found = Overview(book, period, world, _RANKED, skip=(page - 1) * _RANKED)
+    said = book.messages.time[book.search(whole, world=world)]
     return render(
         "overview.html",
         overview=found,
@@ -43,10 +43,9 @@ def overview() -> str:
         world=world,
         page=page,
         more=page < _MOST_PAGES and len(found.top) == _RANKED,
-        recent=recent,
-        timeline=pages.timeline(
-            period, said.time[said.world == book.worlds.index(world)] if world else said.time
-        ),
+        recent=recent | {"All": whole},
+        around=neighbours(whole, period, said, book.happenings.times(world)),
+        timeline=pages.timeline(period, said),
         estimated=book.people.estimated,
         unmade=book.unmade,
         outdated=book.outdated,
@@ -57,14 +56,17 @@ def listing() -> str:
     book, period = current(), pages.asked_period()
     happenings, player = book.happenings, pages.asked_player()
     world, kind = asked_among("world", book.worlds), asked_among("type", happenings.all.types)
-    rows = happenings.within(period, world, player, kind)
-    rows = rows[::-1] if kind else rows[~happenings.routine[rows]][::-1]
+    strong, all_ = (happenings.within(period, world, player, kind, weak) for weak in (False, True))
+    rows, weak = (all_, 0) if asked("weak") else (strong, len(all_) - len(strong))
+    rows = rows if kind else rows[~happenings.routine[rows]]
+    lines, runs = happenings.folded(rows, only_near=bool(kind))
+    lines = lines[::-1]
     if asked("order") == "notable":
-        rows = rows[np.argsort(-happenings.score[rows], kind="stable")]
-    page = pages.Page.asked(len(rows), _LISTED)
-    chosen = {"period": period, "player": player, "world": world, "kind": kind}
-    listed = happenings.describe(rows[page.rows])
-    return render("events.html", **chosen, types=sorted(happenings.all.types), listed=listed, page=page)
+        lines = lines[np.argsort(-happenings.score[lines], kind="stable")]
+    page = pages.Page.asked(len(lines), _LISTED)
+    chosen = {"period": period, "player": player, "world": world, "kind": kind, "weak": weak, "page": page}
+    listed, types = happenings.describe(lines[page.rows], runs), sorted(happenings.all.types)
+    return render("events.html", **chosen, types=types, listed=listed, total=len(rows))
 
 
 def happening(name: str) -> str:

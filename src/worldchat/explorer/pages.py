@@ -41,6 +41,12 @@ def _templates(book: Logbook) -> jinja2.Environment:
     channel = book.query("SELECT mode(channel) FROM (SELECT channel FROM chat LIMIT 10000)")[0][0].as_py()
     templates.globals |= {"changed": changed, "g": g, "zip": zip, "whole": book.whole, "worlds": book.worlds}
     templates.globals |= {"request": request, "usual_channel": channel, "status": book.results.status}
+    # The tabs that have nothing to show.
+    tables = {"flagged": "flagged", "newcomers": "retention", "map": "map_segments", "models": "detection"}
+    empty = {tab: not len(book.results.table(name)) for tab, name in tables.items()}
+    empty["flagged"] &= not book.happenings.verdicts()
+    empty["models"] &= not len(book.results.table("forensics"))
+    templates.globals["empty"] = empty | {"events": not len(book.happenings.all)}
     return templates
 
 
@@ -51,8 +57,8 @@ def timeline(period: Period, times: np.ndarray) -> Row:
     return {"length": length, "periods": periods, "counts": np.diff(np.searchsorted(times, edges)).tolist()}
 
 
-_KEPT = {"from", "to", "q", "player", "world", "region", "type", "role", "order", "only"}
-_KEPT |= {"task", "activity", "model", "setting", "channel", "verdict"}
+KEPT = {"from", "to", "q", "player", "world", "region", "type", "role", "order", "only", "who", "weak"}
+KEPT |= {"task", "activity", "model", "setting", "channel", "verdict"}
 # A browser would take these for steps through folders, even when they are escaped, so they gain a ~.
 _DOTS = re.compile(r"~*\.\.?")
 
@@ -74,7 +80,8 @@ def address(view: str, period: Period | None = None, on: int | None = None, **va
     """`on` is a moment, and stands for its day. What is empty is left out."""
     whole = current().whole
     period = period if on is None else whole.days(on, on)
-    if period is not None and period is not whole:
+    # Without dates the first page shows the latest chat, and every other page all of it.
+    if period is not None and (period is not whole or view == "happened"):
         values["from"], values["to"] = period.texts
     if view == "message":
         values["_anchor"] = "here"
@@ -83,7 +90,7 @@ def address(view: str, period: Period | None = None, on: int | None = None, **va
 
 def changed(**values: Any) -> Markup:
     """This page's address with other values, and from its first page unless `page` is one of them."""
-    kept: dict[str, Any] = {key: value for key, value in request.args.items() if key in _KEPT}
+    kept: dict[str, Any] = {key: value for key, value in request.args.items() if key in KEPT}
     return address(request.endpoint or "happened", **kept | (request.view_args or {}) | values)
 
 
@@ -98,9 +105,12 @@ def asked_number(key: str, default: int) -> int:
     return int(typed) if typed else default
 
 
+def asked_dates() -> Period | None:
+    return current().whole.typed(asked("from"), asked("to")) if asked("from") or asked("to") else None
+
+
 def asked_period() -> Period:
-    whole = current().whole
-    return whole.typed(asked("from"), asked("to")) if asked("from") or asked("to") else whole
+    return asked_dates() or current().whole
 
 
 def asked_player() -> str:

@@ -1,57 +1,86 @@
 """The players: listed, and one by one."""
 
+import io
+import re
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from flask import redirect
+from flask import redirect, send_file
 from werkzeug import Response
 
 from worldchat.explorer import pages
 from worldchat.explorer.pages import address, asked, asked_among, current, render
+from worldchat.history.flagged import flagged_items
 from worldchat.history.happenings import FLOOD
-from worldchat.history.people import newcomers
-from worldchat.report.sections import role_keywords
-from worldchat.results.tables import grouped
+from worldchat.history.logbook import Logbook
+from worldchat.history.periods import Period
+from worldchat.players.yellow_pages import rank_players
+from worldchat.report.record import FORMATS, Record
+from worldchat.report.sections import newcomers, role_keywords
+from worldchat.results.tables import Row, grouped
 
 _LISTED = 50
 _LEADERS = 3
 _FEW = 10
 _SESSIONS = 15
+_TRENDS = ("new", "fading", "gone")
 
 
 def listing() -> str:
     book, period, typed = current(), pages.asked_period(), asked("q").casefold()
-    ranking = book.results.rows("player_roles")
-    roles = [*grouped(ranking, "role")]
-    if role := asked_among("role", roles):
-        page = pages.Page.asked(len(rows := grouped(ranking, "role")[role]), _LISTED)
-        return render("role.html", role=role, roles=roles, rows=rows[page.rows], page=page)
-    world = asked_among("world", book.worlds)
-    order = asked_among("order", ["messages", "hours", "events", "new"]) or "messages"
-    rows = book.people.present(period, world)
-    rows = newcomers(rows, period) if order == "new" else sorted(rows, key=lambda row: -row[order])
+    world, people = asked_among("world", book.worlds), book.people
+    ranking = _ranking(book, period, world)
+    roles, chosen = [*grouped(ranking, "role")], {"period": period, "world": world}
+    if role := asked_among("role", [*grouped(book.results.rows("player_roles"), "role")]):
+        page = pages.Page.asked(len(rows := grouped(ranking, "role").get(role, [])), _LISTED)
+        return render("role.html", **chosen, role=role, roles=roles, rows=rows[page.rows], page=page)
+    present, who = people.present(period, world), asked_among("who", _TRENDS)
+    trends = {trend: people.trending(trend, present, period) for trend in _TRENDS}
+    order, rows = asked_among("order", ["messages", "hours", "events", "new"]), trends.get(who, present)
+    if order:
+        rows = sorted(rows, key=lambda row: -row["first_seen" if order == "new" else order])
     if typed:
         sought = book.mask.text(asked("q")).casefold()
         fitting = {player for name, player in book.known_names.items() if sought in name.casefold()}
         rows = [row for row in rows if row["player"] in fitting]
-    page, leads = pages.Page.asked(len(rows), _LISTED), book.results.rows("bots")[:_FEW]
+    page, there = pages.Page.asked(len(rows), _FEW if who == "gone" else _LISTED), grouped(present, "player")
+    leads = [lead for lead in book.results.rows("bots") if lead["player"] in there][:_FEW]
     return render(
         "everyone.html",
-        period=period,
-        world=world,
+        **chosen,
         order=order,
+        who=who,
         rows=rows[page.rows],
         page=page,
+        last_lines=people.last_lines(rows[page.rows] if who == "gone" else []),
         roles=[role for role in roles if typed in role_keywords(role, book.settings)],
-        leaders=book.people.role_leaders(_LEADERS),
-        fading=book.results.rows("players", trend="fading")[:_FEW],
+        leaders=people.role_leaders(_LEADERS, ranking),
+        trends=trends,
         leads=leads,
-        lines=book.people.shown_lines([lead["player"] for lead in leads]),
-        estimated=book.people.estimated,
+        lines=people.shown_lines([lead["player"] for lead in leads]),
+        estimated=people.estimated,
         lacking=not len(book.results.table("players")),
     )
+
+
+def _ranking(book: Logbook, period: Period, world: str) -> list[Row]:
+    if period == book.whole and not world:
+        return book.results.rows("player_roles")
+    parts = book.results.player_roles
+    return rank_players(parts, period.start, period.end, world).to_pylist() if parts.exists() else []
+
+
+def staying() -> str:
+    return render("staying.html", **newcomers(current(), None))
+
+
+def record(name: str) -> Response:
+    book, kind = current(), asked_among("format", FORMATS) or "html"
+    found = Record(book, book.player(name), pages.asked_dates())
+    file_name = re.sub(r"\W+", "-", f"record {found.player[:60]}") + f".{kind}"
+    return send_file(io.BytesIO(found.file(kind)), as_attachment=True, download_name=file_name)
 
 
 def one(name: str) -> str | Response:
@@ -60,8 +89,7 @@ def one(name: str) -> str | Response:
         return redirect(address("player", name=player, token=asked("token")).unescape())
     happenings, theirs = book.happenings, partial(book.results.rows, player=player)
     said, involved = book.search(book.whole, player=player), happenings.within(book.whole, player=player)
-    times, types = book.messages.time[said], happenings.all.types
-    floods = involved[happenings.all.type[involved] == (types.index(FLOOD) if FLOOD in types else -1)]
+    times, floods = book.messages.time[said], involved[happenings.of_type(FLOOD)[involved]]
     clock = pc.hour(pa.array(times, pa.timestamp("us", book.whole.timezone)))
     return render(
         "player.html",
@@ -77,6 +105,7 @@ def one(name: str) -> str | Response:
         # Those furthest above the server's average first.
         roles=sorted(theirs("player_roles"), key=lambda row: row["average"] - row["share"]),
         lines=book.people.shown_lines([player]),
+        flagged=len(flagged_items(book, book.whole, player)),
         leads=theirs("bots"),
         friends=grouped(theirs("friends"), "kind"),
         types=happenings.counts(involved),

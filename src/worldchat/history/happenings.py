@@ -2,10 +2,10 @@
 
 import hashlib
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,8 +14,9 @@ import pyarrow as pa
 from worldchat.corpus.encoding import encode_events
 from worldchat.corpus.events import Events
 from worldchat.descriptions.verdicts import Verdicts
+from worldchat.history import ranking
 from worldchat.history.periods import Period
-from worldchat.history.ranking import SAME_EPISODE, at_least, find_runs, surprise, talk_around
+from worldchat.history.ranking import EVERYDAY, SAME_EPISODE, URGENCY, URGENT, LagRuns, at_least, surprise
 from worldchat.logs.keyed_ids import find_ids
 from worldchat.logs.schema import EVENTS, all_event_columns
 from worldchat.results.arrays import narrow
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from worldchat.history.logbook import Logbook
 
 COMING_AND_GOING = ("join", "leave", "reconnect")
-FLOOD, UNUSUAL = "flood", "unusual talk"
+FLOOD, LAG, UNUSUAL = "flood", "lag", "unusual talk"
 # The nth of one type in a list loses this many times log2 n bits, and so does the nth of one source.
 _REPEAT_COST = 2
 # Talk near an event is often about something else, so it counts for less than what the log states.
@@ -43,7 +44,7 @@ _KILLER_FIRST = {"minecraft", "source", "ss13", "coreprotect"}
 class Happening:
     id: str
     source: str
-    """event, incident or flood"""
+    """event, incident, flood, or flagged for an item of flagged lines"""
     type: str
     start: int
     end: int
@@ -52,12 +53,17 @@ class Happening:
     name: str = ""
     place: tuple[float, float] | None = None
     killer_first: bool = False
+    by: str = ""
+    """Who issued a kick, ban, pardon or mute."""
+    why: str = ""
     words: Sequence[str] = ()
     """An incident's telling words."""
     telling: Sequence[str] = ()
     """The ids of an incident's telling messages."""
     activity: str = ""
     weak: bool = False
+    mutual: bool = False
+    """Whether the target of flagged lines joined in."""
     text: str = ""
     """A flood's commonest line."""
     messages: int = 0
@@ -90,23 +96,26 @@ class Happenings:
         self._longest = int((self.end - self.all.time).max(initial=0))
         self._owner = np.repeat(narrow(np.arange(len(self.all))), self.all.party)
         """For each of `all.participants`, the happening that it is in."""
-        routine = np.array([kind in COMING_AND_GOING for kind in self.all.types], bool)
-        self.routine = routine[self.all.type]
-        self._ranked = ~self.routine
-        self._ranked[found_at] = [not one.weak for one in self._found]
+        self.routine, self.is_lag = self.of_type(*COMING_AND_GOING), self.of_type(LAG)
         self._ids = {one.id: row for row, one in enumerate(self._found, self._logged)}
+        self._weak = np.zeros(len(self.all), bool)
         # A trained model only guesses at events that the logs have anyway.
-        trained = [at for at, row in zip(found_at, incidents, strict=False) if row["model"] not in _UNTRAINED]
-        self._ranked[trained] = False
+        self._weak[found_at[: len(incidents)]] = [
+            row["match"] == "weak" or row["model"] not in _UNTRAINED for row in incidents
+        ]
+        self._ranked = ~(self.routine | self.is_lag | self._weak)
         formats = {file["format"] for file in book.results.rows("ingest") if file["events"]}
         self._killer_first = bool(formats) and formats <= _KILLER_FIRST
         sizes = np.array([one.messages for one in self._found[len(incidents) :]], int)
         self._rank(found_at, [*(row["rank"] for row in incidents), *at_least(sizes, sizes)], sizes)
 
+    def of_type(self, *kinds: str) -> np.ndarray:
+        return np.array([kind.casefold() in kinds for kind in self.all.types], bool)[self.all.type]
+
     def _rank(self, found_at: np.ndarray, ranks: list[int], flooded: np.ndarray) -> None:
         events = self.all
-        self._runs = runs = find_runs(events, self.is_event & ~self.routine)
-        self._talk, players_talk = talk_around(events, self.end, self._book.messages)
+        self._runs = runs = ranking.find_runs(events, self.is_event & ~self.routine)
+        self._talk, players_talk = ranking.talk_around(events, self.end, self._book.messages)
         kind = pa.array(events.type.astype(np.int64) * len(events.names) + events.name).dictionary_encode()
         kind = kind.indices.to_numpy()
         self._alike = narrow(np.bincount(kind))[kind]
@@ -124,11 +133,20 @@ class Happenings:
         self.score = np.log2(max(len(pool), 1) / as_rare * repeats, dtype=np.float32)
         self.score += surprise(events.party.clip(1), pool)
         self.score += _TALK_WEIGHT * (surprise(self._talk, pool) + surprise(players_talk, pool))
+        flagged = {_type_of(one.name): URGENT for one in self._book.settings.activities if one.is_flagged}
+        urgency = [URGENCY.get(kind.casefold(), flagged.get(kind, 0)) for kind in events.types]
+        self._urgency = np.array(urgency, np.int16)[events.type]
+        # Servers kick by themselves whoever is idle or seems to fly.
+        automatic = np.array([name in ("idle", "flying") for name in events.names], bool)[events.name]
+        self._urgency[automatic & self.of_type("kick")] = 0
+        self.score += np.where(self._weak, 3 * EVERYDAY, self._urgency)
 
-    def within(self, period: Period, world: str = "", player: str = "", kind: str = "") -> np.ndarray:
+    def within(
+        self, period: Period, world: str = "", player: str = "", kind: str = "", weak: bool = False
+    ) -> np.ndarray:
         """Those that overlap the period, and have this world, player and type. A verdict of no leaves one out."""
         span = replace(period, start=period.start - self._longest).rows(self.all.time)
-        kept = self.end[span] >= period.start
+        kept = (self.end[span] >= period.start) & (weak | ~self._weak[span])
         if world:
             kept &= self.all.world[span] == self._book.worlds.index(world)
         if kind:
@@ -140,6 +158,21 @@ class Happenings:
             theirs = self._owner[self.all.participants == self._book.player_numbers[player]]
             rows = theirs[np.isin(theirs, rows, kind="table")]
         return rows
+
+    def listed(self, period: Period, world: str = "", player: str = "") -> np.ndarray:
+        """What a list of events holds, and so what every count of them counts: all but joins and leaves."""
+        rows = self.within(period, world, player)
+        return rows[~self.routine[rows]]
+
+    def times(self, world: str) -> np.ndarray:
+        """When anything but lag happened."""
+        rows = self.within(self._book.whole, world)
+        return self.all.time[rows[~self.is_lag[rows]]]
+
+    def folded(self, rows: np.ndarray, only_near: bool = False) -> tuple[np.ndarray, LagRuns]:
+        """These with one for each run of lag, and the runs for `describe`."""
+        runs = ranking.lag_runs(self.all, rows, self.is_lag, only_near)
+        return rows[~self.is_lag[rows] | np.isin(rows, [*runs])], runs
 
     def verdicts(self) -> list[tuple[Happening, str | None]]:
         """Each incident with its verdict. It has one once all its telling lines have: yes, if any has."""
@@ -159,8 +192,8 @@ class Happenings:
         if len(among) > _CANDIDATES:
             among = np.sort(among[np.argpartition(-self.score[among], _CANDIDATES)[:_CANDIDATES]])
         # Events, floods and incidents are the three sources.
-        types, flood = self.all.type[among], self.all.types.index(FLOOD) if FLOOD in self.all.types else -1
-        sources, scores = np.where(self.is_event[among], 0, np.where(types == flood, 1, 2)), self.score[among]
+        sources = np.where(self.is_event, 0, 1 + self.of_type(FLOOD))[among]
+        types, scores = self.all.type[among], self.score[among]
         of_type, of_source = np.ones(len(self.all.types)), np.ones(3)
         told = np.zeros(len(self.all), bool)
         episodes: list[list[int]] = []
@@ -183,6 +216,8 @@ class Happenings:
         start, end = start - SAME_EPISODE, end + SAME_EPISODE
         near = self.within(replace(self._book.whole, start=start, end=end + 1))
         near = near[self._ranked[near] & (self.all.world[near] == self.all.world[at]) & (near != at)]
+        # A ban is never hidden under the fight that led to it.
+        near = near[self._urgency[near] <= max(self._urgency[at], 0)]
         others, players = self.all[near], self.all[np.array([at])].participants
         if len(players):
             related = np.unique(np.repeat(near, others.party)[np.isin(others.participants, players)])
@@ -199,16 +234,17 @@ class Happenings:
         return [one for one in self._found if one.source == "incident" and one.type == _type_of(activity)]
 
     def counts(self, among: np.ndarray) -> list[tuple[str, int]]:
-        """How many there are of each type, the commonest first, of those that are ranked or routine."""
-        counted = np.bincount(self.all.type[among[(self._ranked | self.routine)[among]]]).tolist()
-        return Counter({kind: n for kind, n in zip(self.all.types, counted, strict=False) if n}).most_common()
+        """How many there are of each type, the most urgent first and then the commonest."""
+        counted = zip(self.all.types, np.bincount(self.all.type[among]).tolist(), strict=False)
+        urgency = URGENCY | dict.fromkeys(COMING_AND_GOING, 2 * EVERYDAY)
+        return sorted(filter(itemgetter(1), counted), key=lambda pair: (-urgency.get(pair[0], 0), -pair[1]))
 
-    def describe(self, positions: Sequence[int] | np.ndarray) -> list[Happening]:
-        rows = self.all.row[np.asarray(positions, np.int64)].tolist()
+    def describe(self, positions: Sequence[int] | np.ndarray, runs: LagRuns | None = None) -> list[Happening]:
+        rows, runs = self.all.row[np.asarray(positions, np.int64)].tolist(), runs or {}
         picked = [self._events.slice(row, 1) for row in rows if row < self._logged]
         logged = iter(rows_of(pa.concat_tables(picked).combine_chunks()) if picked else [])
         return [
-            self._event(next(logged), at) if row < self._logged else self._found[row - self._logged]
+            self._event(next(logged), at, runs) if row < self._logged else self._found[row - self._logged]
             for at, row in zip(positions, rows, strict=True)
         ]
 
@@ -216,7 +252,8 @@ class Happenings:
         """The start and the end of its run."""
         return int(self.all.time[self._runs.first[at]]), int(self.end[self._runs.last[at]])
 
-    def _event(self, event: Row, at: int) -> Happening:
+    def _event(self, event: Row, at: int, runs: LagRuns) -> Happening:
+        run = runs.get(at)
         return Happening(
             event["id"],
             "event",
@@ -228,10 +265,12 @@ class Happenings:
             event["name"] or "",
             _place(event),
             self._killer_first and event["type"] == "kill",
+            event["by"] or "",
+            event["reason"] or "",
             messages=int(self._talk[at]),
             alike=int(self._alike[at]),
-            repeats=int(self._runs.length[at]),
-            run=self._span(at),
+            repeats=int(self._runs.length[at]) if run is None else len(run),
+            run=self._span(at) if run is None else (event["time"], int(self.end[run[-1]])),
         )
 
 

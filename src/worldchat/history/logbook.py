@@ -16,6 +16,7 @@ import pyarrow as pa
 from worldchat.config.settings import Settings
 from worldchat.corpus.encoding import MESSAGE_COLUMNS, encode_messages
 from worldchat.corpus.messages import Messages, usual_range
+from worldchat.corpus.tokenisers import spellings
 from worldchat.descriptions.verdicts import Verdicts
 from worldchat.errors import WorldchatError
 from worldchat.history.happenings import Happenings
@@ -27,11 +28,12 @@ from worldchat.logs.names import PlayerNames, other_names
 from worldchat.results.folder import Results
 from worldchat.results.parquet import open_parts, part_paths, read_parts, take_rows
 from worldchat.results.tables import Row, rows_of
-from worldchat.wording import short, straight, word_pattern
+from worldchat.wording import readable, short, straight, word_pattern
 
 _TERM = re.compile(r'(?<!\S)"([^"]*[^"\s][^"]*)"(?!\S)|(\S+)')
 _MOST_TERMS = 20
 _SUGGESTED = 8
+_SAMPLE = 100_000
 _OPTIONS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -123,6 +125,17 @@ class Logbook:
             if name in self.player_numbers:
                 return name
         return as_logged(typed, self.known_names, "player")
+
+    def as_typed(self, term: str) -> str:
+        """A telling word or phrase as players spell it."""
+        return readable(" ".join(self._spellings.get(word, word) for word in term.split(" ")))
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        sample = self.query(
+            "SELECT text FROM chat WHERE row % ? = 0 ORDER BY row", len(self.messages) // _SAMPLE + 1
+        )
+        return spellings(sample["text"].to_pylist())
 
     def query(self, sql: str, *values: Any) -> pa.Table:
         """`chat` and `events` are the normalised tables, with each row's position in `row`."""

@@ -10,49 +10,71 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.corpus.tokenisers import words
-from worldchat.history.happenings import Happening
+from worldchat.history.flagged import flagged_items
+from worldchat.history.happenings import FLOOD, Happening
 from worldchat.history.logbook import Logbook
-from worldchat.history.people import newcomers
 from worldchat.history.periods import Period
 from worldchat.history.ranking import TALK_WINDOW
+from worldchat.logs.schema import ADMIN_CHANNEL
 from worldchat.names import LOOSE, name_forms
 from worldchat.results.tables import Row, rows_of
 from worldchat.wording import UNSPACED
+
+_ENOUGH_CHAT = 50
 
 
 class Overview:
     def __init__(
         self, book: Logbook, period: Period, world: str = "", top: int = 10, lines: int = 3, skip: int = 0
     ) -> None:
-        self.book, self.period = book, period
-        within = book.happenings.within(period, world)
-        notable = book.happenings.top(within, top, skip)
+        self.book, self.period, happenings = book, period, book.happenings
+        self.flagged = flagged_items(book, period, world=world)
+        """The items that wait for a verdict."""
+        within = untold = happenings.within(period, world)
+        for item in self.flagged[:top]:
+            # An incident of those same lines would tell them twice.
+            same = happenings.within(replace(period, start=item.start, end=item.end + 1), world, item.speaker)
+            untold = np.setdiff1d(
+                untold, same[~(happenings.is_event | happenings.of_type(FLOOD))[same]], True
+            )
+        notable = happenings.top(untold, top, skip)
         self.top = list(zip(notable, quotes(book, notable, lines), strict=True))
         """Each with a few of its lines."""
-        self.events = int(book.happenings.is_event[within].sum())
-        """The logged ones."""
-        self.types = book.happenings.counts(within)
+        self.events, self.types = len(happenings.listed(period, world)), happenings.counts(within)
         self.present = book.people.present(period, world)
-        self.messages = sum(row["messages"] for row in self.present)
-        self.new = newcomers(self.present, period)
-        self.from_the_start = period.start <= book.whole.start
-        """Whether the logs begin within the period, so that everyone in it is new."""
-        self.earlier, self.later = neighbours(book, period)
+        self.messages = len(book.search(period, world=world))
+        self.new = book.people.trending("new", self.present, period)
 
 
-def neighbours(book: Logbook, period: Period) -> tuple[Period | None, Period | None]:
-    """The nearest days before it, and after it, on which something was said or logged."""
-    before, after, whole = [], [], book.whole
-    for times in (book.messages.time, book.happenings.all.time):
-        times = times[whole.rows(times)]
-        first, last = np.searchsorted(times, [period.start, period.end])
-        before += times[max(first - 1, 0) : first].tolist()
-        after += times[last : last + 1].tolist()
+def latest_chat(book: Logbook, world: str = "") -> Period:
+    """The last week with chat, or up to a month if it has little, and what was logged in the week after."""
+    whole, logged = book.whole, book.happenings.times(world)
+    if not len(said := book.messages.time[book.search(whole, world=world)[-_ENOUGH_CHAT:]]):
+        return whole
+    week_ago, month_ago, in_a_week = (whole.shifted(int(said[-1]), days) for days in (-6, -29, 7))
+    first, last = (
+        said[said >= month_ago].min(initial=week_ago),
+        logged[logged < in_a_week].max(initial=said[-1]),
+    )
+    return whole.days(max(int(first), whole.start), int(last))
+
+
+def neighbours(whole: Period, period: Period, *times: np.ndarray) -> tuple[Period | None, Period | None]:
+    """As many days before it, and after it, from the nearest that holds one of these sorted times."""
+    before, after = [], []
+    for usual in (one[whole.rows(one)] for one in times):
+        first, last = np.searchsorted(usual, [period.start, period.end])
+        before += usual[max(first - 1, 0) : first].tolist()
+        after += usual[last : last + 1].tolist()
     more = min(max(period.whole_days - 1, 0), whole.whole_days)
     return (
         period.days(max(period.shifted(max(before), -more), whole.start), max(before)) if before else None,
         period.days(min(after), min(period.shifted(min(after), more), whole.end - 1)) if after else None,
     )
+
+
+def is_private(line: Row) -> bool:
+    return bool(line["recipient"]) or line["channel"] == ADMIN_CHANNEL
 
 
 _MOST_READ, _MOST_WEIGHED = 3000, 60
@@ -125,7 +147,7 @@ def _telling(one: Happening, lines: list[Row], count: int) -> list[Row]:
         copies = Counter([one.text, *(line["text"] for line in lines)])
         lines = [line for line in lines if copies[line["text"]] > 1] or lines
     # Private messages stay out of what gets passed around.
-    for line in (line for line in lines if not line["recipient"]):
+    for line in (line for line in lines if not is_private(line)):
         by_them, naming = line["speaker"] in one.players, bool(_held(line, names))
         signs = line["id"] in one.telling or line["text"] == one.text, cues_in(line, one), by_them
         if any(signs) or naming:

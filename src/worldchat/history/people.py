@@ -4,34 +4,38 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from worldchat.history.happenings import COMING_AND_GOING
+import numpy as np
+
 from worldchat.history.periods import Period
 from worldchat.results.tables import Row, grouped, rows_of
+from worldchat.times import microseconds
 
 if TYPE_CHECKING:
     from worldchat.history.logbook import Logbook
 
-_FEWEST_CONVERSATIONS = 3
+IN_ABSENCE = ("ban", "unban", "pardon", "mute")
+"""These befall players who are not there, too."""
+_FEWEST_CONVERSATIONS = _LAST_LINES = 3
+_NEW_FOR = microseconds("14d")
 _SIGHTINGS = f"""
-    SELECT speaker AS player, epoch_us(time) AS time, world, 1 AS messages, 0 AS events FROM chat UNION ALL
-    SELECT unnest(list_distinct(participants)), epoch_us(time), world, 0,
-        (coalesce(type, '') NOT IN {COMING_AND_GOING})::INT FROM events
+    SELECT speaker AS player, epoch_us(time) AS time, world, 1 AS messages, true AS there FROM chat UNION ALL
+    SELECT unnest(participants), epoch_us(time), world, 0, lower(coalesce(type, '')) NOT IN {IN_ABSENCE} FROM events
 """
 _HOURS = """
-    UNION ALL SELECT player, world, 0, 0, (least(epoch_us("end"), $2) - greatest(epoch_us(start), $1)) / 3.6e9
+    UNION ALL SELECT player, world, 0, (least(epoch_us("end"), $2) - greatest(epoch_us(start), $1)) / 3.6e9
     FROM sessions WHERE epoch_us("end") > $1 AND epoch_us(start) < $2
 """
 _ATTENDANCE = f"""
-    SELECT player, sum(messages)::BIGINT AS messages, sum(hours) AS hours, sum(events)::BIGINT AS events FROM (
-        SELECT player, world, messages, events, 0::DOUBLE AS hours FROM ({_SIGHTINGS})
-        WHERE time >= $1 AND time < $2 {{hours}}
-    ) WHERE player != '' AND $3 IN ('', world) GROUP BY player ORDER BY 2 DESC, 3 DESC, 4 DESC, 1
+    SELECT player, sum(messages)::BIGINT AS messages, sum(hours) AS hours FROM (
+        SELECT player, world, messages, 0::DOUBLE AS hours FROM ({_SIGHTINGS})
+        WHERE there AND time >= $1 AND time < $2 {{hours}}
+    ) WHERE player != '' AND $3 IN ('', world) GROUP BY player ORDER BY 2 DESC, 3 DESC, 1
 """
 # A stray stamp counts only for a player who has no other.
 _SEEN = f"""
     SELECT player, coalesce(min(time) FILTER (usual), min(time)) AS first_seen,
         coalesce(max(time) FILTER (usual), max(time)) AS last_seen
-    FROM (SELECT *, time >= $1 AND time < $2 AS usual FROM ({_SIGHTINGS})) GROUP BY player
+    FROM (SELECT *, there AND time >= $1 AND time < $2 AS usual FROM ({_SIGHTINGS})) GROUP BY player
 """
 
 
@@ -39,13 +43,47 @@ class People:
     def __init__(self, book: "Logbook") -> None:
         self._book = book
         seen = rows_of(book.query(_SEEN, book.whole.start, book.whole.end))
-        self.seen = {row["player"]: row for row in seen}
-        """Each player's `first_seen` and `last_seen`."""
-        self.everyone = self._count(book.whole, "")
+        trends = {row["player"]: row["trend"] for row in book.results.rows("players") if "trend" in row}
+        self.seen = {row["player"]: row | {"trend": trends.get(row["player"])} for row in seen}
+        """Each player's `first_seen`, `last_seen` and `trend`."""
+        self._everyone = self._count(book.whole, "")
+
+    @property
+    def everyone(self) -> list[Row]:
+        return self.present(self._book.whole)
 
     def present(self, period: Period, world: str = "") -> list[Row]:
         """Those who were there, with their `messages`, `hours` and `events` then. The most talkative first."""
-        return self.everyone if period == self._book.whole and not world else self._count(period, world)
+        book, listed = self._book, self._book.happenings.listed(period, world)
+        rows = self._everyone if period == book.whole and not world else self._count(period, world)
+        events = np.bincount(book.happenings.all[listed].participants, minlength=len(book.players))
+        return [row | {"events": int(events[book.player_numbers[row["player"]]])} for row in rows]
+
+    def trending(self, trend: str, present: list[Row], period: Period) -> list[Row]:
+        """Those of them who were `new`, were `fading` or have been `gone` since, in these dates. The latest first."""
+        whole = self._book.whole
+        if trend == "new":
+            # Where the logs begin everybody is seen for the first time, and may have played for years.
+            lately = max(whole.shifted(whole.start, 1), min(period.end, whole.end) - _NEW_FOR)
+            since = period.start if period.start > whole.start else lately
+            new = (row for row in present if row["first_seen"] >= since)
+            return sorted(new, key=lambda row: -row["first_seen"])
+        # Fading is judged by the logs' last weeks alone.
+        applies = trend == "gone" or period.end >= whole.end
+        rows = (row for row in present if applies and row["trend"] == trend and row["last_seen"] < period.end)
+        return sorted(rows, key=lambda row: -row["last_seen"])
+
+    def last_lines(self, players: list[Row]) -> dict[str, list[Row]]:
+        book = self._book
+        span, numbers = (
+            book.whole.rows(book.messages.time),
+            [book.player_numbers[p["player"]] for p in players],
+        )
+        rows = span.start + np.flatnonzero(np.isin(book.messages.speaker[span], numbers))
+        last = [
+            row for number in numbers for row in rows[book.messages.speaker[rows] == number][-_LAST_LINES:]
+        ]
+        return grouped(book.lines(last), "speaker")
 
     def _count(self, period: Period, world: str) -> list[Row]:
         sql = _ATTENDANCE.format(hours=_HOURS if "sessions" in self._book.views else "")
@@ -69,14 +107,10 @@ class People:
         lines = rows_of(self._book.query(sql, players)) if "shown" in self._book.views else []
         return grouped(lines, "player", "shows")
 
-    def role_leaders(self, count: int) -> dict[str, list[Row]]:
+    def role_leaders(self, count: int, ranking: list[Row] | None = None) -> dict[str, list[Row]]:
         """Each role's first players, among those who take it repeatedly and more than the server's average."""
-        rows = (row for row in self._book.results.rows("player_roles") if row["share"] > row["average"])
-        rows = (row for row in rows if row["conversations"] >= _FEWEST_CONVERSATIONS and row["rank"] <= count)
-        return grouped(rows, "role")
-
-
-def newcomers(present: list[Row], period: Period) -> list[Row]:
-    """The newest first."""
-    new = (row for row in present if row["first_seen"] >= period.start)
-    return sorted(new, key=lambda row: -row["first_seen"])
+        ranking = self._book.results.rows("player_roles") if ranking is None else ranking
+        bots = {row["player"] for row in self._book.results.rows("bots")}
+        rows = (row for row in ranking if row["share"] > row["average"] and row["player"] not in bots)
+        by_role = grouped((row for row in rows if row["conversations"] >= _FEWEST_CONVERSATIONS), "role")
+        return {role: rows[:count] for role, rows in by_role.items()}

@@ -13,6 +13,14 @@ TALK_WINDOW = microseconds("2min")
 SAME_EPISODE = microseconds("5min")
 # Two rivals need time to find each other again.
 _SAME_FEUD = microseconds("15min")
+_SAME_LAG = microseconds("30min")
+SANCTIONS = ("ban", "mute", "kick", "pardon", "unban")
+# In bits. What a moderator acts on gains some, and the everyday comes only after all else.
+URGENT, EVERYDAY = 6, -100
+URGENCY = dict.fromkeys(SANCTIONS, 2 * URGENT) | {"ban": 3 * URGENT, "flood": URGENT}
+URGENCY |= dict.fromkeys(["advancement", "death", "break", "build", "container", "trade"], EVERYDAY)
+URGENCY |= dict.fromkeys(["talk like trades", "talk like deaths"], EVERYDAY) | {"lag": 2 * EVERYDAY}
+LagRuns = dict[int, np.ndarray]
 
 
 class Runs(NamedTuple):
@@ -38,6 +46,16 @@ def find_runs(events: Events, joinable: np.ndarray) -> Runs:
     of = np.empty(len(events), np.int64)
     of[order] = np.cumsum(opens) - 1
     return Runs(*(narrow(own[of]) for own in (order[opens], order[np.roll(opens, -1)], np.bincount(of))))
+
+
+def lag_runs(events: Events, rows: np.ndarray, is_lag: np.ndarray, only_near: bool) -> LagRuns:
+    """The lag among `rows` under the first of each run: what is near in time, or has no other row between."""
+    places = np.flatnonzero(is_lag[rows])
+    order = np.argsort(events.world[rows[places]], kind="stable")
+    lag, others = rows[places[order]], (places - np.arange(len(places)))[order]
+    apart = (np.diff(events.time[lag]) > _SAME_LAG) & (only_near | (np.diff(others) > 0))
+    runs = np.split(lag, np.flatnonzero(apart | (np.diff(events.world[lag]) != 0)) + 1)
+    return {int(run[0]): run for run in runs if len(run)}
 
 
 def talk_around(events: Events, end: np.ndarray, messages: Messages) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ from worldchat.corpus.ragged import distinct, run_starts
 from worldchat.corpus.words import Words
 from worldchat.times import microseconds
 
-_LONGEST_PAUSE = microseconds("2min")
+_QUICK_PAUSE, _LONGEST_PAUSE = microseconds("2min"), microseconds("20min")
 _FEWEST_REPEATS = 4
 # A flood may go round a few lines, and have a few others in between.
 _LOOK_BACK, _MOST_BETWEEN = 8, 2
@@ -37,18 +37,30 @@ def find_floods(messages: Messages) -> Floods:
     pieces = []
     for batch in by_speaker(messages):
         said = batch.messages
-        burst = np.cumsum(run_starts(said.speaker) | (np.diff(said.time, prepend=0) > _LONGEST_PAUSE))
-        long = np.flatnonzero(np.bincount(burst)[burst] > _FEWEST_REPEATS)
-        lines, sizes, commonest = _floods_in(said.words[TOKENISER][long], burst[long])
-        pieces.append((batch.rows[long[lines]], sizes, batch.rows[long[commonest]]))
+        quick, _ = _repeated(said, _QUICK_PAUSE, np.ones(len(said), bool))
+        # A flood starts with quick repeats. Those that follow it or lead up to it may be minutes apart.
+        slow, copies = _repeated(said, _LONGEST_PAUSE, quick > 0)
+        lines = np.flatnonzero((quick > 0) | np.isin(slow, slow[(quick > 0) & (slow > 0)]))
+        opens = _opens(said[lines], _LONGEST_PAUSE)
+        starts = np.flatnonzero(opens)
+        commonest = lines[np.lexsort((-copies[lines], np.cumsum(opens)))][starts]
+        pieces.append((batch.rows[lines], np.diff(starts, append=len(lines)), batch.rows[commonest]))
     rows, sizes, commonest = map(np.concatenate, zip(*pieces, strict=True))
     offsets = ragged.offsets_of(sizes)
     order = np.argsort(rows[offsets[:-1]])
     return Floods(*ragged.take(rows, offsets, order), commonest[order])
 
 
-def _floods_in(said: Words, burst: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The lines of one flood after the other, each flood's size, and its commonest line."""
+def _opens(said: Messages, pause: int) -> np.ndarray:
+    """Which of these messages, sorted by speaker, begin a burst."""
+    return run_starts(said.speaker) | run_starts(said.world) | (np.diff(said.time, prepend=0) > pause)
+
+
+def _repeated(messages: Messages, pause: int, wanted: np.ndarray) -> np.ndarray:
+    """For each message its run of repeats, or 0, and its copies nearby. It reads the bursts with a `wanted` one."""
+    burst = np.cumsum(_opens(messages, pause))
+    long = np.flatnonzero(((np.bincount(burst) > _FEWEST_REPEATS) & (np.bincount(burst, wanted) > 0))[burst])
+    said, burst, found = messages.words[TOKENISER][long], burst[long], np.zeros((2, len(messages)), np.int64)
     later, earlier, dice = _alike(said, burst)
     likeness, same = np.zeros(len(said)), dice == 1
     np.maximum.at(likeness, later, dice**2)
@@ -60,8 +72,9 @@ def _floods_in(said: Words, burst: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     spanned = lines[starts + sizes - 1] - lines[starts] + 1
     floods = (repeats >= _FEWEST_REPEATS) & (sizes > _FEWEST_REPEATS) & (3 * repeats >= 2 * spanned)
     floods &= np.bincount(run, likeness[lines], len(starts)) >= _LEAST_LIKENESS
-    copies = np.bincount(np.concatenate([later[same], earlier[same]]), minlength=len(said))[lines]
-    return lines[floods[run]], sizes[floods], lines[np.lexsort((-copies, run))][starts[floods]]
+    found[0, long[lines]] = floods[run] * (run + 1)
+    found[1, long] = np.bincount(np.concatenate([later[same], earlier[same]]), minlength=len(said))
+    return found
 
 
 def _alike(said: Words, burst: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

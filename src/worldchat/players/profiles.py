@@ -70,8 +70,6 @@ class Profiles:
     roles: list[str]
     seconds: np.ndarray
     conversations: np.ndarray
-    attended: np.ndarray
-    """For each player, all their conversations, in whatever role."""
     example: np.ndarray
     """The conversation in which the player had the role longest."""
     effective: np.ndarray
@@ -83,9 +81,7 @@ class Profiles:
         time, longest = np.zeros((2, len(players), len(roles)))
         count, example = np.zeros((2, len(players), len(roles)), np.int64)
         squares, partners = np.zeros(len(players)), sparse.csr_array((len(players),) * 2, dtype=bool)
-        attended = np.zeros(len(players), np.int64)
         for batch in batches:
-            attended += np.bincount(batch.player, minlength=len(players))
             telling = np.array([role.casefold() != OTHER for role in roles] + [False])[batch.role]
             player, role, seconds = batch.player[telling], batch.role[telling], batch.seconds[telling]
             np.add.at(time, (player, role), seconds)
@@ -98,7 +94,7 @@ class Profiles:
             example[player[longer], role[longer]] = batch.conversation[telling][longer]
             partners += batch.partners(len(players))
         effective = time.sum(axis=1) ** 2 / np.maximum(squares, 1)
-        return cls(players, roles, time, count, attended, example, effective, partners)
+        return cls(players, roles, time, count, example, effective, partners)
 
     @cached_property
     def shares(self) -> np.ndarray:

@@ -11,6 +11,7 @@ from worldchat.conversations.blocks import by_speaker
 from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import run_starts
+from worldchat.history.people import IN_ABSENCE
 from worldchat.times import microseconds
 
 EVENT_COLUMNS = ["time", "world", "type", "participants"]
@@ -18,8 +19,7 @@ EVENT_COLUMNS = ["time", "world", "type", "participants"]
 _JOIN, _MESSAGE, _EVENT, _LEAVE = range(4)
 _KINDS = dict.fromkeys(["join", "joined", "login", "connect", "connected"], _JOIN)
 _KINDS |= dict.fromkeys(["leave", "left", "logout", "disconnect", "disconnected", "quit"], _LEAVE)
-# These befall players who are not there, too.
-_KINDS |= dict.fromkeys(["ban", "unban", "pardon", "mute"], -1)
+_KINDS |= dict.fromkeys(IN_ABSENCE, -1)
 # The silence that ends a session of which no end, one end or both ends are logged. Files do go missing.
 _SILENCE = np.array([microseconds(span) for span in ("30min", "6h", "3d")])
 _SHORTEST_ESTIMATE = microseconds("1min")

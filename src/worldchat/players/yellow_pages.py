@@ -1,8 +1,11 @@
 """Who leads, teaches and trades most, with the lines that show it; the directory; and friend suggestions."""
 
+import glob
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
@@ -53,18 +56,28 @@ def _too_few(players: int, need: str) -> str | None:
 # Everyone starts with as many average conversations as it takes to meet the role this often.
 _PRIOR_COUNT = 5
 _ROLE_LINES, _BOT_LINES = 3, 5
+PARTS = pa.schema({"player": "string", "role": "string", "world": "string", "start": "int64"})
+"""A player in a conversation. The role is null where it says nothing about them."""
+_RANKING = f"""
+    SELECT role, row_number() OVER (PARTITION BY role ORDER BY share DESC, conversations DESC, player) AS rank,
+        player, conversations, of_conversations, share, average FROM (
+        SELECT role, player, count(*) AS conversations,
+            sum(count(*)) OVER (PARTITION BY player)::BIGINT AS of_conversations,
+            sum(count(*)) OVER (PARTITION BY role) / sum(count(*)) OVER () AS average,
+            (conversations + {_PRIOR_COUNT}) / (of_conversations + {_PRIOR_COUNT} / average) AS share
+        FROM read_parquet($1, hive_partitioning = false)
+        WHERE start >= $2 AND start < $3 AND $4 IN ('', world) GROUP BY role, player
+    ) WHERE role IS NOT NULL ORDER BY role, rank
+"""
 
 
-def rank_players(profiles: Profiles) -> pa.Table:
-    """Under each role everyone who had it, by their share of conversations, shrunk towards the server's."""
-    role, player = np.nonzero(profiles.conversations.T)
-    count, total = profiles.conversations[player, role], profiles.attended[player]
-    average = profiles.conversations.sum(axis=0)[role] / profiles.attended.sum()
-    share = (count + _PRIOR_COUNT) / (total + _PRIOR_COUNT / average)
-    figures = {"conversations": count, "of_conversations": total, "share": share, "average": average}
-    table = pa.table(profiles.named(role, player) | figures)
-    rank = np.arange(1, len(role) + 1) - np.searchsorted(role, role)
-    return table.take(np.lexsort((-count, -share, role))).add_column(1, "rank", [rank])
+def rank_players(parts: Path, start: int = -(2**62), end: int = 2**62, world: str = "") -> pa.Table:
+    """Under each role everyone who had it, by their share of conversations, shrunk towards the server's.
+
+    `parts` holds `PARTS`. Those that began in these dates and this world count.
+    """
+    with duckdb.connect(config={"temp_directory": ""}) as database:
+        return database.sql(_RANKING, params=[glob.escape(str(parts)), start, end, world]).to_arrow_table()
 
 
 def telling_rows(
@@ -77,11 +90,13 @@ def telling_rows(
     pieces = []
     for batch in by_speaker(messages):
         speaker, rows = batch.messages.speaker.astype(np.int64), batch.rows
-        shown = np.flatnonzero((role[rows] >= 0) & (evidence[rows] > 0))
+        shown = np.flatnonzero(role[rows] >= 0)
         keys = speaker[shown] << 16 | role[rows[shown]]
         order = np.lexsort((-evidence[rows[shown]].astype(float), keys))
         place = np.arange(len(order)) - np.searchsorted(keys[order], keys[order])
-        best = rows[shown[order[place < _ROLE_LINES]]]
+        # Where no line shows a role by its own words, the conversations that they are in did.
+        telling = evidence[rows[shown[order]]] > 0
+        best = rows[shown[order[(place < _ROLE_LINES) & (telling | ~telling[np.arange(len(order)) - place])]]]
         pieces.append((best, role[best]))
         for lead in leads[batch.holds(leads)]:
             said = rows[slice(*np.searchsorted(speaker, [lead, lead + 1]))]

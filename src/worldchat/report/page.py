@@ -110,6 +110,7 @@ _LONGEST_TEXT = 500
 SECTIONS: dict[str, tuple[str, str, Callable[[Logbook, Privacy], Row]]] = {
     "happened": ("What happened", "happened.html", sections.happened),
     "players": ("Players", "players.html", sections.players),
+    "newcomers": ("Newcomers", "newcomers.html", sections.newcomers),
     "stories": ("Stories", "stories.html", sections.stories),
     "event_profiles": ("Events", "event_profiles.html", sections.event_profiles),
     "map": ("Map", "world_map.html", sections.world_map),
@@ -128,10 +129,11 @@ def render_page(book: Logbook, tasks: Collection[str], privacy: Privacy) -> str:
     templates, made, left_out = environment(book, _LONGEST_TEXT, privacy), [], []
     for task, (title, template, values) in SECTIONS.items():
         section: Row = {"id": Markup(task), "title": Markup(title)}
-        if task in _ALWAYS or (task in tasks and not (book.results.status(task) or {}).get("reason")):
+        has_run = book.results.rows("retention") if task == "newcomers" else task in tasks
+        if task in _ALWAYS or (has_run and not (book.results.status(task) or {}).get("reason")):
             body = templates.get_template(template).make_module(values(book, privacy))
             made.append(section | {"body": body, "findings": getattr(body, "findings", "")})
-        elif task in tasks:
+        elif has_run:
             left_out.append(section | (book.results.status(task) or {}))
     script = Markup((TEMPLATES / "page.js").read_text("utf-8"))
     digest = Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode())

@@ -1,4 +1,4 @@
-"""What is kept out of all that is made to be sent: contact details, passwords, and on request players' names.
+"""What is kept out of all that is made to be sent: contact details, passwords, the admin channel, and on request names.
 
 These also hide among telling words, in event names, notes and settings. So every text that reaches a
 template passes `redact`, and a word from the chat has to pass `allows`.
@@ -13,17 +13,27 @@ import numpy as np
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import TOKENISERS
 from worldchat.corpus.words import Words
+from worldchat.history.flagged import Item
 from worldchat.history.happenings import Happening
 from worldchat.history.logbook import Logbook
+from worldchat.history.overview import Overview, is_private
 from worldchat.logs.contacts import MAY_GIVE_AWAY, mask_contacts
+from worldchat.logs.schema import ADMIN_CHANNEL
 from worldchat.names import Lookalikes, is_english
 from worldchat.results.tables import Row
 
 HIDDEN = "[hidden]"
+Finding = tuple[Happening, list[Row]]
+"""With the lines that may be quoted."""
 _FEWEST_SPEAKERS = 3
 # A password gives nothing away if it is also a word that is said this many times as often.
 _COMMON = 10
 _SAMPLE = 500_000
+# Tokens lack the marks within a word.
+_IN_PUBLIC = """
+    SELECT count(*) FROM chat WHERE channel IS DISTINCT FROM $1
+        AND (contains(lower(text), $2) OR contains(replace(lower(text), '''', ''), $2))
+"""
 _PATH = re.compile(r"\w[/\\]\w|^\W*[/\\~]\w|\w@\w")
 
 
@@ -40,6 +50,10 @@ class Privacy:
         for text in suspects["text"].to_pylist():
             if (masked := mask_contacts(text)) != text:
                 self._given_away.update(_tokens(text) - _tokens(masked))
+        private = book.query("SELECT id, text FROM chat WHERE channel = ?", ADMIN_CHANNEL).to_pydict()
+        self.withheld, self.confided = set(private["id"]), set(private["text"])
+        """The ids and the texts of the admin channel."""
+        self._confided_words = set().union(*map(_tokens, self.confided))
 
     def redact(self, text: str) -> str:
         """Without quotes, it also hides any run of characters that holds a name or a path."""
@@ -51,16 +65,32 @@ class Privacy:
 
     def allows(self, term: str) -> bool:
         """Without quotes, a word or phrase must be said by several players, and be no name or nickname."""
-        sql = "SELECT count(*) FROM chat WHERE contains(lower(text), ?)"
-        for word in _tokens(term).intersection(self._given_away):
-            if self._book.query(sql, word)[0][0].as_py() < _COMMON * self._given_away[word]:
+        for word in _tokens(term):
+            needed = max(_COMMON * self._given_away[word], word in self._confided_words)
+            if needed and self._book.query(_IN_PUBLIC, ADMIN_CHANNEL, word)[0][0].as_py() < needed:
                 return False
         return self.quotes or all(
             w in self._widespread and not self._names.is_nickname(w) for w in term.split()
         )
 
     def shareable(self, one: Happening) -> Happening:
-        return replace(one, words=[*filter(self.allows, one.words)])
+        text = "" if one.text in self.confided else one.text
+        return replace(one, words=[*filter(self.allows, one.words)], text=text)
+
+    def findings(self, overview: Overview, lines: int) -> tuple[list[Finding], list[Finding]]:
+        """Its flagged items, and the rest."""
+        shown = (
+            [line for line in item.flags if line["id"] not in self.withheld] for item in overview.flagged
+        )
+        flagged = [_as_finding(Item.of(flags), lines) for flags in shown if flags]
+        return flagged, [(self.shareable(one), said) for one, said in overview.top]
+
+
+def _as_finding(item: Item, lines: int) -> Finding:
+    players = [item.speaker, item.target] if item.target and item.target_named else [item.speaker]
+    one = Happening(item.id, "flagged", item.activity, item.start, item.end, players, item.world or "")
+    public = replace(item, flags=[line for line in item.flags if not is_private(line)])
+    return replace(one, messages=len(item.lines), mutual=item.mutual), public.worst(lines)
 
 
 def shown(rows: list[Row], column: str, privacy: Privacy | None) -> list[Row]:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from worldchat.history.happenings import UNUSUAL, Happening
+from worldchat.history.happenings import LAG, UNUSUAL, Happening
 from worldchat.history.logbook import Logbook
-from worldchat.history.people import newcomers
-from worldchat.times import MICROSECONDS, to_text
+from worldchat.times import MICROSECONDS, microseconds, to_text
 from worldchat.wording import counted
 
 _NAMED = 3
@@ -26,9 +25,11 @@ _SENTENCES = {
     "kick": "{first} was kicked",
     "lag": "The server lagged",
     "leave": "{who} left",
+    "mute": "{first} was muted",
+    "pardon": "{first} was pardoned",
     "reconnect": "{who} reconnected",
 }
-_PLURALS = {kind: f"{kind}s" for kind in (*_SENTENCES, "kill")} | {"crash": "crashes", "lag": "lag spikes"}
+_PLURALS = {kind: f"{kind}s" for kind in (*_SENTENCES, "kill")} | {"crash": "crashes"}
 _PLURALS |= dict.fromkeys(["break", "build", "container"], "such bouts")
 _ROLES = {"leader": "Leads most", "teacher": "Teaches most", "seller": "Trades most"}
 
@@ -49,7 +50,7 @@ class Standout(NamedTuple):
 def sentence(one: Happening, named: bool = True, with_run: bool = True) -> list[Phrase]:
     """What happened, with who did it. Unless `named`, the players are only counted."""
     form = _form(one)
-    name = one.name if named and not (one.killer_first and one.name == "player") else ""
+    name = one.name if named and not one.why and not (one.killer_first and one.name == "player") else ""
     if one.type == "death" and name == "player":
         name = "at a player's hand"
     parts = {"who": one.players, "first": one.players[:1], "second": one.players[1:2]}
@@ -60,13 +61,18 @@ def sentence(one: Happening, named: bool = True, with_run: bool = True) -> list[
         form += ", with {rest}"
     if name and "{name}" not in form:
         form = form.replace("{type}", "{type} ({name})") if "{type}" in form else form + " ({name})"
-    if with_run and one.repeats >= _A_RUN:
+    form += " by {by}" * bool(named and one.by) + ": {why}" * bool(named and one.why)
+    if one.type == LAG and one.repeats > 1:
+        days = (one.run[1] - one.run[0]) // microseconds("1d")
+        form += f" {one.repeats:,} times in {counted(days + 1, 'day') if days else lasting(one.run[1] - one.run[0])}"
+    elif with_run and one.repeats >= _A_RUN:
         kinds = _PLURALS.get(one.type, "such events") + " between them" * one.killer_first
         form += f", one of {one.repeats:,} {kinds} in {lasting(one.run[1] - one.run[0])}"
     values = {key: _who(players, named, one.source != "incident") for key, players in parts.items()}
     if not named:
         values |= {"second": [Phrase("another")], "rest": [Phrase(counted(len(parts["rest"]), "other"))]}
     values |= {"type": [Phrase(one.type or "an event")], "name": [Phrase(name or f"an {one.type}")]}
+    values |= {"by": [Phrase(one.by)], "why": [Phrase(f"“{one.why}”")]}
     pieces = form.replace("}", "{").split("{")
     first, *rest = chain(
         *(values[text] if at % 2 else [Phrase(text)] for at, text in enumerate(pieces) if text)
@@ -75,6 +81,8 @@ def sentence(one: Happening, named: bool = True, with_run: bool = True) -> list[
 
 
 def _form(one: Happening) -> str:
+    if one.source == "flagged":
+        return "Flagged as {type}: {first}" + " at {second}" * (len(one.players) > 1)
     if one.source == "flood":
         return f"{{first}} flooded the chat with {counted(one.messages, 'line')} in {lasting(one.end - one.start)}"
     if one.source == "incident":
@@ -102,6 +110,9 @@ def reason(one: Happening) -> str:
     """What makes it notable, beyond its sentence."""
     if one.source == "flood":
         return "repeated lines"
+    if one.source == "flagged":
+        lines = counted(one.messages, "line") + f" in {lasting(one.end - one.start)}" * (one.messages > 1)
+        return lines + (", going both ways" if one.mutual else ", one-sided" * (len(one.players) > 1))
     if one.source == "incident":
         found = "found in chat alone" if one.type == UNUSUAL else "judged by chat alone"
         found = "a weak match" if one.weak else found
@@ -123,10 +134,10 @@ def lasting(length: float) -> str:
 
 def standouts(book: Logbook) -> list[Standout]:
     """The players whom an admin would ask about first."""
-    people, found = book.people, []
-    if most := next((row for row in people.everyone if row["messages"]), None):
+    people, everyone, found = book.people, book.people.everyone, []
+    if most := next((row for row in everyone if row["messages"]), None):
         found.append(Standout("Talks most", most["player"], counted(most["messages"], "message")))
-    if (most := max(people.everyone, key=lambda row: row["hours"], default=None)) and most["hours"]:
+    if (most := max(everyone, key=lambda row: row["hours"], default=None)) and most["hours"]:
         hours = lasting(most["hours"] * 3600 * MICROSECONDS)
         found.append(Standout("Plays most", most["player"], hours + ", estimated" * people.estimated))
     leaders = people.role_leaders(1)
@@ -139,8 +150,7 @@ def standouts(book: Logbook) -> list[Standout]:
         found.append(Standout("Longest flood", worst["player"], counted(worst["messages"], "line")))
     for lead in book.results.rows("bots")[:1]:
         found.append(Standout("May be a bot", lead["player"], "a lead to check"))
-    for newest in newcomers(people.everyone, book.whole)[:1]:
-        # Those of the logs' first day may have played for years.
-        if (since := to_text(newest["first_seen"], book.whole.timezone)[:10]) > book.whole.texts[0]:
-            found.append(Standout("Newest", newest["player"], f"since {since}"))
+    for newest in people.trending("new", everyone, book.whole)[:1]:
+        since = to_text(newest["first_seen"], book.whole.timezone)[:10]
+        found.append(Standout("Newest", newest["player"], f"since {since}"))
     return found

@@ -4,6 +4,7 @@ Each is a function from the results to the values of a template.
 """
 
 from collections import Counter
+from itertools import filterfalse
 
 import numpy as np
 import pyarrow as pa
@@ -13,19 +14,19 @@ from markupsafe import Markup
 from worldchat.config.settings import Settings
 from worldchat.corpus.messages import Messages
 from worldchat.detection.summaries import beat_count
-from worldchat.history.happenings import COMING_AND_GOING, Happening
+from worldchat.history.happenings import COMING_AND_GOING, LAG, Happening
 from worldchat.history.logbook import Logbook
-from worldchat.history.overview import Overview, quotes
+from worldchat.history.overview import Overview, is_private, quotes
 from worldchat.report.atlas import Tiles, region_colour
 from worldchat.report.privacy import Privacy, shown
 from worldchat.report.prose import standouts
 from worldchat.results.arrays import read_arrays, release
 from worldchat.results.files import read_document
 from worldchat.results.tables import Row, grouped, rows_of
-from worldchat.times import seconds
+from worldchat.times import MICROSECONDS, seconds
 
 _MOST_ACTIVITIES = 12
-_INCIDENTS = 10
+_FLAGGED, _INCIDENTS = 3, 10
 _LINES = 6
 
 
@@ -44,8 +45,9 @@ def happened(book: Logbook, privacy: Privacy) -> Row:
         found = book.happenings.incidents(activity)[:_INCIDENTS]
         lines = quotes(book, found, count)
         incidents[activity] = list(zip(map(privacy.shareable, found), lines, strict=True))
+    flagged, rest = privacy.findings(Overview(book, book.whole, lines=count), count // 2)
     return {
-        "top": [(privacy.shareable(one), said) for one, said in Overview(book, book.whole, lines=count).top],
+        "top": flagged[:_FLAGGED] + rest,
         "standouts": standouts(book) if privacy.quotes else [],
         "has_players": not (book.results.status("players") or {"reason": "not run"})["reason"],
         "incidents": incidents,
@@ -66,16 +68,19 @@ def players(book: Logbook, privacy: Privacy) -> Row:
     by_role = grouped(directory, "role")
     # Each role keeps its first listings, so that a long one does not crowd the others out.
     listed = [row for rows in by_role.values() for row in rows[: max(1, _MOST_LISTINGS // len(by_role))]]
-    trends = grouped(book.results.rows("players"), "trend")
+    # One figure stands for a player in a role, here and among the leaders.
+    ranked = grouped(book.results.rows("player_roles"), "role", "player")
+    listed = [row | next(iter(ranked.get((row["role"], row["player"]), [])), {}) for row in listed]
+    everyone = book.people.everyone
     named = {
         "listed": listed,
         "leads": leads[:_MOST_LEADS],
         "lines": book.people.shown_lines([lead["player"] for lead in leads[:_MOST_LEADS]]),
         "friends": _friends(book),
-        "active": book.people.everyone[:_MOST_LISTED],
+        "active": everyone[:_MOST_LISTED],
         "leaders": book.people.role_leaders(_LEADERS),
-        "trends": {trend: _largest(trends.get(trend, []), "hours") for trend in ("new", "fading")},
-        "floods": _largest(floods, "messages"),
+        "trends": {trend: book.people.trending(trend, everyone, book.whole) for trend in ("new", "fading")},
+        "floods": _largest([row for row in floods if row["text"] not in privacy.confided], "messages"),
     }
     return {name: value if privacy.quotes else type(value)() for name, value in named.items()} | {
         "notes": read_document(book.results.player_notes),
@@ -86,6 +91,30 @@ def players(book: Logbook, privacy: Privacy) -> Row:
         "all_leads": len(leads),
         "all_floods": len(floods),
     }
+
+
+def newcomers(book: Logbook, privacy: Privacy | None) -> Row:
+    months, named = book.results.rows("retention"), not privacy or privacy.quotes
+    players = book.results.rows("players") if months else []
+    answered = [row for row in players if row["answered_by"]]
+    greeters = [_answers(rows) | {"player": name} for name, rows in grouped(answered, "answered_by").items()]
+    gone = book.people.trending("gone", book.people.everyone, book.whole) if named else []
+    lines = book.people.last_lines(gone[:_MOST_LISTED])
+    return _answers(answered) | {
+        "months": months,
+        "players": len(players),
+        "once": sum(row["days"] == 1 for row in players),
+        "spoke": sum(row["messages"] > 0 for row in players),
+        "greeters": _largest(greeters if named else [], "answered"),
+        "gone": gone[:_MOST_LISTED],
+        "all_gone": len(gone),
+        "last_lines": {name: [*filterfalse(is_private, said)] for name, said in lines.items()},
+    }
+
+
+def _answers(answered: list[Row]) -> Row:
+    wait = np.median([row["answered_after_s"] for row in answered] or [0]) * MICROSECONDS
+    return {"answered": len(answered), "wait": wait, "returned": sum(row["days"] > 1 for row in answered)}
 
 
 def role_keywords(role: str, settings: Settings) -> str:
@@ -126,7 +155,7 @@ def event_profiles(book: Logbook, privacy: Privacy) -> Row:
     players = grouped(book.results.rows("event_players") if privacy.quotes else [], "type")
     names = grouped(book.results.rows("event_names"), "type")
     words = grouped(shown(book.results.rows("event_words"), "word", privacy), "type", "speakers", "side")
-    types = sorted(book.results.rows("event_types"), key=lambda row: row["type"] in COMING_AND_GOING)
+    types = sorted(book.results.rows("event_types"), key=lambda row: row["type"] in (*COMING_AND_GOING, LAG))
     types = types[:_MOST_TYPES]
     for row in types:
         kind = row["type"]

@@ -48,6 +48,7 @@ def environment(
         templates.filters[name] = partial(_number, *form)
     # Half of a phone number would not be known for one.
     templates.filters["short"] = lambda text, *length: short(mask(text), *length)
+    templates.filters["typed"] = book.as_typed
     templates.filters["moment"] = partial(moment, timezone=zone)
     templates.globals |= {
         "quotes": not privacy or privacy.quotes,
@@ -57,6 +58,7 @@ def environment(
         "style": Markup((TEMPLATES / "page.css").read_text("utf-8")),
         "several_worlds": len(book.worlds) > 1,
         "role_basis": read_document(basis) if (basis := book.results.role_basis).exists() else None,
+        "withheld": privacy.withheld if privacy else (),
         "address": address,
         "longest": longest,
     }

@@ -65,6 +65,7 @@ class Results:
     player_notes = _Within("players/notes.json")
     sessions = _Within("players/sessions.parquet")
     player_lines = _Within("players/lines.parquet")
+    player_roles = _Within("players/roles.parquet")
     map_about = _Within("map/about.json")
     manifest = _Within("manifest.json")
     settings_file = _Within("settings.yaml")

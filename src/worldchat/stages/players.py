@@ -1,8 +1,8 @@
 """The stages of the target `players`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +16,9 @@ from worldchat.players import floods
 from worldchat.players.attendance import SESSIONS, TimeTogether, companion_table, player_table, session_table
 from worldchat.players.bots import Habits, noise_in
 from worldchat.players.profiles import Profiles, participations
+from worldchat.players.retention import retention_table, with_answers
 from worldchat.players.sessions import EVENT_COLUMNS, Sightings, Stays, find_sessions
-from worldchat.players.yellow_pages import Listing, rank_players, telling_rows, yellow_pages
+from worldchat.players.yellow_pages import PARTS, rank_players, telling_rows, yellow_pages
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.files import write_document, write_status
 from worldchat.results.parquet import read_batches, take_rows, write_parquet, write_parquet_pieces
@@ -26,7 +27,6 @@ from worldchat.stages.conversations import load_chat
 from worldchat.stages.job import Job
 from worldchat.wording import counted
 
-_COUNTED = {"directory": "Directory listings", "friends": "Friend suggestions", "bots": "Bot leads to check"}
 # With more stays or overlaps than this, so many are online at once that it says little about any two.
 _MOST_STAYS, _MOST_OVERLAPS = 2_000_000, 20_000_000
 
@@ -54,37 +54,40 @@ def find_floods(job: Job) -> None:
 
 
 def count_sessions(job: Job) -> None:
-    """Writes the sessions, each player's row and their companions."""
+    """Writes the sessions, each player's row, their companions, and whether newcomers stay."""
     messages, _ = load_chat(job)
     seen = Sightings.of(read_batches(job.inputs["events"], EVENT_COLUMNS), messages)
     logs = usual_range(messages.time, seen.columns[1])
     rows, stays, counts = [], [], []
 
     def parts() -> Iterator[pa.Table]:
-        for found in find_sessions(messages, seen):
-            rows.append(player_table(found, seen.players, logs, job.settings["timezone"]))
-            counts.append(len(found.stays.player))
+        for some in find_sessions(messages, seen):
+            rows.append(player_table(some, seen.players, logs, job.settings["timezone"]))
+            counts.append(len(some.stays.player))
             if sum(counts) <= _MOST_STAYS:
-                stays.append(found.stays)
-            yield session_table(found, seen)
+                stays.append(some.stays)
+            yield session_table(some, seen)
 
     write_parquet_pieces(job.outputs["sessions"], SESSIONS, parts())
     players = pa.concat_tables(rows).sort_by([("hours", "descending"), ("player", "ascending")])
-    job.write_table("players", players)
+    found = read_arrays(job.inputs["found"])[0]["best"]
+    job.write_table("players", players := with_answers(players, messages, found))
+    job.write_table("retention", retention_table(players, logs, job.settings["timezone"]))
 
     hours = np.zeros(len(seen.players))
     hours[pc.index_in(players["player"], pa.array(seen.players, pa.string()))] = players["hours"]
-    basis, overlaps = _overlaps(job, messages, stays if sum(counts) <= _MOST_STAYS else [])
+    basis, overlaps = _overlaps(messages, found, stays if sum(counts) <= _MOST_STAYS else [])
     companions = companion_table(overlaps, seen.players, hours)
     job.write_table("companions", _with(companions, "basis", basis))
 
 
-def _overlaps(job: Job, messages: Messages, stays: list[Stays]) -> tuple[str, Iterator[TimeTogether]]:
+def _overlaps(
+    messages: Messages, found: np.ndarray, stays: list[Stays]
+) -> tuple[str, Iterator[TimeTogether]]:
     if stays:
         columns = (np.concatenate([getattr(own, field.name) for own in stays]) for field in fields(Stays))
         if len(online := TimeTogether(Stays(*columns))) <= _MOST_OVERLAPS:
             return "online", iter([online])
-    found = read_arrays(job.inputs["found"])[0]["best"]
     batches = participations(messages, found, np.zeros(len(messages), np.int8))
     return "in conversation", (TimeTogether(batch.stays()) for batch in batches)
 
@@ -96,10 +99,13 @@ def list_players(job: Job) -> None:
     role = assigned["role"] if "role" in about["guessed"] else np.full(len(messages), -1, np.int8)
     found = read_arrays(job.inputs["found"])[0]["best"]
     profiles = Profiles.of(participations(messages, found, role), messages.speakers, about["roles"])
+    shown = [None if name.casefold() == OTHER else name for name in about["roles"]] + [None]
+    write_parquet_pieces(job.outputs["roles"], PARTS, _parts(messages, found, role, shown))
     settings = Players.model_validate(job.settings["players"])
     listings = yellow_pages(profiles, Habits.load(job.inputs["habits"]), about["pairs"], settings)
 
-    tables = {name: page.table for name, page in listings.items()} | {"player_roles": rank_players(profiles)}
+    tables = {name: page.table for name, page in listings.items()}
+    tables["player_roles"] = rank_players(job.outputs["roles"])
     examples = conversation_names(job.inputs["chat"], tables["directory"]["example"].to_numpy())
     tables["directory"] = tables["directory"].drop_columns("example").append_column("example", examples)
     activities = [about["activity_of"].get(name) for name in tables["player_roles"]["role"].to_pylist()]
@@ -112,7 +118,7 @@ def list_players(job: Job) -> None:
             table = table.append_column("bot_lead", pc.is_in(table["player"], leads))
         job.write_table(name, _with(table, "basis", about["basis"]))
 
-    telling = np.array([name.casefold() != OTHER for name in about["roles"]] + [False])
+    telling = np.array([name is not None for name in shown])
     numbers = np.asarray(pc.index_in(leads, pa.array(messages.speakers, pa.string())), np.int64)
     rows, shows = telling_rows(messages, np.where(telling[role], role, -1), assigned["evidence"], numbers)
     lines = take_rows(job.inputs["chat"], rows, ["speaker", "id", "time", "world", "text"])
@@ -121,30 +127,29 @@ def list_players(job: Job) -> None:
 
     notes = {name: {"among": page.among, "too_few": page.too_few} for name, page in listings.items()}
     write_document(job.outputs["notes"], notes | {key: about[key] for key in ("validated", "caveat")})
-    _write_status(job, listings, about)
+    _write_status(job, len(leads))
+
+
+def _parts(
+    messages: Messages, found: np.ndarray, role: np.ndarray, roles: list[str | None]
+) -> Iterator[pa.Table]:
+    names = [pa.array(own, pa.string()) for own in (messages.speakers, roles, messages.worlds)]
+    for some in participations(messages, found, role):
+        numbers = some.player, some.role % len(roles), messages.world[some.conversation]
+        yield pa.table([*map(pa.Array.take, names, numbers), some.start], schema=PARTS)
 
 
 def _with(table: pa.Table, column: str, text: str) -> pa.Table:
     return table.append_column(column, pa.repeat(text, len(table)))
 
 
-def _write_status(job: Job, listings: dict[str, Listing], about: dict[str, Any]) -> None:
+def _write_status(job: Job, leads: int) -> None:
     players, bursts = map(job.results.rows, ("players", "floods"))
     sessions, hours = (sum(row[column] for row in players) for column in ("sessions", "hours"))
     text = f"{counted(len(players), 'player')}, {counted(sessions, 'session')}, {hours:,.0f} hours"
     if estimated := sum(row["estimated"] for row in players):
-        text += " (estimated from chat" + (
-            ")" if estimated == len(players) else f" for {estimated:,} of them)"
-        )
-    new, fading = (sum(row["trend"] == trend for row in players) for trend in ("new", "fading"))
-    lines = [f"{text}. New: {new:,}. Fading: {fading:,}. Floods: {len(bursts):,}."]
-    for name, page in listings.items():
-        found = (
-            f"none, since {page.too_few}"
-            if page.too_few
-            else f"{len(page.table):,}, among {page.among:,} players"
-        )
-        lines.append(f"{_COUNTED[name]}: {found}.")
-    if not about["validated"]:
-        lines.append(f"The roles behind these rest on: {about['basis']}.")
-    write_status(job.outputs["status"], "\n".join(lines), None if players else "the logs name no players.")
+        text += f" (estimated from chat for {estimated:,} of them)"
+    trends, once = Counter(row["trend"] for row in players), sum(row["days"] == 1 for row in players)
+    text += f". {once:,} came on one day only.\nNew: {trends['new']:,}. Fading: {trends['fading']:,}. "
+    text += f"Gone: {trends['gone']:,}. Floods: {len(bursts):,}. Bot leads to check: {leads:,}."
+    write_status(job.outputs["status"], text, None if players else "the logs name no players.")
