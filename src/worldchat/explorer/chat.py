@@ -68,7 +68,7 @@ def search() -> str:
         + (found.stems if found else []),
         entries=entries if order == "oldest" else entries[::-1],
         page=page,
-        around=neighbours(book.whole, period, book.messages.time[book.search(book.whole, **filters)]),
+        around=neighbours(book.whole, period, book.said_at(**filters)),
         timeline=pages.timeline(period, book.messages.time[np.sort(rows) if found else rows]),
     )
 

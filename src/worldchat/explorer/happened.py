@@ -35,7 +35,7 @@ def overview() -> str:
         if days < whole.whole_days
     }
     found = Overview(book, period, world, _RANKED, skip=(page - 1) * _RANKED)
-    said = book.messages.time[book.search(whole, world=world)]
+    said = book.said_at(world=world)
     return render(
         "overview.html",
         overview=found,

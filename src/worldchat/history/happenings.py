@@ -164,6 +164,11 @@ class Happenings:
         rows = self.within(period, world, player)
         return rows[~self.routine[rows]]
 
+    def by_player(self, rows: np.ndarray) -> np.ndarray:
+        """In how many of these each player is."""
+        theirs = self.all.participants[np.isin(self._owner, rows, kind="table")]
+        return np.bincount(theirs, minlength=len(self._book.players))
+
     def times(self, world: str) -> np.ndarray:
         """When anything but lag happened."""
         rows = self.within(self._book.whole, world)

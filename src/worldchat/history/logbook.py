@@ -171,6 +171,11 @@ class Logbook:
         holding = self.matching(period, *(word_pattern(term, whole, whole) for term, whole in terms))
         return rows[np.isin(rows, holding, kind="table")]
 
+    def said_at(self, **filters: str) -> np.ndarray:
+        """When the messages of a player, world or channel were said. Without those it copies nothing."""
+        time = self.messages.time
+        return time[self.search(self.whole, **filters) if any(filters.values()) else self.whole.rows(time)]
+
     def matching(self, period: Period, *patterns: str) -> np.ndarray:
         """The positions of the messages that match all these regular expressions."""
         sql = f"SELECT row FROM chat WHERE time BETWEEN {_stamp(period.start)} AND {_stamp(period.end)}"

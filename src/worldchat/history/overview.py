@@ -42,14 +42,14 @@ class Overview:
         """Each with a few of its lines."""
         self.events, self.types = len(happenings.listed(period, world)), happenings.counts(within)
         self.present = book.people.present(period, world)
-        self.messages = len(book.search(period, world=world))
+        self.messages = sum(row["messages"] for row in self.present)
         self.new = book.people.trending("new", self.present, period)
 
 
 def latest_chat(book: Logbook, world: str = "") -> Period:
     """The last week with chat, or up to a month if it has little, and what was logged in the week after."""
     whole, logged = book.whole, book.happenings.times(world)
-    if not len(said := book.messages.time[book.search(whole, world=world)[-_ENOUGH_CHAT:]]):
+    if not len(said := book.said_at(world=world)[-_ENOUGH_CHAT:]):
         return whole
     week_ago, month_ago, in_a_week = (whole.shifted(int(said[-1]), days) for days in (-6, -29, 7))
     first, last = (

@@ -4,8 +4,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from worldchat.history.periods import Period
 from worldchat.results.tables import Row, grouped, rows_of
 from worldchat.times import microseconds
@@ -56,7 +54,7 @@ class People:
         """Those who were there, with their `messages`, `hours` and `events` then. The most talkative first."""
         book, listed = self._book, self._book.happenings.listed(period, world)
         rows = self._everyone if period == book.whole and not world else self._count(period, world)
-        events = np.bincount(book.happenings.all[listed].participants, minlength=len(book.players))
+        events = book.happenings.by_player(listed)
         return [row | {"events": int(events[book.player_numbers[row["player"]]])} for row in rows]
 
     def trending(self, trend: str, present: list[Row], period: Period) -> list[Row]:
@@ -74,16 +72,9 @@ class People:
         return sorted(rows, key=lambda row: -row["last_seen"])
 
     def last_lines(self, players: list[Row]) -> dict[str, list[Row]]:
-        book = self._book
-        span, numbers = (
-            book.whole.rows(book.messages.time),
-            [book.player_numbers[p["player"]] for p in players],
-        )
-        rows = span.start + np.flatnonzero(np.isin(book.messages.speaker[span], numbers))
-        last = [
-            row for number in numbers for row in rows[book.messages.speaker[rows] == number][-_LAST_LINES:]
-        ]
-        return grouped(book.lines(last), "speaker")
+        sql = f"SELECT unnest(max(row, {_LAST_LINES})) FROM chat WHERE speaker IN ? GROUP BY speaker"
+        rows = self._book.query(sql, [row["player"] for row in players])[0].to_pylist() if players else []
+        return grouped(self._book.lines(rows), "speaker")
 
     def _count(self, period: Period, world: str) -> list[Row]:
         sql = _ATTENDANCE.format(hours=_HOURS if "sessions" in self._book.views else "")
