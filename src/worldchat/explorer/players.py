@@ -45,7 +45,8 @@ def listing() -> str:
         sought = book.mask.text(asked("q")).casefold()
         fitting = {player for name, player in book.known_names.items() if sought in name.casefold()}
         rows = [row for row in rows if row["player"] in fitting]
-    page, there = pages.Page.asked(len(rows), _FEW if who == "gone" else _LISTED), grouped(present, "player")
+    page = pages.Page.asked(len(rows), _FEW if who == "gone" else _LISTED)
+    there = {row["player"] for row in present}
     leads = [lead for lead in book.results.rows("bots") if lead["player"] in there][:_FEW]
     return render(
         "everyone.html",

@@ -16,9 +16,10 @@ IN_ABSENCE = ("ban", "unban", "pardon", "mute")
 _FEWEST_CONVERSATIONS = _LAST_LINES = 3
 _NEW_FOR = microseconds("14d")
 _SIGHTINGS = f"""
-    SELECT speaker AS player, epoch_us(time) AS time, world, 1 AS messages, true AS there FROM chat UNION ALL
-    SELECT unnest(participants), epoch_us(time), world, 0, lower(coalesce(type, '')) NOT IN {IN_ABSENCE} FROM events
+    SELECT speaker AS player, time, world, 1 AS messages, true AS there FROM chat UNION ALL
+    SELECT unnest(participants), time, world, 0, lower(coalesce(type, '')) NOT IN {IN_ABSENCE} FROM events
 """
+_THEN = "there AND time >= make_timestamptz($1::BIGINT) AND time < make_timestamptz($2::BIGINT)"
 _HOURS = """
     UNION ALL SELECT player, world, 0, (least(epoch_us("end"), $2) - greatest(epoch_us(start), $1)) / 3.6e9
     FROM sessions WHERE epoch_us("end") > $1 AND epoch_us(start) < $2
@@ -26,14 +27,14 @@ _HOURS = """
 _ATTENDANCE = f"""
     SELECT player, sum(messages)::BIGINT AS messages, sum(hours) AS hours FROM (
         SELECT player, world, messages, 0::DOUBLE AS hours FROM ({_SIGHTINGS})
-        WHERE there AND time >= $1 AND time < $2 {{hours}}
+        WHERE {_THEN} {{hours}}
     ) WHERE player != '' AND $3 IN ('', world) GROUP BY player ORDER BY 2 DESC, 3 DESC, 1
 """
 # A stray stamp counts only for a player who has no other.
 _SEEN = f"""
     SELECT player, coalesce(min(time) FILTER (usual), min(time)) AS first_seen,
         coalesce(max(time) FILTER (usual), max(time)) AS last_seen
-    FROM (SELECT *, there AND time >= $1 AND time < $2 AS usual FROM ({_SIGHTINGS})) GROUP BY player
+    FROM (SELECT *, {_THEN} AS usual FROM ({_SIGHTINGS})) GROUP BY player
 """
 
 
