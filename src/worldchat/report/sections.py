@@ -187,7 +187,8 @@ def stories(book: Logbook, privacy: Privacy) -> Row:
 
     stories = []
     for lines in grouped(book.results.rows("stories"), "event").values():
-        telling = sorted(range(len(lines)), key=lambda line: -lines[line]["score"])[:_MOST_LINES]
+        public = (number for number, line in enumerate(lines) if line["id"] not in privacy.withheld)
+        telling = sorted(public, key=lambda line: -lines[line]["score"])[:_MOST_LINES]
         told = [lines[line] for line in sorted(telling)] if privacy.quotes else []
         # A reason may give a word of its line.
         told = [
