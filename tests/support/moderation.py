@@ -110,10 +110,10 @@ def busy_server(folder, pseudonymise=False):
 def _add_findings(results, table, lines, shown):
     about = {"activity": "abuse", "score": 5.0, "target_named": True, "lines_back": 0, "mutual": False}
     flagged = [
-        line | about | {"item": "a", "target": shown["Annika"]} for line in lines if "worm" in line["text"]
+        line | about | {"item": 1, "target": shown["Annika"]} for line in lines if "worm" in line["text"]
     ]
     flagged += [
-        line | about | {"item": "b", "target": shown["Boris"]} for line in lines if "zebra" in line["text"]
+        line | about | {"item": 2, "target": shown["Boris"]} for line in lines if "zebra" in line["text"]
     ]
     put_table(results, "flagged", pa.Table.from_pylist(flagged, FLAGGED))
     incidents = [

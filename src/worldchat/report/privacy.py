@@ -88,7 +88,7 @@ class Privacy:
 
 def _as_finding(item: Item, lines: int) -> Finding:
     players = [item.speaker, item.target] if item.target and item.target_named else [item.speaker]
-    one = Happening(item.id, "flagged", item.activity, item.start, item.end, players, item.world or "")
+    one = Happening("", "flagged", item.activity, item.start, item.end, players, item.world or "")
     public = replace(item, flags=[line for line in item.flags if not is_private(line)])
     return replace(one, messages=len(item.lines), mutual=item.mutual), public.worst(lines)
 
