@@ -10,7 +10,7 @@ from worldchat.logs.names import PlayerNames
 from worldchat.logs.schema import CHAT, EVENTS, TIME
 from worldchat.players.retention import retention_table
 from worldchat.players.yellow_pages import PARTS, rank_players
-from worldchat.results.documents import write_document
+from worldchat.results.files import write_document
 from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
 from worldchat.results.tables import rows_of
