@@ -53,7 +53,7 @@ def test_an_event_has_all_its_chat_with_its_story_marked(client):
     told = re.findall(r'<li class="told">.*?</li>', page, re.DOTALL)
     assert "you took my flag" in page and any("why did you kill me" in line for line in told)
     assert "Ann died" not in text_of(page) and 'id="here"' in client.get("/events/e11").text
-    assert "Nobody spoke at that time" in client.get("/events/e0").text
+    assert "no line from that time" in client.get("/events/e0").text
 
 
 def test_a_search_narrows_by_player_and_local_dates(client):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -51,8 +52,11 @@ def test_it_finds_the_absent_caller_and_leaves_out_unrelated_talk(raid):
     story = tell(around(*raid))
     assert story["text"].to_pylist() == STORY
     reasons = story["reason"].to_pylist()
-    assert reasons[0].startswith("names the event; the party replies")
-    assert reasons[4].startswith("participant; nearby; names the event; names a participant")
+    assert reasons[0].startswith("said by a bystander 7 min before; names the event")
+    assert reasons[0].endswith("a participant replies to it")
+    assert reasons[4].startswith(
+        "said nearby by a participant 90 s before; names the event; names a participant"
+    )
 
 
 def test_an_event_of_several_players_is_told_before_an_activity_s_lone_ones(tmp_path):
@@ -92,14 +96,37 @@ def test_a_lone_victims_last_words(tmp_path):
     assert texts(chat, replace(queries_of(events)[0], players=("Ana",))) == ["what is that hissing"]
 
 
+def teller_of(folder, lines, events):
+    """Lines of seconds, speaker and text, and events of id, seconds, type and participants."""
+    rows = [f"{id_},{KILL + timedelta(seconds=time)},{kind},{party}" for id_, time, kind, party in events]
+    (folder / "events.csv").write_text("\n".join(["id,time,type,participants", *rows]))
+    chat = write_chat(folder / "chat.csv", [(time, who, "", "", "", "", text) for time, who, text in lines])
+    return Storyteller.of(book_of(load_settings(Path(make_results(folder, chat, folder / "events.csv")))))
+
+
+def story_of(teller, event):
+    [excerpt] = teller.around(queries_of(find_event(teller.events, event)))
+    return teller.tell(excerpt)["text"].to_pylist()
+
+
 def killing(folder, lines, event):
     """The story of Bo's death at the hands of Ana, asked for by one of the two events that tell of it."""
-    events = folder / "events.csv"
-    events.write_text(f"id,time,type,name,participants\nd,{KILL},death,player,Bo\nk,{KILL},kill,,Ana|Bo\n")
-    chat = write_chat(folder / "chat.csv", [(time, who, "", "", "", "", text) for time, who, text in lines])
-    teller = Storyteller.of(book_of(load_settings(Path(make_results(folder, chat, events)))))
-    [excerpt] = teller.around(queries_of(find_event(teller.events, event)))
-    return tell(excerpt)["text"].to_pylist()
+    return story_of(teller_of(folder, lines, [("d", 0, "death", "Bo"), ("k", 0, "kill", "Ana|Bo")]), event)
+
+
+def chatter(seed, hours=6):
+    """Model-written small talk of three players, with now and then an outburst about nothing."""
+    random = np.random.default_rng(seed)
+    texts = [
+        "these trees grow slowly",
+        "i need more sand",
+        "nice roof",
+        "back in a bit",
+        "look at that!",
+        "oops",
+    ]
+    times = np.cumsum(random.integers(5, 60, 110 * hours)) + 2000
+    return [(int(time), random.choice(["Ana", "Bo", "Cyd"]), random.choice(texts)) for time in times]
 
 
 @pytest.mark.parametrize("event", ["d", "k"])
@@ -107,7 +134,7 @@ def test_a_killing_keeps_both_sides_and_what_they_said_afterwards(tmp_path, even
     before = [(-500, "Ana", "anyone seen my sheep"), (-495, "Bo", "by the barn"), (-80, "Cyd", "nice roof")]
     story = [
         (-70, "Ana", "hand them over"),
-        (25, "Bo", "what was that for"),
+        (4, "Bo", "what was that for"),
         (100, "Ana", "you had it coming"),
     ]
     assert killing(tmp_path, before + story, event) == [text for *_, text in story]
@@ -121,6 +148,31 @@ def test_small_talk_is_no_story(tmp_path, raid):
     lines = [(time, "Ana", 1, 1, "", "", "these trees grow slowly") for time in range(-200, 60, 25)]
     chat, _ = read_logs(*write_raid(tmp_path, lines))
     assert texts(chat, replace(raid[1], players=("Ana",), type="death")) == []
+
+
+def test_at_most_a_fifth_of_events_at_random_moments_get_a_story(tmp_path):
+    lines, times = chatter(0), np.random.default_rng(1).integers(2200, 22000, 150).tolist()
+    lines += [(-12, "Bo", "he is hitting me, help!"), (5, "Bo", "stop it!"), (9, "Ana", "die!")]
+    teller = teller_of(tmp_path, lines, [("real", 0, "fight", "Ana|Bo")])
+    [fight] = queries_of(find_event(teller.events, "real"))
+    moved = [*teller.around([replace(fight, time=fight.time + time * 10**6) for time in times])]
+    assert np.mean([len(tell(one)) > 0 for one in moved]) > 0.5
+    assert np.mean([len(teller.tell(one)) > 0 for one in moved]) <= 0.2
+    assert story_of(teller, "real") == [text for *_, text in lines[-3:]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "story"),
+    [
+        ("death", [(3, "Bo", "my whole inventory")]),
+        ("ban", [(25, "Cyd", "why was he banned?"), (40, "Ana", "xray, twice")]),
+        # The challenge is too early to belong by itself.
+        ("fight", [(-50, "Cyd", "did you take my gun?"), (-15, "Bo", "no, stop!"), (6, "Bo", "ow, help!")]),
+    ],
+)
+def test_a_reaction_is_told_with_the_line_that_it_answers_or_draws(tmp_path, kind, story):
+    teller = teller_of(tmp_path, [(-300, "Ana", "morning"), *story, *chatter(2, 2)], [("e", 0, kind, "Bo")])
+    assert story_of(teller, "e") == [text for *_, text in story]
 
 
 def test_other_worlds_and_silence_give_nothing(raid):
@@ -153,7 +205,7 @@ def test_quality_by_hand(raid):
     truth = true_stories(
         chat, pa.table({"id": chat["id"], "event": ["k1" if line[7] else "" for line in LINES]})
     )
-    rows = {row["method"]: row for row in judge([(around(chat, query), None, truth["k1"])]).to_pylist()}
+    rows = {row["method"]: row for row in judge([(around(chat, query), None, truth["k1"])], 0.2).to_pylist()}
     # The rule takes the party's eight lines before the kill, of which six are among the story's nine.
     assert [rows[SIMPLE_RULE][name] for name in ("precision", "recall", "f")] == [6 / 8, 6 / 9, 12 / 17]
     assert [rows[SIMPLE_RULE][name] for name in ("callers_found", "unrelated", "unrelated_left_out")] == [
@@ -199,8 +251,8 @@ def test_it_beats_the_simple_rule_on_another_simulated_world(trained):
     found = excerpts(queries_of(events), messages, chat.take, Conversations())
     cases = zip(found, events["id"].to_pylist(), strict=True)
     search, plain, rule = judge(
-        (one, languages.of(one.query), truth.get(e, {})) for one, e in cases
+        ((one, languages.of(one.query), truth.get(e, {})) for one, e in cases), 0.2
     ).to_pylist()
     assert min(search["f"], plain["f"]) > rule["f"] + 0.08
     assert search["callers_found"] > 0.8
-    assert search["unrelated_left_out"] > plain["unrelated_left_out"] + 0.03
+    assert search["unrelated_left_out"] > plain["unrelated_left_out"] > 0.8

@@ -14,7 +14,6 @@ from worldchat.history.logbook import Logbook, as_logged
 from worldchat.logs.pseudonyms import hide
 from worldchat.results.tables import rows_of
 from worldchat.stories.query import Query, find_event, queries_of
-from worldchat.stories.story import tell
 from worldchat.stories.storyteller import Storyteller
 from worldchat.times import to_text
 from worldchat.wording import readable
@@ -101,7 +100,7 @@ def _tell(arguments: argparse.Namespace, book: Logbook) -> None:
     [excerpt] = teller.around([_query(arguments, teller)])
     query = excerpt.query
     language = teller.languages.of(query)
-    story = tell(excerpt, language, arguments.min_score)
+    story = teller.tell(excerpt, arguments.min_score)
     lines = rows_of(story)
     width = min(_TEXT_WIDTH, max((len(line["text"]) for line in lines), default=0))
     rows = [["time", "score", "channel", "speaker", f"{'text':{width}}  why"]]
@@ -112,10 +111,10 @@ def _tell(arguments: argparse.Namespace, book: Logbook) -> None:
     caption = f"{_title(query, zone)}: {len(story)} of the {len(excerpt.rows)} messages around it."
     deliver(story.select(_COLUMNS), lambda: layout(rows, caption, simulated), arguments, simulated)
     if not len(excerpt.rows):
-        note("Nobody spoke in that world at that time. --before and --after look further.")
+        note("The chat has no line from that world at that time. --before and --after look further.")
         return
     if not lines:
-        note("Nobody seems to have spoken of it. --min-score 0 shows all that was said.")
+        note("No line was matched to it more clearly than by chance. --min-score 0 shows all that was said.")
     if language:
         note(f"The language is that of {language.activity}, from the model {language.model_name}.")
     else:

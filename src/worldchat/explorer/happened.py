@@ -14,7 +14,6 @@ from worldchat.history.overview import Overview, cues_in, latest_chat, neighbour
 from worldchat.history.ranking import TALK_WINDOW
 from worldchat.results.tables import Row, grouped
 from worldchat.stories.query import Query
-from worldchat.stories.story import tell
 from worldchat.stories.storyteller import Storyteller
 
 _RANKED = 10
@@ -104,7 +103,7 @@ def _story(book: Logbook, query: Query) -> dict[int, tuple[float, str]]:
     teller = _storyteller(book)
     [excerpt] = teller.around([query])
     rows = dict(zip(excerpt.table["id"].to_pylist(), excerpt.rows.tolist(), strict=True))
-    story = tell(excerpt, teller.languages.of(excerpt.query)).select(["id", "score", "reason"])
+    story = teller.tell(excerpt).select(["id", "score", "reason"])
     return {rows[line["id"]]: (line["score"], line["reason"]) for line in story.to_pylist()}
 
 

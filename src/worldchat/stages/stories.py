@@ -14,7 +14,7 @@ from worldchat.results.tables import table_of
 from worldchat.stages.job import Job
 from worldchat.stories.excerpt import Languages
 from worldchat.stories.largest import COLUMNS, SIMPLE_RULE, judge, largest_stories, true_stories
-from worldchat.stories.query import queries_of
+from worldchat.stories.query import Query, queries_of
 from worldchat.stories.storyteller import Storyteller
 
 
@@ -31,7 +31,7 @@ def tell_stories(job: Job) -> None:
     job.write_table("untold", untold)
     summary = f"Stories: {len(stories)} of the largest events are told in tables/stories.csv."
     if len(untold):
-        summary += f" Nobody spoke of the {len(untold)} in tables/untold.csv."
+        summary += f" No line was matched to the {len(untold)} in tables/untold.csv."
     if job.simulated:
         quality = _quality(teller, events, job)
         job.write_table("quality", quality)
@@ -52,5 +52,6 @@ def _quality(teller: Storyteller, events: Events, job: Job) -> pa.Table:
     table = take_rows(teller.events, events.between(folds[-1].test_from if folds else None, None).row)
     chat = read_parquet(teller.chat, ["id", "speaker"])
     truth = true_stories(chat, csv.read_csv(job.inputs["truth"][0] / "messages.csv"))
-    cases = zip(teller.around(queries_of(table)), table["id"].to_pylist(), strict=True)
-    return judge((one, teller.languages.of(one.query), truth.get(event, {})) for one, event in cases)
+    found = zip(teller.around(queries_of(table)), table["id"].to_pylist(), strict=True)
+    cases = ((one, teller.languages.of(one.query), truth.get(event, {})) for one, event in found)
+    return judge(cases, teller.threshold(Query(0, type="kill")))

@@ -18,7 +18,7 @@ from worldchat.stories.storyteller import Storyteller
 from worldchat.times import MICROSECONDS
 
 _STORIES = 10
-# An event that nobody spoke of has no story, so more are tried than told.
+# Many events have no story, so more are tried than told.
 _TRIED = 200
 _ROUTINE = {"join", "leave", "reconnect", "lag"}
 COLUMNS = ["event", "event_time", "type", "name", "party"]
@@ -31,7 +31,7 @@ SIMPLE_WINDOW = (480, 0)
 def largest_stories(
     teller: Storyteller, events: Events, activities: list[dict]
 ) -> tuple[list[pa.Table], pa.Table]:
-    """The stories, and the events passed over on the way because nobody spoke of them.
+    """The stories, and the events passed over on the way because no line was matched.
 
     Events of several players come first, and then those of an activity. Routine ones count only as an activity's.
     """
@@ -50,7 +50,7 @@ def largest_stories(
     told: set[str] = set()
     untold = []
     for number, excerpt in enumerate(excerpts):
-        story = tell(excerpt, teller.languages.of(excerpt.query))
+        story = teller.tell(excerpt)
         ids = set(story["id"].to_pylist())
         if not ids:
             untold.append(number)
@@ -80,12 +80,12 @@ def simple_story(excerpt: Excerpt, window: tuple[int, int] = SIMPLE_WINDOW) -> p
     return excerpt.table.filter(is_player(excerpt.messages, excerpt.query.players) & in_time)
 
 
-def judge(cases: Iterable[tuple[Excerpt, Language | None, Mapping[str, str]]]) -> pa.Table:
+def judge(cases: Iterable[tuple[Excerpt, Language | None, Mapping[str, str]]], threshold: float) -> pa.Table:
     """Pools all messages of all events. A case's truth gives each id's speaker, with the call first."""
     tallies = {method: Counter[str]() for method in ("search", "search without a model", SIMPLE_RULE)}
     for excerpt, language, truth in cases:
         absent_call = {call for call in list(truth)[:1] if truth[call] not in excerpt.query.players}
-        stories = [tell(excerpt, known, explain=False) for known in (language, None)]
+        stories = [tell(excerpt, known, threshold, explain=False) for known in (language, None)]
         stories.append(simple_story(excerpt))
         unrelated = set(stories[-1]["id"].to_pylist()) - set(truth)
         for tally, story in zip(tallies.values(), stories, strict=True):

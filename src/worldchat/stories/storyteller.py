@@ -1,11 +1,13 @@
-"""What telling a story takes: the rows around its event, and its activity's language."""
+"""What telling a story takes: the rows around its event, its activity's language, and what chance would give."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from worldchat.config.tasks import Conversations
 from worldchat.corpus.messages import Messages
@@ -15,10 +17,12 @@ from worldchat.detection.trial import trained_models
 from worldchat.errors import WorldchatError
 from worldchat.history.logbook import Logbook
 from worldchat.logs.names import other_names
-from worldchat.results.parquet import take_rows
+from worldchat.results.parquet import read_parquet, take_rows
 from worldchat.results.parts import story_grids
+from worldchat.stories.evidence import CLASHES, LEAST_EVIDENCE, MOVES, evidence, move, threshold
 from worldchat.stories.excerpt import Excerpt, Languages, excerpts, is_player
-from worldchat.stories.query import Query, with_both_sides
+from worldchat.stories.query import Query, queries_of, with_both_sides
+from worldchat.stories.story import tell
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Storyteller:
     messages: Messages
     languages: Languages
     conversations: Conversations
+    _thresholds: dict[str | Query, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, book: Logbook) -> "Storyteller":
@@ -45,6 +50,28 @@ class Storyteller:
         queries = with_both_sides(queries, self.events)
         messages = replace(self.messages, other_names=other_names(self.chat.parent))
         return excerpts(queries, messages, partial(take_rows, self.chat), self.conversations)
+
+    def tell(self, excerpt: Excerpt, min_score: float | None = None) -> pa.Table:
+        """Its story, which is empty unless it stands out from those of moved events."""
+        # Most events of a small server have too little to be worth moving the others for.
+        needed = min_score is None and evidence(excerpt).sum() > LEAST_EVIDENCE
+        least = self.threshold(excerpt.query) if needed else LEAST_EVIDENCE
+        return tell(excerpt, self.languages.of(excerpt.query), least, min_score)
+
+    def threshold(self, query: Query) -> float:
+        """From moving the events of the query's type, or the query itself where the logs have none."""
+        types, kind = pc.utf8_lower(self._happened["type"]), query.type.lower()
+        alike = np.flatnonzero(pc.equal(types, kind))
+        if (key := kind if len(alike) else query) not in self._thresholds:
+            sample = queries_of(take_rows(self.events, alike[:: len(alike) // MOVES + 1]))
+            busy = self._happened.filter(pc.is_in(types, pa.array([kind, "kill", *CLASHES])))
+            moved = move(with_both_sides(sample, self.events) or [query], self.messages, busy)
+            self._thresholds[key] = threshold(self.around(moved))
+        return self._thresholds[key]
+
+    @cached_property
+    def _happened(self) -> pa.Table:
+        return read_parquet(self.events, ["time", "world", "type"])
 
     def world_of(self, query: Query) -> str:
         """The one world where the query's players were talking then, or failing that where anyone was."""
