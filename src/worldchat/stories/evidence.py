@@ -7,17 +7,18 @@ were talking and nothing happened, and an event has a story only if its evidence
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.conversations.audience import LOCAL, NOBODY, PRIVATE
+from worldchat.conversations.audience import LOCAL, NOBODY, PRIVATE, SAME_CHANNEL
 from worldchat.conversations.names import TOKENISER, Precedents, addressees, find_mentions, word_ids
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
-from worldchat.measures.chance import chance_threshold
+from worldchat.descriptions.scorer import MATCH, Scorer
+from worldchat.measures.chance import chance_threshold, probability_of
 from worldchat.names import name_words
 from worldchat.stories.excerpt import Excerpt, distances, is_player
 from worldchat.stories.query import Query
@@ -26,18 +27,18 @@ from worldchat.times import MICROSECONDS, microseconds
 MOVES = 400
 LEAST_EVIDENCE = 0.15
 # The share of moved events that get a story. It leaves room for sampling error and busier times under a fifth.
-_BY_CHANCE = 0.15
+_BY_CHANCE = 0.16
 _QUIET, _TALKING = microseconds("3min"), microseconds("1min")
 _ROWS_AROUND = 20_000
 # Seconds in which a line's weight falls to 1/e: before an event, after it, if it names it, and as a first reaction.
-_BEFORE, _AFTER, _NAMING, _REFLEX = 45, 75, 300, 6
+_BEFORE, _AFTER, _NAMING, _REFLEX = 45, 100, 300, 6
 _AT_ONCE, _SILENCE, _PRESENT, _CROWD = 20, 60, 90, 180
 # What any line counts against an event, so that much talk is no evidence.
-_ORDINARY = 0.15
+_ORDINARY = 0.25
 _SANCTIONS = {"kick", "ban", "mute", "pardon"}
 CLASHES = {"death", "fight", *_SANCTIONS}
 _ENDINGS = ("", "s", "es", "d", "ed", "ned")
-# Model-written, and English. In other languages the remaining signs still work.
+# Model-written, and English. The descriptions add five more languages, and the other signs need none.
 _REACTIONS = set(
     """die died dies dying dead ded death kill killed killing murder rip attack attacked attacking fight hit
     hitting shot shoot shooting respawn help halp run stop ow oww ouch oof oops sorry noo wtf omg gg ez damn
@@ -63,8 +64,8 @@ class Signs:
     names_event: np.ndarray
     """The share of the words of the event's name."""
     names_party: np.ndarray
-    reacts: np.ndarray
-    excited: np.ndarray
+    reaction: np.ndarray
+    """About 1 for a word of alarm, for shouting, and for sounding like the description of such events."""
 
 
 @lru_cache(1)
@@ -80,14 +81,29 @@ def signs_of(excerpt: Excerpt) -> Signs:
     far, aside = (reach == LOCAL) & (distance > 2 * radius), (reach == PRIVATE) & ~(party & to_party)
     # A ban has no name of its own, and is rare enough for the word to mean this one.
     name = query.type if query.type.casefold() in _SANCTIONS else query.name
+    alarmed = holds(messages, _REACTIONS) | (_share_said(messages, query.type) == 1)
+    shouts = holds(messages, ["!"]) | ((messages.capitals > 0) & (messages.words[TOKENISER].lengths > 1))
     return Signs(
         *(seconds, addressee, party, distance, radius, far, aside),
         audible=~(aside | (far & ~party) | messages.extra["notice"]),
         names_event=_share_said(messages, name),
         names_party=names_party,
-        reacts=holds(messages, _REACTIONS) | (_share_said(messages, query.type) == 1),
-        excited=holds(messages, ["!"]) | ((messages.capitals > 0) & (messages.words[TOKENISER].lengths > 1)),
+        reaction=0.75 * alarmed + shouts + 2 * _likeness(excerpt),
     )
+
+
+def _likeness(excerpt: Excerpt) -> np.ndarray | float:
+    """From 0 to 1, by spelling alone, so that no story waits for an encoder."""
+    kind = "death" if excerpt.query.opposed else excerpt.query.type.casefold()
+    if kind not in ("death", "fight"):
+        return 0
+    scores = _scorer(f"{kind}s").scores(excerpt.table["text"].to_pylist(), None)
+    return probability_of(scores[:, 0] - MATCH / 3)
+
+
+@cache
+def _scorer(name: str) -> Scorer:
+    return Scorer.learn({name: {"sounds_like": [name]}}, None)
 
 
 @lru_cache(1)
@@ -98,18 +114,19 @@ def evidence(excerpt: Excerpt) -> np.ndarray:
     query, signs, speaker = excerpt.query, signs_of(excerpt), excerpt.messages.speaker
     seconds, party, lone = signs.seconds, signs.participant, len(query.players) == 1
     crowd = len(np.unique(speaker[~party & (abs(seconds) <= _CROWD)]))
-    who = np.where(party | signs.names_party, 1, 1 / np.sqrt(max(crowd, 1))) * signs.audible
+    # Who talks on a channel of their own may be anywhere.
+    bystander = np.where(excerpt.messages.extra["reach"] == SAME_CHANNEL, 0.4, 1) / np.sqrt(max(crowd, 1))
+    who = np.where(party | signs.names_party, 1, bystander) * signs.audible
     when = np.exp(-np.where(seconds < 0, -seconds / _BEFORE, seconds / _AFTER))
-    shown = who * when * (1.0 * signs.reacts + signs.excited + (signs.names_party & ~party) / 2 - _ORDINARY)
+    shown = who * when * (signs.reaction + (signs.names_party & ~party) / 2 - _ORDINARY)
     # A hunt may be called long before, but a mention of a zombie foretells nobody's death.
     named = when if lone and is_clash(query) else np.exp(-abs(seconds) / _NAMING)
     shown += 2 * np.maximum(who, 0.5) * named * (signs.names_event >= 0.5)
-    previous = Precedents(speaker, excerpt.messages.world).before(speaker, np.arange(len(party)))
-    breaks_silence = (previous < 0) | (seconds - seconds[previous] > _SILENCE)
-    shown += (party & breaks_silence & (abs(seconds) <= _AT_ONCE)) / 2
-    # Whoever types in the first seconds after their own death is hardly on another subject.
+    # Whoever breaks a silence then, or types in the first seconds after their own death, is hardly on another subject.
     if lone or query.opposed:
-        shown += 1.5 * (party & (seconds > 0)) * np.exp(-abs(seconds) / _REFLEX)
+        previous = Precedents(speaker, excerpt.messages.world).before(speaker, np.arange(len(party)))
+        speaks_up = (abs(seconds) <= _AT_ONCE) & ((previous < 0) | (seconds - seconds[previous] > _SILENCE))
+        shown += party * (speaks_up / 2 + 1.5 * (seconds > 0) * np.exp(-abs(seconds) / _REFLEX))
     # The more is said, the further its sum strays by chance.
     return shown * signs.audible / np.sqrt(1 + (who * when).sum() / 2)
 

@@ -32,7 +32,7 @@ _BREAK = 120
 # Of a moment, besides the lines that these answer or draw. Where all are talking, more would bury it.
 _MOST_LINES = 8
 # The evidence from which a line belongs by itself.
-_TELLING = 0.15
+_TELLING = 0.2
 # Model-written, and English. In other languages a name or a question mark still ties two lines.
 _ASKING = "what why who how where did wait".split()  # noqa: SIM905
 _REPLYING = """yes yeah yea yep ya no nope nah not never didnt wasnt dont because cause cuz bc sorry ok okay fine he
@@ -208,7 +208,7 @@ def _reason(excerpt: Excerpt, at: int, clue: Mapping[str, float], telling: list[
         f"said {'nearby ' if clue['near'] else ''}by {who} {when}": True,
         "names the event": clue["names_event"] >= 0.5,
         "names a participant": clue["names_party"],
-        "sounds like a reaction": signs.reacts[at] or signs.excited[at],
+        "sounds like a reaction": signs.reaction[at] > 0.75,
         f"has words common at such events ({', '.join(telling)})": telling,
         "a participant replies to it": clue["calls"] > 0.25,
         "by the player who called them": clue["caller"] > 0.25 >= clue["calls"] and not clue["participant"],
