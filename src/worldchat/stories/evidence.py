@@ -96,7 +96,8 @@ def _likeness(excerpt: Excerpt) -> np.ndarray | float:
     """From 0 to 1, by spelling alone, so that no story waits for an encoder."""
     kind = "death" if excerpt.query.opposed else excerpt.query.type.casefold()
     if kind not in ("death", "fight"):
-        return 0
+        # Nothing describes it, so no line is known to be ordinary.
+        return 0.1
     scores = _scorer(f"{kind}s").scores(excerpt.table["text"].to_pylist(), None)
     return probability_of(scores[:, 0] - MATCH / 3)
 
@@ -126,7 +127,7 @@ def evidence(excerpt: Excerpt) -> np.ndarray:
     if lone or query.opposed:
         previous = Precedents(speaker, excerpt.messages.world).before(speaker, np.arange(len(party)))
         speaks_up = (abs(seconds) <= _AT_ONCE) & ((previous < 0) | (seconds - seconds[previous] > _SILENCE))
-        shown += party * (speaks_up / 2 + 1.5 * (seconds > 0) * np.exp(-abs(seconds) / _REFLEX))
+        shown += party * (speaks_up / 2 + 2.5 * (seconds > 0) * np.exp(-abs(seconds) / _REFLEX))
     # The more is said, the further its sum strays by chance.
     return shown * signs.audible / np.sqrt(1 + (who * when).sum() / 2)
 
