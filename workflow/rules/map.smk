@@ -1,4 +1,5 @@
 # Needs the corpus arrays. Makes the world map: Ward's tree once, then the regions cut from it.
+# Places that are inferred from events stay within these two jobs.
 
 MAP_TREE = f"{RESULTS}/map/tree"
 # The messages of floods and bots, which the rule `find_floods` marks.
@@ -9,6 +10,7 @@ use rule stage as map_tree with:
     input:
         job=job_file("map:map_tree"),
         messages=MESSAGES,
+        events=EVENT_ARRAYS,
         words=words_of(SETTINGS.text.tokeniser),
     output:
         tree=directory(MAP_TREE),
@@ -34,6 +36,8 @@ use rule stage as map_regions with:
         tree=MAP_TREE,
         sources=SOURCES,
         noise=NOISE,
+        chat=CHAT,
+        event_table=EVENTS,
         messages=MESSAGES,
         events=EVENT_ARRAYS,
         words=words_of(SETTINGS.text.tokeniser),
@@ -41,6 +45,8 @@ use rule stage as map_regions with:
         **({"terrain": f"{RESULTS}/tables/map_terrain.csv"} if SETTINGS.simulated else {}),
         segments=f"{RESULTS}/tables/map_segments.csv",
         terms=f"{RESULTS}/tables/map_terms.csv",
+        happened=f"{RESULTS}/tables/map_events.csv",
+        inferred=f"{RESULTS}/tables/inferred_places.csv",
         regions=published("map_regions"),
         about=f"{RESULTS}/map/about.json",
         status=f"{RESULTS}/status/map.json",

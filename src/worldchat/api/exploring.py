@@ -13,22 +13,32 @@ from worldchat.conversations.labels import match_labels
 from worldchat.conversations.names import TOKENISER
 from worldchat.conversations.paper import group_by_freshness
 from worldchat.conversations.rules import group_by_rules
-from worldchat.corpus.encoding import encode_chat
+from worldchat.corpus.encoding import encode_chat, encode_events
 from worldchat.errors import WorldchatError
 from worldchat.players.bots import Habits, noise_in
 from worldchat.players.floods import find_floods
 from worldchat.regions import world_map
+from worldchat.regions.places import infer_places
 from worldchat.times import microseconds
 
 
 def map_world(
-    chat: Table, *, tokeniser: str = "words", smoothing: float = 0.9, **settings: Any
+    chat: Table,
+    events: Table | None = None,
+    *,
+    tokeniser: str = "words",
+    smoothing: float = 0.9,
+    **settings: Any,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each segment's region, and each region's terms. `settings` are the keys of `map` in the config."""
+    """Each segment's region, and each region's terms. `settings` are the keys of `map` in the config.
+
+    With `events`, a message without a place takes that of its speaker's nearest one.
+    """
     checked = check(Settings, {"map": settings, "text": {"tokeniser": tokeniser, "smoothing": smoothing}})
-    said = normalised(chat)[0]
+    said, happened = normalised(chat, events)
     messages = with_audience(encode_chat(said, {tokeniser, TOKENISER}), [said], checked.conversations)
     noise = noise_in(messages, find_floods(messages), Habits.of(messages), checked.players.bot_score)
+    messages = infer_places(messages, encode_events(happened, messages)).given_to(messages)
     found = world_map.map_world(messages, messages.words[tokeniser], checked.map, smoothing, noise=noise)
     return found.segments.to_pandas().assign(square=found.square), found.terms.to_pandas()
 

@@ -9,7 +9,7 @@ from worldchat.descriptions.meanings import Meanings
 from worldchat.errors import WorldchatError
 from worldchat.explorer import pages
 from worldchat.explorer.pages import asked, asked_among, current, render
-from worldchat.explorer.studies import mapped
+from worldchat.explorer.studies import located, mapped
 from worldchat.history.finding import find_lines
 from worldchat.history.happenings import each_once
 from worldchat.history.logbook import Logbook, UnknownNameError, terms_of
@@ -80,9 +80,11 @@ def in_context(name: str) -> str:
     lines = book.lines(book.context(row, _CONTEXT))
     [message] = (line for line in lines if line["row"] == row)
     period = replace(book.whole, start=lines[0]["time"], end=lines[-1]["time"] + 1)
+    place = located(book).x[row], located(book).y[row]
     return render(
         "message.html",
         message=message,
+        near=[*map(float, place)] if np.isfinite(place[0]) else None,
         entries=with_events(book, lines, period, message["world"] or ""),
         earlier=lines[0] if lines.index(message) == _CONTEXT else None,
         later=lines[-1] if len(lines) - lines.index(message) > _CONTEXT else None,

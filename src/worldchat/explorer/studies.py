@@ -5,9 +5,12 @@ from functools import lru_cache
 import numpy as np
 from markupsafe import Markup
 
+from worldchat.corpus.events import Events
+from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import find
 from worldchat.explorer.pages import asked_among, current, render
 from worldchat.history.logbook import Logbook
+from worldchat.regions.places import infer_places
 from worldchat.regions.segments import in_worlds
 from worldchat.report.experiments import Sweep
 from worldchat.report.sections import world_map
@@ -27,6 +30,14 @@ def atlas() -> str:
 
 
 @lru_cache(1)
+def located(book: Logbook) -> Messages:
+    """The messages, with the places that the map infers for those that have none."""
+    if not book.results.is_current(book.results.event_arrays):
+        return book.messages
+    return infer_places(book.messages, Events.load(book.results.event_arrays)).given_to(book.messages)
+
+
+@lru_cache(1)
 def mapped(book: Logbook) -> tuple[Row, np.ndarray]:
     """The map, if any, and the region in which each message was said, or -1.
 
@@ -40,7 +51,7 @@ def mapped(book: Logbook) -> tuple[Row, np.ndarray]:
     tiles, first = np.unique(np.rint(x / side) + 1j * np.rint(y / side), return_index=True)
     region = np.minimum(region[first], len(drawn["regions"]) - 1)
     for stretch in book.messages.stretches():
-        said = book.messages[stretch]
+        said = located(book)[stretch]
         east, north = (np.floor(axis.astype(float) / side - 0.5) for axis in (said.x, said.y))
         at = find(tiles, east + 1j * north)
         on_map = (at >= 0) & in_worlds(said.world, said.worlds, book.settings.map.worlds)

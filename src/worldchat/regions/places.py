@@ -14,10 +14,11 @@ from worldchat.corpus.messages import Messages
 from worldchat.regions.segments import in_worlds
 from worldchat.times import MICROSECONDS
 
-_SPANS = (10, 20, 40, 80, 160, 320, 640, 1280)
-_FEWEST_PAIRS, _MOST_PAIRS = 10, 20_000
+# Seconds: the spans that are tried, and the longest that is trusted where too few events lie so near each other.
+_SPANS, _UNPROVEN = (10, 20, 40, 80, 160, 320, 640), 80
+_FEWEST_PAIRS, _MOST_PAIRS = 20, 20_000
 # A player has stayed while they are nearer than this share of the usual distance between any two events.
-_NEAR = 0.25
+_NEAR = 0.5
 EVENT_PLACES = pa.schema({"type": pa.string(), "x": pa.float64(), "y": pa.float64(), "events": pa.int64()})
 
 
@@ -83,9 +84,10 @@ def _justified_seconds(sightings: _Sightings, place: np.ndarray) -> int:
     usual, within = np.median(abs(here - np.random.default_rng(0).permutation(here))), _SPANS[0]
     for span in _SPANS[1:]:
         later, off = sightings.nearest(sightings.keys[sample] + 1j * span * MICROSECONDS)
-        if len(moved := abs(place[later] - here)[off <= span / 3]) >= _FEWEST_PAIRS:
-            if np.median(moved) > _NEAR * usual:
-                break
+        moved = abs(place[later] - here)[off <= span / 3]
+        if len(moved) >= _FEWEST_PAIRS and np.median(moved) > _NEAR * usual:
+            break
+        if len(moved) >= _FEWEST_PAIRS or span <= _UNPROVEN:
             within = span
     return within
 
@@ -94,6 +96,10 @@ def event_places(events: Events, square: float, names: list[str], worlds: Sequen
     """How many events of each type lie in each square, given by its low corner. `names` are the chat's worlds."""
     located = np.flatnonzero(np.isfinite(events.x) & in_worlds(events.world, names, worlds))
     corners = (np.floor(axis[located].astype(float) / square) * square for axis in (events.x, events.y))
-    table = pa.table([pa.array(events.types, pa.string()).take(events.type[located]), *corners], ["type", "x", "y"])
+    table = pa.table(
+        [pa.array(events.types, pa.string()).take(events.type[located]), *corners], ["type", "x", "y"]
+    )
     counts = table.group_by(table.column_names).aggregate([([], "count_all")])
-    return pa.table(counts.sort_by([(name, "ascending") for name in table.column_names]).columns, schema=EVENT_PLACES)
+    return pa.table(
+        counts.sort_by([(name, "ascending") for name in table.column_names]).columns, schema=EVENT_PLACES
+    )

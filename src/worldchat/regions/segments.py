@@ -119,7 +119,7 @@ def _placed(
 
 def _why_empty(messages: Messages, worlds: Sequence[str]) -> str:
     if not worlds:
-        return "no message has coordinates. A map needs chat with `x` and `y` columns."
+        return "no message has coordinates, or is near its speaker's event that has. A map needs `x` and `y` in either."
     if set(worlds) & set(messages.worlds):
         return "no message in the worlds of `map.worlds` has coordinates."
     known = ", ".join(name for name in messages.worlds[:10] if name) or "none"

@@ -149,6 +149,7 @@ def draw_map(segments: pa.Table, terms: pa.Table, about: Mapping[str, Any]) -> F
         axes.annotate(" ".join(mark["name"].split())[:20], place, (0, 4), path_effects=halo, **style)
     axes.set(xlim=tiles.bounds[:2], ylim=tiles.bounds[2:])
     note = f"; {tiles.outliers} outliers left out" if tiles.outliers else ""
+    note += f";\n{about['inferred']:.0%} of places inferred from events" if about.get("inferred") else ""
     axes.set_xlabel(f"x (segments of side {about['square']:g}{note})")
     figure.legend(loc="outside lower left", handleheight=1.2, labelspacing=0.3)
     return figure

@@ -3,7 +3,7 @@
 Each is a function from the results to the values of a template.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import filterfalse
 
 import numpy as np
@@ -214,6 +214,8 @@ def stories(book: Logbook, privacy: Privacy) -> Row:
 
 _SIDE = 500
 _MOST_REGIONS = 60
+# Types of event that get a small map each, and the pixels within which their events share a circle.
+_MOST_KINDS, _SPOT = 12, 16
 _MOST_LANDMARKS = 200
 
 
@@ -243,6 +245,14 @@ def world_map(book: Logbook, privacy: Privacy | None) -> Row:
         }
         for number, size in enumerate(np.bincount(region).tolist())
     ]
+    kinds: dict[str, Counter[tuple[float, float]]] = defaultdict(Counter)
+    for row in book.results.rows("map_events"):
+        middle = row["x"] + about["square"] / 2, row["y"] + about["square"] / 2
+        if tiles.in_view(*middle):
+            spot = place(*middle)
+            kinds[row["type"]][round(spot["x"] / _SPOT) * _SPOT, round(spot["y"] / _SPOT) * _SPOT] += row[
+                "events"
+            ]
     landmarks = [mark for mark in about["landmarks"] if tiles.in_view(mark["x"], mark["y"])]
     return {
         "about": about,
@@ -256,6 +266,7 @@ def world_map(book: Logbook, privacy: Privacy | None) -> Row:
         "regions": regions,
         "landmarks": [mark | place(mark["x"], mark["y"]) for mark in landmarks[:_MOST_LANDMARKS]],
         "events": [place(*event) for event in about["events"] if tiles.in_view(*event)],
+        "kinds": sorted(kinds.items(), key=lambda kind: -kind[1].total())[:_MOST_KINDS],
         "terrain": book.results.rows("map_terrain") if book.settings.simulated else [],
     }
 

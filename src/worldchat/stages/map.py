@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from pyarrow import csv
 
 from worldchat.config.tasks import Map
 from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
+from worldchat.regions.places import InferredPlaces, event_places, infer_places
 from worldchat.regions.segments import NothingToMap, Segments, in_worlds
 from worldchat.regions.tree import WardTree, grow_tree
 from worldchat.regions.world_map import (
@@ -27,18 +29,26 @@ from worldchat.report.figures import draw_map
 from worldchat.report.typesetting import terminal_table
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.files import read_document, write_document, write_status
+from worldchat.results.parquet import take_rows
 from worldchat.results.tables import table_of
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
+from worldchat.times import MICROSECONDS
 
 log = logging.getLogger("worldchat")
 _MOST_CIRCLES = 3000
 _MOST_PRINTED = 8
 
 
+def _located(job: Job) -> tuple[Messages, Events, InferredPlaces]:
+    messages, events = Messages.load(job.inputs["messages"]), Events.load(job.inputs["events"])
+    inferred = infer_places(messages, events)
+    return inferred.given_to(messages), events, inferred
+
+
 def map_tree(job: Job) -> None:
     """Caches Ward's tree over the segments, so that `clusters` and `regions` only cut it."""
-    messages, words = Messages.load(job.inputs["messages"]), Words.load(job.inputs["words"])
+    messages, words = _located(job)[0], Words.load(job.inputs["words"])
     try:
         tree = grow_tree(messages, words, **job.settings)
     except NothingToMap as reason:
@@ -60,6 +70,7 @@ def map_regions(job: Job) -> None:
         else read_document(job.inputs["sources"])["landmarks"]
     )
     arrays, cached = read_arrays(job.inputs["tree"])
+    messages, events, inferred = _located(job)
     about: dict[str, Any] = {}
     matched = table_of([], RECOVERY)
     if reason := cached["reason"]:
@@ -67,19 +78,21 @@ def map_regions(job: Job) -> None:
         figure = None
         write_status(job.outputs["status"], reason=reason)
     else:
-        messages = Messages.load(job.inputs["messages"])
         tree = WardTree(Segments(cached["square"], arrays["cells"]), np.array(arrays["merges"]))
         noise = read_arrays(job.inputs["noise"])[0]["noise"]
         found = cut_tree(tree, messages, Words.load(job.inputs["words"]), settings, noise)
         about = {"square": found.square, "regions": settings.regions, "min_party": settings.min_party}
-        about |= {"landmarks": landmarks, "events": _circles(job, messages, settings)}
+        about |= {"landmarks": landmarks, "events": _circles(events, messages, settings)}
+        about |= {"inferred": len(inferred.rows) / np.isfinite(messages.x).sum(), "within": inferred.within}
         figure = draw_map(found.segments, found.terms, about)
-        write_status(job.outputs["status"], _summary(found, settings, job.simulated))
+        write_status(job.outputs["status"], _summary(found, settings, about, job.simulated))
         if job.simulated:
             terrain = csv.read_csv(job.inputs["truth"] / "terrain.csv")
             matched = recovery(tree.segments, found.segments["region"].to_numpy(), terrain)
     job.write_table("segments", found.segments)
     job.write_table("terms", found.terms)
+    job.write_table("happened", event_places(events, found.square, messages.worlds, settings.worlds))
+    job.write_table("inferred", _inferred_table(job, messages, inferred))
     write_document(job.outputs["about"], about)
     job.write_figure("map", figure)
     _publish_regions(job, found)
@@ -87,9 +100,15 @@ def map_regions(job: Job) -> None:
         job.write_table("terrain", matched)
 
 
-def _circles(job: Job, messages: Messages, settings: Map) -> list[list[float]]:
+def _inferred_table(job: Job, messages: Messages, inferred: InferredPlaces) -> pa.Table:
+    source = take_rows(job.inputs["event_table"], inferred.events.row, ["x", "y", "id"])
+    seconds = (messages.time[inferred.rows] - inferred.events.time) / MICROSECONDS
+    columns = [take_rows(job.inputs["chat"], inferred.rows, ["id"])["id"], *source.columns, seconds]
+    return pa.table(columns, ["id", "x", "y", "event", "seconds"])
+
+
+def _circles(events: Events, messages: Messages, settings: Map) -> list[list[float]]:
     """The distinct places of events of large parties; of very many, an even sample."""
-    events = Events.load(job.inputs["events"])
     drawn = np.isfinite(events.x) & (events.party >= settings.min_party)
     drawn &= in_worlds(events.world, messages.worlds, settings.worlds)
     places = np.unique(events.x[drawn] + 1j * events.y[drawn].astype(float))
@@ -112,11 +131,15 @@ def _publish_regions(job: Job, found: WorldMap) -> None:
     publish(job, "regions", [header, *rows], caption, len(header))
 
 
-def _summary(found: WorldMap, settings: Map, simulated: bool) -> str:
+def _summary(found: WorldMap, settings: Map, about: dict[str, Any], simulated: bool) -> str:
     sizes = np.bincount(found.segments["region"])
     caption = f"Map: {sizes.sum():,} segments of side {found.square:g}."
     if found.square != settings.square:
         caption += f" Coarsened from {settings.square:g}, which gave over {settings.max_segments:,} segments."
+    if about["inferred"]:
+        caption += (
+            f" {about['inferred']:.0%} of its messages have the place of their speaker's nearest event."
+        )
     rows = [
         [str(region), f"{sizes[region]:,}", " ".join(term[:20] for term in terms[:6])]
         for region, terms in _terms_by_region(found).items()
