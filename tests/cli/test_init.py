@@ -12,10 +12,10 @@ from worldchat.cli.options import load_settings
 from worldchat.corpus.split import split_by_time
 from worldchat.logs.loading import load_logs
 from worldchat.survey.choices import dated_split
-from worldchat.survey.config_text import STARTERS
 from worldchat.times import seconds, to_microseconds
 
 START = datetime.datetime(2021, 3, 1)
+DESCRIBED = ["abuse", "threats", "accusations", "fights", "trades", "calls_for_help"]
 NAMES = ["Mira", "Quill", "Brann", "Tor"]
 
 
@@ -88,7 +88,46 @@ def test_deeds_come_first_and_routine_never(tmp_path, capsys):
     settings = init(tmp_path, {"chat.csv": chat_table(1000), "events.csv": events})
     names = [activity.name for activity in settings.activities if activity.type]
     assert names == ["kill", "death", "block_build", "trade", "fishing", "kill2"]
+    described = {name: one["sounds_like"] for name, one in settings.descriptions.items()}
+    assert described == {
+        "kill": ["fights"],
+        "kill2": ["fights"],
+        "death": ["deaths"],
+        "trade": ["trades"],
+    } | {name: [name] for name in ("abuse", "threats", "accusations", "calls_for_help")}
     assert "lag (routine)" in capsys.readouterr().out
+
+
+def test_no_two_activities_are_nearly_the_same(tmp_path, capsys):
+    events = event_table(7000, kill=301, death=301)
+    events += [
+        f"{at(t)},fight,{'Mira|Tor' if n % 3 else 'Mira|Tor|Quill'}" for n, t in enumerate(range(9, 7000, 71))
+    ]
+    settings = init(tmp_path, {"chat.csv": chat_table(1000), "events.csv": events})
+    assert [one.name for one in settings.activities if one.name not in DESCRIBED[:3]] == [
+        "kill",
+        "fight",
+        *DESCRIBED[4:],
+    ]
+    assert "death (nearly the same as kill)" in capsys.readouterr().out
+
+
+def test_the_map_scales_with_the_places_of_events_where_chat_has_none(tmp_path):
+    events = [f"{at(t)},dig,{NAMES[t % 4]},{t % 4 * 4000},0" for t in range(0, 7000, 9)]
+    settings = init(tmp_path, {"chat.csv": chat_table(1000), "events.csv": ["time,type,player,x,y", *events]})
+    assert settings.map.square == 1000 and not any(grid.square for grid in settings.detection.grids)
+
+
+def test_a_servers_own_lines_get_no_pattern_and_are_not_called_chat(tmp_path, capsys):
+    bodies = ["Preparing spawn area: {1}%", "[Sleep] {0} is sleeping.", "[voice] Got state of {0}: muted={1}"]
+    bodies += [f"<{{0}}> line {{1}} of {n}" for n in range(12)]
+    log = [
+        f"[10:00:{n:02}] [Server thread/INFO]: {b.format(NAMES[n % 2], n)}" for n in range(30) for b in bodies
+    ]
+    init(tmp_path, {"2021-03-01-1.log": log})
+    said = capsys.readouterr().out + (tmp_path / "my.yaml").read_text()
+    assert "type: sleep_is_sleeping" in said
+    assert not [text for text in ("Preparing", "look like chat", "<speaker>") if text in said]
 
 
 def test_much_data_needs_no_folds(tmp_path):
@@ -108,7 +147,7 @@ def test_lengths_scale_with_the_coordinates_and_not_with_an_outlier(tmp_path, wi
     settings = init(tmp_path, {"chat.csv": [*chat_table(500, width), f"{at(0)},Tor,lost,1e9,0"]})
     assert settings.map.square == pytest.approx(width / 12)
     assert width / 40 <= settings.conversations.radius <= width
-    assert not settings.logged_activities and settings.descriptions == STARTERS
+    assert not settings.logged_activities and [*settings.descriptions] == DESCRIBED
 
 
 def test_squares_are_chosen_though_most_events_have_no_place(tmp_path):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -19,6 +20,8 @@ _MOST_LINES = 20_000
 _TAG = re.compile(r'"(?:[^"]|"[^ ])*?<-?\d+><[^<>]*><[^<>]*>[^" ]*"')  # A player in a Source log.
 _NUMBER = re.compile(r"(?<![^\W\d])(?:(?<!\w)-)?\d+(?:[.,]\d+)?")
 _BEFORE_TEXT = re.compile(r"PLAYER(?:[\])>*]*:|>| +[^\w\s\[({<]{1,3}| says?,?)(?= +\S)")
+# The shape of a line in which a player speaks, unlike one about them such as "Got state of PLAYER: ...".
+SPOKEN = re.compile(r"^(?!.*\w [a-z]+ PLAYER).*PLAYER(?:[^\w,]+| says?,?) \.\.\.$")
 _MOST_KEPT, _MOST_SHAPES = 2000, 5
 _LIKE_CHAT = re.compile(
     r'(?:^|[\s\]])<[^<>=/\s][^<>=/]{0,40}> +[^\s<\[]|>" say|\w (?:says|tells [\w: ]{1,20}),? [\'"]'
@@ -29,7 +32,7 @@ _MAY_BE_CHAT = re.compile(
     r"\s+[^\W\d]+(?:[ ,']+[^\W\d]+|\W*$)"
 )
 _GOOD_PART = 0.3
-# So many lines draw a warning, if they are this share of the rows that were read.
+# So many lines draw a warning, if they are this share of the rows that were read. The second is for chat alone.
 _MANY = ((5, 0.2), (20, 0.005))
 _LONGEST = 300
 _HEX = "[0-9a-fA-F]"
@@ -60,6 +63,7 @@ class Shape(NamedTuple):
     lines: int
     example: str
     """Without addresses, account ids and the arguments of commands."""
+    chatty: bool = False
 
 
 def redact(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -86,8 +90,10 @@ def commonest_shapes(files: Sequence[LogFile], most: int) -> list[Shape]:
     stride = len(lines) // _MOST_LINES + 1
     players = NameFinder({name for file in files for name in names_in(file.facts)})
     shapes = shapes_of(((line, weight * stride) for line, weight in lines[::stride]), players)
-    suspect = {shape_of(text, players) for file in files for *_, text in file.facts.get("suspects", ())}
-    return sorted(shapes, key=lambda shape: shape.shape not in suspect)[:most]
+    found = (entry for file in files for entry in file.facts.get("suspects", ()))
+    chatty = {shape_of(text, players): is_chatty for is_chatty, *_, text in found}
+    shapes = [shape._replace(chatty=chatty.get(shape.shape, False)) for shape in shapes]
+    return sorted(shapes, key=lambda shape: (not shape.chatty, shape.shape not in chatty))[:most]
 
 
 def shapes_of(lines: Iterable[tuple[str, float]], players: NameFinder) -> list[Shape]:
@@ -120,51 +126,51 @@ def thinned(sample: list[SkippedLine]) -> list[SkippedLine]:
     return heavy + [other._replace(weight=one.weight + other.weight) for one, other in pairs]
 
 
-def suspects(sample: Sequence[SkippedLine], facts: dict[str, Any]) -> list[tuple[str, float, int, str]]:
-    """A file's skipped lines that look like chat or name a player: for each of their commonest shapes, the
-    number of lines, and the line number and text of one."""
+def suspects(sample: Sequence[SkippedLine], facts: dict[str, Any]) -> list[tuple[bool, str, float, int, str]]:
+    """A file's skipped lines that look like chat or name a player: for each of their commonest shapes, whether it
+    looks like chat, the number of lines, and the line number and text of one."""
     players = NameFinder(names_in(facts) if sample else ())
     texts = {line.text for line in sample}
-    alike = {
-        text
-        for text in texts
-        if _LIKE_CHAT.search(text) or (players.may_start_in(text) and players.find(text, False))
-    }
-    sure = [line.chatty or line.text in alike for line in sample]
+    naming = {text for text in texts if players.may_start_in(text) and players.find(text, False)}
     maybe = [(found := _MAY_BE_CHAT.search(line.text)) and not LABEL.fullmatch(found[1]) for line in sample]
     often = sum(map(bool, maybe)) >= _GOOD_PART * len(sample)
-    shapes: dict[str, list[SkippedLine]] = defaultdict(list)
-    for line, is_sure, may_be in zip(sample, sure, maybe, strict=True):
-        if is_sure or (may_be and often):
-            shapes[shape_of(line.text, players)].append(line)
-    found_shapes = sorted(
-        (
-            (shape, sum(line.weight for line in own), own[0].number, own[0].text)
-            for shape, own in shapes.items()
-        ),
-        key=lambda entry: -entry[1],
-    )
-    rest = sum(entry[1] for entry in found_shapes[_MOST_SHAPES:])
-    return found_shapes[:_MOST_SHAPES] + [("", rest, 0, "")] * bool(rest)
+    shapes: dict[tuple[bool, str], list[SkippedLine]] = defaultdict(list)
+    for line, may_be in zip(sample, maybe, strict=True):
+        if (
+            chatty := line.chatty or _LIKE_CHAT.search(line.text) or (may_be and often)
+        ) or line.text in naming:
+            shape = shape_of(line.text, players)
+            shapes[bool(chatty or SPOKEN.search(shape)), shape].append(line)
+    entries = [
+        (*key, sum(line.weight for line in own), own[0].number, own[0].text) for key, own in shapes.items()
+    ]
+    kept = []
+    for chatty in (False, True):
+        ranked = sorted((entry for entry in entries if entry[0] == chatty), key=lambda entry: -entry[2])
+        rest = sum(entry[2] for entry in ranked[_MOST_SHAPES:])
+        kept += ranked[:_MOST_SHAPES] + [(chatty, "", rest, 0, "")] * bool(rest)
+    return kept
 
 
 def skipped_warnings(files: Sequence[LogFile], quote: bool) -> Iterator[str]:
-    """One for each format in which many skipped lines may hold chat or events."""
-    for name in dict.fromkeys(file.account.format for file in files):
+    """For each format in which many skipped lines may hold chat, or very many may hold events."""
+    for name, chatty in product(dict.fromkeys(file.account.format for file in files), (True, False)):
         own = [file for file in files if file.account.format == name]
         weights: dict[str, float] = defaultdict(float)
         examples: dict[str, str] = {}
         for file in own:
-            for shape, weight, number, text in file.facts.get("suspects", ()):
+            for _, shape, weight, number, text in (
+                s for s in file.facts.get("suspects", ()) if s[0] == chatty
+            ):
                 weights[shape] += weight
                 examples.setdefault(
                     shape, f"{file.account.file}, line {number}" + f": {text[:160]!r}" * quote
                 )
         lines = round(sum(weights.values()))
         rows = sum(file.account.messages + file.account.events for file in own)
-        if any(lines >= fewest and lines >= share * rows for fewest, share in _MANY):
+        if any(lines >= fewest and lines >= share * rows for fewest, share in _MANY[: 1 + chatty]):
             yield (
-                f"About {lines:,} skipped lines look like chat or name a player, such as "
+                f"About {lines:,} skipped lines {'look like chat' if chatty else 'name a player'}, such as "
                 f"{examples[max(filter(None, weights), key=weights.__getitem__)]}. If they matter, describe them "
                 "in `input.patterns`. `worldchat init` shows the commonest."
             )

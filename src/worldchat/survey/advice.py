@@ -20,7 +20,7 @@ from worldchat.logs.skipped import Shape, commonest_shapes, redact, shapes_of
 from worldchat.names import NameFinder
 from worldchat.survey import patterns
 from worldchat.survey.choices import Choices, choose
-from worldchat.survey.config_text import STARTERS, config_text, inline, opening
+from worldchat.survey.config_text import config_text, inline, opening
 from worldchat.survey.inputs import in_one_world, load, sort_inputs, unread_lines
 from worldchat.times import to_text
 from worldchat.wording import UNSPACED, counted, printable
@@ -143,7 +143,7 @@ def _plan(choices: Choices, has_events: bool) -> list[str]:
             f"No model will be trained, since {reason}. Incidents, conversations and players need none."
         )
     lines.append(
-        f"To find from model-written example lines: {', '.join(STARTERS).replace('_', ' ')}. For these the first run "
+        f"To find from model-written example lines: {', '.join(choices.described).replace('_', ' ')}. The first run "
         f"downloads the sentence encoder {DEFAULT_ENCODER} (23 MB) from huggingface.co. No chat is sent."
     )
     if choices.passed_over:
@@ -212,12 +212,13 @@ def _commonest(numbers: np.ndarray, names: list[str], most: int) -> str:
 
 
 def skipped_shapes(logs: Normalised) -> list[Shape]:
-    """Those that name a player come first. The others are mostly a server talking to itself."""
-    shapes = commonest_shapes(logs.files, _SHAPES_SEARCHED)
-    shapes = [found for found in shapes if not _BOOKKEEPING.search(found.shape)]
-    of_players = [found for found in shapes if "PLAYER" in found.shape][:SHOWN]
-    others = [found for found in shapes if "PLAYER" not in found.shape]
-    return of_players + others[: max(2, SHOWN - len(of_players))]
+    """Those that name a player or look like chat. The others are a server talking to itself, as when it starts."""
+    shapes = (
+        found
+        for found in commonest_shapes(logs.files, _SHAPES_SEARCHED)
+        if not _BOOKKEEPING.search(found.shape)
+    )
+    return [found for found in shapes if "PLAYER" in found.shape or found.chatty][:SHOWN]
 
 
 def unread_shapes(lines: list[str]) -> list[tuple[str, int]]:

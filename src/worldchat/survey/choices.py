@@ -3,7 +3,6 @@
 import itertools
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -16,6 +15,7 @@ from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import distinct
 from worldchat.corpus.split import split_by_time
+from worldchat.regions.places import infer_places
 from worldchat.times import MICROSECONDS, seconds, spell, to_microseconds, to_text
 
 # Into how many strips a square cuts the inhabited land, in order of preference.
@@ -32,6 +32,8 @@ FEWEST_EVENTS = 10
 _SPANS = ("2min", "10min", "30s", "5min", "1min", "10s", "30min", "4s", "2h", "2s", "6h", "2d")
 _FORENSIC_SPANS = ("1min", "3min", "10min", "20s", "30min", "10s", "90min", "4s", "6h", "2d")
 _MOST_TYPES, _MOST_ACTIVITIES, _SWEPT = 6, 8, 3
+# Two types are nearly the same if they share this much of their moments. A subset may be no more than the second.
+_SAME_MOMENTS, _SUBSET = 0.6, 0.5
 # Of the windows with chat, no more than the first share should hold an event, and no more than the second may.
 _SHARES = (0.7, 0.9)
 _FEW_EVENTS, _FEW_MESSAGES, _MANY_MESSAGES, _FOLDS = 200, 5000, 500_000, 5
@@ -43,6 +45,14 @@ _ROUTINE = re.compile(
 )
 # Types whose names hold these come first, in this order.
 _DEEDS = ("kill", "fight", "death", "build")
+# The built-in description that `best` starts from, for types whose names hold these.
+_SOUNDS_LIKE = {
+    "fight|kill|attack|duel|pvp|combat": "fights",
+    "death|died": "deaths",
+    "trade|shop|sale": "trades",
+}
+# Those that are found without events. Lines of the first three are flagged.
+_DESCRIBED = ("abuse", "threats", "accusations", "fights", "trades", "calls_for_help")
 
 Window = tuple[float | None, str]
 """A square, if any, and a span."""
@@ -102,18 +112,21 @@ class Candidate:
 
     @property
     def is_whole_type(self) -> bool:
-        return self.settings.keys() == {"name", "type"}
+        return "min_party" not in self.settings
 
 
 @dataclass(frozen=True)
 class Choices:
     activities: list[Candidate]
+    described: dict[str, str]
+    """Under an activity's name, each built-in description that none of those starts from."""
     grids: list[dict[str, Any]]
     forensic_spans: list[str]
     split: dict[str, Any]
     scale: Scale | None
     """None without coordinates."""
-    map_worlds: list[str]
+    map: dict[str, Any]
+    """Its settings. Unlike `scale`, they count the places that are inferred from events."""
     passed_over: list[str]
     """Types of event that are no activity, each with the reason."""
 
@@ -121,11 +134,14 @@ class Choices:
 def choose(messages: Messages, events: Events, timezone: str, one_map: bool = True) -> Choices:
     """`one_map` says that the worlds share their ground, as matches do and Minecraft's dimensions do not."""
     sampled = _sampled(messages)
-    placed = sampled.world[np.isfinite(sampled.x)].astype(np.int64)
-    map_worlds = []
+    located, map_worlds = infer_places(sampled, events).given_to(sampled), {}
+    placed = located.world[np.isfinite(located.x)].astype(np.int64)
+    drawn = np.arange(len(sampled))
     if not one_map and len(distinct(placed)) > 1:
-        map_worlds = [messages.worlds[busiest := int(np.bincount(placed).argmax())]]
-    scale = scale_of(sampled[np.flatnonzero(sampled.world == busiest)] if map_worlds else sampled)
+        drawn = np.flatnonzero(sampled.world == (busiest := int(np.bincount(placed).argmax())))
+        map_worlds = {"worlds": [messages.worlds[busiest]]}
+    scale, ground = scale_of(sampled[drawn]), scale_of(located[drawn])
+    map_settings = {"square": ground.map_square, "clusters": ground.clusters} | map_worlds if ground else {}
     windows = _Windows(sampled, events, scale.squares if scale else [])
     usable = []
     passed_over = [f"{kind} (routine)" for kind in events.types if _ROUTINE.fullmatch(kind)]
@@ -133,6 +149,8 @@ def choose(messages: Messages, events: Events, timezone: str, one_map: bool = Tr
         reason = None
         if activity.near_chat < FEWEST_EVENTS:
             reason = f"{activity.near_chat} with chat near, of {FEWEST_EVENTS} needed"
+        elif twin := next((other for other in usable if _nearly_the_same(activity, other)), None):
+            reason = f"nearly the same as {twin.settings['name']}"
         elif windows.first_fit(activity, []) is None:
             reason = "in nearly every window"
         if reason is None:
@@ -147,7 +165,17 @@ def choose(messages: Messages, events: Events, timezone: str, one_map: bool = Tr
     grids, spans = windows.grids(chosen), windows.forensic_spans(chosen)
     gap = max(["1h", *spans, *(grid["span"] for grid in grids)], key=seconds)
     split = dated_split(messages.time, gap, folds if chosen else 1, timezone)
-    return Choices(chosen, grids, spans, split, scale, map_worlds, passed_over)
+    started, taken = (
+        {activity.settings.get(key, "") for activity in chosen} for key in ("sounds_like", "name")
+    )
+    described = {_name(name, taken): name for name in _DESCRIBED if name not in started}
+    return Choices(chosen, described, grids, spans, split, scale, map_settings, passed_over)
+
+
+def _nearly_the_same(one: Candidate, other: Candidate) -> bool:
+    """As deaths and kills are where only players kill."""
+    times = one.events.time, other.events.time
+    return len(np.intersect1d(*times)) >= _SAME_MOMENTS * len(np.union1d(*times))
 
 
 def dated_split(time: np.ndarray, gap: str, folds: int, timezone: str) -> dict[str, Any]:
@@ -177,17 +205,21 @@ def _sampled(messages: Messages) -> Messages:
 
 
 def _candidates(messages: Messages, events: Events) -> list[Candidate]:
-    """Each type of event, and its larger parties and commonest names, those that matter most first."""
+    """Each type of event, and kills by larger parties, those that matter most first."""
     near_chat = np.zeros(len(events), bool)
     near_chat[Groups.of(messages, Grid(seconds(NEAR))).holding(events)[0]] = True
     found, taken = [], set[str]()
     for kind in _by_interest(events, near_chat)[: 2 * _MOST_TYPES]:
         near = events[np.flatnonzero(near_chat & (events.type == kind))]
-        for suffix, subset in [("", {}), *_subsets(near)]:
-            name = events.types[kind]
-            settings = {"name": _name(name + suffix, taken), "type": name} | subset
+        name = events.types[kind]
+        suits = [
+            {"sounds_like": own} for words, own in _SOUNDS_LIKE.items() if re.search(words, name.lower())
+        ]
+        for party in [0, *_larger_parties(near)[: "kill" in name.lower()]]:
+            settings = {"name": _name(f"{name}{party or ''}", taken), "type": name}
+            settings |= ({"min_party": party} if party else {}) | next(iter(suits), {})
             found.append(Candidate(settings, events.of(settings), len(near.of(settings))))
-    return sorted(found, key=lambda activity: "names" in activity.settings)
+    return found
 
 
 def _by_interest(events: Events, near_chat: np.ndarray) -> list[int]:
@@ -207,19 +239,13 @@ def _by_interest(events: Events, near_chat: np.ndarray) -> list[int]:
     return sorted((kind for kind, name in enumerate(events.types) if not _ROUTINE.fullmatch(name)), key=rank)
 
 
-def _subsets(events: Events) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Those that leave enough events, and differ enough from the whole."""
-    wider = len(events)
-    for party in (2, 3, 5, 7):
-        # Two is what tells a kill of a player from that of a monster, which is worth a try with fewer.
-        fewest = FEWEST_EVENTS * (1 if party == 2 else 3)
-        if fewest <= (count := int((events.party >= party).sum())) <= 0.8 * wider:
-            wider = count
-            yield str(party), {"min_party": party}
-    counts = np.bincount(events.name.astype(np.int64), minlength=1)
-    enough, common = max(3 * FEWEST_EVENTS, len(events) / 10), counts.argmax()
-    if enough <= counts[common] <= 0.8 * len(events) and (name := events.names[common]):
-        yield f" {name}", {"names": [name]}
+def _larger_parties(kills: Events) -> list[int]:
+    """The sizes that leave enough of them, and differ enough from the whole."""
+    # Two is what tells a kill of a player from that of a monster, which is worth a try with fewer.
+    fewest = {party: FEWEST_EVENTS * (1 if party == 2 else 3) for party in (2, 3, 5, 7)}
+    return [
+        party for party in fewest if fewest[party] <= (kills.party >= party).sum() <= _SUBSET * len(kills)
+    ]
 
 
 def _name(text: str, taken: set[str]) -> str:

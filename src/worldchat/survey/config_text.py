@@ -1,8 +1,6 @@
 """The short, commented config that holds the choices."""
 
 import json
-import textwrap
-from pathlib import Path
 from typing import Any
 
 import yaml
@@ -10,8 +8,6 @@ import yaml
 from worldchat.corpus.encoder import DEFAULT_ENCODER
 from worldchat.survey.choices import Choices
 from worldchat.wording import printable
-
-STARTERS: dict[str, list[str]] = yaml.safe_load(Path(__file__).with_name("starters.yaml").read_bytes())
 
 
 def inline(value: Any) -> str:
@@ -72,28 +68,21 @@ def _split(split: dict[str, Any]) -> list[str]:
     return [*lines, "split:", *(f"  {key}: {inline(value)}" for key, value in split.items())]
 
 
-def _starters(choices: Choices) -> list[str]:
-    lines = [
-        "  # Found from example lines, with no events. These starters are model-written: edit or delete them.",
-        f"  # The first run downloads the sentence encoder {DEFAULT_ENCODER} (23 MB) for them.",
-        "  # It reads English. For another language, translate them and set text.encoder (docs/admin.md).",
-    ]
-    taken = {activity.settings["name"] for activity in choices.activities}
-    for name, examples in STARTERS.items():
-        listed = textwrap.fill(", ".join(json.dumps(line).replace(" ", "\0") for line in examples), 90)
-        lines += [
-            f"  - name: {name}_described" if name in taken else f"  - name: {name}",
-            f"    sounds_like: [{listed}]".replace("\n", "\n" + " " * 18).replace("\0", " "),
-        ]
-    return lines
-
-
 def _detection(choices: Choices) -> list[str]:
-    lines = ["", "# What to detect: events that have enough chat near them, and descriptions.", "activities:"]
+    lines = [
+        "",
+        "# What to find. `sounds_like` names a built-in description, or lists lines of your own (docs/admin.md).",
+        f"# For them the first run downloads the sentence encoder {DEFAULT_ENCODER} (23 MB). It reads English.",
+        "activities:",
+    ]
     for activity in choices.activities:
         share = f"{activity.near_chat:,} of {len(activity.events):,}"
         lines.append(f"  - {inline(activity.settings)}  # {share} near chat")
-    lines += _starters(choices)
+    lines += [
+        f"  - {inline({'name': name, 'sounds_like': built_in})}"
+        for name, built_in in choices.described.items()
+    ]
+    lines.append('  # - {name: watchwords, words: [xray, "free op"]}  # flags every line that holds one')
     if not choices.activities:
         lines += ["", "# No type of event has enough chat near it, so no model is trained on events."]
         return [*lines, "detection: {grids: []}", "forensics: {spans: []}"]
@@ -109,9 +98,9 @@ def config_text(opening_lines: list[str], choices: Choices, unspaced: bool) -> s
     if unspaced:
         lines += ["", "text: {tokeniser: chat}  # much of the chat has no spaces between its words"]
     lines += _detection(choices)
-    if scale := choices.scale:
+    if choices.map:
         lines += ["", "# In the logs' own units, scaled to how far their coordinates reach."]
-        worlds = {"worlds": choices.map_worlds} if choices.map_worlds else {}
-        lines.append(f"map: {inline({'square': scale.map_square, 'clusters': scale.clusters} | worlds)}")
+        lines.append(f"map: {inline(choices.map)}")
+    if scale := choices.scale:
         lines.append(f"conversations: {inline({'radius': scale.radius})}  # how far local chat carries")
     return "\n".join(lines) + "\n"

@@ -3,12 +3,11 @@
 import re
 from typing import Any
 
-from worldchat.logs.skipped import Shape
+from worldchat.logs.skipped import SPOKEN, Shape
 from worldchat.wording import printable
 
 _NUMBER = r"-?[\d.,]+"
 _NAME = r"[\w.]+"
-_SPEAKS = re.compile(r"PLAYER(?:\W+| says?,?) \.\.\.$")
 # What follows was cut off for being private, or a command.
 _HIDDEN = re.compile(r"^\[\S+:$|\[(?:arguments|address|account)\]|command")
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?"
@@ -23,8 +22,8 @@ _SPEAKERS = (
 
 
 def for_shape(found: Shape, stamp_is_read: bool = True) -> dict[str, Any] | None:
-    """Chat where a player's name leads up to free text, and else an event. None where a part was hidden."""
-    if _HIDDEN.search(found.shape) or printable(found.shape) != found.shape:
+    """Chat where a player's name leads up to free text, and else an event. None if it hides a part."""
+    if "PLAYER" not in found.shape or _HIDDEN.search(found.shape) or printable(found.shape) != found.shape:
         return None
     regex = "^"
     if not stamp_is_read:
@@ -33,7 +32,7 @@ def for_shape(found: Shape, stamp_is_read: bool = True) -> dict[str, Any] | None
             return None
         regex, rest = stamp.re.pattern, found.shape.split(" ", len(stamp[0].split()))[-1]
         found = found._replace(shape=rest, example=found.example[stamp.end() :])
-    is_chat, players = bool(_SPEAKS.search(found.shape)), found.shape.count("PLAYER")
+    is_chat, players = bool(SPOKEN.search(found.shape)), found.shape.count("PLAYER")
     parts = re.split(r"(PLAYER|N| )", found.shape.removesuffix(" ..."))
     # The example tells an N that stands for a number from one that is a letter.
     either = {"PLAYER": _NAME, "N": f"{_NUMBER}|N", " ": " +"}
