@@ -11,12 +11,10 @@ import pandas as pd
 import pytest
 from support import python
 from support.encoder import encoder_folder
+from support.pages import client_of
 
 import worldchat
-from worldchat.corpus.messages import Messages
-from worldchat.results.arrays import read_arrays
-from worldchat.roles.best.labeller import Labeller
-from worldchat.roles.talks import found_talks
+from worldchat.config.settings import Settings
 
 
 @pytest.fixture(params=[1, 2])
@@ -65,14 +63,11 @@ def test_apply_and_search_need_no_rerun(project):
         assert_same(pd.read_csv(project / "found.csv"), project / f"expected/{command[0]}.csv")
 
 
-def test_the_role_model_gives_the_same_roles(project):
-    results = project / "results"
-    labeller = Labeller.load(results / "roles/model")
-    messages = Messages.load(results / "corpus/messages", [results / "corpus/words/chat"])
-    [(_, talks)] = found_talks(messages, read_arrays(results / "conversations/found")[0]["best"])
-    chances, expected = labeller.probabilities(talks)["role"], pd.read_csv(results / "tables/roles.csv")
-    assert [labeller.scheme.names["role"][role] for role in chances.argmax(axis=1)] == expected.role.tolist()
-    assert chances.max(axis=1) == pytest.approx(expected.confidence, abs=1e-5)
+def test_the_roles_open_in_the_explorer(project):
+    leader = pd.read_csv(project / "results/tables/directory.csv").iloc[0]
+    client = client_of(Settings.model_validate({"results": str(project / "results")}))
+    page = client.get("/players", query_string={"role": leader.role})
+    assert page.status_code == 200 and leader.player in page.text
 
 
 def test_a_run_carries_on_in_the_folder_and_keeps_the_sheet(project):

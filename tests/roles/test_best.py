@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import yaml
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -13,20 +12,27 @@ from support.labelling import errands, talks_of
 
 from worldchat.config.tasks import PAPER_TAXONOMY, TaxonomyEntry
 from worldchat.corpus.messages import Texts
-from worldchat.corpus.tokenisers import chat
-from worldchat.roles.best.cues import CUE_FILE, cue_scores
 from worldchat.roles.best.joint import Evidence, fit_combiner
 from worldchat.roles.best.labeller import Labeller, starter_labeller, train_labeller
 from worldchat.roles.scheme import TASKS, Scheme, complementary_pairs, listed_names
 
 PAPER = Scheme.of(PAPER_TAXONOMY, {})
+# None of these lines is among the starter's own.
 PLAIN = [
-    ("trading", ["seller", "buyer"], ["WTS bow, 50 gold", "too expensive, would you take 40?"]),
-    ("knowledge transfer", ["learner", "teacher"], ["how do I fish?", "you need to right click the water"]),
-    ("adventuring", ["leader", "adventurer"], ["follow me, ill pull the boss", "wait for me, oom"]),
-    ("crafting", ["customer", "craftsman"], ["can you make a helm", "sure, bring me the mats"]),
-    ("social structures", ["organizer", "member"], ["our guild is recruiting", "can I join"]),
-    ("story telling", ["narrator", "listener"], ["last night we were lost and then I fell", "no way, go on"]),
+    ("trading", ["seller", "buyer"], ["WTS saddle, only 35 gold", "too pricey, would you take 20?"]),
+    ("knowledge transfer", ["learner", "teacher"], ["how do I tame a wolf?", "you have to right click it"]),
+    ("adventuring", ["leader", "adventurer"], ["stay behind me, ill pull the ogre", "oom, need heals"]),
+    (
+        "crafting",
+        ["customer", "craftsman"],
+        ["could you craft me a dagger", "i can forge it, bring the mats"],
+    ),
+    ("social structures", ["organizer", "member"], ["our clan is recruiting", "could I join, invite me"]),
+    (
+        "story telling",
+        ["narrator", "listener"],
+        ["last night we got lost and then he fell", "no way, tell me more"],
+    ),
     ("other", ["other", "other"], ["zzz", "qqq"]),
 ]
 PLAIN_TALKS = [list(zip(["Ann", "Bo"], texts, strict=True)) for *_, texts in PLAIN]
@@ -54,17 +60,10 @@ def test_the_starter_labels_plain_cases():
     assert guess(starter_labeller(PAPER), PLAIN_TALKS) == PLAIN_LABELS
 
 
-def test_cues_cover_the_taxonomy_and_no_phrase_is_lost_to_the_tokeniser():
-    cues = yaml.safe_load(CUE_FILE.read_text())
-    assert {name: [r for r in kind if r != "topic"] for name, kind in cues.items()} == PAPER.taxonomy
-    lists = [phrases for kind in cues.values() for own in kind.values() for phrases in own.values()]
-    assert all(chat(phrase) for phrases in lists for phrase in phrases.split(","))
-
-
-def test_a_phrase_does_not_run_across_messages():
-    talks = talks_of([[("Ann", "spread out")], [("Ann", "spread"), ("Ann", "out")]])
-    leader = cue_scores(talks, PAPER)["role"][:, PAPER.names["role"].index("leader")]
-    assert leader.tolist() == pytest.approx([2 / np.sqrt(1 + 2 / 8), 0])
+def test_small_talk_gives_the_starter_no_role():
+    texts = ["hi", "brb dinner", "lol", "my cat is on the keyboard", "this server is laggy", "good night all"]
+    guesses = guess(starter_labeller(PAPER), [list(zip(["Ann", "Bo"] * 3, texts, strict=True))])
+    assert guesses == {"activity": ["other"], "role": ["other", "other"]}
 
 
 @pytest.mark.parametrize("activities", [["trading"], ["trading", "trading", "crafting"], ["duelling"]])

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from worldchat.config.tasks import Roles
 from worldchat.conversations.labels import read_reference
-from worldchat.corpus.encoding import encode_messages, number_names, tokenise
+from worldchat.corpus.encoding import encode_chat, encode_messages, number_names, tokenise
 from worldchat.logs.schema import CHAT
 from worldchat.results.arrays import write_arrays
 from worldchat.results.folder import Results
@@ -36,15 +36,14 @@ def chat_of(conversations, first=0):
 
 def talks_of(conversations):
     chat = chat_of(conversations)
-    words = {name: tokenise(chat["text"], name) for name in ("words", "chat")}
     messages = replace(
-        encode_messages(chat), words=words, extra={"channel": number_names(chat["channel"], {})}
+        encode_chat(chat, ["words", "chat"]), extra={"channel": number_names(chat["channel"], {})}
     )
     return Talks(messages, np.cumsum([0, *map(len, conversations)]))
 
 
 def errands(count, seed=0):
-    """Conversations with their activity. Ann asks and Bo answers, in words that no cue phrase has."""
+    """Conversations with their activity. Ann asks and Bo answers, in words that the starter does not know."""
     random = np.random.default_rng(seed)
     topics = {"baking": ["flour", "oven", "dough"], "sailing": ["mast", "keel", "rudder"]}
     made = []

@@ -75,8 +75,15 @@ class _Lines:
         self._spelt = counter.get_feature_names_out()
         self.word_ngrams = _count_ngrams(self._spelt)
         self.ngrams = (self.words @ self.word_ngrams).sorted_indices()
+        self._weighted: tuple[np.ndarray, list[sparse.csr_array]] = np.zeros(0), []
         # In doubles, sums of half-precision products are exact, whatever order the library adds them in.
         self.vectors = encoder.encode(texts).astype(float) if encoder else np.zeros((len(texts), 0))
+
+    def weighted(self, idf: np.ndarray) -> list[sparse.csr_array]:
+        """The texts' n-grams and the words'. Descriptions that learnt from the same lines share the work."""
+        if not np.array_equal(idf, self._weighted[0]):
+            self._weighted = idf, [tf_idf(counts, idf) for counts in (self.ngrams, self.word_ngrams)]
+        return self._weighted[1]
 
     @cached_property
     def has_slur(self) -> np.ndarray:
@@ -141,7 +148,7 @@ def _scores(weights: Arrays, lines: _Lines) -> np.ndarray:
 
 def _read(weights: Arrays, lines: _Lines, with_features: bool) -> tuple[np.ndarray, sparse.csr_array | None]:
     """The scores before any verdict, and the features from which verdicts correct them."""
-    spelling, words = (tf_idf(counts, weights["idf"]) for counts in (lines.ngrams, lines.word_ngrams))
+    spelling, words = lines.weighted(weights["idf"])
     whole = spelling @ weights["spelling"] + lines.vectors @ weights["meaning"]
     by_word, lengths = (words @ weights["spelling"]), np.diff(lines.words.indptr)
     order = np.lexsort((-by_word[lines.words.indices], np.repeat(np.arange(len(lengths)), lengths)))

@@ -53,15 +53,6 @@ def table_from_csv(path: Path) -> "pa.Table":
     return pa.table(columns, table.column_names)
 
 
-def view_weights(arrays: dict[str, Any]) -> Any:
-    """Formats 1 and 2 hold the naive Bayes SVMs of roles by kind of term, and without intercepts."""
-    import numpy as np
-
-    if "weights" in arrays:
-        return arrays["weights"]
-    return np.pad(np.vstack([arrays[kind] for kind in ("words", "pairs", "ngrams")]), [(0, 1), (0, 0)])
-
-
 def upgrade_model(arrays: dict[str, Any], about: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """A model of detection or forensics as today's code would have stored it. Its scores stay the same."""
     import numpy as np

@@ -13,8 +13,9 @@ from worldchat.config.tasks import TaxonomyEntry
 
 TASKS = ("activity", "role")
 OTHER = "other"
-# With this many labels of a task, a name of the taxonomy that nobody used is taken not to occur.
-_PLENTY = 300
+# With this many labels of a task, a name of the taxonomy that nobody used is taken not to occur,
+# and the starter has nothing to add.
+PLENTY = 300
 # Fewer labels with names of the user's own add those names to the taxonomy, and do not replace it.
 _FEWEST_TO_REPLACE = 6
 
@@ -43,7 +44,7 @@ class Scheme:
         names = {}
         for task in TASKS:
             offered = listed[task]
-            if counts[task] and (foreign[task] or counts[task].total() >= _PLENTY):
+            if counts[task] and (foreign[task] or counts[task].total() >= PLENTY):
                 offered = [name for name in offered if name in counts[task]]
             elif not counts[task] and any(foreign.values()):
                 offered = [OTHER]

@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from worldchat.roles.best.cues import knows
 from worldchat.roles.examples import RoleExamples
-from worldchat.roles.scheme import TASKS, Scheme
+from worldchat.roles.scheme import TASKS
 from worldchat.wording import counted
 
 STARTER = "unvalidated model-written starter"
@@ -28,10 +27,10 @@ Captioned = tuple[list[list[str]], str]
 _METHODS_SHOWN = 8
 
 
-def describe_basis(scheme: Scheme, examples: RoleExamples) -> dict[str, Any]:
+def describe_basis(started: Sequence[str], examples: RoleExamples) -> dict[str, Any]:
     """`validated`, a short `basis` for tables, a sentence as `caveat`, and whether anything can be `guessed`."""
     taught, scored = ({task: examples.count(task, test) for task in TASKS} for test in (False, True))
-    guessed = [task for task in TASKS if taught[task] or knows(scheme, task)]
+    guessed = [task for task in TASKS if taught[task] or task in started]
     validated = bool(guessed) and all(taught[task] and scored[task] >= ENOUGH_TO_SCORE for task in guessed)
     sentences = []
     for task, subject in zip(TASKS, ("Activities", "Roles"), strict=True):
@@ -40,23 +39,21 @@ def describe_basis(scheme: Scheme, examples: RoleExamples) -> dict[str, Any]:
             if scored[task] >= ENOUGH_TO_SCORE:
                 text += f" and scored on {scored[task]:,} others."
             else:
-                text += " and the model-written starter" if knows(scheme, task) else ""
+                text += " and the model-written starter" if task in started else ""
                 text += (
                     f", and unvalidated: {scored[task]} of {ENOUGH_TO_SCORE} needed are there to score them."
                 )
         elif task in guessed:
-            text = f"{subject} are unvalidated first guesses of the starter model, from model-written cue phrases."
+            text = f"{subject} are unvalidated first guesses of the starter model, from model-written example lines."
         else:
-            text = f"{subject} have neither labels nor cue phrases, so they are not guessed."
+            text = f"{subject} have neither labels nor example lines, so they are not guessed."
         sentences.append(text)
     endings = {sentence.split(" ", 1)[1] for sentence in sentences}
     caveat = f"Activities and roles {endings.pop()}" if len(endings) == 1 else " ".join(sentences)
     if validated:
         basis = "learned from labels"
     elif any(taught.values()):
-        basis = (
-            f"labels and {STARTER}" if any(knows(scheme, task) for task in TASKS) else "labels, unvalidated"
-        )
+        basis = f"labels and {STARTER}" if started else "labels, unvalidated"
     else:
         basis = STARTER
     return {"validated": validated, "basis": basis, "caveat": caveat, "guessed": guessed}

@@ -65,7 +65,7 @@ def learn_roles(job: Job) -> None:
 
 
 def load_messages(job: Job, *words: Path) -> Messages:
-    """With their texts and the sentence encoder, if the config names one and it could be fetched."""
+    """With their texts, and the sentence encoder if the config names one and it could be fetched."""
     messages = Messages.load(job.inputs["messages"], [*words])
     for folder in job.inputs["encoder"]:
         from worldchat.corpus.encoder import Encoder
@@ -74,7 +74,7 @@ def load_messages(job: Job, *words: Path) -> Messages:
         if not encoder.unavailable:
             return replace(messages, text=Texts(job.inputs["chat"], range(len(messages)), encoder))
         log.warning("Activities and roles go without `text.encoder`: %s", encoder.unavailable)
-    return messages
+    return replace(messages, text=Texts(job.inputs["chat"], range(len(messages))))
 
 
 def _learn(job: Job, examples: RoleExamples) -> None:
@@ -95,7 +95,7 @@ def _learn(job: Job, examples: RoleExamples) -> None:
         labeller = starter_labeller(scheme)
     labeller.save(job.outputs["model"])
     write_arrays(job.outputs["validation"], held_out | {"fold": fold})
-    write_document(job.outputs["basis"], summaries.describe_basis(scheme, examples))
+    write_document(job.outputs["basis"], summaries.describe_basis(labeller.started, examples))
 
 
 def assign_roles(job: Job) -> None:

@@ -1,4 +1,4 @@
-"""The whole model: cue phrases and SVMs give evidence on each item, and `Joint` weighs it."""
+"""The whole model: the starter and SVMs give evidence on each item, and `Joint` weighs it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -11,16 +11,15 @@ from scipy.special import softmax
 
 from worldchat.conversations.names import TOKENISER
 from worldchat.results.arrays import read_arrays, write_arrays
-from worldchat.results.migrations import view_weights
-from worldchat.roles.best.cues import cue_scores, knows
 from worldchat.roles.best.joint import Combiner, Cooccurrence, Evidence, Joint, fit_joint
+from worldchat.roles.best.starter import knows, starter_scores
 from worldchat.roles.best.views import VIEWS, Readings, TfIdf
-from worldchat.roles.scheme import TASKS, Labels, Scheme
+from worldchat.roles.scheme import PLENTY, TASKS, Labels, Scheme
 from worldchat.roles.talks import Talks
 from worldchat.times import MICROSECONDS
 
-# Where no cue phrase has to be heard beside them, the scorers start with this much more weight.
-_WITHOUT_CUES = 2.5
+# Where the starter need not be heard beside them, the scorers start with this much more weight.
+_WITHOUT_STARTER = 2.5
 # With more conversations than this, the scorers' held-out scores come from five folds: more only cost time.
 _MANY, _FEWER_FOLDS = 2000, 5
 _TYPICAL_LOG_WORDS = 3.0
@@ -33,6 +32,8 @@ class Labeller:
     scorers: dict[str, np.ndarray]
     """The weights of each view of the tasks that had labels."""
     joint: Joint
+    started: Sequence[str]
+    """The tasks in which the starter has a say: it knows some of their names, and labels are not plenty."""
     by_words: Sequence[str] = ()
     """The tasks in which cross-validation found the plain scorers better by themselves."""
 
@@ -42,13 +43,15 @@ class Labeller:
         if self.scorers:
             readings = Readings(talks, self.terms)
             scores = {view: VIEWS[view].scores(readings, weights) for view, weights in self.scorers.items()}
-        joint = self.joint.probabilities(talks, _evidence(talks, self.scheme, scores))
+        joint = self.joint.probabilities(talks, _evidence(talks, self.scheme, self.started, scores))
         return joint | {task: _by_words(task, scores) for task in self.by_words}
 
     def evidence(self, talks: Talks, role: np.ndarray) -> np.ndarray:
         """How strongly each message, by its own words, speaks for the role given for it."""
         alone = Talks(talks.messages, np.arange(len(role) + 1))
-        scores = cue_scores(alone, self.scheme, ["role"])["role"]
+        scores = np.zeros((len(role), len(self.scheme.names["role"])))
+        if "role" in self.started:
+            scores += starter_scores(talks, self.scheme, "role", np.arange(len(role)))
         if "own" in self.scorers:
             learned = VIEWS["own"].scores(Readings(alone, self.terms), self.scorers["own"])
             scores += VIEWS["own"].trust * learned
@@ -60,12 +63,10 @@ class Labeller:
     def save(self, folder: Path) -> None:
         terms = asdict(self.terms)
         about = {"scheme": asdict(self.scheme), "words": terms.pop("words"), "ngrams": terms.pop("ngrams")}
-        # The keys are those of format 1.
-        parts = {"terms": terms, "customs": vars(self.joint.cooccurrence)}
-        parts |= {view: {"weights": weights} for view, weights in self.scorers.items()}
+        parts = {"terms": terms, "cooccurrence": vars(self.joint.cooccurrence), "scorers": self.scorers}
         parts |= {name: vars(step) for name, step in self.joint.steps.items()}
         arrays = {f"{part}.{name}": array for part, values in parts.items() for name, array in values.items()}
-        about |= {"views": [*self.scorers], "steps": [*self.joint.steps], "by_words": self.by_words}
+        about |= {"steps": [*self.joint.steps], "started": self.started, "by_words": self.by_words}
         write_arrays(folder, arrays, about)
 
     @classmethod
@@ -75,19 +76,20 @@ class Labeller:
         def part(name: str) -> dict[str, Any]:
             return {key.split(".")[1]: array for key, array in arrays.items() if key.startswith(f"{name}.")}
 
+        joint = Joint(
+            Cooccurrence(**part("cooccurrence")), {step: Combiner(**part(step)) for step in about["steps"]}
+        )
+        terms = TfIdf(about["words"], about["ngrams"], **part("terms"))
         return cls(
-            Scheme(**about["scheme"]),
-            TfIdf(about["words"], about["ngrams"], **part("terms")),
-            {view: view_weights(part(view)) for view in about["views"]},
-            Joint(Cooccurrence(**part("customs")), {step: Combiner(**part(step)) for step in about["steps"]}),
-            about.get("by_words", ()),
+            Scheme(**about["scheme"]), terms, part("scorers"), joint, about["started"], about["by_words"]
         )
 
 
 def starter_labeller(scheme: Scheme) -> Labeller:
-    """Nothing but the cue phrases and the taxonomy."""
+    """Nothing but the starter and the taxonomy."""
     no_terms = TfIdf([], [], np.zeros(0, np.int64), np.ones(1), np.ones(0))
-    return Labeller(scheme, no_terms, {}, Joint(Cooccurrence.expected(scheme), {}))
+    started = [task for task in TASKS if knows(scheme, task)]
+    return Labeller(scheme, no_terms, {}, Joint(Cooccurrence.expected(scheme), {}), started)
 
 
 def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarray) -> tuple[Labeller, Labels]:
@@ -99,10 +101,10 @@ def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarra
     readings = Readings(talks, TfIdf.of(talks))
     folds = {task: fold[talks.items(task)[1]] for task in TASKS}
     encoded = bool(talks.messages.text and talks.messages.text.encoder)
+    started = [task for task in TASKS if knows(scheme, task) and (labels[task] >= 0).sum() < PLENTY]
     scorers, held_out = {}, {}
     for name, view in VIEWS.items():
-        # `whole` is read from stored models only: the plain scorer tells activities apart better.
-        if (labels[view.task] >= 0).any() and name != "whole" and (encoded or not name.endswith("_meaning")):
+        if (labels[view.task] >= 0).any() and (encoded or not name.endswith("_meaning")):
             parts = folds[view.task] % _FEWER_FOLDS if len(talks) > _MANY else folds[view.task]
             classes = len(scheme.names[view.task])
             scorers[name], held_out[name] = view.fit(readings, labels[view.task], classes, parts)
@@ -116,7 +118,7 @@ def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarra
     def validate(*unused: str) -> tuple[dict[str, np.ndarray], list[str]]:
         """Held-out probabilities without these views, and the tasks that are better off without `Joint`."""
         scores = {view: values for view, values in held_out.items() if view not in unused}
-        chances = _cross_validate(scheme, talks, _evidence(talks, scheme, scores), labels, folds)
+        chances = _cross_validate(scheme, talks, _evidence(talks, scheme, started, scores), labels, folds)
         plain = {task: _by_words(task, scores) for task in TASKS if f"{task}_words" in scores}
         better = [task for task in plain if merit(task, plain[task])[0] > merit(task, chances[task])[0]]
         return chances | {task: plain[task] for task in better}, better
@@ -130,9 +132,9 @@ def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarra
     chances, by_words = validate(*unused)
     for name in unused:
         del scorers[name], held_out[name]
-    joint = fit_joint(scheme, talks, _evidence(talks, scheme, held_out), labels)[0]
+    joint = fit_joint(scheme, talks, _evidence(talks, scheme, started, held_out), labels)[0]
     guesses = {task: chances[task].argmax(axis=1) for task in TASKS}
-    return Labeller(scheme, readings.terms, scorers, joint, by_words), guesses
+    return Labeller(scheme, readings.terms, scorers, joint, started, by_words), guesses
 
 
 def _cross_validate(
@@ -148,17 +150,18 @@ def _cross_validate(
 
 def _by_words(task: str, scores: Mapping[str, np.ndarray]) -> np.ndarray:
     views = [view for view in (f"{task}_words", f"{task}_meaning") if view in scores]
-    return softmax(2 * _WITHOUT_CUES * np.mean([scores[view] for view in views], axis=0), axis=1)
+    return softmax(2 * _WITHOUT_STARTER * np.mean([scores[view] for view in views], axis=0), axis=1)
 
 
-def _evidence(talks: Talks, scheme: Scheme, scores: Mapping[str, np.ndarray]) -> dict[str, Evidence]:
-    features, cues = turn_taking(talks), cue_scores(talks, scheme)
-    evidence = {}
+def _evidence(
+    talks: Talks, scheme: Scheme, started: Sequence[str], scores: Mapping[str, np.ndarray]
+) -> dict[str, Evidence]:
+    features, evidence = turn_taking(talks), {}
     for task in TASKS:
         views = [name for name, view in VIEWS.items() if name in scores and view.task == task]
-        has_cues = knows(scheme, task)
-        kinds = [(cues[task], float(has_cues))]
-        kinds += [(scores[view], VIEWS[view].trust * (1 if has_cues else _WITHOUT_CUES)) for view in views]
+        nothing, heard = np.zeros((len(features[task]), len(scheme.names[task]))), task in started
+        kinds = [(starter_scores(talks, scheme, task) if heard else nothing, float(heard))]
+        kinds += [(scores[view], VIEWS[view].trust * (1 if heard else _WITHOUT_STARTER)) for view in views]
         # Lets the same score mean more, or less, when it comes from many words.
         kinds += [(scores[view] * (features[task][:, :1] - _TYPICAL_LOG_WORDS), 0.0) for view in views[:1]]
         evidence[task] = Evidence([kind[0] for kind in kinds], [kind[1] for kind in kinds], features[task])

@@ -225,10 +225,9 @@ class TextView:
         return [weights(labels >= 0), held_out]
 
 
-# In the order of the stored weights. A task's first view is also weighed by the number of words.
+# A task's first view is also weighed by the number of words.
 VIEWS = {
     # A naive Bayes SVM on words, pairs and n-grams, which is best with many labels of few classes.
-    "whole": TextView("activity", "whole", _all_terms, _contrast_svm, 2.0),
     "own": TextView("role", "own", _all_terms, _contrast_svm, 2.0),
     "before": TextView("role", "before", _all_terms, _contrast_svm, 0.3),
     "after": TextView("role", "after", _all_terms, _contrast_svm, 0.3),
