@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +30,7 @@ _FIRST_LONG_ID = 76561197960265728
 _NAMED_PLAYER = re.compile(_TERMS["named_player"])
 _STAMP, _TYPED = _TERMS["usual_stamp"], re.compile(_TERMS["typed"])
 _MOST_BREAKS = 4
+_NO_BLOCK: Any = None
 _ASSIST_DELAY = 2 * MICROSECONDS
 
 
@@ -66,12 +68,12 @@ class _Reader(LineReader):
         self._world: str | None = None
         self._over = False
         self._deaths: dict[str, tuple[int, list[str]]] = {}
-        self._early: dict[str, tuple[int, list[str]]] = {}
+        self._early: dict[tuple[str, int], list[str]] = {}
 
     def blocks(self) -> Iterator[Block]:
         """An assist in the next block may still add to a kill, so each block waits for the next."""
         blocks = ((block, self._parties(block.found)) for block in super().blocks())
-        for (block, parties), _ in pairwise(chain(blocks, [(None, [])])):
+        for (block, parties), _ in pairwise(chain(blocks, [_NO_BLOCK])):
             yield block._replace(found=_with_parties(block.found, parties))
 
     def entries(self, rows: pa.Table) -> pa.Table:
@@ -152,15 +154,13 @@ class _Reader(LineReader):
         for kind, time, party, details in zip(kinds, times, parties, others, strict=True):
             actor, victim = party[0], party[-1]
             if kind == "kill":
-                early = self._early.pop(victim, (None, []))
-                party[:] = dict.fromkeys(party + early[1] * (early[0] == time))
+                party[:] = dict.fromkeys(party + self._early.pop((victim, time), []))
                 self._deaths[victim] = time, party
             elif kind == "assist":
                 death = self._deaths.get(victim)
-                if not death or abs(time - death[0]) > _ASSIST_DELAY:
-                    early = self._early.get(victim)
-                    death = self._early[victim] = early if early and early[0] == time else (time, [])
-                death[1].extend([actor] * (actor not in death[1]))
+                is_after = death and abs(time - death[0]) <= _ASSIST_DELAY
+                killers = death[1] if death and is_after else self._early.setdefault((victim, time), [])
+                killers.extend([actor] * (actor not in killers))
             if details and kind != "assist":
                 party += _NAMED_PLAYER.findall(details[:20000])
         return parties
@@ -179,7 +179,8 @@ def _with_parties(found: pa.Table, parties: list[list[str]]) -> pa.Table:
     """Also drops the assists, and the feigned deaths, which were only there to take theirs."""
     tags, is_tagged = pa.array(parties, pa.list_(pa.string())), whole(found["tags"]).is_valid()
     for side, name in enumerate(("players", "accounts")):
-        players = with_items(tags, partial(map_distinct, change=lambda tag, side=side: _player(tag)[side]))
+        names = {tag: _player(tag)[side] for tag in tags.flatten().unique().to_pylist()}
+        players = with_items(tags, partial(map_distinct, change=names.get))
         joined = pc.replace_with_mask(whole(found[name]), is_tagged, pc.binary_join(players, JOINT))
         found = with_columns(found, **{name: joined})
     is_assist = flags(pc.equal(found["type"], "assist")) & flags(is_tagged)

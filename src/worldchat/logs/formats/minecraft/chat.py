@@ -58,7 +58,7 @@ class Chat:
         announced = {join["rank"] for join in joins if (join["speaker"], join["time"]) in moments}
         said = Counter(lacking(inner, "^ joined", "end")["rank"].to_pylist())
         ranks = announced | {rank for rank in always if said[rank] == lines[rank]}
-        for rank in (rank for rank in sorted(ranks) if self._speaker(rank) not in self._players):
+        for rank in (rank for rank in sorted(ranks) if (self._speaker(rank) or rank) not in self._players):
             own = flags(pc.starts_with(body, f"<{rank}> "))
             body = map_rows(
                 body, own, lambda line: re.sub(TERMS["plugin_line"], r"<\1> ", line.split("> ", 1)[1])

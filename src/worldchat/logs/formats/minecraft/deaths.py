@@ -85,8 +85,8 @@ def _worded(line: str, players: Roster) -> list[Event]:
         return events_of(victim, "other", name)
     mob = re.search(TERMS["by_mob"], rest)
     by_mob = mob and mob[0].lower().startswith("by") and re.match(TERMS["passive"], rest)
-    is_marked = re.search(TERMS["death_mark"], before, re.IGNORECASE) and not found
-    is_marked = is_marked and (not players.find(rest) or re.search(TERMS["credited"], rest))
+    has_mark = re.search(TERMS["death_mark"], before, re.IGNORECASE) and not found
+    is_marked = has_mark and (not players.find(rest) or re.search(TERMS["credited"], rest))
     return (
         _as_reworded(name, rest, players) if re.match(TERMS["suffered"], rest) or by_mob or is_marked else []
     )

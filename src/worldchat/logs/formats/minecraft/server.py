@@ -87,7 +87,7 @@ class _Reader(LineReader):
         )
         happened = matching.derive(without(told, sure), given, self._events, made)
         rest = without(rest, sure, happened)
-        said = self._chat.messages(sure, rest, flags(rows["chatty"]).any())
+        said = self._chat.messages(sure, rest, bool(flags(rows["chatty"]).any()))
         reworded = deaths.reworded(without(rest.filter(~flags(rest["chatty"])), said), happened, self.log)
         return self.merged(happened, reworded, said)
 
