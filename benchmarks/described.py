@@ -19,7 +19,7 @@ from worldchat.detection.incidents.described import described_incidents
 from worldchat.detection.incidents.unusual import unusual_incidents
 from worldchat.detection.models.described import descriptions
 from worldchat.detection.models.described.context import window_scores
-from worldchat.logs.loading import read_logs
+from worldchat.logs.normalising import read_logs
 
 # Model-written.
 LINES = [

@@ -141,10 +141,10 @@ def measure(path: Path, name: str) -> tuple[float, float, float]:
     import pyarrow as pa
 
     from worldchat.config.inputs import Input
-    from worldchat.logs.loading import load_logs
     from worldchat.logs.log_file import LogFile
-    from worldchat.logs.parse.cleaning import clean
-    from worldchat.logs.parse.detection import format_named
+    from worldchat.logs.normalising import load_logs
+    from worldchat.logs.parsing import format_named
+    from worldchat.logs.reader import clean
 
     pa.set_cpu_count(1)
     pa.array([0]).to_numpy()  # Arrow's first call imports pandas.

@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from worldchat.corpus.encoding import encode_events, encode_messages
-from worldchat.logs.loading import read_logs
+from worldchat.logs.normalising import read_logs
 from worldchat.regions.places import infer_places
 from worldchat.simulation.world import simulate
 

@@ -22,7 +22,7 @@ import pyarrow.parquet as pq
 from worldchat.config.inputs import Input
 from worldchat.logs.discovery import list_files
 from worldchat.logs.normalising import normalise
-from worldchat.logs.parse.cache import Cache
+from worldchat.logs.parsing import Cache
 
 SMALL_FILES = 5000
 FORMS = (

@@ -16,7 +16,7 @@ from pathlib import Path
 import pyarrow.compute as pc
 
 from worldchat.config.inputs import Input
-from worldchat.logs.loading import load_logs
+from worldchat.logs.normalising import load_logs
 
 COLOUR = re.compile(rb"\x1b\[[\d;]*m|(?:\xc2)?\xa7[0-9a-fk-or]")
 ENTRY = re.compile(

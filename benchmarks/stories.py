@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from worldchat.config.tasks import Conversations
 from worldchat.corpus.encoding import encode_messages
-from worldchat.logs.loading import read_logs
+from worldchat.logs.normalising import read_logs
 from worldchat.results.parquet import write_parquet
 from worldchat.stories.excerpt import Languages, is_player
 from worldchat.stories.query import queries_of, with_both_sides

@@ -12,7 +12,7 @@ from support.pages import ODD_NAMES, ODD_TEXT, at, put_table, small_server
 
 from worldchat.cli import main
 from worldchat.logs.freshness import keyed_settings
-from worldchat.logs.slurs import mask_slurs
+from worldchat.logs.redaction import mask_slurs
 from worldchat.report.digest import escape
 from worldchat.results.files import write_document
 from worldchat.results.folder import Results

@@ -10,7 +10,7 @@ from support.game_logs import write
 from worldchat.cli import main
 from worldchat.cli.options import load_settings
 from worldchat.corpus.split import split_by_time
-from worldchat.logs.loading import load_logs
+from worldchat.logs.normalising import load_logs
 from worldchat.survey.choices import dated_split
 from worldchat.times import seconds, to_microseconds
 

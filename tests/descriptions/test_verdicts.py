@@ -6,7 +6,7 @@ import pytest
 
 from worldchat.descriptions.verdicts import Verdicts, record
 from worldchat.errors import WorldchatError
-from worldchat.logs.keyed_ids import keyed
+from worldchat.logs.ids import keyed
 from worldchat.logs.pseudonyms import local_secret
 
 LINES = [("abuse", "12"), ("abuse", "=b"), ("threats", "12"), ("abuse", "c")]

@@ -21,7 +21,7 @@ from worldchat.cli.options import load_settings
 from worldchat.examples import corpus as repository
 from worldchat.examples import dialogues, minecraft_dialogue, ubuntu_irc
 from worldchat.examples.corpus import CORPORA, config_text
-from worldchat.logs.loading import load_logs
+from worldchat.logs.normalising import load_logs
 
 SEATS = [
     {"name": name, "is_mafia": name == "Tor", "is_llm": name == "Mira"} for name in ("Mira", "Quill", "Tor")

@@ -15,7 +15,7 @@ from worldchat.errors import WorldchatError
 from worldchat.logs import lines
 from worldchat.logs.discovery import list_files
 from worldchat.logs.normalising import normalise
-from worldchat.logs.parse.cache import Cache
+from worldchat.logs.parsing import Cache
 
 
 def line(text, second=0):

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 import worldchat
-from worldchat.logs.contacts import mask_contacts, without_contacts
+from worldchat.logs.redaction import mask_contacts, without_contacts
 
 # What stands in braces must go.
 GIVEN_AWAY = {

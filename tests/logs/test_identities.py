@@ -14,10 +14,9 @@ from support.game_logs import ingest, rows, write
 
 from worldchat.config.inputs import Input
 from worldchat.logs.discovery import list_files
-from worldchat.logs.loading import read_logs
 from worldchat.logs.names import PlayerNames, other_names
-from worldchat.logs.normalising import normalise
-from worldchat.logs.parse.cache import Cache
+from worldchat.logs.normalising import normalise, read_logs
+from worldchat.logs.parsing import Cache
 from worldchat.logs.skipped import commonest_shapes
 from worldchat.names import NameFinder
 

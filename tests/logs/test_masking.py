@@ -4,7 +4,7 @@ from support.game_logs import ingest, rows
 from support.tables import load, write_csv
 
 from worldchat.config.settings import Settings, check
-from worldchat.logs.keyed_ids import find_ids
+from worldchat.logs.ids import find_ids
 from worldchat.logs.masking import Mask, as_shown
 
 HEADER = ("time", "speaker", "text", "world", "channel", "id")

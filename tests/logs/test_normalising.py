@@ -12,13 +12,11 @@ from support.tables import START, load, load_bytes, said, stamp, write_csv
 
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
-from worldchat.logs import lines
+from worldchat.logs import ids, lines, parsing
 from worldchat.logs.discovery import list_files
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.normalising import normalise
-from worldchat.logs.parse import cache, ids
-from worldchat.logs.parse.cache import Cache
-from worldchat.logs.parse.parsing import parse_into_cache
+from worldchat.logs.parsing import Cache, parse_into_cache
 from worldchat.logs.schema import SCHEMAS
 
 PLACED = ("time", "speaker", "text", "x", "y", "world")
@@ -27,7 +25,7 @@ EVENTS = ("time", "type", "participants", "x", "y", "world")
 
 def shrink_parts(monkeypatch):
     monkeypatch.setattr(lines, "BLOCK", 400)
-    monkeypatch.setattr(cache, "PIECE_ROWS", 25)
+    monkeypatch.setattr(parsing, "PIECE_ROWS", 25)
 
 
 def on_disk(folder, settings, threads=1):

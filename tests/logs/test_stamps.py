@@ -9,8 +9,7 @@ from support.tables import load, load_bytes
 
 from worldchat.errors import WorldchatError
 from worldchat.logs import lines
-from worldchat.logs.values.stamps import Stamps
-from worldchat.logs.values.zones import Clock
+from worldchat.logs.stamps import Clock, Stamps
 
 LOCAL = "2021-03-14 21:05:09"
 

@@ -18,7 +18,7 @@ from support.tables import at, load, load_bytes, said, stamp, write_csv
 
 from worldchat.errors import WorldchatError
 from worldchat.logs import lines
-from worldchat.logs.loading import read_logs
+from worldchat.logs.normalising import read_logs
 from worldchat.logs.side_tables import read_side_table, side_numbers
 
 CLEAN = f"time,speaker,text,x,y\n{stamp(0)},Zoë,café,1.5,-2\n{stamp(5)},007,go on,1200.25,\n"
@@ -340,7 +340,7 @@ def test_a_quoted_message_may_hold_lines_like_rows(tmp_path):
 
 
 def test_empty_lines_never_reach_python(tmp_path, monkeypatch):
-    monkeypatch.setattr("worldchat.logs.tabular.delimited._Rows._split", None)
+    monkeypatch.setattr("worldchat.logs.delimited._Rows._split", None)
     assert said(load_bytes(tmp_path, CLEAN + "\n \r\n,,\n" * 100), COLUMNS) == ROWS
 
 

@@ -11,7 +11,7 @@ from support.pages import client_of, text_of
 import worldchat
 from worldchat.cli.options import load_settings
 from worldchat.corpus.encoding import encode_events, encode_messages
-from worldchat.logs.loading import read_logs
+from worldchat.logs.normalising import read_logs
 from worldchat.regions.places import infer_places
 
 START = datetime.datetime(2021, 3, 1)

@@ -13,7 +13,7 @@ from worldchat.config.tasks import Conversations
 from worldchat.corpus.encoding import encode_events, encode_messages, tokenise
 from worldchat.corpus.grids import Grid
 from worldchat.detection.models.base import Training, train_model
-from worldchat.logs.loading import read_logs
+from worldchat.logs.normalising import read_logs
 from worldchat.simulation.world import simulate
 from worldchat.stories.excerpt import Languages, excerpts
 from worldchat.stories.largest import SIMPLE_RULE, judge, largest_stories, true_stories

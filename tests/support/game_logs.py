@@ -3,7 +3,7 @@
 import os
 
 from worldchat.config.inputs import Input
-from worldchat.logs.loading import load_logs
+from worldchat.logs.normalising import load_logs
 
 # A file's time is evidence of its date, so no test may depend on when it runs.
 COPIED = 1_700_000_000

@@ -11,7 +11,7 @@ from worldchat.corpus.grids import Grid
 from worldchat.corpus.messages import Messages
 from worldchat.detection.models.base import Training, train_model
 from worldchat.detection.models.specs import batch_of, specs_of
-from worldchat.logs.loading import read_logs
+from worldchat.logs.normalising import read_logs
 from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
 

@@ -4,7 +4,7 @@ import csv
 import datetime
 
 from worldchat.config.inputs import Input
-from worldchat.logs.loading import load_logs
+from worldchat.logs.normalising import load_logs
 
 START = datetime.datetime(2021, 3, 14, 10, tzinfo=datetime.UTC)
 

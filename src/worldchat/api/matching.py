@@ -13,7 +13,7 @@ from worldchat.corpus.encoder import open_encoder
 from worldchat.descriptions.scorer import Scorer
 from worldchat.descriptions.verdicts import is_yes
 from worldchat.errors import WorldchatError
-from worldchat.logs.keyed_ids import find_ids
+from worldchat.logs.ids import find_ids
 
 
 def match(

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 import pyarrow as pa
 
-from worldchat.logs import loading
+from worldchat.logs import normalising
 from worldchat.logs.schema import CHAT, EVENTS, all_event_columns
 from worldchat.simulation import world
 
@@ -18,7 +18,7 @@ def read_logs(chat: Any, events: Any = None, **settings: Any) -> tuple[pd.DataFr
     `chat` and `events` are each a path, a glob, a table, or a list of these. `settings` are the keys of
     `input` in the config, such as `timezone="Europe/Berlin"`.
     """
-    said, happened = loading.read_logs(chat, events, settings)
+    said, happened = normalising.read_logs(chat, events, settings)
     return said.to_pandas(), happened.to_pandas()
 
 
@@ -32,7 +32,7 @@ def normalised(chat: Table, events: Table | None = None) -> tuple[pa.Table, pa.T
     """Tables that `read_logs` gave pass as they are, so that no event is moved twice. Others are read by it."""
     said, happened = _as_is(chat, CHAT), EVENTS.empty_table() if events is None else _as_is(events, EVENTS)
     return (
-        loading.read_logs(chat, events)
+        normalising.read_logs(chat, events)
         if said is None or happened is None
         else (said, all_event_columns(happened))
     )

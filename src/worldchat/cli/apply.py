@@ -16,8 +16,8 @@ from worldchat.config.settings import Settings
 from worldchat.detection.incidents.applying import Application
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import map_distinct, with_columns
-from worldchat.logs.loading import read_logs
 from worldchat.logs.names import other_names
+from worldchat.logs.normalising import read_logs
 from worldchat.results.folder import Results
 from worldchat.times import MICROSECONDS, to_text
 from worldchat.wording import readable

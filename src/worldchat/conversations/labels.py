@@ -15,7 +15,7 @@ from worldchat.corpus.encoding import number_names
 from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import with_columns
-from worldchat.logs.keyed_ids import find_ids
+from worldchat.logs.ids import find_ids
 from worldchat.logs.side_tables import read_side_table
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.parquet import read_parts

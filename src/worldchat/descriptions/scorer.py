@@ -21,7 +21,7 @@ from worldchat.config.detection import BUILT_IN
 from worldchat.corpus import ragged
 from worldchat.corpus.terms import inverse_document_frequency, tf_idf
 from worldchat.errors import WorldchatError
-from worldchat.logs.slurs import mask_slurs
+from worldchat.logs.redaction import mask_slurs
 from worldchat.results.arrays import Arrays
 from worldchat.wording import straight
 

@@ -12,10 +12,10 @@ import pyarrow as pa
 from worldchat.config.labels import label_files
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import Column, header_key
-from worldchat.logs.keyed_ids import find_ids
+from worldchat.logs.delimited import find_header
+from worldchat.logs.ids import find_ids
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.side_tables import read_side_table
-from worldchat.logs.tabular.delimited import find_header
 from worldchat.results.files import atomic_path, locked
 from worldchat.results.tables import Row, export, unescape
 from worldchat.wording import short

@@ -17,7 +17,7 @@ from worldchat.descriptions.verdicts import Verdicts
 from worldchat.history import ranking
 from worldchat.history.periods import Period
 from worldchat.history.ranking import EVERYDAY, SAME_EPISODE, URGENCY, URGENT, LagRuns, at_least, surprise
-from worldchat.logs.keyed_ids import find_ids
+from worldchat.logs.ids import find_ids
 from worldchat.logs.schema import EVENTS, all_event_columns
 from worldchat.results.arrays import narrow
 from worldchat.results.parquet import read_parquet

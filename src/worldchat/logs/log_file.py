@@ -14,12 +14,10 @@ import numpy as np
 import pyarrow as pa
 
 from worldchat.logs import archives, lines
-from worldchat.logs.decoding import Decoder
 from worldchat.logs.identities import Holders, Roster
-from worldchat.logs.lines import Block, Lines
+from worldchat.logs.lines import Block, Decoder, Lines
 from worldchat.logs.schema import Account
-from worldchat.logs.values.stamps import Stamps
-from worldchat.logs.values.zones import with_offsets
+from worldchat.logs.stamps import Stamps, with_offsets
 
 HEAD = 1 << 16
 _LOST = "\ufffd".encode()

@@ -14,11 +14,10 @@ import pyarrow.compute as pc
 from worldchat.config.inputs import Input
 from worldchat.config.settings import Settings
 from worldchat.logs.cells import flags, map_distinct, map_rows, one_label, whole, with_columns
-from worldchat.logs.contacts import mask_contacts, without_contacts
-from worldchat.logs.keyed_ids import keyed
+from worldchat.logs.ids import MADE, keyed
 from worldchat.logs.names import PlayerNames
-from worldchat.logs.parse.ids import MADE
 from worldchat.logs.pseudonyms import decrypt, encrypt, local_secret
+from worldchat.logs.redaction import mask_contacts, without_contacts
 from worldchat.names import PART, NameFinder, is_english, name_forms
 from worldchat.results.files import FORMAT_VERSION, check_version
 from worldchat.results.folder import Results

@@ -19,17 +19,14 @@ import pyarrow.parquet as pq
 
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
-from worldchat.logs import archives
+from worldchat.logs import archives, ids
 from worldchat.logs.cells import microseconds, with_columns
-from worldchat.logs.combine.ignoring import Forgetting
 from worldchat.logs.discovery import HISTORY_INDEX, Listed, covers, history_index
 from worldchat.logs.formats.clocks import dated
+from worldchat.logs.ignoring import Forgetting
 from worldchat.logs.log_file import LogFile, Settled
-from worldchat.logs.parse import ids
-from worldchat.logs.parse.cache import Cache
-from worldchat.logs.parse.detection import format_named
-from worldchat.logs.parse.parsing import Parser, log_file, shown_path
-from worldchat.logs.parse.settling import dated_rows, sightings_of
+from worldchat.logs.merging import dated_rows, sightings_of
+from worldchat.logs.parsing import Cache, Parser, format_named, log_file, shown_path
 from worldchat.logs.pseudonyms import decrypt, encrypt
 from worldchat.logs.schema import SCHEMAS, Account
 from worldchat.results.files import FORMAT_VERSION, atomic_path

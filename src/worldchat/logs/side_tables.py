@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import (
+    Numbers,
     as_text,
     flags,
     header_key,
@@ -19,12 +20,10 @@ from worldchat.logs.cells import (
     with_columns,
     without_point,
 )
+from worldchat.logs.delimited import FILLER, SUMMARY, Cells, NoHeader
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.pseudonyms import hide
-from worldchat.logs.tabular.grid import FILLER, SUMMARY, Cells, NoHeader
-from worldchat.logs.tabular.headers import match_columns
-from worldchat.logs.tabular.kinds import read_cells
-from worldchat.logs.values.numbers import Numbers
+from worldchat.logs.tables import match_columns, read_cells
 
 log = logging.getLogger("worldchat")
 # What the user has named, perhaps after a player, and the results repeat.

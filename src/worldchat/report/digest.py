@@ -7,8 +7,7 @@ from worldchat.history.happenings import COMING_AND_GOING, LAG, Happening
 from worldchat.history.logbook import Logbook
 from worldchat.history.overview import Overview
 from worldchat.history.periods import Period
-from worldchat.logs.contacts import mask_contacts
-from worldchat.logs.slurs import mask_slurs
+from worldchat.logs.redaction import mask_contacts, mask_slurs
 from worldchat.report.privacy import Finding, Privacy
 from worldchat.report.prose import reason, sentence, standouts
 from worldchat.results.tables import Row

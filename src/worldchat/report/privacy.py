@@ -17,7 +17,7 @@ from worldchat.history.flagged import Item
 from worldchat.history.happenings import Happening
 from worldchat.history.logbook import Logbook
 from worldchat.history.overview import Overview, is_private
-from worldchat.logs.contacts import MAY_GIVE_AWAY, mask_contacts
+from worldchat.logs.redaction import MAY_GIVE_AWAY, mask_contacts
 from worldchat.logs.schema import ADMIN_CHANNEL
 from worldchat.names import Lookalikes, is_english
 from worldchat.results.tables import Row

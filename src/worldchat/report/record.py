@@ -11,7 +11,7 @@ from worldchat.history.logbook import Logbook
 from worldchat.history.overview import is_private
 from worldchat.history.periods import Period
 from worldchat.history.ranking import SAME_EPISODE, SANCTIONS
-from worldchat.logs.contacts import mask_contacts
+from worldchat.logs.redaction import mask_contacts
 from worldchat.logs.schema import TIME
 from worldchat.report.prose import sentence
 from worldchat.report.templating import environment

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from worldchat import __version__
 from worldchat.corpus.tokenisers import TOKENISERS
 from worldchat.history.logbook import Logbook
-from worldchat.logs.contacts import mask_contacts
+from worldchat.logs.redaction import mask_contacts
 from worldchat.report.privacy import Privacy
 from worldchat.report.prose import lasting, reason, sentence
 from worldchat.results.files import read_document

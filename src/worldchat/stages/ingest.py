@@ -9,8 +9,7 @@ import pyarrow as pa
 from worldchat.config.inputs import Input
 from worldchat.logs import normalising
 from worldchat.logs.normalising import Normalised
-from worldchat.logs.parse.cache import Cache
-from worldchat.logs.parse.parsing import parse_into_cache
+from worldchat.logs.parsing import Cache, parse_into_cache
 from worldchat.logs.pseudonyms import private_cache
 from worldchat.logs.schema import Account
 from worldchat.results.files import atomic_path, read_document, write_document, write_status

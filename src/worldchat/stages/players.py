@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from worldchat.config.tasks import Players
 from worldchat.conversations.blocks import conversation_names
 from worldchat.corpus.messages import Messages, usual_range
-from worldchat.logs.contacts import gives_away
+from worldchat.logs.redaction import gives_away
 from worldchat.players import floods
 from worldchat.players.attendance import SESSIONS, TimeTogether, companion_table, player_table, session_table
 from worldchat.players.bots import Habits, noise_in

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import flags
-from worldchat.logs.keyed_ids import find_ids
+from worldchat.logs.ids import find_ids
 from worldchat.logs.schema import TIME
 from worldchat.results.parquet import read_parquet, take_rows
 from worldchat.times import microseconds

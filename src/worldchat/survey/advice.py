@@ -15,7 +15,7 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages, usual_range
 from worldchat.errors import WorldchatError
 from worldchat.logs.normalising import Normalised
-from worldchat.logs.parse.detection import UNKNOWN
+from worldchat.logs.parsing import UNKNOWN
 from worldchat.logs.skipped import Shape, commonest_shapes, redact, shapes_of
 from worldchat.names import NameFinder
 from worldchat.survey import patterns

@@ -7,13 +7,12 @@ from typing import Any
 
 from worldchat.config.inputs import Input
 from worldchat.config.settings import check
+from worldchat.logs.delimited import NoHeader
 from worldchat.logs.discovery import list_files
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.normalising import Normalised, normalise
-from worldchat.logs.parse.detection import UNKNOWN, detect_format
-from worldchat.logs.tabular.grid import NoHeader
-from worldchat.logs.tabular.headers import kinds_held, match_columns
-from worldchat.logs.tabular.kinds import read_header
+from worldchat.logs.parsing import UNKNOWN, detect_format
+from worldchat.logs.tables import kinds_held, match_columns, read_header
 
 _MOST_LISTED = 20
 

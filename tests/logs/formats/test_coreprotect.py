@@ -11,7 +11,7 @@ from worldchat.errors import WorldchatError
 from worldchat.logs.discovery import list_files
 from worldchat.logs.formats.coreprotect import database
 from worldchat.logs.normalising import normalise
-from worldchat.logs.parse.cache import Cache
+from worldchat.logs.parsing import Cache
 
 NOON = 1_614_600_000  # 2021-03-01 12:00 UTC
 MIRA, TOR, LAVA, CREEPER = 1, 2, 3, 4

@@ -9,7 +9,7 @@ from worldchat.logs.discovery import list_files
 from worldchat.logs.formats import FORMATS
 from worldchat.logs.formats.format_files import GAMES, game_file
 from worldchat.logs.normalising import normalise
-from worldchat.logs.parse.cache import Cache
+from worldchat.logs.parsing import Cache
 
 NAMES = sorted(path.stem for path in GAMES.iterdir())
 PLAIN = [name for name in NAMES if not FORMATS[name]]

@@ -20,8 +20,7 @@ from worldchat.logs.formats import matching
 from worldchat.logs.formats.matching import with_columns
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.values.dates import day_number
-from worldchat.logs.values.stamps import DAY, NAIVE, Stamps
+from worldchat.logs.stamps import DAY, NAIVE, Stamps, day_number
 from worldchat.times import MICROSECONDS
 
 EPOCH = datetime.date(1970, 1, 1)

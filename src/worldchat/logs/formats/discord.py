@@ -16,16 +16,15 @@ import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import flags, map_distinct, map_rows, whole
+from worldchat.logs.delimited import NoHeader, find_header, read_delimited
 from worldchat.logs.formats import matching
 from worldchat.logs.formats.display_names import likeliest_player, speaker_of
 from worldchat.logs.formats.format_files import game_file
 from worldchat.logs.formats.matching import with_columns
 from worldchat.logs.identities import Sighting, account_key
+from worldchat.logs.json_records import JsonStream
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch, Format
-from worldchat.logs.tabular.delimited import find_header, read_delimited
-from worldchat.logs.tabular.grid import NoHeader
-from worldchat.logs.tabular.json_stream import JsonStream
 
 # Discord's own notices. The exporter writes a type that it does not know as a number.
 _NOTICE = re.compile(

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.config.patterns import PLAYER, FormatFile, Pattern
-from worldchat.logs.cells import flags, map_distinct, whole
+from worldchat.logs.cells import Numbers, flags, map_distinct, whole
 from worldchat.logs.formats import matching
 from worldchat.logs.formats.clocks import Calendar, head_lines, unwrapped
 from worldchat.logs.formats.matching import JOINT, fits, kept, stack, with_columns, without
@@ -19,7 +19,6 @@ from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
 from worldchat.logs.schema import CHAT, CONSOLE, EVENTS
-from worldchat.logs.values.numbers import Numbers
 
 _ALWAYS = ("type", "name", "players", "accounts", "by", "reason", "speaker", "text", "channel", "fault")
 _KEPT = (*_ALWAYS, *CHAT.names, "entry", "line", "utc", "account")

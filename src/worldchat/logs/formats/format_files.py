@@ -18,8 +18,7 @@ from worldchat.logs.formats.engine import LineReader, any_of
 from worldchat.logs.formats.matching import fits
 from worldchat.logs.formats.repeats import without_repeats
 from worldchat.logs.log_file import HEAD, LogFile
-from worldchat.logs.parse.cleaning import conform
-from worldchat.logs.reader import Batch, Format
+from worldchat.logs.reader import Batch, Format, conform
 
 GAMES = Path(__file__).with_name("games")
 

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.logs import ids
 from worldchat.logs.cells import Column, flags, microseconds, whole, with_columns
-from worldchat.logs.parse import ids
 from worldchat.times import MICROSECONDS
 
 ORDERS = ("kick", "ban", "pardon", "mute")

@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.logs import ids
 from worldchat.logs.cells import flags, microseconds, whole, with_columns
 from worldchat.logs.formats.clocks import DAY, QUARTER_HOUR, dated
 from worldchat.logs.formats.minecraft.server import server_folder
 from worldchat.logs.formats.repeats import nearest, row_keys, wording
 from worldchat.logs.identities import renamed
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.parse import ids
-from worldchat.logs.values.zones import Clock
+from worldchat.logs.stamps import Clock
 from worldchat.times import MICROSECONDS, spell
 
 _IN_BOTH = pa.array(["join", "leave", "death", "kill"])

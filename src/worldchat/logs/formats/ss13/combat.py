@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from worldchat.logs import ids
 from worldchat.logs.cells import flags, map_distinct, microseconds, whole
 from worldchat.logs.formats import matching
 from worldchat.logs.formats.clocks import dated
@@ -18,7 +19,6 @@ from worldchat.logs.formats.format_files import game_file
 from worldchat.logs.formats.matching import JOINT, with_columns
 from worldchat.logs.formats.ss13.rounds import with_worlds
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.parse import ids
 from worldchat.times import MICROSECONDS
 
 GAME = game_file("ss13")

@@ -13,8 +13,8 @@ from worldchat.logs.cells import flags, microseconds, whole
 from worldchat.logs.formats import matching
 from worldchat.logs.formats.clocks import dated
 from worldchat.logs.formats.repeats import nearest, row_keys, wording
+from worldchat.logs.ids import hash_text
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.parse.ids import hash_text
 from worldchat.times import MICROSECONDS, to_text
 
 FORCED = "forced"

@@ -24,7 +24,7 @@ from worldchat.logs.identities import Roster, Sighting, account_key
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
 from worldchat.logs.schema import ADMIN_CHANNEL
-from worldchat.logs.values.dates import day_number
+from worldchat.logs.stamps import day_number
 from worldchat.times import MICROSECONDS
 
 _DAY_IN_PATH = re.compile(r"(\d{4})/(\d\d)(?:-[A-Za-z]+)?/(\d\d)(?:-[A-Za-z]+[^/]*|/round-[^/]*/[^/]*)$")

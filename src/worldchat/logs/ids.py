@@ -1,10 +1,14 @@
 """Ids made from a row's content, hashed in NumPy. Users' labels refer to them, so they must never change."""
 
+import hashlib
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import Column, as_text, flags, is_list, text_buffers, whole
+from worldchat.logs.cells import Column, as_text, flags, is_list, text_buffers, whole, without_point
+from worldchat.logs.pseudonyms import local_secret, secret_file
 
 LENGTH = 13
 MADE = r"^[a-p][a-z2-7]{12}(-\d+)?$"
@@ -16,6 +20,7 @@ _MASKS = (np.tri(_BLOCK + 1, _BLOCK, -1, np.uint8) * 255).view("<u8")
 _WEIGHTS = np.array(
     [0xA0761D6478BD642F, 0xE7037ED1A0B428DB, 0x8EBC6AF09C88C6E3, 0x589965CC75374CC3], np.uint64
 )
+_KEYED = r"^z[a-p][a-z2-7]{12}$"
 
 
 def mix(values: np.ndarray) -> np.ndarray:
@@ -107,3 +112,43 @@ def numbered(stems: np.ndarray, earlier: np.ndarray) -> pa.StringArray:
         made.filter(again), pa.array(earlier[again] + 1).cast("string"), "-"
     )
     return pc.replace_with_mask(made, pa.array(again), suffixed) if again.any() else made
+
+
+def keyed(ids: Column, secret: bytes) -> pa.StringArray:
+    """`z` and the 13 letters of a made id. Arrow has no keyed hash, so this costs a second for a million ids."""
+    start, digests = hashlib.blake2s(key=hashlib.sha256(b"ids" + secret).digest(), digest_size=8), bytearray()
+    for id_ in whole(ids).view(pa.binary()).to_pylist():
+        own = start.copy()
+        own.update(id_)
+        digests += own.digest()
+    return pc.binary_join_element_wise("z", spelt(np.frombuffer(digests, "<u8")), "")
+
+
+def find_ids(wanted: pa.StringArray, parts: Iterable[Column]) -> np.ndarray:
+    """The row of each of these distinct ids among those of the `parts`, or -1.
+
+    Either side may have been keyed, and a spreadsheet may have made 12.0 of 12.
+    """
+    rows, start = np.full(len(wanted), -1), 0
+    spellings, is_keyed = [wanted, without_point(wanted)], _any_keyed(wanted)
+    for part in parts:
+        pairs = [(spelling, part) for spelling in spellings]
+        if (part_is_keyed := _any_keyed(part)) and len(spellings) == 2:
+            spellings.append(keyed(wanted, local_secret()))
+            pairs.append((spellings[-1], part))
+        if is_keyed and not part_is_keyed:
+            pairs.append((wanted, keyed(part, local_secret())))
+        for own, known in reversed(pairs):
+            # Looking the many up among the few takes no memory.
+            hits = np.flatnonzero(pc.is_in(known, own).to_numpy(zero_copy_only=False))
+            place = pc.index_in(own, whole(known.take(hits))).fill_null(-1).to_numpy()
+            found = (place >= 0) & ((rows < 0) | (own is wanted and known is part))
+            rows[found] = start + hits[place[found]]
+        start += len(part)
+    return rows
+
+
+def _any_keyed(ids: Column) -> bool:
+    """Without the secret, keyed ids are like any others."""
+    suspects = ids.filter(pc.starts_with(ids, "z"))
+    return bool(pc.any(pc.match_substring_regex(suspects, _KEYED)).as_py()) and secret_file().exists()

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import flags, label, map_distinct, one_label, whole, with_columns
-from worldchat.logs.combine.merging import count_rows
 from worldchat.logs.identities import renamed
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.masking import Mask, with_parts
+from worldchat.logs.merging import count_rows
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.pseudonyms import FORGOTTEN
 

@@ -6,10 +6,14 @@ All files together then say who the players are. One whose reader asked in vain 
 import contextlib
 import datetime
 import hashlib
+import importlib
+import json
 import logging
+import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -20,21 +24,124 @@ import pyarrow.compute as pc
 
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
-from worldchat.logs import archives
+from worldchat.logs import archives, ids
+from worldchat.logs.archives import holds_files
 from worldchat.logs.cells import with_columns
-from worldchat.logs.discovery import Listed, may_be_log, natural
+from worldchat.logs.discovery import Listed, may_be_log, natural, pending_writes
+from worldchat.logs.formats import FORMATS, format_digest
 from worldchat.logs.identities import names_missed
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.parse import ids
-from worldchat.logs.parse.cache import Cache, is_full
-from worldchat.logs.parse.cleaning import clean, sample_skipped
-from worldchat.logs.parse.detection import EMPTY, UNKNOWN, detect_format, format_named
-from worldchat.logs.reader import Batch, NothingToRead
+from worldchat.logs.reader import Batch, Format, NothingToRead, clean, sample_skipped
 from worldchat.logs.schema import CONSOLE, SCHEMAS, Account
 from worldchat.logs.skipped import SkippedLine, suspects, thinned
+from worldchat.results.files import atomic_path, read_document, remove, write_document
 
+PIECE_ROWS, PIECE_BYTES = 1 << 19, 1 << 27
+_STORED = ("size", "sha256", "facts", "notes", "warnings")
+EMPTY = "empty"
+UNKNOWN = "unknown"
+_SURE = 0.9
 logger = logging.getLogger("worldchat")
 _PROGRESS_SECONDS = 10
+
+
+def is_full(tables: Sequence[pa.Table]) -> bool:
+    return (
+        sum(map(len, tables)) >= PIECE_ROWS or sum(t.get_total_buffer_size() for t in tables) >= PIECE_BYTES
+    )
+
+
+class Cache:
+    def __init__(self, folder: Path, version: str = "") -> None:
+        self.folder, self._version = folder, version
+        self._used: set[str] = set()
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def key(self, path: Path, options: object) -> str:
+        stat = path.stat()
+        state = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, *pending_writes(path)]
+        identity = [self._version, str(path.absolute()), state, options]
+        return hashlib.sha256(json.dumps(identity, default=str).encode()).hexdigest()[:24]
+
+    def keep(self, tables: Sequence[pa.Table]) -> Path:
+        """As one piece in Arrow's own format, of which any rows can be read without the others."""
+        table = pa.concat_tables(tables, promote_options="permissive").combine_chunks()
+        path = self.folder / f"{os.urandom(12).hex()}.arrow"
+        with pa.OSFile(str(path), "w") as file, pa.ipc.new_file(file, table.schema) as out:
+            out.write_table(table)
+        return path
+
+    def load(self, key: str, log: LogFile) -> LogFile | None:
+        with suppress(OSError, ValueError, KeyError, TypeError, WorldchatError):
+            entry = read_document(self.folder / f"{key}.json")
+            if all((self.folder / name).stat().st_size == size for name, size in entry["sizes"].items()):
+                self._used.update([f"{key}.json", *entry.pop("sizes")])
+                pieces = [{kind: self.folder / name for kind, name in p.items()} for p in entry.pop("pieces")]
+                return replace(log, account=Account(**entry.pop("account")), pieces=pieces, **entry)
+        return None
+
+    def save(self, key: str, log: LogFile) -> None:
+        pieces = [{kind: path.name for kind, path in piece.items()} for piece in log.pieces]
+        sizes = {path.name: path.stat().st_size for piece in log.pieces for path in piece.values()}
+        entry = {"account": vars(log.account), "pieces": pieces, "sizes": sizes}
+        with atomic_path(self.folder / f"{key}.json") as path:
+            write_document(path, entry | {name: getattr(log, name) for name in _STORED})
+        self._used.update([f"{key}.json", *sizes])
+
+    def prune(self) -> None:
+        """Removes all but the entries that were loaded or saved."""
+        for path in self.folder.iterdir():
+            if path.name not in self._used:
+                remove(path)
+
+
+def format_named(name: str) -> Format:
+    """By a name in `FORMATS`, or the path of a user's own format file."""
+    if module := FORMATS.get(name):
+        found: Format = importlib.import_module(module).FORMAT
+        return found
+    from worldchat.logs.formats import format_files
+
+    return (
+        format_files.plain_game(name)
+        if name in FORMATS
+        else format_files.users_format(name, format_digest(name))
+    )
+
+
+def detect_format(log: LogFile, wanted: str, named: bool) -> str:
+    """A name in `FORMATS`, `EMPTY`, or `UNKNOWN` for a file that only lies between the logs."""
+    if len(log.magic) < 1000 and not log.head.strip() and (log.head or len(log.magic) <= 4):
+        if named:
+            log.warn(f"{log.path} is empty.")
+        return EMPTY
+    if holds_files(log.name, log.magic):
+        fault = (
+            f"{log.path} is an archive in an archive. Unpack it."
+            if log.archived
+            else f"{log.path} holds no logs."
+        )
+        if named:
+            raise WorldchatError(fault)
+        if log.archived:
+            log.warn(fault)
+        return UNKNOWN
+    if wanted != "auto":
+        fits = named or format_named(wanted).detect(log) or (wanted != "table" and log.head)
+        return wanted if fits else UNKNOWN
+    scores = {}
+    for name in FORMATS:
+        scores[name] = format_named(name).detect(log)
+        if scores[name] >= _SURE:
+            break
+    if max(scores.values()) > 0:
+        return max(scores, key=lambda name: scores[name])
+    if named:
+        raise WorldchatError(
+            f"{log.path} is in no known format ({', '.join(FORMATS)}). For a table, give it a header row and "
+            "name unusual columns in `input.columns`. For other lines, write `input.patterns` or a format file."
+        )
+    return UNKNOWN
 
 
 def parse_into_cache(files: Sequence[Listed], settings: Input, cache: Cache) -> None:

@@ -5,19 +5,53 @@ each, and dateutil sees each distinct remainder once.
 """
 
 import contextlib
+import datetime
 import re
+import unicodedata
 from collections import Counter
+from functools import lru_cache
+from math import isnan, nan
 from pathlib import Path
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from dateutil import parser
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import as_text, flags, text_buffers, whole
-from worldchat.logs.values.dates import read_date
+from worldchat.logs.cells import Column, as_text, flags, text_buffers, whole
 from worldchat.times import MICROSECONDS
 
+# English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
+_MONTH_NAMES = (
+    "january januar janvier enero gennaio janeiro januari",
+    "february februar fevrier febrero febbraio fevereiro februari",
+    "march marz mrz mars marzo marco maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august aout agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dicembre dezembro",
+)
+# Hours from UTC. Names with several meanings, such as CST and IST, are left out.
+_ZONES = {
+    **dict.fromkeys(("z", "ut", "utc", "gmt", "wet"), 0),
+    **{"bst": 1, "west": 1, "cet": 1, "mez": 1, "cest": 2, "mesz": 2, "eet": 2, "eest": 3, "msk": 3},
+    **{"jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
+    **{"edt": -4, "est": -5, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8},
+}
+# The name beside an offset, the GMT of GMT+1, which dateutil takes for GMT-1, and marks that it refuses.
+_PASSED_OVER = re.compile(
+    r"(?:(?<=[+-]\d{4})|(?<=[+-]\d\d:\d\d))(?: ?\([a-z ]+\)| [a-z]{3,5})$|\[[a-z_/]+\]$|(?:utc|gmt) ?(?=[+-])"
+    r"|[^\w@:+/.-]|[_年月日]|[.:-](?= )|@(?=.*@)"
+)
+_FIRST_NUMBER = re.compile(r"(?<![\d+:])\d+(?=[-/. ]+\d+[-/. ]+\d)")
 NAIVE = pa.timestamp("us")
 DAY = 86400 * MICROSECONDS
 UNREADABLE = np.iinfo(np.int64).min
@@ -41,6 +75,83 @@ _RESPELLINGS = {
     r"(?i)^([^:]{6,} \d\d?) ?([ap]\.?m\.?)$": r"\1:00 \2",
     r"^([^:]*)$": r"\1 00:00",
 }
+_EPOCH = datetime.datetime(1970, 1, 1)
+_MINUTE = 60 * MICROSECONDS
+_DAY = 1440 * _MINUTE
+# Lines may be this far out of order without the clocks having gone back.
+_JITTER = _MINUTE
+_TIME_OF_DAY = r"(?:^|[ T])\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?(?i: ?[ap]m)?"
+
+
+class _Languages(parser.parserinfo):
+    MONTHS: Any = [
+        tuple({name[:length] for name in names.split() for length in (3, 4, None)} - {"jui"})
+        for names in _MONTH_NAMES
+    ]
+    JUMP = [*parser.parserinfo.JUMP, "a", "de", "h", "um", "uhr", "tues", "thur", "thurs"]
+    AMPM: Any = []
+    HMS: Any = []
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """dateutil's own rule depends on today's date."""
+        return year if century_specified or year > 99 else year + (1900 if year >= 69 else 2000)
+
+
+class Date(NamedTuple):
+    """What is not given, or cannot be read, is NaN."""
+
+    day_first: float = nan
+    """Days from the Unix epoch, if a day comes before its month."""
+    month_first: float = nan
+    offset: float = nan
+    """Minutes ahead of UTC."""
+
+
+_PARSER = parser.parser(_Languages())
+
+
+@lru_cache(1 << 14)
+def read_date(stamp: str, year_first: bool = False) -> Date:
+    """Reads a stamp that has ` @ ` in place of its clock."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", stamp.lower()) if not unicodedata.combining(c))
+    plain = _PASSED_OVER.sub(" ", plain.replace("\u2212", "-")[:100])
+    plain = re.sub("[a-z]+", lambda word: word[0].upper() if word[0] in _ZONES else word[0], plain)
+    first = int(found[0]) if (found := _FIRST_NUMBER.search(plain)) else 0
+    either = 0 < first < 100 and not year_first
+    try:
+        # What the stamp leaves out is filled in differently, and so makes the two readings differ.
+        by_day, by_month = (
+            _PARSER.parse(
+                plain.replace("@", "00:00:00"), default, tzinfos=_zone, dayfirst=order, yearfirst=year_first
+            )
+            for order, default in (
+                (either, datetime.datetime(1, 1, 1)),
+                (False, datetime.datetime(2, 12, 28)),
+            )
+        )
+        offset = nan if (ahead := by_day.utcoffset()) is None else ahead.total_seconds() / 60
+    except (ValueError, ArithmeticError):
+        return Date()
+    if (by_day.year, {by_day.day, by_day.month}) != (by_month.year, {by_month.day, by_month.month}):
+        return Date()
+    # dateutil takes another order when the one asked for gives no date.
+    fits = not first or first % 100 == by_day.year % 100
+    return Date(
+        by_day.toordinal() - _EPOCH.toordinal() if (by_day.day == first if either else fits) else nan,
+        by_month.toordinal() - _EPOCH.toordinal() if (by_month.month == first if either else fits) else nan,
+        offset,
+    )
+
+
+def day_number(date: str, order: str = "year_first") -> int | None:
+    """Days since 1970 of a date without a clock, such as 2021-04-03 or 03Apr2021. None if there is no such day."""
+    read = read_date(f"{date} @ ", order == "year_first" and bool(re.match(r"\d\d[-/.]\d", date)))
+    day = read.day_first if order == "day_first" else read.month_first
+    return None if isnan(day) else int(day)
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    return _ZONES[name.lower()] * 3600 if name and offset is None else offset
 
 
 class Stamps:
@@ -193,3 +304,61 @@ def _clock_number(text: pa.Array) -> np.ndarray:
 
 def _integers(microseconds: np.ndarray) -> np.ndarray:
     return np.where(np.abs(microseconds) < 2**62, microseconds.round(), UNREADABLE).astype(np.int64)
+
+
+class Clock:
+    """Follows one file. An hour that happens twice is told apart by the order of the lines."""
+
+    def __init__(self, zone: str) -> None:
+        self.zone = None if zone == "UTC" else ZoneInfo(zone)
+        self._previous: int | None = None
+        self._in_repeat = self._newest_first = False
+        self.repeated = 0
+        """The number of stamps in such an hour."""
+
+    def to_utc(self, time: np.ndarray, utc: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The instants of the file's next stamps, and which are in the second pass of their hour."""
+        if self.zone is None or utc.all():
+            return time, np.zeros(len(time), bool)
+        early, late = (np.where(utc, time, time - offset) for offset in self._offsets(time))
+        chosen, twice = early.copy(), early < late
+        for row in np.flatnonzero(twice):
+            previous = chosen[row - 1] if row else self._previous
+            if not (twice[row - 1] if row else self._in_repeat):
+                self._newest_first = previous is not None and previous > late[row]
+            if previous is not None and self._second_pass(previous, early[row], late[row]):
+                chosen[row] = late[row]
+        self._previous, self._in_repeat = chosen[-1], twice[-1]
+        self.repeated += int(twice.sum())
+        return chosen, chosen != early
+
+    def _second_pass(self, previous: int, early: int, late: int) -> bool:
+        if self._newest_first:
+            return late <= previous + _JITTER
+        return previous - _DAY / 2 < early < previous - _JITTER
+
+    def _offsets(self, time: np.ndarray) -> np.ndarray:
+        """Each stamp's offset before and after a clock change. Only days with one are looked at closely."""
+        days, day = np.unique(time // _DAY, return_inverse=True)
+        start, end = self._offsets_at(days * _DAY), self._offsets_at((days + 1) * _DAY)
+        offsets = start[:, day]
+        changing = ((start != end).any(axis=0) | (start[0] != start[1]))[day]
+        minutes, minute = np.unique(time[changing] // _MINUTE, return_inverse=True)
+        offsets[:, changing] = self._offsets_at(minutes * _MINUTE)[:, minute]
+        return offsets
+
+    def _offsets_at(self, times: np.ndarray) -> np.ndarray:
+        stamps = [_EPOCH + datetime.timedelta(microseconds=time) for time in times.tolist()]
+        offsets = [[s.replace(tzinfo=self.zone, fold=fold).utcoffset() for s in stamps] for fold in (0, 1)]
+        return np.array(offsets, "timedelta64[us]").astype(np.int64)
+
+
+def with_offsets(stamps: Column, zone: str) -> Column:
+    """Writes the zone's own abbreviations as offsets, since some, such as CST, mean other hours elsewhere."""
+    seasons = (datetime.datetime(2025, month, 1, tzinfo=ZoneInfo(zone)) for month in (1, 7))
+    for moment in seasons if zone != "UTC" and stamps.type == pa.string() else ():
+        if f"{moment:%Z}".isalpha():
+            stamps = pc.replace_substring_regex(
+                stamps, rf"({_TIME_OF_DAY}) ?{moment:%Z}\b", rf"\1 {moment:%z}"
+            )
+    return stamps

@@ -1,1 +1,0 @@
-"""Parses each file by itself into cached pieces of finished rows."""

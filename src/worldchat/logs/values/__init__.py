@@ -1,1 +1,0 @@
-"""Reads the values in cells: stamps, dates, zones and numbers."""
