@@ -14,11 +14,12 @@ from worldchat.corpus.encoding import encode_chat, encode_events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.split import split_by_time
+from worldchat.descriptions.matching import scorer_for
 from worldchat.detection.hits import highest_peaks
 from worldchat.detection.incidents.described import described_incidents
 from worldchat.detection.incidents.unusual import unusual_incidents
-from worldchat.detection.models.described import descriptions
-from worldchat.detection.models.described.context import window_scores
+from worldchat.detection.models import described
+from worldchat.detection.models.base import Training, train_model
 from worldchat.logs.normalising import read_logs
 
 # Model-written.
@@ -42,7 +43,8 @@ def aucs(learnt, messages, fights):
         groups = Groups.of(messages, grid)
         judged, labels = groups.judged(fights), groups.labels(fights)
         both = (
-            roc_auc_score(labels[judged], row[judged]) for row in window_scores(messages, groups, weights)
+            roc_auc_score(labels[judged], row[judged])
+            for row in described.window_scores(messages, groups, weights)
         )
         figures.append(f"{grid.task} {grid.label}: " + ", ".join(map("{} {:.3f}".format, DESCRIPTIONS, both)))
     return figures
@@ -67,13 +69,18 @@ def main(folder, work):
     [fold] = split_by_time(messages.time, "2017-02-12", "1h").folds
     training, test = messages.until(fold.train_until), messages[messages.between(fold.test_from, None)]
 
-    for name, most in (("everything", descriptions.MOST_ENCODED), (descriptions.SAMPLE_ENCODED, 0)):
-        descriptions.MOST_ENCODED = most
-        learnt = descriptions.Descriptions.learn(training, DESCRIPTIONS)
-        print(f"{name} encoded:", *aucs(learnt, test, fights), sep="\n  ")
-        for description, found in described_incidents(learnt, messages, WINDOW, TOP).items():
-            holding(f"  {description}", messages, fights, [incident.rows for incident in found])
+    spec = {"name": "described", "kind": "described", "tokeniser": "chat", "sounds_like": DESCRIPTIONS}
+    # It reads only the names of the activities.
+    unlogged = Training(training, dict.fromkeys(DESCRIPTIONS, fights.between(0, 0)), WINDOW)
+    for name, most in (("everything", described.MOST_ENCODED), (described.SAMPLE_ENCODED, 0)):
+        described.MOST_ENCODED = most
+        print(f"{name} encoded:", *aucs(train_model(spec, unlogged), test, fights), sep="\n  ")
 
+    scorer, verdicts = scorer_for(messages, DESCRIPTIONS), {name: {} for name in DESCRIPTIONS}
+    for name, found in described_incidents(scorer, verdicts, messages, WINDOW, TOP).items():
+        holding(name, messages, fights, [incident.rows for incident in found])
+        if findings := [incident.rows for incident in found if incident.strong]:
+            holding("  its findings", messages, fights, findings)
     holding(
         "unusual", messages, fights, [own.rows for own in unusual_incidents(messages, WINDOW, TOP)["unusual"]]
     )

@@ -18,12 +18,13 @@ from worldchat.corpus.encoder import DEFAULT_ENCODER
 from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
+from worldchat.descriptions.matching import scorer_for
+from worldchat.descriptions.scorer import Scorer, built_in_lines
+from worldchat.detection.incidents import described as by_description
 from worldchat.detection.incidents import finding
-from worldchat.detection.incidents.described import described_incidents
-from worldchat.detection.incidents.finding import choose_grid, trained_incidents
+from worldchat.detection.incidents.finding import choose_grid, listed, trained_incidents
 from worldchat.detection.incidents.unusual import find_bursts, unusual_incidents
 from worldchat.detection.models.base import Training, train_model
-from worldchat.detection.models.described.descriptions import Descriptions
 from worldchat.detection.models.specs import specs_of
 from worldchat.errors import WorldchatError
 from worldchat.logs.schema import CHAT, EVENTS
@@ -63,9 +64,26 @@ def messages_of(chat, encoder=None):
     return encode_chat(pa.Table.from_pylist(chat, CHAT).sort_by("time"), ["chat"], encoder)
 
 
-def unusual(chat, grid=None):
-    messages = messages_of(chat)
-    return [own.describe(messages) for own in unusual_incidents(messages, grid or Grid(120), 10)["unusual"]]
+def unusual(chat, grid=None, count=10):
+    messages, grid = messages_of(chat), grid or Grid(120)
+    return listed(unusual_incidents(messages, grid, count), messages, "unusual", grid)
+
+
+@pytest.fixture(scope="module")
+def described():
+    """The incidents of `abuse` and of `fights`, by spelling alone."""
+    scorer = Scorer.learn({name: {"sounds_like": [name]} for name in ("abuse", "fights")}, None)
+
+    def rows(chat, of_abuse=None):
+        messages, verdicts = messages_of(chat), {"abuse": of_abuse or {}, "fights": {}}
+        found = by_description.described_incidents(scorer, verdicts, messages, Grid(120), 10)
+        return [listed({name: found[name]}, messages, "described", Grid(120)) for name in verdicts]
+
+    return rows
+
+
+def findings(rows):
+    return [row for row in rows if row["match"] == "strong"]
 
 
 def test_bursts_equal_a_naive_count():
@@ -109,6 +127,31 @@ def test_several_players_are_unusual_and_one_players_flood_is_not():
     assert others and not any(row["match"] == "strong" or "gold" in row["words"] for row in others)
 
 
+def test_goodbyes_are_not_unusual():
+    chat = peace() + scene(9001, ["bye all", "goodnight all", "bye, sleep well all", "goodnight!"], "abcd")
+    assert not findings(unusual(chat))
+
+
+def test_words_are_shown_as_they_were_typed_and_without_fillers():
+    lines = ["TNT's fuse with them", "with TNT's fuse!", "them with TNT's fuse", "whose TNT's fuse!"]
+    assert set(unusual(peace() + scene(9001, lines, "abcd"))[0]["words"]) == {"TNT's", "fuse"}
+
+
+def test_chat_in_a_random_order_seldom_holds_a_finding(described):
+    """So many lines match that some fall together by chance, and pass any fixed bar."""
+    lines = built_in_lines("ordinary")[:450] + built_in_lines("abuse")[:75] + built_in_lines("fights")[:75]
+    lists = []
+    for seed in range(6):
+        shuffled = random.Random(seed).sample(lines, len(lines))
+        chat = [
+            row | {"time": row["time"] // 4, "text": text}
+            for row, text in zip(peace(), shuffled, strict=True)
+        ]
+        lists += [*described(chat), unusual(chat)]
+    assert all(rows[0]["score"] > 3 for rows in lists[::3])
+    assert sum(bool(findings(rows)) for rows in lists) <= len(lists) / 3
+
+
 @pytest.mark.parametrize(
     ("usual", "elsewhere", "grid"),
     [({"world": "a"}, {"world": "b"}, Grid(120)), ({"x": 1, "y": 1}, {"x": 50, "y": 1}, Grid(120, 8))],
@@ -116,8 +159,8 @@ def test_several_players_are_unusual_and_one_players_flood_is_not():
 def test_what_a_world_or_place_often_says_is_unusual_only_elsewhere(usual, elsewhere, grid):
     often = [row for start in range(1, 30_000, 1500) for row in scene(start, VOLCANO, "abcd", **usual)]
     chat = peace(**usual) + peace(5000, **elsewhere) + often + scene(5001, VOLCANO, "abcd", **elsewhere)
-    first, second, *_ = (row for row in unusual(chat, grid) if "volcano" in row["words"])
-    assert elsewhere.items() <= first.items() and first["score"] > second["score"] + 3
+    first, second, *_ = (row for row in unusual(chat, grid, 1000) if "volcano" in row["words"])
+    assert elsewhere.items() <= first.items() and first["score"] > 2 * second["score"]
 
 
 def test_an_incident_across_two_stretches_is_listed_once(monkeypatch):
@@ -134,28 +177,49 @@ def test_squares_are_used_only_where_they_keep_players_together():
     assert choose_grid(messages_of(apart), grids) == Grid(120, 500)
 
 
-def test_built_ins_find_a_run_of_insults_until_a_verdict_refuses_it():
-    flood = scene(3001, ["you are an idiot"] * 9, ["parrot"])
-    messages = messages_of(peace() + flood + scene(9001, INSULTS, "ab"), SpellingEncoder())
-    learnt = Descriptions.learn(messages, {name: {"sounds_like": [name]} for name in ("abuse", "fights")})
-    found = described_incidents(learnt, messages, Grid(120), 10)
-    assert [sum(one.strong for one in own) for own in found.values()] == [1, 0]
-    quarrel = found["abuse"][0].describe(messages)
-    assert (quarrel["start"], quarrel["end"]) == (9001 * SECOND, 9036 * SECOND)
+@pytest.mark.parametrize("most_encoded", [100, 100_000])
+def test_built_ins_find_a_run_of_insults_until_a_verdict_refuses_it(described, most_encoded, monkeypatch):
+    monkeypatch.setattr(by_description, "MOST_ENCODED", most_encoded)
+    monkeypatch.setattr("worldchat.descriptions.matching.SAMPLE_ENCODED", 60)
+    chat = peace() + scene(3001, ["you are an idiot"] * 9, ["parrot"]) + scene(9001, INSULTS, "ab")
+    [quarrel], fights = map(findings, described(chat))
+    assert not fights and (quarrel["start"], quarrel["end"]) == (9001 * SECOND, 9036 * SECOND)
     assert set(quarrel["players"][:2]) == {"a", "b"} and {"idiot", "moron"} <= set(quarrel["words"])
     for verdict in (True, False):
-        verdicts = {"abuse": dict.fromkeys(quarrel["lines"].tolist(), verdict)}
-        best = described_incidents(learnt, messages, Grid(120), 10, ["abuse"], verdicts)["abuse"][0]
-        assert best.strong == verdict == (best.describe(messages)["lines"].tolist() == [*verdicts["abuse"]])
+        verdicts = dict.fromkeys(quarrel["lines"].tolist(), verdict)
+        best = described(chat, verdicts)[0][0]
+        assert (best["match"] == "strong") == verdict == (best["lines"].tolist() == [*verdicts])
+
+
+def test_one_players_battle_cry_does_not_lead_the_fights(described):
+    cries = ["attack them", "kill him now", "he is attacking me", "fight me", "shoot him"]
+    habit = [row for start in range(1, 20_000, 900) for row in scene(start, cries, ["crier"])]
+    fight = scene(22_001, ["stop hitting me", "why are you attacking", "he's shooting at us"], "abc")
+    [found] = findings(described(peace() + habit + fight)[1])
+    assert found["start"] == 22_001 * SECOND
+
+
+def test_a_trained_model_has_findings_only_where_it_beat_the_message_count(tmp_path):
+    chat, results = peace() + scene(9001, VOLCANO, "abcd"), Results(tmp_path)
+    messages, events = encoded(chat, [{"time": 9005 * SECOND, "type": "kill"}])
+    [spec] = specs_of(check(Settings, {"models": ["paper"]}))
+    model = train_model(spec, Training(messages, {"kill": events, "raid": events}, Grid(120)))
+    assert not finding.proven(results, model)
+    verdicts = {"kill": "better than message count", "raid": "cannot be told from message count"}
+    rows = [{"activity": name, "model": "paper", "verdict": verdict} for name, verdict in verdicts.items()]
+    results.evaluation(model.grid.name).parent.mkdir()
+    write_document(results.evaluation(model.grid.name), {"rows": rows})
+    found = trained_incidents(model, messages, [*verdicts], 2, finding.proven(results, model))
+    assert [[one.strong for one in found[name]] for name in verdicts] == [[True, False], [False, False]]
 
 
 @pytest.mark.parametrize("grid", [Grid(200, 4), Grid(35)], ids=str)
 def test_a_trained_models_incidents_do_not_depend_on_the_stretches(grid, monkeypatch):
     (messages, events), [spec] = encoded(*random_world(2)), specs_of(check(Settings, {"models": ["paper"]}))
     model, groups = train_model(spec, Training(messages, {"kill": events}, grid)), Groups.of(messages, grid)
-    whole = trained_incidents(model, messages, ["kill"], 4)["kill"]
+    whole = trained_incidents(model, messages, ["kill"], 4, [])["kill"]
     monkeypatch.setattr(finding, "_STRETCH_ROWS", len(messages) - 1)
-    cut = trained_incidents(model, messages, ["kill"], 4)["kill"]
+    cut = trained_incidents(model, messages, ["kill"], 4, [])["kill"]
     assert [one.score for one in cut] == pytest.approx([one.score for one in whole])
     assert whole[0].score == pytest.approx(model.score(messages, groups).of(0, groups).max())
     assert set(groups.rows_of(model.score(messages, groups).of(0, groups).argmax(), messages)) <= {
@@ -197,13 +261,13 @@ def test_offline_the_table_holds_the_unusual_and_the_target_says_why_no_more(tmp
         inputs = files | {"encoder": [results.encoder], "chat": results.chat, "found": found}
         inputs |= {"events": results.events, "conversations": results.found_conversations, "flagged": [flags]}
         inputs |= {"descriptions": [files["descriptions"]]} if stage is incidents.flagged else {}
-        stage(Job(settings, inputs, files | outputs, results, 1, False, None))
+        stage(Job(settings, inputs, outputs, results, 1, False))
 
-    run(incidents.learn)
+    run(incidents.learn, descriptions=files["descriptions"])
     run(incidents.described, found=found[0])
     run(incidents.unusual, found=found[1])
     run(incidents.flagged, flagged=flags)
-    run(incidents.table, flagged=tmp_path / "flagged.csv")
+    run(incidents.table, **files, flagged=tmp_path / "flagged.csv")
     flagged = pd.read_csv(tmp_path / "flagged.csv").set_index("id")
     assert {"m3001", "m3008"} <= set(flagged.index[flagged.activity == "rows"]) and flagged.verdict[
         "m0"
@@ -216,7 +280,7 @@ def test_offline_the_table_holds_the_unusual_and_the_target_says_why_no_more(tmp
     assert (listed.lines[0], listed.players[0][:9]) == ("m9001|m9008|m9015|m9022", "'=a|b|c|d")
     assert status["reason"] is None and "unusual: 1," in status["summary"] and "by hand" in status["summary"]
     with pytest.raises(WorldchatError, match="Bring it by hand"):
-        run(records.require)
+        run(records.require, **files)
 
 
 def test_apply_needs_no_training_for_descriptions_or_the_unusual(tmp_path, capsys, monkeypatch):
@@ -242,16 +306,13 @@ def test_apply_needs_no_training_for_descriptions_or_the_unusual(tmp_path, capsy
     assert "volcano" in apply("--activity", "unusual", "--top", "1")
 
 
-def test_a_log_of_nothing_but_insults_is_still_a_quarrel():
-    messages = messages_of(scene(0, INSULTS, "ab"), SpellingEncoder())
-    learnt = Descriptions.learn(messages, {"quarrels": {"sounds_like": ["abuse"]}})
-    assert described_incidents(learnt, messages, Grid(120), 10)["quarrels"][0].strong
+def test_a_log_of_nothing_but_insults_is_still_a_quarrel(described):
+    assert findings(described(scene(0, INSULTS, "ab"))[0])
 
 
 def test_another_script_is_matched_by_spelling_with_a_warning(caplog):
     lines, encoder = ["ты дурак", "замолчи", "ты врёшь", "уйди", "надоел"], SpellingEncoder()
     messages, encoder.name = messages_of(peace(50) + scene(901, lines, "ab"), encoder), DEFAULT_ENCODER
-    learnt = Descriptions.learn(messages, {"q": {"sounds_like": lines}})
-    assert (
-        described_incidents(learnt, messages, Grid(120), 1)["q"][0].strong and "multilingual" in caplog.text
-    )
+    scorer = scorer_for(messages, {"q": {"sounds_like": lines}})
+    [found] = by_description.described_incidents(scorer, {"q": {}}, messages, Grid(120), 1)["q"]
+    assert found.strong and "multilingual" in caplog.text

@@ -19,7 +19,6 @@ use rule stage as learn_descriptions with:
         job=job_file("incidents:learn", "learn_descriptions"),
         chat=CHAT,
         messages=MESSAGES,
-        words=words_of("chat"),
         encoder=[ENCODER],
     output:
         descriptions=directory(FOLDER.descriptions),
@@ -30,13 +29,7 @@ use rule stage as learn_descriptions with:
         mem_mb=scaled(1200, 20),
         runtime=scaled(10, 0.1),
     params:
-        settings=settings(
-            lines=SETTINGS.descriptions,
-            split=SETTINGS.split,
-            timezone=SETTINGS.input.timezone,
-            tokenisers=["chat"],
-            **VERDICTS,
-        ),
+        settings=settings(lines=SETTINGS.descriptions, **VERDICTS),
 
 
 use rule stage as find_described with:
@@ -109,6 +102,7 @@ use rule stage as find_trained with:
         words=[words_of(tokeniser) for tokeniser in tokenisers_of(INCIDENT_MODELS)],
         chat=CHAT,
         models=models_of(INCIDENT_MODELS, SCORED_GRIDS),
+        evaluations=[FOLDER.evaluation(bundle) for bundle in bundles_of(SCORED_GRIDS)],
         encoder=[ENCODER] if any(map(needs_encoder, INCIDENT_MODELS)) else [],
         roles=lambda wildcards: [ROLES] if any(spec.get("by_role") for spec in INCIDENT_MODELS) else [],
     output:

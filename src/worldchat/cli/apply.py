@@ -77,7 +77,7 @@ def _for_terminal(table: pa.Table, settings: Settings) -> str:
             str(row["rank"]),
             f"{row['score']:.2f}",
             "" if row["probability"] is None else f"{row['probability']:.2f}",
-            row["match"] if row["probability"] is None and row["match"] else "",
+            row["match"],
             start[:16],
             end[11:16] if end[:10] == start[:10] else end[:16],
             row["world"] or "",
@@ -94,6 +94,8 @@ def _for_terminal(table: pa.Table, settings: Settings) -> str:
     caption = f"{what} that sound like {first['activity']} ({first['model']}; {first['grid']})."
     if first["model"] == UNUSUAL:
         caption = f"{what} whose talk is unusual for these logs ({first['grid']})."
+    if first["match"] == "weak":
+        caption += " Nothing stands out: these came nearest."
     if first["task"] == "forensics" and first["probability"] is not None:
         caption += " The chance is of having taken part, if one happened then."
     return layout([[*header, "words"], *map(cells, rows)], caption, settings.simulated)

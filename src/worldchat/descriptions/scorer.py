@@ -111,9 +111,9 @@ class Scorer:
         return cls({key: np.stack([one[key] for one in fitted], axis=-1) for key in fitted[0]})
 
     @classmethod
-    def among(cls, arrays: Arrays) -> "Scorer":
+    def among(cls, arrays: Arrays, descriptions: slice | list[int] = slice(None)) -> "Scorer":
         """From stored arrays, of which others may be a model's."""
-        return cls({key: arrays[key] for key in _ARRAYS if key in arrays})
+        return cls({key: arrays[key][..., descriptions] for key in _ARRAYS if key in arrays})
 
     def for_chat(self, sample: Sequence[str], encoder: "Encoder | None") -> "Scorer":
         """Lowered where a chat's usual line nearly matches, as all do in the examples' language if we lack it."""

@@ -22,8 +22,6 @@ _KEPT = {"hit": 10, "false_alarm": 20, "miss": 10}
 _MESSAGES_SHOWN = 20
 _MESSAGES_OF_AN_ERROR = 40
 _WORDS_SHOWN, WORDS_WEIGHED = 8, 30
-# A word that the built-in ordinary lines use so often is never shown.
-_FILLER = 12
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -74,18 +72,19 @@ def is_telling(word: str) -> bool:
 
 def shown_words(weights: Iterable[tuple[str, float]]) -> list[str]:
     """The weightiest words or pairs. "my" and "he" may speak for an activity, but tell a reader nothing."""
-    worth = {}
+    (everyday, fillers), worth = _common_words(), {}
     for term, weight in weights:
-        uses = [_everyday()[word] for word in term.split() if is_telling(word)]
-        if uses and min(uses) < _FILLER:
+        if uses := [everyday[word] for word in term.split() if is_telling(word) and word not in fillers]:
             worth[term] = weight / (1 + min(uses) / 3)
     best = sorted(worth, key=lambda term: -worth[term])[:_WORDS_SHOWN]
     return [term for term in best if worth[term] >= worth[best[0]] / 10]
 
 
 @cache
-def _everyday() -> Counter[str]:
-    return Counter(word for line in built_in_lines("ordinary") for word in chat(line))
+def _common_words() -> tuple[Counter[str], set[str]]:
+    """How often ordinary talk uses each word, and the words that are only grammar."""
+    everyday = Counter(word for line in built_in_lines("ordinary") for word in chat(line))
+    return everyday, {*" ".join(built_in_lines("fillers")).split()}
 
 
 class _Peak(NamedTuple):

@@ -91,8 +91,8 @@ class _Progress:
 def summary(results: Results, tasks: Iterable[str], since: float) -> str:
     """The outcome of each task that this run worked on or was asked for, and where to look next."""
     blocks = []
-    # The report's summary is the findings.
-    for task in sorted(tasks, key=lambda task: task != "report"):
+    # The report's summary is the findings, and the incidents are more of them.
+    for task in sorted(tasks, key=lambda task: (task != "report", task != "incidents")):
         outcome, records = results.status(task), results.status_file(task).parent.glob(f"{task}.*")
         if outcome and any(file.stat().st_mtime >= since for file in records):
             blocks.append(

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,29 +13,16 @@ from worldchat.config.detection import UNUSUAL
 from worldchat.corpus.encoder import MOST_ENCODED
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.messages import Messages, encoder_of, texts_of
-from worldchat.corpus.split import Split, split_by_time
-from worldchat.descriptions.matching import MOST_FLAGGED, holding_words, sounding_like
+from worldchat.corpus.split import Split
+from worldchat.descriptions.matching import MOST_FLAGGED, SAMPLE, holding_words, scorer_for, sounding_like
 from worldchat.descriptions.meanings import Meanings
 from worldchat.descriptions.scorer import Scorer
 from worldchat.descriptions.verdicts import Verdicts
+from worldchat.detection.incidents import finding
 from worldchat.detection.incidents.described import described_incidents
-from worldchat.detection.incidents.finding import (
-    TYPES,
-    Found,
-    Incident,
-    best_apart,
-    choose_grid,
-    listed,
-    trained_incidents,
-)
 from worldchat.detection.incidents.unusual import unusual_incidents
 from worldchat.detection.models.base import load_model
-from worldchat.detection.models.described.descriptions import (
-    Descriptions,
-    rows_to_learn_from,
-)
 from worldchat.detection.models.specs import batch_of
-from worldchat.errors import WorldchatError
 from worldchat.history.flagged import FLAGGED
 from worldchat.logs.names import other_names
 from worldchat.results.arrays import read_arrays, write_arrays
@@ -57,44 +43,32 @@ log = logging.getLogger(__name__)
 
 
 def learn(job: Job) -> None:
-    """From the training side, which added logs leave as it is; from all the chat if the split does not fit it."""
-    messages, folder = messages_of(job), job.outputs["descriptions"]
-    encoder, lines, texts = encoder_of(messages), job.settings["lines"], texts_of(messages)
+    """Of the chat it reads the first lines and those with a verdict, which added logs leave as they are."""
+    messages, lines = messages_of(job), job.settings["lines"]
+    encoder, texts, first = encoder_of(messages), texts_of(messages), messages[:SAMPLE]
     verdicts = {
         name: dict(zip(texts[np.array([*judged], np.int64)].read(), judged.values(), strict=True))
         for name, judged in _verdicts(job, lines).items()
     }
-    if encoder.unavailable or not len(messages):
-        # Lines can still be flagged by their spelling.
-        scorer = Scorer.learn(lines, None, verdicts).for_chat(texts[-2000:].read(), None)
-        write_arrays(folder, scorer.arrays, {"unavailable": encoder.unavailable})
-        return
-    split = job.settings["split"]
-    with suppress(WorldchatError):
-        folds = split_by_time(
-            messages.time, split["test_from"], split["gap"], split["folds"], job.settings["timezone"]
-        ).folds
-        messages = messages.until(folds[-1].train_until) if folds else messages
 
     def make() -> None:
-        learnt = Descriptions.learn(messages, lines, verdicts)
-        write_arrays(folder, learnt.arrays, learnt.about)
+        about = {"lines": lines, "encoder": encoder.checksum, "unavailable": encoder.unavailable}
+        write_arrays(job.outputs["descriptions"], scorer_for(first, lines, verdicts).arrays, about)
 
-    about, judged = job.inputs["encoder"][0] / "about.json", np.array(repr(verdicts))
-    job.reuse_or(make, about, judged, chat_rows=rows_to_learn_from(len(messages)))
+    fetched, judged = job.inputs["encoder"][0] / "about.json", np.array(repr(verdicts))
+    job.reuse_or(make, fetched, judged, chat_rows=np.arange(len(first)))
 
 
 def described(job: Job) -> None:
-    messages, descriptions = messages_of(job), Descriptions(*read_arrays(job.inputs["descriptions"]))
-    grid, known = _grid(job, messages), "lines" in descriptions.about
-    found = {}
-    if known:
+    messages, (arrays, about), found = messages_of(job), read_arrays(job.inputs["descriptions"]), {}
+    grid = _grid(job, messages)
+    if len(messages) and not about["unavailable"]:
         # Longer chats are not all encoded here.
         if len(messages) <= MOST_ENCODED:
             Meanings.made(job.results, encoder_of(messages).name, len(messages), job.threads)
-        verdicts = _verdicts(job, descriptions.activities)
-        found = described_incidents(descriptions, messages, grid, _MOST_LISTED, verdicts=verdicts)
-    _save(job, messages, found, "described", grid, descriptions.about.get("unavailable"))
+        verdicts = _verdicts(job, about["lines"])
+        found = described_incidents(Scorer.among(arrays), verdicts, messages, grid, _MOST_LISTED)
+    _save(job, messages, found, "described", grid, about["unavailable"])
 
 
 def flagged(job: Job) -> None:
@@ -106,7 +80,7 @@ def flagged(job: Job) -> None:
     scores: dict[str, dict[int, float]] = {name: {} for name in wanted}
     for folder in job.inputs["descriptions"]:
         arrays, about = read_arrays(folder)
-        if "lines" in about:
+        if len(messages) and not about["unavailable"]:
             Meanings.made(job.results, encoder_of(messages).name, len(messages), job.threads)
         found = sounding_like(Scorer.among(arrays), messages, [verdicts[name] for name in described])
         scores |= {name: rows for name, rows in zip(described, found, strict=True) if name in wanted}
@@ -134,16 +108,19 @@ def unusual(job: Job) -> None:
 def trained(job: Job) -> None:
     """Each activity on the first of the grids that has learnt it. A fold's model reads that fold's test side."""
     messages, [spec] = messages_of(job), job.settings["models"]
-    found: dict[str, list[Incident]] = {}
+    found: finding.Found = {}
     for grid in map(Grid.named, job.settings["grids"]):
         wanted = [one["name"] for one in job.settings["activities"] if one["name"] not in found]
         for number, fold in enumerate(Split.load(job.results.split).folds):
             model = load_model(job.results.models(grid.name, batch_of(spec)) / spec["name"] / str(number))
             said, learnt = fold.test_side(messages), [name for name in wanted if name not in model.lacking]
-            for name, incidents in trained_incidents(model, said, learnt, _MOST_LISTED).items():
+            trusted = finding.proven(job.results, model)
+            for name, incidents in finding.trained_incidents(
+                model, said, learnt, _MOST_LISTED, trusted
+            ).items():
                 # The test side is not the whole chat.
                 placed = [replace(one, rows=texts_of(said)[one.rows].positions) for one in incidents]
-                found[name] = best_apart(found.get(name, []) + placed, _MOST_LISTED)
+                found[name] = finding.best_apart(found.get(name, []) + placed, _MOST_LISTED)
     _save(job, messages, found, spec["name"], grid)
 
 
@@ -156,7 +133,7 @@ def table(job: Job) -> None:
     ids = iter(take_rows(job.inputs["chat"], np.array(shown, np.int64), ["id"])["id"].to_pylist())
     rows = [row | {"lines": [next(ids) for _ in row["lines"]]} for row in rows]
     cells = [row | {name: "|".join(row[name]) for name in _JOINED} for row in rows]
-    schema = pa.schema({name: (TYPES | _JOINED)[name] for name in _COLUMNS})
+    schema = pa.schema({name: (finding.TYPES | _JOINED)[name] for name in _COLUMNS})
     job.write_table("table", pa.Table.from_pylist(cells, schema))
 
     sought = {name for source in sources for name in source["sought"]}
@@ -199,20 +176,20 @@ def _warn_of_idle_verdicts(job: Job, activities: list[str]) -> None:
 
 
 def _grid(job: Job, messages: Messages) -> Grid:
-    grid = choose_grid(messages, [Grid.named(name) for name in job.settings["grids"]])
+    grid = finding.choose_grid(messages, [Grid.named(name) for name in job.settings["grids"]])
     log.info("The windows are %s.", grid.label)
     return grid
 
 
 def _save(
-    job: Job, messages: Messages, found: Found, model: str, grid: Grid, skipped: str | None = None
+    job: Job, messages: Messages, found: finding.Found, model: str, grid: Grid, skipped: str | None = None
 ) -> None:
     kept = {
         activity: [one for place, one in enumerate(incidents) if one.strong or place < _LEAST_LISTED]
         for activity, incidents in found.items()
     }
     about = {"sought": [*found], "skipped": skipped, "messages": len(messages)}
-    write_document(job.outputs["found"], about | {"incidents": listed(kept, messages, model, grid)})
+    write_document(job.outputs["found"], about | {"incidents": finding.listed(kept, messages, model, grid)})
 
 
 def _summary(activity: str, rows: list[dict[str, Any]], timezone: str) -> str:

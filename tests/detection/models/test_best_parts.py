@@ -206,7 +206,7 @@ def test_the_regression_is_scikit_learns_and_selection_skips_a_copy():
     table = random.normal(size=(6, 4000)).astype(np.float32) * UNIT
     table[0] = table[4]
     truth = (table[4] - table[2] / 2 + UNIT * random.logistic(size=4000) > 0).astype(np.float32)
-    regression = StackRegression.of([*"abcdef"], table, truth, 2)
+    regression = StackRegression.of([*"abcdef"], table, truth, GRIDS[0])
     weights, hessian = regression.fit(truth)
     expected = LogisticRegression(C=1 / regression.precision[0]).fit(regression.design[:, :-1], truth)
     assert weights[:-1] == pytest.approx(expected.coef_[0], abs=0.005)

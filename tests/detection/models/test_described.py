@@ -10,22 +10,27 @@ from support.worlds import SECOND, random_world
 
 import worldchat
 from worldchat.config.settings import Settings, check
-from worldchat.corpus.encoding import encode_chat
+from worldchat.corpus.encoding import encode_chat, encode_events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
-from worldchat.detection.models.described import descriptions
-from worldchat.detection.models.described.context import mean_of_neighbours, window_scores
-from worldchat.detection.models.described.descriptions import Descriptions
-from worldchat.detection.models.specs import KINDS
+from worldchat.detection.models import described
+from worldchat.detection.models.base import Training, train_model
+from worldchat.detection.models.described import mean_of_neighbours, window_scores
+from worldchat.detection.models.specs import KINDS, specs_of
 from worldchat.errors import WorldchatError
-from worldchat.logs.schema import CHAT
+from worldchat.logs.schema import CHAT, EVENTS
 
 TYPED = ["he shoots me", "help attacked"]
-LINES = {"fight": {"sounds_like": TYPED}}
 
 
 def messages_of(chat, encoder=None):
     return encode_chat(pa.Table.from_pylist(chat, CHAT), ["chat"], encoder or SpellingEncoder())
+
+
+def learnt_from(messages):
+    settings = {"models": ["described"], "activities": [{"name": "fight", "sounds_like": TYPED}]}
+    [spec], no_events = specs_of(check(Settings, settings)), encode_events(EVENTS.empty_table(), messages)
+    return train_model(spec, Training(messages, {"fight": no_events}, Grid(60)))
 
 
 def server(seed, scenes=400):
@@ -82,10 +87,10 @@ def test_neighbours_are_of_the_same_minute_and_world():
 @pytest.mark.parametrize("sampled", [False, True])
 def test_slang_is_learnt_from_the_lines_around_it(sampled, monkeypatch):
     if sampled:
-        monkeypatch.setattr(descriptions, "MOST_ENCODED", 1000)
-        monkeypatch.setattr(descriptions, "SAMPLE_ENCODED", 500)
+        monkeypatch.setattr(described, "MOST_ENCODED", 1000)
+        monkeypatch.setattr(described, "SAMPLE_ENCODED", 500)
     encoder = SpellingEncoder()
-    learnt = Descriptions.learn(messages_of(server(0)[0], encoder), LINES)
+    learnt = learnt_from(messages_of(server(0)[0], encoder))
     new = [{"time": 0, "speaker": "p", "text": text} for text in ("word7 word9", "robust", "he shoots me")]
     ordinary, slang, plain = learnt.weights(messages_of(new, encoder)).ravel()
     assert min(slang, plain) > ordinary + 1
@@ -96,13 +101,13 @@ def test_slang_that_does_not_hold_on_other_messages_is_not_used():
     chat = server(0)[0]
     texts = random.Random(0).sample([row["text"] for row in chat], len(chat))
     shuffled = [row | {"text": text} for row, text in zip(chat, texts, strict=True)]
-    learnt = Descriptions.learn(messages_of(shuffled), LINES)
+    learnt = learnt_from(messages_of(shuffled))
     assert not learnt.arrays["word_weights"][:, 1].any()
 
 
 def test_more_messages_change_little_of_the_sample():
     before, after = (
-        Counter(descriptions.rows_to_learn_from(count).tolist()) for count in (5_000_000, 5_015_000)
+        Counter(described.rows_to_learn_from(count).tolist()) for count in (5_000_000, 5_015_000)
     )
     assert after.total() == 200_000 and max(after.values()) == 1
     assert (after - before).total() <= 1500

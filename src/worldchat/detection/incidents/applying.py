@@ -13,12 +13,12 @@ from worldchat.corpus.encoder import open_encoder
 from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.messages import Messages, encoder_of, texts_of
-from worldchat.descriptions.scorer import TOKENISER
+from worldchat.descriptions.matching import scorer_for
+from worldchat.descriptions.scorer import TOKENISER, Scorer
 from worldchat.detection.incidents.described import described_incidents
-from worldchat.detection.incidents.finding import TYPES, choose_grid, listed, trained_incidents
+from worldchat.detection.incidents.finding import TYPES, choose_grid, listed, proven, trained_incidents
 from worldchat.detection.incidents.unusual import unusual_incidents
 from worldchat.detection.models.base import Model
-from worldchat.detection.models.described.descriptions import Descriptions
 from worldchat.detection.models.specs import Spec, by_preference, needs_encoder, specs_of, tokenisers_of
 from worldchat.detection.trial import trained_models
 from worldchat.errors import WorldchatError
@@ -66,14 +66,14 @@ class Application:
         for activity in self._activities:
             if activity in self._described and not self._knowing(activity):
                 said = self._read_by({"encoder": self._settings.text.encoder, "sounds_like": True}, messages)
-                learnt = self._descriptions(activity, said)
+                scorer = self._scorer(activity, said)
                 for one in (grid, Grid(grid.span, by_speaker=True)):
-                    found = described_incidents(learnt, said, one, count, [activity])
+                    found = described_incidents(scorer, {activity: {}}, said, one, count)
                     tables.append(listed(found, said, "described", one))
                 continue
             for model in self._chosen(activity):
                 said = self._read_by(model.spec, messages)
-                trained = trained_incidents(model, said, [activity], count)
+                trained = trained_incidents(model, said, [activity], count, proven(self._results, model))
                 tables.append(listed(trained, said, model.spec["name"], model.grid, model.calibrated))
         if not tables:
             raise WorldchatError("No trained model can score these logs.")
@@ -89,17 +89,13 @@ class Application:
         encoder = open_encoder(spec["encoder"], self._results.encoder) if needs_encoder(spec) else None
         return replace(messages, text=replace(texts_of(messages), encoder=encoder))
 
-    def _descriptions(self, activity: str, messages: Messages) -> Descriptions:
-        lines, stored = self._described[activity], self._results.descriptions
+    def _scorer(self, activity: str, messages: Messages) -> Scorer:
+        """That of the last run, which knows the verdicts, unless the description or the encoder has changed."""
+        lines, stored, encoder = self._described[activity], self._results.descriptions, encoder_of(messages)
         arrays, about = read_arrays(stored) if stored.exists() else ({}, {})
-        if (
-            about.get("lines", {}).get(activity) == lines
-            and about["encoder"] == encoder_of(messages).checksum
-        ):
-            return Descriptions(arrays, about)
-        note = "No run of `incidents` knows these lines of %s, so its slang is learnt from the new logs."
-        log.warning(note, activity)
-        return Descriptions.learn(messages, {activity: lines})
+        if about.get("lines", {}).get(activity) == lines and about["encoder"] == encoder.checksum:
+            return Scorer.among(arrays, [[*about["lines"]].index(activity)])
+        return scorer_for(messages, {activity: lines})
 
     def _trained(self) -> list[Model]:
         """The trained models that the options allow, the preferred first."""

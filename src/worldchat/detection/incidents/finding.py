@@ -6,7 +6,7 @@ been moved to the moment of another, and an incident is a finding only if few co
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,9 +20,11 @@ from worldchat.corpus.ragged import find, stable_order
 from worldchat.corpus.tokenisers import spellings
 from worldchat.detection.hits import WORDS_WEIGHED, highest_peaks, shown_words
 from worldchat.detection.models.base import Model
+from worldchat.detection.summaries import beat_count
 from worldchat.logs.schema import TIME
 from worldchat.measures.chance import chance_threshold, probability_of
 from worldchat.measures.ranking import TIE
+from worldchat.results.folder import Results
 from worldchat.times import microseconds
 
 # An incident reaches as far as scores stay above this share of its peak's height over the median.
@@ -58,11 +60,10 @@ class Incident:
     strong: bool | None = None
     """Whether it is a finding. A search leaves it None for `ranked` to tell from chance."""
 
-    def trimmed(self, least: float) -> "Incident":
-        """From the first to the last message that tells more than `least`, if any does."""
-        told = np.flatnonzero(self.telling > least)
-        kept = slice(told[0], told[-1] + 1) if len(told) else slice(None)
-        return replace(self, rows=self.rows[kept], telling=self.telling[kept])
+    def trimmed(self) -> "Incident":
+        """From the first to the last message that speaks for it."""
+        first, last = np.flatnonzero(self.telling)[[0, -1]]
+        return replace(self, rows=self.rows[first : last + 1], telling=self.telling[first : last + 1])
 
     def describe(self, messages: Messages, texts: Sequence[str]) -> dict[str, Any]:
         """`texts` are its messages', and `lines` holds rows of `messages`."""
@@ -87,7 +88,7 @@ class Incident:
         }
 
 
-Found = Mapping[str, list[Incident]]
+Found = dict[str, list[Incident]]
 
 
 def ranked(
@@ -95,13 +96,13 @@ def ranked(
     messages: Messages,
     count: int,
     prepare: Callable[[Messages], Messages] = lambda said: said,
-) -> dict[str, list[Incident]]:
+) -> Found:
     """Each activity's best incidents, of those that `find` gives for one stretch of the chat after the other.
 
     `prepare` adds what `find` reads of each line by itself, which the copies then share.
     """
     copies, random = np.clip(_MOVED_LINES // max(len(messages), 1), 1, _MOST_COPIES), np.random.default_rng(0)
-    found: dict[str, list[Incident]] = defaultdict(list)
+    found: Found = defaultdict(list)
     highest: dict[str, list[float]] = defaultdict(lambda: [-np.inf] * copies)
     for stretch in _overlapping_stretches(messages):
         rows = stretch.start + _without_streams(messages[stretch])
@@ -127,8 +128,17 @@ def _without_streams(messages: Messages) -> np.ndarray:
     )
 
 
-def trained_incidents(model: Model, messages: Messages, activities: Sequence[str], count: int) -> Found:
-    """Places and times with a model of detection, players with one of forensics."""
+def proven(results: Results, model: Model) -> set[str]:
+    """The activities on which this model of a run beat the message count."""
+    grid, name = model.grid.name, model.spec["name"]
+    rows = results.evaluation_rows(grid) if results.evaluation(grid).exists() else []
+    return {row["activity"] for row in rows if row["model"] == name and beat_count(row)}
+
+
+def trained_incidents(
+    model: Model, messages: Messages, activities: Sequence[str], count: int, trusted: Collection[str]
+) -> Found:
+    """Places and times with a model of detection, else players. Only the `trusted` activities have findings."""
 
     def find(said: Messages, count: int) -> Found:
         groups = Groups.of(said, model.grid)
@@ -139,7 +149,8 @@ def trained_incidents(model: Model, messages: Messages, activities: Sequence[str
                 rows, peak = groups.rows_of(windows, said), said[groups.rows_of(windows[0], said)]
                 words = shown_words(model.explain(activity, peak, WORDS_WEIGHED))
                 score, telling = float(scores[windows[0]]), model.message_scores(activity, said[rows])
-                found[activity].append(Incident(score, rows, telling, len(windows), words))
+                strong = None if activity in trusted else False
+                found[activity].append(Incident(score, rows, telling, len(windows), words, strong))
         return found
 
     return ranked(find, messages, count) if activities else {}

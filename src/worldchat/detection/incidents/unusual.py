@@ -75,7 +75,7 @@ def _incident(said: Messages, groups: Groups, bursts: Bursts, windows: np.ndarra
         zip(map(words.vocabulary.__getitem__, bursts.word[top]), bursts.surprise[top], strict=True)
     )
     strong = None if shown and bursts.players[top].max() >= _SEVERAL else False
-    return Incident(score, rows, telling, len(windows), shown, strong).trimmed(0)
+    return Incident(score, rows, telling, len(windows), shown, strong).trimmed()
 
 
 def find_bursts(messages: Messages, groups: Groups, counted: np.ndarray) -> Bursts:

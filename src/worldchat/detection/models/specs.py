@@ -59,7 +59,7 @@ KINDS = {
         reach=_reach_of_best,
     ),
     "described": Kind(
-        "worldchat.detection.models.described.model:Described",
+        "worldchat.detection.models.described:Described",
         ("encoder", "sounds_like"),
         tokeniser="chat",
         # The usual talk of the half hour around, and what else its speakers said within 30 s of that.
