@@ -1,12 +1,12 @@
 """Files that may be packed with gzip, bzip2, xz or zstd, and the files in zip and tar archives."""
 
-import datetime
 import os
 import shutil
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import IO
 from zoneinfo import ZoneInfo
@@ -18,6 +18,8 @@ SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
 TYPICAL_RATIO = 6
 # An archive that grows more than this would only fill the disk.
 _LARGEST_RATIO, _HARMLESS_BYTES = 200, 1 << 26
+Member = tuple[str, float, Path]
+"""A file's name and time in its archive, and where it was put."""
 
 
 def plain_name(path: Path) -> str:
@@ -26,11 +28,8 @@ def plain_name(path: Path) -> str:
 
 def plain_size(path: Path, size: int) -> int:
     """An estimate from the name, for planning."""
-    return (
-        size * TYPICAL_RATIO
-        if path.suffix.lower() in (*SUFFIXES, ".parquet", ".xlsx", ".zip", ".tgz")
-        else size
-    )
+    is_packed = path.suffix.lower() in (*SUFFIXES, ".parquet", ".xlsx", ".zip", ".tgz")
+    return size * TYPICAL_RATIO if is_packed else size
 
 
 @contextmanager
@@ -61,29 +60,24 @@ def holds_files(name: str, start: bytes) -> bool:
     return start[257:262] == b"ustar" or (start.startswith(b"PK") and name.lower().endswith(".zip"))
 
 
-def extract(path: Path, folder: Path, is_wanted: Callable[[str], bool], zone: str) -> list[tuple[str, float]]:
-    """The name and time of each wanted file. The nth is put at `extracted`, so no name can lead out of the folder."""
-    found: list[tuple[str, float]] = []
+def extract(path: Path, folder: Path, is_wanted: Callable[[str], bool], zone: str) -> Iterator[Member]:
+    """The files are numbered, so that no name can lead out of the folder."""
     room = _HARMLESS_BYTES + _LARGEST_RATIO * path.stat().st_size
     with _opened(path) as stream:
-        for name, time, size, content in _members(path, stream, zone):
+        for number, (name, time, size, content) in enumerate(_members(path, stream, zone)):
             name = "/".join(part for part in name.replace("\\", "/").split("/") if part.strip("."))
-            if is_wanted(name):
-                if (room := room - size) < 0:
-                    raise WorldchatError(
-                        f"{path} grows over {_LARGEST_RATIO}-fold. Unpack it first, or leave it out."
-                    )
-                with extracted(folder, len(found), name).open("wb") as file:
-                    shutil.copyfileobj(content, file)
-                found.append((name, time))
+            if not is_wanted(name):
+                continue
+            if (room := room - size) < 0:
+                raise WorldchatError(
+                    f"{path} grows over {_LARGEST_RATIO}-fold. Unpack it first, or leave it out."
+                )
+            with (extracted := folder / f"{number}{Path(name).suffix[:10]}").open("wb") as file:
+                shutil.copyfileobj(content, file)
+            yield name, time, extracted
         # The checksum of a packed tar archive comes after its last file.
         while stream.read(1 << 20):
             pass
-    return found
-
-
-def extracted(folder: Path, number: int, name: str) -> Path:
-    return folder / f"{number}{Path(name).suffix[:10]}"
 
 
 def _members(path: Path, stream: IO[bytes], zone: str) -> Iterator[tuple[str, float, int, IO[bytes]]]:
@@ -100,9 +94,7 @@ def _members(path: Path, stream: IO[bytes], zone: str) -> Iterator[tuple[str, fl
                 raise WorldchatError(f"{path} has a password. Unpack it first, or leave it out.")
             if not info.is_dir():
                 # Its times are by the clock of the machine that made it. Some programs leave the date at zero.
-                year, month, day, *clock = info.date_time
-                time = datetime.datetime(
-                    year, month or 1, day or 1, clock[0], clock[1], clock[2], tzinfo=ZoneInfo(zone)
-                )
+                year, month, day, hour, minute, second = info.date_time
+                time = datetime(year, month or 1, day or 1, hour, minute, second, tzinfo=ZoneInfo(zone))
                 with archive.open(info) as content:
                     yield info.filename, time.timestamp(), info.file_size, content

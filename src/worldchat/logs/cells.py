@@ -88,8 +88,12 @@ def with_items(lists: Column, change: Callable[[pa.Array], pa.Array]) -> pa.List
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), items.drop_null())
 
 
-def with_columns(table: pa.Table, **columns: Column | np.ndarray) -> pa.Table:
-    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
+def with_columns(table: pa.Table, **columns: Any) -> pa.Table:
+    """Adds or replaces columns. A text or a truth value stands for itself in every row."""
+    filled = {
+        name: pa.repeat(one, len(table)) for name, one in columns.items() if isinstance(one, str | bool)
+    }
+    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns | filled)
 
 
 def map_distinct(values: Column, change: Callable[[Any], Any], kind: Any = None) -> pa.Array:

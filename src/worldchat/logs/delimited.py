@@ -1,4 +1,4 @@
-"""CSV and TSV.
+"""What every kind of table file gives, and the reader of CSV and TSV.
 
 Arrow reads the lines that are one well-formed row each, which is nearly all. The others are looked at one
 by one, so that a broken row or a stray quote costs only its own line.
@@ -18,8 +18,11 @@ import pyarrow.csv
 from worldchat.logs.cells import flags
 from worldchat.logs.lines import LONGEST_LINE, Block
 from worldchat.logs.log_file import LogFile
+from worldchat.logs.schema import REJECTED
 
 IsHeader = Callable[[list[str]], bool]
+Row = tuple[int, list[str]]
+"""A line's number, and the cells of the row that starts on it."""
 # A header is looked for below this many rows of titles at most.
 TITLE_ROWS = 50
 ROWS = 1 << 16
@@ -48,6 +51,13 @@ class Cells:
     rejected: pa.Table | None = None
     """The `line`, `reason` and `text` of what is not a row."""
 
+    @classmethod
+    def of(cls, rows: Sequence[Row], names: list[str]) -> "Cells":
+        """Rows are cut or filled to the header's length."""
+        columns = [[row[at] if at < len(row) else "" for _, row in rows] for at in range(len(names))]
+        table = pa.table([pa.array(column, pa.string()) for column in columns], names)
+        return cls(table, np.array([line for line, _ in rows], np.int64))
+
 
 class NoHeader(Exception):
     """No row passes for the header."""
@@ -66,15 +76,8 @@ def column_names(header: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def text_table(rows: Sequence[Sequence[str]], names: Sequence[str]) -> pa.Table:
-    columns = zip(*rows, strict=True) if rows else [[]] * len(names)
-    return pa.table([pa.array(column, pa.string()) for column in columns], names)
-
-
 def rejections(faults: Sequence[tuple[int, str, str]]) -> pa.Table | None:
-    return (
-        pa.table(list(map(list, zip(*faults, strict=True))), ["line", "reason", "text"]) if faults else None
-    )
+    return pa.table([*map(list, zip(*faults, strict=True))], schema=REJECTED) if faults else None
 
 
 def flattened(table: pa.Table) -> pa.Table:
@@ -113,13 +116,11 @@ def find_header(log: LogFile, is_header: IsHeader) -> Header:
 def read_delimited(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
     """The rows below the first line that `is_header` accepts, as text. Empty lines are passed over."""
     header = find_header(log, is_header)
-    rows = _Rows(header, log)
-    waiting = Block.of(b"", 1)
+    yield Cells.of([], header.names)
+    rows, waiting = _Rows(header, log), Block.of(b"", 1)
     for block in log.blocks():
-        if len(waiting):
-            block = Block.of(waiting.data + block.data, waiting.first)
-        if block.first <= header.line:
-            block = block.from_line(header.line + 1)
+        block = Block.of(waiting.data + block.data, waiting.first) if len(waiting) else block
+        block = block.from_line(header.line + 1) if block.first <= header.line else block
         cells, waiting = rows.read(block, more=True)
         yield cells
     if len(waiting):
@@ -140,55 +141,46 @@ class _Rows:
     def read(self, block: Block, more: bool) -> tuple[Cells, Block]:
         """Also returns the lines at the end whose quote the next block may close."""
         numbers = np.arange(block.first, block.first + len(block))
-        if b'"' not in block.data:
+        has_lone_return = b"\r" in block.data and block.data.count(b"\r") > block.data.count(b"\r\n")
+        if b'"' not in block.data and not has_lone_return:
             with contextlib.suppress(pa.ArrowInvalid):
-                if len(table := self._by_arrow(block.data)) == len(block) and self._no_lone_return(block):
+                if len(table := self._by_arrow(block.data)) == len(block):
                     return Cells(table, numbers), block.from_line(block.first + len(block))
         plain = flags(pc.match_substring_regex(text := block.lines().text, self._one_row))
         odd = ~plain
         odd[odd] = ~flags(pc.match_substring_regex(text.filter(odd), _NO_ROW))
         plain &= pc.binary_length(text).to_numpy() > 0
-        rows, lines, faults = [], [], []
-        done, stop = 0, len(block)
+        rows, faults, done, stop = [], [], 0, len(block)
         for index in np.flatnonzero(odd).tolist():
             if index < done:
                 continue
-            start = int(block.ends[index - 1]) if index else 0
+            line, start = block.first + index, int(block.ends[index - 1]) if index else 0
             cells, end = self._split(block.data, start)
-            if cells is None and more and self._may_close(block.data, start, end):
-                stop = index
+            may_close = more and len(block.data) - start <= LONGEST_LINE
+            if cells is None and may_close and self._open_cell.match(block.data, end):
+                stop, plain[index:] = index, False
                 break
             after = int(np.searchsorted(block.ends, end)) + 1
-            if (
-                cells is not None
-                and self._fits(cells)
-                and not self._swallows(text[index:after], block.first + index)
-            ):
-                done = after
-                plain[index:done] = False
-                found = [cells]
-            else:
-                found = self._mend(text[index].as_py())
-            for cells in found:
+            if cells is not None and self._fits(cells) and not self._swallows(text[index:after], line):
+                rows.append((line, cells))
+                done, plain[index:after] = after, False
+                continue
+            for cells in self._mend(text[index].as_py()):
                 if self._fits(cells):
-                    rows.append((cells + [""] * len(self._header.names))[: len(self._header.names)])
-                    lines.append(block.first + index)
+                    rows.append((line, cells))
                 elif "".join(cells).strip():
-                    faults.append((block.first + index, self._reason(cells), text[index].as_py()))
-        plain[stop:] = False
-        data = block.data if plain.all() else block.only(plain)
-        table, numbers = self._by_arrow(data), numbers[plain]
+                    faults.append((line, self._reason(cells), text[index].as_py()))
+        table, numbers = self._by_arrow(block.data if plain.all() else block.only(plain)), numbers[plain]
         if rows:
-            numbers = np.concatenate([numbers, lines])
-            order = np.argsort(numbers, kind="stable")
-            table = pa.concat_tables([table, text_table(rows, self._header.names)]).take(order)
-            numbers = numbers[order]
+            others = Cells.of(rows, self._header.names)
+            order = np.argsort(numbers := np.concatenate([numbers, others.line]), kind="stable")
+            table, numbers = pa.concat_tables([table, others.table]).take(order), numbers[order]
         return Cells(table, numbers, rejections(faults)), block.from_line(block.first + stop)
 
     def _by_arrow(self, data: bytes) -> pa.Table:
         names = self._header.names
         if not data:
-            return text_table([], names)
+            return Cells.of([], names).table
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
@@ -198,10 +190,6 @@ class _Rows:
         if self._header.padded:
             return pa.table([pc.ascii_ltrim(column, " ") for column in table.columns], names)
         return table
-
-    @staticmethod
-    def _no_lone_return(block: Block) -> bool:
-        return b"\r" not in block.data or block.data.count(b"\r") == block.data.count(b"\r\n")
 
     def _split(self, data: bytes, position: int) -> tuple[list[str] | None, int]:
         """The row that starts here and its end, or None and the start of the cell whose quotes are wrong."""
@@ -237,9 +225,6 @@ class _Rows:
                 f"but lines between look like rows. {outcome}. If that is wrong, save the table as xlsx or JSON Lines."
             )
         return strays
-
-    def _may_close(self, data: bytes, start: int, cell: int) -> bool:
-        return len(data) - start <= LONGEST_LINE and bool(self._open_cell.match(data, cell))
 
     def _fits(self, cells: list[str]) -> bool:
         return len(cells) >= self._header.width and not "".join(cells[len(self._header.names) :]).strip()

@@ -1,8 +1,12 @@
-"""The events of all files: linked by their formats, and given their last times, spellings and places."""
+"""The events of all files, linked by their formats and given their last times, spellings and places.
 
+Also the signs that chat and events do not fit together. Each gives a warning, and none changes a row.
+"""
+
+import glob
 from collections.abc import Iterator, Sequence
 from math import sqrt
-from typing import Any, NamedTuple
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -33,17 +37,14 @@ _SAMPLE, _SPREAD_SAMPLE = 2000, 10_000
 
 
 def linked(parts: Iterator[pa.Table], logs: Sequence[LogFile]) -> Iterator[pa.Table]:
-    """The merged events, with `file`, after each format has linked its own."""
-    formats = np.array([log.account.format for log in logs])
+    """The merged events, with `file` and `format`, after each format has linked its own."""
+    formats = pa.array([log.account.format for log in logs], pa.string())
     links = {name: link for name in by_format(logs) if (link := format_named(name).link_events)}
-    for table, due in _with_margins(parts):
+    for table, due in _with_margins(with_columns(part, format=formats.take(part["file"])) for part in parts):
         for name, link in links.items():
-            rows = pa.array((formats == name)[table["file"].to_numpy()])
-            if rows.true_count:
+            if (rows := whole(pc.equal(table["format"], name))).true_count:
                 own = link(table.filter(rows))
-                changed = {
-                    key: pc.replace_with_mask(whole(table[key]), rows, whole(own[key])) for key in _LINKED
-                }
+                changed = {key: pc.replace_with_mask(table[key], rows, whole(own[key])) for key in _LINKED}
                 table = with_columns(table, **changed)
         table = table[due]
         count_rows(logs, table["file"].filter(table["type"].is_null()), "skipped")
@@ -60,6 +61,17 @@ def _with_margins(parts: Iterator[pa.Table]) -> Iterator[tuple[pa.Table, slice]]
             yield table, slice(done, cut)
             table, done = pa.concat_tables([table[margin:], part]).combine_chunks(), cut - margin
         yield table, slice(done, None)
+
+
+def make_views(db: duckdb.DuckDBPyConnection, chat: Path, linked: Path) -> None:
+    """`chat` and `linked`, with times as numbers. Only a filter on `stamp` lets DuckDB pass over a file unread."""
+    for view, path, name, further in (
+        ("chat", chat, "/*.parquet", "time AS stamp"),
+        ("linked", linked, "", "file_row_number AS number"),
+    ):
+        files = glob.escape(str(path.absolute())) + name
+        rows = db.read_parquet(files, file_row_number=True, hive_partitioning=False)
+        rows.select(f"* REPLACE (epoch_us(time) AS time), {further}").create_view(view)
 
 
 def settle_times(db: duckdb.DuckDBPyConnection, setting: str) -> bool:
@@ -108,34 +120,22 @@ def placed(db: duckdb.DuckDBPyConnection) -> Iterator[pa.Table]:
         yield with_columns(rows, x=places["x"], y=places["y"]).select(EVENTS.names).cast(EVENTS)
 
 
-class Spread(NamedTuple):
-    """A column's extremes, and the quartiles of a sample of it."""
-
-    least: Any
-    most: Any
-    quartiles: list[Any] | None
-
-
-def spreads(db: duckdb.DuckDBPyConnection, view: str, rows: int) -> dict[str, Spread]:
-    """Of `time`, `x` and `y` in a view of so many rows."""
-    sampled = f"hash(time) % {rows // _SPREAD_SAMPLE + 1} = 0"
-    columns = (
-        f"(min({c}), max({c}), quantile_disc({c}, [0.25, 0.5, 0.75]) FILTER ({sampled}))" for c in _AXES
+def time_span(db: duckdb.DuckDBPyConnection, *views: str) -> tuple[int, ...]:
+    """The first and the last time, if there are rows."""
+    times = " UNION ALL ".join(f"SELECT time FROM {view}" for view in views)
+    return next(
+        iter(db.sql(f"SELECT min(time), max(time) FROM ({times}) HAVING count(*) > 0").fetchall()), ()
     )
-    [found] = db.sql(f"SELECT {', '.join(columns)} FROM {view}").fetchall()
-    return {name: Spread(*values) for name, values in zip(_AXES, found, strict=True)}
 
 
-def misfits(
-    db: duckdb.DuckDBPyConnection, spread: dict[str, dict[str, Spread]], events: int
-) -> Iterator[str]:
-    """`spread` has the `spreads` of those of the views `chat` and `events` that have rows."""
-    if "chat" in spread:
-        yield from _strays(spread["chat"], "message")
-        if events:
-            yield from _strays(spread["events"], "event")
-            yield from _strangers(db, events)
-            yield from _out_of_step(db, spread["events"]["time"], spread["chat"]["time"])
+def misfits(db: duckdb.DuckDBPyConnection, messages: int, events: int) -> Iterator[str]:
+    """Of the views `chat` and `events`, which have so many rows."""
+    if messages:
+        yield from _strays(db, "chat", "message", messages)
+    if messages and events:
+        yield from _strays(db, "events", "event", events)
+        yield from _strangers(db, events)
+        yield from _out_of_step(db)
 
 
 def _strangers(db: duckdb.DuckDBPyConnection, events: int) -> Iterator[str]:
@@ -162,14 +162,13 @@ def _strangers(db: duckdb.DuckDBPyConnection, events: int) -> Iterator[str]:
         )
 
 
-def _out_of_step(db: duckdb.DuckDBPyConnection, events: Spread, chat: Spread) -> Iterator[str]:
-    pairs, theirs = (
-        "SELECT number, time, unnest(list_distinct(participants)) AS player FROM events",
-        "speaker = player",
-    )
+def _out_of_step(db: duckdb.DuckDBPyConnection) -> Iterator[str]:
+    pairs = "SELECT number, time, unnest(list_distinct(participants)) AS player FROM events"
+    theirs = "speaker = player"
     if not db.sql(f"{pairs} LIMIT 1").fetchall():
         # With no participants, anyone's message counts.
         pairs, theirs = "SELECT number, time, '' AS player FROM events", "true"
+    (first, last), (first_said, last_said) = time_span(db, "events"), time_span(db, "chat")
     spans = f"""SELECT number, player, shift, time + shift * {_HOUR // 2} + {_NEAR} AS time
         FROM ({pairs} ORDER BY hash(number), player LIMIT {_SAMPLE}), range(-28, 29) AS shifts(shift)"""
     # Of shifts that do equally well, the smallest comes first.
@@ -182,15 +181,18 @@ def _out_of_step(db: duckdb.DuckDBPyConnection, events: Spread, chat: Spread) ->
             "the chat: moved by that much, far more of them have chat around them. "
             "Check the `timezone` of each file."
         )
-    elif events.least > chat.most + _HOUR or events.most < chat.least - _HOUR:
+    elif first > last_said + _HOUR or last < first_said - _HOUR:
         yield (
-            f"The events ({to_text(events.least)} to {to_text(events.most)}) lie outside the time of the chat. "
+            f"The events ({to_text(first)} to {to_text(last)}) lie outside the time of the chat. "
             "Check the `timezone` and `date_order` of each file."
         )
 
 
-def _strays(spread: dict[str, Spread], row: str) -> Iterator[str]:
-    for name, (*extremes, quartiles) in spread.items():
+def _strays(db: duckdb.DuckDBPyConnection, view: str, row: str, rows: int) -> Iterator[str]:
+    sampled = f"FILTER (hash(time) % {rows // _SPREAD_SAMPLE + 1} = 0)"
+    spreads = (f"(min({c}), max({c}), quantile_disc({c}, [0.25, 0.5, 0.75]) {sampled})" for c in _AXES)
+    [found] = db.sql(f"SELECT {', '.join(spreads)} FROM {view}").fetchall()
+    for name, (*extremes, quartiles) in zip(_AXES, found, strict=True):
         if not quartiles:
             continue
         low, middle, high = quartiles

@@ -1,6 +1,6 @@
 """Who the players are: which names exist, and which of them are one person.
 
-A reader keeps a `Roster` while it reads a file. `identify` then joins the sightings of all files.
+A reader keeps a `Roster` while it reads a file. `Identities` then joins the sightings of all files.
 """
 
 import hashlib
@@ -8,7 +8,7 @@ import re
 import zlib
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -88,8 +88,9 @@ class Roster:
             self.sight(Sighting(row["time_min"], row["name"], row["account"]))
 
     @property
-    def sightings(self) -> list[Sighting]:
-        return sorted(self._sightings.values())
+    def facts(self) -> dict[str, list]:
+        sightings = sorted(self._sightings.values())
+        return {"players": sorted(self.names), "unknown": sorted(self.unknown), "sightings": sightings}
 
 
 def _marks(text: str) -> list[int]:
@@ -97,14 +98,15 @@ def _marks(text: str) -> list[int]:
     return [zlib.crc32(word.encode()) for word in _WORD.findall(text)]
 
 
-def names_missed(names: Iterable[str], unknown: Sequence[Sequence[int]]) -> list[list[str]]:
-    """For each file's `Roster.unknown`, the names that its reader should have known."""
-    by_word = defaultdict(list)
-    for name in names:
+def names_missed(names: Iterable[tuple[str, str]], asked: Iterable[tuple[str, list]]) -> Iterator[list[str]]:
+    """For each file's `Roster.unknown`, the names that its reader should have known. Both come after their format."""
+    by_word: dict[str, dict[int, list[str]]] = defaultdict(dict)
+    for form, name in names:
         for mark in _marks(name):
-            by_word[mark].append(name)
-    asked = (by_word if len(marks) >= _MOST_UNKNOWN else by_word.keys() & marks for marks in unknown)
-    return [sorted({name for mark in marks for name in by_word[mark]}) for marks in asked]
+            by_word[form].setdefault(mark, []).append(name)
+    for form, unknown in asked:
+        marks = by_word[form] if len(unknown) >= _MOST_UNKNOWN else by_word[form].keys() & unknown
+        yield sorted({name for mark in marks for name in by_word[form][mark]})
 
 
 class Identities:

@@ -85,6 +85,11 @@ def with_time(digests: np.ndarray, time: np.ndarray) -> np.ndarray:
     return mix(digests + time.view(np.uint64) * _ODD)
 
 
+def row_keys(rows: pa.Table) -> np.ndarray:
+    """What names a row within its file. It is the same before and after settling."""
+    return with_time(rows["digest"].to_numpy(), rows["line"].to_numpy())
+
+
 def spelt(keys: np.ndarray) -> pa.StringArray:
     """Each 64-bit number in letters."""
     # The first letter takes four bits and the others five. No digit comes first, so no spreadsheet sees a number.

@@ -1,4 +1,8 @@
-"""JSON Lines, and JSON with lists of objects, at the top or under keys. The keys are the columns."""
+"""JSON Lines, and JSON with lists of objects, at the top or under keys. The keys are the columns.
+
+`JsonStream` steps the standard decoder, because ijson 3.6 was no faster, gives no line numbers, refuses the `NaN`
+and the half emoji that exports hold, and took 970 MiB on 20,000 opening brackets.
+"""
 
 import contextlib
 import json
@@ -13,15 +17,16 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import blank, flags, whole_characters
+from worldchat.logs.cells import flags, whole_characters
 from worldchat.logs.delimited import ROWS, Cells, IsHeader, NoHeader, flattened, rejections
 from worldchat.logs.lines import LONGEST_LINE, Block
 from worldchat.logs.log_file import LogFile
 
+Items = Iterator[tuple[int, Any]]
+"""Values, each after the line on which it starts."""
 DEEPEST = 64
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _BETWEEN = re.compile(r"[\s,:]*")
-_NO_OBJECT = "not a JSON object"
 # Objects that use their values as keys would otherwise make a column of each.
 _MOST_KEYS = 500
 # Of a list under a key. The first may be a notice that lacks a speaker.
@@ -31,16 +36,18 @@ _AS_TEXT = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambd
 
 
 class JsonStream:
+    """The items of a JSON list, with only a few MB of the file in memory."""
+
     def __init__(self, log: LogFile, decoder: json.JSONDecoder) -> None:
-        self._log, self._chunks, self._decoder = log, log.chunks(), decoder
+        self._log, self._chunks, self._decoder = log, filter(None, log.chunks()), decoder
         self._text, self._position, self._counted, self._line = "", 0, 0, 1
         self.about: dict[str, Any] = {}
         """The document's other keys, as far as it has been read."""
         self.key: tuple[str, ...] = ()
         """The keys that lead to the list being read."""
 
-    def items(self, is_wanted: Callable[[str], bool], wrapped: bool = False) -> Iterator[tuple[int, Any]]:
-        """Each item with its line: of the list that the document is, or of its lists under wanted keys.
+    def items(self, is_wanted: Callable[[str], bool], wrapped: bool = False) -> Items:
+        """The items of the list that the document is, or of its lists under wanted keys.
 
         With `wrapped`, a document that is a list holds objects with such keys.
         """
@@ -52,14 +59,12 @@ class JsonStream:
         while self._take("{"):
             yield from self._rest_of_object(is_wanted, ())
 
-    def values(self) -> Iterator[tuple[int, Any]]:
-        """Each value with its line, where one follows another with no list around them."""
+    def values(self) -> Items:
+        """The values, where one follows another with no list around them."""
         while not self._take("\0") and self._position < len(self._text):
             yield self._line, self._value()
 
-    def _rest_of_object(
-        self, is_wanted: Callable[[str], bool], path: tuple[str, ...]
-    ) -> Iterator[tuple[int, Any]]:
+    def _rest_of_object(self, is_wanted: Callable[[str], bool], path: tuple[str, ...]) -> Items:
         while not self._take("}"):
             key = str(self._value())
             wanted = is_wanted(key) and len(path) < DEEPEST
@@ -71,16 +76,13 @@ class JsonStream:
             else:
                 self.about[key] = self._value()
 
-    def _rest_of_list(self) -> Iterator[tuple[int, Any]]:
+    def _rest_of_list(self) -> Items:
         while not self._take("]"):
             yield self._line, self._value()
 
     def _take(self, mark: str) -> bool:
         """Steps over a bracket, if it comes next."""
-        while (
-            len(self._text) - self._position <= LONGEST_LINE
-            and (more := next(self._chunks, None)) is not None
-        ):
+        while len(self._text) - self._position <= LONGEST_LINE and (more := next(self._chunks, b"")):
             self._text = self._text[self._counted :] + more.decode()
             self._position, self._counted = self._position - self._counted, 0
             self._log.position += more.count(b"\n")
@@ -114,6 +116,11 @@ def check_depth(text: str, log: LogFile, line: int) -> None:
             f"{log.path}, line {line}: the JSON is nested deeper than {DEEPEST}, which is the limit. "
             "Remove the record, or leave the file out."
         )
+
+
+def is_json(log: LogFile) -> bool:
+    is_named_so = log.name.lower().endswith((".jsonl", ".ndjson"))
+    return is_named_so or bool(re.match(r'\s*(\[\s*)?\{\s*["}]', log.head))
 
 
 def json_keys(log: LogFile, is_header: IsHeader) -> list[str]:
@@ -177,18 +184,14 @@ def _lines(block: Block, log: LogFile) -> Cells:
         with contextlib.suppress(ValueError, pa.ArrowException):
             if len(table := _by_arrow(block)) == len(block) and table.num_columns:
                 return Cells(table, lines.numbers)
-    rows, numbers, faults = [], [], []
-    filled = ~blank(lines.text)
-    for number, line in zip(
-        lines.numbers[filled].tolist(), lines.text.filter(filled).to_pylist(), strict=True
-    ):
-        try:
-            if not line.lstrip().startswith(("//", "#", "```")):
-                rows.append(_flat(_AS_TEXT.decode(line.strip().removesuffix(","))))
-                numbers.append(number)
-        except ValueError:
-            faults.append((number, _NO_OBJECT, line))
-    return Cells(_table(rows), np.array(numbers, np.int64), rejections(faults))
+    items = []
+    for number, line in enumerate(lines.text.to_pylist(), block.first):
+        if line.strip() and not line.lstrip().startswith(("//", "#", "```")):
+            try:
+                items.append((number, _AS_TEXT.decode(line.strip().removesuffix(","))))
+            except ValueError:
+                items.append((number, line))
+    return _cells(items)
 
 
 def _by_arrow(block: Block) -> pa.Table:
@@ -201,17 +204,19 @@ def _by_arrow(block: Block) -> pa.Table:
     return flattened(table)
 
 
-def _listed(items: Iterator[tuple[int, Any]]) -> Iterator[Cells]:
-    while batch := list(islice(items, ROWS)):
-        objects = [(line, item) for line, item in batch if isinstance(item, dict)]
-        faults = [(line, _NO_OBJECT, _text(item)) for line, item in batch if not isinstance(item, dict)]
-        table = _table([_flat(item) for _, item in objects])
-        yield Cells(table, np.array([line for line, _ in objects], np.int64), rejections(faults))
+def _listed(items: Items) -> Iterator[Cells]:
+    return map(_cells, iter(lambda: list(islice(items, ROWS)), []))
 
 
-def _flat(value: Any, prefix: str = "") -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise ValueError("not an object")
+def _cells(items: list[tuple[int, Any]]) -> Cells:
+    rows = [(line, _flat(item)) for line, item in items if isinstance(item, dict)]
+    faults = [(line, "not a JSON object", _text(item)) for line, item in items if not isinstance(item, dict)]
+    keys = list({key: None for _, row in rows for key in row})[:_MOST_KEYS]
+    table = pa.table({key: _column([row.get(key) for _, row in rows]) for key in keys})
+    return Cells(table, np.array([line for line, _ in rows], np.int64), rejections(faults))
+
+
+def _flat(value: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, item in value.items():
         name = _text(prefix + key)
@@ -233,8 +238,3 @@ def _column(values: list[Any]) -> pa.Array:
         return pa.array(map(_text, values), pa.string())
     lists = (v if isinstance(v, list) else [] if v is None else _text(v).split("|") for v in values)
     return pa.array([list(map(_text, items)) for items in lists], pa.list_(pa.string()))
-
-
-def _table(rows: list[dict[str, Any]]) -> pa.Table:
-    keys = list({key: None for row in rows for key in row})[:_MOST_KEYS]
-    return pa.table({key: _column([row.get(key) for row in rows]) for key in keys})

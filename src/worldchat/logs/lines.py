@@ -39,12 +39,6 @@ class Lines:
     def numbers(self) -> np.ndarray:
         return np.arange(self.first, self.first + len(self))
 
-    def extract(self, pattern: str) -> pa.Table:
-        """The lines that an RE2 pattern matches: a column for each named group, and `line`."""
-        found = pc.extract_regex(self.text, pattern)
-        table = pa.Table.from_struct_array(found).append_column("line", pa.array(self.numbers))
-        return table.filter(found.is_valid())
-
 
 @dataclass(frozen=True)
 class Block:

@@ -19,6 +19,8 @@ from worldchat.logs.lines import Block, Decoder, Lines
 from worldchat.logs.schema import Account
 from worldchat.logs.stamps import Stamps, with_offsets
 
+Stretch = dict[str, pa.Table]
+"""Of `chat`, `events` and `rejected`, the rows that a stretch of a file has."""
 HEAD = 1 << 16
 _LOST = "\ufffd".encode()
 
@@ -96,13 +98,19 @@ class LogFile:
     """A redacted sample, each with the number of lines that it stands for. It is never written to disk."""
     forget: Callable[[pa.Table, "LogFile"], pa.Table] | None = None
     """Takes the players of `input.forget` out of its rows."""
-    archived: dict[str, Any] = field(default_factory=dict)
-    """For a file in an archive: its `place`, when it was `modified` and, while it is read, its `source`."""
+    listed: dict[str, Any] = field(default_factory=dict)
+    """Its entry in the list of files."""
+    extracted: Path | None = None
+
+    @property
+    def archived(self) -> dict[str, Any]:
+        """For a file in an archive: which it is `in`, its `place`, and when it was `modified`."""
+        return dict(self.listed.get("archived", {}))
 
     @property
     def source(self) -> Path:
         """The file to open."""
-        return Path(self.archived.get("source", self.path))
+        return self.extracted or self.path
 
     @property
     def place(self) -> Path:
@@ -138,10 +146,8 @@ class LogFile:
     @cached_property
     def _start(self) -> str:
         text = b"".join(map(Decoder(self.encoding).to_utf8, [self.magic, b""])).decode()
-        is_binary = (
-            b"\0" in self.magic[:1000] and len(re.findall("[\1-\6]", text[:1000])) > len(text[:1000]) / 200
-        )
-        return "" if is_binary else text
+        controls = len(re.findall("[\1-\6]", text[:1000]))
+        return "" if b"\0" in self.magic[:1000] and controls > len(text[:1000]) / 200 else text
 
     def chunks(self) -> Iterator[bytes]:
         """The text as valid UTF-8, a few MB at a time, whatever it was saved as."""
@@ -165,12 +171,9 @@ class LogFile:
     def open_seekable(self) -> IO[bytes]:
         """For formats with an index at the end. An archive is unpacked into memory."""
         with self.source.open("rb") as file:
-            is_packed = file.read(HEAD) != self.magic
-        return (
-            io.BytesIO(b"".join(archives.unpacked(self.source, HEAD, self.path)))
-            if is_packed
-            else self.source.open("rb")
-        )
+            if file.read(HEAD) == self.magic:
+                return self.source.open("rb")
+        return io.BytesIO(b"".join(archives.unpacked(self.source, HEAD, self.path)))
 
     def blocks(self) -> Iterator[Block]:
         for block in lines.blocks(self.chunks(), str(self.path)):

@@ -102,7 +102,13 @@ class Mask:
         for field in rows.schema:
             if field.name in ("text", "reason"):
                 changed[field.name] = self.texts(without_contacts(whole(rows[field.name])))
-            elif field.type == pa.string() and field.name not in ("id", "speaker", "recipient", "by"):
+            elif field.type == pa.string() and field.name not in (
+                "id",
+                "speaker",
+                "recipient",
+                "by",
+                "format",
+            ):
                 changed[field.name] = self._values(whole(rows[field.name]), field.name == "world")
         return with_columns(rows, **changed)
 

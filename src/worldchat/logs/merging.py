@@ -1,5 +1,6 @@
-"""Puts the rows of all files in time order, drops what two files share, and numbers the ids.
+"""Finishes each file's rows by what all files show, such as dates and names, and merges them.
 
+The merge puts the rows in time order, drops what two files share, and numbers the ids.
 DuckDB does so on a few numbers for each row, and spills to disk. The rows themselves wait in pieces, since
 sorting them whole takes it ten times as long.
 """
@@ -15,18 +16,18 @@ import pyarrow.compute as pc
 
 from worldchat.logs import ids, parsing
 from worldchat.logs.cells import flags, microseconds, one_label, whole, with_columns
-from worldchat.logs.formats import matching
 from worldchat.logs.formats.clocks import dated
-from worldchat.logs.formats.repeats import row_keys
 from worldchat.logs.identities import Identities, Sighting, renamed
-from worldchat.logs.log_file import LogFile, read_piece
-from worldchat.logs.parsing import Cache, format_named, is_full
+from worldchat.logs.log_file import LogFile, Stretch, read_piece
+from worldchat.logs.parsing import Cache, format_named, gathered
 from worldchat.logs.schema import SCHEMAS, TIME
 from worldchat.logs.stamps import Clock
 
 MEMORY = "400MB"
 # Rows of one instant keep their file's order, and the file that starts first comes first.
 _ORDER = "time, first, number"
+_FILES = """CREATE TEMP TABLE files AS
+    SELECT file, min(time) AS first, (?::TEXT[])[file + 1] AS edition FROM keys GROUP BY file"""
 _EDITED = f"""
     SELECT number FROM ranked WHERE id IS NOT NULL AND edition IS NOT NULL
     QUALIFY content != first(content) OVER (PARTITION BY id ORDER BY edition DESC, {_ORDER})
@@ -99,43 +100,43 @@ def _identify(logs: Sequence[LogFile]) -> dict[str, str]:
     return identities.other_names
 
 
-def dated_rows(log: LogFile) -> Iterator[dict[str, pa.Table]]:
+def dated_rows(log: LogFile, kinds: Iterable[str] = SCHEMAS) -> Iterator[Stretch]:
     """The chat and events of each piece, as their own format has settled them. This is what history keeps."""
     finish = format_named(log.account.format).finish if log.pieces and not log.is_gone else None
     for piece in log.pieces:
-        tables = {}
-        for kind in filter(piece.get, SCHEMAS):
+        stretch = {}
+        for kind in filter(piece.get, kinds):
             rows = read_piece(piece[kind])
             time = pa.array(dated(microseconds(rows), log.settled.shift), rows["time"].type)
-            columns = {
-                name: value for name, value in log.settled.columns.items() if name in rows.column_names
-            }
-            rows = matching.with_columns(rows, time=time, **columns)
+            columns = {name: one for name, one in log.settled.columns.items() if name in rows.column_names}
+            rows = with_columns(rows, time=time, **columns)
             for step in filter(None, [finish, log.forget]):
                 rows = step(rows, log)
-            if len(rows):
-                tables[kind] = rows
-        yield tables
+            stretch |= {kind: rows} if rows else {}
+        yield stretch
 
 
-def finished_rows(log: LogFile) -> Iterator[tuple[str, pa.Table]]:
-    """Pieces of chat and events in UTC, with the `stem` of each row's id."""
-    clock, settled, account = Clock(log.timezone), log.settled, log.account
+def _finished(log: LogFile, number: int, kinds: Sequence[str]) -> Iterator[Stretch]:
+    """Chat and events in UTC, with the `stem` of each row's id, and the file's number as `file`."""
+    clock, account = Clock(log.timezone), log.account
     # A row is skipped unless the format's `finish` and `forget` have kept it.
-    account.skipped += sum(len(rows) for kind in SCHEMAS for rows in log.rows(kind))
-    for tables in filter(None, dated_rows(log)):
-        before = sum(map(len, tables.values()))
-        tables = {kind: _joined(rows, log) for kind, rows in tables.items()}
+    account.skipped += sum(len(rows) for kind in kinds for rows in log.rows(kind))
+    for stretch in filter(None, dated_rows(log, kinds)):
+        before = sum(map(len, stretch.values()))
+        stretch = {kind: _joined(rows, log) for kind, rows in stretch.items()}
         account.skipped -= before
-        account.duplicates += before - sum(map(len, tables.values()))
-        time, stamp = _in_utc(list(tables.values()), clock)
-        for kind, rows in tables.items():
-            stem = ids.with_time(rows["digest"].to_numpy(), stamp[: len(rows)])
-            rows = with_columns(rows, time=pa.array(time[: len(rows)] - settled.ahead, TIME))
+        account.duplicates += before - sum(map(len, stretch.values()))
+        time, stamp = _in_utc(list(stretch.values()), clock)
+        for kind, rows in stretch.items():
+            stretch[kind] = with_columns(
+                rows.select(SCHEMAS[kind].names),
+                time=pa.array(time[: len(rows)] - log.settled.ahead, TIME),
+                world=rows["world"] if log.world is None else one_label(log.world),
+                stem=ids.with_time(rows["digest"].to_numpy(), stamp[: len(rows)]),
+                file=np.full(len(rows), number, np.int32),
+            )
             time, stamp = time[len(rows) :], stamp[len(rows) :]
-            if log.world is not None:
-                rows = matching.with_columns(rows, world=one_label(log.world))
-            yield kind, rows.select(SCHEMAS[kind].names).append_column("stem", pa.array(stem))
+        yield {kind: rows for kind, rows in stretch.items() if rows}
     if clock.repeated:
         log.note(
             f"{log.path}: the clocks went back in {log.timezone}, so "
@@ -147,9 +148,9 @@ def _joined(rows: pa.Table, log: LogFile) -> pa.Table:
     """As `join_formats` has settled them."""
     settled = log.settled
     if settled.duplicates:
-        rows = rows.filter(np.isin(row_keys(rows), np.array(settled.duplicates, np.uint64), invert=True))
+        rows = rows.filter(np.isin(ids.row_keys(rows), np.array(settled.duplicates, np.uint64), invert=True))
     for column, value, keys in settled.changes:
-        if (chosen := np.isin(row_keys(rows), np.array(keys, np.uint64))).any():
+        if (chosen := np.isin(ids.row_keys(rows), np.array(keys, np.uint64))).any():
             rows = with_columns(rows, **{column: pc.if_else(chosen, value, rows[column])})
     return renamed(rows, settled.accounts, settled.holders)
 
@@ -178,105 +179,86 @@ def count_rows(logs: Sequence[LogFile], files: pa.ChunkedArray, outcome: str) ->
         vars(logs[number].account)[outcome] += count
 
 
-def needs_no_merge(logs: Sequence[LogFile]) -> bool:
-    """Whether the chat is tables in UTC without ids, in order. Reading those is quicker than merging them."""
+def merged(
+    db: duckdb.DuckDBPyConnection, logs: Sequence[LogFile], scratch: Cache
+) -> list[Iterator[pa.Table]]:
+    """The chat and the events, each as parts in order, with ids and `file`. Duplicates go, and are counted."""
+
+    def finished(*kinds: str) -> Iterator[Stretch]:
+        return (rows for number, log in enumerate(logs) for rows in _finished(log, number, kinds))
+
+    is_in_order = _is_in_order(logs)
+    pieces = scratch.keep(finished("events") if is_in_order else finished("chat", "events"))
+    chat, events = (_sorted(db, logs, [piece[kind] for piece in pieces if kind in piece]) for kind in SCHEMAS)
+    return [_numbered(gathered(finished("chat"))) if is_in_order else chat, events]
+
+
+def _is_in_order(logs: Sequence[LogFile]) -> bool:
+    """Whether the chat is tables in UTC without ids, in order. Merging those would take a quarter more time."""
     last = -(2**62)
     for log in logs:
         for rows in log.rows("chat"):
             time, is_plain = microseconds(rows), (log.account.format, log.timezone) == ("table", "UTC")
-            if not is_plain or rows["id"].null_count < len(rows) or (np.diff(time, prepend=last) < 0).any():
+            if not is_plain or has_given_ids([rows]) or (np.diff(time, prepend=last) < 0).any():
                 return False
             last = time[-1]
         last += 1  # Rows of one instant in two files may be copies.
     return True
 
 
-def unmerged(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """What `Merger.merged` gives of such chat."""
-    waiting, recent = [], np.zeros((2, 0), np.int64)
-    for rows in pieces:
-        # A row's earlier copies are of the same instant, and may lie in the piece before.
+def _numbered(pieces: Iterable[Stretch]) -> Iterator[pa.Table]:
+    """What `_sorted` would give of such chat. A row's earlier copies are of its instant, maybe in the piece before."""
+    recent = np.zeros((2, 0), np.int64)
+    for rows in (piece["chat"] for piece in pieces):
         time, stems = known = np.hstack(
             [recent, [microseconds(rows), rows["stem"].to_numpy().view(np.int64)]]
         )
-        made = ids.numbered(stems[-len(rows) :], ids.repeats(stems)[-len(rows) :])
         recent = known[:, np.searchsorted(time, time[-1]) :]
-        waiting.append(with_columns(rows, id=made))
-        if is_full(waiting):
-            yield pa.concat_tables(waiting)
-            waiting = []
-    if waiting:
-        yield pa.concat_tables(waiting)
+        yield with_columns(rows, id=ids.numbered(stems[-len(rows) :], ids.repeats(stems)[-len(rows) :]))
 
 
-class Merger:
-    """Takes the chat or the events of each file in turn, with the columns `stem` and `file`."""
-
-    def __init__(
-        self, db: duckdb.DuckDBPyConnection, logs: Sequence[LogFile], kind: str, scratch: Cache
-    ) -> None:
-        self._db, self._logs, self._scratch = db.cursor(), logs, scratch
-        self._may_overlap = sum(any(kind in piece for piece in log.pieces) for log in logs) > 1
-        self._waiting: list[pa.Table] = []
-        self._pieces: list[Path] = []
-        self._starts = [0]
-        self.has_given_ids = False
-        self._db.execute("""CREATE TEMP TABLE keys
-            (number BIGINT, file INT, time BIGINT, stem UBIGINT, id UBIGINT, content UBIGINT)""")
-
-    def add(self, rows: pa.Table) -> None:
-        self._waiting.append(rows)
-        if is_full(self._waiting):
-            self._set_aside()
-
-    def _set_aside(self) -> None:
-        self._pieces.append(self._scratch.keep(self._waiting))
-        rows, self._waiting = read_piece(self._pieces[-1]), []
-        given, nothing = flags(rows["id"].is_valid()), pa.nulls(len(rows), pa.uint64())
-        self.has_given_ids |= bool(given.any())
-        self._starts.append(self._starts[-1] + len(rows))
-        id_ = pa.array(ids.hash_text(rows["id"]), mask=~given) if given.any() else nothing
-        content = ids.digest(rows) if self._may_overlap or self.has_given_ids else nothing
-        keys = [np.arange(*self._starts[-2:]), rows["file"], microseconds(rows), rows["stem"], id_, content]
-        self._db.from_arrow(pa.table(keys, self._db.table("keys").columns)).insert_into("keys")
-
-    def merged(self, more: Iterable[pa.Table] = ()) -> Iterator[pa.Table]:
-        """In parts, with their ids. The duplicates are counted in the files' accounts."""
-        for rows in more:
-            self.add(rows)
-        if self._waiting:
-            self._set_aside()
-        if not self._starts[-1]:
-            return
-        self._db.execute(
-            "CREATE TEMP TABLE files AS SELECT file, min(time) AS first, (?::TEXT[])[file + 1] AS edition "
-            "FROM keys GROUP BY file",
-            [[log.facts.get("edition") for log in self._logs]],
-        ).execute("CREATE TEMP VIEW ranked AS FROM keys JOIN files USING (file)")
-        for query in [_EDITED, _SAME_ID, _COPIES] if self.has_given_ids else [_COPIES] * self._may_overlap:
-            self._db.execute(f"CREATE OR REPLACE TEMP TABLE duplicates AS {query}")
-            files = self._db.sql("SELECT file FROM keys SEMI JOIN duplicates USING (number)").to_arrow_table()
-            count_rows(self._logs, files["file"], "duplicates")
-            self._db.execute("DELETE FROM keys WHERE number IN (FROM duplicates)")
-        size = sum(piece.stat().st_size for piece in self._pieces) / self._starts[-1]
-        for order in self._db.sql(_IN_ORDER).to_arrow_reader(
-            min(parsing.PIECE_ROWS, int(parsing.PIECE_BYTES / size) + 1)
-        ):
-            rows = self._take(order[0].to_numpy())
-            made = ids.numbered(rows["stem"].to_numpy(), order[1].to_numpy())
-            yield with_columns(rows, id=pc.coalesce(whole(rows["id"]), made))
-        self._db.close()
-
-    def _take(self, numbers: np.ndarray) -> pa.Table:
-        order = np.argsort(numbers, kind="stable")
-        shares = np.split(numbers[order], np.searchsorted(numbers[order], self._starts[1:-1]))
-        wanted = zip(self._pieces, shares, self._starts, strict=False)
-        rows = pa.concat_tables(
-            _rows_at(read_piece(piece), at - start) for piece, at, start in wanted if len(at)
-        )
-        return rows if (np.diff(order) > 0).all() else rows.take(np.argsort(order))
+def has_given_ids(tables: Iterable[pa.Table]) -> bool:
+    return any(rows["id"].null_count < len(rows) for rows in tables)
 
 
-def _rows_at(rows: pa.Table, at: np.ndarray) -> pa.Table:
+def _sorted(db: duckdb.DuckDBPyConnection, logs: Sequence[LogFile], pieces: list[Path]) -> Iterator[pa.Table]:
+    if not pieces:
+        return
+    db, starts = db.cursor(), [0]
+    has_ids = has_given_ids(map(read_piece, pieces))
+    may_overlap = read_piece(pieces[0])["file"][0] != read_piece(pieces[-1])["file"][-1]
+    db.execute(
+        "CREATE TEMP TABLE keys (number INT8, file INT, time INT8, stem UINT64, id UINT64, content UINT64)"
+    )
+    for rows in map(read_piece, pieces):
+        starts.append(starts[-1] + len(rows))
+        nothing = pa.nulls(len(rows), pa.uint64())
+        id_ = pa.array(ids.hash_text(rows["id"]), mask=flags(rows["id"].is_null())) if has_ids else nothing
+        content = ids.digest(rows) if may_overlap or has_ids else nothing
+        keys = [np.arange(*starts[-2:]), rows["file"], microseconds(rows), rows["stem"], id_, content]
+        db.from_arrow(pa.table(keys, db.table("keys").columns)).insert_into("keys")
+    db.execute(_FILES, [[log.facts.get("edition") for log in logs]])
+    db.execute("CREATE TEMP VIEW ranked AS FROM keys JOIN files USING (file)")
+    for query in [_EDITED, _SAME_ID, _COPIES] if has_ids else [_COPIES] * may_overlap:
+        db.execute(f"CREATE OR REPLACE TEMP TABLE duplicates AS {query}")
+        files = db.sql("SELECT file FROM keys SEMI JOIN duplicates USING (number)").to_arrow_table()
+        count_rows(logs, files["file"], "duplicates")
+        db.execute("DELETE FROM keys WHERE number IN (FROM duplicates)")
+    fitting = parsing.PIECE_BYTES * starts[-1] // sum(piece.stat().st_size for piece in pieces)
+    for order in db.sql(_IN_ORDER).to_arrow_reader(min(parsing.PIECE_ROWS, fitting + 1)):
+        rows = _take(pieces, starts, order[0].to_numpy())
+        made = ids.numbered(rows["stem"].to_numpy(), order[1].to_numpy())
+        yield with_columns(rows, id=pc.coalesce(whole(rows["id"]), made) if has_ids else made)
+    db.close()
+
+
+def _take(pieces: list[Path], starts: list[int], numbers: np.ndarray) -> pa.Table:
     """Most logs are in order already, and a slice copies nothing."""
-    return rows[at[0] : at[-1] + 1] if at[-1] - at[0] < len(at) else rows.take(at)
+    order, tables = np.argsort(numbers, kind="stable"), []
+    shares = np.split(numbers[order], np.searchsorted(numbers[order], starts[1:-1]))
+    for piece, start, share in zip(pieces, starts, shares, strict=False):
+        if len(at := share - start):
+            rows = read_piece(piece)
+            tables.append(rows[at[0] : at[-1] + 1] if at[-1] - at[0] < len(at) else rows.take(at))
+    rows = pa.concat_tables(tables)
+    return rows if (np.diff(order) > 0).all() else rows.take(np.argsort(order))

@@ -1,6 +1,5 @@
 """From the user's logs to the two normalised tables: parse, merge, rename, place and check."""
 
-import glob
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -19,19 +18,16 @@ from worldchat.errors import WorldchatError
 from worldchat.logs import events
 from worldchat.logs.cells import with_columns
 from worldchat.logs.discovery import Listed, list_files
-from worldchat.logs.events import misfits, spreads
 from worldchat.logs.ignoring import Forgetting, Ignoring
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.masking import Mask
 from worldchat.logs.merging import (
-    Merger,
     by_format,
     connect,
     count_rows,
-    finished_rows,
+    has_given_ids,
     join_formats,
-    needs_no_merge,
-    unmerged,
+    merged,
 )
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.parsing import EMPTY, UNKNOWN, Cache, Parser, format_named
@@ -107,8 +103,8 @@ def normalise(
         history = History(settings, scratch)
         # Only all files together show who is to be forgotten, so then none stays in the cache.
         parsed = cache if cache and not settings.forget else scratch
-        parser = stack.enter_context(Parser(files, settings, parsed, sample=not (cache or settings.forget)))
-        logs = parser.read(history.players)
+        parser = stack.enter_context(Parser(settings, parsed, sample=not (cache or settings.forget)))
+        logs = parser.read(files, history.players)
         gone = history.gone(parser, logs)
         for name, alike in by_format(logs).items():
             pruned = [log for log in gone if log.account.format == name]
@@ -125,7 +121,7 @@ def normalise(
             logs, names, Mask.of(names, settings), forgetting.mask, [*parser.archives.values()]
         )
         paths = outputs or {kind: scratch.folder / kind for kind in SCHEMAS}
-        _assemble(found, settings, stack.enter_context(connect(scratch.folder, threads)), scratch, paths)
+        _assemble(found, settings, scratch, paths, threads)
         for log in logs:
             log.account.file = found.shown(log.account.file)
         found.rejected = pa.concat_tables(_rejected_rows(logs, with_text=not settings.is_private))
@@ -139,64 +135,35 @@ def normalise(
 
 
 def _assemble(
-    found: Normalised,
-    settings: Input,
-    db: duckdb.DuckDBPyConnection,
-    scratch: Cache,
-    paths: Mapping[str, Path],
+    found: Normalised, settings: Input, scratch: Cache, paths: Mapping[str, Path], threads: int
 ) -> None:
     logs, ignoring = found.files, Ignoring(settings, found.names)
-    mergers = {kind: Merger(db, logs, kind, scratch) for kind in SCHEMAS}
 
-    def all_chat() -> Iterator[pa.Table]:
-        """The events go to their merger meanwhile."""
-        for number, log in enumerate(logs):
-            for kind, rows in finished_rows(log):
-                rows = rows.append_column("file", pa.repeat(pa.scalar(number, pa.int32()), len(rows)))
-                if kind == "chat":
-                    yield rows
-                else:
-                    mergers[kind].add(rows)
-
-    def kept(kind: str, parts: Iterator[pa.Table], outcome: str) -> Iterator[pa.Table]:
+    def kept(kind: str, parts: Iterator[pa.Table], outcome: str, columns: list[str]) -> Iterator[pa.Table]:
+        may_clash = has_given_ids(rows for log in logs for rows in log.rows(kind))
         db.execute("CREATE OR REPLACE TABLE ids (id TEXT, file INT)")
         for rows in (ignoring.without(rows, logs) for rows in parts):
-            if mergers[kind].has_given_ids:
+            if may_clash:
                 db.from_arrow(rows.select(["id", "file"])).insert_into("ids")
             count_rows(logs, rows["file"], outcome)
-            yield found.mask.apply(found.names.apply(rows))
-        if mergers[kind].has_given_ids:
-            _check_given_ids(db, found)
+            yield found.mask.apply(found.names.apply(rows)).select(columns)
+        _check_given_ids(db, found)
 
-    paths["chat"].mkdir(exist_ok=True)
-    write_parquet(paths["chat"] / "part-00000.parquet", CHAT.empty_table())
-    merged = unmerged(all_chat()) if needs_no_merge(logs) else mergers["chat"].merged(all_chat())
-    chat = kept("chat", merged, "messages")
-    for number, rows in enumerate(filter(len, chat)):
-        write_parquet(paths["chat"] / f"part-{number:05}.parquet", rows.select(CHAT.names), **_ENCODINGS)
-    formats = pa.array([log.account.format for log in logs], pa.string())
-    write_parquet_pieces(
-        linked := scratch.folder / "linked.parquet",
-        EVENTS.append(pa.field("format", pa.string())),
-        (
-            with_columns(rows.select(EVENTS.names), format=formats.take(rows["file"]))
-            for rows in kept("events", events.linked(mergers["events"].merged(), logs), "events")
-        ),
-    )
-    for view, path, name in (("chat", paths["chat"], "/*.parquet"), ("linked", linked, "")):
-        table = db.read_parquet(
-            glob.escape(str(path.absolute())) + name, file_row_number=True, hive_partitioning=False
+    with connect(scratch.folder, threads) as db:
+        said, happened = merged(db, logs, scratch)
+        paths["chat"].mkdir(exist_ok=True)
+        write_parquet(paths["chat"] / "part-00000.parquet", CHAT.empty_table())
+        for number, rows in enumerate(filter(len, kept("chat", said, "messages", CHAT.names))):
+            write_parquet(paths["chat"] / f"part-{number:05}.parquet", rows, **_ENCODINGS)
+        linked, schema = scratch.folder / "linked.parquet", EVENTS.append(pa.field("format", pa.string()))
+        write_parquet_pieces(
+            linked, schema, kept("events", events.linked(happened, logs), "events", schema.names)
         )
-        # Only a filter on `stamp` lets DuckDB pass over a file unread.
-        further = "file_row_number AS number" if view == "linked" else "time AS stamp"
-        table.select(f"* REPLACE (epoch_us(time) AS time), {further}").create_view(view)
-    counts = {"chat": found.total("messages"), "events": found.total("events")}
-    moved = counts["events"] and events.settle_times(db, settings.event_time)
-    placed = events.placed(db) if counts["events"] else []
-    write_parquet_pieces(paths["events"], EVENTS, placed, **_ENCODINGS)
-    spread = {view: spreads(db, view, rows) for view, rows in counts.items() if rows}
-    if times := [time for columns in spread.values() for time in columns["time"][:2]]:
-        found.span = (min(times), max(times))
+        events.make_views(db, paths["chat"], linked)
+        moved = events.settle_times(db, settings.event_time)
+        write_parquet_pieces(paths["events"], EVENTS, events.placed(db), **_ENCODINGS)
+        found.span = events.time_span(db, "chat", "events")
+        misfits = list(events.misfits(db, found.total("messages"), found.total("events")))
 
     notes = [note for log in logs for note in log.notes]
     if unknown := [log.account.file for log in logs if log.account.format == UNKNOWN]:
@@ -206,7 +173,7 @@ def _assemble(
             "The events are stamped to the minute and the chat is not, so each was moved to its minute's "
             "last second. `input.event_time: exact` keeps them."
         )
-    warnings = [*_folded(logs), *misfits(db, spread, counts["events"])]
+    warnings = _folded(logs) + misfits
     if unused := ", ".join(ignoring.unused_speakers):
         warnings.append(f"`input.ignore_speakers` lists {unused}, who never spoke.")
     if not found.total("messages"):

@@ -1,10 +1,10 @@
-"""Parses each file by itself, through the cache.
+"""Parses each file by itself into cached pieces, so that adding a log parses only that log.
 
 All files together then say who the players are. One whose reader asked in vain about a player is read again.
 """
 
-import contextlib
 import datetime
+import functools
 import hashlib
 import importlib
 import json
@@ -12,10 +12,10 @@ import logging
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,33 +25,39 @@ import pyarrow.compute as pc
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs import archives, ids
-from worldchat.logs.archives import holds_files
 from worldchat.logs.cells import with_columns
 from worldchat.logs.discovery import Listed, may_be_log, natural, pending_writes
 from worldchat.logs.formats import FORMATS, format_digest
 from worldchat.logs.identities import names_missed
-from worldchat.logs.log_file import LogFile
-from worldchat.logs.reader import Batch, Format, NothingToRead, clean, sample_skipped
+from worldchat.logs.log_file import LogFile, Stretch
+from worldchat.logs.reader import Format, NothingToRead, clean
 from worldchat.logs.schema import CONSOLE, SCHEMAS, Account
-from worldchat.logs.skipped import SkippedLine, suspects, thinned
+from worldchat.logs.skipped import SkippedLine, sampled, suspects
 from worldchat.results.files import atomic_path, read_document, remove, write_document
 
+logger = logging.getLogger("worldchat")
+EMPTY, UNKNOWN = "empty", "unknown"
 PIECE_ROWS, PIECE_BYTES = 1 << 19, 1 << 27
 _STORED = ("size", "sha256", "facts", "notes", "warnings")
-EMPTY = "empty"
-UNKNOWN = "unknown"
 _SURE = 0.9
-logger = logging.getLogger("worldchat")
 _PROGRESS_SECONDS = 10
 
 
-def is_full(tables: Sequence[pa.Table]) -> bool:
-    return (
-        sum(map(len, tables)) >= PIECE_ROWS or sum(t.get_total_buffer_size() for t in tables) >= PIECE_BYTES
-    )
+def gathered(stretches: Iterable[Stretch]) -> Iterator[Stretch]:
+    """Joins them until they fill a piece."""
+    waiting, rows, size = defaultdict(list), 0, 0
+    for stretch in chain(filter(None, stretches), [{}]):
+        for kind, table in stretch.items():
+            waiting[kind].append(table)
+            rows, size = rows + len(table), size + table.get_total_buffer_size()
+        if waiting and (not stretch or rows >= PIECE_ROWS or size >= PIECE_BYTES):
+            yield {kind: pa.concat_tables(own, promote_options="permissive") for kind, own in waiting.items()}
+            waiting, rows, size = defaultdict(list), 0, 0
 
 
 class Cache:
+    """An entry's pieces are written first and its index last, by a rename, so a killed run leaves no half entry."""
+
     def __init__(self, folder: Path, version: str = "") -> None:
         self.folder, self._version = folder, version
         self._used: set[str] = set()
@@ -63,30 +69,33 @@ class Cache:
         identity = [self._version, str(path.absolute()), state, options]
         return hashlib.sha256(json.dumps(identity, default=str).encode()).hexdigest()[:24]
 
-    def keep(self, tables: Sequence[pa.Table]) -> Path:
-        """As one piece in Arrow's own format, of which any rows can be read without the others."""
-        table = pa.concat_tables(tables, promote_options="permissive").combine_chunks()
+    def keep(self, stretches: Iterable[Stretch]) -> list[dict[str, Path]]:
+        """As pieces in Arrow's own format, of which any rows can be read without the others."""
+        return [{kind: self._write(rows) for kind, rows in piece.items()} for piece in gathered(stretches)]
+
+    def _write(self, rows: pa.Table) -> Path:
         path = self.folder / f"{os.urandom(12).hex()}.arrow"
-        with pa.OSFile(str(path), "w") as file, pa.ipc.new_file(file, table.schema) as out:
-            out.write_table(table)
+        with pa.OSFile(str(path), "w") as file, pa.ipc.new_file(file, rows.schema) as out:
+            out.write_table(rows.combine_chunks())
         return path
 
-    def load(self, key: str, log: LogFile) -> LogFile | None:
+    def load(self, log: LogFile) -> LogFile | None:
         with suppress(OSError, ValueError, KeyError, TypeError, WorldchatError):
-            entry = read_document(self.folder / f"{key}.json")
+            entry = read_document(self.folder / f"{log.key}.json")
             if all((self.folder / name).stat().st_size == size for name, size in entry["sizes"].items()):
-                self._used.update([f"{key}.json", *entry.pop("sizes")])
+                self._used.update([f"{log.key}.json", *entry.pop("sizes")])
                 pieces = [{kind: self.folder / name for kind, name in p.items()} for p in entry.pop("pieces")]
                 return replace(log, account=Account(**entry.pop("account")), pieces=pieces, **entry)
         return None
 
-    def save(self, key: str, log: LogFile) -> None:
+    def save(self, log: LogFile) -> LogFile:
         pieces = [{kind: path.name for kind, path in piece.items()} for piece in log.pieces]
         sizes = {path.name: path.stat().st_size for piece in log.pieces for path in piece.values()}
         entry = {"account": vars(log.account), "pieces": pieces, "sizes": sizes}
-        with atomic_path(self.folder / f"{key}.json") as path:
+        with atomic_path(self.folder / f"{log.key}.json") as path:
             write_document(path, entry | {name: getattr(log, name) for name in _STORED})
-        self._used.update([f"{key}.json", *sizes])
+        self._used.update([f"{log.key}.json", *sizes])
+        return log
 
     def prune(self) -> None:
         """Removes all but the entries that were loaded or saved."""
@@ -115,7 +124,7 @@ def detect_format(log: LogFile, wanted: str, named: bool) -> str:
         if named:
             log.warn(f"{log.path} is empty.")
         return EMPTY
-    if holds_files(log.name, log.magic):
+    if archives.holds_files(log.name, log.magic):
         fault = (
             f"{log.path} is an archive in an archive. Unpack it."
             if log.archived
@@ -151,9 +160,9 @@ def parse_into_cache(files: Sequence[Listed], settings: Input, cache: Cache) -> 
     the files were shared out.
     """
     for file in files:
-        with contextlib.suppress(WorldchatError), Parser([file], settings, cache) as parser:
-            for number in range(len(parser.files)):
-                parser.cached(number)
+        with suppress(WorldchatError), Parser(settings, cache) as parser:
+            for member in parser.members(file):
+                parser.parsed(member)
 
 
 def log_file(file: Listed, settings: Input) -> LogFile:
@@ -167,184 +176,131 @@ def log_file(file: Listed, settings: Input) -> LogFile:
         columns=settings.columns.model_dump(exclude_defaults=True) | file.get("columns", {}),
         patterns=[pattern.model_dump(mode="json") for pattern in settings.patterns],
         table=file.get("table"),
-        archived=dict(file.get("archived", {})),
+        listed=file,
     )
 
 
-class Parser(contextlib.ExitStack):
+class Parser(ExitStack):
     """With `sample`, it gives each file its `skipped_lines`. What it takes out of archives goes when it is closed."""
 
-    def __init__(self, files: Sequence[Listed], settings: Input, cache: Cache, sample: bool = False) -> None:
+    def __init__(self, settings: Input, cache: Cache, sample: bool = False) -> None:
         super().__init__()
-        self._listed, self._settings, self._cache, self._sample = files, settings, cache, sample
-        self._reported, self._place, self._parsed = time.monotonic(), "", 0
-        self._extracted: dict[str, tuple[Path, list[tuple[str, float]]]] = {}
+        self._settings, self._cache, self._sample = settings, cache, sample
+        self._reported, self._parsed = time.monotonic(), 0
+        self._extracted = functools.cache(self._extract)
         self.archives: dict[str, LogFile] = {}
 
-    @cached_property
-    def files(self) -> list[Listed]:
-        """With the files of each archive in its place."""
-        return [one for file in self._listed for one in self._members(file) or [file]]
+    def read(self, files: Sequence[Listed], known: Sequence[tuple[str, str]] = ()) -> list[LogFile]:
+        """`known` are the players of files that have gone, each after their format."""
+        files = [member for file in files for member in self.members(file)]
+        logs = [self.parsed(file, f" (file {n:,} of {len(files):,})") for n, file in enumerate(files, 1)]
+        logger.info("Parsed %d files, and took %d from the cache", self._parsed, len(logs) - self._parsed)
+        shown = ((log.account.format, name) for log in logs for name in log.facts.get("players", ()))
+        asked = [(log.account.format, log.facts.get("unknown", [])) for log in logs]
+        for number, names in enumerate(names_missed({*known, *shown}, asked)):
+            if names:
+                logs[number] = self.parsed(files[number], known_players=names)
+        _drop_copies(logs)
+        return logs
 
-    def _members(self, file: Listed) -> list[Listed]:
+    def members(self, file: Listed) -> list[Listed]:
+        """The files in an archive, or else the file itself."""
         log = log_file(file, self._settings)
         if log.table is not None or not archives.holds_files(log.name, log.magic):
-            return []
-        key = self._cache.key(log.path, ["members", log.timezone])
-        self.archives[file["path"]] = log = self._cache.load(key, log) or log
+            return [file]
+        log.key = self._cache.key(log.path, ["members", log.timezone])
+        self.archives[file["path"]] = log = self._cache.load(log) or log
         if not log.sha256:
-            log.facts, log.size = {"members": self._extract(log)[1]}, log.path.stat().st_size
-            log.sha256 = checksum(log.path, log.size)
-            self._cache.save(key, log)
+            log.size, log.sha256 = (size := log.path.stat().st_size), checksum(log.path, size)
+            log.facts = {"members": [member[:2] for member in self._extracted(file["path"])]}
+            self._cache.save(log)
         # As archive managers do, files get a folder of the archive's name unless they lie in one folder already.
         tops = {name.partition("/")[:2] for name, _ in log.facts["members"]}
         is_folder = len(tops) == 1 and tops.pop()[1]
         folder = log.path.parent if is_folder else log.path.with_name(log.name).with_suffix("")
         members = []
         for number, (name, modified) in enumerate(log.facts["members"]):
-            archived = {
-                "in": file["path"],
-                "number": number,
-                "place": str(folder / name),
-                "modified": modified,
-            }
-            members.append(file | {"path": f"{log.path}/{name}", "named": False, "archived": archived})
-        return sorted(members, key=lambda member: natural(member["path"]))
+            about = {"in": file["path"], "number": number, "place": str(folder / name), "modified": modified}
+            members.append(file | {"path": f"{log.path}/{name}", "named": False, "archived": about})
+        return sorted(members, key=lambda member: natural(member["path"])) or [file]
 
-    def _extract(self, archive: LogFile) -> tuple[Path, list[tuple[str, float]]]:
+    def _extract(self, archive: str) -> list[archives.Member]:
         """Raw logs hold addresses and passwords, so they stay out of the cache."""
-        if (key := str(archive.path)) not in self._extracted:
-            folder = Path(self.enter_context(TemporaryDirectory(prefix="worldchat-")))
-            self._extracted[key] = (
-                folder,
-                archives.extract(archive.path, folder, may_be_log, archive.timezone),
-            )
-        return self._extracted[key]
+        folder = Path(self.enter_context(TemporaryDirectory(prefix="worldchat-")))
+        return list(archives.extract(Path(archive), folder, may_be_log, self.archives[archive].timezone))
 
     def source(self, log: LogFile) -> Path:
         if log.archived:
-            folder, _ = self._extract(self.archives[log.archived["in"]])
-            log.archived["source"] = archives.extracted(folder, log.archived["number"], log.path.name)
+            *_, log.extracted = self._extracted(log.archived["in"])[log.archived["number"]]
         return log.source
 
-    def read(self, known: Sequence[tuple[str, str]] = ()) -> list[LogFile]:
-        """`known` are the players of files that have gone, each after their format."""
-        logs = [self.cached(number) for number in range(len(self.files))]
-        logger.info("Parsed %d files, and took %d from the cache", self._parsed, len(logs) - self._parsed)
-        for name in {log.account.format for log in logs if log.facts}:
-            facts = {
-                number: log.facts
-                for number, log in enumerate(logs)
-                if log.facts and log.account.format == name
-            }
-            players = {player for form, player in known if form == name}
-            players.update(*(each["players"] for each in facts.values()))
-            missed = names_missed(players, [each["unknown"] for each in facts.values()])
-            for number, names in zip(facts, missed, strict=True):
-                if names:
-                    logs[number] = self.cached(number, names)
-        _drop_copies(logs)
-        return logs
-
-    def cached(self, number: int, known_players: Sequence[str] = ()) -> LogFile:
-        file, self._place = self.files[number], f"file {number + 1:,} of {len(self.files):,}"
+    def parsed(self, file: Listed, place: str = "", known_players: Sequence[str] = ()) -> LogFile:
         log = replace(log_file(file, self._settings), known_players=list(known_players))
         if log.table is not None:
-            return self._in_date_order(log, "table")
+            return self._read(log, "table", place)
         wanted = file.get("format") or self._settings.format
-        log.key = self._cache.key(Path(log.archived.get("in", log.path)), [wanted, file, vars(log)])
-        if (parsed := self._cache.load(log.key, log)) is None:
-            logger.info("Parsing %s", log.path)
-            parsed, self._parsed = self._parse(log, wanted, file["named"]), self._parsed + 1
-            self._cache.save(log.key, parsed)
-        return parsed
-
-    def _parse(self, log: LogFile, wanted: str, named: bool) -> LogFile:
-        log.size = self.source(log).stat().st_size
-        if (name := detect_format(log, wanted, named)) not in (EMPTY, UNKNOWN):
+        log.key = self._cache.key(Path(log.archived.get("in", log.path)), [wanted, vars(log)])
+        if cached := self._cache.load(log):
+            return cached
+        logger.info("Parsing %s", log.path)
+        log.size, self._parsed = self.source(log).stat().st_size, self._parsed + 1
+        if (name := detect_format(log, wanted, file["named"])) not in (EMPTY, UNKNOWN):
             try:
-                return replace(self._in_date_order(log, name), sha256=checksum(log.source, log.size))
+                log.sha256 = checksum(log.source, log.size)
+                return self._cache.save(self._read(log, name, place))
             except NothingToRead as fault:
-                if named:
+                if file["named"]:
                     raise
                 name, log.warnings = UNKNOWN, [f"Passed over {fault}"]
-        return replace(log, account=Account(shown_path(log.path), name))
+        return self._cache.save(replace(log, sha256="", account=Account(shown_path(log.path), name)))
 
-    def _in_date_order(self, given: LogFile, name: str) -> LogFile:
-        """Reads the file again if the first guess at the order of day and month was wrong."""
-        log = self._rows(given, name)
+    def _read(self, given: LogFile, name: str, place: str) -> LogFile:
+        log = replace(given, account=Account(shown_path(given.path), name), facts={}, notes=[], warnings=[])
+        log.pieces = self._cache.keep(self._stretches(log, place))
+        # The first guess at the order of day and month may have been wrong.
         if log.date_order == "auto" and (order := log.stamps.better_order(log.path)):
-            log = self._rows(replace(given, date_order=order), name)
+            return self._read(replace(given, date_order=order), name, place)
+        if log.stamps.numbers == "days":
+            log.note(f"{log.path}: its stamps are numbers, and were read as a spreadsheet's count of days.")
         return replace(log)  # Without what it has cached of the file's content.
 
-    def _rows(self, given: LogFile, name: str) -> LogFile:
-        account = Account(shown_path(given.path), name)
-        log = replace(given, account=account, facts={}, pieces=[], notes=[], warnings=[], position=0)
-        waiting: dict[str, list[pa.Table]] = defaultdict(list)
+    def _stretches(self, log: LogFile, place: str) -> Iterator[Stretch]:
+        """Also fills in the file's `facts`."""
         names = pa.array([], pa.string())
         sample: list[SkippedLine] = []
         routine: list[SkippedLine] = []
-        for batch in self._batches(log, name):
-            found = clean(batch, log)
-            account.records += sum(map(len, found.rows.values())) + found.empty + found.skipped
-            account.empty += found.empty
-            account.skipped += found.skipped
-            account.rejected += len(found.rows.get("rejected", ()))
-            sample = thinned(sample + sample_skipped(batch, found.unused, routine=False))
-            if self._sample:
-                routine = thinned(routine + sample_skipped(batch, found.unused, routine=True))
-            names = _with_names(names, found.rows)
-            for kind, table in found.rows.items():
-                log.players.sight_accounts(table)
-                waiting[kind].append(_with_digest(table) if kind in SCHEMAS else table)
-            if any(map(is_full, waiting.values())):
-                log.pieces.append({kind: self._cache.keep(waiting.pop(kind)) for kind in list(waiting)})
-        if waiting:
-            log.pieces.append({kind: self._cache.keep(tables) for kind, tables in waiting.items()})
-        log.facts |= {
-            "names": names.drop_null().to_pylist(),
-            "players": sorted(log.players.names),
-            "unknown": sorted(log.players.unknown),
-            "sightings": log.players.sightings,
-        }
+        for batch in format_named(log.account.format).read(log):
+            stretch, unused = clean(batch, log)
+            sample = sampled(sample, batch, unused, routine=False)
+            routine = sampled(routine, batch, unused & self._sample, routine=True)
+            for kind in filter(stretch.get, SCHEMAS):
+                log.players.sight_accounts(rows := stretch[kind])
+                names = pa.chunked_array([names, *_names(rows)]).unique()
+                if "digest" not in rows.column_names or rows["digest"].null_count:
+                    stretch[kind] = with_columns(rows, digest=ids.digest(rows))
+            yield stretch
+            if time.monotonic() - self._reported > _PROGRESS_SECONDS:
+                logger.warning("Reading %s%s: line %s", log.path, place, f"{log.position:,}")
+                self._reported = time.monotonic()
+        log.facts |= {"names": names.drop_null().to_pylist(), **log.players.facts}
         log.facts["suspects"] = suspects(sample, log.facts)
         log.skipped_lines = [(line.text, line.weight) for line in sample + routine if self._sample]
-        if log.stamps.numbers == "days":
-            log.note(f"{log.path}: its stamps are numbers, and were read as a spreadsheet's count of days.")
-        return log
-
-    def _batches(self, log: LogFile, name: str) -> Iterator[Batch]:
-        for batch in format_named(name).read(log):
-            yield batch
-            if time.monotonic() - self._reported > _PROGRESS_SECONDS:
-                logger.warning("Reading %s (%s): line %s", log.path, self._place, f"{log.position:,}")
-                self._reported = time.monotonic()
 
 
 def _drop_copies(logs: list[LogFile]) -> None:
     """A backup's files lie in another folder than the server's, and would pass for another world's."""
     firsts: dict[tuple, LogFile] = {}
-    for log in sorted(logs, key=lambda log: bool(log.archived)):
-        if (
-            firsts.setdefault((log.name, log.sha256, log.world), log) is not log
-            and log.archived
-            and log.sha256
-        ):
+    for log in sorted((log for log in logs if log.sha256), key=lambda log: bool(log.archived)):
+        if firsts.setdefault((log.name, log.sha256, log.world), log) is not log and log.archived:
             records = log.account.records
             log.account = Account(log.account.file, log.account.format, records, duplicates=records)
             log.facts, log.pieces, log.sha256 = {}, [], ""
 
 
-def _with_digest(rows: pa.Table) -> pa.Table:
-    is_given = "digest" in rows.column_names and not rows["digest"].null_count
-    return rows if is_given else with_columns(rows, digest=ids.digest(rows))
-
-
-def _with_names(names: pa.Array, rows: dict[str, pa.Table]) -> pa.Array:
-    columns = [rows["chat"][name] for name in ("speaker", "recipient")] if "chat" in rows else []
-    if events := rows.get("events"):
-        columns += [pc.list_flatten(events["participants"]), events.filter(pc.field("by") != CONSOLE)["by"]]
-    return pa.chunked_array([names, *(chunk for column in columns for chunk in column.chunks)]).unique()
+def _names(rows: pa.Table) -> list[pa.Array]:
+    if "speaker" in rows.column_names:
+        return rows["speaker"].chunks + rows["recipient"].chunks
+    return pc.list_flatten(rows["participants"]).chunks + rows.filter(pc.field("by") != CONSOLE)["by"].chunks
 
 
 def shown_path(path: Path) -> str:

@@ -9,6 +9,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from worldchat.logs.cells import microseconds, with_columns
 from worldchat.logs.discovery import HISTORY_INDEX, Listed, covers, history_index
 from worldchat.logs.formats.clocks import dated
 from worldchat.logs.ignoring import Forgetting
-from worldchat.logs.log_file import LogFile, Settled
+from worldchat.logs.log_file import LogFile, Settled, Stretch
 from worldchat.logs.merging import dated_rows, sightings_of
 from worldchat.logs.parsing import Cache, Parser, format_named, log_file, shown_path
 from worldchat.logs.pseudonyms import decrypt, encrypt
@@ -75,14 +76,14 @@ class History:
         if self._settings.history_folder is None:
             return []
         by_key = {kept.key: kept for kept in self._entries if not kept.is_gone}
-        present = {log.key: (file, log) for file, log in zip(parser.files, logs, strict=True) if log.sha256}
+        present = {log.key: log for log in logs if log.sha256}
         missing = [kept for kept in self._entries if kept.is_gone or kept.key not in present]
         sizes, starts = {kept.size for kept in missing}, set[str]()
-        for file, log in present.values():
+        for log in present.values():
             if not (kept := by_key.get(log.key)):
                 checksums = _checksums(parser.source(log), sizes)
                 starts.update(checksums.values())
-                listed = file | {"path": str(log.path.absolute())}
+                listed = log.listed | {"path": str(log.path.absolute())}
                 kept = Kept(listed, log.account.format, log.key, *checksums.popitem())
             starts.add(kept.sha256)
             self._logs.append((kept, log))
@@ -102,43 +103,37 @@ class History:
         cut = ((replace(kept, dated_by=""), _cut_off(self._read(kept), now)) for kept, now in self._rewritten)
         return [log for kept, pieces in cut for log in self._as_log(kept, pieces)]
 
-    def _read(self, kept: Kept) -> Iterator[dict[str, pa.Table]]:
-        for piece in kept.pieces:
-            try:
-                stored = {kind: (self._folder / name).read_bytes() for kind, name in piece.items()}
-                plain = {
-                    k: data if data[:4] == b"PAR1" else decrypt(data) or b"" for k, data in stored.items()
-                }
-                tables = {kind: pq.ParquetFile(pa.BufferReader(data)).read() for kind, data in plain.items()}
-            except (OSError, pa.ArrowException):
-                raise WorldchatError(
-                    f"{self._folder}: {' or '.join(piece.values())} is missing or damaged, and held rows of a log "
-                    "that has gone. Restore the folder from a backup, or set `input.history` to a new one."
-                ) from None
-            yield tables
+    def _read(self, kept: Kept) -> Iterator[Stretch]:
+        return ({kind: self._rows(name) for kind, name in piece.items()} for piece in kept.pieces)
 
-    def _as_log(self, kept: Kept, pieces: Iterable[dict[str, pa.Table]]) -> list[LogFile]:
+    def _rows(self, name: str) -> pa.Table:
+        try:
+            data = (self._folder / name).read_bytes()
+            return pq.ParquetFile(
+                pa.BufferReader(data if data[:4] == b"PAR1" else decrypt(data) or b"")
+            ).read()
+        except (OSError, pa.ArrowException):
+            raise WorldchatError(
+                f"{self._folder}: {name} is missing or damaged, and held rows of a log that has gone. "
+                "Restore the folder from a backup, or set `input.history` to a new one."
+            ) from None
+
+    def _as_log(self, kept: Kept, pieces: Iterable[Stretch]) -> list[LogFile]:
         """None without rows. It has the settings of the entry that would list it now, or of the one that did."""
         entries = [e for e in self._settings.chat + self._settings.events if covers(e, kept.file["path"])]
         nearest = max(entries, key=lambda entry: len(entry.path), default=None)
         file = nearest.model_dump(mode="json", exclude_defaults=True) if nearest else kept.file
-        log = log_file(
-            file | {key: kept.file[key] for key in kept.file.keys() & {"path", "role", "archived"}},
-            self._settings,
-        )
-        log.account = Account(shown_path(log.path) + " (history)", kept.format)
+        file |= {key: kept.file[key] for key in kept.file.keys() & {"path", "role", "archived"}}
+        log = log_file(file, self._settings)
         log.is_gone, log.size, log.sha256 = True, kept.size, kept.sha256
-        log.facts, log.settled = dict(kept.facts), Settled(**json.loads(json.dumps(kept.settled)))
-        for tables in pieces:
-            if log.columns.get("id") is False:
-                tables = {
-                    k: with_columns(rows, id=pa.nulls(len(rows), "string")) for k, rows in tables.items()
-                }
-            log.account.records += sum(map(len, tables.values()))
-            if stored := {kind: self._scratch.keep([rows]) for kind, rows in tables.items() if len(rows)}:
-                log.pieces.append(stored)
-        self._logs += [(replace(kept, is_gone=True), log)] if log.pieces else []
-        return [log] if log.pieces else []
+        log.facts, log.settled = dict(kept.facts), Settled(**deepcopy(kept.settled))
+        if log.columns.get("id") is False:
+            pieces = ({kind: _without_ids(rows) for kind, rows in piece.items()} for piece in pieces)
+        log.pieces = self._scratch.keep(pieces)
+        records = sum(len(rows) for kind in SCHEMAS for rows in log.rows(kind))
+        log.account = Account(shown_path(log.path) + " (history)", kept.format, records)
+        self._logs += [(replace(kept, is_gone=True), log)] if records else []
+        return [log] if records else []
 
     def save(self, forgetting: Forgetting) -> list[Path]:
         """The pieces are written first and the index last, so a killed run loses nothing. Returns the files."""
@@ -181,6 +176,10 @@ class History:
         return name
 
 
+def _without_ids(rows: pa.Table) -> pa.Table:
+    return with_columns(rows, id=pa.nulls(len(rows), pa.string()))
+
+
 def _dated_by(log: LogFile) -> str:
     settled = [log.settled.shift, log.settled.columns, log.settled.own]
     return hashlib.sha256(json.dumps(settled).encode()).hexdigest()[:24]
@@ -217,25 +216,21 @@ def _checksums(path: Path, sizes: set[int]) -> dict[int, str]:
     return found
 
 
-def _cut_off(pieces: Iterable[dict[str, pa.Table]], now: LogFile) -> Iterator[dict[str, pa.Table]]:
+def _cut_off(pieces: Iterable[Stretch], now: LogFile) -> Iterator[Stretch]:
     """Of the rows that a file held, those that went with its start. The others are still in it, or were edited."""
     spans, places = [], [np.zeros(0, np.uint64)]
-    for rows in (rows for tables in dated_rows(now) for rows in tables.values() if len(rows)):
+    for rows in (rows for tables in dated_rows(now) for rows in tables.values()):
         spans += [microseconds(rows).min(), microseconds(rows).max()]
-        places.append(_places(rows))
+        places.append(ids.row_keys(rows))
     first, last, held = min(spans, default=0), max(spans, default=-(2**62)), np.concatenate(places)
     for tables in pieces:
         cut = {}
         for kind, rows in tables.items():
             time = microseconds(rows)
-            if not len(rows) or np.isin(_places(rows), held).mean() > 0.5:
+            if not len(rows) or np.isin(ids.row_keys(rows), held).mean() > 0.5:
                 continue  # Most rows stand where they stood, whatever their stamps are now.
             if time.min() > last:
                 cut[kind] = rows
             elif min(time[0], time[-1]) < first:  # An early stamp further inside was a stray.
                 cut[kind] = rows.filter(time <= first)
         yield cut
-
-
-def _places(rows: pa.Table) -> np.ndarray:
-    return ids.with_time(rows["digest"].to_numpy(), rows["line"].to_numpy())

@@ -24,18 +24,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import as_text, blank, composed, flags, label, whole, with_items
+from worldchat.logs.cells import as_text, blank, composed, flags, label, whole, with_columns, with_items
 from worldchat.logs.lines import Lines
-from worldchat.logs.log_file import LogFile
+from worldchat.logs.log_file import LogFile, Stretch
+from worldchat.logs.redaction import redact
 from worldchat.logs.schema import REJECTED, SCHEMAS
-from worldchat.logs.skipped import SkippedLine, redact
 from worldchat.logs.stamps import NAIVE
 from worldchat.times import MICROSECONDS
 
 LINK_REACH = 120 * MICROSECONDS
 LARGEST_PARTY = 10_000
-_NEEDED = {"chat": "speaker", "events": "type"}
-_SAMPLE = 300
+NEEDED = {"chat": "speaker", "events": "type"}
+FAULTS = {"time": "the time is unreadable", "speaker": "there is no speaker", "type": "there is no type"}
 
 
 class NothingToRead(WorldchatError):
@@ -62,13 +62,6 @@ class Batch:
     conceal: Callable[[pa.Array], pa.Array] | None = None
     """Takes out of bodies what nobody may see, such as the arguments of commands."""
 
-    def bodies(self, rows: np.ndarray | None = None) -> pa.Array:
-        """Of all `lines`, or those at some positions: the `body`, or the line where the format knows none."""
-        has_body = self.context is not None and "body" in self.context.column_names
-        text = as_text(self.context["body"] if has_body else self.lines.text)  # type: ignore[index, union-attr]
-        text = text if rows is None else text.take(rows)
-        return self.conceal(text) if self.conceal else text
-
 
 @dataclass(frozen=True)
 class Format:
@@ -89,16 +82,6 @@ class Format:
     beside: tuple[str, Callable[[list[LogFile], list[LogFile]], None]] | None = None
     """Another format that tells of the same players and doings, and a function that takes the settled files
     of this one and of that one, and says in `settled` which rows they share."""
-
-
-@dataclass
-class Clean:
-    rows: dict[str, pa.Table]
-    """Of `chat`, `events` and `rejected`, those that the batch has."""
-    empty: int
-    skipped: int
-    unused: np.ndarray
-    """For each of the batch's lines, whether it gave no row."""
 
 
 def conform(rows: pa.Table, kind: str) -> pa.Table:
@@ -128,73 +111,43 @@ def _column(column: pa.ChunkedArray | None, field: pa.Field, length: int) -> pa.
     return composed(as_text(column)) if field.name == "text" else label(as_text(column))
 
 
-def clean(batch: Batch, log: LogFile) -> Clean:
-    rows, empty, used = {}, 0, []
-    rejected = [] if batch.rejected is None else [batch.rejected]
-    used += [table["line"].to_numpy() for table in rejected]
+def clean(batch: Batch, log: LogFile) -> tuple[Stretch, np.ndarray]:
+    """The batch's rows, and for each of its lines whether it gave none. All are counted in the file's account."""
+    stretch, empty = {}, 0
+    rejected = [batch.rejected] if batch.rejected else []
+    used = [batch.continued, *(table["line"] for table in rejected)]
     for kind, table in (("chat", batch.chat), ("events", batch.events)):
-        if table is None or not len(table):
+        if not table:
             continue
         table = conform(table, kind)
-        used.append(table["line"].to_numpy())
+        used.append(table["line"])
         if kind == "chat" and (silent := blank(table["text"])).any():
-            empty += int(silent.sum())
-            table = table.filter(~silent)
-        for column, reason in (
-            ("time", "the time is unreadable"),
-            (_NEEDED[kind], f"there is no {_NEEDED[kind]}"),
-        ):
+            empty, table = int(silent.sum()), table.filter(~silent)
+        for column in ("time", NEEDED[kind]):
             if table[column].null_count:
-                lines = table["line"].filter(table[column].is_null())
-                rejected.append(pa.table({"line": lines, "reason": pa.repeat(reason, len(lines))}))
+                lacking = table.select(["line"]).filter(table[column].is_null())
+                rejected.append(with_columns(lacking, reason=FAULTS[column]))
                 table = table.filter(table[column].is_valid())
         if kind == "events":
             _check_parties(table, log)
-        if len(table):
-            rows[kind] = table
-    if any(map(len, rejected)):
-        rows["rejected"] = pa.concat_tables(_shown(table, batch.lines) for table in rejected).sort_by("line")
-    unused = np.zeros(0, bool) if batch.lines is None else _unused(batch.lines, [*used, batch.continued])
-    return Clean(rows, empty, batch.skipped + int(unused.sum()), unused)
-
-
-def sample_skipped(batch: Batch, unused: np.ndarray, routine: bool) -> list[SkippedLine]:
-    """Some of the lines that gave no row, redacted: those that are routine, or the others."""
-    if batch.lines is None or not unused.any():
-        return []
-    about = dict(zip(batch.context.column_names, batch.context.columns, strict=True)) if batch.context else {}
-    is_routine, chatty = (
-        flags(about[n]) if n in about else np.zeros_like(unused) for n in ("routine", "chatty")
-    )
-    wanted = unused & (is_routine == routine)
-    if not wanted.any() or not len(
-        rows := np.flatnonzero(wanted & ~blank(as_text(about.get("body", batch.lines.text))))
-    ):
-        return []
-    chosen = np.sort(np.random.default_rng(0).choice(rows, min(len(rows), _SAMPLE), False))
-    return [
-        SkippedLine(body, len(rows) / len(chosen), batch.lines.first + row, bool(chatty[row]))
-        for row, body in zip(chosen.tolist(), redact(batch.bodies(chosen)).to_pylist(), strict=True)
-    ]
-
-
-def _unused(lines: Lines, used: list[np.ndarray]) -> np.ndarray:
-    unused = np.ones(len(lines), bool)
-    for numbers in used:
-        places = numbers.astype(np.int64) - lines.first
-        unused[places[(places >= 0) & (places < len(lines))]] = False
-    return unused
+        stretch |= {kind: table} if table else {}
+    if rejected:
+        stretch["rejected"] = pa.concat_tables(_shown(rows, batch.lines) for rows in rejected).sort_by("line")
+    numbers = batch.lines.numbers if batch.lines else np.zeros(0, int)
+    unused = np.isin(numbers, np.concatenate(used).astype(int), invert=True, kind="table")
+    account, skipped = log.account, batch.skipped + int(unused.sum())
+    account.records += sum(map(len, stretch.values())) + empty + skipped
+    account.empty += empty
+    account.skipped += skipped
+    account.rejected += len(stretch.get("rejected", ()))
+    return stretch, unused
 
 
 def _shown(rejected: pa.Table, lines: Lines | None) -> pa.Table:
-    if "text" in rejected.column_names:
-        text = as_text(rejected["text"])
-    elif lines is not None:
-        places = rejected["line"].to_numpy().astype(np.int64) - lines.first
-        text = lines.text.take(pa.array(places, mask=(places < 0) | (places >= len(lines))))
-    else:
-        text = pa.nulls(len(rejected), pa.string())
-    return pa.table([rejected["line"], rejected["reason"], redact(text)], REJECTED.names).cast(REJECTED)
+    text = rejected["text"] if "text" in rejected.column_names else pa.nulls(len(rejected))
+    if lines and "text" not in rejected.column_names:
+        text = lines.text.take(pc.index_in(rejected["line"], pa.array(lines.numbers)))
+    return with_columns(rejected, text=redact(as_text(text))).select(REJECTED.names).cast(REJECTED)
 
 
 def _check_parties(events: pa.Table, log: LogFile) -> None:

@@ -1,4 +1,7 @@
-"""Masks what players give away in chat: contact details, and passwords typed without their command's slash."""
+"""What must not be shown: secrets in a log's raw lines, what players give away in chat, and slurs.
+
+Players give away contact details, and passwords that they type without the command's slash.
+"""
 
 import re
 import unicodedata
@@ -21,17 +24,31 @@ _COMPILED = [
 _WORTH_A_LOOK = re.compile(MAY_GIVE_AWAY)
 # What players type for a letter to get a slur past a filter.
 _DISGUISES = {"a": "4@аα", "b": "8", "c": "сk", "e": "3€е", "g": "96q", "i": "1!|lіy", "k": "к", "l": "1"}
-_DISGUISES |= {
-    "o": "0оο",
-    "p": "р",
-    "s": "5$z",
-    "t": "7+",
-    "и": "u",
-    "о": "o0",
-    "а": "a@",
-    "р": "p",
-    "е": "e",
+_DISGUISES |= {"o": "0оο", "p": "р", "s": "5$z", "t": "7+"}
+_DISGUISES |= {"и": "u", "о": "o0", "а": "a@", "р": "p", "е": "e"}
+_LONGEST = 300
+_HEX = "[0-9a-fA-F]"
+_SECRETS = {
+    r"""((?:^|[\s:,;|"'>\]])/[A-Za-z][\w:-]*)\s(?s:.*)""": r"\1 [arguments]",
+    r"""(?i)(\b(?:rcon|password|passwd|token|command)\w*[\s:="'])(?s:.*)""": r"\1[arguments]",
+    r"(?:\d{1,3}\.){3}\d{1,3}(?::\d+)?": "[address]",
+    rf"(?:{_HEX}{{1,4}}:){{7}}{_HEX}{{1,4}}|(?:{_HEX}{{1,4}}:)*{_HEX}{{0,4}}::{_HEX}[0-9a-fA-F:]*": "[address]",
+    r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+": "[address]",
+    r"STEAM_\d:\d:\d+|\[?\bU:\d:\d+\]?|\bid=[\w+/=-]{20,}": "[account]",
+    r"(^|[^\d.]|\D\.)\d{16,}": r"\1[account]",
+    rf"{_HEX}{{8}}-?(?:{_HEX}{{4}}-?){{3}}{_HEX}{{12}}": "[account]",
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f]": " ",
 }
+
+
+def redact(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Takes addresses, account ids and the arguments of commands out of lines that the user is to see.
+
+    Also shortens them, and blanks the control characters that would steer a terminal.
+    """
+    for pattern, replacement in _SECRETS.items():
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    return pc.utf8_slice_codeunits(text, 0, _LONGEST)
 
 
 def mask_contacts(text: str) -> str:
@@ -53,6 +70,7 @@ def gives_away(texts: pa.ChunkedArray) -> np.ndarray:
 
 
 def mask_slurs(text: str) -> str:
+    """Also those in disguise. The digest masks them, and `abuse` always flags them."""
     # One plain letter for each, so that places in the two texts agree.
     plain = "".join(unicodedata.normalize("NFKD", letter)[0].lower()[0] for letter in text)
     for found in reversed(list(_slurs().finditer(plain))):

@@ -1,16 +1,19 @@
 """The lines that gave no row: their commonest shapes, and a warning when many may hold chat or events."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from worldchat.logs.cells import as_text, blank, flags
 from worldchat.logs.formats.display_names import LABEL
 from worldchat.logs.log_file import LogFile
+from worldchat.logs.reader import Batch
+from worldchat.logs.redaction import redact
 from worldchat.names import NameFinder
 
 _WORDS = 7
@@ -22,7 +25,7 @@ _NUMBER = re.compile(r"(?<![^\W\d])(?:(?<!\w)-)?\d+(?:[.,]\d+)?")
 _BEFORE_TEXT = re.compile(r"PLAYER(?:[\])>*]*:|>| +[^\w\s\[({<]{1,3}| says?,?)(?= +\S)")
 # The shape of a line in which a player speaks, unlike one about them such as "Got state of PLAYER: ...".
 SPOKEN = re.compile(r"^(?!.*\w [a-z]+ PLAYER).*PLAYER(?:[^\w,]+| says?,?) \.\.\.$")
-_MOST_KEPT, _MOST_SHAPES = 2000, 5
+_MOST_OF_BATCH, _MOST_KEPT, _MOST_SHAPES = 300, 2000, 5
 _LIKE_CHAT = re.compile(
     r'(?:^|[\s\]])<[^<>=/\s][^<>=/]{0,40}> +[^\s<\[]|>" say|\w (?:says|tells [\w: ]{1,20}),? [\'"]'
 )
@@ -34,19 +37,6 @@ _MAY_BE_CHAT = re.compile(
 _GOOD_PART = 0.3
 # So many lines draw a warning, if they are this share of the rows that were read. The second is for chat alone.
 _MANY = ((5, 0.2), (20, 0.005))
-_LONGEST = 300
-_HEX = "[0-9a-fA-F]"
-_SECRETS = {
-    r"""((?:^|[\s:,;|"'>\]])/[A-Za-z][\w:-]*)\s(?s:.*)""": r"\1 [arguments]",
-    r"""(?i)(\b(?:rcon|password|passwd|token|command)\w*[\s:="'])(?s:.*)""": r"\1[arguments]",
-    r"(?:\d{1,3}\.){3}\d{1,3}(?::\d+)?": "[address]",
-    rf"(?:{_HEX}{{1,4}}:){{7}}{_HEX}{{1,4}}|(?:{_HEX}{{1,4}}:)*{_HEX}{{0,4}}::{_HEX}[0-9a-fA-F:]*": "[address]",
-    r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+": "[address]",
-    r"STEAM_\d:\d:\d+|\[?\bU:\d:\d+\]?|\bid=[\w+/=-]{20,}": "[account]",
-    r"(^|[^\d.]|\D\.)\d{16,}": r"\1[account]",
-    rf"{_HEX}{{8}}-?(?:{_HEX}{{4}}-?){{3}}{_HEX}{{12}}": "[account]",
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f]": " ",
-}
 
 
 class SkippedLine(NamedTuple):
@@ -64,16 +54,6 @@ class Shape(NamedTuple):
     example: str
     """Without addresses, account ids and the arguments of commands."""
     chatty: bool = False
-
-
-def redact(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """Takes addresses, account ids and the arguments of commands out of lines that the user is to see.
-
-    Also shortens them, and blanks the control characters that would steer a terminal.
-    """
-    for pattern, replacement in _SECRETS.items():
-        text = pc.replace_substring_regex(text, pattern, replacement)
-    return pc.utf8_slice_codeunits(text, 0, _LONGEST)
 
 
 def shape_of(line: str, players: NameFinder) -> str:
@@ -98,15 +78,13 @@ def commonest_shapes(files: Sequence[LogFile], most: int) -> list[Shape]:
 
 def shapes_of(lines: Iterable[tuple[str, float]], players: NameFinder) -> list[Shape]:
     """From lines, each with the number of lines that it stands for. The commonest comes first."""
-    seen: Counter[str] = Counter()
-    weights: dict[str, float] = {}
-    examples: dict[str, str] = {}
+    alike = defaultdict(list)
     for line, weight in lines:
-        shape = shape_of(line, players)
-        seen[shape] += 1
-        weights[shape] = weights.get(shape, 0) + weight
-        examples.setdefault(shape, line)
-    shapes = [Shape(s, round(weights[s]), examples[s]) for s in seen if s and seen[s] >= _FEWEST]
+        alike[shape_of(line, players)].append((line, weight))
+    common = {shape: own for shape, own in alike.items() if shape and len(own) >= _FEWEST}
+    shapes = [
+        Shape(shape, round(sum(weight for _, weight in own)), own[0][0]) for shape, own in common.items()
+    ]
     return sorted(shapes, key=lambda shape: (-shape.lines, shape.shape))
 
 
@@ -116,10 +94,22 @@ def names_in(facts: dict[str, Any]) -> set[str]:
     return {*facts.get("names", ()), *facts.get("players", ()), *sighted}
 
 
-def thinned(sample: list[SkippedLine]) -> list[SkippedLine]:
-    """Keeps a file's sample small. Of two neighbours in weight, one stands for both."""
+def sampled(sample: list[SkippedLine], batch: Batch, unused: np.ndarray, routine: bool) -> list[SkippedLine]:
+    """Adds some of the batch's `unused` lines, redacted: those that are routine, or the others."""
+    if batch.lines is None or not unused.any():
+        return sample
+    about = {"body": batch.lines.text} | dict.fromkeys(("routine", "chatty"), pa.repeat(False, len(unused)))
+    about |= zip(batch.context.column_names, batch.context.columns, strict=True) if batch.context else ()
+    bodies, chatty = as_text(about["body"]), flags(about["chatty"])
+    if not len(rows := np.flatnonzero(unused & (flags(about["routine"]) == routine) & ~blank(bodies))):
+        return sample
+    chosen = np.sort(np.random.default_rng(0).choice(rows, min(len(rows), _MOST_OF_BATCH), False))
+    texts = redact(batch.conceal(bodies.take(chosen)) if batch.conceal else bodies.take(chosen)).to_pylist()
+    for row, text in zip(chosen.tolist(), texts, strict=True):
+        sample.append(SkippedLine(text, len(rows) / len(chosen), batch.lines.first + row, bool(chatty[row])))
     if len(sample) <= _MOST_KEPT:
         return sample
+    # The sample is kept small. Of two neighbours in weight, one stands for both.
     ordered = sorted(sample, key=lambda line: line.weight)
     light, heavy = ordered[: _MOST_KEPT // 2], ordered[_MOST_KEPT // 2 :]
     pairs = zip(light[::2], light[1::2], strict=True)
@@ -136,9 +126,8 @@ def suspects(sample: Sequence[SkippedLine], facts: dict[str, Any]) -> list[tuple
     often = sum(map(bool, maybe)) >= _GOOD_PART * len(sample)
     shapes: dict[tuple[bool, str], list[SkippedLine]] = defaultdict(list)
     for line, may_be in zip(sample, maybe, strict=True):
-        if (
-            chatty := line.chatty or _LIKE_CHAT.search(line.text) or (may_be and often)
-        ) or line.text in naming:
+        chatty = line.chatty or _LIKE_CHAT.search(line.text) or (may_be and often)
+        if chatty or line.text in naming:
             shape = shape_of(line.text, players)
             shapes[bool(chatty or SPOKEN.search(shape)), shape].append(line)
     entries = [
@@ -158,14 +147,11 @@ def skipped_warnings(files: Sequence[LogFile], quote: bool) -> Iterator[str]:
         own = [file for file in files if file.account.format == name]
         weights: dict[str, float] = defaultdict(float)
         examples: dict[str, str] = {}
-        for file in own:
-            for _, shape, weight, number, text in (
-                s for s in file.facts.get("suspects", ()) if s[0] == chatty
-            ):
+        found = ((file.account.file, *entry) for file in own for entry in file.facts.get("suspects", ()))
+        for path, is_chatty, shape, weight, number, text in found:
+            if is_chatty == chatty:
                 weights[shape] += weight
-                examples.setdefault(
-                    shape, f"{file.account.file}, line {number}" + f": {text[:160]!r}" * quote
-                )
+                examples.setdefault(shape, f"{path}, line {number}" + f": {text[:160]!r}" * quote)
         lines = round(sum(weights.values()))
         rows = sum(file.account.messages + file.account.events for file in own)
         if any(lines >= fewest and lines >= share * rows for fewest, share in _MANY[: 1 + chatty]):

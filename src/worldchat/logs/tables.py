@@ -1,12 +1,12 @@
-"""Tells the kinds of table file apart by their content, and reads Parquet and tables that are in memory."""
+"""Tables in any kind of file, which their content tells apart, and which of their columns is which.
+
+This reads Parquet, workbooks and tables that are in memory itself.
+"""
 
 import datetime
-import json
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import Any
 
@@ -22,13 +22,12 @@ from worldchat.logs.delimited import (
     Cells,
     IsHeader,
     NoHeader,
+    Row,
     column_names,
-    find_header,
     flattened,
     read_delimited,
-    text_table,
 )
-from worldchat.logs.json_records import json_keys, read_json
+from worldchat.logs.json_records import is_json, json_keys, read_json
 from worldchat.logs.log_file import LogFile
 
 _PLAYER = "player playername username user nickname nick charactername character"
@@ -66,7 +65,6 @@ ONE_PLAYER = {"participant", *_PLAYER.split()}
 # Without a column of participants, each of these holds one.
 _SIDES = ("killer", "attacker", "victim", "assister", "buyer", "seller", "winner", "loser")
 _DAYS = ("date", "day")
-_Row = tuple[int, list[str]]
 SUFFIXES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm")
 
 
@@ -75,21 +73,13 @@ def match_columns(header: Sequence[str], kind: str, chosen: Mapping[str, Any]) -
 
     The user's choice comes first. A file that lacks it may still have a usual name.
     """
-    return _matched(tuple(header), kind, json.dumps(chosen))
-
-
-@lru_cache(256)
-def _matched(header: tuple[str, ...], kind: str, choices: str) -> dict[str, list[str]]:
-    chosen = json.loads(choices)
     # A unit in brackets, as in `time (UTC)`, counts only if nothing fits better.
     keys = {header_key(re.sub(r"(?<=.)[(\[].*", "", name)): name for name in reversed(header)}
     keys |= {header_key(name): name for name in reversed(header)} | {name: name for name in header}
     found: dict[str, list[str]] = {}
     for column in USUAL[kind]:
-        wanted = chosen.get(column) or []
-        names = [
-            keys.get(n) or keys.get(header_key(n)) for n in ([wanted] if isinstance(wanted, str) else wanted)
-        ]
+        wanted = [chosen[column]] if isinstance(chosen.get(column), str) else chosen.get(column) or []
+        names = [keys.get(name) or keys.get(header_key(name)) for name in wanted]
         if names and all(names):
             found[column] = list(filter(None, names))
     taken = {name for names in found.values() for name in names}
@@ -136,33 +126,63 @@ def explain_missing(rows: Sequence[Sequence[str]], role: str, chosen: Mapping[st
     )
 
 
-def workbook_columns(log: LogFile, is_header: IsHeader) -> list[str]:
-    return next(_sheets(log, is_header))[0]
+def read_header(log: LogFile, is_header: IsHeader) -> list[str]:
+    """Raises `NoHeader` if there is none, as `read_cells` does."""
+    return json_keys(log, is_header) if is_json(log) else next(read_cells(log, is_header)).table.column_names
 
 
-def read_workbook(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
-    for names, rows in _sheets(log, is_header):
-        while batch := list(islice(rows, ROWS)):
-            cells = [(row + [""] * len(names))[: len(names)] for _, row in batch]
-            log.position += len(batch)
-            yield Cells(text_table(cells, names), np.array([number for number, _ in batch]))
+def read_cells(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
+    """Where a file has a header, that comes first, as a stretch without rows."""
+    if log.table is not None:
+        return _read_batches(log.table.schema, log.table.to_batches(ROWS), log, is_header)
+    if log.magic.startswith(b"PAR1"):
+        return _read_parquet(log, is_header)
+    if log.magic.startswith(b"PK\3\4") and (b"xl/" in log.magic or log.name.lower().endswith(".xlsx")):
+        return _read_workbook(log, is_header)
+    return read_json(log, is_header) if is_json(log) else read_delimited(log, is_header)
 
 
-def _sheets(log: LogFile, is_header: IsHeader) -> Iterator[tuple[list[str], Iterator[_Row]]]:
-    tried, found = [], False
+def _read_batches(
+    schema: pa.Schema, batches: Iterable[pa.RecordBatch], log: LogFile, is_header: IsHeader
+) -> Iterator[Cells]:
+    if not is_header(names := flattened(pa.Table.from_batches([], schema)).column_names):
+        raise NoHeader([names])
+    yield Cells.of([], names)
+    for batch in batches:
+        batch.validate(full=True)
+        log.position += len(batch)
+        yield Cells(flattened(pa.table(batch)), np.arange(log.position - len(batch), log.position) + 1)
+
+
+def _read_parquet(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
+    try:
+        with log.open_seekable() as stream, pq.ParquetFile(stream, coerce_int96_timestamp_unit="us") as file:
+            batches = file.iter_batches(ROWS, use_threads=False)
+            yield from _read_batches(file.schema_arrow, batches, log, is_header)
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise WorldchatError(
+            f"{log.path}: the Parquet file is truncated or damaged ({' '.join(str(error).split())}). "
+            "Copy it again, or leave it out."
+        ) from None
+
+
+def _read_workbook(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
+    """Every sheet with a header is read."""
+    tried, names = [], []
     for _, sheet in groupby(_rows(log), key=lambda row: row[0]):
         rows = (row for _, row in sheet)
         for _, row in islice(rows, TITLE_ROWS):
             tried.append(row)
             if is_header([cell.strip() for cell in row]):
-                found = True
-                yield column_names(row), rows
-                break
-    if not found:
+                yield Cells.of([], names := column_names(row))
+                while batch := list(islice(rows, ROWS)):
+                    log.position += len(batch)
+                    yield Cells.of(batch, names)
+    if not names:
         raise NoHeader(tried)
 
 
-def _rows(log: LogFile) -> Iterator[tuple[str, _Row]]:
+def _rows(log: LogFile) -> Iterator[tuple[str, Row]]:
     from openpyxl.utils.escape import unescape
 
     # Formulas and their values take a reading each, and the second starts only if there is a formula.
@@ -208,71 +228,3 @@ def _text(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     return "" if cell is None else str(cell)
-
-
-def read_header(log: LogFile, is_header: IsHeader) -> list[str]:
-    """Raises `NoHeader` if there is none, as `read_cells` does."""
-    return _KINDS[_kind(log)][0](log, is_header)
-
-
-def read_cells(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
-    return _KINDS[_kind(log)][1](log, is_header)
-
-
-def _kind(log: LogFile) -> str:
-    if log.magic.startswith(b"PAR1"):
-        return "parquet"
-    if log.magic.startswith(b"PK\3\4") and (b"xl/" in log.magic or log.name.lower().endswith(".xlsx")):
-        return "workbook"
-    is_json = re.match(r'\s*(\[\s*)?\{\s*["}]', log.head) or log.name.lower().endswith((".jsonl", ".ndjson"))
-    return "json" if is_json else "delimited"
-
-
-def _parquet_columns(log: LogFile, is_header: IsHeader) -> list[str]:
-    with _opened(log) as file:
-        return _checked(file.schema_arrow, is_header)
-
-
-def _read_parquet(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
-    with _opened(log) as file:
-        _checked(file.schema_arrow, is_header)
-        for batch in file.iter_batches(ROWS, use_threads=False):
-            batch.validate(full=True)
-            yield _numbered(batch, log)
-
-
-def read_memory(table: pa.Table, log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
-    _checked(table.schema, is_header)
-    return (_numbered(batch, log) for batch in table.to_batches(ROWS))
-
-
-def _numbered(batch: pa.RecordBatch, log: LogFile) -> Cells:
-    log.position += len(batch)
-    return Cells(flattened(pa.table(batch)), np.arange(log.position - len(batch), log.position) + 1)
-
-
-def _checked(schema: pa.Schema, is_header: IsHeader) -> list[str]:
-    names: list[str] = flattened(pa.Table.from_batches([], schema)).column_names
-    if not is_header(names):
-        raise NoHeader([names])
-    return names
-
-
-@contextmanager
-def _opened(log: LogFile) -> Iterator[pq.ParquetFile]:
-    try:
-        with log.open_seekable() as stream, pq.ParquetFile(stream, coerce_int96_timestamp_unit="us") as file:
-            yield file
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise WorldchatError(
-            f"{log.path}: the Parquet file is truncated or damaged ({' '.join(str(error).split())}). "
-            "Copy it again, or leave it out."
-        ) from None
-
-
-_KINDS = {
-    "parquet": (_parquet_columns, _read_parquet),
-    "workbook": (workbook_columns, read_workbook),
-    "json": (json_keys, read_json),
-    "delimited": (lambda log, is_header: find_header(log, is_header).names, read_delimited),
-}

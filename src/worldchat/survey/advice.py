@@ -16,7 +16,8 @@ from worldchat.corpus.messages import Messages, usual_range
 from worldchat.errors import WorldchatError
 from worldchat.logs.normalising import Normalised
 from worldchat.logs.parsing import UNKNOWN
-from worldchat.logs.skipped import Shape, commonest_shapes, redact, shapes_of
+from worldchat.logs.redaction import redact
+from worldchat.logs.skipped import Shape, commonest_shapes, shapes_of
 from worldchat.names import NameFinder
 from worldchat.survey import patterns
 from worldchat.survey.choices import Choices, choose

@@ -5,6 +5,8 @@ import contextlib
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +22,7 @@ from worldchat.logs.cells import (
     flags,
     header_key,
     is_list,
-    map_rows,
+    map_distinct,
     null_as_empty,
     whole_characters,
     with_columns,
@@ -30,7 +32,8 @@ from worldchat.logs.delimited import FILLER, SUMMARY, Cells, IsHeader, NoHeader
 from worldchat.logs.formats.clocks import midnights
 from worldchat.logs.identities import Roster
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.reader import Batch, Format, NothingToRead, conform
+from worldchat.logs.reader import FAULTS, NEEDED, Batch, Format, NothingToRead, conform
+from worldchat.logs.schema import REJECTED
 from worldchat.logs.stamps import DAY, NAIVE
 from worldchat.logs.tables import (
     ONE_PLAYER,
@@ -41,14 +44,13 @@ from worldchat.logs.tables import (
     match_columns,
     read_cells,
     read_header,
-    read_memory,
 )
 
 _CLOCK_ONLY = r"^\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([apAP]\.?[mM]\.?)?\s*$"
 # The first that a cell holds separates its names, which may hold the later ones.
 _SEPARATORS = ("|", "\n", ";", ",", "，、；")
 _ANY = f"[{''.join(_SEPARATORS)}]"
-_PRINTED = r"""^\s*(\[\s*(["'].*["'])?\s*\]|\(["'].*["'],?\)|\{[^{}|]*\}|\[[^\[\]|]*,[^\[\]|]*\])\s*$"""
+_PRINTED = r"""^\s*(\[\s*(["'].*["']\s*)?\]|\(["'].*["'],?\)|\{[^{}|]*\}|\[[^\[\]|,]*,[^\[\]|]*\])\s*$"""
 
 
 def detect(log: LogFile) -> float:
@@ -60,12 +62,8 @@ def detect(log: LogFile) -> float:
 
 
 def read(log: LogFile) -> Iterator[Batch]:
-    is_header = _header_test(log)
     try:
-        stretches = (
-            read_cells(log, is_header) if log.table is None else read_memory(log.table, log, is_header)
-        )
-        yield from _batches(stretches, log)
+        yield from _batches(read_cells(log, _header_test(log)), log)
     except NoHeader as fault:
         raise NothingToRead(f"{log.path}: {explain_missing(fault.rows, log.role, log.columns)}") from None
 
@@ -78,16 +76,14 @@ def _batches(stretches: Iterable[Cells], log: LogFile) -> Iterator[Batch]:
     numbers = Numbers()
     for cells in stretches:
         header = cells.table.column_names
-        layouts = {
-            k: match_columns(header, k, log.columns) for k in kinds_held(header, log.role, log.columns)
-        }
+        kinds = kinds_held(header, log.role, log.columns)
+        layouts = {kind: match_columns(header, kind, log.columns) for kind in kinds}
         yield Batch(rejected=cells.rejected)
         for kind, layout in layouts.items():
             _remark_on_columns(header, layout, log)
             own = cells
             if len(layouts) == 2:
-                is_event = _is_event(cells.table, layouts)
-                rows = is_event if kind == "events" else ~is_event
+                rows = _is_event(cells.table, layouts) == (kind == "events")
                 own = Cells(cells.table.filter(rows), cells.line[rows])
             if len(own.line):
                 yield _batch(own, kind, layout, numbers, log)
@@ -116,55 +112,44 @@ def _remark_on_columns(header: list[str], layout: dict[str, list[str]], log: Log
 
 
 def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbers, log: LogFile) -> Batch:
-    given = {column: cells.table[names[-1]] for column, names in layout.items()}
-    rows = {column: as_text(given[column]) for column in given.keys() - {"time", "x", "y", "participants"}}
+    given = {column: [cells.table[name] for name in names] for column, names in layout.items()}
+    rows = {column: as_text(given[column][0]) for column in given.keys() - {"time", "x", "y", "participants"}}
     logged = {column: rows[column] for column in rows.keys() - set(REQUIRED[kind])}
     rows |= {column: null_as_empty(text) for column, text in logged.items()}
-    rows |= _times(_stamps([cells.table[name] for name in layout["time"]]), log)
-    faults = {"the time is unreadable": flags(rows["time"].is_null())}
+    rows |= _times(_stamps(given["time"]), log)
+    faults = {FAULTS["time"]: flags(rows["time"].is_null())}
     if axes := [axis for axis in "xy" if axis in given]:
-        values, faults["a coordinate is not a number"] = numbers.parse([given[axis] for axis in axes])
+        values, faults["a coordinate is not a number"] = numbers.parse([given[axis][0] for axis in axes])
         rows |= zip(axes, values, strict=True)
     if "participants" in given:
-        several = header_key(layout["participants"][0]) not in ONE_PLAYER
-        if len(layout["participants"]) > 1:
-            sides = (
-                null_as_empty(as_text(cells.table[name])).fill_null("") for name in layout["participants"]
-            )
-            given["participants"], several = pc.binary_join_element_wise(*sides, "|"), False
-        rows["participants"] = read_participants(given["participants"], log.players, several)
+        rows["participants"] = _participants(given["participants"], layout["participants"][0], log.players)
+    lacking = faults[FAULTS[NEEDED[kind]]] = blank(rows[NEEDED[kind]])
     if kind == "chat":
-        learn_names(rows["speaker"], log.players)
-    needed = REQUIRED[kind][1]
-    faults[f"there is no {needed}"] = blank(rows[needed])
-    if kind == "chat" and faults["there is no speaker"].any():
-        faults["there is no speaker"] &= ~blank(rows["text"])
+        _learn_names(rows["speaker"], log.players)
+        lacking &= ~blank(rows["text"]) if lacking.any() else False
     table = pa.table({**rows, "line": cells.line, "digest": pa.nulls(len(cells.line), pa.uint64())})
     if any(rows[column] is not text for column, text in logged.items()):
         # Labels hang on ids, which come from the cells as logged.
         table = with_columns(table, digest=ids.digest(conform(with_columns(table, **logged), kind)))
-    faulty = np.logical_or.reduce(list(faults.values()))
-    if not faulty.any():
+    if not (faulty := np.logical_or.reduce(list(faults.values()))).any():
         return Batch(**{kind: table})
-    texts = [as_text(column.filter(faulty)).fill_null("") for column in cells.table.columns]
-    empty = np.logical_and.reduce([flags(pc.match_substring_regex(text, FILLER)) for text in texts])
-    name = layout["time"][-1]
-    no_record = flags(pc.equal(pc.utf8_trim_whitespace(texts[cells.table.column_names.index(name)]), name))
-    no_record |= flags(pc.match_substring_regex(texts[0], SUMMARY)) & faults["the time is unreadable"][faulty]
-    # Columns that are not read may hold anything, such as addresses.
-    used = {name for names in layout.values() for name in names}
-    shown = [text for text, name in zip(texts, cells.table.column_names, strict=True) if name in used]
-    rejected = {
-        "line": cells.line[faulty],
-        "reason": pa.array(list(faults)).take(
-            np.argmax([fault[faulty] for fault in faults.values()], axis=0)
-        ),
-        "text": pc.binary_join_element_wise(*shown, ","),
+    texts = {
+        name: as_text(cells.table[name].filter(faulty)).fill_null("") for name in cells.table.column_names
     }
+    empty = np.logical_and.reduce([flags(pc.match_substring_regex(text, FILLER)) for text in texts.values()])
+    no_record = (
+        flags(pc.match_substring_regex(next(iter(texts.values())), SUMMARY)) & faults[FAULTS["time"]][faulty]
+    )
+    no_record |= flags(pc.equal(pc.utf8_trim_whitespace(texts[layout["time"][-1]]), layout["time"][-1]))
+    # Columns that are not read may hold anything, such as addresses.
+    shown = [text for name, text in texts.items() if any(name in names for names in layout.values())]
+    reason = pa.array(list(faults)).take(np.argmax([fault[faulty] for fault in faults.values()], axis=0))
+    rejected = pa.table(
+        [cells.line[faulty], reason, pc.binary_join_element_wise(*shown, ",")], REJECTED.names
+    )
+    skipped = int(no_record.sum())
     return Batch(
-        **{kind: table.filter(~faulty)},
-        rejected=pa.table(rejected).filter(~empty & ~no_record),
-        skipped=int(no_record.sum()),
+        **{kind: table.filter(~faulty)}, rejected=rejected.filter(~empty & ~no_record), skipped=skipped
     )
 
 
@@ -203,66 +188,50 @@ def _stamps(columns: list[Column]) -> Column:
     return pc.if_else(is_clock, pc.binary_join_element_wise(date, clock, " "), clock)
 
 
-FORMAT = Format(detect, read)
+def _participants(columns: list[Column], header: str, players: Roster) -> pa.Array:
+    """From `Ann|Bo`, `Ann, Bo`, `Ann;Bo`, or as a program prints them. Under `player` only `|` separates."""
+    if len(columns) == 1 and is_list(columns[0]):
+        return with_items(columns[0], as_text)
+    cells = pc.binary_join_element_wise(*(null_as_empty(as_text(own)).fill_null("") for own in columns), "|")
+    separators = _SEPARATORS if len(columns) == 1 and header_key(header) not in ONE_PLAYER else "|"
+    lists = map_distinct(cells, partial(_names, separators, Roster()), pa.list_(pa.string()))
+    _learn_names(names := lists.flatten().unique(), players)
+    # The file is read again if one of them turns out to be part of a speaker's name.
+    players.ask(" ".join(names.to_pylist()))
+    return map_distinct(cells, partial(_names, separators, players), lists.type) if players.names else lists
 
 
-def learn_names(names: pa.Array, players: Roster) -> None:
+def _learn_names(names: pa.Array, players: Roster) -> None:
     """Notes those with a separator in them, such as `Doe, Jo`, so that lists keep them whole."""
     distinct = pc.utf8_trim_whitespace(names.unique())
     players.update(distinct.filter(pc.match_substring_regex(distinct, f"{_ANY}|{_PRINTED}")).to_pylist())
 
 
-def read_participants(column: Column, players: Roster, several: bool) -> pa.Array:
-    """Without `several` the column's header speaks of one player, so only `|` separates."""
-    if is_list(column):
-        return with_items(column, as_text)
-    cells = null_as_empty(as_text(column))
-    separators = _SEPARATORS if several else _SEPARATORS[:1]
-    joined = _joined(cells, separators)
-    names = pc.split_pattern(joined, "\0").flatten().unique()
-    learn_names(names, players)
-    # The file is read again if one of them turns out to be part of a speaker's name.
-    players.ask(" ".join(names.drop_null().to_pylist()))
-    if players.names:
-        joined = _joined(cells, separators, players)
-    return pc.split_pattern(joined, "\0")
-
-
-def _joined(cells: pa.Array, separators: tuple[str, ...], players: Roster | None = None) -> pa.Array:
-    """The cells with a zero byte between their names."""
-    joined = cells
-    for separator in reversed(separators):
-        if (has := pc.match_substring_regex(cells, f"[{separator}]")).true_count:
-            joined = pc.if_else(has, pc.replace_substring_regex(cells, f"[{separator}]", "\0"), joined)
-    if players is not None:
-        suspect = flags(pc.match_substring_regex(cells, _ANY))
-        split = map_rows(cells, suspect, lambda cell: _around_names(cell, separators, players))
-        joined = pc.if_else(pa.array(suspect), split, joined)
-    printed = flags(pc.match_substring_regex(cells, _PRINTED))
-    if players is not None:
-        printed &= ~flags(pc.is_in(cells, pa.array(list(players.names))))
-    return pc.if_else(pa.array(printed), map_rows(cells, printed, _printed_list), joined)
-
-
-def _around_names(cell: str, separators: tuple[str, ...], players: Roster) -> str:
+def _names(separators: Iterable[str], players: Roster, cell: str) -> list[str]:
+    if cell.lstrip().startswith(tuple("[({")) and cell not in players.names and re.match(_PRINTED, cell):
+        return _printed_list(cell.strip())
     inside: set[int] = set()
-    for start, end, _ in players.find(cell):
+    for start, end, _ in players.find(cell) if players.names and re.search(_ANY, cell) else ():
         if re.fullmatch(f"{_ANY}*", cell[:start].rstrip(" ")[-1:] + cell[end:].lstrip(" ")[:1]):
             inside.update(range(start, end))
-    for separator in separators:
-        if cuts := {mark.start() for mark in re.finditer(f"[{separator}]", cell)} - inside:
-            return "".join("\0" if place in cuts else letter for place, letter in enumerate(cell))
-    return cell
+    for marks in separators:
+        if cuts := [at for at, letter in enumerate(cell) if letter in marks and at not in inside]:
+            return [cell[start + 1 : end] for start, end in pairwise([-1, *cuts, len(cell)])]
+    return [cell]
 
 
-def _printed_list(text: str) -> str:
+def _printed_list(text: str) -> list[str]:
     """Python's and JSON's lists, NumPy's arrays, or PostgreSQL's `{Ann,"Doe, Jo"}`."""
-    text = text.strip()
     with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         # A set has no order, but the braces of a database keep theirs.
-        return whole_characters("\0".join(ast.literal_eval(f"[{text[1:-1]}]".replace("' '", "', '"))))
-    if text.startswith("{") or "," in text:
-        line = " ".join(text[1:-1].splitlines())[: csv.field_size_limit()]
-        names = next(csv.reader([line], skipinitialspace=True, escapechar="\\"), [])
-        return "\0".join(name for name in names if name not in ("NULL", "null"))
-    return text
+        return whole_characters("\0".join(ast.literal_eval(f"[{text[1:-1]}]".replace("' '", "', '")))).split(
+            "\0"
+        )
+    if not text.startswith("{") and "," not in text:
+        return [text]
+    line = " ".join(text[1:-1].splitlines())[: csv.field_size_limit()]
+    names = next(csv.reader([line], skipinitialspace=True, escapechar="\\"), [])
+    return [name for name in names if name not in ("NULL", "null")]
+
+
+FORMAT = Format(detect, read)
