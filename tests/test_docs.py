@@ -84,7 +84,7 @@ def test_the_study_is_a_config_of_seven_variants():
 
 def test_the_model_of_ones_own_runs_as_documented(tmp_path):
     (tmp_path / "my_models.py").write_text(blocks("docs/research.md", "python")[0])
-    (tmp_path / "my.yaml").write_text("detection: {grids: [{span: 5h}]}")
+    (tmp_path / "my.yaml").write_text("{detection: {grids: [{span: 5h}]}, forensics: {spans: []}}")
     shell(tmp_path, blocks("docs/research.md", "sh")[0])
     compared = pd.read_csv(tmp_path / "results/tables/comparisons.csv")
     assert compared.query("model == 'mine' and other == 'paper'").difference.notna().sum() == 3

@@ -89,7 +89,7 @@ def test_it_uses_a_trained_model_but_no_stale_arrays(search, tmp_path):
     activities = [{"name": "hunts", "type": "kill"}]
     make_results(tmp_path, *write_raid(tmp_path), ["forensics-180s"], activities=activities)
     _, out, err = search("k1")
-    assert "hunts, from the model paper" in err and "activity's language (" in out
+    assert "hunts, from the model paper" in err and "has words common at such events (" in out
 
     os.utime(tmp_path / "results/corpus/messages/about.json", (0, 0))
     make_results(tmp_path, *write_raid(tmp_path, LINES[1:]), activities=activities)

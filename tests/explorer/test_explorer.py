@@ -102,7 +102,7 @@ def test_it_answers_only_to_its_own_names_and_only_reads(client):
     refused = client.get("/", headers={"Host": "other.example"})
     assert refused.status_code == 400 and "2024" not in refused.text
     assert client.get("/?token=sesame", headers={"Host": "127.0.0.1:8470"}).status_code == 200
-    assert client.post("/chat").status_code == 405
+    assert client.post("/chat").status_code == 403
 
 
 def test_it_needs_its_token_once_at_any_address(settings):

@@ -65,6 +65,7 @@ def test_apply_and_search_need_no_rerun(project):
         assert_same(pd.read_csv(project / "found.csv"), project / f"expected/{command[0]}.csv", but=changed)
 
 
+@pytest.mark.parametrize("project", [2], indirect=True)  # The directory of format 1 lists nobody.
 def test_the_roles_open_in_the_explorer(project):
     leader = pd.read_csv(project / "results/tables/directory.csv").iloc[0]
     client = client_of(Settings.model_validate({"results": str(project / "results")}))

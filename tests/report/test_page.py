@@ -251,9 +251,8 @@ def test_on_a_phone_a_tapped_region_s_words_and_the_heat_map_are_on_the_screen(p
 
 def test_the_explorer_shows_every_kind_of_page_of_a_whole_run(results):
     pages = crawl(client_of(Settings.model_validate(CONFIG | {"results": str(results)})))
-    assert {"/", "/chat", "/events", "/messages", "/players", "/map", "/models"} == {
-        kind[0] for kind in pages
-    }
+    kinds = "/ /chat /events /messages /players /records /newcomers /flagged /map /models"
+    assert {kind[0] for kind in pages} == set(kinds.split())
     assert not any("<img" in page or "<b id" in page for page in pages.values())
 
 

@@ -121,6 +121,7 @@ class Run:
                 results=results,
             )
             job.write_table = self._write_table
+            job.write_figure = lambda name, figure: None
             job.reuse_or = lambda make, *data, chat_rows: make()
             STAGES[stage](job)
         return self

@@ -85,7 +85,7 @@ def contents(path):
     if data.startswith(b"PAR1"):
         yield str(pq.read_table(path).to_pydict()).encode()
     elif path.suffix == ".arrow":
-        yield str(pa.ipc.open_stream(data).read_all().to_pydict()).encode()
+        yield str(pa.ipc.open_file(data).read_all().to_pydict()).encode()
     for stream in re.finditer(rb"stream\r?\n", data):
         with suppress(zlib.error):
             yield zlib.decompressobj().decompress(data[stream.end() :]).replace(b"\0", b"")

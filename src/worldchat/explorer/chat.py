@@ -65,7 +65,7 @@ def search() -> str:
         found=found,
         literal=np.isin(rows, found.rows[found.literal]).sum() if found else 0,
         searched=[term for term, quoted in terms_of(sought) if quoted or not found]
-        + (found.stems if found else []),
+        + (found.marked if found else []),
         entries=entries if order == "oldest" else entries[::-1],
         page=page,
         around=neighbours(book.whole, period, book.said_at(**filters)),

@@ -31,8 +31,8 @@ class Found:
     scores: np.ndarray
     literal: np.ndarray
     """Whether each holds the words as typed."""
-    stems: list[str]
-    """What to mark in them."""
+    marked: list[str]
+    """The words that matter, and their stems."""
     note: str
     """Says so if some lines were searched by words alone."""
 
@@ -65,4 +65,4 @@ def find_lines(book: Logbook, meanings: Meanings | None, period: Period, asked: 
     order = np.flatnonzero(literal | (scores > _CLOSE))[::-1]
     order = order[np.argsort(-scores[order], kind="stable")]
     order = order[literal[order] | (np.cumsum(~literal[order]) <= _MOST_CLOSE)]
-    return Found(rows[order], scores[order], literal[order], stems, note)
+    return Found(rows[order], scores[order], literal[order], words + stems, note)

@@ -7,7 +7,7 @@ were talking and nothing happened, and an event has a story only if its evidence
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from worldchat.conversations.audience import LOCAL, NOBODY, PRIVATE, SAME_CHANNE
 from worldchat.conversations.names import TOKENISER, Precedents, addressees, find_mentions, word_ids
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
-from worldchat.descriptions.scorer import MATCH, Scorer
+from worldchat.descriptions.scorer import MATCH
 from worldchat.measures.chance import chance_threshold, probability_of
 from worldchat.names import name_words
 from worldchat.stories.excerpt import Excerpt, distances, is_player
@@ -93,18 +93,12 @@ def signs_of(excerpt: Excerpt) -> Signs:
 
 
 def _likeness(excerpt: Excerpt) -> np.ndarray | float:
-    """From 0 to 1, by spelling alone, so that no story waits for an encoder."""
+    """From 0 to 1."""
     kind = "death" if excerpt.query.opposed else excerpt.query.type.casefold()
     if kind not in ("death", "fight"):
         # Nothing describes it, so no line is known to be ordinary.
         return 0.1
-    scores = _scorer(f"{kind}s").scores(excerpt.table["text"].to_pylist(), None)
-    return probability_of(scores[:, 0] - MATCH / 3)
-
-
-@cache
-def _scorer(name: str) -> Scorer:
-    return Scorer.learn({name: {"sounds_like": [name]}}, None)
+    return probability_of(excerpt.sounds_like(f"{kind}s") - MATCH / 3)
 
 
 @lru_cache(1)
@@ -122,12 +116,12 @@ def evidence(excerpt: Excerpt) -> np.ndarray:
     shown = who * when * (signs.reaction + (signs.names_party & ~party) / 2 - _ORDINARY)
     # A hunt may be called long before, but a mention of a zombie foretells nobody's death.
     named = when if lone and is_clash(query) else np.exp(-abs(seconds) / _NAMING)
-    shown += 2 * np.maximum(who, 0.5) * named * (signs.names_event >= 0.5)
+    shown += 3 * np.maximum(who, 0.5) * named * (signs.names_event >= 0.5)
     # Whoever breaks a silence then, or types in the first seconds after their own death, is hardly on another subject.
     if lone or query.opposed:
         previous = Precedents(speaker, excerpt.messages.world).before(speaker, np.arange(len(party)))
         speaks_up = (abs(seconds) <= _AT_ONCE) & ((previous < 0) | (seconds - seconds[previous] > _SILENCE))
-        shown += party * (speaks_up / 2 + 2.5 * (seconds > 0) * np.exp(-abs(seconds) / _REFLEX))
+        shown += party * (speaks_up / 2 + 3.5 * (seconds > 0) * np.exp(-abs(seconds) / _REFLEX))
     # The more is said, the further its sum strays by chance.
     return shown * signs.audible / np.sqrt(1 + (who * when).sum() / 2)
 

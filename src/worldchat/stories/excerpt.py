@@ -6,7 +6,7 @@ That is how much more a message sounds like the activity than the rest of the ch
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from worldchat.conversations.audience import with_audience
 from worldchat.conversations.names import TOKENISER
 from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.messages import Messages
+from worldchat.descriptions.scorer import Scorer
 from worldchat.detection.models.base import Model
 from worldchat.stories.query import Query
 
@@ -35,6 +36,8 @@ class Excerpt:
     """With their audience and words."""
     radius: float
     """How far a local message carries."""
+    sounds_like: Callable[[str], np.ndarray]
+    """Each message's score for a built-in description. By spelling alone, so that no story waits for an encoder."""
 
 
 def excerpts(
@@ -48,11 +51,20 @@ def excerpts(
     table = take(np.concatenate([np.zeros(0, np.int64), *wanted]))
     fetched = with_audience(encode_chat(table, [TOKENISER]), [table], settings)
     fetched = replace(fetched, other_names=messages.other_names)
-    start = 0
+    scores, start = cache(lambda name: _scorer(name).scores(table["text"].to_pylist(), None)[:, 0]), 0
+
+    def sounds_like(part: slice, name: str) -> np.ndarray:
+        return scores(name)[part]
+
     for query, rows in zip(queries, wanted, strict=True):
         part = slice(start, start + len(rows))
-        yield Excerpt(query, rows, table[part], fetched[part], settings.radius)
+        yield Excerpt(query, rows, table[part], fetched[part], settings.radius, partial(sounds_like, part))
         start = part.stop
+
+
+@cache
+def _scorer(name: str) -> Scorer:
+    return Scorer.learn({name: {"sounds_like": [name]}}, None)
 
 
 def is_player(messages: Messages, names: Sequence[str]) -> np.ndarray:

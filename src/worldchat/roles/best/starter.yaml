@@ -77,6 +77,10 @@ learner: >-
   | anyone know how to sleep? | does anyone know the command? | can someone explain skills | im new | new to this game
   | i dont understand | i dont get it | didnt know that | oh i see | makes sense | that helps | that worked, thanks
   | good to know | thanks for the tip | thank you for explaining | noob question | im confused | which button is it?
+  | how do i get out of here | how do i claim land | how do i set my home? | how do i ride it | how do i turn this off
+  | how do you make glass | how do you breed them? | how do you get more mana | how do you sprint | how would i fix it
+  | how are you supposed to open this | where can i find sand | where do you get string | where would i find a vendor
+  | what does luck do | what does this button do | what is flint used for | what do they eat? | what do i need for it
 narrator: >-
   guess what happened | you wont believe this | last night we were lost and then i fell | last week i found a cave
   | the other day i met this guy | one time i got stuck for hours | remember when we wiped | so i was walking home
