@@ -138,7 +138,7 @@ def test_words_are_shown_as_they_were_typed_and_without_fillers():
 
 
 def test_chat_in_a_random_order_seldom_holds_a_finding(described):
-    """So many lines match that some fall together by chance, and pass any fixed bar."""
+    """So many lines match that some fall together by chance, and would pass a fixed bar."""
     lines = built_in_lines("ordinary")[:450] + built_in_lines("abuse")[:75] + built_in_lines("fights")[:75]
     lists = []
     for seed in range(6):
@@ -148,7 +148,7 @@ def test_chat_in_a_random_order_seldom_holds_a_finding(described):
             for row, text in zip(peace(), shuffled, strict=True)
         ]
         lists += [*described(chat), unusual(chat)]
-    assert all(rows[0]["score"] > 3 for rows in lists[::3])
+    assert all(rows[0]["score"] > 2 for rows in lists[::3])
     assert sum(bool(findings(rows)) for rows in lists) <= len(lists) / 3
 
 
@@ -197,6 +197,15 @@ def test_one_players_battle_cry_does_not_lead_the_fights(described):
     fight = scene(22_001, ["stop hitting me", "why are you attacking", "he's shooting at us"], "abc")
     [found] = findings(described(peace() + habit + fight)[1])
     assert found["start"] == 22_001 * SECOND
+
+
+def test_many_findings_do_not_hide_each_other(described):
+    quarrels = [
+        row
+        for start in range(1, 24_000, 2000)
+        for row in scene(start, INSULTS[:4], [f"{start}a", f"{start}b"])
+    ]
+    assert len(findings(described(peace() + quarrels)[0])) == 10
 
 
 def test_a_trained_model_has_findings_only_where_it_beat_the_message_count(tmp_path):
@@ -304,6 +313,13 @@ def test_apply_needs_no_training_for_descriptions_or_the_unusual(tmp_path, capsy
     )
     assert player["task"] == "forensics" and player["players"] in (["a"], ["b"])
     assert "volcano" in apply("--activity", "unusual", "--top", "1")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("texts", [["idiot"], ["hi", "bye", "hello"], ["...", "?", ""], ["ok"] * 30])
+def test_next_to_no_chat_holds_no_finding(described, texts):
+    chat = scene(0, texts, "abc")
+    assert not any(map(findings, [*described(chat), unusual(chat), unusual(chat, Grid(120, 4))]))
 
 
 def test_a_log_of_nothing_but_insults_is_still_a_quarrel(described):

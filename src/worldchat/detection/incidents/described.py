@@ -14,13 +14,12 @@ from worldchat.descriptions.matching import line_scores
 from worldchat.descriptions.scorer import MATCH, TOKENISER, Scorer
 from worldchat.detection.hits import shown_words
 from worldchat.detection.incidents.finding import LINES_SHOWN, Found, Incident, merge_windows, ranked
-from worldchat.detection.models.described import window_scores
 from worldchat.measures.chance import probability_of
 
 # Set on two quiet Minecraft servers, with model-written scenes among their chat.
 _SOFTNESS, _FAINT = 0.7, 0.2
-# Two lines make no incident. A log of fewer lines than these says nothing of chance, so there a bar is fixed.
-_LEAST_SCORE, _FEWEST_LINES, _FIXED_BAR = 2, 100, 2.5
+# Two lines make no finding. A log of fewer lines than the second says nothing of chance, so there a bar is fixed.
+_LEAST_LINES, _FEWEST_LINES, _FIXED_BAR = 2, 100, 2.5
 # A line that its speaker says more often than this is a habit, such as a battle cry, and counts for less.
 _HABIT = 4
 
@@ -51,11 +50,13 @@ def described_incidents(
 
     def search(said: Messages, count: int) -> Found:
         groups, found = Groups.of(said, grid), {}
-        around = window_scores(said, groups, said.extra["telling"])
         for column, activity in enumerate(verdicts):
+            usual = (telling := said.extra["telling"][:, column]).sum() / (len(said) + _FEWEST_LINES)
             # Windows only propose, so more are read than are wanted.
-            merged = merge_windows(groups, around[column], min(15 * count, count + 150), above=0)
-            scored = (_scored(said, column, groups.rows_of(one, said), len(one)) for one in merged)
+            merged = merge_windows(
+                groups, groups.sum_cells(groups.cell_sums(telling - usual)), 2 * count, above=0
+            )
+            scored = (_scored(said, column, usual, groups.rows_of(one, said), len(one)) for one in merged)
             found[activity] = [*filter(None, scored)]
         return found
 
@@ -67,8 +68,8 @@ def described_incidents(
     return found
 
 
-def _scored(said: Messages, column: int, rows: np.ndarray, windows: int) -> Incident | None:
-    """By the number of different lines that match, of which one player's further ones count ever less."""
+def _scored(said: Messages, column: int, usual: float, rows: np.ndarray, windows: int) -> Incident | None:
+    """By how many more different lines match than the `usual` share. One player's further ones count ever less."""
     matches, telling = said.extra["telling"][rows, column], np.zeros(len(rows))
     order = np.argsort(-matches, kind="stable")
     different = order[np.unique(said.extra["words"][rows[order]], return_index=True)[1]]
@@ -77,10 +78,10 @@ def _scored(said: Messages, column: int, rows: np.ndarray, windows: int) -> Inci
     if not telling.any() or said.extra["refused"][rows, column].sum() >= min(telling.sum(), LINES_SHOWN):
         return None
     each = np.bincount(np.unique(said.speaker[rows], return_inverse=True)[1], telling)
-    score = float(np.minimum(each, 1 + np.log(np.maximum(each, 1))).sum())
-    strong = score >= _FIXED_BAR if len(said) < _FEWEST_LINES else None if score > _LEAST_SCORE else False
+    lines = float(np.minimum(each, 1 + np.log(np.maximum(each, 1))).sum())
+    strong = lines >= _FIXED_BAR if len(said) < _FEWEST_LINES else None if lines > _LEAST_LINES else False
     telling[telling < telling.max() / 3] = 0
-    return Incident(score, rows, telling, windows, strong=strong).trimmed()
+    return Incident(lines - usual * len(rows), rows, telling, windows, strong=strong).trimmed()
 
 
 def _telling_words(scorer: Scorer, messages: Messages, uses: np.ndarray, incident: Incident) -> list[str]:

@@ -1,7 +1,7 @@
 """The one way from scored windows to a ranking of incidents, for the workflow and for `worldchat apply`.
 
 The quietest server has a highest score too. So the same search runs on copies of the chat in which every line has
-been moved to the moment of another, and an incident is a finding only if few copies hold any that scores as high.
+been moved to the moment of another, and the findings go down only as far as the copies hold few that score as high.
 """
 
 import itertools
@@ -22,7 +22,7 @@ from worldchat.detection.hits import WORDS_WEIGHED, highest_peaks, shown_words
 from worldchat.detection.models.base import Model
 from worldchat.detection.summaries import beat_count
 from worldchat.logs.schema import TIME
-from worldchat.measures.chance import chance_threshold, probability_of
+from worldchat.measures.chance import probability_of
 from worldchat.measures.ranking import TIE
 from worldchat.results.folder import Results
 from worldchat.times import microseconds
@@ -31,8 +31,10 @@ from worldchat.times import microseconds
 _SHOULDER = 0.6
 _MOST_WINDOWS = 5000
 _PLAYERS_SHOWN, LINES_SHOWN = 8, 5
-# The share of the moved copies that may reach a finding's score; the most copies, and the most lines in them all.
+# The share of the findings that a moved copy may match; the most copies, and the most lines in them all.
 _BY_CHANCE, _MOST_COPIES, _MOVED_LINES = 0.2, 10, 200_000
+# So many are sought however few are asked for, or a finding would depend on that.
+_MOST_FINDINGS = 100
 # A player's further lines are left out after so many within so long: a stream of them makes no incident.
 _STREAM_LINES, _STREAM = 5, microseconds("30s")
 _STRETCH_ROWS, _MARGIN = 1 << 19, microseconds("1h")
@@ -103,20 +105,29 @@ def ranked(
     """
     copies, random = np.clip(_MOVED_LINES // max(len(messages), 1), 1, _MOST_COPIES), np.random.default_rng(0)
     found: Found = defaultdict(list)
-    highest: dict[str, list[float]] = defaultdict(lambda: [-np.inf] * copies)
+    by_chance: dict[str, list[float]] = defaultdict(list)
     for stretch in _overlapping_stretches(messages):
         rows = stretch.start + _without_streams(messages[stretch])
-        for activity, incidents in find(said := prepare(messages[rows]), count).items():
+        for activity, incidents in find(said := prepare(messages[rows]), max(count, _MOST_FINDINGS)).items():
             found[activity] += [replace(one, rows=rows[one.rows]) for one in incidents]
         moments: dict[str, Any] = {name: vars(said)[name] for name in ("time", "world", "speaker", "x", "y")}
-        for copy in range(copies):
-            for activity, moved in find(replace(said[random.permutation(len(said))], **moments), 1).items():
-                highest[activity][copy] = max([highest[activity][copy], *(one.score for one in moved)])
+        for _ in range(copies):
+            moved = replace(said[random.permutation(len(said))], **moments)
+            for activity, incidents in find(moved, round(_BY_CHANCE * _MOST_FINDINGS)).items():
+                by_chance[activity] += [one.score for one in incidents]
     for activity, incidents in found.items():
-        bar = chance_threshold(highest[activity], _BY_CHANCE) + TIE
+        scores = [one.score for one in incidents if one.strong is None]
+        bar = _lowest_finding(scores, by_chance[activity], copies)
         for one in incidents:
-            one.strong = bool(one.score > bar) if one.strong is None else one.strong
+            one.strong = bool(one.score >= bar) if one.strong is None else one.strong
     return {activity: best_apart(incidents, count) for activity, incidents in found.items()}
+
+
+def _lowest_finding(scores: list[float], moved: list[float], copies: int) -> float:
+    """The least of the `scores` from which a copy holds few beside their number: a false discovery rate."""
+    best = np.sort(scores)[::-1][:_MOST_FINDINGS]
+    as_high = (np.array(moved) >= best[:, None] - TIE).sum(axis=1) / copies
+    return float(best[as_high < _BY_CHANCE * np.arange(1, len(best) + 1)].min(initial=np.inf))
 
 
 def _without_streams(messages: Messages) -> np.ndarray:
@@ -146,14 +157,20 @@ def trained_incidents(
         for activity in activities:
             scores = scored.of(model.activities.index(activity), groups).astype(float)
             for windows in merge_windows(groups, scores, count):
-                rows, peak = groups.rows_of(windows, said), said[groups.rows_of(windows[0], said)]
-                words = shown_words(model.explain(activity, peak, WORDS_WEIGHED))
-                score, telling = float(scores[windows[0]]), model.message_scores(activity, said[rows])
-                strong = None if activity in trusted else False
-                found[activity].append(Incident(score, rows, telling, len(windows), words, strong))
+                rows, strong = groups.rows_of(windows, said), None if activity in trusted else False
+                peak = np.isin(rows, groups.rows_of(windows[0], said))
+                found[activity].append(
+                    Incident(float(scores[windows[0]]), rows, peak, len(windows), strong=strong)
+                )
         return found
 
-    return ranked(find, messages, count) if activities else {}
+    found = ranked(find, messages, count) if activities else {}
+    # Only those that are kept are worth reading. Until here, the lines of the peak stood for the telling ones.
+    for activity, incidents in found.items():
+        for one in incidents:
+            one.words = shown_words(model.explain(activity, messages[one.rows[one.telling]], WORDS_WEIGHED))
+            one.telling = model.message_scores(activity, messages[one.rows])
+    return found
 
 
 def listed(found: Found, messages: Messages, model: str, grid: Grid, calibrated: bool = False) -> list[dict]:
