@@ -10,8 +10,7 @@ import argparse
 
 import numpy as np
 
-from worldchat.detection.verdicts import judge
-from worldchat.measures.intervals import blocks_of
+from worldchat.measures.intervals import blocks_of, judge
 from worldchat.measures.ranking import Ranking
 
 # Windows, worlds, and the share of half-cells with an event.

@@ -20,9 +20,9 @@ from worldchat.corpus.encoding import tokenise
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.terms import tf_idf
 from worldchat.detection.models.specs import specs_of
-from worldchat.detection.verdicts import judge
 from worldchat.errors import WorldchatError
 from worldchat.logs.schema import CHAT, EVENTS
+from worldchat.measures.intervals import judge
 from worldchat.measures.ranking import Ranking
 from worldchat.own_code import digest_of, load_own
 

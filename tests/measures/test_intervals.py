@@ -3,8 +3,7 @@ import runpy
 import numpy as np
 from support import ROOT
 
-from worldchat.detection.verdicts import judge
-from worldchat.measures.intervals import blocks_of
+from worldchat.measures.intervals import blocks_of, judge
 from worldchat.measures.ranking import Ranking
 
 

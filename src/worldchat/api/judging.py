@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from worldchat.api.tables import Table
-from worldchat.detection.evaluation import Row, figures_of
+from worldchat.detection.evaluation import figures_of
 from worldchat.detection.frames import untied
-from worldchat.detection.verdicts import judge
 from worldchat.errors import WorldchatError
-from worldchat.measures.intervals import blocks_of
+from worldchat.measures.intervals import blocks_of, judge
 from worldchat.measures.ranking import Ranking
+from worldchat.results.tables import Row
 
 _SETTING = ["activity", "task", "square"]
 _GROUP = [*_SETTING, "start", "end", "world", "x", "y", "player", "fold"]

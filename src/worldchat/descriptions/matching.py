@@ -18,6 +18,10 @@ MOST_FLAGGED = 10_000
 WORD_SCORE = MATCH + 3
 # So many lines show what is usual in a chat.
 SAMPLE = 2000
+_ANOTHER_SCRIPT = (
+    "The default encoder reads English, and %s not, so only spelling counts. "
+    "Set `text.encoder` to a multilingual one."
+)
 
 log = logging.getLogger(__name__)
 
@@ -86,8 +90,5 @@ def _warn_of_another_script(encoder: Encoder, lines: Mapping[str, Description], 
     for what, texts in ({"most of this chat is": chat} | typed).items():
         letters = [letter for text in texts for letter in text if letter.isalpha()]
         if 2 * sum(map(str.isascii, letters)) < len(letters) and encoder.name.startswith(DEFAULT_ENCODER):
-            cure = "Set `text.encoder` to a multilingual one."
-            log.warning(
-                "The default encoder reads English, and %s not, so only spelling counts. %s", what, cure
-            )
+            log.warning(_ANOTHER_SCRIPT, what)
             return

@@ -10,7 +10,7 @@ Most jobs that import this fit nothing, and are spared loading scikit-learn.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,15 +75,8 @@ class _Lines:
         self._spelt = counter.get_feature_names_out()
         self.word_ngrams = _count_ngrams(self._spelt)
         self.ngrams = (self.words @ self.word_ngrams).sorted_indices()
-        self._weighted: tuple[np.ndarray, list[sparse.csr_array]] = np.zeros(0), []
         # In doubles, sums of half-precision products are exact, whatever order the library adds them in.
         self.vectors = encoder.encode(texts).astype(float) if encoder else np.zeros((len(texts), 0))
-
-    def weighted(self, idf: np.ndarray) -> list[sparse.csr_array]:
-        """The texts' n-grams and the words'. Descriptions that learnt from the same lines share the work."""
-        if not np.array_equal(idf, self._weighted[0]):
-            self._weighted = idf, [tf_idf(counts, idf) for counts in (self.ngrams, self.word_ngrams)]
-        return self._weighted[1]
 
     @cached_property
     def has_slur(self) -> np.ndarray:
@@ -104,7 +97,8 @@ class Scorer:
         verdicts: Mapping[str, Mapping[str, bool]] | None = None,
     ) -> "Scorer":
         """`verdicts` are on texts, by description. Without an encoder it goes by spelling alone."""
-        fitted = [_fit(description, encoder) for description in descriptions.values()]
+        given = [((*one["sounds_like"],), (*one.get("unlike", []),)) for one in descriptions.values()]
+        fitted = [dict(_fit(*lines, encoder)) for lines in given]
         if verdicts and any(verdicts.values()):
             for name, weights in zip(descriptions, fitted, strict=True):
                 weights["correction"] = _fit_correction(weights, verdicts.get(name, {}), encoder)
@@ -148,7 +142,7 @@ def _scores(weights: Arrays, lines: _Lines) -> np.ndarray:
 
 def _read(weights: Arrays, lines: _Lines, with_features: bool) -> tuple[np.ndarray, sparse.csr_array | None]:
     """The scores before any verdict, and the features from which verdicts correct them."""
-    spelling, words = lines.weighted(weights["idf"])
+    spelling, words = (tf_idf(counts, weights["idf"]) for counts in (lines.ngrams, lines.word_ngrams))
     whole = spelling @ weights["spelling"] + lines.vectors @ weights["meaning"]
     by_word, lengths = (words @ weights["spelling"]), np.diff(lines.words.indptr)
     order = np.lexsort((-by_word[lines.words.indices], np.repeat(np.arange(len(lengths)), lengths)))
@@ -167,10 +161,11 @@ def _read(weights: Arrays, lines: _Lines, with_features: bool) -> tuple[np.ndarr
     return scores, sparse.hstack([dense, 1.6 * spelling, 1.6 * words[most_telling]], format="csr")
 
 
-def _fit(description: Description, encoder: "Encoder | None") -> Arrays:
+# Each fold of a run asks for the same.
+@lru_cache(maxsize=16)
+def _fit(given: tuple[str, ...], refused: tuple[str, ...], encoder: "Encoder | None") -> Arrays:
     from sklearn.linear_model import LogisticRegression
 
-    given = description["sounds_like"]
     typed = [line for line in given if line not in BUILT_IN]
     contrasts = {other for name in given for other in _CONTRASTS.get(name, [])} - set(given)
     ordinary = spelt_out(sorted(contrasts)) + built_in_lines("ordinary")
@@ -178,7 +173,7 @@ def _fit(description: Description, encoder: "Encoder | None") -> Arrays:
         # Whoever describes greetings or lag does not hold them to be ordinary.
         nearest = (encoder.encode(ordinary) @ encoder.encode(typed).T).max(axis=1)
         ordinary = [line for line, near in zip(ordinary, nearest, strict=True) if near < _SAME_AS_AN_EXAMPLE]
-    examples, unlike = spelt_out(given), spelt_out(description.get("unlike", []))
+    examples, unlike = spelt_out(given), spelt_out(refused)
     # The examples weigh as much as the rest together, and a line of `unlike` as much as an example.
     # Where a text is given twice, the later source is right.
     signed = dict.fromkeys(ordinary, -1.0) | dict.fromkeys(examples, len(ordinary) / len(examples))

@@ -14,17 +14,15 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import distinct
-from worldchat.detection.hits import Alarms, Hits
+from worldchat.detection.hits import Peaks
 from worldchat.detection.models.base import Training
 from worldchat.detection.summaries import RANKS, ROC_RATES
 from worldchat.detection.trial import Trial
-from worldchat.detection.verdicts import judge
-from worldchat.measures.intervals import Blocks
+from worldchat.measures.intervals import Blocks, judge
 from worldchat.measures.ranking import RankCounter, Ranking
+from worldchat.results.tables import Row
 
 _TELLING_WORDS = 30
-
-Row = dict[str, Any]
 _BY_TIME_ALONE = "Leave `square` out of the grid to group by time alone."
 _LARGER_SQUARES = 4.0 ** np.arange(1, 13)
 
@@ -49,7 +47,7 @@ def evaluate(
             trial.close()
     judged = [contest for contest in contests if contest.can_be_judged]
     for contest in judged:
-        contest.start_ranking(list(false_alarms_per_day))
+        contest.start_ranking(false_alarms_per_day)
     earlier: dict[int, int] = defaultdict(int)
     for trial in trials if judged else []:
         for contest in judged:
@@ -105,15 +103,14 @@ class _Contest:
         for name in self._models:
             self._gathered[name].append(trial.scores(name, self._name, positives))
 
-    def start_ranking(self, per_day: list[float]) -> None:
+    def start_ranking(self, per_day: Sequence[float]) -> None:
         whole = {key: np.concatenate(pieces) for key, pieces in self._gathered.items()}
         self._blocks = Blocks(whole["judged", "time"], whole["judged", "world"])
         blocks = self._blocks.of(whole["positive", "time"], whole["positive", "world"])
         chat, models = self._trials[0].chat, self._models
         days = len({day for fold in self._folds for day in chat[chat.between(*fold.test)].days()})
         self._counters = {name: RankCounter(whole[name], blocks, len(self._blocks)) for name in models}
-        self._alarms = {name: Alarms(per_day, days, self._tested) for name in models}
-        self._hits = {name: Hits(name, self._name) for name in models}
+        self._peaks = {name: Peaks(name, self._name, per_day, days, self._tested) for name in models}
 
     def rank(self, trial: Trial, first: int) -> None:
         """`first` is the number that the trial's first group has in its whole fold."""
@@ -125,8 +122,7 @@ class _Contest:
         for name, counter in self._counters.items():
             scores = trial.scores(name, self._name)
             counter.add_negatives(scores[truth.judged], truth.labels[truth.judged], blocks)
-            self._hits[name].add(trial, truth, scores, first)
-            self._alarms[name].add(trial, truth, scores, first)
+            self._peaks[name].add(trial, truth, scores, first)
 
     def rows(self, chat: Messages, seed: int) -> list[Row]:
         first, grid = self._all_trials[0], self._all_trials[0].portion.grid
@@ -157,8 +153,7 @@ class _Contest:
             | {"model": name, "validation_auc": first.models[name].validation.get(self._name)}
             | figures_of(rankings[name])
             | verdict
-            | {"alarms": self._alarms[name].shares_found(), "hits": self._hits[name].described()}
-            | {"errors": self._hits[name].errors()}
+            | self._peaks[name].details()
             | {"words": self._trials[-1].models[name].telling_words(self._name, _TELLING_WORDS)}
             for name, verdict in judge(rankings, kinds, seed).items()
         ]

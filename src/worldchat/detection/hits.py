@@ -4,7 +4,7 @@ One incident lifts many overlapping windows, and only the highest stands for it.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -94,15 +94,22 @@ class _Peak(NamedTuple):
     columns: dict[str, Any]
 
 
-class Hits:
-    """One model's peaks for one activity, over the trials that it is given.
+class Peaks:
+    """One model's for one activity, over the trials that it is given.
 
     Hits are the highest of all groups, false alarms the highest of the negatives, and misses the lowest positives.
+    In the alarms' table, a false alarm is a negative group that no overlapping group beats. An event is found when a
+    group that holds it scores above the first of those past the budget, so one that nobody spoke near is missed.
     """
 
-    def __init__(self, model: str, activity: str) -> None:
+    def __init__(
+        self, model: str, activity: str, per_day: Sequence[float], days: int, tested: np.ndarray
+    ) -> None:
+        """`tested` is true for those of the activity's events that lie on a judged test side."""
         self._model, self._activity = model, activity
+        self._per_day, self._days, self._tested = per_day, days, tested
         self._peaks: dict[str, list[_Peak]] = {kind: [] for kind in _KEPT}
+        self._alarms, self._of_events = [np.zeros(0)], np.full(len(tested) if per_day else 0, -np.inf)
 
     def add(self, trial: Trial, truth: Truth, scores: np.ndarray, first: int) -> None:
         here = np.zeros(len(scores), bool)
@@ -122,53 +129,36 @@ class Hits:
                 columns |= {"score": float(scores[group]), "positive": bool(truth.labels[group])}
                 self._peaks[kind].append(_Peak(order, trial, rows, columns | {"messages": len(rows)}))
             self._peaks[kind] = sorted(self._peaks[kind], key=lambda peak: peak.order)[: _KEPT[kind]]
+        if self._per_day:
+            most, negative = int(max(self._per_day) * self._days) + 1, here & ~truth.labels
+            self._alarms.append(scores[highest_peaks(trial.groups, scores, most, negative, first=first)])
+            np.maximum.at(self._of_events, truth.event, scores[truth.group])
 
-    def errors(self) -> list[dict[str, Any]]:
-        errors = []
-        for kind in ("false_alarm", "miss"):
-            for rank, (_, trial, rows, columns) in enumerate(self._peaks[kind], 1):
-                said = trial.chat.text[rows].positions if trial.chat.text else rows
-                errors.append(columns | {"kind": kind, "rank": rank, "rows": said[:_MESSAGES_OF_AN_ERROR]})
-        return errors
+    def details(self) -> dict[str, list[dict[str, Any]]]:
+        hits, alarms = map(self._hit, self._peaks["hit"]), map(self._share_found, self._per_day)
+        errors = [
+            columns | {"kind": kind, "rank": rank, "rows": _in_chat(trial, rows)[:_MESSAGES_OF_AN_ERROR]}
+            for kind in ("false_alarm", "miss")
+            for rank, (_, trial, rows, columns) in enumerate(self._peaks[kind], 1)
+        ]
+        return {"alarms": [*alarms], "hits": [*hits], "errors": errors}
 
-    def described(self) -> list[dict[str, Any]]:
-        hits = []
-        for _, trial, rows, columns in self._peaks["hit"]:
-            model, said = trial.models[self._model], trial.chat[rows]
-            telling = np.argsort(-model.message_scores(self._activity, said), kind="stable")
-            hit = dict(columns)
-            hit["probability"] = float(probability_of(hit["score"])) if model.calibrated else None
-            hit["rows"] = np.sort((said.text.positions if said.text else rows)[telling[:_MESSAGES_SHOWN]])
-            hit["words"] = shown_words(model.explain(self._activity, said, WORDS_WEIGHED))
-            hits.append(hit)
-            trial.chat.release()
-        return hits
+    def _hit(self, peak: _Peak) -> dict[str, Any]:
+        model, said, hit = peak.trial.models[self._model], peak.trial.chat[peak.rows], dict(peak.columns)
+        telling = np.argsort(-model.message_scores(self._activity, said), kind="stable")
+        hit["probability"] = float(probability_of(hit["score"])) if model.calibrated else None
+        hit["rows"] = np.sort(_in_chat(peak.trial, peak.rows)[telling[:_MESSAGES_SHOWN]])
+        hit["words"] = shown_words(model.explain(self._activity, said, WORDS_WEIGHED))
+        peak.trial.chat.release()
+        return hit
+
+    def _share_found(self, per_day: float) -> dict[str, float]:
+        alarms, budget = np.sort(np.concatenate(self._alarms))[::-1], int(per_day * self._days)
+        found = self._of_events[self._tested] > (alarms[budget] + TIE if budget < len(alarms) else -np.inf)
+        counts = {"days": self._days, "events": len(found), "found": int(found.sum())}
+        return {"false_alarms_per_day": per_day, **counts, "share_found": float(found.mean())}
 
 
-class Alarms:
-    """A false alarm is a negative group that no overlapping group beats. An event is found when a group that
-    holds it scores above the first false alarm past the budget, so one that nobody spoke near is missed."""
-
-    def __init__(self, per_day: list[float], days: int, tested: np.ndarray) -> None:
-        """`tested` is true for those of the activity's events that lie on a judged test side."""
-        self._per_day, self._days, self._tested = per_day, days, tested
-        self._false_alarms: list[np.ndarray] = [np.zeros(0)]
-        self._best = np.full(len(tested) if per_day else 0, -np.inf)
-
-    def add(self, trial: Trial, truth: Truth, scores: np.ndarray, first: int) -> None:
-        if not self._per_day:
-            return
-        negative = np.zeros(len(scores), bool)
-        negative[trial.in_part] = ~truth.labels[trial.in_part]
-        most = int(max(self._per_day) * self._days) + 1
-        self._false_alarms.append(scores[highest_peaks(trial.groups, scores, most, negative, first=first)])
-        np.maximum.at(self._best, truth.event, scores[truth.group])
-
-    def shares_found(self) -> list[dict[str, float]]:
-        false_alarms, rows = np.sort(np.concatenate(self._false_alarms))[::-1], []
-        for rate in self._per_day:
-            budget, events = int(rate * self._days), self._best[self._tested]
-            found = events > (false_alarms[budget] + TIE if budget < len(false_alarms) else -np.inf)
-            counts = {"days": self._days, "events": len(events), "found": int(found.sum())}
-            rows.append({"false_alarms_per_day": rate, **counts, "share_found": float(found.mean())})
-        return rows
+def _in_chat(trial: Trial, rows: np.ndarray) -> np.ndarray:
+    """With a split by world, the test side is no stretch of the whole chat."""
+    return trial.chat.text[rows].positions if trial.chat.text else rows

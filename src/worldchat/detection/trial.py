@@ -1,5 +1,6 @@
 """What a run has stored: its models, and each part of each fold's test side with their scores."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -89,10 +90,8 @@ def _batch(results: Results, grid: str, spec: Spec) -> str:
 
 def load_trials(results: Results, grid: Grid, specs: list[Spec], chat: Messages) -> list[Trial]:
     """In order of time."""
-    folds, batches = (
-        Split.load(results.split).folds,
-        {spec["name"]: _batch(results, grid.name, spec) for spec in specs},
-    )
+    folds = Split.load(results.split).folds
+    batches = {spec["name"]: _batch(results, grid.name, spec) for spec in specs}
     folders = {name: results.models(grid.name, batch) / name for name, batch in batches.items()}
     models = [{name: load_model(at / str(k)) for name, at in folders.items()} for k in range(len(folds))]
     chats = [fold.tested_chat(chat) for fold in folds]
@@ -144,10 +143,8 @@ class Truth:
 def trained_models(results: Results, grids: list[str], specs: list[Spec]) -> list[Model]:
     """Each from the fold that learnt from the most, in the order of the specs and then of the grids."""
     models = []
-    for spec in specs:
-        for grid in grids:
-            if folds := list(
-                (results.models(grid, _batch(results, grid, spec)) / spec["name"]).glob("[0-9]*")
-            ):
-                models.append(load_model(max(folds, key=lambda fold: int(fold.name)), tokenisers_of(specs)))
+    for spec, grid in itertools.product(specs, grids):
+        folder = results.models(grid, _batch(results, grid, spec)) / spec["name"]
+        if folds := [int(fold.name) for fold in folder.glob("[0-9]*")]:
+            models.append(load_model(folder / str(max(folds)), tokenisers_of(specs)))
     return models

@@ -18,6 +18,6 @@ def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
     return adjusted
 
 
-def chance_threshold(moved: ArrayLike, share: float) -> float:
+def chance_threshold(moved: np.ndarray | list[float], share: float) -> float:
     """The score that at most `share` of these exceed. They come from moving things to where nothing happened."""
     return float(np.quantile(moved, 1 - share, method="higher")) if np.size(moved) else -np.inf

@@ -124,10 +124,8 @@ def _write_hits(job: Job, task: str, hits: list[Row]) -> None:
     worded = [hit | {"words": " ".join(hit["words"])} for hit in hits]
     job.write_table(f"{task}_hits", table_of(worded, SETTING + _HIT))
     owner = np.repeat(np.arange(len(hits)), [len(hit["rows"]) for hit in hits])
-    said, owners = (
-        _lines(job, hits, ["id", "time", "speaker", "text"]),
-        table_of(hits, [*SETTING, "rank"]).take(owner),
-    )
+    said = _lines(job, hits, ["id", "time", "speaker", "text"])
+    owners = table_of(hits, [*SETTING, "rank"]).take(owner)
     both = pa.table(owners.columns + said.columns, owners.column_names + said.column_names)
     job.write_table(f"{task}_hit_messages", both)
 

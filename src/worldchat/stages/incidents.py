@@ -92,9 +92,8 @@ def flagged(job: Job) -> None:
                 "Warning: of the lines that match %s, only %s are flagged.", name, f"{len(scores[name]):,}"
             )
     present = read_parquet(job.inputs["events"], ["participants"])["participants"].combine_chunks().flatten()
-    names = {name: name for name in present.unique().to_pylist() if name} | other_names(
-        job.inputs["chat"].parent
-    )
+    names = {name: name for name in present.unique().to_pylist() if name}
+    names |= other_names(job.inputs["chat"].parent)
     conversations = read_arrays(job.inputs["conversations"])[0]["best"]
     table = flagged_table(replace(messages, other_names=names), conversations, scores, verdicts)
     write_parquet(job.outputs["flagged"], table)

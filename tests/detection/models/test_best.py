@@ -1,10 +1,12 @@
 """`best` as a whole: what it learns, how it is stored, and that no input is too small for it."""
 
 import itertools
+import random
 import re
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from sklearn.metrics import roc_auc_score
 from support.encoder import SpellingEncoder
@@ -12,6 +14,7 @@ from support.survival import survival_server
 from support.worlds import SECOND, encoded, random_world
 
 from worldchat.config.settings import Settings, check
+from worldchat.corpus.encoding import encode_chat, encode_events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Texts
@@ -19,6 +22,7 @@ from worldchat.detection.models.base import Training, load_model, train_model
 from worldchat.detection.models.best import features, model, sampling
 from worldchat.detection.models.specs import needs_encoder, reach_of, specs_of
 from worldchat.errors import WorldchatError
+from worldchat.logs.schema import CHAT, EVENTS
 
 PAPER, VOLUME, BEST = specs_of(check(Settings, {"text": {"tokeniser": "chat"}}))
 GRIDS = [Grid(120), Grid(120, 16), Grid(300, by_speaker=True)]
@@ -224,3 +228,50 @@ def test_floods_do_not_stop_it_from_learning_words(server):
     )
     for word in ("lava", "noo"):
         assert noisy[word] == pytest.approx(plain[word], rel=0.25)
+
+
+REACTIONS = ["i died again", "rip my stuff", "a creeper killed me", "fell in lava", "lost all my items"]
+
+
+def small_server(seed, deaths, telling, words=300):
+    """Bursts of small talk, ten minutes apart. At a death, a burst holds a `telling` line, or else is longer."""
+    draw, chat, events = random.Random(seed), [], []
+    for burst in range(200):
+        died, start = burst % (200 // deaths) == 3, 600 * SECOND * burst
+        texts = [
+            f"word{draw.randrange(words)}" for _ in range(draw.randint(1, 5) + 3 * (died and not telling))
+        ]
+        texts[0] = draw.choice(telling) if died and telling else texts[0]
+        chat += [{"time": start + n * SECOND, "speaker": "ann", "text": text} for n, text in enumerate(texts)]
+        events += [{"time": start, "type": "death", "participants": ["ann"]}] * died
+    return chat, events
+
+
+@pytest.mark.parametrize("encoder", [None, SpellingEncoder()], ids=["by words", "by lines"])
+def test_with_two_events_it_starts_from_the_description(encoder, tmp_path):
+    def read(chat, events):
+        messages = encode_chat(pa.Table.from_pylist(chat, CHAT), ["chat"], encoder)
+        return messages, encode_events(pa.Table.from_pylist(events, EVENTS), messages)
+
+    (said, happened), (later, truth) = (
+        read(*small_server(0, 2, ["hm"], 10**6)),
+        read(*small_server(1, 20, REACTIONS, 10**6)),
+    )
+    training, groups = Training(said, {"death": happened}, GRIDS[0]), Groups.of(later, GRIDS[0])
+    plain = train_model(BEST, training)
+    train_model(BEST | {"sounds_like": {"death": {"sounds_like": ["deaths"]}}}, training).save(tmp_path)
+    described = load_model(tmp_path)
+    before, after = (
+        roc_auc_score(groups.labels(truth), one.score(later, groups).of(0, groups))
+        for one in (plain, described)
+    )
+    assert before < 0.65 and after > 0.9
+    assert needs_encoder(described.spec) == bool(encoder)
+
+
+def test_with_two_events_it_is_not_clearly_behind_the_message_count():
+    early, late = small_server(0, 2, None), small_server(1, 20, None)
+    best, count = (
+        roc_auc_score(*judged_scores(trained(spec, *early, GRIDS[0]), *late)) for spec in (BEST, VOLUME)
+    )
+    assert count > 0.8 and best > count - 0.05

@@ -13,10 +13,9 @@ from worldchat.corpus.groups import Groups
 from worldchat.corpus.terms import NGrams
 from worldchat.detection.models.base import Training
 from worldchat.detection.models.best import message_model, sampling, trees
-from worldchat.detection.models.best.cues import CUES, Cues
 from worldchat.detection.models.best.features import Features, Surroundings, View
-from worldchat.detection.models.best.message_model import fit_message_models, weights_from_meaning
-from worldchat.detection.models.best.signals import UNIT, Names, Signals, commonest_channels
+from worldchat.detection.models.best.message_model import Cues, fit_message_models, weights_from_meaning
+from worldchat.detection.models.best.signals import CUES, UNIT, Names, Signals, commonest_channels
 from worldchat.detection.models.best.stack import StackRegression, forward_selection
 
 SPEC = {"kind": "best", "tokeniser": "words", "past_only": False, "lead_time": "0s", "seed": 0}
@@ -56,7 +55,7 @@ def test_signals():
     messages, _ = encoded(
         [{"time": t * SECOND, "speaker": s, "channel": c, "text": x} for t, s, c, x in rows]
     )
-    signals = Signals(messages, "words", commonest_channels(messages), None, None)
+    signals = Signals(messages, "words", commonest_channels(messages))
     assert messages.capitals.tolist() == [1, 0, 1, 0, 0, 0]
     expected = {"arrivals": [0, 1, 4], "departures": [1, 2, 3, 5], "switches": [2, 5], "channel_2": [2, 3, 4]}
     # Bob says nothing on the main channel for 700 s after his first line, and Ann never again.
@@ -119,7 +118,9 @@ def test_a_message_model_keeps_activities_apart_and_never_learns_from_its_own_fo
     messages, happened = encoded(chat, events)
     activities = [happened.of({"type": kind}) for kind in ("large", "small")]
     scorer = fit_message_models(messages, activities, [slice(0, 160), slice(160, 200)], SPEC)[1]
-    scores = scorer.score(said("wyrm", "rat", "dragon", "unheard")) / UNIT
+    scores = (
+        np.stack([*scorer.score(said("wyrm", "rat", "dragon", "unheard")).values()]).transpose(2, 0, 1) / UNIT
+    )
     before = scores[:, CUES.index("before_near")]
     assert (before[:, :2] > 1).tolist() == [[True, False], [False, True]]
     assert np.array_equal(scores[..., 2], scores[..., 3])
@@ -147,7 +148,8 @@ def test_features(grid):
     values = np.random.default_rng(0).integers(-9, 9, (2, len(CUES), len(chat)))
     words, groups = messages.words["words"], Groups.of(messages, grid)
     windows = {axis: groups.position(slice(None, None, 13), axis) for axis in groups.lattice.axes}
-    around = Surroundings(Signals(messages, "words", [], lambda: values, None), View.of(SPEC, grid))
+    scored = replace(messages, extra=dict(zip(CUES, values.transpose(1, 2, 0), strict=True)))
+    around = Surroundings(Signals(scored, "words", []), View.of(SPEC, grid))
     features = Features(around, windows, None)
     windows = {axis: own[features.order] for axis, own in windows.items()}
     for number, start in enumerate(windows["time"] * 50):

@@ -17,8 +17,7 @@ from worldchat.corpus.grids import Grid, Positions
 from worldchat.corpus.groups import Timeline
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import find, run_starts, stable_order
-from worldchat.detection.models.best.cues import CUES
-from worldchat.detection.models.best.signals import UNIT, Signals
+from worldchat.detection.models.best.signals import CUES, UNIT, Signals
 from worldchat.detection.models.specs import KINDS, Spec
 from worldchat.times import MICROSECONDS, microseconds
 
@@ -312,9 +311,8 @@ class Features:
         timeline = self._around.timeline(scope)
         if scope == "world":
             return timeline.track(self._moments)
-        if scope == "named":
-            player = self._around.signals.names().of_speaker[self._windows["speaker"]]
-            return timeline.track(self._windows | {"speaker": player})
+        if scope == "named" and (names := self._around.signals.names):
+            return timeline.track(self._windows | {"speaker": names.of_speaker[self._windows["speaker"]]})
         # A lattice has a position to spare at each end, so no step leads round to another track.
         step = timeline.lattice.step(x=corner[0], y=corner[1]) if corner else 0
         return find(timeline.tracks, self._places + step).take(self._place)

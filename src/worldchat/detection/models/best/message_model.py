@@ -3,22 +3,29 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from worldchat.corpus import ragged
 from worldchat.corpus.events import Events
+from worldchat.corpus.grids import Grid, Positions
+from worldchat.corpus.groups import Timeline
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.terms import NGrams, ridge
 from worldchat.corpus.words import Vocabulary, Words
-from worldchat.detection.models.best.cues import CUES, Cues
-from worldchat.detection.models.best.signals import CHANNELS, UNIT, channel_slots, commonest_channels
+from worldchat.detection.models.best.signals import CHANNELS, CUES, UNIT, channel_slots, commonest_channels
 from worldchat.detection.models.specs import Spec
 from worldchat.measures.ranking import Ranking
 from worldchat.results.arrays import Arrays
 from worldchat.times import microseconds
 
+# "Just" is as long as these bounds allow without taking in more than this share of all messages.
+_HORIZONS = microseconds("10s"), microseconds("2min")
+_LARGEST_SHARE = 0.3
+# "Close by" is in the same or a neighbouring cell, with so many cells across the inhabited part of the map.
+_CELLS_ACROSS = 16
 # The most for one cue, and for all together.
 _POSITIVE_MESSAGES = 20_000, 180_000
 _ORDINARY_MESSAGES = 30_000, 60_000
@@ -26,7 +33,6 @@ _SURVEYED = 20_000
 # A style is a channel, capitals or none, and a length between these numbers of words.
 _LENGTHS = (1, 3, 7, 15)
 STYLES = (CHANNELS + 1, 2, len(_LENGTHS) + 1)
-_LEARNT = ("weights", "styles", "ordinary")
 _STEPS = 30
 # The variance of a weight before any evidence, and how much more it gets once its term stands out.
 _VARIANCE = 0.04
@@ -39,43 +45,94 @@ _LEAST_GAIN = 0.002
 
 
 @dataclass(frozen=True)
+class Cues:
+    """The cues of one activity. They follow the logs' own scale, not a grid's, so that grids can share them."""
+
+    events: Events
+    cell: float | None
+    lead: int
+    horizons: np.ndarray
+    """Microseconds, for each of CUES."""
+
+    @classmethod
+    def of(cls, sample: Messages, events: Events, lead: int) -> "Cues":
+        places = np.stack([sample.x, sample.y], dtype=float)[:, ~np.isnan(sample.x)]
+        cell = None
+        if places.size and not (events.participants >= 0).any():
+            cell = float(np.ptp(np.quantile(places, [0.05, 0.95], axis=1), axis=0).max()) / _CELLS_ACROSS
+        lags = cls(events, cell, lead, np.full(len(CUES), _HORIZONS[1]))._lags(sample)
+        return cls(
+            events, cell, lead, np.quantile(lags, _LARGEST_SHARE, axis=0, method="lower").clip(*_HORIZONS)
+        )
+
+    def find(self, messages: Messages) -> np.ndarray:
+        """A row for each message and a column for each of CUES."""
+        return self._lags(messages) <= self.horizons
+
+    def _lags(self, messages: Messages) -> np.ndarray:
+        """The time to the next event (less the lead) and since the last, where that is within the horizons."""
+        reach = int(self.horizons.max()) + self.lead
+        events = self.events.between(int(messages.time[0]) - reach, int(messages.time[-1]) + reach + 1)
+        lags = np.full((len(messages), len(CUES)), np.inf, np.float32)
+        # Most messages are far from every event in time, which spares them a search by place.
+        earlier = np.searchsorted(events.time, messages.time - reach)
+        rows = np.flatnonzero(np.append(events.time, 2**62)[earlier] <= messages.time + reach)
+
+        event = np.arange(len(events))
+        timeline = Timeline.of({"world": events.world}, event)
+        lags[rows, :2] = _to_closest(timeline, events, {"world": messages.world[rows]}, messages.time[rows])
+        if self.cell:
+            grid = Grid(1, 2 * self.cell)
+            event, rows = event[grid.placed(events)], rows[~np.isnan(messages.x[rows])]
+            timeline = Timeline.of(grid.places(events, event), event, (-1, 0, 1))
+            places = grid.places(messages, rows)
+        else:
+            event = np.repeat(event, events.party)
+            timeline = Timeline.of({"world": events.world[event], "speaker": events.participants}, event)
+            places = {"world": messages.world[rows], "speaker": messages.speaker[rows]}
+        lags[rows, 2:] = _to_closest(timeline, events, places, messages.time[rows])
+        lags[:, ::2] -= self.lead
+        return lags
+
+
+def _to_closest(timeline: Timeline, events: Events, places: Positions, time: np.ndarray) -> np.ndarray:
+    """The time to each track's next event, and since its last."""
+    closest = timeline.around(places, np.searchsorted(events.time, time, "right"))
+    return np.where(closest >= 0, np.abs(np.append(events.time, 0)[closest] - time), np.inf).T
+
+
+@dataclass(frozen=True)
 class MessageModel:
     tokeniser: str
     channels: list[str]
-    terms: NGrams
-    weights: np.ndarray
-    """By term, activity and cue."""
-    styles: np.ndarray
-    """By style, activity and cue."""
-    ordinary: np.ndarray
-    """The mean sum of weights of a training message, by activity and cue."""
+    arrays: Arrays
+    """By activity and cue, it has `weights` for each term, `styles`, and a training message's mean sum, `ordinary`."""
 
-    def score(self, messages: Messages) -> np.ndarray:
-        """By activity, cue and message, in whole numbers of 1 / UNIT. An ordinary message gets about 0."""
-        words, shape = messages.words[self.tokeniser], self.ordinary.shape
-        columns = self.weights.reshape(len(self.weights), self.ordinary.size)
-        logits = (self.terms.matrix(words, float) @ columns).astype(np.float32).reshape(len(words), *shape)
-        logits += (self.styles - self.ordinary).take(_style(messages, words, self.channels), 0, mode="clip")
+    @cached_property
+    def terms(self) -> NGrams:
+        return NGrams(Vocabulary.stored(self.arrays["words"]), self.arrays["pairs"])
+
+    def score(self, messages: Messages) -> dict[str, np.ndarray]:
+        """For each cue, messages by activities, in whole numbers of 1 / UNIT. An ordinary message gets about 0."""
+        words, weights, ordinary = (
+            messages.words[self.tokeniser],
+            self.arrays["weights"],
+            self.arrays["ordinary"],
+        )
+        logits = self.terms.matrix(words, float) @ weights.reshape(len(weights), ordinary.size)
+        logits = logits.astype(np.float32).reshape(len(words), *ordinary.shape)
+        logits += (self.arrays["styles"] - ordinary).take(
+            _style(messages, words, self.channels), 0, mode="clip"
+        )
         # Small talk is no evidence against an event, so the scores level off below.
         cues = np.log(1 + np.exp(2 * logits.clip(-10, 10) - 1)) / 2 - np.log1p(np.exp(-1.0)).item() / 2
-        return np.rint(cues * UNIT).astype(np.int16).transpose(1, 2, 0)
-
-    @classmethod
-    def from_arrays(cls, tokeniser: str, channels: list[str], arrays: Arrays) -> "MessageModel":
-        terms = NGrams(Vocabulary.stored(arrays["words"]), arrays["pairs"])
-        return cls(tokeniser, channels, terms, *(arrays[name] for name in _LEARNT))
-
-
-def mean_arrays(models: list[MessageModel]) -> Arrays:
-    """What is stored of the folds' models."""
-    learnt = {name: np.mean([vars(model)[name] for model in models], axis=0) for name in _LEARNT}
-    return {"words": models[0].terms.words.as_array(), "pairs": models[0].terms.pairs} | learnt
+        return dict(zip(CUES, np.rint(cues * UNIT).astype(np.int16).transpose(2, 0, 1), strict=True))
 
 
 def fit_message_models(
     messages: Messages, activities: list[Events], folds: list[slice], spec: Spec
 ) -> list[MessageModel]:
-    """For each fold, a model that has learnt from the other folds."""
+    """For each fold, a model that has learnt from the other folds; and last their mean, which is stored."""
     tokeniser, channels = spec["tokeniser"], commonest_channels(messages)
     survey = messages.gather(np.arange(0, len(messages), len(messages) // _SURVEYED + 1))
     cues = [Cues.of(survey, events, microseconds(spec["lead_time"])) for events in activities]
@@ -94,10 +151,14 @@ def fit_message_models(
         fitted[:, : len(vectors)] += weights_from_meaning(design, truth, held_out, fitted, vectors)
     typical, models = design[is_ordinary].mean(axis=0), []
     for weights in fitted:
-        learnt = weights[: len(terms)], traits @ weights[len(terms) :], typical @ weights
-        shaped = (one.reshape(*one.shape[:-1], len(cues), len(CUES)).astype(np.float32) for one in learnt)
-        models.append(MessageModel(tokeniser, channels, terms, *shaped))
-    return models
+        learnt = {"weights": weights[: len(terms)], "styles": traits @ weights[len(terms) :]}
+        learnt["ordinary"] = typical @ weights
+        models.append(
+            {k: v.reshape(*v.shape[:-1], len(cues), len(CUES)).astype(np.float32) for k, v in learnt.items()}
+        )
+    models.append({name: np.mean([model[name] for model in models], axis=0) for name in learnt})
+    spelling = {"words": terms.words.as_array(), "pairs": terms.pairs}
+    return [MessageModel(tokeniser, channels, spelling | arrays) for arrays in models]
 
 
 def _style(messages: Messages, words: Words, channels: list[str]) -> np.ndarray:

@@ -1,9 +1,9 @@
 """Puts the two levels together. The second learns from scores that the first gave out of fold."""
 
 import itertools
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from functools import cache, cached_property, partial
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
@@ -15,15 +15,15 @@ from worldchat.corpus.grids import Positions
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages, encoder_of
 from worldchat.detection.models.base import Model, Scores, Terms, Training
-from worldchat.detection.models.best.cues import CUES
 from worldchat.detection.models.best.features import PAPER, PRIOR, Features, Surroundings, View, feature_names
-from worldchat.detection.models.best.message_model import MessageModel, fit_message_models, mean_arrays
-from worldchat.detection.models.best.priors import Prior, fit_paper, paper_signal
+from worldchat.detection.models.best.message_model import MessageModel, fit_message_models
+from worldchat.detection.models.best.priors import fit_paper, fit_prior, paper_signal, prior_signal
 from worldchat.detection.models.best.sampling import Record, WindowSample, fit_records, sample_windows
-from worldchat.detection.models.best.signals import Names, Signals, commonest_channels, signal_names
-from worldchat.detection.models.best.stack import Examples, Stack, fit_stack
+from worldchat.detection.models.best.signals import CUES, Names, Signals, commonest_channels, signal_names
+from worldchat.detection.models.best.stack import Stack, fit_stack
+from worldchat.detection.models.best.trees import Trees
 from worldchat.detection.models.specs import Spec
-from worldchat.results.arrays import append_arrays, read_arrays, release, write_arrays
+from worldchat.results.arrays import Arrays, append_arrays, read_arrays, write_arrays
 
 _FOLDS = 4
 # Messages and windows in hand at once.
@@ -47,18 +47,16 @@ class StackedModel(Model):
             return
         folds = _folds(messages)
         with threadpool_limits(1):  # BLAS adds in another order with more threads
-            models = fit_message_models(messages, activities, folds, spec)
+            *models, mean = fit_message_models(messages, activities, folds, spec)
+        descriptions = {name: spec["sounds_like"].get(name) for name in events if len(events[name])}
+        described, arrays = [name for name in descriptions if descriptions[name]], mean.arrays
+        prior = fit_prior(descriptions, messages, spec["tokeniser"], mean.terms.words) if described else {}
         for model, fold in zip(models, folds, strict=True):
             for rows in (said := messages[fold]).stretches(_SCORING_RUN):
-                append_arrays(folder, {"scores": model.score(said[rows]).transpose(2, 0, 1).ravel()})
-        arrays, about = mean_arrays(models), {}
-        descriptions = {name: spec["sounds_like"].get(name) for name in events if len(events[name])}
-        if described := [name for name in descriptions if descriptions[name]]:
-            prior = Prior.learn(descriptions, messages, spec["tokeniser"], models[0].terms.words)
-            signal = np.concatenate([prior.signal(messages[rows]) for rows in messages.stretches()])
-            arrays |= prior.arrays | {"prior": signal}
-            about = {"described": described, "checksum": prior.encodes and encoder_of(messages).checksum}
-        write_arrays(folder, arrays, about, appended=["scores"])
+                signals = _model_signals(model, prior, said[rows])
+                append_arrays(folder, {name: values.ravel() for name, values in signals.items()})
+        about = {"described": described, "checksum": "meaning" in prior and encoder_of(messages).checksum}
+        write_arrays(folder, arrays | prior, about if prior else {}, appended=signals)
 
     def fit(self, training: Training) -> None:
         self.learnt = {"stacks": {}}
@@ -71,18 +69,21 @@ class StackedModel(Model):
             self.spec = self.spec | {"encoder": None, "sounds_like": {}}
 
     def _fit(self, training: Training) -> None:
-        messages, cue_scores = replace(training.messages, extra=(extra := {})), None
+        messages, signals = training.messages, {}
         with_events = {name: events for name, events in training.events.items() if len(events)}
         self.learnt |= {"with_events": [*with_events], "channels": commonest_channels(messages)}
         if tokeniser := self.spec.get("tokeniser"):
             arrays, about = read_arrays(training.shared[self.spec["name"]])
-            cue_scores, self.learnt = arrays.pop("scores"), self.learnt | about
-            extra |= {"prior": arrays.pop("prior")} if about else {}
+            signals = {
+                name: arrays.pop(name).reshape(len(messages), -1)
+                for name in (*CUES, "prior")
+                if name in arrays
+            }
             self.arrays = {name: np.array(array) for name, array in arrays.items()}
+            self.learnt |= about
             if len(messages) <= _TRAINING_RUN and min(map(len, with_events.values())) < _FEW_EVENTS:
-                paper, extra["paper"] = fit_paper(
-                    Training(messages, with_events, self.grid), tokeniser, _folds(messages)
-                )
+                few = Training(messages, with_events, self.grid)
+                paper, signals["paper"] = fit_paper(few, tokeniser, _folds(messages))
                 self.arrays |= paper
         self.learnt["speakers"] = messages.speakers if self.grid.by_speaker else []
         records = fit_records(messages, [*with_events.values()], self.grid, _folds(messages))
@@ -91,10 +92,11 @@ class StackedModel(Model):
 
         random = np.random.default_rng(self.spec["seed"])
         sample = sample_windows(training, [*with_events], random)
-        signals = signal_names(self.spec.get("tokeniser"), self.learnt["channels"], self._view.past_only)
-        names = feature_names(self._view, signals) + [PAPER] * ("paper" in messages.extra)
-        names += PRIOR if "prior" in messages.extra else []
-        tables = self._describe(messages, sample, names, cue_scores, records)
+        names = feature_names(
+            self._view, signal_names(tokeniser, self.learnt["channels"], self._view.past_only)
+        )
+        names += [PAPER] * ("paper" in signals) + [*PRIOR] * ("prior" in signals)
+        tables = self._describe(replace(messages, extra=signals), sample, names, records)
         for number, name in enumerate(with_events):
             if name in self.lacking:
                 continue
@@ -102,21 +104,23 @@ class StackedModel(Model):
             truth, window = sample.labels[number, rows].astype(np.float32), sample.windows["time"][rows]
             # An activity without a description has no use for the last features.
             read = slice(None if name in self.learnt.get("described", [name]) else -len(PRIOR))
-            table, shift = tables[number][read], sample.shifts[number]
-            examples = Examples(names[read], table, truth, window, self.grid, shift)
-            stack, auc = fit_stack(examples, sample.groups > _MANY_GROUPS, int(random.integers(2**31)))
-            self.learnt["stacks"][name], trees = stack.as_stored(f"trees_{self.activities.index(name)}")
-            self.arrays |= trees
+            large, seed = sample.groups > _MANY_GROUPS, int(random.integers(2**31))
+            stack, auc = fit_stack(names[read], tables[number][read], truth, window, self.grid, large, seed)
+            intercept, prefix = (
+                stack.intercept + sample.shifts[number],
+                f"trees_{self.activities.index(name)}",
+            )
+            self.learnt["stacks"][name] = {
+                "weights": stack.weights,
+                "intercept": intercept,
+                "names": stack.names,
+            }
+            self.arrays |= {f"{prefix}_{part}": array for part, array in vars(stack.trees).items()}
             if auc is not None:
                 self.validation[name] = auc
 
     def _describe(
-        self,
-        messages: Messages,
-        sample: WindowSample,
-        names: list[str],
-        cue_scores: np.ndarray | None,
-        records: list[Record],
+        self, messages: Messages, sample: WindowSample, names: list[str], records: list[Record]
     ) -> list[np.ndarray]:
         """For each activity, features by examples. Each message and window is judged by the other folds."""
         windows, labels = sample.windows, sample.labels
@@ -126,18 +130,12 @@ class StackedModel(Model):
             fold = np.searchsorted(fold_starts, (some["time"] + 1) * self.grid.span_us // 2, "right")
             return np.choose(fold, [record.look_up(some) for record in records])
 
-        def scores_of(rows: slice) -> np.ndarray:
-            assert cue_scores is not None
-            release(cue_scores)
-            return cue_scores.reshape(len(messages), len(labels), len(CUES))[rows].transpose(1, 2, 0)
-
         tables = [np.zeros((len(names), np.count_nonzero(row >= 0)), np.float32) for row in labels]
         time, named, done = windows["time"], self._names(messages), [0] * len(labels)
         for first, end, rows in self._view.runs(messages, time, _TRAINING_RUN):
             chosen = slice(*np.searchsorted(time, [first, end]))
             sampled = {axis: at[chosen] for axis, at in windows.items()}
-            signals = self._signals(messages[rows], partial(scores_of, rows), named)
-            features = Features(Surroundings(signals, self._view, sampled), sampled, history)
+            features = Features(self._around(messages[rows], named, sampled), sampled, history)
             place = np.argsort(features.order)
             for number, table in enumerate(tables):
                 wanted = place[labels[number, chosen] >= 0]
@@ -161,9 +159,11 @@ class StackedModel(Model):
             encoder_of(messages, checksum)
         named = self._names(messages)
         for first, end, rows in self._view.runs(messages, groups.moments(slice(None))[0], _SCORING_RUN):
-            said, during = self._with_priors(messages[rows]), groups.during(first, end)
-            signals = self._signals(said, lambda said=said: self._message_model.score(said), named)
-            around = Surroundings(signals, self._view)
+            said, during = messages[rows], groups.during(first, end)
+            signals = (
+                _model_signals(self._message_model, self.arrays, said) if "tokeniser" in self.spec else {}
+            )
+            around = self._around(replace(said, extra=signals), named)
             for start in range(during.start, during.stop, _WINDOWS):
                 chunk = slice(start, min(start + _WINDOWS, during.stop))
                 features = Features(around, groups.positions(chunk), history)
@@ -176,44 +176,47 @@ class StackedModel(Model):
         if activity not in self._stacks or "tokeniser" not in self.spec:
             return None
         model, column = self._message_model, self.learnt["with_events"].index(activity)
-        weights, words = model.weights[:, column].mean(axis=1), slice(len(model.terms.words))
+        weights, words = self.arrays["weights"][:, column].mean(axis=1), slice(len(model.terms.words))
         if activity in (described := self.learnt.get("described", [])):
             weights[words] += _PRIOR_WORDS * self.arrays["prior_weights"][words, described.index(activity)]
         return Terms(model.terms.spelling, weights, model.terms.find)
 
-    def _with_priors(self, said: Messages) -> Messages:
-        """With the signals `prior` and `paper`, if this model reads them."""
-        extra, tokeniser = {}, self.spec.get("tokeniser", "")
-        if "prior_words" in self.arrays:
-            extra["prior"] = Prior(tokeniser, self.arrays).signal(said)
-        if "log_ratios" in self.arrays:
-            extra["paper"] = paper_signal(self.arrays, said, tokeniser)
-        return replace(said, extra=extra)
+    def _around(self, said: Messages, names: Names | None, sampled: Positions | None = None) -> Surroundings:
+        signals = Signals(said, self.spec.get("tokeniser"), self.learnt["channels"], names)
+        return Surroundings(signals, self._view, sampled)
 
-    def _signals(
-        self, said: Messages, scores: Callable[[], np.ndarray], names: Callable[[], Names]
-    ) -> Signals:
-        return Signals(said, self.spec.get("tokeniser"), self.learnt["channels"], scores, names)
-
-    def _names(self, messages: Messages) -> Callable[[], Names]:
-        return cache(
-            lambda: Names.of(messages, self.spec["tokeniser"], self.learnt.get("shared_names", True))
-        )
+    def _names(self, messages: Messages) -> Names | None:
+        if self.grid.by_speaker and "tokeniser" in self.spec:
+            return Names.of(messages, self.spec["tokeniser"], self.learnt.get("shared_names", True))
+        return None
 
     @cached_property
     def _message_model(self) -> MessageModel:
-        return MessageModel.from_arrays(self.spec["tokeniser"], self.learnt["channels"], self.arrays)
+        return MessageModel(self.spec["tokeniser"], self.learnt["channels"], self.arrays)
 
     @cached_property
     def _stacks(self) -> dict[str, Stack]:
-        return {
-            name: Stack.from_stored(f"trees_{self.activities.index(name)}", kept, self.arrays)
-            for name, kept in self.learnt["stacks"].items()
-        }
+        stacks = {}
+        for name, kept in self.learnt["stacks"].items():
+            parts = (
+                self.arrays[f"trees_{self.activities.index(name)}_{part.name}"] for part in fields(Trees)
+            )
+            stacks[name] = Stack(kept["weights"], kept["intercept"], kept["names"], Trees(*parts))
+        return stacks
 
     @cached_property
     def _view(self) -> View:
         return View.of(self.spec, self.grid)
+
+
+def _model_signals(model: MessageModel, priors: Arrays, said: Messages) -> dict[str, np.ndarray]:
+    """The cues, and `prior` and `paper` if their arrays are among the `priors`."""
+    signals = model.score(said)
+    if "prior_words" in priors:
+        signals["prior"] = prior_signal(priors, said, model.tokeniser)
+    if "log_ratios" in priors:
+        signals["paper"] = paper_signal(priors, said, model.tokeniser)
+    return signals
 
 
 def _folds(messages: Messages) -> list[slice]:

@@ -1,7 +1,7 @@
 """What `best` leans on while events are few: the activities' descriptions, and the papers' model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from worldchat.corpus.encoder import MOST_ENCODED
 from worldchat.corpus.messages import Messages, texts_of
 from worldchat.corpus.tokenisers import tokeniser_named
 from worldchat.corpus.words import Vocabulary
+from worldchat.descriptions.matching import scorer_for
 from worldchat.descriptions.scorer import MATCH, Description, Scorer, spelt_out
 from worldchat.detection.models.base import Training
 from worldchat.detection.models.best.signals import UNIT
@@ -18,56 +19,37 @@ from worldchat.results.arrays import Arrays
 
 # A line that matches counts as so many lines. The words' scores are stretched to the scale of a line's.
 _MATCH_WEIGHT, _WORD_SCALE = 8, 1.5
-_SAMPLE = 2000
 _SMOOTHING = 0.9
 
 
-@dataclass(frozen=True)
-class Prior:
-    """How much each message sounds like each description. It has learnt from no event."""
+def fit_prior(
+    activities: Mapping[str, Description | None], messages: Messages, tokeniser: str, known: Vocabulary
+) -> Arrays:
+    """Without the encoder, or of more chat than it can read, only the `known` words and the examples' count."""
+    descriptions = {name: description for name, description in activities.items() if description}
+    texts, split = texts_of(messages), tokeniser_named(tokeniser)
+    lines = [line for one in descriptions.values() for line in spelt_out(one["sounds_like"])]
+    words = [*dict.fromkeys([*known.words, *(word for line in lines for word in split(line))])]
+    scores = Scorer.learn(descriptions, None).word_scores(words)
+    arrays = {"prior_words": Vocabulary.of(words).as_array(), "prior_weights": _WORD_SCALE * scores}
+    # An activity without a description gets any column, which is never read.
+    arrays["prior_columns"] = np.cumsum([*map(bool, activities.values())]) - 1
+    if texts.encoder and not texts.encoder.unavailable and len(messages) <= MOST_ENCODED:
+        arrays |= scorer_for(messages, descriptions).arrays
+    return arrays
 
-    tokeniser: str
-    arrays: Arrays
 
-    @classmethod
-    def learn(
-        cls,
-        activities: Mapping[str, Description | None],
-        messages: Messages,
-        tokeniser: str,
-        known: Vocabulary,
-    ) -> "Prior":
-        """Without the encoder, or of more chat than it can read, only the `known` words and the examples' count."""
-        descriptions = {name: description for name, description in activities.items() if description}
-        texts, split = texts_of(messages), tokeniser_named(tokeniser)
-        lines = [line for one in descriptions.values() for line in spelt_out(one["sounds_like"])]
-        words = [*dict.fromkeys([*known.words, *(word for line in lines for word in split(line))])]
-        scores = Scorer.learn(descriptions, None).word_scores(words)
-        arrays = {"prior_words": Vocabulary.of(words).as_array(), "prior_weights": _WORD_SCALE * scores}
-        # An activity without a description gets any column, which is never read.
-        arrays["prior_columns"] = np.cumsum([*map(bool, activities.values())]) - 1
-        if (encoder := texts.encoder) and not encoder.unavailable and len(messages) <= MOST_ENCODED:
-            sample = texts[:: len(texts) // _SAMPLE + 1].read()
-            arrays |= Scorer.learn(descriptions, encoder).for_chat(sample, encoder).arrays
-        return cls(tokeniser, arrays)
-
-    @property
-    def encodes(self) -> bool:
-        return "meaning" in self.arrays
-
-    def signal(self, messages: Messages) -> np.ndarray:
-        """Messages by activities, in whole numbers of 1 / UNIT."""
-        words = messages.words[self.tokeniser]
-        known = Vocabulary.stored(self.arrays["prior_words"])
-        scores = words.sums(known.translate(self.arrays["prior_weights"], words.vocabulary))
-        scores /= np.sqrt(words.lengths + 1.0)[:, None]
-        if self.encodes:
-            # By row, so that neither the parts nor later messages change which are encoded.
-            texts = texts_of(messages)
-            early = np.flatnonzero(texts.positions < 2 * MOST_ENCODED)
-            scores[early] = Scorer.among(self.arrays).scores(texts[early].read(), texts.encoder)
-        matches = probability_of(scores[:, self.arrays["prior_columns"]] - MATCH)
-        return np.rint(matches * _MATCH_WEIGHT * UNIT).astype(np.int16)
+def prior_signal(arrays: Arrays, messages: Messages, tokeniser: str) -> np.ndarray:
+    """How much each message sounds like each activity's description, in whole numbers of 1 / UNIT."""
+    words = messages.words[tokeniser]
+    by_word = Vocabulary.stored(arrays["prior_words"]).translate(arrays["prior_weights"], words.vocabulary)
+    scores = words.sums(by_word) / np.sqrt(words.lengths + 1.0)[:, None]
+    if (scorer := Scorer.among(arrays)).arrays:
+        # By row, so that neither the parts nor later messages change which are encoded.
+        early = np.flatnonzero((texts := texts_of(messages)).positions < 2 * MOST_ENCODED)
+        scores[early] = scorer.scores(texts[early].read(), texts.encoder)
+    matches = probability_of(scores[:, arrays["prior_columns"]] - MATCH)
+    return np.rint(matches * _MATCH_WEIGHT * UNIT).astype(np.int16)
 
 
 def fit_paper(training: Training, tokeniser: str, folds: list[slice]) -> tuple[Arrays, np.ndarray]:

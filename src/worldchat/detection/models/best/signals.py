@@ -1,6 +1,5 @@
 """What is known of each message by itself or beside its speaker's others. Features are sums of these."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,12 +9,14 @@ from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import stable_order
 from worldchat.corpus.tokenisers import tokeniser_named
 from worldchat.corpus.words import Vocabulary
-from worldchat.detection.models.best.cues import CUES
 from worldchat.times import microseconds
 
 # Signals are whole numbers of 1 / UNIT, so that no sum depends on what else was summed beside it.
 UNIT = 64
 CHANNELS = 5
+# What the message model learns to tell: whether a message was said just before an event, or just after.
+CUES = ("before_near", "after_near", "before_own", "after_own")
+"""`near` is any event of the world. `own` is one that the speaker is in, or if none names a speaker, close by."""
 # A speaker arrives after so long a silence, and leaves before one. `Kind.reach` allows for both.
 _ARRIVAL, _DEPARTURE = microseconds("10min"), microseconds("5min")
 _SHORTEST_NAME = 3
@@ -69,18 +70,14 @@ class Names:
 
 @dataclass(frozen=True)
 class Signals:
-    """Of a stretch of chat. Each is worked out when it is first asked for, unless it is in `messages.extra`."""
+    """Of a stretch of chat. Those that models give are in `messages.extra`, by message and activity."""
 
     messages: Messages
     tokeniser: str | None
     channels: list[str]
-    cue_scores: Callable[[], np.ndarray]
-    """By activity, cue and message."""
-    names: Callable[[], Names]
+    names: Names | None = None
 
     def values(self, name: str, activity: int) -> np.ndarray:
-        if name in CUES:
-            return self._cue_scores[activity, CUES.index(name)]
         if name in self.messages.extra:
             return self.messages.extra[name][:, activity]
         if name == "messages":
@@ -95,16 +92,13 @@ class Signals:
 
     def mentions(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row that names another player, and whom."""
-        words, names = self.messages.words[str(self.tokeniser)], self.names()
+        assert self.names and self.tokeniser
+        words, names = self.messages.words[self.tokeniser], self.names
         said = np.flatnonzero((names.of_word >= 0).take(words.flat))
         rows = np.searchsorted(words.offsets - words.offsets[0], said, "right") - 1
         player = names.of_word[words.flat[said]]
         other = player != names.of_speaker[self.messages.speaker[rows]]
         return rows[other], player[other]
-
-    @cached_property
-    def _cue_scores(self) -> np.ndarray:
-        return np.ascontiguousarray(self.cue_scores())
 
     @cached_property
     def _slots(self) -> np.ndarray:

@@ -1,17 +1,15 @@
 """The second level for one activity: a regression, and as many trees on top as the later examples bear out."""
 
 import re
-from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from worldchat.corpus.grids import Grid
-from worldchat.detection.models.best.features import Features, signed_log1p
+from worldchat.detection.models.best.features import PAPER, Features, signed_log1p
 from worldchat.detection.models.best.trees import Booster, Trees, cost, tabulate
 from worldchat.measures.chance import probability_of
 from worldchat.measures.ranking import Ranking
-from worldchat.results.arrays import Arrays
 
 # For the features whose names match first: the prior mean and deviation of the standardised weight.
 # A weight that is expected to be positive never falls under 0. With few events it otherwise would, since the
@@ -31,10 +29,11 @@ _FIRST_PRIORS = {
     "prior.around": (0.25, 0.2),
     "prior.hour": (0.2, 0.15),
     "own.window.messages": (0.3, 0.25),
-    "own.window.paper": (0.25, 0.1),
     "record.rate": (0.45, 0.3),
 }
 _HALFWAY_EVENTS = 60
+# `paper` too has to learn. From a few events it only knows that most words were not said then, and undoes the count.
+_PAPER_PRIOR, _PAPER_HALFWAY_EVENTS = (0.5, 0.1), 7
 # In a window of fewer seconds, few lines may as well mean busy hands as few players.
 _BRIEF, _FIRST_IN_BRIEF = 60, {"own.window.messages": (0.1, 0.2)}
 _MOST_STEPS = 20
@@ -75,8 +74,10 @@ class StackRegression:
             next(prior for rule, prior in _PRIORS.items() if re.fullmatch(rule, name)) for name in names
         ]
         positives, negatives = truth.sum() + 0.5, len(truth) - truth.sum() + 0.5
-        few = _HALFWAY_EVENTS / (_HALFWAY_EVENTS + min(positives, negatives) / grid.overlap)
-        first = _FIRST_PRIORS | (_FIRST_IN_BRIEF if grid.span < _BRIEF and not grid.by_speaker else {})
+        events = min(positives, negatives) / grid.overlap
+        few, learnt = _HALFWAY_EVENTS / (_HALFWAY_EVENTS + events), events / (events + _PAPER_HALFWAY_EVENTS)
+        first = _FIRST_PRIORS | {PAPER: (learnt * _PAPER_PRIOR[0], _PAPER_PRIOR[1])}
+        first |= _FIRST_IN_BRIEF if grid.span < _BRIEF and not grid.by_speaker else {}
         mixed = few * np.array([first.get(name, (0, 0)) for name in names]) + (1 - few) * np.array(priors)
         mean, deviation = np.vstack([mixed, (np.log(positives / negatives), 3.0)]).T
         return cls(names, design.T, centre, spread, mean, grid.overlap / deviation**2)
@@ -118,10 +119,10 @@ class StackRegression:
     def scores(self, weights: np.ndarray) -> np.ndarray:
         return self.design @ weights.astype(np.float32)
 
-    def stack(self, weights: np.ndarray, shift: float) -> "Stack":
+    def stack(self, weights: np.ndarray) -> "Stack":
         plain = weights[:-1] / self.spread
         named = dict(zip(self.names, plain.tolist(), strict=True))
-        return Stack(named, float(weights[-1] - plain @ self.centre + shift))
+        return Stack(named, float(weights[-1] - plain @ self.centre))
 
 
 def forward_selection(weights: np.ndarray, hessian: np.ndarray, count: int) -> np.ndarray:
@@ -156,48 +157,34 @@ class Stack:
         self.trees.add_to(scores, lambda number: features.get(self.names[number], activity))
         return scores
 
-    def as_stored(self, prefix: str) -> tuple[dict[str, Any], Arrays]:
-        arrays = {f"{prefix}_{name}": array for name, array in vars(self.trees).items()}
-        return {"weights": self.weights, "intercept": self.intercept, "names": self.names}, arrays
 
-    @classmethod
-    def from_stored(cls, prefix: str, kept: dict[str, Any], arrays: Arrays) -> "Stack":
-        trees = Trees(*(arrays[f"{prefix}_{part.name}"] for part in fields(Trees)))
-        return cls(kept["weights"], kept["intercept"], kept["names"], trees)
-
-
-@dataclass(frozen=True)
-class Examples:
-    names: list[str]
-    table: np.ndarray
-    """A row for each feature."""
-    truth: np.ndarray
-    window: np.ndarray
-    """Each example's time window, in order."""
-    grid: Grid
-    shift: float
-    """What turns log-odds among the examples into log-odds among all groups."""
-
-
-def fit_stack(examples: Examples, large_corpus: bool, seed: int) -> tuple[Stack, float | None]:
+def fit_stack(
+    names: list[str],
+    table: np.ndarray,
+    truth: np.ndarray,
+    window: np.ndarray,
+    grid: Grid,
+    large_corpus: bool,
+    seed: int,
+) -> tuple[Stack, float | None]:
     """The stack, and its AUC on the later examples before it learnt from them too.
 
-    For a `large_corpus` it reads few features, and does without the later examples.
+    `table` has a row for each feature, and the examples are in order of their time `window`. For a `large_corpus`
+    it reads few features, and does without the later examples.
     """
-    names, table, truth, shift = examples.names, examples.table, examples.truth, examples.shift
     if not len(truth):
         return Stack({}, 0.0), None
-    events = min(truth.sum(), len(truth) - truth.sum()) / examples.grid.overlap
-    early, late = _early_and_late(truth, examples.window)
+    events = min(truth.sum(), len(truth) - truth.sum()) / grid.overlap
+    early, late = _early_and_late(truth, window)
     mixed = all(0 < truth[rows].sum() < len(truth[rows]) for rows in (early, late))
     early = early if (validated := mixed and events >= _EVENTS_FOR_VALIDATION) else slice(None)
-    regression = StackRegression.of(names, table, truth, examples.grid)
+    regression = StackRegression.of(names, table, truth, grid)
     weights, hessian = regression.fit(truth[early])
     chosen = forward_selection(weights, hessian, _FEW_FEATURES if large_corpus else _FEATURES)
     if large_corpus:
         regression, weights = regression.reduced(chosen, regression.scores(weights)[early])
     if not validated:
-        return regression.stack(weights, shift), None
+        return regression.stack(weights), None
 
     share = 1 if large_corpus else _REGRESSION_SHARE
     scores, trees = regression.scores(weights), tabulate([])
@@ -213,7 +200,7 @@ def fit_stack(examples: Examples, large_corpus: bool, seed: int) -> tuple[Stack,
         if len(trees):
             weights *= share
             trees = booster.grow(regression.scores(weights), round(len(trees) * _MORE_TREES))
-    return replace(regression.stack(weights, shift), names=[names[i] for i in chosen], trees=trees), auc
+    return replace(regression.stack(weights), names=[names[i] for i in chosen], trees=trees), auc
 
 
 def _early_and_late(truth: np.ndarray, window: np.ndarray) -> tuple[slice, slice]:

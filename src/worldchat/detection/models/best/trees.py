@@ -88,7 +88,7 @@ class Booster:
         return _trees(booster, count)
 
     def _examples(self, scores: np.ndarray, rows: slice) -> Any:
-        chosen = self._binned.subset(np.arange(len(scores))[rows], self._settings).construct()
+        chosen = self._binned.subset([*range(len(scores))[rows]], self._settings).construct()
         return chosen.set_init_score(scores[rows])
 
 
