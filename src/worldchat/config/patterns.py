@@ -50,6 +50,10 @@ class Pattern(Section):
     def states_day(self) -> bool:
         return self.groups == ["date"] and not self.type
 
+    @property
+    def is_event(self) -> bool:
+        return bool(self.type) or "type" in self.groups
+
     def respelt(self, stamp: str) -> str:
         """A stamp in `time_format` as ISO 8601, or only its time of day where the format has no date."""
         try:
@@ -108,15 +112,14 @@ class Pattern(Section):
         accounts = {f"{name}_account" for name in self.groups if name == "speaker" or PLAYER.fullmatch(name)}
         accounts -= {"participants_account"}
         groups = ["participants" if PLAYER.fullmatch(name) else name for name in self.groups]
-        is_event = bool(self.type) or "type" in groups
-        if not is_event and not {"speaker", "text"} <= set(groups):
+        if not self.is_event and not {"speaker", "text"} <= set(groups):
             raise ValueError(
                 "should have the groups (?P<speaker>...) and (?P<text>...), or a `type` of event, "
                 "or only (?P<date>...)"
             )
-        known = _EITHER + (_OF_EVENTS if is_event else _OF_CHAT)
+        known = _EITHER + (_OF_EVENTS if self.is_event else _OF_CHAT)
         if unknown := [name for name in groups if name not in (*known, *accounts)]:
-            kind = "an event" if is_event else "chat"
+            kind = "an event" if self.is_event else "chat"
             raise ValueError(f"has a group `{unknown[0]}`, but those of {kind} are {', '.join(known)}")
         if ("date" in groups or self.time_format) and "time" not in groups:
             raise ValueError("should have a group (?P<time>...) to go with `date` or `time_format`")

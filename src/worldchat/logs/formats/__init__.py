@@ -11,7 +11,7 @@ from worldchat.errors import WorldchatError
 
 FORMATS = {
     "blademistress": "worldchat.logs.formats.blademistress",
-    "coreprotect": "worldchat.logs.formats.coreprotect.plugin",
+    "coreprotect": "worldchat.logs.formats.coreprotect.tables",
     "discord": "worldchat.logs.formats.discord",
     "everquest": "worldchat.logs.formats.everquest",
     "ss13": "worldchat.logs.formats.ss13.server",

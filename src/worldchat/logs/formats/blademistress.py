@@ -1,34 +1,34 @@
 """BladeMistress chat logs: their damaged lines, and tells to names with spaces."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import flags, whole
-from worldchat.logs.formats import matching
+from worldchat.logs.cells import flags, whole, with_columns
 from worldchat.logs.formats.clocks import settle_dates
 from worldchat.logs.formats.engine import LineReader
 from worldchat.logs.formats.format_files import game_file, line_format
+from worldchat.logs.formats.matching import having, stack, without
 from worldchat.logs.log_file import LogFile
 
 
 class _Reader(LineReader):
-    def stamped(self, rows: pa.Table) -> pa.Table:
-        self._lines = rows
-        return super().stamped(rows)
+    def entries(self, rows: pa.Table) -> pa.Table:
+        self._lines = with_columns(rows, entry=np.arange(len(rows)))
+        return rows
 
-    def found(self, rows: pa.Table) -> pa.Table:
-        said = super().found(rows)
-        damaged = matching.having(matching.without(self._lines, said), r"^\s*\d.* (?:says|tells) ")
-        fault = "the time or the coordinates cannot be read"
-        return matching.stack([said, matching.with_columns(damaged.select(["entry", "line"]), fault=fault)])
+    def found(self, rows: pa.Table) -> tuple[pa.Table, pa.Table]:
+        said, events = super().found(rows)
+        damaged = having(without(self._lines, said), r"^\s*\d.* (?:says|tells) ").select(["entry", "line"])
+        return stack(said, with_columns(damaged, fault="the time or the coordinates cannot be read")), events
 
 
 def _settle(logs: list[LogFile]) -> None:
     settle_dates(logs)
-    long_names = {name for log in logs for name in log.facts["names"] if " " in name}
+    long_names = sorted({name for log in logs for name in log.facts["names"] if " " in name})
     for log in logs:
         seen = set(log.facts["names"])
-        log.settled.own = sorted(name for name in long_names if name.split(" ")[0] in seen)
+        log.settled.own = [name for name in long_names if name.split(" ")[0] in seen]
 
 
 def _whole_recipients(chat: pa.Table, log: LogFile) -> pa.Table:
@@ -41,7 +41,7 @@ def _whole_recipients(chat: pa.Table, log: LogFile) -> pa.Table:
         if (fitting := flags(pc.starts_with(told, f"{name} "))).any():
             recipient = pc.if_else(fitting, name, recipient)
             text = pc.if_else(fitting, pc.utf8_slice_codeunits(told, len(name) + 1), text)
-    return matching.with_columns(chat, recipient=recipient, text=text).filter(pc.field("text") != "")
+    return with_columns(chat, recipient=recipient, text=text).filter(pc.field("text") != "")
 
 
 FORMAT = line_format(game_file("blademistress"), _Reader, settle=_settle, finish=_whole_recipients)

@@ -5,8 +5,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -15,9 +16,8 @@ import pyarrow.compute as pc
 
 from worldchat.config.patterns import Pattern
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import flags, map_distinct, microseconds, whole
+from worldchat.logs.cells import flags, map_distinct, microseconds, whole, with_columns
 from worldchat.logs.formats import matching
-from worldchat.logs.formats.matching import with_columns
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.stamps import DAY, NAIVE, Stamps, day_number
@@ -36,6 +36,7 @@ _WRITTEN_WITHIN = 300 * MICROSECONDS
 _ZONES_AHEAD = 14 * 3600 * MICROSECONDS
 _LONGEST_PAUSE = 180  # days
 _HEAD_LINES = 500
+_TERMINAL_CODE = r"\x1b\[[0-9;?]*[a-zA-Z]"
 _NUMBERED = re.compile(r"(\d{4}-\d\d-\d\d)-(\d+)\.log")
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(0\d|1[012])\2(\d\d)(?:\d{4}|\d{6})?(?!\d)")
 _DATE_IN_FOLDERS = re.compile(
@@ -50,16 +51,20 @@ _WRAPPER = (
     r"(?:Z|[+-][\d:]+| [A-Z]{3,4})?|\d{10}\.\d+) [\w.-]+ [\w.@/-]+(?:\[\d+\])?: ?)?"
 )
 
-Time = TypeVar("Time", int, np.ndarray)
+
+def rows_of(lines: Lines) -> pa.Table:
+    """The lines as `body`, without what terminals and editors add: colours, hard and trailing spaces."""
+    data = lines.text.buffers()[2].to_pybytes() if len(lines) else b""
+    text = matching.rewrite(lines.text, _TERMINAL_CODE) if b"\x1b" in data else lines.text
+    text = pc.replace_substring(text, "\xa0", " ") if b"\xa0" in data else text
+    return pa.table({"line": lines.numbers, "body": pc.ascii_rtrim_whitespace(text)})
 
 
 @lru_cache(1)
 def head_lines(head: str) -> list[pa.Array]:
     """A file's first lines that are not blank: as they are, and maybe without another program's stamps."""
-    lines = pa.array(
-        [line for line in head.split("\n", _HEAD_LINES)[:_HEAD_LINES] if line.strip()], pa.string()
-    )
-    lines = whole(matching.rows_of(Lines(lines, 1))["body"])
+    filled = [line for line in head.split("\n", _HEAD_LINES)[:_HEAD_LINES] if line.strip()]
+    lines = whole(rows_of(Lines(pa.array(filled, pa.string()), 1))["body"])
     bare = pc.replace_substring_regex(lines, f"^{_WRAPPER}", "")
     return [lines] if bare.equals(lines) else [lines, bare]
 
@@ -82,38 +87,20 @@ def unwrapped(rows: pa.Table, log: LogFile) -> pa.Table:
     return with_columns(rows.select(["line", "body"]), outer=times["time"], outer_utc=times["utc"])
 
 
-def time_of_day(text: pa.Array) -> np.ndarray:
-    """Microseconds since midnight of texts like 9:05, 09:05:07.25 or 9:05 PM; -1 where no clock shows that."""
-    in_halves = flags(pc.match_substring(text, "m")) | flags(pc.match_substring(text, "M"))
-    is_late = in_halves.any() and matching.fits(text, "[pP]")
-    text = pc.ascii_rtrim(text, " .aApPmM")
-    if (short := pc.equal(pc.find_substring(text, ":"), 1)).true_count:
-        text = pc.if_else(short, pc.binary_join_element_wise("0", text, ""), text)
-    text = pc.ascii_rpad(text, len("00:00:00.000000"), "0")
-    starts = np.frombuffer(text.buffers()[1], np.int32, len(text))
-    characters = np.frombuffer(text.buffers()[2], np.uint8)
-
-    def number(first: int, length: int) -> np.ndarray:
-        value = np.zeros(len(text), np.int64)
-        for place in range(first, first + length):
-            value = value * 10 + (characters[starts + place] - ord("0"))
-        return value
-
-    hour, minute, second = number(0, 2), number(3, 2), number(6, 2)
-    hour = np.where(in_halves & (hour <= 12), hour % 12 + 12 * is_late, hour)
-    since = ((hour * 60 + minute) * 60 + second) * MICROSECONDS + number(9, 6)
-    return np.where((hour < 24) & (minute < 60) & (second <= 60), since, -1)
-
-
 def midnights(clock: np.ndarray, before: int) -> np.ndarray:
     """How many have passed at each time of day, since the time `before`."""
     step = np.diff(clock, prepend=before)
     return np.cumsum((step < -_LONGEST_STEP_BACK).astype(np.int64) - (step > DAY - _LATE_LINE))
 
 
-def dated(time: Time, shift: int) -> Time:
-    """Times from a `Calendar`, with those that had no date moved to the day that was settled."""
+def dated(time: Any, shift: int) -> Any:
+    """One or many times from a `Calendar`, with those that had no date moved to the day that was settled."""
     return time + shift * (time < _UNDATED_BEFORE)
+
+
+def edge(log: LogFile, end: str) -> int:
+    """The settled time of a file's `first` or `last` stamp."""
+    return int(dated(log.facts.get(end, 0), log.settled.shift))
 
 
 class Calendar:
@@ -123,12 +110,10 @@ class Calendar:
     def __init__(self, log: LogFile, order: str, day_patterns: list[Pattern]) -> None:
         self._log, self._facts, self._order, self._day_patterns = log, log.facts, order, day_patterns
         log.date_order = log.date_order if order == "auto" else order
-        self._last: int | None = None
-        self._stated = np.zeros((0, 2), np.int64)
+        self._stated: dict[int, int] = {}
 
     def read_days(self, rows: pa.Table) -> np.ndarray:
         """Finds the lines that only state a date. `stamp` dates what follows them."""
-        found = [np.zeros((0, 2), np.int64)]
         for pattern in self._day_patterns:
             days = matching.extract(matching.having(rows, pattern.for_re2), pattern.for_re2)
             times = self._log.times(map_distinct(days.columns[-1], partial(_with_clock, pattern)))["time"]
@@ -138,61 +123,55 @@ class Calendar:
                     f"{self._log.path}, line {line}: {date[:60]!r} is no date with a year. "
                     "Mend the pattern's group `date`, or give it a `time_format`."
                 )
-            found.append(np.column_stack([days["line"].to_numpy(), times.cast(pa.int64()).to_numpy()]))
-        stated = np.concatenate([self._stated, *found])
-        self._stated = stated[np.argsort(stated[:, 0], kind="stable")]
-        return np.concatenate(found)[:, 0]
+            self._stated |= zip(days["line"].to_pylist(), times.cast(pa.int64()).to_pylist(), strict=True)
+        return np.fromiter(self._stated, np.int64)
 
     def stamp(self, rows: pa.Table) -> pa.Table:
-        """Adds `time` and `utc` for the texts `clock` and maybe `date`. The time is null if either is wrong."""
-        text = whole(rows["clock"])
+        """From the texts `time` and maybe `date` to `time` and `utc`. The time is null if either is wrong."""
+        clock = whole(rows["time"])
         date = whole(rows["date"]).fill_null("") if "date" in rows.column_names else pa.repeat("", len(rows))
-        is_dated = pc.binary_length(date).to_numpy() > 0
-        times, utc = np.zeros(len(rows), np.int64), np.zeros(len(rows), bool)
-        # Where the order of day and month is known, each date is read once, and not with every time of day.
-        by_clock = matching.fits(text, _TIME_OF_DAY) & (~is_dated | (self._order != "auto"))
-        if (whole_stamps := ~by_clock).any():
-            stamps = pc.utf8_trim_whitespace(
-                pc.binary_join_element_wise(date, text, " ").filter(whole_stamps)
-            )
-            read = self._log.times(stamps)
-            times[~by_clock], utc[~by_clock] = read["time"].cast(pa.int64()).fill_null(0), flags(read["utc"])
-            whole_stamps[~by_clock] = flags(read["time"].is_valid())
-            text, date = pc.if_else(by_clock, text, "0:00"), pc.if_else(by_clock, date, "")
-        clock = time_of_day(text) if by_clock.any() else times * 0
-        days = map_distinct(date, lambda date: day_number(date, self._order) if date else 0, pa.int64())
-        days = days.fill_null(_UNDATED_FROM).to_numpy()
-        valid = by_clock & (clock >= 0) & (days * DAY >= _UNDATED_BEFORE)
+        undated = flags(pc.equal(date, ""))
+        undated[undated] = matching.fits(clock.filter(undated), _TIME_OF_DAY)
+        date = pc.if_else(undated, str(EPOCH), map_distinct(date, self._in_iso))
+        read = self._log.times(pc.utf8_trim_whitespace(pc.binary_join_element_wise(date, clock, " ")))
+        time, utc = np.array(read["time"].cast(pa.int64()).fill_null(0)), flags(read["utc"])
         if "outer" in rows.column_names:
             # The two clocks differ by whole quarters of an hour, and by the moment that the line took.
-            outer = rows["outer"].cast(pa.int64()).fill_null(0).to_numpy()
-            time = outer + (clock - outer + QUARTER_HOUR // 2) % QUARTER_HOUR - QUARTER_HOUR // 2
-            wrapped = flags(rows["outer"].is_valid()) & by_clock & ~is_dated
-            days, clock = np.where(wrapped, time // DAY, days), np.where(wrapped, time % DAY, clock)
-            is_dated, utc = is_dated | wrapped, utc | (wrapped & flags(rows["outer_utc"]))
-        if valid.any():
-            line = rows["line"].to_numpy()
-            times[valid] = self._follow(line[valid], days[valid], clock[valid], is_dated[valid])
-        return with_columns(rows, time=pa.array(times, NAIVE, mask=~(valid | whole_stamps)), utc=utc)
+            outer, wrapped = rows["outer"].cast(pa.int64()).fill_null(0).to_numpy(), undated.copy()
+            wrapped &= flags(rows["outer"].is_valid())
+            time[wrapped] = (outer + (time - outer + QUARTER_HOUR // 2) % QUARTER_HOUR - QUARTER_HOUR // 2)[
+                wrapped
+            ]
+            undated, utc = undated & ~wrapped, utc | (wrapped & flags(rows["outer_utc"]))
+        if (valid := flags(read["time"].is_valid())).any():
+            time[valid] = self._follow(rows["line"].to_numpy()[valid], time[valid], undated[valid])
+        return with_columns(rows, time=pa.array(time, NAIVE, mask=~valid), utc=utc)
 
-    def _follow(self, line: np.ndarray, days: np.ndarray, clock: np.ndarray, dated: np.ndarray) -> np.ndarray:
-        following = np.searchsorted(line, self._stated[:, 0])
-        due, undated = following < len(line), ~dated
-        for row, time in zip(following[due], self._stated[due, 1], strict=True):
+    def _in_iso(self, date: str) -> str:
+        """Where the game's order of day and month is known, a date is read once and not with each time of day."""
+        day = day_number(date, self._order) if date and self._order != "auto" else None
+        return date if day is None else str(np.datetime64(day, "D"))
+
+    def _follow(self, line: np.ndarray, time: np.ndarray, undated: np.ndarray) -> np.ndarray:
+        days, clock = np.divmod(time, DAY)
+        due = sorted(stating for stating in self._stated if stating <= line[-1])
+        for row, stated in dict(
+            zip(np.searchsorted(line, due), map(self._stated.pop, due), strict=True)
+        ).items():
+            self._facts.setdefault("first stated", stated)
             if undated[row]:
-                days[row], dated[row] = time // DAY + (clock[row] < time % DAY - _LONGEST_STEP_BACK), True
-        if due.any():
-            self._facts.setdefault("first stated", int(self._stated[0, 1]))
-        self._stated = self._stated[~due]
-        day, before = (_UNDATED_FROM, clock[0]) if self._last is None else divmod(self._last, DAY)
+                days[row], undated[row] = (
+                    stated // DAY + (clock[row] < stated % DAY - _LONGEST_STEP_BACK),
+                    False,
+                )
+        day, before = divmod(self._facts.get("last", _UNDATED_FROM * DAY + clock[0]), DAY)
         passed = midnights(clock, before)
-        anchor = np.maximum.accumulate(np.where(dated, np.arange(len(days)), -1))
-        times = (np.where(anchor < 0, day, (days - passed)[anchor]) + passed) * DAY + clock
-        self._last = self._facts["last"] = int(times[-1])
-        self._facts.setdefault("first", int(times[0]))
-        if (undated := times < _UNDATED_BEFORE).any():
-            self._facts["last undated"] = int(times[undated][-1])
-        return times
+        anchor = np.maximum.accumulate(np.where(undated, -1, np.arange(len(days))))
+        time = (np.where(anchor < 0, day, (days - passed)[anchor]) + passed) * DAY + clock
+        self._facts |= {"first": self._facts.get("first", int(time[0])), "last": int(time[-1])}
+        if len(early := time[time < _UNDATED_BEFORE]):
+            self._facts["last undated"] = int(early[-1])
+        return time
 
 
 def _with_clock(pattern: Pattern, date: str) -> str:
@@ -208,30 +187,52 @@ def settle_dates(logs: list[LogFile], guess: bool = False) -> None:
     folders, world = {log.place.absolute().parent for log in logs}, logs[0].world
     beside = (log for log in logs[0].pruned if log.place.absolute().parent in folders and log.world == world)
     known, unknown = [log for log in beside if "first" in log.facts], []
-    for log, day in zip(logs, _given_days(logs), strict=True):
-        if "first" not in log.facts:
-            continue
-        if day is not None:
-            log.settled.shift = (day - _UNDATED_FROM) * DAY
-        if day is not None or log.facts["first"] >= _UNDATED_BEFORE:
+    for log, day in ((log, day) for log, day in _given_days(logs) if "first" in log.facts):
+        log.settled.shift = 0 if day is None else (day - _UNDATED_FROM) * DAY
+        if edge(log, "first") >= _UNDATED_BEFORE:
             known.append(log)
-        elif any((time < _UNDATED_BEFORE).any() for time, _ in _rows(log)):
+        elif any(time.min() < _UNDATED_BEFORE for time, _ in _rows(log)):
             unknown.append(log)
     _follow_numbers(known)
-    end = max((dated(log.facts["last"], log.settled.shift) for log in known), default=None)
+    end = max((edge(log, "last") for log in known if guess), default=None)
     # Forge's debug.log is a copy of latest.log.
     for log in sorted(unknown, key=lambda log: log.name.startswith("debug")):
         cure = f"`{{path: {log.path}, date: YYYY-MM-DD}}` under `input.chat`"
-        day, reason, is_sure = _evidence(log, known if guess else [], end if guess else None)
+        day, reason, is_sure = _evidence(log, known if guess else [], end)
         if not guess and not is_sure:
             raise WorldchatError(
-                f"{log.path}: its lines give only the time of day. Put the date in the file's name, "
-                f"or write {cure}."
+                f"{log.path}: its lines give only the time of day. Put the date in the file's name, or write {cure}."
             )
-        tell, date = log.note if is_sure or end is not None else log.warn, EPOCH + datetime.timedelta(day)
+        tell, date = log.note if is_sure or end is not None else log.warn, np.datetime64(day, "D")
         tell(f"{log.path} has no date. It is taken as {date}, {reason}. To set another, write {cure}.")
         log.settled.shift = (day - _UNDATED_FROM) * DAY
         known.append(log)
+
+
+def _given_days(logs: list[LogFile]) -> Iterator[tuple[LogFile, int | None]]:
+    named, sharing = [_day_in_name(log.path) for log in logs], Counter(log.date for log in logs)
+    # A dated folder that holds dated files is a backup, and its date is no file's.
+    backups = {log.place.parent for log, day in zip(logs, named, strict=True) if day is not None}
+    for log, day in zip(logs, named, strict=True):
+        day = day if log.place.parent in backups else _day_of_folder(log)
+        # A `date` given for a whole folder is meant for the files in it whose names have none.
+        yield log, (log.date - EPOCH).days if log.date and (day is None or sharing[log.date] == 1) else day
+
+
+def _day_in_name(path: Path) -> int | None:
+    days = (day_number(f"{year}-{month}-{day}") for year, _, month, day in _DATE_IN_NAME.findall(path.name))
+    return next((day for day in days if day is not None), None)
+
+
+def _day_of_folder(log: LogFile) -> int | None:
+    """For `2020-04-12/chat.log`, `2020-04-12/logs/chat.log`, `2020/04/12/chat.log` and `2020/April/12.log`."""
+    found = _DATE_IN_FOLDERS.findall("/".join(log.place.absolute().parts[-5:]))
+    day = day_number("-".join(found[-1])) if found else None
+    # Unlike `backup-2020-04-12/logs/`, a folder that is nothing but a date leaves no doubt.
+    is_plain = any(_DATE_IN_NAME.fullmatch("-".join(log.place.parts[first:-1])) for first in (-2, -4))
+    if day is not None and not is_plain and not log.date and log.facts.get("first", 0) < _UNDATED_BEFORE:
+        log.note(f"{log.path} has no date. It is taken as {np.datetime64(day, 'D')}, from its folder.")
+    return day
 
 
 def _follow_numbers(logs: list[LogFile]) -> None:
@@ -239,17 +240,13 @@ def _follow_numbers(logs: list[LogFile]) -> None:
     ends: dict[tuple[Path, str], int] = {}
     numbered = [(found, log) for log in logs if (found := _NUMBERED.fullmatch(log.name)) and not log.date]
     for found, log in sorted(numbered, key=lambda entry: int(entry[0][2])):
-        first, end = dated(log.facts["first"], log.settled.shift), ends.get((log.place.parent, found[1]))
-        if (
-            log.facts["first"] < _UNDATED_BEFORE
-            and end is not None
-            and 0 <= first + DAY - end < _LONGEST_STEP_BACK
-        ):
+        pause = edge(log, "first") + DAY - ends.get((log.place.parent, found[1]), _UNDATED_BEFORE)
+        if log.facts["first"] < _UNDATED_BEFORE and 0 <= pause < _LONGEST_STEP_BACK:
             log.settled.shift += DAY
             log.note(
                 f"{log.path} goes on from the file before it after midnight, so it is taken as the next day's."
             )
-        ends[log.place.parent, found[1]] = dated(log.facts["last"], log.settled.shift)
+        ends[log.place.parent, found[1]] = edge(log, "last")
 
 
 def _evidence(log: LogFile, known: list[LogFile], end: int | None) -> tuple[int, str, bool]:
@@ -277,65 +274,24 @@ def _evidence(log: LogFile, known: list[LogFile], end: int | None) -> tuple[int,
     return day, "from when the file was last changed, which is wrong for a copy", False
 
 
-def _day_in_name(path: Path) -> int | None:
-    days = (day_number(f"{year}-{month}-{day}") for year, _, month, day in _DATE_IN_NAME.findall(path.name))
-    return next((day for day in days if day is not None), None)
-
-
-def _day_of_folder(path: Path) -> int | None:
-    """For `2020-04-12/chat.log`, `2020-04-12/logs/chat.log`, `2020/04/12/chat.log` and `2020/April/12.log`."""
-    found = _DATE_IN_FOLDERS.findall("/".join(path.absolute().parts[-5:]))
-    return day_number("-".join(found[-1])) if found else None
-
-
-def _is_plain_date(path: Path) -> bool:
-    """Unlike `backup-2020-04-12/logs/`, a folder that is nothing but a date leaves no doubt."""
-    return any(
-        _DATE_IN_NAME.fullmatch("-".join(folders)) for folders in (path.parts[-2:-1], path.parts[-4:-1])
-    )
-
-
-def _given_days(logs: list[LogFile]) -> list[int | None]:
-    days = [_day_in_name(log.path) for log in logs]
-    # A dated folder that holds dated files is a backup, and its date is no file's.
-    backups = {log.place.parent for log, day in zip(logs, days, strict=True) if day is not None}
-    for place, log in enumerate(logs):
-        if log.place.parent not in backups and (day := _day_of_folder(log.place)) is not None:
-            days[place] = day
-            if not log.date and log.facts.get("first", 0) < _UNDATED_BEFORE and not _is_plain_date(log.place):
-                log.note(
-                    f"{log.path} has no date. It is taken as {EPOCH + datetime.timedelta(day)}, from its folder."
-                )
-    sharing = Counter(log.date for log in logs)
-    # A `date` given for a whole folder is meant for the files in it whose names have none.
-    return [
-        (log.date - EPOCH).days if log.date and (day is None or sharing[log.date] == 1) else day
-        for log, day in zip(logs, days, strict=True)
-    ]
-
-
 def _rows(log: LogFile) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The times and digests of a file's rows, a piece at a time."""
-    for rows in (rows for kind in ("chat", "events") for rows in log.rows(kind)):
+    for rows in chain(log.rows("chat"), log.rows("events")):
         yield dated(microseconds(rows), log.settled.shift), rows["digest"].to_numpy()
 
 
 def _day_of_copy(log: LogFile, known: list[LogFile]) -> int | None:
     """The date of a file whose first or last rows are also in another, as after a rotation."""
-    ends = [(time[rows], digest[rows]) for time, digest in _rows(log) for rows in (slice(5), slice(-5, None))]
-    time, digest = (np.concatenate(columns) for columns in zip(*ends, strict=True))
-    order = np.unique(np.column_stack([time, digest.view(np.int64)]), axis=0, return_index=True)[1]
-    order = order[time[order] < _UNDATED_BEFORE]
-    votes: dict[int, set[int]] = defaultdict(set)
+    ends = (zip(time[end], digest[end], strict=True) for time, digest in _rows(log) for end in np.s_[:5, -5:])
+    rows = sorted({row for row in chain(*ends) if row[0] < _UNDATED_BEFORE})
+    first, last, votes = set(rows[:5]), set(rows[-5:]), defaultdict(set)
     for other in known:
         # One row may recur at its time of day by chance, unless the files also begin or end together.
         gaps = [(other.facts[end] - log.facts[end] + _FILES_OVERLAP) % DAY for end in ("first", "last")]
-        if len(order) < 2 and min(gaps) > 2 * _FILES_OVERLAP:
-            continue
-        for times, digests in _rows(other):
-            for row in {*order[:5].tolist(), *order[-5:].tolist()}:
-                shifts = times[digests == digest[row]] - time[row]
-                for shift in shifts[shifts % DAY == 0].tolist():
-                    votes[shift // DAY + _UNDATED_FROM].add(row)
-    ends_found = (day for day, rows in votes.items() if rows >= set(order[:5]) or rows >= set(order[-5:]))
-    return max(ends_found, key=lambda day: (len(votes[day]), day), default=None)
+        for times, digests in _rows(other) if len(rows) > 1 or min(gaps) <= 2 * _FILES_OVERLAP else ():
+            for time, digest in first | last:
+                shifts = times[digests == digest] - time
+                for day in (shifts[shifts % DAY == 0] // DAY + _UNDATED_FROM).tolist():
+                    votes[day].add((time, digest))
+    days = (day for day, found in votes.items() if found >= first or found >= last)
+    return max(days, key=lambda day: (len(votes[day]), day), default=None)

@@ -1,47 +1,41 @@
 """Reads a log's lines by the patterns of a format file, and then by the user's own."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.config.patterns import PLAYER, FormatFile, Pattern
-from worldchat.logs.cells import Numbers, flags, map_distinct, whole
+from worldchat.logs.cells import Numbers, flags, map_distinct, whole, with_columns
 from worldchat.logs.formats import matching
-from worldchat.logs.formats.clocks import Calendar, head_lines, unwrapped
-from worldchat.logs.formats.matching import JOINT, fits, kept, stack, with_columns, without
+from worldchat.logs.formats.clocks import Calendar, head_lines, rows_of, unwrapped
+from worldchat.logs.formats.matching import JOINT, fits, kept, or_else, stack, where, without
 from worldchat.logs.identities import account_key
 from worldchat.logs.lines import Lines
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
 from worldchat.logs.schema import CHAT, CONSOLE, EVENTS
 
-_ALWAYS = ("type", "name", "players", "accounts", "by", "reason", "speaker", "text", "channel", "fault")
-_KEPT = (*_ALWAYS, *CHAT.names, "entry", "line", "utc", "account")
+_OF_EVENTS = ("type", "name", "players", "accounts", "by", "reason")
 _NAMELESS = r"(?:^|\x00)[\s\pZ\x0b\x1c-\x1f\x85]*(?:\x00|$)"
 _ANY_ADDRESS = rf"{matching.ADDRESS}|\b(?:[0-9a-f]{{1,4}}::?){{3,}}[0-9a-f]+\b"
-
-
-class Block(NamedTuple):
-    lines: Lines
-    rows: pa.Table
-    """The entries that have a stamp: `entry`, which counts them, `line`, `time`, `body` and the stamp's groups."""
-    found: pa.Table
-    """Chat, events (which have a `type`) and unreadable rows (which have a `fault`), with their groups as text.
-    An event's names are joined in `players`, and their accounts in `accounts`."""
-    continued: list[int]
-    """The lines that are part of the entry before them."""
+_MOST_LINES, _MOST_BYTES = 1000, 1 << 24  # in one entry
 
 
 class LineReader:
-    """Reads one file. A game that needs state, such as who has logged in, overrides the steps that it must."""
+    """Reads one file. A game that needs state, such as who has logged in, overrides the steps that it must.
+
+    They are `entries`, `stamped` and `found`, for a block at a time. Each row keeps its `line` and `entry`.
+    """
 
     own_columns: tuple[str, ...] = ()
     """What a game keeps of a row, for its `settle` and `finish`."""
+    concealed: tuple[str, str] | None = None
+    """What nobody may see of a line, such as the arguments of a command, and its replacement."""
 
     def __init__(self, game: FormatFile, log: LogFile) -> None:
         self.game, self.log = game, log
@@ -50,102 +44,83 @@ class LineReader:
         self._added = [pattern for pattern in added if not pattern.states_day]
         days = [pattern for pattern in (*game.patterns, *added) if pattern.states_day]
         self.calendar, self._numbers = Calendar(log, game.date_order, days), Numbers()
-        self._start = any_of(game.stamps or self.patterns)
-        *plain, last = head_lines(log.head)
-        self._is_wrapped = bool(plain) and fits(last, self._start).sum() > fits(plain[0], self._start).sum()
-        self._entries = 0
         self._names: dict[str, str] = {}
         self.continued: list[int] = []
+        """The block's lines that are part of the entry before them."""
 
     def batches(self) -> Iterator[Batch]:
-        return map(self._batch, self.blocks())
-
-    def blocks(self) -> Iterator[Block]:
-        start = self._start.replace("(?:^", "(?:") if self._is_wrapped else self._start
-        for lines in matching.whole_entries(self.log.lines(), start):
-            plain, self.continued = matching.rows_of(lines), []
-            plain = unwrapped(plain, self.log) if self._is_wrapped else plain
+        start, (*own, bare) = any_of(self.game.stamps or self.patterns), head_lines(self.log.head)
+        is_wrapped = bool(own) and fits(bare, start).sum() > fits(own[0], start).sum()
+        for lines in _whole_entries(self.log.lines(), start.replace("(?:^", "(?:") if is_wrapped else start):
+            plain, self.continued = unwrapped(rows_of(lines), self.log) if is_wrapped else rows_of(lines), []
             days, rows = self.calendar.read_days(plain), self.entries(plain)
-            rows = with_columns(rows, entry=np.arange(len(rows)) + self._entries)
-            self._entries += len(rows)
-            rows = self.stamped(rows) if self.game.stamp else rows
-            found = self._with_added(self.found(rows), rows, plain) if self._added else self.found(rows)
-            if "multiline" in found.column_names:
-                starts = np.union1d(days, (rows if self.game.stamp else found)["line"])
-                found = self._with_next_lines(found, starts, plain)
-            yield Block(lines, rows, found if self.game.stamp else self.calendar.stamp(found), self.continued)
+            rows = with_columns(rows, entry=np.arange(len(rows)))
+            if self.game.stamp:
+                rows = self.stamped(_joined(self._match(rows, self.game.stamps), rows, self.game.stamps))
+            chat, events = (
+                self._with_added(*self.found(rows), rows, plain) if self._added else self.found(rows)
+            )
+            if "multiline" in chat.column_names:
+                starts = [table["line"] for table in ([rows] if self.game.stamp else [chat, events])]
+                chat = self._with_next_lines(chat, reduce(np.union1d, starts, days), plain)
+            yield self._batch(lines, rows, chat, events)
 
     def entries(self, rows: pa.Table) -> pa.Table:
         """From the lines, as `line` and `body`, to a row for each entry."""
         return rows
 
     def stamped(self, rows: pa.Table) -> pa.Table:
-        return self.calendar.stamp(self.match(rows, self.game.stamps))
+        """From the entries that have a stamp, with its groups and with what follows it as `body`, to their `time`."""
+        return self.calendar.stamp(rows)
 
-    def found(self, rows: pa.Table) -> pa.Table:
-        return self.match(rows, self.patterns)
+    def found(self, rows: pa.Table) -> tuple[pa.Table, pa.Table]:
+        """The chat and the events, with their patterns' groups as text. An event's names are joined in `players`,
+        and their accounts in `accounts`. A message with a `fault` is rejected."""
+        parts = self._match(rows, self.patterns)
+        if not self.game.stamp:
+            stamps = [_only(part, "entry", "date", "time") for part in parts]
+            rows = self.stamped(_joined(stamps, rows, [], "time"))
+        return _by_kind(parts, rows, self.patterns)
 
     def visible(self, rows: pa.Table) -> pa.Table:
         """The entries that the user's patterns may read, and that `init` may show."""
         private = [pattern for pattern in self.game.patterns if pattern.skip == "private"]
         return matching.lacking(rows, any_of(private)) if private else rows
 
-    def conceal(self, bodies: pa.Array) -> pa.Array:
-        """Takes out of those what nobody may see, such as the arguments of commands."""
-        return bodies
-
     def suspect(self, unread: pa.Table) -> pa.Table:
         """Of the entries that gave no row, those that may hold chat or events."""
         routine = [pattern for pattern in self.game.patterns if pattern.skip]
         return matching.lacking(unread, any_of(routine)) if routine else unread
 
-    def match(self, rows: pa.Table, patterns: Sequence[Pattern]) -> pa.Table:
-        """The rows that fit a pattern, each with the groups of the first that does in place of its `body`."""
-        wanted = [pattern for pattern in patterns if not getattr(pattern, "skip", False)]
-        rest = rows.select(["entry", "body"])
-        rest = matching.having(rest, any_of(wanted)) if len(wanted) > 2 else rest
-        groups = ["clock" if name == "time" else name for pattern in wanted for name in pattern.groups]
-        columns = groups if "body" in groups else [*_ALWAYS, *groups]
-        parts = [pa.schema(dict.fromkeys(columns, pa.string()) | {"entry": pa.int64()}).empty_table()]
-        for pattern in patterns:
-            if not len(rest):
-                break
-            # Where nearly every line fits, looking first would only cost time.
-            is_usual = "body" in groups or len(patterns) == 1
-            if len(fitting := rest if is_usual else matching.having(rest, pattern.sign)):
-                parts += self._as_rows(fitting, pattern) if pattern in wanted else []
-                rest = without(rest, parts[-1] if is_usual else fitting)
-        found, beside = stack(parts), rows.drop_columns("body")
-        if not found["entry"].equals(rows["entry"]):
-            beside = beside.take(np.searchsorted(rows["entry"].to_numpy(), found["entry"].to_numpy()))
-        return with_columns(found, **dict(zip(beside.column_names, beside.columns, strict=True)))
+    def _conceal(self, bodies: pa.Array) -> pa.Array:
+        return matching.rewrite(bodies, *self.concealed) if self.concealed else bodies
 
-    def merged(self, *tables: pa.Table) -> pa.Table:
-        """For `found`: the rows of several tables in order, without the groups that have done their work."""
-        return stack(_only(table, *_KEPT, *self.own_columns) for table in tables)
+    def _match(self, rows: pa.Table, patterns: Sequence[Pattern]) -> list[pa.Table]:
+        """For each pattern, the `entry` and the groups of the rows that it is the first to fit."""
+        wanted = [pattern for pattern in patterns if not getattr(pattern, "skip", False)]
+        rest, parts = rows.select(["entry", "body"]), []
+        if len(wanted) > 2 and len(rest) > matching.FEW_ROWS:
+            rest = matching.having(rest, any_of(wanted))
+        # Where nearly every line fits, looking first would only cost time.
+        is_usual = patterns is self.game.stamps or len(patterns) == 1
+        for pattern in patterns[: patterns.index(wanted[-1]) + 1]:
+            if len(rest) and len(fitting := rest if is_usual else matching.having(rest, pattern.sign)):
+                parts += [] if getattr(pattern, "skip", False) else self._as_rows(fitting, pattern)
+                rest = without(rest, parts[-1] if is_usual else fitting)
+        return parts
 
     def _as_rows(self, rows: pa.Table, pattern: Pattern) -> list[pa.Table]:
         last = pattern.last_group
         rows = matching.split_prefix(rows, *last) if last else matching.extract(rows, pattern.for_re2)
-        groups = {}
-        for name in pattern.groups:
-            same = [whole(rows[own]) for own in rows.column_names if own.startswith(f"{name}__")]
-            groups["clock" if name == "time" else name] = reduce(_or_else, reversed(same))
-            for term, meanings in self.game.mappings.items():
-                if f"<{name}>(?:{self.game.expressions[term]}))" in pattern.regex:
-                    groups[name] = _meant(groups[name], meanings)
-            if name.endswith("_account"):
-                groups[name] = map_distinct(groups[name], lambda account: account and account_key(account))
+        groups = {name: self._group(rows, name, pattern) for name in pattern.groups}
         for name in ("type", "name", "channel", "multiline"):
             if fixed := getattr(pattern, name):
-                groups[name] = _or_else(groups[name], fixed) if name in groups else fixed
+                groups[name] = or_else(groups[name], fixed) if name in groups else fixed
         if "year" in groups and "date" in groups:
             groups["date"] = pc.binary_join_element_wise(groups["date"], groups.pop("year"), " ")
         if pattern.time_format:
-            stamp = pc.binary_join_element_wise(groups.pop("date", ""), groups["clock"], " ")
-            groups["clock"] = map_distinct(pc.utf8_trim_whitespace(stamp), pattern.respelt)
-        if "participants" in groups:
-            groups["participants"] = pc.replace_substring(groups["participants"], pattern.separator, JOINT)
+            stamp = pc.binary_join_element_wise(groups.pop("date", ""), groups["time"], " ")
+            groups["time"] = map_distinct(pc.utf8_trim_whitespace(stamp), pattern.respelt)
         rows = with_columns(rows.select(["entry"]), **groups)
         players = sorted(filter(PLAYER.fullmatch, groups), key=lambda name: name != "killer")
         if pattern.type == "kill" and {"killer", "victim"} <= groups.keys():
@@ -155,17 +130,32 @@ class LineReader:
             second = [_with_players(with_columns(bare, type=pattern.also), players)] if pattern.also else []
         return [*second, _with_players(rows, players)]
 
-    def _with_added(self, found: pa.Table, rows: pa.Table, plain: pa.Table) -> pa.Table:
+    def _group(self, rows: pa.Table, name: str, pattern: Pattern) -> pa.Array:
+        """A group may stand in several branches. Where it is a mapping, it takes the key of the first that fits."""
+        same = [whole(rows[column]) for column in rows.column_names if column.startswith(f"{name}__")]
+        text = reduce(or_else, reversed(same))
+        for term, meanings in self.game.mappings.items():
+            if f"<{name}>(?:{self.game.expressions[term]}))" in pattern.regex:
+                keys = spellings = text.unique()
+                for key, form in reversed(meanings.items()):
+                    whole_form = Pattern.model_construct(regex=f"^(?:{form})$").for_re2
+                    keys = pc.if_else(fits(spellings, whole_form), key, keys)
+                text = keys.take(pc.index_in(text, spellings))
+        if name.endswith("_account"):
+            return map_distinct(text, lambda account: account and account_key(account))
+        return pc.replace_substring(text, pattern.separator, JOINT) if name == "participants" else text
+
+    def _with_added(self, chat: pa.Table, events: pa.Table, rows: pa.Table, plain: pa.Table) -> tuple:
         """Adds what the user's patterns find. They see no chat, so that no player can forge an event."""
-        rows = without(self.visible(matching.given(rows, "time")), matching.given(found, "speaker"))
-        after_stamp = self.conceal(whole(rows["body"]))
+        rows = without(self.visible(where(rows, "time")), where(chat, "speaker"))
+        after_stamp = self._conceal(whole(rows["body"]))
         whole_line = plain["body"].take(np.searchsorted(plain["line"], rows["line"]))
-        added = [found[:0]]
+        parts: list[pa.Table] = []
         for pattern in self._added:
             for body in [whole_line] if "time" in pattern.groups else [after_stamp, whole_line]:
-                added.append(self.match(without(with_columns(rows, body=body), *added), [pattern]))
-        faulty = matching.given(found, "fault")
-        return stack([without(found, faulty), without(faulty, *added), *added])
+                parts += self._match(without(with_columns(rows, body=body), *parts), [pattern])
+        said, happened = _by_kind(parts, rows, self._added)
+        return stack(without(chat, *parts), said), stack(events, happened)
 
     def _with_next_lines(self, found: pa.Table, starts: np.ndarray, plain: pa.Table) -> pa.Table:
         """Joins to each `multiline` message the lines after it that start nothing else."""
@@ -179,60 +169,87 @@ class LineReader:
         longer = pc.utf8_trim(pc.binary_join_element_wise(text, pc.binary_join(more, "\n"), "\n"), "\n")
         return with_columns(found, text=pc.if_else(counts > 0, longer, text))
 
-    def _batch(self, block: Block) -> Batch:
-        lines, rows, found, continued = block
-        fault = whole(found["fault"])
-        if axes := [axis for axis in "xy" if axis in found.column_names]:
-            values, unreadable = self._numbers.parse([found[axis] for axis in axes])
-            found = with_columns(found, **dict(zip(axes, values, strict=True)))
-            fault = pc.if_else(unreadable, "a coordinate is not a number", fault)
-        rejected = pa.table({"line": found["line"], "reason": fault}).drop_null()
-        is_event, is_sound = flags(found["type"].is_valid()), flags(fault.is_null())
-        columns = ("line", "utc", *self.own_columns)
-        chat = kept(_only(self._with_speakers(found), *CHAT.names, *columns, "account"), is_sound & ~is_event)
-        events = _only(found, *EVENTS.names, *columns, "players", "accounts").filter(is_sound & is_event)
-
-        unread = self.visible(without(rows, found))
+    def _batch(self, lines: Lines, rows: pa.Table, chat: pa.Table, events: pa.Table) -> Batch:
+        unread = self.visible(without(rows, chat, events))
         place, routine = np.full(len(lines), -1), np.ones(len(lines), bool)
         place[unread["line"].to_numpy() - lines.first] = np.arange(len(unread))
         routine[self.suspect(unread)["line"].to_numpy() - lines.first] = False
         context = _only(unread, "body", "chatty").take(pa.array(place, mask=place < 0))
-        context, joined = with_columns(context, routine=routine), np.array(continued, np.int64)
-        return Batch(chat, _as_events(events), rejected, lines, context, 0, joined, self.conceal)
+        context, joined = with_columns(context, routine=routine), np.array(self.continued, np.int64)
+        chat, rejected = self._sound(self._with_speakers(chat, events), *CHAT.names, "account")
+        events, more = self._sound(_as_events(events), *EVENTS.names, "accounts")
+        return Batch(
+            chat, events, pa.concat_tables([rejected, more]), lines, context, 0, joined, self._conceal
+        )
 
-    def _with_speakers(self, found: pa.Table) -> pa.Table:
-        """A line that gives only an account has the name that the account had in the file's other lines."""
-        if "speaker_account" not in found.column_names:
-            return found
-        account, speaker = found["speaker_account"], whole(found["speaker"])
-        pairs = {
-            "key": pc.coalesce(account, found["accounts"]),
-            "name": pc.coalesce(speaker, found["players"]),
-        }
-        named = pa.table(pairs).filter(pc.field("name") != "").group_by("key", use_threads=False)
-        for pair in named.aggregate([("name", "first")]).to_pylist():
-            self._names.setdefault(pair["key"], pair["name_first"])
-        speaker = _or_else(speaker, map_distinct(account, lambda key: self._names.get(key, "unnamed")))
-        return with_columns(found, speaker=speaker, account=account)
+    def _sound(self, rows: pa.Table, *columns: str) -> tuple[pa.Table, pa.Table]:
+        """The rows without a fault, with only those columns and with numbers for places; and the others."""
+        fault = rows["fault"] if "fault" in rows.column_names else pa.nulls(len(rows), pa.string())
+        rows = _only(rows, *columns, "line", "utc", *self.own_columns)
+        if axes := [axis for axis in "xy" if axis in rows.column_names]:
+            values, unreadable = self._numbers.parse([rows[axis] for axis in axes])
+            rows = with_columns(rows, **dict(zip(axes, values, strict=True)))
+            fault = pc.if_else(unreadable, "a coordinate is not a number", fault)
+        return kept(rows, flags(fault.is_null())), where(
+            pa.table({"line": rows["line"], "reason": fault}), "reason"
+        )
+
+    def _with_speakers(self, chat: pa.Table, events: pa.Table) -> pa.Table:
+        """A line that gives only an account has the name that the account first had in the file's other lines."""
+        if "speaker_account" not in chat.column_names:
+            return chat
+        for rows, pair in ((events, ["accounts", "players"]), (chat, ["speaker_account", "speaker"])):
+            named = matching.having(rows.group_by(pair, use_threads=False).aggregate([]), ".", pair[1])
+            self._names = dict(zip(*named[::-1].to_pydict().values(), strict=True)) | self._names
+        name = map_distinct(chat["speaker_account"], lambda account: self._names.get(account, "unnamed"))
+        return with_columns(chat, speaker=or_else(chat["speaker"], name), account=chat["speaker_account"])
 
 
 def any_of(patterns: Iterable[Pattern]) -> str:
     return "|".join(re.sub(r"\(\?P<\w+>", "(?:", f"(?:{pattern.sign})") for pattern in patterns)
 
 
-def _or_else(text: pa.Array, other: pa.Array | str) -> pa.Array:
-    return pc.if_else(pc.equal(text, ""), other, text)
+def split_lines(rows: pa.Table, crowded: np.ndarray, split: Callable[[str], list[str]]) -> pa.Table:
+    """For `entries`: a row for each that a function finds in the `crowded` lines."""
+    if not crowded.any():
+        return rows
+    parts = [row | {"body": body} for row in rows.filter(crowded).to_pylist() for body in split(row["body"])]
+    return pa.concat_tables([rows.filter(~crowded), pa.Table.from_pylist(parts, rows.schema)]).sort_by("line")
 
 
-def _meant(text: pa.Array, meanings: dict[str, str]) -> pa.Array:
-    """For each text, the key of the first expression that it fits."""
-    coded = text.dictionary_encode()
-    keys = coded.dictionary
-    for key, form in reversed(meanings.items()):
-        keys = pc.if_else(
-            fits(coded.dictionary, f"^(?:{Pattern.model_construct(regex=form).for_re2})$"), key, keys
-        )
-    return keys.take(coded.indices)
+def _whole_entries(blocks: Iterator[Lines], start: str) -> Iterator[Lines]:
+    """The blocks, cut so that an entry of several lines lies in one. Its first line matches `start`."""
+    waiting = next(blocks, Lines(pa.array([], pa.string()), 1))
+    for lines in blocks:
+        starts = np.flatnonzero(fits(lines.text[:_MOST_LINES], start)).tolist()
+        cut = min(starts, default=_MOST_LINES if waiting.text.nbytes < _MOST_BYTES else 0)
+        waiting = Lines(pa.concat_arrays([waiting.text, lines.text[:cut]]), waiting.first)
+        if cut < len(lines):
+            yield waiting
+            waiting = Lines(lines.text[cut:], lines.first + cut)
+    if len(waiting):
+        yield waiting
+
+
+def _by_kind(parts: list[pa.Table], rows: pa.Table, patterns: Sequence[Pattern]) -> tuple[pa.Table, pa.Table]:
+    chat, events = (
+        [part for part in parts if ("type" in part.column_names) == kind] for kind in (False, True)
+    )
+    of_chat, of_events = ([one for one in patterns if one.is_event == kind] for kind in (False, True))
+    return _joined(chat, rows, of_chat, "speaker", "channel"), _joined(events, rows, of_events, *_OF_EVENTS)
+
+
+def _joined(parts: list[pa.Table], rows: pa.Table, patterns: Sequence[Pattern], *columns: str) -> pa.Table:
+    """The parts in order, with the rows' other columns. The groups of patterns that fit no row are null."""
+    found = stack(*parts) if parts else rows.select(["entry"])[:0]
+    beside = rows.select([name for name in rows.column_names if name != "body"])
+    if not found["entry"].equals(rows["entry"]):
+        beside = beside.take(np.searchsorted(rows["entry"].to_numpy(), found["entry"].to_numpy()))
+    names = chain(columns, *(pattern.groups for pattern in patterns))
+    merged = dict.fromkeys(names, pa.nulls(len(found), pa.string()))
+    for table in (found, beside):
+        merged |= zip(table.column_names, table.columns, strict=True)
+    return pa.table(merged)
 
 
 def _only(rows: pa.Table, *columns: str) -> pa.Table:
@@ -242,7 +259,7 @@ def _only(rows: pa.Table, *columns: str) -> pa.Table:
 def _with_players(rows: pa.Table, groups: list[str]) -> pa.Table:
     for column, names in (("players", groups), ("accounts", [f"{name}_account" for name in groups])):
         if names and set(names) <= set(rows.column_names):
-            joined = pc.binary_join_element_wise(*(rows[name] for name in names), JOINT)
+            joined = pc.binary_join_element_wise(*rows.select(names).columns, JOINT)
             rows = with_columns(rows, **{column: joined})
     return rows
 
@@ -251,11 +268,9 @@ def _as_events(rows: pa.Table) -> pa.Table:
     # A blank name is dropped later, and its row's accounts would then be others'.
     accounts = pc.if_else(fits(rows["players"], _NAMELESS), None, rows["accounts"])
     return with_columns(
-        rows.drop_columns("players"),
+        rows,
         participants=pc.split_pattern(rows["players"], JOINT),
         accounts=pc.split_pattern(accounts, JOINT),
-        by=map_distinct(
-            rows["by"], lambda by: CONSOLE if re.fullmatch("(?i)<?(console|server|rcon|@)>?", by) else by
-        ),
-        reason=map_distinct(rows["reason"], lambda reason: re.sub(_ANY_ADDRESS, "[address]", reason)),
+        by=matching.rewrite(rows["by"], "(?i)^<?(?:console|server|rcon|@)>?$", CONSOLE),
+        reason=matching.rewrite(rows["reason"], _ANY_ADDRESS, "[address]"),
     )

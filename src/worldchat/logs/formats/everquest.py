@@ -1,88 +1,76 @@
 """EverQuest client logs, `eqlog_Mira_green.txt`: who "You" is, and who of the slain were players."""
 
+import datetime
 import re
-from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import map_distinct
-from worldchat.logs.formats import matching
-from worldchat.logs.formats.engine import LineReader
+from worldchat.config.patterns import FormatFile
+from worldchat.logs.cells import map_distinct, with_columns
+from worldchat.logs.formats.engine import LineReader, split_lines
 from worldchat.logs.formats.format_files import game_file, line_format
-from worldchat.logs.formats.matching import JOINT
+from worldchat.logs.formats.matching import JOINT, derive, fits, having, lacking
 from worldchat.logs.log_file import LogFile
-from worldchat.times import MICROSECONDS
 
 _FILE_NAME = re.compile(r"eqlog_(?:\d+_)?([a-z]+)(?:_(?:\d+_)?([a-z][a-z0-9]*))?", re.IGNORECASE)
 _OPENS_TEXT = r", +'|'\[queued| -> \w+: "
 _SECOND_STAMP = r"\[[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d \d{4}\] "
-_SAME_DEATH = 2 * MICROSECONDS
+_SAME_DEATH = datetime.timedelta(seconds=2)
 _FIGHTER = re.compile(r"([A-Z][a-z]+)([`']s (?:pet|warder|ward|familiar))?")
 
 
 class _Reader(LineReader):
-    def entries(self, rows: pa.Table) -> pa.Table:
-        crowded = pc.count_substring(rows["body"], "[").to_numpy() > 1
-        crowded[crowded] = matching.fits(rows["body"].filter(crowded), f".{_SECOND_STAMP}")
-        return matching.split_lines(rows, crowded, _split)
-
-    def found(self, rows: pa.Table) -> pa.Table:
-        named = _FILE_NAME.search(self.log.name)
-        owner = named[1].capitalize() if named else "You"
+    def __init__(self, game: FormatFile, log: LogFile) -> None:
+        super().__init__(game, log)
+        self._owner = named[1].capitalize() if (named := _FILE_NAME.search(log.name)) else "You"
+        self._last_slain: dict[str, datetime.datetime] = {}
         if not named:
-            self.log.warn(
-                f"{self.log.path}: its name is not like eqlog_Name_server.txt, so its owner is called You. "
+            log.warn(
+                f"{log.path}: its name is not like eqlog_Name_server.txt, so its owner is called You. "
                 "Rename the file, or name the owner in `input.aliases`."
             )
-        found = super().found(rows)
-        said, slain = matching.given(found, "speaker"), matching.given(found, "type")
-        said = matching.with_columns(
+
+    def entries(self, rows: pa.Table) -> pa.Table:
+        return split_lines(rows, fits(rows["body"], f".{_SECOND_STAMP}"), _split)
+
+    def found(self, rows: pa.Table) -> tuple[pa.Table, pa.Table]:
+        said, slain = super().found(rows)
+        said = with_columns(
             said,
-            speaker=pc.if_else(pc.equal(said["speaker"], "You"), owner, said["speaker"]),
+            speaker=map_distinct(said["speaker"], self._name),
             channel=pc.utf8_lower(said["channel"]),
-            recipient=map_distinct(
-                pc.ascii_capitalize(said["recipient"]), lambda to: owner if to == "You" else to
-            ),
+            recipient=map_distinct(pc.ascii_capitalize(said["recipient"]), self._name),
         )
         # Monsters speak too, but only aloud.
-        speakers = said.filter(pc.field("channel") != "say")["speaker"]
-        self.log.players.update([owner, *speakers.unique().to_pylist()])
-        columns = {"row": "int64", "type": "string", "name": "string", "players": "string"}
-        fates = pa.Table.from_struct_array(pa.array(self._fates(slain, owner), pa.struct(columns)))
-        events = {name: fates[name] for name in ("type", "name", "players")}
-        return matching.stack([said, matching.with_columns(slain.take(fates["row"]), **events)])
-
-    def _fates(self, slain: pa.Table, owner: str) -> Iterator[tuple[int, str, str | None, str]]:
-        """A player's or a pet's victim is a `kill`, and a player who is slain a `death`."""
-        players, last_slain = self.log.players, {}
-        columns = (
-            slain["time"].cast(pa.int64()).fill_null(0),
-            slain["fallen"],
-            slain["slayer"].fill_null(""),
+        self.log.players.update(
+            [self._owner, *lacking(said, "^say$", "channel")["speaker"].unique().to_pylist()]
         )
-        for row, (time, *names) in enumerate(zip(*(column.to_pylist() for column in columns), strict=True)):
-            victim, killer = (owner if name.lower() == "you" else name for name in names)
-            fighter, fallen = _FIGHTER.fullmatch(killer), _FIGHTER.fullmatch(victim)
-            if killer:
-                last_slain[_monster(victim)] = time
-            elif time - last_slain.get(_monster(victim), 0) <= _SAME_DEATH:
-                continue
-            if fighter and fighter[1] in players and victim in players and victim != fighter[1]:
-                yield from [
-                    (row, "death", "player", victim),
-                    (row, "kill", None, fighter[1] + JOINT + victim),
-                ]
-            elif fighter and (fighter[1] in players or victim not in players):
-                yield row, "kill", _monster(victim), fighter[1]
-            elif fallen and not fallen[2]:
-                yield row, "death", _monster(killer), victim
-            elif not fallen and not killer:
-                yield row, "kill", _monster(victim), ""
+        return said, derive(slain, self._fates, "type", "name", "players")
+
+    def _name(self, shown: str) -> str:
+        """An article has a capital only at the start of a line."""
+        return self._owner if shown.lower() == "you" else re.sub(r"^A(?=n? )", "a", shown)
+
+    def _fates(self, time: datetime.datetime, fallen: str, slayer: str) -> list[tuple]:
+        """A player's or a pet's victim is a `kill`, and a player who is slain a `death`."""
+        players, victim, killer = self.log.players, self._name(fallen), self._name(slayer)
+        fighter, person = _FIGHTER.fullmatch(killer), _FIGHTER.fullmatch(victim)
+        if killer and time:
+            self._last_slain[victim] = time
+        elif time and time - self._last_slain.get(victim, time.min) <= _SAME_DEATH:
+            return []
+        if fighter and fighter[1] in players and victim in players and victim != fighter[1]:
+            return [("death", "player", victim), ("kill", None, fighter[1] + JOINT + victim)]
+        if fighter and (fighter[1] in players or victim not in players):
+            return [("kill", victim, fighter[1])]
+        if person and not person[2]:
+            return [("death", killer, victim)]
+        return [] if person or killer else [("kill", victim, "")]
 
     def suspect(self, unread: pa.Table) -> pa.Table:
         """Nearly every line names a player. Those that quote one, and are no pet's, are worth a look."""
-        return super().suspect(matching.having(unread, self.game.expressions["quoting"]))
+        return super().suspect(having(unread, self.game.expressions["quoting"]))
 
 
 def _split(line: str) -> list[str]:
@@ -97,11 +85,6 @@ def _split(line: str) -> list[str]:
         else:
             entries[-1] += part
     return entries
-
-
-def _monster(name: str) -> str:
-    """An article has a capital only at the start of a line."""
-    return name[0].lower() + name[1:] if name.startswith(("A ", "An ")) else name
 
 
 def _settle(logs: list[LogFile]) -> None:

@@ -3,7 +3,6 @@
 import re
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -33,11 +32,10 @@ def game_file(name: str) -> FormatFile:
 def line_format(game: FormatFile, reader: type[LineReader] = LineReader, **steps: Any) -> Format:
     """`steps` replace those of a plain `Format`."""
     first_lines = [Pattern.model_construct(regex=game.detect)] if game.detect else game.stamps
-    detect = partial(confidence, pattern=any_of(first_lines or game.patterns))
-    link = partial(without_repeats, seconds=game.repeats)
-    return replace(
-        Format(detect, lambda log: reader(game, log).batches(), settle_dates, link_events=link), **steps
-    )
+    steps.setdefault("detect", partial(confidence, pattern=any_of(first_lines or game.patterns)))
+    steps.setdefault("link_events", partial(without_repeats, seconds=game.repeats))
+    steps.setdefault("settle", settle_dates)
+    return Format(read=lambda log: reader(game, log).batches(), **steps)
 
 
 def confidence(log: LogFile, pattern: str) -> float:
@@ -58,13 +56,12 @@ def users_format(name: str, digest: str) -> Format:
     try:
         game = check(FormatFile, values)
         for number, pattern in enumerate(game.patterns):
-            if fault := _sample_fault(pattern, line_format(game)):
+            if pattern.sample and (fault := _sample_fault(pattern, line_format(game))):
                 raise WorldchatError(f"Setting `patterns[{number}]`: {fault}")
     except WorldchatError as error:
         faults = str(error).replace("Setting ``: ", "").splitlines()
-        raise WorldchatError(
-            "\n".join(f"{path}{_line_of(fault, path)}: {fault}" for fault in faults)
-        ) from None
+        located = (f"{path}{_line_of(fault, path)}: {fault}" for fault in faults)
+        raise WorldchatError("\n".join(located)) from None
     return line_format(game)
 
 
@@ -79,32 +76,26 @@ def _line_of(fault: str, path: Path) -> str:
 
 def _sample_fault(pattern: SampledPattern, reader: Format) -> str | None:
     """What is wrong, if a pattern's sample does not give what it should."""
-    if not pattern.sample:
-        return None
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "sample.log")).write_text(pattern.sample, encoding="utf-8")
         batches = list(reader.read(LogFile(path, encoding="utf-8")))
-    tables = (
-        conform(t, kind) for batch in batches for kind in ("chat", "events") if (t := getattr(batch, kind))
-    )
+    tables = (conform(getattr(batch, kind), kind) for batch in batches for kind in ("chat", "events"))
     rows = [row for table in tables for row in table.to_pylist() if row["time"]]
     if pattern.skip:
         return "its sample gives a row. Put the pattern before the one that reads it." if rows else None
-    faults = [_differences(row, pattern.gives) for row in rows] or ["no row with a time"] * (
-        not pattern.states_day
-    )
+    faults = [_differences(row, pattern.gives) for row in rows]
+    if not all(faults) or (pattern.states_day and not rows):
+        return None
     cure = "Mend the pattern, its `gives` or the `stamp`. A line goes to the first pattern that fits it."
-    return f"its sample gives {faults[-1]}. {cure}" if faults and all(faults) else None
+    return f"its sample gives {faults[-1] if faults else 'no row with a time'}. {cure}"
 
 
 def _differences(row: dict[str, Any], wanted: dict[str, Any]) -> str:
     """YAML reads the text 12 as a number, and a time in quotes as a text."""
-    pairs = ((name, row.get(name), value) for name, value in wanted.items())
-    return "; ".join(
-        f"{name} '{own}', not '{value}'"
-        for name, own, value in pairs
-        if own != value and str(own) != str(value)
+    wrong = (
+        name for name, value in wanted.items() if row.get(name) != value and str(row.get(name)) != str(value)
     )
+    return "; ".join(f"{name} '{row.get(name)}', not '{wanted[name]}'" for name in wrong)
 
 
 def _users_patterns(log: LogFile) -> list[SampledPattern]:

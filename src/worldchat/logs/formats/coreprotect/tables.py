@@ -1,36 +1,35 @@
-"""Chat and events from the plugin's tables. Minecraft's ground plane is x and z, so its z is our y."""
+"""Chat and events from the plugin's tables. A database is one server, whose worlds are the plugin's."""
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import Column, flags, whole
-from worldchat.logs.formats.coreprotect.database import Database
-from worldchat.logs.formats.matching import rewrite, with_columns
+from worldchat.errors import WorldchatError
+from worldchat.logs.cells import flags, map_distinct, with_columns
+from worldchat.logs.formats.coreprotect.database import Database, opened
+from worldchat.logs.formats.coreprotect.server_logs import join_server_logs
+from worldchat.logs.formats.matching import computed, lacking, rewrite
 from worldchat.logs.formats.minecraft.players import MOBS, account_of
+from worldchat.logs.formats.minecraft.server import link_sessions
 from worldchat.logs.identities import Sighting
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.reader import Batch
+from worldchat.logs.reader import Batch, Format
 from worldchat.times import MICROSECONDS
 
 PAUSE, STRIDE = 60, 64
 """A bout ends with a longer pause, in seconds, or a longer way to the next block."""
-_BOUTS = pa.array(["break", "build", "container"])
-_CONTAINER, _KILL = 2, 3
-_ROW = ("time", "user", "wid", "x", "z")
-_LATEST = 2**33
-_COLOUR = "(?i)§[0-9a-fk-orx]"
+_BOUTS = {0: "break", 1: "build", 2: "container"}
+_CONTAINER, _KILL, _LATEST = 2, 3, 2**33
 # The plugin's words for what killed a player, where the `minecraft` format has another.
-_CAUSES = {
-    "contact": "cactus",
-    "freeze": "freezing",
-    "wither_effect": "withering",
-    "tnt": "explosion",
-    "primed_tnt": "explosion",
-    "water": "drowning",
-}
+_CAUSES = {"contact": "cactus", "freeze": "freezing", "wither_effect": "withering", "water": "drowning"}
+_CAUSES |= dict.fromkeys(["tnt", "primed_tnt"], "explosion")
+# The plugin cuts every killer that begins with `#wither` down to that. These are no part of an event's id.
+_KILLERS = {"Wither": "Wither or Wither Skeleton", "enderdragon": "Ender Dragon"}
 # Before it had a table of creatures, the plugin stored the game's own numbers.
 _OLD_CREATURES = {
     50: "creeper skeleton spider giant zombie slime ghast zombie_pigman enderman cave_spider silverfish blaze "
@@ -38,14 +37,6 @@ _OLD_CREATURES = {
     90: "pig sheep cow chicken squid wolf mooshroom snow_golem ocelot iron_golem horse rabbit",
     120: "villager",
 }
-
-
-class _Lookup:
-    def __init__(self, values: dict[int, str | None]) -> None:
-        self._ids, self._values = pa.array(values, pa.int64()), pa.array(values.values(), pa.string())
-
-    def __call__(self, ids: Column) -> pa.StringArray:
-        return self._values.take(pc.index_in(whole(ids), self._ids))
 
 
 def _title(creature: str) -> str:
@@ -57,102 +48,111 @@ def _cause(user: str) -> str:
     return _title(word) if _title(word) in MOBS else _CAUSES.get(word, word.replace("_", " "))
 
 
-class Tables:
+class _Tables:
     def __init__(self, database: Database, log: LogFile) -> None:
+        def lookup(table: str, number: str, *texts: str) -> list[tuple]:
+            pages = database.pages(table, (number,), *texts)
+            return [tuple(row.values()) for page in pages for row in page.to_pylist()]
+
         self._database, self._log = database, log
-        users = database.lookup("user", "rowid", "user", "uuid")
         # A rename overwrites the user's row. Its first name keeps the ids of earlier rows as they were.
         first_names: dict[str, str] = {}
-        for time, uuid, name in database.lookup("username_log", "time", "uuid", "user"):
+        for _, time, uuid, name in lookup("username_log", "time", "uuid", "user"):
             if uuid and name:
                 first_names.setdefault(uuid, name)
                 log.players.sight(Sighting((time or 0) * MICROSECONDS, name, account_of(name, uuid)))
+        users = [(id_, name, uuid) for id_, _, name, uuid in lookup("user", "time", "user", "uuid") if name]
         # Users such as #lava and #creeper are causes.
-        players = [
-            (id_, first_names.get(uuid, name), uuid) for id_, name, uuid in users if name and name[0] != "#"
-        ]
-        log.players.update(name for _, name, _ in players)
-        self._player = _Lookup({id_: name for id_, name, _ in players})
-        self._account = _Lookup({id_: account_of(name, uuid) for id_, name, uuid in players})
-        self._cause = _Lookup({id_: _cause(name) for id_, name, _ in users if name and name[0] == "#"})
-        worlds = dict(database.lookup("world", "id", "world"))
-        self._world, log.facts["worlds"] = _Lookup(worlds), [name for name in worlds.values() if name]
-        creatures = database.lookup("entity_map", "id", "entity") or [
+        self._causes = {id_: _cause(name) for id_, name, _ in users if name[0] == "#"}
+        self._names = {id_: first_names.get(uuid, name) for id_, name, uuid in users if name[0] != "#"}
+        self._accounts = {
+            id_: account_of(self._names[id_], uuid) for id_, _, uuid in users if id_ in self._names
+        }
+        self._worlds = {id_: name for _, id_, name in lookup("world", "id", "world") if name}
+        creatures = [row[1:] for row in lookup("entity_map", "id", "entity")] or [
             entry for first, names in _OLD_CREATURES.items() for entry in enumerate(names.split(), first)
         ]
-        self._creature = _Lookup({id_: _title(name) for id_, name in creatures if name})
+        self._creatures = {id_: _title(name) for id_, name in creatures if name}
+        log.players.update(self._names.values())
+        log.facts["worlds"] = list(self._worlds.values())
 
     def batches(self) -> Iterator[Batch]:
-        for rows in self._pages("chat", "message"):
-            text = rewrite(rows["message"], _COLOUR, "")
+        for rows in self._pages("chat", (), "message"):
             said = with_columns(
                 self._placed(rows),
-                speaker=self._player(rows["user"]),
-                account=self._account(rows["user"]),
-                text=text,
+                speaker=map_distinct(rows["user"], self._names.get),
+                account=map_distinct(rows["user"], self._accounts.get),
+                text=rewrite(rows["message"], "(?i)§[0-9a-fk-orx]"),
+                channel="everyone",
             )
             # Commands have a table of their own, but other plugins can put one here.
-            said = said.filter(
-                ~flags(pc.or_kleene(pc.starts_with(text, "/"), self._cause(rows["user"]).is_valid()))
+            said = lacking(said.filter(~np.isin(rows["user"], list(self._causes))), "^/", "text")
+            yield Batch(chat=said, skipped=len(rows) - len(said))
+        for rows in self._pages("session", ("action",)):
+            yield _batch(
+                rows, self._events(rows, pc.if_else(pc.equal(rows["action"], 1), "join", "leave"), "user")
             )
-            yield Batch(chat=with_columns(said, channel="everyone"), skipped=len(rows) - len(said))
-        for rows in self._pages("session", "action"):
-            kind = pc.if_else(pc.equal(rows["action"], 1), "join", "leave")
-            yield _batch(rows, self._events(with_columns(rows, kind=kind), "user"))
-        bouts = _Bouts()
-        for rows in self._pages("block", "action", "type", "data"):
-            action = rows["action"].fill_null(-1).to_numpy()
-            handled = bouts.starts(self._by_players(rows.filter((action == 0) | (action == 1))))
-            yield _batch(rows, self._events(handled, "user"), *self._kills(rows.filter(action == _KILL)))
-        bouts = _Bouts()
-        for rows in self._pages("container"):
-            used = with_columns(rows, action=np.full(len(rows), _CONTAINER))
-            yield _batch(rows, self._events(bouts.starts(self._by_players(used)), "user"))
+        for table in ("block", "container"):
+            bouts = _Bouts()
+            for rows in self._pages(table, ("action", "type", "data")):
+                action = rows["action"].to_numpy() if table == "block" else np.full(len(rows), _CONTAINER)
+                handled = np.isin(action, (0, 1)) | (table == "container")
+                starts = bouts.starts(
+                    self._of_players(with_columns(rows, action=action).filter(handled), "user")
+                )
+                begun = self._events(starts, map_distinct(starts["action"], _BOUTS.get), "user")
+                yield _batch(rows, begun, *self._kills(rows.filter(action == _KILL)))
 
-    def _pages(self, table: str, *columns: str) -> Iterator[pa.Table]:
-        for rows in self._database.pages(table, *_ROW, *columns):
+    def _pages(self, table: str, numbers: tuple[str, ...], *texts: str) -> Iterator[pa.Table]:
+        for rows in self._database.pages(table, ("time", "user", "wid", "x", "z", *numbers), *texts):
             self._log.position += len(rows)
-            yield rows
+            yield with_columns(rows, name=pa.nulls(len(rows), pa.string()))
 
-    def _by_players(self, rows: pa.Table, role: str = "user") -> pa.Table:
-        return rows.filter(self._player(rows[role]).is_valid())
+    def _of_players(self, rows: pa.Table, role: str) -> pa.Table:
+        return rows.filter(np.isin(rows[role], list(self._names)))
 
     def _placed(self, rows: pa.Table) -> pa.Table:
-        """Chat from before the plugin logged places has none, or zeros in world 0."""
-        world = self._world(rows["wid"])
-        seconds = pc.if_else(pc.less(pc.abs(rows["time"]), _LATEST), rows["time"], None)
+        """The game's z is our y. Chat from before the plugin logged places has none, or zeros in world 0."""
+        world = map_distinct(rows["wid"], self._worlds.get)
         x, y = (
-            pc.if_else(world.is_valid(), whole(rows[axis]), None).cast(pa.float64(), safe=False)
-            for axis in "xz"
+            pc.if_else(world.is_valid(), rows[axis], None).cast(pa.float64(), safe=False) for axis in "xz"
         )
-        time = seconds.cast(pa.timestamp("s", "UTC"))
+        time = pc.if_else(pc.less(pc.abs(rows["time"]), _LATEST), rows["time"], None).cast(
+            pa.timestamp("s", "UTC")
+        )
         return pa.table({"line": rows["line"], "time": time, "world": world, "x": x, "y": y})
 
-    def _events(self, rows: pa.Table, *roles: str) -> pa.Table:
-        """From rows with a `kind` and maybe a `name`. The columns `roles` hold the participants."""
-        rows = self._by_players(rows, roles[0])
-        users = pa.array(np.column_stack([rows[role].to_numpy() for role in roles]).ravel(), pa.int64())
-        offsets = np.arange(len(rows) + 1, dtype=np.int32) * len(roles)
+    def _events(self, rows: pa.Table, kind: pa.Array | str, *roles: str) -> pa.Table:
+        """The columns `roles` hold the participants."""
+        rows = self._of_players(with_columns(rows, type=kind), roles[0])
+        users = pa.array(np.column_stack([rows[role] for role in roles]).ravel(), pa.int64())
+        participants, accounts = (
+            pa.FixedSizeListArray.from_arrays(map_distinct(users, known.get), len(roles)).cast(
+                pa.list_(pa.string())
+            )
+            for known in (self._names, self._accounts)
+        )
         return with_columns(
             self._placed(rows),
-            type=rows["kind"],
-            name=rows["name"] if "name" in rows.column_names else pa.nulls(len(rows), pa.string()),
-            participants=pa.ListArray.from_arrays(offsets, self._player(users)),
-            accounts=pa.ListArray.from_arrays(offsets, self._account(users)),
+            type=rows["type"],
+            name=rows["name"],
+            participants=participants,
+            accounts=accounts,
         )
 
     def _kills(self, rows: pa.Table) -> list[pa.Table]:
         """Where the `type` is 0 a player died, whose id is in `data`. One who died by accident is their own killer."""
+
+        def cause(user: int, data: int) -> str:
+            return "player" if user in self._names and user != data else self._causes.get(user, "other")
+
         of_player = flags(pc.equal(rows["type"], 0))
-        hunted, deaths = rows.filter(~of_player), self._by_players(rows.filter(of_player), "data")
-        by_player = flags(
-            pc.and_(self._player(deaths["user"]).is_valid(), pc.not_equal(deaths["user"], deaths["data"]))
-        )
-        cause = pc.if_else(by_player, "player", self._cause(deaths["user"]).fill_null("other"))
+        hunted = with_columns(rows, name=map_distinct(rows["type"], self._creatures.get)).filter(~of_player)
+        deaths = self._of_players(with_columns(rows, name=computed(rows, cause)).filter(of_player), "data")
         return [
-            self._events(with_columns(hunted, kind="kill", name=self._creature(hunted["type"])), "user"),
-            self._events(with_columns(deaths, kind="death", name=cause), "data"),
-            self._events(with_columns(deaths.filter(by_player), kind="kill", name="player"), "user", "data"),
+            self._events(hunted, "kill", "user"),
+            self._events(deaths, "death", "data"),
+            self._events(deaths.filter(pc.equal(deaths["name"], "player")), "kill", "user", "data"),
         ]
 
 
@@ -179,5 +179,49 @@ class _Bouts:
         moved = (np.hypot(east, south) > STRIDE) & (pause > 0)
         first = order[other | (pause > PAUSE) | (world != 0) | moved]
         self._latest = columns[:, order[np.roll(other, -1)]]
-        rows = rows.take(np.sort(first[first >= known]) - known)
-        return with_columns(rows, kind=_BOUTS.take(whole(rows["action"])))
+        return rows.take(np.sort(first[first >= known]) - known)
+
+
+def detect(log: LogFile) -> float:
+    if not log.magic.startswith(b"SQLite format 3\0") and log.magic[8:12] != b"DUCK":
+        return 0
+    # Without opening it, so that a damaged one is claimed and its reading says what is wrong.
+    if b"co_block" in log.magic or log.name == "database.duckdb":
+        return 1
+    with suppress(WorldchatError), opened(log) as database:
+        return float(database.prefix is not None)
+    return 0
+
+
+def read(log: LogFile) -> Iterator[Batch]:
+    with opened(log) as database:
+        if database.prefix is None:
+            raise WorldchatError(
+                f"{log.path} is not a database of CoreProtect: it lacks co_user or co_world."
+            )
+        yield from _Tables(database, log).batches()
+
+
+def settle(logs: list[LogFile]) -> None:
+    """Nearly every server has a world called `world`, so those of several get their folder's name first."""
+    folders = [Path(os.path.abspath(log.place)).parent for log in logs]  # noqa: PTH100 (links stay links)
+    servers = [
+        next((up.parent for up in (folder, folder.parent) if up.name == "plugins"), folder)
+        for folder in folders
+    ]
+    distinct = len({server.name for server in servers}) == len(set(servers))
+    for log, server in zip(logs, servers, strict=True):
+        prefix = f"{server.name if distinct else server}/" if len(set(servers)) > 1 else ""
+        main = prefix + next(iter(log.facts["worlds"]), server.name)
+        log.settled.own = {"server": str(server), "prefix": prefix, "main": main}
+
+
+def finish(rows: pa.Table, log: LogFile) -> pa.Table:
+    if "name" in rows.column_names:
+        mended = map_distinct(rows["name"], lambda name: _KILLERS.get(name, name))
+        rows = with_columns(rows, name=pc.if_else(pc.equal(rows["type"], "death"), mended, rows["name"]))
+    world = pc.binary_join_element_wise(log.settled.own["prefix"], rows["world"], "")
+    return with_columns(rows, world=world.fill_null(log.settled.own["main"]))
+
+
+FORMAT = Format(detect, read, settle, finish, link_sessions, beside=("minecraft", join_server_logs))

@@ -105,7 +105,7 @@ terms:
   info: INFO$
   own: (?i)^$|minecraft(?!forge)|chat(?<!voicechat)
   broadcast: (?:Dedicated|Minecraft)Server
-  client_thread: '^(?:Render thread|Client thread|(?:Minecraft )?main(?: thread)?)/'
+  client: '^(?:Render thread|Client thread|(?:Minecraft )?main(?: thread)?)/'
   chat_box: '^(?:\[(?:System|Not Secure|Modified)\] )*\[CHAT\] (?:\[(?:Not Secure|Modified)\] )*'
   hosting: ^Starting integrated minecraft server
   visiting: ^Connecting to \S+, \d+$
@@ -157,7 +157,7 @@ terms:
     |Starting (?:creation|import) of world)\\b|Complete!$)\
     |\\d+\\.\\d+\\.\\d+\\.\\d+|[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]+:[0-9a-f]*:[0-9a-f]+:"
 
-  # For deaths.py: who is credited, and the words of plugins and mods.
+  # For events.py: who is credited, and the words of plugins and mods.
   details: "(?:(?:[,.]| (?:using|with|wielding|from|in|at|for|to)) .*|'s (?i:(?:\\w+ )?(?:sword|axe|bow)\\b).*)?$"
   credited: \b(?:by|escape|fighting|hurt|due to|because of|world as|skull from|hands of) (?=(.+?){details})
   # Players name their items, and may name them after each other.

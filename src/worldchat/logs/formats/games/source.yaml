@@ -31,6 +31,8 @@ terms:
     |VIP_Assassinated|round_win"
 
   # For source.py.
+  tag_parts: '(.{0,200})<-?\d+><([^<>]*)><([^<>]*)>'
+  feigned: '\(customkill "feign_death"\)'
   account: 'STEAM_\d:([01]):(\d{1,12})|\[?U:\d:(\d{1,12})\]?|(7656\d{13})'
   other_tag: '<(?:STEAM_|\[U:)[^<>]*>'
   named_player: '\((?:player\d*|assist\w*) "(.{0,200}?{after_name})"\)'

@@ -42,13 +42,13 @@ terms:
   person: "[A-Z][\\w'-]+(?: [A-Z][\\w'.-]*){1,3}"
   computer: '\b\d{8,10}\b'
 
-  # For station.py.
+  # Places.
   spot: '\((?:\d{1,6}, ?\d{1,6}, ?\d{1,6}|\?, ?\?, ?\?)\)'
   place: ' (?P<place>{spot}|\((?:[^()]|\([^()]*\))*{spot}\)|\(INVALID LOCATION\))$'
   area: '^(?:\((?P<area>.*) |.*?)\((?P<x>\d+), ?(?P<y>\d+), ?(?P<level>\d+)\)+$'
   link: 'X=(?P<x>\d{1,6});Y=(?P<y>\d{1,6});Z=(?P<level>\d{1,6})'
 
-  # For combat.py.
+  # The sides of a blow.
   no_player: '\s*(?:\*no key\*|\*null\*|\*invalid\*|NULL$|\[[^\]]*\]$)'
   key_and_name: '(?P<account>[^/()]*)/(?P<character>{brackets})'
   # The account stands before the weapon, whose own marks are in brackets too.

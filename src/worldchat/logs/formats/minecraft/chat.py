@@ -4,20 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import flags, map_distinct, map_rows, whole
-from worldchat.logs.formats import matching
-from worldchat.logs.formats.display_names import (
-    known_player,
-    likeliest_player,
-    only_name,
-    speaker_of,
-    words_of,
-)
-from worldchat.logs.formats.matching import fits, having, kept, lacking, split_prefix, with_columns, without
+from worldchat.logs.cells import flags, map_distinct, map_rows, whole, with_columns
+from worldchat.logs.formats import display_names, matching
+from worldchat.logs.formats.display_names import known_player, only_name, speaker_of
+from worldchat.logs.formats.matching import fits, having, kept, lacking, split_prefix, where, without
 from worldchat.logs.formats.minecraft.players import TERMS
 from worldchat.logs.identities import Roster
 
@@ -26,8 +19,8 @@ _MORE_THAN_REMARKS = 50
 
 
 class Chat:
-    """A file's chat. A form that plugins also use for their own remarks counts only where the thread or
-    the speaker vouches for it."""
+    """A file's chat. A form that plugins also use for their own remarks counts only where the speaker is known,
+    or where it is `vouched` for by a thread for chat or by a player's chat box."""
 
     def __init__(self, players: Roster) -> None:
         self._players = players
@@ -35,91 +28,90 @@ class Chat:
         self._doubtful: set[str] = set()
         self._has_sure_form = False
 
-    def without_ranks(self, rows: pa.Table, logins: pa.Table) -> pa.Table:
-        """Rewrites `<VIP> Mira: hi` as `<Mira> hi`. VIP is a rank if no player is called so, and if all its lines
-        go on like that or one announces a login."""
+    def without_ranks(self, rows: pa.Table, told: pa.Table) -> pa.Array:
+        """The bodies, with `<VIP> Mira: hi` as `<Mira> hi`. VIP is a rank if no player is called so, and if all its
+        lines go on like that or one announces a login."""
         body = whole(rows["body"])
-        for shown in (shown for shown in self._players.shown if ">" in shown):
-            body = pc.replace_substring(
-                body, f"<{shown}> ", f"<{self._players.shown[shown]}> ", max_replacements=1
+        for shown, name in self._players.shown.items():
+            body = (
+                pc.replace_substring(body, f"<{shown}> ", f"<{name}> ", max_replacements=1)
+                if ">" in shown
+                else body
             )
-        rows = with_columns(rows, body=body)
-        if not len(alike := having(rows, TERMS["after_rank"])):
-            return rows
-        inner = matching.extract(alike, TERMS["after_rank"])
+        if not len(alike := having(rows := with_columns(rows, body=body), TERMS["after_rank"])):
+            return body
         lines = Counter(split_prefix(rows, r"<(?P<rank>[^<>]+)> ")["rank"].to_pylist())
-        always = {rank for rank, count in Counter(inner["rank"].to_pylist()).items() if count == lines[rank]}
-        self._doubtful |= always
-        inner = _spoken(inner, lambda shown: known_player(shown, self._players))
-        moments = set(zip(*logins.select(["login", "time"]).to_pydict().values(), strict=True))
-        joins = (
-            matching.where(inner, "end", " joined the game").select(["rank", "speaker", "time"]).to_pylist()
+        inner = (
+            matching.extract(alike, TERMS["after_rank"]).select(["rank", "shown", "end", "time"]).to_pylist()
         )
-        announced = {join["rank"] for join in joins if (join["speaker"], join["time"]) in moments}
-        said = Counter(lacking(inner, "^ joined", "end")["rank"].to_pylist())
-        ranks = announced | {rank for rank in always if said[rank] == lines[rank]}
-        for rank in (rank for rank in sorted(ranks) if (self._speaker(rank) or rank) not in self._players):
-            own = flags(pc.starts_with(body, f"<{rank}> "))
-            body = map_rows(
-                body, own, lambda line: re.sub(TERMS["plugin_line"], r"<\1> ", line.split("> ", 1)[1])
-            )
-        return with_columns(rows, body=body)
+        self._doubtful |= lines.keys() - (lines - Counter(row["rank"] for row in inner))
+        moments = set(zip(told["login"].to_pylist(), told["time"].to_pylist(), strict=True))
+        for row in inner:
+            if (speaker := known_player(row["shown"], self._players)) and "joined" not in row["end"]:
+                lines[row["rank"]] -= 1
+            elif speaker and (speaker, row["time"]) in moments:
+                lines[row["rank"]] = 0
+        for rank in sorted(lines):
+            if lines[rank] <= 0 and (self._speaker(rank) or rank) not in self._players:
+                ranked = flags(pc.starts_with(body, f"<{rank}> "))
+                body = map_rows(
+                    body, ranked, lambda line: re.sub(TERMS["plugin_line"], r"<\1> ", line.split("> ", 1)[1])
+                )
+        return body
 
     def in_own_form(self, rows: pa.Table) -> pa.Table:
         """`<Mira> hi`. The roster learns the speakers."""
         said = split_prefix(rows, TERMS["own_form"], "text").drop_columns("body")
-        bare = flags(pc.equal(said["tags"], ""))
-        shown = [
-            text for text in said["shown"].filter(bare).unique().to_pylist() if text not in self._doubtful
-        ]
-        names = (only_name(text) for text in shown if "<" not in text)
+        bare = (
+            set(where(said.select(["tags", "shown"]), "tags", "")["shown"].unique().to_pylist())
+            - self._doubtful
+        )
+        names = (only_name(shown) for shown in bare if "<" not in shown)
         self._players.update(name for name in names if name and not re.match(TERMS["program"], name))
         self._players.shown |= {
-            text: name for text in shown if (name := self._speaker(text)) and name != text
+            shown: name for shown in sorted(bare) if (name := self._speaker(shown)) and name != shown
         }
-        said = _spoken(with_columns(said, bare=bare), self._speaker)
-        if not len(tagged := said.filter(~flags(said["bare"]))):
-            return said
-        vouched = flags(pc.or_(tagged["chatty"], tagged["boxed"])) | self._is_known(tagged)
-        is_rank = flags(map_distinct(tagged["tags"], self._is_rank, "bool"))
-        return without(said, tagged.filter(~(vouched & is_rank)))
+        return _spoken(said, self._after_tags)
 
     def _speaker(self, shown: str) -> str | None:
         """Programs draw with angle brackets, so among more of them only a known player speaks."""
-        return (known_player if "<" in shown else likeliest_player)(shown, self._players)
+        return (known_player if "<" in shown else display_names.likeliest_player)(shown, self._players)
 
-    def _is_known(self, said: pa.Table) -> np.ndarray:
-        return flags(map_distinct(said["speaker"], self._players.__contains__, "bool"))
-
-    def _is_rank(self, tags: str) -> bool:
-        """A player's `/say <Mira> hello` is logged as `[Quill] <Mira> hello`."""
-        return not _NOT_PUBLIC.search(tags) and self._sayer(tags.strip("[] ")) is None
+    def _after_tags(self, tags: str, shown: str, vouched: bool) -> str | None:
+        """Tags are ranks, but for a player's `/say <Mira> hello`, which is logged as `[Quill] <Mira> hello`."""
+        if not (name := self._speaker(shown)) or not tags:
+            return name
+        is_rank = not _NOT_PUBLIC.search(tags) and not self._sayer(tags.strip("[] "))
+        return name if is_rank and (vouched or name in self._players) else None
 
     def messages(self, sure: pa.Table, rest: pa.Table, threaded: bool) -> pa.Table:
         """Adds the other forms to the game's own. `threaded` says that the log has a thread for chat."""
-        is_vouched = flags(pc.or_(rest["chatty"], rest["boxed"]))
+        is_vouched = flags(rest["vouched"])
         forms = [sure, self._vouched(rest.filter(is_vouched))] if is_vouched.any() else [sure]
         self._has_sure_form |= any(map(len, forms))
         # One old server.log may span years, and a change of chat plugin.
         fewest = _MORE_THAN_REMARKS if self._has_sure_form else 1
-        if not threaded and len(unvouched := self._unvouched(rest.filter(~is_vouched), fewest)) >= fewest:
+        if not threaded and len(unvouched := self._unvouched(kept(rest, ~is_vouched), fewest)) >= fewest:
             forms.append(unvouched)
         if len(marked := without(having(rest, r"^[*\[]"), *forms)):
             forms += [
                 self._emotes(marked),
                 _spoken(split_prefix(marked, TERMS["said_to_all"], "text"), self._sayer),
             ]
-        threads = lacking(rest.filter(rest["chatty"]), r"^\* | -> ")
+        threads = lacking(kept(rest, flags(rest["chatty"])), r"^\* | -> ")
         # Any mark may end the name, and a rank may hold some too, so only a known player shows which one does.
         for earlier in range(3 if len(threads) else 0):
             form = f"(?P<shown>(?:.+?(?:{TERMS['any_mark']})){{{earlier}}}.+?)(?:{TERMS['any_mark']})"
             said = lacking(split_prefix(without(threads, *forms), form, "text"), "^/", "text")
             forms.append(_spoken(said, self._known_speaker))
-        said = matching.stack(forms)
-        programs = having(said, TERMS["program"], "speaker")
-        said = without(said, programs.filter(~self._is_known(programs)))
-        channel = map_distinct(said["channel"].fill_null(""), lambda name: name.lower() or "everyone")
-        return lacking(with_columns(said, channel=channel), matching.LOGIN, "text")
+        said = matching.stack(*forms).select(["entry", "line", "time", "utc", "speaker", "text", "channel"])
+        said = lacking(_spoken(said, self._unless_program), matching.LOGIN, "text")
+        return with_columns(
+            said, channel=pc.utf8_lower(matching.or_else(said["channel"].fill_null(""), "everyone"))
+        )
+
+    def _unless_program(self, speaker: str) -> str | None:
+        return speaker if not re.match(TERMS["program"], speaker) or speaker in self._players else None
 
     def _known_speaker(self, shown: str) -> str | None:
         name = None if _NOT_PUBLIC.search(shown) else speaker_of(shown, self._players)
@@ -130,17 +122,18 @@ class Chat:
         return name if name in self._players else self._players.shown.get(shown)
 
     def _emotes(self, rows: pa.Table) -> pa.Table:
-        stars = having(rows, r"^\*")
-        emotes = matching.derive(stars, ["body"], self._emote, ("speaker", "text"))
-        # Plugins draw banners with stars, several lines at once.
-        times, counts = pc.value_counts(stars["time"]).flatten()
-        banner = flags(pc.is_in(emotes["time"], whole(times.filter(pc.greater(counts, 2)))))
-        is_typed = self._is_known(emotes) | ~banner | flags(pc.or_(emotes["chatty"], emotes["boxed"]))
-        return lacking(kept(emotes, is_typed), f"^(?:{TERMS['away']})", "text")
+        """Plugins draw banners with stars, several lines at once."""
+        at_once = Counter((stars := having(rows, r"^\*"))["time"].to_pylist())
 
-    def _emote(self, line: str) -> list[tuple[str, str]]:
+        def typed(speaker: str, time: object, vouched: bool) -> str | None:
+            return speaker if speaker in self._players or at_once[time] <= 2 or vouched else None
+
+        emotes = _spoken(matching.derive(stars, self._emote, "speaker", "text"), typed)
+        return lacking(emotes, f"^(?:{TERMS['away']})", "text")
+
+    def _emote(self, body: str) -> list[tuple[str, str]]:
         """In `* Red Mira waves`, only what is known of the players shows where the name ends."""
-        if not (found := re.match(TERMS["emote"], line)):
+        if not (found := re.match(TERMS["emote"], body)):
             return []
         first, more = found[1], found[2].split()
         starts = [" ".join([first, *more[:count]]) for count in range(len(more) + 1)]
@@ -154,15 +147,18 @@ class Chat:
         names = (start for start in starts if not any(word.islower() for word in start.split()[1:-1]))
         readings += [(start, known_player(start, self._players)) for start in names]
         readings.append((first, only_name(first) or (first if re.fullmatch(r"[\w-]+", first) else None)))
-        return [(name, line[len(start) + 3 :]) for start, name in readings if name][:1]
+        return [(name, body[len(start) + 3 :]) for start, name in readings if name][:1]
 
     def _in_plugin_form(self, rows: pa.Table, speaker: Callable[[str, Roster], str | None]) -> pa.Table:
         def public_speaker(shown: str) -> str | None:
-            is_label = _NOT_PUBLIC.search(shown) or re.fullmatch(f"{TERMS['channels']}|Friend", shown)
+            is_label = _NOT_PUBLIC.search(shown := shown.strip()) or re.fullmatch(
+                f"{TERMS['channels']}|Friend", shown
+            )
             return None if is_label and shown not in self._players else speaker(shown, self._players)
 
-        said = split_prefix(rows, TERMS["plugin_form"], "text")
-        return _spoken(lacking(said, "^/", "text"), lambda shown: public_speaker(shown.strip()))
+        return _spoken(
+            lacking(split_prefix(rows, TERMS["plugin_form"], "text"), "^/", "text"), public_speaker
+        )
 
     def _vouched(self, rows: pa.Table) -> pa.Table:
         """A chat box also shows a server's own `Top Score: 7`, which has no rank and no known player."""
@@ -170,7 +166,9 @@ class Chat:
         sure = flags(said["chatty"]) | fits(said["shown"], TERMS["ranked"])
         self._players.update(said["speaker"].filter(sure).unique().to_pylist())
         is_remark = fits(said["shown"], r"\S \S") | fits(said["text"], r"^\W?[\d.,]+$")
-        return kept(said, sure | self._is_known(said) | ~is_remark)
+        return kept(
+            said, flags(map_distinct(said["speaker"], self._players.__contains__, "bool")) | ~is_remark
+        )
 
     def _unvouched(self, rows: pa.Table, fewest: int) -> pa.Table:
         """Logs without threads, and plugins that log chat on the server's."""
@@ -186,9 +184,9 @@ class Chat:
         if name is None or shown[: shown.find(name)].strip() in self._plugins:
             return None
         ranked = shown in players.shown or re.search(rf"[^\w\s] *{re.escape(name)}", shown)
-        return name if ranked or words_of(shown) == name.split() else None
+        return name if ranked or display_names.words_of(shown) == name.split() else None
 
 
-def _spoken(rows: pa.Table, speaker: Callable[[str], str | None]) -> pa.Table:
-    """The rows in whose `shown` name a speaker is found."""
-    return matching.given(with_columns(rows, speaker=map_distinct(rows["shown"], speaker)), "speaker")
+def _spoken(rows: pa.Table, speaker: Callable[..., str | None]) -> pa.Table:
+    """The rows for which a speaker is `computed`."""
+    return where(with_columns(rows, speaker=matching.computed(rows, speaker)), "speaker")
