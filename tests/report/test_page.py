@@ -1,5 +1,6 @@
 """One run of the workflow on a small world with hostile names, and its page in a real browser."""
 
+import codecs
 import csv
 import html
 import json
@@ -25,6 +26,7 @@ from worldchat.results.tables import table_of
 from worldchat.simulation.world import simulate
 
 SCRIPT = "</script><img src=x onerror=alert(1)>"
+SLUR = codecs.decode("snttbg", "rot13")
 HOSTILE = [SCRIPT, "$x^{", "=1+1", '"><b id=broke>{{ 7*7 }}', "W" * 150]
 CONFIG = {
     "input": {
@@ -59,7 +61,7 @@ def results(tmp_path_factory):
         row |= {column: renamed.get(row[column], row[column]) for column in ("speaker", "recipient")}
         # A name that is a telling word, and one that is a region's term.
         row["text"] += " vexmoor" * ("pull" in row["text"] or row["x"] < 5) + f" {SCRIPT}" * (number % 9 == 0)
-        row["text"] += " kim@example.org (202) 555-0143" * ("pull" in row["text"] or row["y"] < 3)
+        row["text"] += f" kim@example.org (202) 555-0143 {SLUR}" * ("pull" in row["text"] or row["y"] < 3)
     for number, row in enumerate(events):
         row["participants"] = "|".join(renamed.get(name, name) for name in row["participants"].split("|"))
         row["name"] = [SCRIPT, "Vexmoor's wolf", row["name"]][number % 3]
@@ -346,6 +348,7 @@ def test_nothing_that_is_made_to_be_sent_holds_contact_details(results):
     sent = [results / "report/index.html", results / "tables/map_regions.tex", *results.glob("status/*.json")]
     text = html.unescape("".join(path.read_text("utf-8") for path in sent))
     assert "[e-mail]" in text and not re.search(r"kim@|kimexample|555-?0143", text)
+    assert "[slur]" in text and SLUR not in sent[0].read_text("utf-8")
 
 
 def test_the_recorded_settings_repeat_the_run_and_a_further_value_trains_only_itself(results):

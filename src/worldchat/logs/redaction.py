@@ -70,7 +70,7 @@ def gives_away(texts: pa.ChunkedArray) -> np.ndarray:
 
 
 def mask_slurs(text: str) -> str:
-    """Also those in disguise. The digest masks them, and `abuse` always flags them."""
+    """Also those in disguise. The report and the digest mask them, and `abuse` always flags them."""
     # One plain letter for each, so that places in the two texts agree.
     plain = "".join(unicodedata.normalize("NFKD", letter)[0].lower()[0] for letter in text)
     for found in reversed(list(_slurs().finditer(plain))):

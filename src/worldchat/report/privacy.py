@@ -1,4 +1,4 @@
-"""What is kept out of all that is made to be sent: contact details, passwords, the admin channel, and on request names.
+"""What is kept out of what gets sent: contact details, passwords, slurs, the admin channel, and on request names.
 
 These also hide among telling words, in event names, notes and settings. So every text that reaches a
 template passes `redact`, and a word from the chat has to pass `allows`.
@@ -17,7 +17,7 @@ from worldchat.history.flagged import Item
 from worldchat.history.happenings import Happening
 from worldchat.history.logbook import Logbook
 from worldchat.history.overview import Overview, is_private
-from worldchat.logs.redaction import MAY_GIVE_AWAY, mask_contacts
+from worldchat.logs.redaction import MAY_GIVE_AWAY, mask_contacts, mask_slurs
 from worldchat.logs.schema import ADMIN_CHANNEL
 from worldchat.names import Lookalikes, is_english
 from worldchat.results.tables import Row
@@ -57,7 +57,7 @@ class Privacy:
 
     def redact(self, text: str) -> str:
         """Without quotes, it also hides any run of characters that holds a name or a path."""
-        text = mask_contacts(text)
+        text = mask_slurs(mask_contacts(text))
         return text if self.quotes else re.sub(r"\S+", lambda run: self._nameless(run[0]), text)
 
     def _nameless(self, run: str) -> str:
