@@ -89,6 +89,14 @@ def test_an_archive_without_logs_says_so(tmp_path):
         load(tmp_path / "pack.zip")
 
 
+def test_json_under_data_is_read_unless_it_is_a_packs(tmp_path):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        archive.writestr("data/eu/chat.json", f'[{{"time": "{stamp(0)}", "speaker": "a", "text": "b"}}]')
+        archive.writestr("data/minecraft/recipes/bread.json", "{}")
+    logs = load(tmp_path / "all.zip")
+    assert (said(logs), len(logs.files)) == ([(0, "a", "b")], 1)
+
+
 def table(*parts):
     rows = (f"{stamp(second)},a,{text}\n".encode(page) for second, (text, page) in enumerate(parts))
     return b"time,speaker,text\n" + b"".join(rows)

@@ -1,4 +1,4 @@
-"""Small operations on Arrow columns that the readers share."""
+"""Small operations on Arrow columns that the readers share, and numbers as people write them."""
 
 import contextlib
 import re
@@ -50,9 +50,7 @@ def text_buffers(text: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
 
 def as_text(column: Column) -> pa.StringArray:
     """Any column as a user would see it. Lists are joined by `|`."""
-    column = whole(column)
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+    column = whole(column).dictionary_decode() if pa.types.is_dictionary(column.type) else whole(column)
     if column.type == pa.string():
         return column
     if is_list(column):
@@ -68,10 +66,8 @@ def as_text(column: Column) -> pa.StringArray:
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         values = column.to_pylist()
         encoding = encoding_of(b" ".join(value for value in values if isinstance(value, bytes)))
-        values = [
-            value.decode(encoding, "replace") if isinstance(value, bytes) else value for value in values
-        ]
-        return pa.array([None if value is None else str(value) for value in values], pa.string())
+        texts = (one.decode(encoding, "replace") if isinstance(one, bytes) else one for one in values)
+        return pa.array([None if text is None else str(text) for text in texts], pa.string())
 
 
 def is_list(column: Column) -> bool:
@@ -161,7 +157,7 @@ def header_key(header: str) -> str:
 
 
 class Numbers:
-    """Reads one file's numbers, and remembers which decimal mark they have shown."""
+    """Reads one file's numbers, with decimal commas or grouped digits, and remembers which mark they have shown."""
 
     def __init__(self) -> None:
         self.mark: str | None = None
@@ -181,7 +177,7 @@ class Numbers:
                 unreadable |= flags(pc.invert(pc.or_(plain, pc.match_substring_regex(text, _MISSING))))
         for column in values:
             unreadable |= flags(pc.greater(pc.abs(column), _LARGEST))
-        return [_without_nan(column) for column in values], unreadable
+        return [pc.if_else(pc.is_nan(column), None, column) for column in values], unreadable
 
     def _learn(self, text: pa.Array) -> None:
         def matching(pattern: str) -> np.ndarray:
@@ -212,11 +208,6 @@ def _cast(column: pa.Array) -> pa.Array | None:
         text[:100].cast(pa.float64())
         return text.cast(pa.float64())
     return None
-
-
-def _without_nan(column: pa.Array) -> pa.Array:
-    nan = pc.is_nan(column)
-    return pc.if_else(nan, None, column) if nan.true_count else column
 
 
 def _tidy(text: pa.Array) -> pa.Array:

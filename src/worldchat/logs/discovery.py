@@ -31,6 +31,8 @@ _PLAYER_FILE = re.compile(
 )
 # What people posted, which DiscordChatExporter saves beside an export.
 _ATTACHMENTS = re.compile(r"\.(?:json|csv|html|txt)_Files/")
+# Mods and packs hold thousands of these.
+_IN_PACK = re.compile(r"assets/.*\.json$|data/\w+/(advancement|recipe|loot_table|predicate|tag|worldgen)s?/")
 _HIDDEN = (".", "~$", "__MACOSX")
 
 Listed = dict[str, Any]
@@ -57,11 +59,9 @@ def list_files(settings: Input, exclude: Sequence[str | Path] = ()) -> list[List
             try:
                 found = _files(entry, role, barred)
             except _NoFiles:
-                if not any(
-                    covers(entry, log["file"]["path"]) for log in history_index(settings).get("logs", ())
-                ):
+                found, kept = [], history_index(settings).get("logs", ())
+                if not any(covers(entry, log["file"]["path"]) for log in kept):
                     raise
-                found = []
             for path, named in found:
                 file, key = own | {"path": str(path), "role": role, "named": named}, os.path.realpath(path)
                 # A file's own entry outranks that of its folder.
@@ -123,10 +123,8 @@ def _files(entry: Entry, role: str, barred: set[str]) -> list[tuple[Path, bool]]
     if not matches:
         cure = "" if path.is_absolute() else f" Paths count from {Path.cwd()}."
         raise _NoFiles(f"{entry.path} (in `input.{role}`): there is no such file or folder.{cure}")
-    searched = set(barred) - {os.path.realpath(path)}
-    inside = tuple(
-        folder + os.sep for folder in searched if not os.path.realpath(path).startswith(folder + os.sep)
-    )
+    searched = barred - {real := os.path.realpath(path)}
+    inside = tuple(folder + os.sep for folder in searched if not real.startswith(folder + os.sep))
     files = [
         file
         for match in matches
@@ -157,26 +155,21 @@ def _walk(folder: Path, searched: set[str]) -> Iterator[Path]:
     if {"jobs", "normalised"} <= (names := {entry.name for entry in entries}) or HISTORY_INDEX in names:
         return  # The results or the history of another run.
     for entry in entries:
-        if entry.name.startswith(_HIDDEN):
-            continue
-        if entry.is_dir():
+        if entry.is_dir() and not entry.name.startswith(_HIDDEN):
             yield from _walk(folder / entry.name, searched)
-        elif entry.is_file() and not _NEVER_LOGS.search(entry.name) and not _PLAYER_FILE.search(entry.path):
+        elif entry.is_file() and not _is_other(entry.path):
             yield folder / entry.name
+
+
+def _is_other(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return name.startswith(_HIDDEN) or bool(_NEVER_LOGS.search(name) or _PLAYER_FILE.search(path))
 
 
 def may_be_log(member: str) -> bool:
     """Whether a file of this path in an archive would be listed in a folder."""
-    parts = member.split("/")
-    is_other = (
-        _NEVER_LOGS.search(parts[-1]) or _PLAYER_FILE.search(f"/{member}") or _ATTACHMENTS.search(member)
-    )
-    # Mods and packs hold thousands of files under these.
-    return not (
-        is_other
-        or re.match(r"(assets|data)/[a-z_]+/.*\.json$", member)
-        or any(p.startswith(_HIDDEN) for p in parts)
-    )
+    is_hidden = any(part.startswith(_HIDDEN) for part in member.split("/"))
+    return not (is_hidden or _is_other(f"/{member}") or _ATTACHMENTS.search(member) or _IN_PACK.match(member))
 
 
 def natural(path: Path | str) -> list[Any]:

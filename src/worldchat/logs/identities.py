@@ -6,7 +6,6 @@ A reader keeps a `Roster` while it reads a file. `Identities` then joins the sig
 import hashlib
 import re
 import zlib
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -169,10 +168,8 @@ class Identities:
         for seen in sorted(self._players.keys() & own):
             found[seen.name].append((seen.time, self._players[seen]))
         for name in (self._holders.keys() & names) - found.keys():
-            held = self._holders[name]
-            found[name].append(
-                (0, held[max(bisect_right(held, start, key=lambda entry: entry[0]) - 1, 0)][1])
-            )
+            earlier = [player for since, player in self._holders[name] if since <= start]
+            found[name].append((0, earlier[-1] if earlier else self._holders[name][0][1]))
         return {name: held for name, held in sorted(found.items()) if any(who != name for _, who in held)}
 
 

@@ -1,4 +1,7 @@
-"""Ids made from a row's content, hashed in NumPy. Users' labels refer to them, so they must never change."""
+"""Ids made from a row's content, hashed in NumPy. Users' labels refer to them, so they must never change.
+
+Anyone could test a guess at the speaker against such an id, so `pseudonymise` hashes it again under the secret.
+"""
 
 import hashlib
 from collections.abc import Iterable

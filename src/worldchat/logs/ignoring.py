@@ -1,6 +1,7 @@
 """What the user wants left out: bots, key-bound phrases, and players who are to be forgotten."""
 
 import hashlib
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -9,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from worldchat.config.inputs import Input
+from worldchat.config.settings import shareable
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import flags, label, map_distinct, one_label, whole, with_columns
 from worldchat.logs.identities import renamed
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.masking import Mask, with_parts
+from worldchat.logs.masking import VALUES, Mask, with_parts
 from worldchat.logs.merging import count_rows
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.pseudonyms import FORGOTTEN
@@ -25,14 +27,9 @@ _ORDERED = pa.array(["kill", "death"])
 class Ignoring:
     def __init__(self, settings: Input, names: PlayerNames) -> None:
         self._names = names
-        self._speakers = {
-            kept.casefold(): name
-            for name in settings.ignore_speakers
-            for kept in names.kept_in_any_case(name)
-        }
-        self._patterns = [
-            text for text in settings.ignore_text if len(text) > 2 and text[0] == text[-1] == "/"
-        ]
+        typed = settings.ignore_speakers
+        self._speakers = {kept.casefold(): name for name in typed for kept in names.kept_in_any_case(name)}
+        self._patterns = [text for text in settings.ignore_text if re.fullmatch("(?s)/.+/", text)]
         self._texts = _plain(pa.array(settings.ignore_text, pa.string()))
         self.unused_speakers = dict.fromkeys(self._speakers.values())
         for pattern in self._patterns:
@@ -79,32 +76,25 @@ class Forgetting:
             self.checksums[key] = sorted(wanted.union(map(_checksum, theirs)))
         names.drop(self.names)
         # A longer name of somebody else's stays whole.
-        lower = _lower(self.names)
+        lower, taken = ({name.lower() for name in own} for own in (self.names, known))
         others = {name: name for name in known - self.names if any(part in name.lower() for part in lower)}
-        self.mask = Mask(others | with_parts(dict.fromkeys(self.names, FORGOTTEN), _lower(known)))
+        self.mask = Mask(others | with_parts(dict.fromkeys(self.names, FORGOTTEN), taken))
 
     def rows(self, rows: pa.Table, log: LogFile) -> pa.Table:
         """Chat or events as logged."""
         players = renamed(rows, log.settled.accounts, log.settled.holders)
         rows, dropped = _without_players(rows, players, self.names.__contains__, _is_game(log))
         rows, masked = rows.filter(~dropped), {}
-        for name in ("id", "text", "reason", "recipient", "by", "world", "channel", "type", "name"):
-            if name in rows.column_names and (column := whole(rows[name])).null_count < len(rows):
-                is_free = name in ("id", "text", "reason", "recipient", "by")
-                masked[name] = self.mask.texts(column) if is_free else map_distinct(column, self.mask.value)
+        for name in {"id", "text", "reason", "recipient", "by", *VALUES}.intersection(rows.column_names):
+            column = whole(rows[name])
+            masked[name] = (
+                map_distinct(column, self.mask.value) if name in VALUES else self.mask.texts(column)
+            )
         return with_columns(rows, **masked)
 
     def within(self, value: Any) -> Any:
         """Any JSON, with its texts masked."""
-        if isinstance(value, dict):
-            return {key: self.within(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [*map(self.within, value)]
-        return self.mask.value(value) if isinstance(value, str) else value
-
-
-def _lower(names: set[str]) -> set[str]:
-    return set(map(str.lower, names))
+        return shareable(value, self.mask.value)
 
 
 def _checksum(name: str) -> str:
@@ -122,19 +112,15 @@ def _without_players(
     if "speaker" in rows.column_names:
         return rows, flags(map_distinct(players["speaker"], is_out, pa.bool_())).copy()
     parties = whole(players["participants"])
-    event, out = (
-        pc.list_parent_indices(parties).to_numpy(),
-        flags(map_distinct(parties.flatten(), is_out, pa.bool_())),
-    )
+    event = pc.list_parent_indices(parties).to_numpy()
+    out = flags(map_distinct(parties.flatten(), is_out, pa.bool_()))
     left, numbers = np.bincount(event[~out], minlength=len(rows)), np.arange(len(rows))
     dropped = np.isin(numbers, event[out & (np.diff(event, prepend=-1) > 0)])
     dropped &= (left == 0) | (from_game & flags(pc.is_in(rows["type"], _ORDERED)))
     for name in {"participants", "accounts"}.intersection(rows.column_names):
         given = flags((lists := whole(rows[name])).is_valid())
-        offsets, items = (
-            np.append(0, left * given).cumsum(dtype=np.int32),
-            lists.flatten().filter(~out[given[event]]),
-        )
+        offsets = np.append(0, left * given).cumsum(dtype=np.int32)
+        items = lists.flatten().filter(~out[given[event]])
         rows = with_columns(rows, **{name: pa.ListArray.from_arrays(offsets, items, mask=pa.array(~given))})
     return rows, dropped
 

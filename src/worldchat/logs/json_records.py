@@ -27,6 +27,7 @@ Items = Iterator[tuple[int, Any]]
 DEEPEST = 64
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _BETWEEN = re.compile(r"[\s,:]*")
+_NO_RECORD = re.compile(r"\s*(?:$|//|#|```)")
 # Objects that use their values as keys would otherwise make a column of each.
 _MOST_KEYS = 500
 # Of a list under a key. The first may be a notice that lacks a speaker.
@@ -184,14 +185,16 @@ def _lines(block: Block, log: LogFile) -> Cells:
         with contextlib.suppress(ValueError, pa.ArrowException):
             if len(table := _by_arrow(block)) == len(block) and table.num_columns:
                 return Cells(table, lines.numbers)
-    items = []
-    for number, line in enumerate(lines.text.to_pylist(), block.first):
-        if line.strip() and not line.lstrip().startswith(("//", "#", "```")):
-            try:
-                items.append((number, _AS_TEXT.decode(line.strip().removesuffix(","))))
-            except ValueError:
-                items.append((number, line))
-    return _cells(items)
+    numbered = enumerate(lines.text.to_pylist(), block.first)
+    return _cells([(number, _object(line)) for number, line in numbered if not _NO_RECORD.match(line)])
+
+
+def _object(line: str) -> dict[str, Any] | str:
+    """The line itself if it holds none."""
+    with contextlib.suppress(ValueError):
+        if isinstance(value := _AS_TEXT.decode(line.strip().removesuffix(",")), dict):
+            return value
+    return line
 
 
 def _by_arrow(block: Block) -> pa.Table:

@@ -1,10 +1,10 @@
-"""Blocks of a text file's lines, as Arrow arrays."""
+"""From bytes as people save them to blocks of UTF-8 lines. chardet names the encoding, and Python reads it."""
 
 import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import chain, groupby, repeat
 
 import numpy as np
 import pyarrow as pa
@@ -105,10 +105,8 @@ def encoding_of(data: bytes, candidates: list[str] | None = None) -> str:
 
 def _utf8_bytes(line: bytes) -> int:
     """How many bytes beyond ASCII the line has, if it is UTF-8, or else 0. Servers cut names in mid-character."""
-    high, strays = (
-        len(line) - len(line.decode("ascii", "ignore")),
-        len(line) - len(line.decode("utf-8", "ignore").encode()),
-    )
+    high = len(line) - len(line.decode("ascii", "ignore"))
+    strays = len(line) - len(line.decode("utf-8", "ignore").encode())
     return high if 5 * strays <= high else 0
 
 
@@ -144,12 +142,8 @@ class Decoder:
             return data
         else:
             # A line that goes on in the next chunk waits for it. No character of any code page holds these bytes.
-            end = (
-                (data.rfind(b"\n") + 1 or max(map(data.rfind, b' "')) + 1 or len(data))
-                if chunk
-                else len(data)
-            )
-            data, self._rest = data[:end], data[end:]
+            end = chunk and (data.rfind(b"\n") + 1 or max(map(data.rfind, b' "')) + 1)
+            data, self._rest = (data[:end], data[end:]) if end else (data, b"")
             text = self._decoded(data)
         self.has_lost |= "\ufffd" in text and text.count("\ufffd") > data.count("\ufffd".encode())
         # Files that were joined have a byte-order mark at the start of each, and a crash leaves zeros.
@@ -161,17 +155,13 @@ class Decoder:
         except UnicodeDecodeError:
             lines = data.splitlines(keepends=True)
         found = {number: _utf8_bytes(line) for number, line in enumerate(lines) if not line.isascii()}
-        runs = [list(run) for _, run in groupby(found, lambda number: found[number] > 0)]
-        # Amid a code page, a word or two may pass for UTF-8 by chance.
-        by_chance = {
-            n for run in runs[1:-1] if sum(map(found.__getitem__, run)) <= _MOST_BY_CHANCE for n in run
-        }
-        others = b"".join(lines[number] for number in found if not found[number]).replace(b"\0", b"")
+        in_page = {number for number in found if not found[number]}
+        others = b"".join(lines[number] for number in sorted(in_page)).replace(b"\0", b"")
         if others and self.encoding == "utf-8":
             self.encoding = _code_page(others) if self._wanted == "auto" else self._wanted
-        in_page = {number for number in found if not found[number]} | (
-            by_chance if self.encoding != "cp1252" else set()
-        )
-        return "".join(
-            line.decode(self.encoding if n in in_page else "utf-8", "replace") for n, line in enumerate(lines)
-        )
+        # Amid a code page, a word or two may pass for UTF-8 by chance.
+        for run in [list(run) for _, run in groupby(found, in_page.__contains__)][1:-1]:
+            if self.encoding != "cp1252" and sum(found[number] for number in run) <= _MOST_BY_CHANCE:
+                in_page.update(run)
+        encodings = (self.encoding if number in in_page else "utf-8" for number in range(len(lines)))
+        return "".join(map(bytes.decode, lines, encodings, repeat("replace")))

@@ -1,9 +1,10 @@
 """What `pseudonymise` does beyond the columns of players: names and contact details in text, ids and settings."""
 
-import fnmatch
 import json
 import re
 from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ _KEYWORDS = re.compile(
     "|say|tell|whisper|shout|team|everyone|system|action|admin",
     re.IGNORECASE,
 )
+VALUES = ("world", "channel", "type", "name")
+"""With `text`, `reason` and `id`, the columns that may hold a name without being a player's."""
 _NAMES_A_PATTERN = 500
 _SHORTEST_PART = 5
 
@@ -95,21 +98,15 @@ class Mask:
         return pc.replace_with_mask(ids, pa.array(telling), keyed(ids.filter(telling), self._secret))
 
     def apply(self, rows: pa.Table) -> pa.Table:
-        """Chat or events, whose players have their pseudonyms already. Any other column of text is searched."""
+        """Chat or events, whose players have their pseudonyms already."""
         if self._secret is None:
             return rows
         changed = {"id": self.ids(whole(rows["id"]))}
-        for field in rows.schema:
-            if field.name in ("text", "reason"):
-                changed[field.name] = self.texts(without_contacts(whole(rows[field.name])))
-            elif field.type == pa.string() and field.name not in (
-                "id",
-                "speaker",
-                "recipient",
-                "by",
-                "format",
-            ):
-                changed[field.name] = self._values(whole(rows[field.name]), field.name == "world")
+        for name in rows.column_names:
+            if name in ("text", "reason"):
+                changed[name] = self.texts(without_contacts(whole(rows[name])))
+            elif name in VALUES:
+                changed[name] = self._values(whole(rows[name]), name == "world")
         return with_columns(rows, **changed)
 
     def _values(self, logged: pa.StringArray, are_worlds: bool) -> pa.StringArray:
@@ -127,16 +124,10 @@ class Mask:
         for typed in values:
             own = worlds.get(typed) or self._shown["other"].get(one_label(typed).casefold())
             shown[typed] = [own or self.value(typed)]
-        if any(logged != own for logged, own in worlds.items()):
-            for glob in globs:
-                fitting = [
-                    own
-                    for logged, own in worlds.items()
-                    if logged == glob or fnmatch.fnmatchcase(logged, glob)
-                ]
-                shown[glob] = sorted(set(fitting)) or [self.text(glob)]
-        else:
-            shown |= {glob: [self.text(glob)] for glob in globs}
+        renamed = worlds if any(logged != own for logged, own in worlds.items()) else {}
+        for glob in globs:
+            fitting = {renamed[world] for world in renamed if world == glob or fnmatchcase(world, glob)}
+            shown[glob] = sorted(fitting) or [self.text(glob)]
         return _replaced(settings, shown)
 
     def save(self, path: Path) -> None:
@@ -173,8 +164,6 @@ def _replaced(value: Any, shown: Mapping[str, list[str]]) -> Any:
     if isinstance(value, dict):
         return {key: _replaced(item, shown) for key, item in value.items()}
     if isinstance(value, list):
-        lists = (
-            shown.get(item, [item]) if isinstance(item, str) else [_replaced(item, shown)] for item in value
-        )
-        return [item for own in lists for item in own]
+        lists = (shown.get(one, [one]) if isinstance(one, str) else [_replaced(one, shown)] for one in value)
+        return list(chain(*lists))
     return shown.get(value, [value])[0] if isinstance(value, str) else value

@@ -61,6 +61,14 @@ def by_format(logs: Sequence[LogFile]) -> dict[str, list[LogFile]]:
     return found
 
 
+def settle(logs: Sequence[LogFile], gone: Sequence[LogFile]) -> None:
+    for name, alike in by_format(logs).items():
+        pruned = [log for log in gone if log.account.format == name]
+        for log in alike:
+            log.pruned = pruned
+        format_named(name).settle(alike)  # type: ignore[misc]
+
+
 def join_formats(logs: Sequence[LogFile]) -> dict[str, str]:
     """Names the players of each format's files, and joins the formats that lie `beside` each other.
 
@@ -104,7 +112,7 @@ def dated_rows(log: LogFile, kinds: Iterable[str] = SCHEMAS) -> Iterator[Stretch
     """The chat and events of each piece, as their own format has settled them. This is what history keeps."""
     finish = format_named(log.account.format).finish if log.pieces and not log.is_gone else None
     for piece in log.pieces:
-        stretch = {}
+        stretch = Stretch()
         for kind in filter(piece.get, kinds):
             rows = read_piece(piece[kind])
             time = pa.array(dated(microseconds(rows), log.settled.shift), rows["time"].type)

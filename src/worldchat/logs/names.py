@@ -1,25 +1,23 @@
 """Which name the normalised logs give each player."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
-from worldchat.logs.cells import Column, map_distinct, one_label, with_columns, with_items
+from worldchat.logs.cells import map_distinct, one_label, with_columns, with_items
 from worldchat.logs.pseudonyms import local_secret, pseudonym
 from worldchat.logs.schema import CONSOLE
 from worldchat.results.parquet import read_parquet, write_parquet
 
-_STORED = "names.parquet"
-
 
 def other_names(folder: Path) -> dict[str, str]:
     """The former names, nicknames and aliases in a folder of normalised logs, each with its player."""
-    if not (folder / _STORED).exists():
-        return {}
-    return dict(zip(*read_parquet(folder / _STORED).to_pydict().values(), strict=True))
+    path = folder / "names.parquet"
+    return dict(zip(*read_parquet(path).to_pydict().values(), strict=True)) if path.exists() else {}
 
 
 class PlayerNames:
@@ -78,10 +76,6 @@ class PlayerNames:
         columns = [pa.array([pair[side] for pair in names], pa.string()) for side in (0, 1)]
         write_parquet(path, pa.table(columns, ["name", "player"]))
 
-    @property
-    def changes_any(self) -> bool:
-        return bool(self._kept or self._secret)
-
     def kept(self, logged: str) -> str:
         """The name after aliases, before pseudonyms."""
         return self._kept.get(name := one_label(logged), name)
@@ -97,19 +91,12 @@ class PlayerNames:
     def _masked(self, name: str) -> str:
         return pseudonym(name, self._secret) if self._secret else name
 
-    def column(self, logged: Column) -> pa.StringArray:
-        return map_distinct(logged, self.of)
-
     def apply(self, rows: pa.Table) -> pa.Table:
         """Chat or events with the speakers, recipients and participants renamed."""
-        if not self.changes_any:
+        if not (self._kept or self._secret):
             return rows
-        changed = {}
-        for name, column in zip(rows.column_names, rows.columns, strict=True):
-            if name in ("speaker", "recipient"):
-                changed[name] = self.column(column)
-            elif name == "participants":
-                changed[name] = with_items(column, self.column)
-            elif name == "by":
-                changed[name] = map_distinct(column, lambda by: by if by == CONSOLE else self.of(by))
-        return with_columns(rows, **changed)
+        renamed = partial(map_distinct, change=self.of)
+        if "speaker" in rows.column_names:
+            return with_columns(rows, speaker=renamed(rows["speaker"]), recipient=renamed(rows["recipient"]))
+        by = map_distinct(rows["by"], lambda by: by if by == CONSOLE else self.of(by))
+        return with_columns(rows, participants=with_items(rows["participants"], renamed), by=by)

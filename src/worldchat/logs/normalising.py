@@ -15,22 +15,14 @@ import pyarrow as pa
 from worldchat.config.inputs import Input
 from worldchat.config.settings import check
 from worldchat.errors import WorldchatError
-from worldchat.logs import events
+from worldchat.logs import events, merging
 from worldchat.logs.cells import with_columns
 from worldchat.logs.discovery import Listed, list_files
 from worldchat.logs.ignoring import Forgetting, Ignoring
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.masking import Mask
-from worldchat.logs.merging import (
-    by_format,
-    connect,
-    count_rows,
-    has_given_ids,
-    join_formats,
-    merged,
-)
 from worldchat.logs.names import PlayerNames
-from worldchat.logs.parsing import EMPTY, UNKNOWN, Cache, Parser, format_named
+from worldchat.logs.parsing import EMPTY, UNKNOWN, Cache, Parser
 from worldchat.logs.pruned import History
 from worldchat.logs.pseudonyms import private_folder
 from worldchat.logs.schema import CHAT, EVENTS, REJECTED, SCHEMAS
@@ -105,26 +97,20 @@ def normalise(
         parsed = cache if cache and not settings.forget else scratch
         parser = stack.enter_context(Parser(settings, parsed, sample=not (cache or settings.forget)))
         logs = parser.read(files, history.players)
-        gone = history.gone(parser, logs)
-        for name, alike in by_format(logs).items():
-            pruned = [log for log in gone if log.account.format == name]
-            for log in alike:
-                log.pruned = pruned
-            format_named(name).settle(alike)  # type: ignore[misc]
+        merging.settle(logs, gone := history.gone(parser, logs))
         logs = gone + history.cut_off() + logs
         _check_readable(logs, settings)
-        names.learn(join_formats(logs), (name for log in logs for name in names_in(log.facts)))
+        names.learn(merging.join_formats(logs), (name for log in logs for name in names_in(log.facts)))
         forgetting = Forgetting(settings, names, history.forgotten)
         for log in logs if settings.forget else ():
             log.forget = forgetting.rows
-        found = Normalised(
-            logs, names, Mask.of(names, settings), forgetting.mask, [*parser.archives.values()]
-        )
+        masks = Mask.of(names, settings), forgetting.mask
+        found = Normalised(logs, names, *masks, [*parser.archives.values()])
         paths = outputs or {kind: scratch.folder / kind for kind in SCHEMAS}
         _assemble(found, settings, scratch, paths, threads)
         for log in logs:
             log.account.file = found.shown(log.account.file)
-        found.rejected = pa.concat_tables(_rejected_rows(logs, with_text=not settings.is_private))
+        found.rejected = pa.concat_tables(_rejected_rows(logs, settings))
         if outputs:
             found.history = history.save(forgetting)
         else:
@@ -140,17 +126,17 @@ def _assemble(
     logs, ignoring = found.files, Ignoring(settings, found.names)
 
     def kept(kind: str, parts: Iterator[pa.Table], outcome: str, columns: list[str]) -> Iterator[pa.Table]:
-        may_clash = has_given_ids(rows for log in logs for rows in log.rows(kind))
+        may_clash = merging.has_given_ids(rows for log in logs for rows in log.rows(kind))
         db.execute("CREATE OR REPLACE TABLE ids (id TEXT, file INT)")
         for rows in (ignoring.without(rows, logs) for rows in parts):
             if may_clash:
                 db.from_arrow(rows.select(["id", "file"])).insert_into("ids")
-            count_rows(logs, rows["file"], outcome)
+            merging.count_rows(logs, rows["file"], outcome)
             yield found.mask.apply(found.names.apply(rows)).select(columns)
         _check_given_ids(db, found)
 
-    with connect(scratch.folder, threads) as db:
-        said, happened = merged(db, logs, scratch)
+    with merging.connect(scratch.folder, threads) as db:
+        said, happened = merging.merged(db, logs, scratch)
         paths["chat"].mkdir(exist_ok=True)
         write_parquet(paths["chat"] / "part-00000.parquet", CHAT.empty_table())
         for number, rows in enumerate(filter(len, kept("chat", said, "messages", CHAT.names))):
@@ -203,13 +189,13 @@ def _folded(logs: Sequence[LogFile]) -> list[str]:
     return [f"{some(paths)}: {text}" if paths else text for text, paths in files.items()]
 
 
-def _rejected_rows(logs: Sequence[LogFile], with_text: bool) -> Iterator[pa.Table]:
+def _rejected_rows(logs: Sequence[LogFile], settings: Input) -> Iterator[pa.Table]:
     """`file`, `line`, `reason` and `text`, in one piece or more."""
     yield REJECTED.insert(0, pa.field("file", pa.string())).empty_table()
     for log in logs:
         for rows in log.rows("rejected"):
-            table = rows.add_column(0, "file", pa.repeat(log.account.file, len(rows)))
-            yield table if with_text else with_columns(table, text=pa.nulls(len(rows), pa.string()))
+            text = pa.nulls(len(rows), pa.string()) if settings.is_private else rows["text"]
+            yield with_columns(rows, file=log.account.file, text=text).select(["file", *REJECTED.names])
 
 
 def _check_readable(logs: Sequence[LogFile], settings: Input) -> None:
@@ -223,7 +209,7 @@ def _check_readable(logs: Sequence[LogFile], settings: Input) -> None:
         raise WorldchatError("\n".join([fault, *(hints or ["Describe their lines in `input.patterns`."])]))
     rejected, records = sum(a.rejected for a in accounts), sum(a.records for a in accounts)
     if rejected and rejected / records > settings.max_rejected:
-        tables = _rejected_rows(logs, with_text=not settings.is_private)
+        tables = _rejected_rows(logs, settings)
         rows = islice((row for table in tables for row in table.slice(0, _SHOWN).to_pylist()), _SHOWN)
         shown = [
             f"  {row['file']}, line {row['line']}: {row['reason']}"
@@ -256,11 +242,9 @@ def read_logs(
     guessed, go to the `worldchat` logger.
     """
     given = {"chat": _as_list(chat), "events": _as_list(events)}
-    values = (
-        settings.model_dump(exclude_defaults=True) if isinstance(settings, Input) else dict(settings or {})
-    )
+    settings = settings.model_dump(exclude_defaults=True) if isinstance(settings, Input) else settings
     paths = {role: [item for item in items if not _is_table(item)] for role, items in given.items()}
-    checked = check(Input, values | paths | {"history": None})
+    checked = check(Input, (settings or {}) | paths | {"history": None})
     files: list[Listed] = list_files(checked)
     for role, items in given.items():
         for number, item in enumerate(filter(_is_table, items), 1):
@@ -270,7 +254,7 @@ def read_logs(
     logger = logging.getLogger("worldchat")
     for warning in logs.warnings + logs.notes:
         logger.warning("%s", warning)
-    if rejected := sum(file.account.rejected for file in logs.files):
+    if rejected := logs.total("rejected"):
         logger.warning("%d records could not be read, and were left out.", rejected)
     return logs.chat, logs.events
 

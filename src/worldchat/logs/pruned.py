@@ -34,6 +34,7 @@ from worldchat.results.files import FORMAT_VERSION, atomic_path
 
 _PIECE = re.compile(r"(\.partial-)?[0-9a-f]{24}\.rows")
 _FACTS = ("names", "players", "edition", "landmarks")
+_NAMING = {"path", "archived", "world"}
 _BEYOND_SCHEMA = ("line", "utc", "digest", "account", "accounts")
 
 
@@ -148,32 +149,29 @@ class History:
             dated_by = "gone" if log.is_gone else _dated_by(log)
             is_current = kept.dated_by == dated_by or (log.is_gone and kept.dated_by)
             if not (is_alike and is_current and all((self._folder / name).exists() for name in names)):
-                kept.dated_by = dated_by
-                kept.pieces = [
-                    {kind: self._write(rows, kind, seal) for kind, rows in tables.items()}
-                    for tables in dated_rows(log)
-                ]
+                kept.dated_by, kept.pieces = dated_by, [self._write(rows, seal) for rows in dated_rows(log)]
             if not log.is_gone:
                 kept.facts, kept.settled = _lasting(log)
             if forgetting.names:
                 _forget(kept, forgetting)
-        index["logs"] = [
-            asdict(kept) for kept, _ in sorted(self._logs, key=lambda pair: pair[0].file["path"])
-        ]
+        entries = sorted((kept for kept, _ in self._logs), key=lambda kept: kept.file["path"])
+        index["logs"] = list(map(asdict, entries))
         with atomic_path(self._folder / HISTORY_INDEX) as path:
             path.write_bytes(seal(json.dumps(index).encode()))
-        used = {name for kept, _ in self._logs for piece in kept.pieces for name in piece.values()}
+        used = {name for kept in entries for piece in kept.pieces for name in piece.values()}
         for path in self._folder.iterdir():
             if _PIECE.fullmatch(path.name) and path.name not in used:
                 path.unlink()
         return [self._folder / name for name in (HISTORY_INDEX, *sorted(used))]
 
-    def _write(self, rows: pa.Table, kind: str, seal: Callable[[bytes], bytes]) -> str:
-        columns = [name for name in (*SCHEMAS[kind].names, *_BEYOND_SCHEMA) if name in rows.column_names]
-        pq.write_table(rows.select(columns), buffer := pa.BufferOutputStream(), compression="zstd")
-        with atomic_path(self._folder / (name := f"{os.urandom(12).hex()}.rows")) as path:
-            path.write_bytes(seal(buffer.getvalue().to_pybytes()))
-        return name
+    def _write(self, stretch: Stretch, seal: Callable[[bytes], bytes]) -> dict[str, str]:
+        piece = {kind: f"{os.urandom(12).hex()}.rows" for kind in stretch}
+        for kind, rows in stretch.items():
+            columns = [name for name in (*SCHEMAS[kind].names, *_BEYOND_SCHEMA) if name in rows.column_names]
+            pq.write_table(rows.select(columns), buffer := pa.BufferOutputStream(), compression="zstd")
+            with atomic_path(self._folder / piece[kind]) as path:
+                path.write_bytes(seal(buffer.getvalue().to_pybytes()))
+        return piece
 
 
 def _without_ids(rows: pa.Table) -> pa.Table:
@@ -199,9 +197,7 @@ def _forget(kept: Kept, forgetting: Forgetting) -> None:
     facts |= {key: [name for name in facts[key] if name not in names] for key in ("names", "players")}
     facts["sightings"] = [seen for seen in facts["sightings"] if names.isdisjoint(seen)]
     facts["landmarks"] = forgetting.within(facts.get("landmarks", []))
-    kept.file |= {
-        key: forgetting.within(kept.file[key]) for key in kept.file.keys() & {"path", "archived", "world"}
-    }
+    kept.file |= forgetting.within({key: kept.file[key] for key in kept.file.keys() & _NAMING})
     kept.settled = forgetting.within(kept.settled)
 
 

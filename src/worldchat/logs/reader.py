@@ -13,7 +13,7 @@ of the columns of `schema.CHAT` or `schema.EVENTS`, in the order of the file.
   name in all files. They hold an `identities.account_key`, or nothing for those who go by their names.
 - `LogFile.players` takes the names that a file shows to be players, and knows those of the other files.
 
-Each row counts as a record, and so does each line that gives no row.
+Each row counts as a record, and so does each line that gives no row. `clean` types and counts them.
 """
 
 from collections.abc import Callable, Iterator
@@ -113,7 +113,7 @@ def _column(column: pa.ChunkedArray | None, field: pa.Field, length: int) -> pa.
 
 def clean(batch: Batch, log: LogFile) -> tuple[Stretch, np.ndarray]:
     """The batch's rows, and for each of its lines whether it gave none. All are counted in the file's account."""
-    stretch, empty = {}, 0
+    stretch, empty = Stretch(), 0
     rejected = [batch.rejected] if batch.rejected else []
     used = [batch.continued, *(table["line"] for table in rejected)]
     for kind, table in (("chat", batch.chat), ("events", batch.events)):

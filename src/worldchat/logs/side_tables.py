@@ -40,7 +40,7 @@ def read_side_table(path: Path, required: Sequence[str], optional: Sequence[str]
     names, file = [*required, *optional], LogFile(Path(path))
 
     def lacking(header: Sequence[str]) -> list[str]:
-        return [name for name in required if name not in _headers(header)]
+        return [name for name in required if name not in _headers(header, required)]
 
     try:
         stretches = [_rows(cells, names) for cells in read_cells(file, lambda header: not lacking(header))]
@@ -54,19 +54,15 @@ def read_side_table(path: Path, required: Sequence[str], optional: Sequence[str]
     except OSError as error:
         raise WorldchatError(f"{path}: {error.strerror}.") from None
     schema = pa.schema(dict.fromkeys([*names, "first cell", "fault"], pa.string()) | {"line": pa.int64()})
-    table = _without_totals(
-        pa.concat_tables([schema.empty_table(), *stretches], promote_options="default"), file
-    )
-    if table["fault"].null_count < len(table):
-        [row] = table.filter(table["fault"].is_valid())[:1].to_pylist()
+    table = pa.concat_tables([schema.empty_table(), *stretches], promote_options="default")
+    table = _without_totals(table, file)
+    for row in table.filter(table["fault"].is_valid())[:1].to_pylist():
         raise WorldchatError(f"{path}, line {row['line']}: {row['fault']}. Mend or remove the row.")
     for warning in file.warnings:
         # That setting is for logs.
         log.warning("Warning: %s", warning.replace("set `input.encoding`", "save it as UTF-8"))
-    table = with_columns(
-        table, **{name: map_distinct(table[name], hide) for name in names if name in _COINED}
-    )
-    return table.select([*names, "line"])
+    coined = {name: map_distinct(table[name], hide) for name in names if name in _COINED}
+    return with_columns(table, **coined).select([*names, "line"])
 
 
 def side_numbers(table: pa.Table, columns: Sequence[str], path: Path) -> list[np.ndarray]:
@@ -78,40 +74,35 @@ def side_numbers(table: pa.Table, columns: Sequence[str], path: Path) -> list[np
     return [column.to_numpy(zero_copy_only=False) for column in values]
 
 
-def _headers(header: Sequence[str]) -> dict[str, str]:
-    """The header of each column by our name for it. As in logs, x and y may be `pos_x` and `pos_y` or `z`."""
-    keys = {header_key(name): name for name in reversed(header)}
-    found = {
-        column: names[0]
-        for column, names in match_columns(header, "chat", {}).items()
-        if column in ("x", "y")
-    }
-    return found | keys | ({"reply_to": keys["replyto"]} if "replyto" in keys else {})
+def _headers(header: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+    """The header of each of these columns that is there. As in logs, x and y may be `pos_x` and `pos_y` or `z`."""
+    usual = match_columns(header, "chat", {})
+    keys = {axis: usual[axis][0] for axis in "xy" if axis in usual}
+    keys |= {header_key(name): name for name in reversed(header)}
+    return {name: keys[header_key(name)] for name in names if header_key(name) in keys}
 
 
 def _rows(cells: Cells, names: list[str]) -> pa.Table:
     """Also has each row's `first cell` that is not empty, and the `fault` of a line that is no row."""
-    headers, texts = _headers(cells.table.column_names), [label(as_text(own)) for own in cells.table.columns]
-    columns = {
-        name: texts[cells.table.column_names.index(headers[name])] for name in names if name in headers
-    }
-    repeats = np.logical_and.reduce([flags(pc.equal(own, headers[name])) for name, own in columns.items()])
-    columns |= {name: null_as_empty(own) for name, own in columns.items() if name not in _NAMES}
-    filled = np.logical_or.reduce(
-        [flags(pc.invert(pc.match_substring_regex(own, FILLER))) for own in columns.values()]
-    )
-    # A spreadsheet or pandas may have made 12.0 of the name 12 in one file, and not in the other.
-    columns |= {name: without_point(columns[name]) for name in columns.keys() & {"conversation", "group"}}
-    rows = pa.table(columns | {"first cell": pc.coalesce(*texts), "line": cells.line}).filter(
-        filled & ~repeats
-    )
+    texts = {header: label(as_text(cells.table[header])) for header in cells.table.column_names}
+    headers, columns = _headers(list(texts), names), {}
+    is_header, filled = np.ones(len(cells.line), bool), np.zeros(len(cells.line), bool)
+    for name, header in headers.items():
+        is_header &= flags(pc.equal(text := texts[header], header))
+        text = text if name in _NAMES else null_as_empty(text)
+        filled |= flags(pc.invert(pc.match_substring_regex(text, FILLER)))
+        # A spreadsheet or pandas may have made 12.0 of the name 12 in one file, and not in the other.
+        columns[name] = without_point(text) if name in ("conversation", "group") else text
+    rows = pa.table(columns | {"first cell": pc.coalesce(*texts.values()), "line": cells.line})
     if cells.rejected is None:
-        return rows
+        return rows.filter(filled & ~is_header)
     first = pc.replace_substring_regex(cells.rejected["text"], r"[,;\t|].*", "")
     faults = pa.table(
         {"first cell": first, "fault": cells.rejected["reason"], "line": cells.rejected["line"]}
     )
-    return pa.concat_tables([rows, faults], promote_options="default").sort_by("line")
+    return pa.concat_tables([rows.filter(filled & ~is_header), faults], promote_options="default").sort_by(
+        "line"
+    )
 
 
 def _without_totals(table: pa.Table, file: LogFile) -> pa.Table:

@@ -147,8 +147,8 @@ def skipped_warnings(files: Sequence[LogFile], quote: bool) -> Iterator[str]:
         own = [file for file in files if file.account.format == name]
         weights: dict[str, float] = defaultdict(float)
         examples: dict[str, str] = {}
-        found = ((file.account.file, *entry) for file in own for entry in file.facts.get("suspects", ()))
-        for path, is_chatty, shape, weight, number, text in found:
+        found = ((file.account.file, entry) for file in own for entry in file.facts.get("suspects", ()))
+        for path, (is_chatty, shape, weight, number, text) in found:
             if is_chatty == chatty:
                 weights[shape] += weight
                 examples.setdefault(shape, f"{path}, line {number}" + f": {text[:160]!r}" * quote)

@@ -1,4 +1,4 @@
-"""Time stamps in the spellings that people and programs use.
+"""Time stamps in the spellings that people and programs use, and from a log's local clock to UTC.
 
 dateutil reads 11,000 stamps a second, and a table has 800,000 rows in that time. So Arrow takes the clock out of
 each, and dateutil sees each distinct remainder once.
@@ -9,7 +9,7 @@ import datetime
 import re
 import unicodedata
 from collections import Counter
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import isnan, nan
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -77,7 +77,6 @@ _RESPELLINGS = {
 }
 _EPOCH = datetime.datetime(1970, 1, 1)
 _MINUTE = 60 * MICROSECONDS
-_DAY = 1440 * _MINUTE
 # Lines may be this far out of order without the clocks having gone back.
 _JITTER = _MINUTE
 _TIME_OF_DAY = r"(?:^|[ T])\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?(?i: ?[ap]m)?"
@@ -120,15 +119,9 @@ def read_date(stamp: str, year_first: bool = False) -> Date:
     either = 0 < first < 100 and not year_first
     try:
         # What the stamp leaves out is filled in differently, and so makes the two readings differ.
-        by_day, by_month = (
-            _PARSER.parse(
-                plain.replace("@", "00:00:00"), default, tzinfos=_zone, dayfirst=order, yearfirst=year_first
-            )
-            for order, default in (
-                (either, datetime.datetime(1, 1, 1)),
-                (False, datetime.datetime(2, 12, 28)),
-            )
-        )
+        read = partial(_PARSER.parse, plain.replace("@", "00:00:00"), tzinfos=_zone, yearfirst=year_first)
+        by_day = read(datetime.datetime(1, 1, 1), dayfirst=either)
+        by_month = read(datetime.datetime(2, 12, 28), dayfirst=False)
         offset = nan if (ahead := by_day.utcoffset()) is None else ahead.total_seconds() / 60
     except (ValueError, ArithmeticError):
         return Date()
@@ -335,12 +328,12 @@ class Clock:
     def _second_pass(self, previous: int, early: int, late: int) -> bool:
         if self._newest_first:
             return late <= previous + _JITTER
-        return previous - _DAY / 2 < early < previous - _JITTER
+        return previous - DAY / 2 < early < previous - _JITTER
 
     def _offsets(self, time: np.ndarray) -> np.ndarray:
         """Each stamp's offset before and after a clock change. Only days with one are looked at closely."""
-        days, day = np.unique(time // _DAY, return_inverse=True)
-        start, end = self._offsets_at(days * _DAY), self._offsets_at((days + 1) * _DAY)
+        days, day = np.unique(time // DAY, return_inverse=True)
+        start, end = self._offsets_at(days * DAY), self._offsets_at((days + 1) * DAY)
         offsets = start[:, day]
         changing = ((start != end).any(axis=0) | (start[0] != start[1]))[day]
         minutes, minute = np.unique(time[changing] // _MINUTE, return_inverse=True)

@@ -208,6 +208,8 @@ def _learn_names(names: pa.Array, players: Roster) -> None:
 
 
 def _names(separators: Iterable[str], players: Roster, cell: str) -> list[str]:
+    if not re.search(r"[^\w |]", cell) and not players.names:
+        return cell.split("|")
     if cell.lstrip().startswith(tuple("[({")) and cell not in players.names and re.match(_PRINTED, cell):
         return _printed_list(cell.strip())
     inside: set[int] = set()
