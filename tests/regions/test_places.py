@@ -67,6 +67,7 @@ def test_the_map_and_the_explorer_use_inferred_places_and_no_model_does(tmp_path
     config = {"input": {"chat": ["chat.csv"], "events": ["events.csv"]}, "models": ["volume"]}
     config |= {"activities": [{"name": "dig", "type": "dig"}], "split": {"test_from": "auto", "gap": "1min"}}
     config |= {"detection": {"grids": [{"square": 8, "span": "1min"}, {"span": "1min"}]}}
+    config |= {"forensics": {"spans": []}}
     run = snakemake(tmp_path, config | {"results": str(tmp_path / "results")}, "map", "detection")
     assert run.returncode == 0, run.stdout
 

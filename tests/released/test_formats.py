@@ -77,7 +77,7 @@ def test_a_run_carries_on_in_the_folder_and_keeps_the_sheet(project):
     sheet, tables = project / "results/labelling/sheet-1.csv", project / "results/tables"
     filled, before = sheet.read_bytes(), pd.read_csv(tables / "label_shares.csv")
     detected = pd.read_csv(tables / "detection.csv").query("model in ('paper', 'volume')")
-    (project / "quick.yaml").write_text("models: [paper, volume]")
+    (project / "quick.yaml").write_text("{models: [paper, volume], forensics: {spans: []}}")
     done = python(project, "worldchat", "run", "detection", "roles", "--configfile", "quick.yaml")
     assert done.returncode == 0, done.stdout
     assert sheet.read_bytes() == filled

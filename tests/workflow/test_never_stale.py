@@ -65,9 +65,10 @@ class Project:
             "text": {"smoothing": own["smoothing"]},
             "activities": [{"name": "kill", "type": "kill"}],
             "models": self.models,
-            "detection": {"grids": [{"span": "1min"}]},
-            "forensics": {"spans": ["3min"]},
         }
+        task = "detection" if "described" in self.models else "forensics"
+        config["detection"] = {"grids": [{"span": "1min"}] * (task == "detection")}
+        config["forensics"] = {"spans": ["3min"] * (task == "forensics")}
         if "described" in self.models:
             config["text"]["encoder"] = str(encoder_folder())
             config["activities"][0]["sounds_like"] = ["PULL!", "heal"]
@@ -75,7 +76,6 @@ class Project:
         (self.folder / place).mkdir(exist_ok=True)
         (self.folder / place / "my.yaml").write_text(json.dumps(config))
         (self.folder / place / "mine.py").write_text(OWN_MODEL)
-        task = "detection" if "described" in self.models else "forensics"
         targets = [f"{results}/tables/{task}.csv", f"{results}/manifest.json"]
         options = ["--cores", 2, "--snakefile", ROOT / "Snakefile", "--configfile", "my.yaml"]
         done = python(self.folder / place, "snakemake", *targets, *options)

@@ -151,17 +151,19 @@ def test_comparisons_do_not_depend_on_the_target(tmp_path):
     assert (first.difference != pd.read_csv(table).difference).all()
 
 
-@pytest.mark.parametrize("mine", ["tables/players.csv", "corpus/messages/notes.txt"])
-def test_a_folder_of_the_users_is_refused_only_if_an_output_would_touch_their_file(tmp_path, mine):
+def test_a_folder_of_the_users_is_refused_only_if_an_output_would_touch_their_file(tmp_path):
     (tmp_path / "chat.csv").write_text("time,speaker,text\n2021-03-01 10:00:05,Mira,hello\n")
-    config, file = {"results": "thesis", "input": {"chat": ["chat.csv"]}}, tmp_path / "thesis" / mine
-    file.parent.mkdir(parents=True)
-    file.write_text("mine")
+    config = {"results": "thesis", "input": {"chat": ["chat.csv"]}}
+    names = ["thesis/corpus/messages/notes.txt", "thesis/tables/players.csv"]
+    for file in (files := [tmp_path / name for name in names]):
+        file.parent.mkdir(parents=True)
+        file.write_text("mine")
     done = snakemake(tmp_path, config, "ingest")
-    assert done.returncode == 1 and f"would overwrite or delete thesis/{mine}" in done.stdout
-    assert [path for path in (tmp_path / "thesis").rglob("*") if path.is_file()] == [file]
+    assert done.returncode == 1 and f"would overwrite or delete {', '.join(names)}" in done.stdout
+    assert sorted(path for path in (tmp_path / "thesis").rglob("*") if path.is_file()) == files
 
-    file = file.rename(tmp_path / "thesis/chapter.txt")
+    files[0].unlink()
+    file = files[1].rename(tmp_path / "thesis/chapter.txt")
     assert snakemake(tmp_path, config, "ingest").returncode == 0 and file.read_text() == "mine"
     shutil.copy(tmp_path / "chat.csv", tmp_path / "thesis/tables/players.csv")
     done = snakemake(tmp_path, config | {"input": {"chat": ["thesis/tables/players.csv"]}}, "ingest")

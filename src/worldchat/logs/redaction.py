@@ -72,7 +72,8 @@ def gives_away(texts: pa.ChunkedArray) -> np.ndarray:
 def mask_slurs(text: str) -> str:
     """Also those in disguise. The report and the digest mask them, and `abuse` always flags them."""
     # One plain letter for each, so that places in the two texts agree.
-    plain = "".join(unicodedata.normalize("NFKD", letter)[0].lower()[0] for letter in text)
+    letters = (unicodedata.normalize("NFKD", letter)[0].lower()[0] for letter in text)
+    plain = text.lower() if text.isascii() else "".join(letters)
     for found in reversed(list(_slurs().finditer(plain))):
         # Numbers, stars and "Niger" disguise nothing.
         if 2 * sum(map(str.isalpha, found[0])) >= len(re.sub(r"[\s._-]", "", found[0])):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ def environment(
         loader=jinja2.FileSystemLoader([TEMPLATES, *([more] if more else [])]),
         autoescape=True,
         auto_reload=False,
-        finalize=partial(_finish, longest, privacy),
+        finalize=partial(_finish, longest, privacy and cache(privacy.redact)),
         undefined=jinja2.StrictUndefined,
         lstrip_blocks=True,
     )
@@ -65,14 +65,14 @@ def environment(
     return templates
 
 
-def _finish(longest: int, privacy: Privacy | None, value: Any) -> Any:
+def _finish(longest: int, redact: Callable[[str], str] | None, value: Any) -> Any:
     """Every value passes here before it is escaped, so no template can forget to shorten or redact it."""
     if value is None:
         return ""
     if isinstance(value, int | float) or hasattr(value, "__html__"):
         return value
     text = _UNSEEN.sub("", str(value))
-    return short(privacy.redact(text[: 2 * longest]) if privacy else text, longest)
+    return short(redact(text[: 2 * longest]) if redact else text, longest)
 
 
 _DASH = Markup("–")

@@ -1,1 +1,1 @@
-"""One module for each rule: `run(job)` reads files, calls the library and writes files."""
+"""A module for each task, with a function for each rule: it reads files, calls the library and writes files."""

@@ -25,7 +25,6 @@ from worldchat.regions.world_map import (
     read_landmarks,
     recovery,
 )
-from worldchat.report.figures import draw_map
 from worldchat.report.typesetting import terminal_table
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.files import read_document, write_document, write_status
@@ -62,6 +61,8 @@ def map_tree(job: Job) -> None:
 
 def map_regions(job: Job) -> None:
     """Cuts the cached tree into regions, and writes the map's tables, figure 5 and table 6."""
+    from worldchat.report.figures import draw_map
+
     settings = Map.model_validate(job.settings["map"])
     source = settings.landmarks or job.inputs.get("landmarks")
     landmarks = (
