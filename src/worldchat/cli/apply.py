@@ -2,6 +2,7 @@
 
 It uses the models that `worldchat run` trained with the same config, or an activity's `sounds_like`, and
 reads the logs with that config's `input` settings. A row is one incident: all its overlapping windows, merged.
+A chance assumes that events are as common as in training. The new chat must fit in memory.
 """
 
 import argparse
@@ -44,7 +45,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-
     settings = load_settings(arguments.config)
     check_output(arguments, settings, arguments.logs)
     application = Application(settings, arguments)

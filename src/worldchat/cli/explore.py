@@ -33,7 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-
     settings = load_settings(arguments.config)
     open_results(settings, "tables")
     app = create_app(settings, token := secrets.token_hex(24))
