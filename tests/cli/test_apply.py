@@ -1,10 +1,18 @@
 import json
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
+from support.encoder import SpellingEncoder
 from support.raid import make_results, write_chat
 
 from worldchat.cli import main
+from worldchat.config.settings import Settings, check
+from worldchat.descriptions.scorer import Scorer
+from worldchat.results.arrays import write_arrays
+from worldchat.results.folder import Results
 from worldchat.results.tables import write_table
 from worldchat.simulation.world import simulate
 
@@ -87,6 +95,21 @@ def test_volume_to_a_csv_file(apply, tmp_path):
     assert apply("--model", "volume", "--top", "2", "--out", str(tmp_path / "out.csv"))[0] == 0
     table = pd.read_csv(tmp_path / "out.csv")
     assert list(table.score) == [22, 5, 21, 5] and table.players[0] == "Ana|Bo"
+
+
+def test_a_description_speaks_beside_a_model_that_has_not_beaten_the_count(
+    apply, config, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("worldchat.detection.incidents.applying.open_encoder", lambda *_: SpellingEncoder())
+    settings, lines = yaml.safe_load(Path(config).read_text()), {"kills": {"sounds_like": FIGHT}}
+    settings["activities"] = [{"name": "kills", "type": "kill", "sounds_like": FIGHT}]
+    settings["results"] = str(shutil.copytree(settings["results"], tmp_path / "results"))
+    (tmp_path / "my.yaml").write_text(json.dumps(settings))
+    about = {"lines": check(Settings, settings).descriptions, "encoder": "spelling", "unavailable": None}
+    write_arrays(Results(tmp_path / "results").descriptions, Scorer.learn(lines, None).arrays, about)
+    places, _ = rankings(apply("--format", "json", "--config", str(tmp_path / "my.yaml"))[1])
+    firsts = [(row["model"], row["match"], row["x"]) for row in places if row["rank"] == 1]
+    assert firsts == [("described", "strong", -7), ("paper", "weak", -7)]
 
 
 def test_a_name_cannot_steer_the_terminal(apply):

@@ -197,5 +197,5 @@ def _summary(activity: str, rows: list[dict[str, Any]], timezone: str) -> str:
     if not strong:
         return f"  {activity}: none{' but weak matches' if rows else ''}"
     more = " or more" if len(strong) == _MOST_LISTED else ""
-    best = f"{to_text(strong[0]['start'], timezone)[:16]} ({readable(', '.join(strong[0]['words'][:4]))})"
-    return f"  {activity}: {len(strong)}{more}, the clearest at {best}"
+    words = f" ({readable(', '.join(strong[0]['words'][:4]))})" if strong[0]["words"] else ""
+    return f"  {activity}: {len(strong)}{more}, the clearest at {to_text(strong[0]['start'], timezone)[:16]}{words}"

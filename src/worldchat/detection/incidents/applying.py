@@ -41,6 +41,8 @@ class Application:
 
     def __init__(self, settings: "Settings", options: Namespace) -> None:
         self._settings, self._options, self._results = settings, options, Results.at(settings.results)
+        stored = self._results.descriptions
+        self._arrays, self._about = read_arrays(stored) if stored.exists() else ({}, {})
         model, wanted = options.model, options.activity
         kind = next((one.kind for one in settings.models if one.name == model), model)
         if kind == "described" and not settings.descriptions:
@@ -64,14 +66,14 @@ class Application:
         if self._unusual:
             tables.append(listed(unusual_incidents(messages, grid, count), messages, UNUSUAL, grid))
         for activity in self._activities:
-            if activity in self._described and not self._knowing(activity):
+            if self._goes_by_description(activity):
                 said = self._read_by({"encoder": self._settings.text.encoder, "sounds_like": True}, messages)
                 scorer = self._scorer(activity, said)
                 for one in (grid, Grid(grid.span, by_speaker=True)):
                     found = described_incidents(scorer, {activity: {}}, said, one, count)
                     tables.append(listed(found, said, "described", one))
-                continue
-            for model in self._chosen(activity):
+            is_trained = self._knowing(activity) or activity not in self._described
+            for model in self._chosen(activity) if is_trained else []:
                 said = self._read_by(model.spec, messages)
                 trained = trained_incidents(model, said, [activity], count, proven(self._results, model))
                 tables.append(listed(trained, said, model.spec["name"], model.grid, model.calibrated))
@@ -89,13 +91,21 @@ class Application:
         encoder = open_encoder(spec["encoder"], self._results.encoder) if needs_encoder(spec) else None
         return replace(messages, text=replace(texts_of(messages), encoder=encoder))
 
+    def _goes_by_description(self, activity: str) -> bool:
+        """Without a model, or beside one that has not beaten the message count, if a run has learnt it."""
+        if activity not in self._described or not (models := self._knowing(activity)):
+            return activity in self._described
+        return self._has_learnt(activity) and activity not in proven(self._results, models[0])
+
+    def _has_learnt(self, activity: str) -> bool:
+        lines = self._about.get("lines", {}).get(activity)
+        return lines == self._described[activity] and not self._about["unavailable"]
+
     def _scorer(self, activity: str, messages: Messages) -> Scorer:
         """That of the last run, which knows the verdicts, unless the description or the encoder has changed."""
-        lines, stored, encoder = self._described[activity], self._results.descriptions, encoder_of(messages)
-        arrays, about = read_arrays(stored) if stored.exists() else ({}, {})
-        if about.get("lines", {}).get(activity) == lines and about["encoder"] == encoder.checksum:
-            return Scorer.among(arrays, [[*about["lines"]].index(activity)])
-        return scorer_for(messages, {activity: lines})
+        if self._has_learnt(activity) and self._about["encoder"] == encoder_of(messages).checksum:
+            return Scorer.among(self._arrays, [[*self._about["lines"]].index(activity)])
+        return scorer_for(messages, {activity: self._described[activity]})
 
     def _trained(self) -> list[Model]:
         """The trained models that the options allow, the preferred first."""
