@@ -46,7 +46,7 @@ class Settled:
     ahead: int = 0
     """The microseconds by which another log shows the file's clock to be ahead. It leaves ids alone."""
     duplicates: list[int] = field(default_factory=list)
-    """The `repeats.row_keys` of the rows that another file holds in another form."""
+    """The `ids.row_keys` of the rows that another file holds in another form."""
     changes: list[tuple[str, str, list[int]]] = field(default_factory=list)
     """A column, a value, and the keys of the rows that take it."""
 

@@ -137,11 +137,9 @@ class Calendar:
         time, utc = np.array(read["time"].cast(pa.int64()).fill_null(0)), flags(read["utc"])
         if "outer" in rows.column_names:
             # The two clocks differ by whole quarters of an hour, and by the moment that the line took.
-            outer, wrapped = rows["outer"].cast(pa.int64()).fill_null(0).to_numpy(), undated.copy()
-            wrapped &= flags(rows["outer"].is_valid())
-            time[wrapped] = (outer + (time - outer + QUARTER_HOUR // 2) % QUARTER_HOUR - QUARTER_HOUR // 2)[
-                wrapped
-            ]
+            wrapped, half = undated & flags(rows["outer"].is_valid()), QUARTER_HOUR // 2
+            outer = rows["outer"].filter(wrapped).cast(pa.int64()).to_numpy()
+            time[wrapped] = outer + (time[wrapped] - outer + half) % QUARTER_HOUR - half
             undated, utc = undated & ~wrapped, utc | (wrapped & flags(rows["outer_utc"]))
         if (valid := flags(read["time"].is_valid())).any():
             time[valid] = self._follow(rows["line"].to_numpy()[valid], time[valid], undated[valid])
@@ -153,20 +151,15 @@ class Calendar:
         return date if day is None else str(np.datetime64(day, "D"))
 
     def _follow(self, line: np.ndarray, time: np.ndarray, undated: np.ndarray) -> np.ndarray:
-        days, clock = np.divmod(time, DAY)
-        due = sorted(stating for stating in self._stated if stating <= line[-1])
-        for row, stated in dict(
-            zip(np.searchsorted(line, due), map(self._stated.pop, due), strict=True)
-        ).items():
+        (days, clock), anchors = np.divmod(time, DAY), np.where(undated, -1, np.arange(len(time)))
+        for stating in sorted(stating for stating in self._stated if stating <= line[-1]):
+            row, stated = np.searchsorted(line, stating), self._stated.pop(stating)
             self._facts.setdefault("first stated", stated)
             if undated[row]:
-                days[row], undated[row] = (
-                    stated // DAY + (clock[row] < stated % DAY - _LONGEST_STEP_BACK),
-                    False,
-                )
+                days[row] = stated // DAY + (clock[row] < stated % DAY - _LONGEST_STEP_BACK)
+                anchors[row] = row
         day, before = divmod(self._facts.get("last", _UNDATED_FROM * DAY + clock[0]), DAY)
-        passed = midnights(clock, before)
-        anchor = np.maximum.accumulate(np.where(undated, -1, np.arange(len(days))))
+        passed, anchor = midnights(clock, before), np.maximum.accumulate(anchors)
         time = (np.where(anchor < 0, day, (days - passed)[anchor]) + passed) * DAY + clock
         self._facts |= {"first": self._facts.get("first", int(time[0])), "last": int(time[-1])}
         if len(early := time[time < _UNDATED_BEFORE]):

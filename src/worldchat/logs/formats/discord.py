@@ -16,19 +16,10 @@ import pyarrow as pa
 from worldchat.errors import WorldchatError
 from worldchat.logs.cells import flags, map_distinct, map_rows, whole, whole_characters, with_columns
 from worldchat.logs.delimited import NoHeader, find_header, read_delimited
+from worldchat.logs.formats import matching
 from worldchat.logs.formats.display_names import likeliest_player, speaker_of
 from worldchat.logs.formats.format_files import game_file
-from worldchat.logs.formats.matching import (
-    among,
-    computed,
-    extract,
-    fits,
-    lacking,
-    rewrite,
-    stack,
-    where,
-    without,
-)
+from worldchat.logs.formats.matching import computed, fits, lacking, where
 from worldchat.logs.identities import Sighting, account_key
 from worldchat.logs.json_records import JsonStream
 from worldchat.logs.log_file import LogFile
@@ -90,9 +81,8 @@ def _rows(line: int, message: Any, authors: set[tuple], mentioned: dict[tuple, N
     if mentions := dict.fromkeys(map(_user, _items(message, "mentions"))):
         mentioned |= mentions
         names = {user: f"@{name}" for user, name, _ in mentions}
-        text = re.sub(
-            _MENTION, lambda found: names.get(found[1], found[0]), _with_names(text, _nicknames(mentions))
-        )
+        text = _with_names(text, _nicknames(mentions))
+        text = re.sub(_MENTION, lambda found: names.get(found[1], found[0]), text)
     said = [(author, text, user, is_bot)]
     if is_bot and not text.strip() and not _items(message, "attachments"):
         embeds = [
@@ -111,14 +101,10 @@ def _nicknames(users: Iterable[tuple]) -> dict[str, str]:
 
 def _with_names(text: str, names: dict[str, str]) -> str:
     """The exporter writes a mention as `@Nickname`, which is not the name under which that person speaks."""
-    nicknames = sorted(
-        (re.escape(nickname) for nickname in names if f"@{nickname}" in text), key=len, reverse=True
-    )
-    return (
-        re.sub(rf"@({'|'.join(nicknames)})(?!\w)", lambda found: f"@{names[found[1]]}", text)
-        if nicknames
-        else text
-    )
+    if not (nicknames := [re.escape(nickname) for nickname in names if f"@{nickname}" in text]):
+        return text
+    longest_first = "|".join(sorted(nicknames, key=len, reverse=True))
+    return re.sub(rf"@({longest_first})(?!\w)", lambda found: f"@{names[found[1]]}", text)
 
 
 def _read_json(log: LogFile) -> Iterator[Batch]:
@@ -133,9 +119,7 @@ def _read_json(log: LogFile) -> Iterator[Batch]:
     for user, name, nickname in authors.union(mentioned):
         if user and name and nickname not in ("", name):
             log.players.sight(Sighting(0, nickname, account_key(user), name, nickname=True))
-    log.facts["mentioned"] = {
-        nickname: name for nickname, name in _nicknames(mentioned).items() if name != nickname
-    }
+    log.facts["mentioned"] = {nick: name for nick, name in _nicknames(mentioned).items() if name != nick}
     log.facts["edition"] = about("exportedAt")
     log.facts["place"] = [about("channel", "id"), about("guild", "name"), about("channel", "name")]
 
@@ -158,39 +142,37 @@ def _read_csv(log: LogFile) -> Iterator[Batch]:
         )
     for cells in read_delimited(log, _is_header):
         given = cells.table.rename_columns([name.strip().lower() for name in cells.table.column_names])
-        rows = pa.table(
-            {"line": cells.line, "time": given["date"], "speaker": given["author"], "text": given["content"]}
-        )
-        rows = with_columns(rows, user=given["authorid"] if "authorid" in given.column_names else "")
+        rows = given.select(["date", "author", "content"]).rename_columns(["time", "speaker", "text"])
+        user = given["authorid"] if "authorid" in given.column_names else ""
+        rows = with_columns(rows, line=cells.line, user=user)
         # An empty row, or the header of an export that was appended.
         said = lacking(lacking(rows, _NOTICE_TEXT, "text"), r"(?i)^(?:date|\s*)$", "time")
         # An export gives an account the name that it has then. Only a webhook writes under several.
         names = where(said, "user").group_by("user").aggregate([("speaker", "count_distinct")]).to_pylist()
         webhooks = [row["user"] for row in names if row["speaker_count_distinct"] > 1]
         log.facts.setdefault("webhooks", []).extend(map(account_key, webhooks))
-        said = with_columns(said, bot=pa.nulls(len(said), pa.bool_()), webhook=among(said["user"], *webhooks))
+        said = with_columns(
+            said, bot=pa.nulls(len(said), pa.bool_()), webhook=matching.among(said["user"], *webhooks)
+        )
         yield Batch(_with_speakers(said, log), rejected=cells.rejected, skipped=len(rows) - len(said))
 
 
 def _account(user: str, speaker: str, webhook: bool) -> str:
     """Until 2023 a name and its number told an account too, which joins exports with and without ids."""
     is_numbered = (numbered := _NUMBERED.fullmatch(speaker)) and int(numbered[2])
-    return " ".join(
-        account_key(key) for key in ("" if webhook else user, speaker if is_numbered else "") if key
-    )
+    keys = "" if webhook else user, speaker if is_numbered else ""
+    return " ".join(map(account_key, filter(None, keys)))
 
 
 def _with_speakers(rows: pa.Table, log: LogFile) -> pa.Table:
     """From `user` (the author's id, or nothing), `bot` (null where not known) and `webhook` to `account`."""
-    rows = with_columns(
-        rows, entry=np.arange(len(rows)), account=computed(rows, _account), **log.times(rows["time"])
-    )
-    relayed = _relayed(with_columns(rows, sender=computed(rows, lambda user, speaker: user or speaker)), log)
+    sender, account = computed(rows, lambda user, speaker: user or speaker), computed(rows, _account)
+    rows = with_columns(rows.drop_columns(["user", "webhook"]), entry=np.arange(len(rows)), account=account)
+    relayed = _relayed(with_columns(rows, sender=sender), log).select(rows.column_names)
     names = map_distinct(rows["speaker"], lambda author: _NUMBERED.sub(r"\1", author))
-    rows = stack(without(with_columns(rows, speaker=names), relayed), relayed.select(rows.column_names))
-    return with_columns(rows, text=rewrite(rows["text"], _MENTION, "@someone")).drop_columns(
-        ["entry", "user", "bot", "webhook"]
-    )
+    rows = matching.stack(matching.without(with_columns(rows, speaker=names), relayed), relayed)
+    text = matching.rewrite(rows["text"], _MENTION, "@someone")
+    return with_columns(rows.drop_columns(["entry", "bot"]), text=text, **log.times(rows["time"]))
 
 
 def _relayed(rows: pa.Table, log: LogFile) -> pa.Table:
@@ -200,7 +182,7 @@ def _relayed(rows: pa.Table, log: LogFile) -> pa.Table:
         shown = re.sub(r"^\[([^\[\]]+)\]$", r"\1", _MARKUP.sub("", angled or shown).strip())
         return (likeliest_player if angled else speaker_of)(shown, log.players)
 
-    found = extract(rows.filter(rows["bot"].fill_null(True)), _RELAYED, "text")
+    found = matching.extract(rows.filter(rows["bot"].fill_null(True)), _RELAYED, "text")
     found = where(with_columns(found, player=computed(found, player)), "player")
     for table, column in ((rows, "speaker"), (found, "player")):
         counts = table.group_by("sender").aggregate([(column, "count"), (column, "count_distinct")])

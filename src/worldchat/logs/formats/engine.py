@@ -57,9 +57,9 @@ class LineReader:
             rows = with_columns(rows, entry=np.arange(len(rows)))
             if self.game.stamp:
                 rows = self.stamped(_joined(self._match(rows, self.game.stamps), rows, self.game.stamps))
-            chat, events = (
-                self._with_added(*self.found(rows), rows, plain) if self._added else self.found(rows)
-            )
+            chat, events = self.found(rows)
+            if self._added:
+                chat, events = self._with_added(chat, events, rows, plain)
             if "multiline" in chat.column_names:
                 starts = [table["line"] for table in ([rows] if self.game.stamp else [chat, events])]
                 chat = self._with_next_lines(chat, reduce(np.union1d, starts, days), plain)
@@ -176,23 +176,20 @@ class LineReader:
         routine[self.suspect(unread)["line"].to_numpy() - lines.first] = False
         context = _only(unread, "body", "chatty").take(pa.array(place, mask=place < 0))
         context, joined = with_columns(context, routine=routine), np.array(self.continued, np.int64)
-        chat, rejected = self._sound(self._with_speakers(chat, events), *CHAT.names, "account")
-        events, more = self._sound(_as_events(events), *EVENTS.names, "accounts")
-        return Batch(
-            chat, events, pa.concat_tables([rejected, more]), lines, context, 0, joined, self._conceal
-        )
+        chat, bad_chat = self._sound(self._with_speakers(chat, events), *CHAT.names, "account")
+        events, bad_events = self._sound(_as_events(events), *EVENTS.names, "accounts")
+        rejected = pa.concat_tables([bad_chat, bad_events]).drop_null()
+        return Batch(chat, events, rejected, lines, context, 0, joined, self._conceal)
 
     def _sound(self, rows: pa.Table, *columns: str) -> tuple[pa.Table, pa.Table]:
-        """The rows without a fault, with only those columns and with numbers for places; and the others."""
+        """The rows without a fault, with only those columns and with numbers for places; and each line's fault."""
         fault = rows["fault"] if "fault" in rows.column_names else pa.nulls(len(rows), pa.string())
         rows = _only(rows, *columns, "line", "utc", *self.own_columns)
         if axes := [axis for axis in "xy" if axis in rows.column_names]:
             values, unreadable = self._numbers.parse([rows[axis] for axis in axes])
             rows = with_columns(rows, **dict(zip(axes, values, strict=True)))
             fault = pc.if_else(unreadable, "a coordinate is not a number", fault)
-        return kept(rows, flags(fault.is_null())), where(
-            pa.table({"line": rows["line"], "reason": fault}), "reason"
-        )
+        return kept(rows, flags(fault.is_null())), pa.table({"line": rows["line"], "reason": fault})
 
     def _with_speakers(self, chat: pa.Table, events: pa.Table) -> pa.Table:
         """A line that gives only an account has the name that the account first had in the file's other lines."""
@@ -232,11 +229,10 @@ def _whole_entries(blocks: Iterator[Lines], start: str) -> Iterator[Lines]:
 
 
 def _by_kind(parts: list[pa.Table], rows: pa.Table, patterns: Sequence[Pattern]) -> tuple[pa.Table, pa.Table]:
-    chat, events = (
-        [part for part in parts if ("type" in part.column_names) == kind] for kind in (False, True)
-    )
-    of_chat, of_events = ([one for one in patterns if one.is_event == kind] for kind in (False, True))
-    return _joined(chat, rows, of_chat, "speaker", "channel"), _joined(events, rows, of_events, *_OF_EVENTS)
+    chat = [part for part in parts if "type" not in part.column_names]
+    events = [part for part in parts if "type" in part.column_names]
+    said = _joined(chat, rows, [one for one in patterns if not one.is_event], "speaker", "channel")
+    return said, _joined(events, rows, [one for one in patterns if one.is_event], *_OF_EVENTS)
 
 
 def _joined(parts: list[pa.Table], rows: pa.Table, patterns: Sequence[Pattern], *columns: str) -> pa.Table:

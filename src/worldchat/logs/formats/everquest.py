@@ -43,9 +43,8 @@ class _Reader(LineReader):
             recipient=map_distinct(pc.ascii_capitalize(said["recipient"]), self._name),
         )
         # Monsters speak too, but only aloud.
-        self.log.players.update(
-            [self._owner, *lacking(said, "^say$", "channel")["speaker"].unique().to_pylist()]
-        )
+        players = lacking(said, "^say$", "channel")["speaker"].unique()
+        self.log.players.update([self._owner, *players.to_pylist()])
         return said, derive(slain, self._fates, "type", "name", "players")
 
     def _name(self, shown: str) -> str:

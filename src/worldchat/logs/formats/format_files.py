@@ -92,10 +92,10 @@ def _sample_fault(pattern: SampledPattern, reader: Format) -> str | None:
 
 def _differences(row: dict[str, Any], wanted: dict[str, Any]) -> str:
     """YAML reads the text 12 as a number, and a time in quotes as a text."""
-    wrong = (
-        name for name, value in wanted.items() if row.get(name) != value and str(row.get(name)) != str(value)
+    unequal = [(name, row.get(name), value) for name, value in wanted.items() if row.get(name) != value]
+    return "; ".join(
+        f"{name} '{own}', not '{value}'" for name, own, value in unequal if str(own) != str(value)
     )
-    return "; ".join(f"{name} '{row.get(name)}', not '{wanted[name]}'" for name in wrong)
 
 
 def _users_patterns(log: LogFile) -> list[SampledPattern]:

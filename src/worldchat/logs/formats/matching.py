@@ -53,10 +53,10 @@ def where(rows: pa.Table, column: str, *values: str) -> pa.Table:
 
 def without(rows: pa.Table, *taken: pa.Table) -> pa.Table:
     """The rows whose `entry` is in none of the other tables."""
-    used = [table["entry"].to_numpy() for table in taken if len(table)]
-    return (
-        kept(rows, ~np.isin(rows["entry"].to_numpy(), np.concatenate(used), kind="table")) if used else rows
-    )
+    if not any(map(len, taken)):
+        return rows
+    used = np.concatenate([table["entry"].to_numpy() for table in taken])
+    return kept(rows, ~np.isin(rows["entry"].to_numpy(), used, kind="table"))
 
 
 def stack(*tables: pa.Table) -> pa.Table:
@@ -88,9 +88,8 @@ def split_prefix(rows: pa.Table, head: str, rest: str = "body", quote: str = "")
     else:
         tails = pc.replace_substring_regex(whole(rows["body"]), f"^(?:{head})", "")
         heads = trimmed(rows["body"], 0, pc.binary_length(tails).to_numpy()).dictionary_encode()
-        rows = _with_groups(
-            rows, pc.extract_regex(heads.dictionary, f"^(?P<head>{head})$").take(heads.indices)
-        )
+        found = pc.extract_regex(heads.dictionary, f"^(?P<head>{head})$")
+        rows = _with_groups(rows, found.take(heads.indices))
     text = trimmed(rows["body"], pc.binary_length(rows["head"]).to_numpy(), 0)
     text = trimmed(text, 0, flags(pc.ends_with(text, quote))) if quote else text
     return with_columns(rows.drop_columns("head"), **{rest: text})
@@ -105,9 +104,8 @@ def computed(rows: pa.Table, function: Callable[..., Any], kind: Any = None) -> 
         return pa.array([], kind or pa.string())
     inputs = rows.select(list(inspect.signature(function).parameters))
     texts = (column.cast(pa.string()) for column in inputs.columns)
-    code = (
-        whole(pc.binary_join_element_wise(*texts, JOINT, null_handling="replace")).dictionary_encode().indices
-    )
+    keys = pc.binary_join_element_wise(*texts, JOINT, null_handling="replace")
+    code = whole(keys).dictionary_encode().indices
     distinct = inputs.take(np.unique(code, return_index=True)[1]).to_pydict().values()
     filled = (["" if value is None else value for value in column] for column in distinct)
     return pa.array(map(function, *filled), kind or pa.string()).take(code)

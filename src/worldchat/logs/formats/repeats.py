@@ -14,11 +14,6 @@ ORDERS = ("kick", "ban", "pardon", "mute")
 _ONE_ORDER = 10
 
 
-def row_keys(rows: pa.Table) -> np.ndarray:
-    """What names a row of a file in `Settled`. It is the same before and after settling."""
-    return ids.with_time(rows["digest"].to_numpy(), rows["line"].to_numpy())
-
-
 def wording(text: Column) -> np.ndarray:
     """A hash of each text's letters and digits, without case and colour codes. Without any, of all of it."""
     text = pc.utf8_lower(whole(text))

@@ -13,20 +13,10 @@ import pyarrow.compute as pc
 
 from worldchat.config.patterns import FormatFile
 from worldchat.logs.cells import flags, map_distinct, whole, with_columns, with_items
+from worldchat.logs.formats import matching
 from worldchat.logs.formats.engine import LineReader, split_lines
 from worldchat.logs.formats.format_files import game_file, line_format
-from worldchat.logs.formats.matching import (
-    JOINT,
-    LOGIN,
-    derive,
-    fits,
-    having,
-    lacking,
-    rewrite,
-    stack,
-    where,
-    without,
-)
+from worldchat.logs.formats.matching import derive, fits, lacking, where
 from worldchat.logs.identities import account_key
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import Batch
@@ -35,6 +25,7 @@ from worldchat.times import MICROSECONDS
 
 _GAME = game_file("source")
 _TERMS = _GAME.expressions
+_TYPED = re.compile(_TERMS["typed"])
 _FIRST_LONG_ID = 76561197960265728
 _MOST_BREAKS = 4
 _ASSIST_DELAY = 2 * MICROSECONDS
@@ -58,9 +49,7 @@ class _Reader(LineReader):
         if len(tails := bare[fits(rows["body"].take(bare), _TERMS["end_of_name"])]) and len(starts):
             text, first, done = rows["body"].to_pylist(), rows["line"][0].as_py(), 0
             for row, start in zip(tails, starts[np.searchsorted(starts, tails) - 1], strict=True):
-                is_open = _split(text[start])[-1].count('"') % 2 and not re.search(
-                    _TERMS["typed"], text[start]
-                )
+                is_open = _split(text[start])[-1].count('"') % 2 and not _TYPED.search(text[start])
                 if is_open and start < row <= (done := max(start, done)) + _MOST_BREAKS:
                     text[start] = " ".join(filter(None, [text[start], *text[done + 1 : row + 1]]))
                     self.continued += range(first + done + 1, first + row + 1)
@@ -71,14 +60,14 @@ class _Reader(LineReader):
     def stamped(self, rows: pa.Table) -> pa.Table:
         """Names each match by its first line, so that a copy under another file name is the same world."""
         worlds = {-1: self._world or "".join(map(_match_name, rows[:1].to_pylist()))}
-        for marker in having(rows, _TERMS["match_line"]).to_pylist():
+        for marker in matching.having(rows, _TERMS["match_line"]).to_pylist():
             if marker["body"].startswith("Game Over"):
                 self._is_over = True
             elif self._is_over or not marker["body"].startswith("World"):
                 worlds[marker["entry"]], self._is_over = _match_name(marker), False
         self._world = worlds[max(worlds)]
         world = pa.array(worlds.values()).take(np.searchsorted(list(worlds), rows["entry"], "right") - 1)
-        body = rewrite(rows["body"], _TERMS["colour"]) if self._is_console else rows["body"]
+        body = matching.rewrite(rows["body"], _TERMS["colour"]) if self._is_console else rows["body"]
         return super().stamped(with_columns(rows, world=world, body=body))
 
     def found(self, rows: pa.Table) -> tuple[pa.Table, pa.Table]:
@@ -95,14 +84,18 @@ class _Reader(LineReader):
         if self._is_console:
             events = with_columns(events, details=pc.if_else(events["console"].is_null(), details, None))
             shown = where(chat, "console")
-            said = stack(without(said, shown), self._in_console(shown, where(events, "console")))
-        return lacking(said, LOGIN, "text"), events
+            said = matching.stack(
+                matching.without(said, shown), self._in_console(shown, where(events, "console"))
+            )
+        return lacking(said, matching.LOGIN, "text"), events
 
     def _in_console(self, said: pa.Table, kills: pa.Table) -> pa.Table:
         """The console's own remarks have one space after the colon, as the chat of some games has."""
         players = self.log.players
         sure = fits(said["state"], ".") | fits(said["gap"], ".") | fits(said["channel"], "team")
-        players.update(pc.list_flatten(pc.split_pattern(kills["players"], JOINT)).unique().to_pylist())
+        players.update(
+            pc.list_flatten(pc.split_pattern(kills["players"], matching.JOINT)).unique().to_pylist()
+        )
         players.update(said["speaker"].filter(sure).unique().to_pylist())
 
         def known(speaker: str) -> list[tuple[str, str]]:
@@ -130,10 +123,9 @@ class _Reader(LineReader):
                 party += self._early_assists.pop((party[-1], time), [])
             elif kind == "assist" and party:
                 died, killers = self._deaths.get(party[-1], (0, []))
-                is_after = abs(time - died) <= _ASSIST_DELAY
-                (killers if is_after else self._early_assists.setdefault((party[-1], time), [])).append(
-                    party[0]
-                )
+                if abs(time - died) > _ASSIST_DELAY:
+                    killers = self._early_assists.setdefault((party[-1], time), [])
+                killers.append(party[0])
             party += re.findall(_TERMS["named_player"], details[:20000]) if details else []
         return parties
 
@@ -155,11 +147,7 @@ def _player(tag: str) -> tuple[str | None, str | None]:
     """The name and account in `Mira<3><[U:1:11]><Red>`. The console, and what is no single player, has no name.
     All three spellings of an id give one account. Bots and LAN players have none, and go by their names."""
     parts = re.fullmatch(_TERMS["tag_parts"], tag)
-    if (
-        not parts
-        or "console" in map(str.lower, parts.groups()[1:])
-        or re.search(_TERMS["other_tag"], parts[1])
-    ):
+    if not parts or re.search(_TERMS["no_player"], tag):
         return None, None
     found = re.fullmatch(_TERMS["account"], parts[2])
     odd, half, short, long = found.groups() if found else ("", "", "0", "")
@@ -173,7 +161,7 @@ def _speaker(speaker: str, channel: str) -> list[tuple]:
 
 
 def _split(line: str) -> list[str]:
-    stamps = re.finditer(_TERMS["usual_stamp"], re.split(_TERMS["typed"], line)[0])
+    stamps = re.finditer(_TERMS["usual_stamp"], _TYPED.split(line)[0])
     return [line[start:end] for start, end in pairwise([*sorted({0, *map(re.Match.start, stamps)}), None])]
 
 

@@ -26,19 +26,16 @@ class Database:
         tables = self._run("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
         self._names = names = {name for (name,) in tables}
         prefixes = (name.removesuffix("user") for name in sorted(names) if name.endswith("user"))
-        fitting = (
-            p for p in prefixes if f"{p}world" in names and {f"{p}block", f"{p}chat", f"{p}session"} & names
-        )
-        self.prefix = next(fitting, None)
+        fitting = (p for p in prefixes if {f"{p}block", f"{p}chat", f"{p}session"} & names)
+        self.prefix = next((prefix for prefix in fitting if f"{prefix}world" in names), None)
 
     def pages(self, name: str, numbers: tuple[str, ...], *texts: str) -> Iterator[pa.Table]:
         """With the row's number as `line`. A query for each page lets a running server write in between."""
         if (name := f"{self.prefix}{name}") not in self._names:
             return
         table = '"' + name.replace('"', '""') + '"'
-        present = {
-            column: f'"{column}"' for column, *_ in self._run(f"SELECT * FROM {table} LIMIT 0").description
-        }
+        about = self._run(f"SELECT * FROM {table} LIMIT 0").description
+        present = {column: f'"{column}"' for column, *_ in about}
         kinds = dict.fromkeys(numbers, "BIGINT") | dict.fromkeys(texts, "TEXT")
         cast = ", ".join(f"CAST({present.get(column, 'NULL')} AS {kind})" for column, kind in kinds.items())
         query = f"SELECT rowid, {cast} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {PAGE}"
@@ -52,9 +49,7 @@ class Database:
 @contextmanager
 def opened(log: LogFile) -> Iterator[Database]:
     engine: Any = sqlite3
-    cure = (
-        "If it was copied while the server ran, copy it again with `sqlite3 database.db '.backup copy.db'`."
-    )
+    cure = "If the server ran while it was copied, copy it with `sqlite3 database.db '.backup copy.db'`."
     if log.magic[8:12] == b"DUCK":
         import duckdb as engine
 

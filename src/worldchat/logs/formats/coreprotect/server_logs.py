@@ -16,9 +16,9 @@ from worldchat.logs.cells import flags, microseconds, with_columns
 from worldchat.logs.formats.clocks import QUARTER_HOUR, dated, edge
 from worldchat.logs.formats.matching import among
 from worldchat.logs.formats.minecraft.server import server_folder
-from worldchat.logs.formats.repeats import nearest, row_keys, wording
+from worldchat.logs.formats.repeats import nearest, wording
 from worldchat.logs.identities import renamed
-from worldchat.logs.ids import hash_text
+from worldchat.logs.ids import hash_text, row_keys
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.stamps import DAY, Clock
 from worldchat.times import MICROSECONDS, spell
@@ -60,9 +60,8 @@ class _Database:
 
     def holds(self, rows: np.ndarray, ahead: int) -> np.ndarray:
         found, stored = _nearest(self.rows, rows, "content", ahead, _EVENT_REACH)
-        found[found] = ~stored["is_chat"] | (
-            np.abs(rows["time"][found] - ahead - stored["time"]) <= _CHAT_REACH
-        )
+        apart = np.abs(rows["time"][found] - ahead - stored["time"])
+        found[found] = ~stored["is_chat"] | (apart <= _CHAT_REACH)
         return found & (rows["content"] != 0)
 
     def clock_ahead(self, rows: np.ndarray, farthest: float) -> int | None:
@@ -73,9 +72,8 @@ class _Database:
             ends = (side(self._by_content["content"], row["content"]) for side in (bisect_left, bisect_right))
             apart = row["time"] - self._by_content["time"][slice(*ends)]
             quarters = np.rint(apart / QUARTER_HOUR).astype(np.int64) * QUARTER_HOUR
-            votes.update(
-                set(quarters[(abs(apart - quarters) <= _CHAT_REACH) & (abs(quarters) <= farthest)].tolist())
-            )
+            fitting = (abs(apart - quarters) <= _CHAT_REACH) & (abs(quarters) <= farthest)
+            votes.update(set(quarters[fitting].tolist()))
         for ahead in (0, min(votes, key=lambda ahead: (-votes[ahead], abs(ahead), ahead), default=0)):
             held, time = rows[self.holds(rows, ahead)], rows["time"] - ahead
             # The plugin can be set to log no chat, or no sessions.
@@ -94,17 +92,14 @@ class _Database:
             log.settled.change(rows["key"][found][elsewhere], "world", pa.array(world[elsewhere]))
 
 
-def _nearest(
-    stored: np.ndarray, rows: np.ndarray, key: str, ahead: int, reach: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _nearest(stored: np.ndarray, rows: np.ndarray, key: str, ahead: int, reach: int) -> tuple:
     """Which of the rows have a stored one in reach with the same `key`, and the nearest of each."""
     time = rows["time"] - ahead
     span = (time[0] - reach, time[-1] + reach + 1) if len(rows) else (0, 0)
     near = stored[slice(*(bisect_left(stored["time"], end) for end in span))]
     is_stored = np.arange(len(near) + len(rows)) < len(near)
-    found = nearest(np.append(near[key], rows[key]), np.append(near["time"], time), is_stored, reach)[
-        ~is_stored
-    ]
+    keys, times = np.append(near[key], rows[key]), np.append(near["time"], time)
+    found = nearest(keys, times, is_stored, reach)[~is_stored]
     return found >= 0, near[found[found >= 0]]
 
 
@@ -112,9 +107,7 @@ def join_server_logs(databases: list[LogFile], logs: list[LogFile]) -> None:
     servers: dict[str, list[LogFile]] = defaultdict(list)
     for log in logs:
         servers[log.world or log.settled.columns["world"]].append(log)
-    for database in map(
-        _Database, (log for log in databases if any(log.rows("chat")) or any(log.rows("events")))
-    ):
+    for database in (database for database in map(_Database, databases) if len(database.rows)):
         database.move_into_worlds(database.log, database.rows[database.rows["world"] == ""])
         for together in servers.values():
             _join(database, sorted(together, key=lambda log: edge(log, "first")))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from worldchat.errors import WorldchatError
 from worldchat.logs.cells import flags, map_distinct, with_columns
 from worldchat.logs.formats.coreprotect.database import Database, opened
 from worldchat.logs.formats.coreprotect.server_logs import join_server_logs
-from worldchat.logs.formats.matching import computed, lacking, rewrite
+from worldchat.logs.formats.matching import JOINT, computed, lacking, rewrite
 from worldchat.logs.formats.minecraft.players import MOBS, account_of
 from worldchat.logs.formats.minecraft.server import link_sessions
 from worldchat.logs.identities import Sighting
@@ -64,10 +65,9 @@ class _Tables:
         users = [(id_, name, uuid) for id_, _, name, uuid in lookup("user", "time", "user", "uuid") if name]
         # Users such as #lava and #creeper are causes.
         self._causes = {id_: _cause(name) for id_, name, _ in users if name[0] == "#"}
-        self._names = {id_: first_names.get(uuid, name) for id_, name, uuid in users if name[0] != "#"}
-        self._accounts = {
-            id_: account_of(self._names[id_], uuid) for id_, _, uuid in users if id_ in self._names
-        }
+        players = [(id_, first_names.get(uuid, name), uuid) for id_, name, uuid in users if name[0] != "#"]
+        self._names = {id_: name for id_, name, _ in players}
+        self._accounts = {id_: account_of(name, uuid) for id_, name, uuid in players}
         self._worlds = {id_: name for _, id_, name in lookup("world", "id", "world") if name}
         creatures = [row[1:] for row in lookup("entity_map", "id", "entity")] or [
             entry for first, names in _OLD_CREATURES.items() for entry in enumerate(names.split(), first)
@@ -78,28 +78,23 @@ class _Tables:
 
     def batches(self) -> Iterator[Batch]:
         for rows in self._pages("chat", (), "message"):
-            said = with_columns(
-                self._placed(rows),
-                speaker=map_distinct(rows["user"], self._names.get),
-                account=map_distinct(rows["user"], self._accounts.get),
-                text=rewrite(rows["message"], "(?i)§[0-9a-fk-orx]"),
-                channel="everyone",
-            )
+            said = self._placed(rows, text=rewrite(rows["message"], "(?i)§[0-9a-fk-orx]"), channel="everyone")
+            speaker, account = self._party(rows, "user")
+            said = with_columns(said, speaker=speaker, account=account)
             # Commands have a table of their own, but other plugins can put one here.
             said = lacking(said.filter(~np.isin(rows["user"], list(self._causes))), "^/", "text")
             yield Batch(chat=said, skipped=len(rows) - len(said))
         for rows in self._pages("session", ("action",)):
-            yield _batch(
-                rows, self._events(rows, pc.if_else(pc.equal(rows["action"], 1), "join", "leave"), "user")
-            )
+            kind = pc.if_else(pc.equal(rows["action"], 1), "join", "leave")
+            yield _batch(rows, self._events(rows, kind, "user"))
         for table in ("block", "container"):
             bouts = _Bouts()
             for rows in self._pages(table, ("action", "type", "data")):
                 action = rows["action"].to_numpy() if table == "block" else np.full(len(rows), _CONTAINER)
-                handled = np.isin(action, (0, 1)) | (table == "container")
-                starts = bouts.starts(
-                    self._of_players(with_columns(rows, action=action).filter(handled), "user")
+                handled = with_columns(rows, action=action).filter(
+                    np.isin(action, (0, 1)) | (table != "block")
                 )
+                starts = bouts.starts(self._of_players(handled, "user"))
                 begun = self._events(starts, map_distinct(starts["action"], _BOUTS.get), "user")
                 yield _batch(rows, begun, *self._kills(rows.filter(action == _KILL)))
 
@@ -111,34 +106,24 @@ class _Tables:
     def _of_players(self, rows: pa.Table, role: str) -> pa.Table:
         return rows.filter(np.isin(rows[role], list(self._names)))
 
-    def _placed(self, rows: pa.Table) -> pa.Table:
+    def _party(self, rows: pa.Table, *roles: str) -> Iterator[pa.Array]:
+        """The names, and then the accounts, of the users in some columns."""
+        for known in (self._names, self._accounts):
+            yield pc.binary_join_element_wise(*(map_distinct(rows[role], known.get) for role in roles), JOINT)
+
+    def _placed(self, rows: pa.Table, **columns: Any) -> pa.Table:
         """The game's z is our y. Chat from before the plugin logged places has none, or zeros in world 0."""
         world = map_distinct(rows["wid"], self._worlds.get)
-        x, y = (
-            pc.if_else(world.is_valid(), rows[axis], None).cast(pa.float64(), safe=False) for axis in "xz"
-        )
-        time = pc.if_else(pc.less(pc.abs(rows["time"]), _LATEST), rows["time"], None).cast(
-            pa.timestamp("s", "UTC")
-        )
-        return pa.table({"line": rows["line"], "time": time, "world": world, "x": x, "y": y})
+        x, y = (pc.if_else(world.is_valid(), rows[axis].cast("float64", safe=False), None) for axis in "xz")
+        seconds = pc.if_else(pc.less(pc.abs(rows["time"]), _LATEST), rows["time"], None)
+        time = seconds.cast(pa.timestamp("s", "UTC"))
+        return with_columns(rows.select(["line"]), time=time, world=world, x=x, y=y, **columns)
 
     def _events(self, rows: pa.Table, kind: pa.Array | str, *roles: str) -> pa.Table:
         """The columns `roles` hold the participants."""
         rows = self._of_players(with_columns(rows, type=kind), roles[0])
-        users = pa.array(np.column_stack([rows[role] for role in roles]).ravel(), pa.int64())
-        participants, accounts = (
-            pa.FixedSizeListArray.from_arrays(map_distinct(users, known.get), len(roles)).cast(
-                pa.list_(pa.string())
-            )
-            for known in (self._names, self._accounts)
-        )
-        return with_columns(
-            self._placed(rows),
-            type=rows["type"],
-            name=rows["name"],
-            participants=participants,
-            accounts=accounts,
-        )
+        names, accounts = (pc.split_pattern(joined, JOINT) for joined in self._party(rows, *roles))
+        return self._placed(rows, type=rows["type"], name=rows["name"], participants=names, accounts=accounts)
 
     def _kills(self, rows: pa.Table) -> list[pa.Table]:
         """Where the `type` is 0 a player died, whose id is in `data`. One who died by accident is their own killer."""
@@ -196,19 +181,18 @@ def detect(log: LogFile) -> float:
 def read(log: LogFile) -> Iterator[Batch]:
     with opened(log) as database:
         if database.prefix is None:
-            raise WorldchatError(
-                f"{log.path} is not a database of CoreProtect: it lacks co_user or co_world."
-            )
+            raise WorldchatError(f"{log.path} is no database of CoreProtect: it lacks co_user or co_world.")
         yield from _Tables(database, log).batches()
+
+
+def _server_folder(log: LogFile) -> Path:
+    folder = Path(os.path.abspath(log.place)).parent  # noqa: PTH100 (a link belongs where the link is)
+    return next((above.parent for above in (folder, folder.parent) if above.name == "plugins"), folder)
 
 
 def settle(logs: list[LogFile]) -> None:
     """Nearly every server has a world called `world`, so those of several get their folder's name first."""
-    folders = [Path(os.path.abspath(log.place)).parent for log in logs]  # noqa: PTH100 (links stay links)
-    servers = [
-        next((up.parent for up in (folder, folder.parent) if up.name == "plugins"), folder)
-        for folder in folders
-    ]
+    servers = list(map(_server_folder, logs))
     distinct = len({server.name for server in servers}) == len(set(servers))
     for log, server in zip(logs, servers, strict=True):
         prefix = f"{server.name if distinct else server}/" if len(set(servers)) > 1 else ""

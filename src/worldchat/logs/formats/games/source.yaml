@@ -34,7 +34,8 @@ terms:
   tag_parts: '(.{0,200})<-?\d+><([^<>]*)><([^<>]*)>'
   feigned: '\(customkill "feign_death"\)'
   account: 'STEAM_\d:([01]):(\d{1,12})|\[?U:\d:(\d{1,12})\]?|(7656\d{13})'
-  other_tag: '<(?:STEAM_|\[U:)[^<>]*>'
+  # The console, or a name that holds another player's tag.
+  no_player: '(?i:<console>)(?:<[^<>]*>)?$|<(?:STEAM_|\[U:)[^<>]*>.*{after_name}$'
   named_player: '\((?:player\d*|assist\w*) "(.{0,200}?{after_name})"\)'
   usual_stamp: 'L \d\d/\d\d/\d{4} - \d\d:\d\d:\d\d: '
   server_line: '{after_name}["<]|{usual_stamp}'

@@ -33,17 +33,12 @@ class Chat:
         lines go on like that or one announces a login."""
         body = whole(rows["body"])
         for shown, name in self._players.shown.items():
-            body = (
-                pc.replace_substring(body, f"<{shown}> ", f"<{name}> ", max_replacements=1)
-                if ">" in shown
-                else body
-            )
+            if ">" in shown:
+                body = pc.replace_substring(body, f"<{shown}> ", f"<{name}> ", max_replacements=1)
         if not len(alike := having(rows := with_columns(rows, body=body), TERMS["after_rank"])):
             return body
         lines = Counter(split_prefix(rows, r"<(?P<rank>[^<>]+)> ")["rank"].to_pylist())
-        inner = (
-            matching.extract(alike, TERMS["after_rank"]).select(["rank", "shown", "end", "time"]).to_pylist()
-        )
+        inner = matching.extract(alike, TERMS["after_rank"]).to_pylist()
         self._doubtful |= lines.keys() - (lines - Counter(row["rank"] for row in inner))
         moments = set(zip(told["login"].to_pylist(), told["time"].to_pylist(), strict=True))
         for row in inner:
@@ -53,24 +48,18 @@ class Chat:
                 lines[row["rank"]] = 0
         for rank in sorted(lines):
             if lines[rank] <= 0 and (self._speaker(rank) or rank) not in self._players:
-                ranked = flags(pc.starts_with(body, f"<{rank}> "))
-                body = map_rows(
-                    body, ranked, lambda line: re.sub(TERMS["plugin_line"], r"<\1> ", line.split("> ", 1)[1])
-                )
+                body = map_rows(body, flags(pc.starts_with(body, f"<{rank}> ")), _without_rank)
         return body
 
     def in_own_form(self, rows: pa.Table) -> pa.Table:
         """`<Mira> hi`. The roster learns the speakers."""
         said = split_prefix(rows, TERMS["own_form"], "text").drop_columns("body")
-        bare = (
-            set(where(said.select(["tags", "shown"]), "tags", "")["shown"].unique().to_pylist())
-            - self._doubtful
-        )
+        distinct = where(said.select(["tags", "shown"]), "tags", "")["shown"].unique().to_pylist()
+        bare = [shown for shown in distinct if shown not in self._doubtful]
         names = (only_name(shown) for shown in bare if "<" not in shown)
         self._players.update(name for name in names if name and not re.match(TERMS["program"], name))
-        self._players.shown |= {
-            shown: name for shown in sorted(bare) if (name := self._speaker(shown)) and name != shown
-        }
+        speakers = {shown: self._speaker(shown) for shown in bare}
+        self._players.shown |= {shown: name for shown, name in speakers.items() if name and name != shown}
         return _spoken(said, self._after_tags)
 
     def _speaker(self, shown: str) -> str | None:
@@ -94,10 +83,8 @@ class Chat:
         if not threaded and len(unvouched := self._unvouched(kept(rest, ~is_vouched), fewest)) >= fewest:
             forms.append(unvouched)
         if len(marked := without(having(rest, r"^[*\[]"), *forms)):
-            forms += [
-                self._emotes(marked),
-                _spoken(split_prefix(marked, TERMS["said_to_all"], "text"), self._sayer),
-            ]
+            forms.append(self._emotes(marked))
+            forms.append(_spoken(split_prefix(marked, TERMS["said_to_all"], "text"), self._sayer))
         threads = lacking(kept(rest, flags(rest["chatty"])), r"^\* | -> ")
         # Any mark may end the name, and a rank may hold some too, so only a known player shows which one does.
         for earlier in range(3 if len(threads) else 0):
@@ -106,9 +93,8 @@ class Chat:
             forms.append(_spoken(said, self._known_speaker))
         said = matching.stack(*forms).select(["entry", "line", "time", "utc", "speaker", "text", "channel"])
         said = lacking(_spoken(said, self._unless_program), matching.LOGIN, "text")
-        return with_columns(
-            said, channel=pc.utf8_lower(matching.or_else(said["channel"].fill_null(""), "everyone"))
-        )
+        channel = matching.or_else(said["channel"].fill_null(""), "everyone")
+        return with_columns(said, channel=pc.utf8_lower(channel))
 
     def _unless_program(self, speaker: str) -> str | None:
         return speaker if not re.match(TERMS["program"], speaker) or speaker in self._players else None
@@ -151,14 +137,12 @@ class Chat:
 
     def _in_plugin_form(self, rows: pa.Table, speaker: Callable[[str, Roster], str | None]) -> pa.Table:
         def public_speaker(shown: str) -> str | None:
-            is_label = _NOT_PUBLIC.search(shown := shown.strip()) or re.fullmatch(
-                f"{TERMS['channels']}|Friend", shown
-            )
+            shown = shown.strip()
+            is_label = _NOT_PUBLIC.search(shown) or re.fullmatch(f"{TERMS['channels']}|Friend", shown)
             return None if is_label and shown not in self._players else speaker(shown, self._players)
 
-        return _spoken(
-            lacking(split_prefix(rows, TERMS["plugin_form"], "text"), "^/", "text"), public_speaker
-        )
+        said = split_prefix(rows, TERMS["plugin_form"], "text")
+        return _spoken(lacking(said, "^/", "text"), public_speaker)
 
     def _vouched(self, rows: pa.Table) -> pa.Table:
         """A chat box also shows a server's own `Top Score: 7`, which has no rank and no known player."""
@@ -166,9 +150,8 @@ class Chat:
         sure = flags(said["chatty"]) | fits(said["shown"], TERMS["ranked"])
         self._players.update(said["speaker"].filter(sure).unique().to_pylist())
         is_remark = fits(said["shown"], r"\S \S") | fits(said["text"], r"^\W?[\d.,]+$")
-        return kept(
-            said, flags(map_distinct(said["speaker"], self._players.__contains__, "bool")) | ~is_remark
-        )
+        is_known = map_distinct(said["speaker"], self._players.__contains__, "bool")
+        return kept(said, flags(is_known) | ~is_remark)
 
     def _unvouched(self, rows: pa.Table, fewest: int) -> pa.Table:
         """Logs without threads, and plugins that log chat on the server's."""
@@ -185,6 +168,10 @@ class Chat:
             return None
         ranked = shown in players.shown or re.search(rf"[^\w\s] *{re.escape(name)}", shown)
         return name if ranked or display_names.words_of(shown) == name.split() else None
+
+
+def _without_rank(line: str) -> str:
+    return re.sub(TERMS["plugin_line"], r"<\1> ", line.split("> ", 1)[1])
 
 
 def _spoken(rows: pa.Table, speaker: Callable[..., str | None]) -> pa.Table:

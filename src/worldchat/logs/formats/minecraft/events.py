@@ -6,10 +6,10 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from worldchat.logs.cells import flags, microseconds
+from worldchat.logs.cells import flags
 from worldchat.logs.formats.display_names import known_player, only_name
 from worldchat.logs.formats.matching import JOINT, derive, fits, having, kept, stack, where, without
-from worldchat.logs.formats.minecraft.players import ABOUT_NAMES, GAME, MOBS, TERMS
+from worldchat.logs.formats.minecraft.players import ABOUT_NAMES, GAME, MOBS, TERMS, first_key, timed
 from worldchat.logs.formats.repeats import ORDERS
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.schema import CONSOLE
@@ -71,9 +71,7 @@ class Events:
     def _cause(self, message: str) -> tuple[str, str | None]:
         """The mob or a word such as `lava`, which is never a name that a player gave; and the credited player."""
         message = message[:200].rstrip(".!")
-        cause = next(
-            (key for key, said in _CAUSES.items() if re.match(f"(?:{said})(?: |$)", message)), "other"
-        )
+        cause = first_key(_CAUSES, "^(?:{})(?: |$)", message) or "other"
         credited = re.findall(TERMS["credited"], re.sub(TERMS["item"], "", message))
         if credited and credited[0] in MOBS:
             return credited[0] if cause in _ATTACKS and " fighting " not in message else cause, None
@@ -89,8 +87,9 @@ class Events:
         self._facts.setdefault("guessed deaths", []).extend(guessed["line"].to_pylist())
         if not len(found := stack(worded, guessed)):
             return told
-        near = {(name, second + step) for name, second, _ in _victims(told) for step in (-1, 0, 1)}
-        again = [entry for name, second, entry in _victims(found) if (name, second) in near]
+        deaths = [timed(where(rows, "type", "death"), "players", "entry") for rows in (told, found)]
+        near = {(name, time // MICROSECONDS + step) for time, name, _ in deaths[0] for step in (-1, 0, 1)}
+        again = [entry for time, name, entry in deaths[1] if (name, time // MICROSECONDS) in near]
         return stack(told, kept(found, ~np.isin(found["entry"], again)))
 
     def _worded(self, body: str) -> list:
@@ -98,29 +97,22 @@ class Events:
         name, before, rest = self._split(re.sub(TERMS["mob_first"], r"\2 was killed by \1", body))
         if name is None:
             return []
-        if (found := re.match(TERMS["inflicted"], rest)) and (
-            victim := known_player(found[1], self._players)
-        ):
+        found = re.match(TERMS["inflicted"], rest)
+        if found and (victim := known_player(found[1], self._players)):
             return _death(victim, "other", name)
         mob = re.search(TERMS["by_mob"], rest)
         by_mob = mob and mob[0].lower().startswith("by") and re.match(TERMS["passive"], rest)
         has_mark = re.search(TERMS["death_mark"], before, re.IGNORECASE) and not found
         is_marked = has_mark and (not self._players.find(rest) or re.search(TERMS["credited"], rest))
-        return (
-            self._in_other_words(name, rest)
-            if re.match(TERMS["suffered"], rest) or by_mob or is_marked
-            else []
-        )
+        is_death = re.match(TERMS["suffered"], rest) or by_mob or is_marked
+        return self._in_other_words(name, rest) if is_death else []
 
     def _guessed(self, body: str) -> list:
         """What a modded server tells everyone of a player, in the past tense, is nearly always how they died."""
         name, before, rest = self._split(body)
         is_other = before or re.search(TERMS["harmless"], rest) or re.match(TERMS["inflicted"], rest)
-        return (
-            self._in_other_words(name, rest)
-            if name and re.match(TERMS["past"], rest) and not is_other
-            else []
-        )
+        is_death = re.match(TERMS["past"], rest) and not is_other
+        return self._in_other_words(name, rest) if name and is_death else []
 
     def _split(self, line: str) -> tuple[str | None, str, str]:
         """The player with whom a line begins, and what stands before and after them."""
@@ -135,9 +127,7 @@ class Events:
         if not killer and (mob := re.search(TERMS["by_mob"], rest)):
             cause = mob[1].title()
         elif not killer and cause == "other":
-            cause = next(
-                (key for key, sign in GAME.mappings["elements"].items() if re.search(sign, rest)), cause
-            )
+            cause = first_key(GAME.mappings["elements"], "{}", rest) or cause
         return _death(victim, cause, killer)
 
 
@@ -145,13 +135,3 @@ def _death(victim: str, cause: str, killer: str | None) -> list[tuple]:
     """A death by another player's hand is also a kill."""
     death = ("death", "player" if killer and cause in _ATTACKS else cause, victim, None)
     return [death, ("kill", cause, killer + JOINT + victim, None)] if killer and killer != victim else [death]
-
-
-def _victims(found: pa.Table) -> zip:
-    died = where(where(found, "type", "death"), "time")
-    return zip(
-        died["players"].to_pylist(),
-        microseconds(died) // MICROSECONDS,
-        died["entry"].to_pylist(),
-        strict=True,
-    )

@@ -38,13 +38,10 @@ def learn(told: pa.Table, bridged: pa.Table, log: LogFile) -> None:
     leaves = (re.fullmatch(TERMS["marked_name"], shown) for shown in _distinct(where(about, "type", "leave")))
     roster.update(found["logins"] | {leave[1] for leave in leaves if leave} - {"CONSOLE"})
 
-    joins = _timed(
-        told, "participant", "former"
-    )  # The game's own announcements. Most have an empty `former`.
-    names = {
-        shown: _joining(shown, log)
-        for shown in sorted(dict.fromkeys(shown for _, shown, _ in joins), key=len)
-    }
+    # The game's own announcements. In most, the former name is empty.
+    joins = timed(told, "participant", "former")
+    joining = dict.fromkeys(shown for _, shown, _ in joins)
+    names = {shown: _joining(shown, log) for shown in sorted(joining, key=len)}
     roster.shown |= {shown: name for shown, name in names.items() if name and ">" in shown}
     roster.update(_distinct(bridged, "speaker"))
     renamed = {
@@ -52,7 +49,7 @@ def learn(told: pa.Table, bridged: pa.Table, log: LogFile) -> None:
         for time, shown, former in joins
         if former and (name := names[shown])
     }
-    for time, name, given in _timed(told, "login", "uuid"):
+    for time, name, given in timed(told, "login", "uuid"):
         # Without its star, a Bedrock player's name may be another account's.
         if not name.startswith("*") and (account := account_of(name, given)):
             roster.sight(Sighting(time, name, account, renamed.pop(name).former if name in renamed else ""))
@@ -73,16 +70,15 @@ def _joining(shown: str, log: LogFile) -> str | None:
 def _learn_nicknames(told: pa.Table, strange: list[str], log: LogFile) -> None:
     """From the command that sets one, or from a player who logs in as one name and joins as another."""
     found = []
-    for time, giver, whose, nick in _timed(told, "login", "whose", "nick"):
+    for time, giver, whose, nick in timed(told, "login", "whose", "nick"):
         # A command takes the start of a name for the shortest that fits.
         fits = (name for name in log.facts["logins"] if name.lower().startswith((whose or giver).lower()))
-        found.append(
-            (time, only_name(re.sub(TERMS["nick_colour"], "", nick)), min(fits, key=len, default=None))
-        )
+        name = only_name(re.sub(TERMS["nick_colour"], "", nick))
+        found.append((time, name, min(fits, key=len, default=None)))
     # Unless the log runs from the server's start, only the mark ~ shows that a name had no login of its own.
     if strange := [shown for shown in strange if log.facts["started"] or re.search(r"(?:^|[\] ])~", shown)]:
-        logins = _timed(joins := where(told, "type", "join"), "login")
-        for time, shown in _timed(where(joins, "participant", *strange), "participant"):
+        logins = timed(joins := where(told, "type", "join"), "login")
+        for time, shown in timed(where(joins, "participant", *strange), "participant"):
             near = {name for moment, name in logins if abs(moment - time) <= _SAME_JOIN}
             found.append((time, only_name(shown), near.pop() if len(near) == 1 else None))
     for time, nick, player in found:
@@ -126,10 +122,15 @@ def _distinct(rows: pa.Table, column: str = "participant") -> set[str]:
     return set(rows[column].unique().drop_null().to_pylist())
 
 
-def _timed(rows: pa.Table, *columns: str) -> list[tuple]:
+def timed(rows: pa.Table, *columns: str) -> list[tuple]:
     """The time and the columns of the rows that have all of them."""
     rows = rows.select(["time", *columns]).drop_null()
     return list(zip(microseconds(rows).tolist(), *(rows[name].to_pylist() for name in columns), strict=True))
+
+
+def first_key(forms: dict[str, str], around: str, text: str) -> str | None:
+    """The key of the first expression that is found in the text, with `around` around it."""
+    return next((key for key, form in forms.items() if re.search(around.format(form), text)), None)
 
 
 def account_of(name: str, given: str | None) -> str:

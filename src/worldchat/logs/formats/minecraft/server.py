@@ -18,7 +18,7 @@ from worldchat.logs.formats.format_files import confidence, line_format
 from worldchat.logs.formats.matching import JOINT, among, fits, having, kept, rewrite, stack, without
 from worldchat.logs.formats.minecraft.chat import Chat
 from worldchat.logs.formats.minecraft.events import Events
-from worldchat.logs.formats.minecraft.players import GAME, TERMS, learn, settle_names
+from worldchat.logs.formats.minecraft.players import GAME, TERMS, first_key, learn, settle_names
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import NothingToRead
 from worldchat.times import MICROSECONDS
@@ -26,8 +26,6 @@ from worldchat.wording import counted
 
 RECONNECT = 60 * MICROSECONDS
 _WITHIN_SERVER = re.compile(r"(?:(?:old|archived?)[-_ ]?)?logs?|old|archives?|[\d._-]+", re.IGNORECASE)
-# Whether a line is from a chat thread or a player's, at the level of chat, from the game and no mod, and to all.
-_ORIGINS = {"chatty": "thread", "client": "thread", "info": "thread", "own": "logger", "broadcast": "logger"}
 
 
 class _Reader(LineReader):
@@ -47,13 +45,15 @@ class _Reader(LineReader):
 
     def stamped(self, rows: pa.Table) -> pa.Table:
         rows = super().stamped(with_columns(rows, date=map_distinct(rows["date"], _date)))
-        coded = {
-            column: whole(rows[column]).fill_null("").dictionary_encode() for column in ("thread", "logger")
-        }
-        origins = {name: _shows(coded[column], TERMS[name]) for name, column in _ORIGINS.items()}
-        rows = with_columns(
-            rows.select(["entry", "line", "time", "utc", "body"]), **origins, vouched=origins["chatty"]
+        thread, logger = (
+            whole(rows[name]).fill_null("").dictionary_encode() for name in ("thread", "logger")
         )
+        # Whether a line is from a thread for chat or from a player's game, and at the level of chat.
+        origins = {term: _shows(thread, term) for term in ("chatty", "client", "info")}
+        # Whether it is from the game and no mod, and to all players.
+        origins |= {term: _shows(logger, term) for term in ("own", "broadcast")}
+        rows = rows.select(["entry", "line", "time", "utc", "body"])
+        rows = with_columns(rows, **origins, vouched=origins["chatty"])
         rows = self._out_of_chat_box(rows) if flags(rows["client"]).any() else rows
         return with_columns(rows, body=_without_lost_colours(whole(rows["body"])))
 
@@ -63,10 +63,8 @@ class _Reader(LineReader):
         switches = having(rows, f"{TERMS['hosting']}|{TERMS['visiting']}")
         hosting = np.append(self._hosting, fits(switches["body"], TERMS["hosting"]))
         shown = having(rows.filter(rows["client"]), TERMS["chat_box"])
-        visit, body = (
-            np.searchsorted(switches["line"], shown["line"]),
-            rewrite(shown["body"], TERMS["chat_box"]),
-        )
+        visit = np.searchsorted(switches["line"], shown["line"])
+        body = rewrite(shown["body"], TERMS["chat_box"])
         own_form = np.bincount(visit, fits(body, "^<[^<>]+> "), len(hosting)) > 0
         own_form[0] |= self._own_form
         self._hosting, self._own_form = hosting[-1], own_form[-1]
@@ -102,13 +100,12 @@ def _date(logged: str) -> str:
     """Forge spells the month in the machine's language. One that is not known leaves the line without a date."""
     if not (found := re.fullmatch(r"(\d\d)(\D.*|\d\d?[月월])(\d{4})", logged)):
         return logged if "-" in logged else ""
-    months = (month for month, name in GAME.mappings["months"].items() if re.match(f"(?i){name}", found[2]))
-    return next((f"{found[3]}-{month}-{found[1]}" for month in months), "")
+    month = first_key(GAME.mappings["months"], "(?i)^(?:{})", found[2])
+    return f"{found[3]}-{month}-{found[1]}" if month else ""
 
 
-def _shows(coded: pa.DictionaryArray, pattern: str) -> pa.Array:
-    found = [bool(re.search(pattern, text)) for text in coded.dictionary.to_pylist()]
-    return pa.array(found, pa.bool_()).take(coded.indices)
+def _shows(texts: pa.DictionaryArray, term: str) -> pa.Array:
+    return map_distinct(texts, lambda text: bool(re.search(TERMS[term], text)), "bool")
 
 
 def _without_lost_colours(body: pa.Array) -> pa.Array:

@@ -3,8 +3,10 @@ that blows make, and the level that the crew lives on."""
 
 import datetime
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from worldchat.logs import ids
 from worldchat.logs.cells import flags, map_distinct, microseconds, whole, with_columns
 from worldchat.logs.formats.clocks import EPOCH, dated, edge, settle_dates
 from worldchat.logs.formats.matching import among, fits, kept, where
-from worldchat.logs.formats.repeats import in_turn, nearest, parties, row_keys, wording
+from worldchat.logs.formats.repeats import in_turn, nearest, parties, wording
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.schema import ADMIN_CHANNEL
 from worldchat.logs.stamps import day_number
@@ -84,23 +86,13 @@ def settle(logs: list[LogFile]) -> None:
         settle_dates([log])
         if "first" in log.facts:
             folders[log.place.absolute().parent].append(log)
-    level, known = (
-        _main_level(logs),
-        {name for log in logs for name in log.facts["players"] + log.facts["names"]},
-    )
+    level = _main_level(logs)
+    known = {name for log in logs for name in log.facts["players"] + log.facts["names"]}
     with duckdb.connect(config={"threads": 1}) as database:
         for folder, files in folders.items():
             starts = _starts(folder, files)
             for log in files:
-                span = np.searchsorted(
-                    [time for time, _ in starts], [edge(log, "first"), edge(log, "last")], "right"
-                )
-                first, last = np.maximum(span, 1)
-                log.settled.own = {
-                    "starts": starts[first - 1 : max(first, last)],
-                    "level": level,
-                    "events": [],
-                }
+                log.settled.own = {"starts": _within(starts, log), "level": level, "events": []}
             if any(place["channel"].startswith("radio") for log in files for place in log.facts["places"]):
                 _join_radio_to_speech(files)
             _settle_harm(files, known, database)
@@ -109,13 +101,19 @@ def settle(logs: list[LogFile]) -> None:
 def _starts(folder: Path, logs: list[LogFile]) -> list[tuple[int, str]]:
     """The time of each round's first line, as the main files give it, and its name."""
     main = [log for log in logs if any(log.rows("chat")) and not SIDE_FILE.search(log.name)] or logs
-    starts = sorted(
-        {(dated(time, log.settled.shift), name) for log in main for time, name in log.facts["starts"]}
-    )
+    found = {(dated(time, log.settled.shift), name) for log in main for time, name in log.facts["starts"]}
     if FOLDER.fullmatch(folder.name):
         # A server without a database names a round by its time of day.
-        return [(0, folder.name if "." not in folder.name else f"{to_text(starts[0][0])[:10]} {folder.name}")]
-    return [(time, name or to_text(time)) for time, name in starts]
+        return [
+            (0, folder.name if "." not in folder.name else f"{to_text(min(found)[0])[:10]} {folder.name}")
+        ]
+    return [(time, name or to_text(time)) for time, name in sorted(found)]
+
+
+def _within(starts: list[tuple[int, str]], log: LogFile) -> list[tuple[int, str]]:
+    """The rounds that a file may hold rows of."""
+    first, last = (bisect_right(starts, edge(log, end), 1, key=itemgetter(0)) for end in ("first", "last"))
+    return starts[first - 1 : max(first, last)]
 
 
 def _with_worlds(rows: pa.Table, log: LogFile) -> pa.Table:
@@ -140,11 +138,8 @@ def _join_radio_to_speech(logs: list[LogFile]) -> None:
     if not (said := _together(logs, "chat")):
         return
     time, speaker, channel = microseconds(said), ids.hash_text(said["speaker"]), whole(said["channel"])
-    words, radio, aloud = (
-        speaker + wording(said["text"]),
-        fits(channel, "^radio"),
-        among(channel, "say", "whisper", FORCED),
-    )
+    words = speaker + wording(said["text"])
+    radio, aloud = fits(channel, "^radio"), among(channel, "say", "whisper", FORCED)
     source = nearest(words, time, aloud, _ECHO)
     source = np.where(source < 0, nearest(speaker, time, aloud, _SAME_INSTANT), source)
     is_echo = radio & (source >= 0)
@@ -152,7 +147,7 @@ def _join_radio_to_speech(logs: list[LogFile]) -> None:
     channels, willing = channel.filter(is_echo).take(first), ~among(channel, FORCED)[spoken]
     before, after = in_turn(words, radio)
     is_echo[after[time[after] - time[before] <= _SAME_INSTANT]] = True
-    keys, file = row_keys(said), said["file"].to_numpy()
+    keys, file = ids.row_keys(said), said["file"].to_numpy()
     for number, log in enumerate(logs):
         log.settled.duplicates += keys[is_echo & (file == number)].tolist()
         changed = willing & (file[spoken] == number)

@@ -10,15 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from worldchat.logs.cells import (
-    flags,
-    map_distinct,
-    map_rows,
-    microseconds,
-    text_buffers,
-    whole,
-    with_columns,
-)
+from worldchat.logs.cells import flags, map_distinct, map_rows, text_buffers, whole, with_columns
 from worldchat.logs.formats import matching
 from worldchat.logs.formats.engine import LineReader
 from worldchat.logs.formats.format_files import confidence, game_file, line_format
@@ -40,11 +32,9 @@ class _Reader(LineReader):
     concealed, _is_start_due = (_TERMS["open_tags"], ""), True
 
     def batches(self) -> Iterator[Batch]:
-        return (
-            iter([Batch(skipped=sum(map(len, self.log.blocks())))])
-            if _is_private(self.log)
-            else super().batches()
-        )
+        if _is_private(self.log):
+            return iter([Batch(skipped=sum(map(len, self.log.blocks())))])
+        return super().batches()
 
     def entries(self, rows: pa.Table) -> pa.Table:
         body = whole(rows["body"])
@@ -53,16 +43,13 @@ class _Reader(LineReader):
         if rounds.SIDE_FILE.search(self.log.name):
             # Blows may be hours apart, so only the rounds' own clocks show that midnight has passed.
             body = rewrite(body, _TERMS["start_at"], r"[\2:\3:\4] \1")
-        self._starts = [0] * self._is_start_due + rows["line"].filter(
-            pc.starts_with(body, "Starting up")
-        ).to_pylist()
+        self._starts = rows["line"].filter(pc.starts_with(body, "Starting up")).to_pylist()
         is_indented = flags(pc.starts_with(body, " - "))
         goes_on = np.append(False, (is_indented | flags(pc.starts_with(body, "Reason: ")))[1:])
         if goes_on.any():
             offsets = np.append(np.flatnonzero(~goes_on), len(rows)).astype(np.int32)
-            body = pc.binary_join(
-                pa.ListArray.from_arrays(offsets, trimmed(body, len(" - ") * is_indented, 0)), " "
-            )
+            body = trimmed(body, len(" - ") * is_indented, 0)
+            body = pc.binary_join(pa.ListArray.from_arrays(offsets, body), " ")
         return with_columns(kept(rows, ~goes_on), body=body)
 
     def stamped(self, rows: pa.Table) -> pa.Table:
@@ -70,12 +57,11 @@ class _Reader(LineReader):
         rows = matching.split_prefix(super().stamped(rows).drop_columns("date"), _TERMS["round"])
         starts = matching.extract(rows.filter(pc.starts_with(rows["body"], "Starting up")), _TERMS["start"])
         timed = rows.select(["line", "time"]).drop_null()
-        ids = dict.fromkeys(np.searchsorted(timed["line"], self._starts).tolist(), "")
-        ids |= zip(
-            np.searchsorted(timed["line"], starts["line"]).tolist(), starts["id"].to_pylist(), strict=True
-        )
+        lines = dict.fromkeys([0] * self._is_start_due + self._starts, "")
+        lines |= zip(starts["line"].to_pylist(), starts["id"].to_pylist(), strict=True)
+        ids = dict(zip(np.searchsorted(timed["line"], list(lines)).tolist(), lines.values(), strict=True))
         self._is_start_due = ids.pop(len(timed), None) is not None
-        found = [(int(microseconds(timed)[row]), ids[row] and f"round-{ids[row]}") for row in sorted(ids)]
+        found = [(timed["time"][row].value, ids[row] and f"round-{ids[row]}") for row in sorted(ids)]
         self.log.facts.setdefault("starts", []).extend(found)
         return rows
 
@@ -84,18 +70,15 @@ class _Reader(LineReader):
         body = rewrite(rows["body"], _TERMS["font"], sign=_TERMS["harm_in_colour"])
         said, events = super().found(_with_places(rows, body))
         # The text of a rejected line is shown, so a private one whose time is unreadable is only skipped.
-        said = self._messages(
-            kept(said, flags(said["time"].is_valid()) | ~among(said["channel"], ADMIN_CHANNEL))
-        )
+        is_readable = flags(said["time"].is_valid()) | ~among(said["channel"], ADMIN_CHANNEL)
+        said = self._messages(kept(said, is_readable))
         harm, others = (where(where(events, "time"), group) for group in ("first", "participant"))
         accounts = {name: map_distinct(others[name], _account) for name in ("players", "by")}
         others = with_columns(others, **accounts, reason=_as_typed(whole(others["reason"]), True))
         others = where(others.drop_columns(["x", "y", "level"]), "players")
         self.log.players.update(where(others, "type", "join")["players"].unique().to_pylist())
         for table in (said, with_columns(harm, channel="")):
-            places = table.select(["channel", "level", "area", "x", "y"]).group_by(
-                ["channel", "level", "area"], False
-            )
+            places = table.group_by(["channel", "level", "area"], use_threads=False)
             sums = places.aggregate([("x", "count"), ("x", "sum"), ("y", "sum")])
             self.log.facts.setdefault("places", []).extend(sums.to_pylist())
         return said, stack(_as_harm(harm), others)
@@ -111,10 +94,8 @@ class _Reader(LineReader):
                 if name != account and (_account(name) == account or re.fullmatch(_TERMS["person"], name)):
                     self.log.players.sight(Sighting(1, name, key))
         # Some servers log a line twice: at the same stamp, or within a second with the names turned round.
-        *same, same_names = (
-            flags(pc.equal(column[1:], column[:-1]))
-            for column in (said["speaker"], text, said["channel"], said["who"])
-        )
+        columns = said["speaker"], text, said["channel"], said["who"]
+        *same, same_names = (flags(pc.equal(column[1:], column[:-1])) for column in columns)
         pause = np.diff(said["time"].cast(pa.int64()).fill_null(0))
         again = np.all(same, axis=0) & ((pause == 0) | (~same_names & (pause <= MICROSECONDS)))
         return kept(with_columns(said, text=text), ~np.append(False, again)[: len(said)])
@@ -157,10 +138,8 @@ def _speaker(channel: str, who: str, about: str, mind: str) -> list[tuple[str, s
     else:
         is_dead = parts.get("character") == "Ghost" and channel == "say"
         tag = parts.get("tag") or parts.get("kind") or ("dead" if is_dead else mind)
-        account, is_machine = (
-            parts.get("first") or parts.get("last") or parts.get("bare", ""),
-            channel == "say",
-        )
+        account = parts.get("first") or parts.get("last") or parts.get("bare", "")
+        is_machine = channel == "say"
     if tag and channel not in (rounds.FORCED, ADMIN_CHANNEL):
         channel = "looc" if tag.lower() == "local" else tag.lower()
     speaker = None if is_machine and "/" not in who else _account(account)
