@@ -21,12 +21,16 @@ def write(folder, files):
 def ingest(folder, files, **settings):
     write(folder, files)
     logs = load_logs(Input.model_validate({"chat": [str(folder)]} | settings))
+    check_accounts(logs)
+    return logs
+
+
+def check_accounts(logs):
     for file in logs.files:
         counts = [
             getattr(file.account, name) for name in ("messages", "events", "empty", "skipped", "duplicates")
         ]
         assert file.account.records == sum(counts) + file.account.rejected
-    return logs
 
 
 def rows(table, *columns):

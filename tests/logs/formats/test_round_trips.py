@@ -8,10 +8,14 @@ import random
 
 import pytest
 from support import shared
-from support.game_logs import ingest, rows
+from support.game_logs import check_accounts, ingest, rows
 
+from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
 from worldchat.logs import lines
+from worldchat.logs.discovery import list_files
+from worldchat.logs.normalising import normalise
+from worldchat.logs.parsing import Cache
 
 PIECES = [
     "go",
@@ -145,15 +149,23 @@ def damaged(data, chance):
 @pytest.mark.parametrize("form", FORMATS)
 def test_damage_ends_in_rows_or_a_clear_error(tmp_path, form):
     name, text, _, _ = made_up(form, 0)
-    read = 0
+    entries = []
     for seed in range(20):
-        (tmp_path / name).write_bytes(damaged(text.encode(), random.Random(seed)))
-        settings = {"format": form.split()[0] if seed % 2 else "auto", "patterns": [PATTERN, KILL]}
+        (path := tmp_path / f"copy{seed}" / name).parent.mkdir()
+        path.write_bytes(damaged(text.encode(), random.Random(seed)))
+        entries.append({"path": str(path), "format": form.split()[0] if seed % 2 else "auto"})
+    # All are read together, less one for each error. The cache spares reading any twice.
+    while True:
+        settings = Input(chat=entries, patterns=[PATTERN, KILL], max_rejected=1)
         try:
-            read += len(ingest(tmp_path, {}, max_rejected=1, **settings).chat)
+            logs = normalise(list_files(settings), settings, cache=Cache(tmp_path / "cache"))
+            break
         except WorldchatError as error:
-            assert name in str(error)
-    assert read
+            named = [entry for entry in entries if entry["path"] in str(error)]
+            assert named, error
+            entries.remove(named[0])
+    assert len(logs.chat)
+    check_accounts(logs)
 
 
 CASES = "blademistress-verbs clock-past-midnight source-names minecraft-lookalikes everquest-you discord-csv"
