@@ -144,7 +144,7 @@ class Pattern(Section):
 class SampledPattern(Pattern):
     """A pattern of a format file."""
 
-    skip: bool | Literal["private"] = False
+    skip: Literal[False, True, "private"] = False
     """Its lines give no row and draw no warning. `private` also keeps them from `init` and `input.patterns`."""
     sample: str = ""
     """A whole line that it fits, after any lines that this one needs."""

@@ -22,7 +22,7 @@ class Database:
     """Tables go by their names without the plugin's prefix. What an old version lacks is empty."""
 
     def __init__(self, connection: Any) -> None:
-        self._run = connection.execute
+        self._connection, self._run = connection, connection.execute
         tables = self._run("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
         self._names = names = {name for (name,) in tables}
         prefixes = (name.removesuffix("user") for name in sorted(names) if name.endswith("user"))
@@ -30,7 +30,7 @@ class Database:
         self.prefix = next((prefix for prefix in fitting if f"{prefix}world" in names), None)
 
     def pages(self, name: str, numbers: tuple[str, ...], *texts: str) -> Iterator[pa.Table]:
-        """With the row's number as `line`. A query for each page lets a running server write in between."""
+        """With the row's number as `line`. In SQLite a query for each page lets a running server write in between."""
         if (name := f"{self.prefix}{name}") not in self._names:
             return
         table = '"' + name.replace('"', '""') + '"'
@@ -38,9 +38,13 @@ class Database:
         present = {column: f'"{column}"' for column, *_ in about}
         kinds = dict.fromkeys(numbers, "BIGINT") | dict.fromkeys(texts, "TEXT")
         cast = ", ".join(f"CAST({present.get(column, 'NULL')} AS {kind})" for column, kind in kinds.items())
-        query = f"SELECT rowid, {cast} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {PAGE}"
+        query = f"SELECT rowid, {cast} FROM {table}"
         fields = dict.fromkeys(("line", *numbers), pa.int64()) | dict.fromkeys(texts, pa.string())
-        last = -(2**63)
+        if not isinstance(self._connection, sqlite3.Connection):
+            for page in self._connection.sql(query).to_arrow_reader(PAGE):
+                yield pa.table(page.columns, list(fields)).cast(pa.schema(fields))
+            return
+        last, query = -(2**63), f"{query} WHERE rowid > ? ORDER BY rowid LIMIT {PAGE}"
         while rows := self._run(query, [last]).fetchall():
             yield pa.Table.from_struct_array(pa.array(rows, pa.struct(fields)))
             last = rows[-1][0]

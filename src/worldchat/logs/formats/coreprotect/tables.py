@@ -53,7 +53,7 @@ class _Tables:
     def __init__(self, database: Database, log: LogFile) -> None:
         def lookup(table: str, number: str, *texts: str) -> list[tuple]:
             pages = database.pages(table, (number,), *texts)
-            return [tuple(row.values()) for page in pages for row in page.to_pylist()]
+            return sorted(tuple(row.values()) for page in pages for row in page.to_pylist())
 
         self._database, self._log = database, log
         # A rename overwrites the user's row. Its first name keeps the ids of earlier rows as they were.
