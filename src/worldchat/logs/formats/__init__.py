@@ -10,13 +10,13 @@ from pathlib import Path
 from worldchat.errors import WorldchatError
 
 FORMATS = {
+    "factorio": None,
+    "minecraft": "worldchat.logs.formats.minecraft.server",
     "blademistress": "worldchat.logs.formats.blademistress",
     "coreprotect": "worldchat.logs.formats.coreprotect.tables",
     "discord": "worldchat.logs.formats.discord",
     "everquest": "worldchat.logs.formats.everquest",
     "ss13": "worldchat.logs.formats.ss13.server",
-    "factorio": None,
-    "minecraft": "worldchat.logs.formats.minecraft.server",
     "source": "worldchat.logs.formats.source",
     "dayz": None,
     "luanti": None,

@@ -59,40 +59,40 @@ def _field(owner: Any, *keys: str) -> str:
     """The text under some keys, or nothing where the export has something else."""
     for key in keys:
         owner = owner.get(key) if isinstance(owner, dict) else None
-    return whole_characters(str(owner)) if isinstance(owner, str | int) else ""
+    return whole_characters(owner) if isinstance(owner, str) else str(owner) if isinstance(owner, int) else ""
 
 
 def _items(owner: Any, key: str) -> list[Any]:
     return items if isinstance(owner, dict) and isinstance(items := owner.get(key), list) else []
 
 
-def _user(owner: Any, *keys: str) -> tuple[str, str, str]:
-    return _field(owner, *keys, "id"), _field(owner, *keys, "name"), _field(owner, *keys, "nickname")
+def _user(user: Any) -> tuple[str, str, str]:
+    return _field(user, "id"), _field(user, "name"), _field(user, "nickname")
 
 
 def _rows(line: int, message: Any, authors: set[tuple], mentioned: dict[tuple, None]) -> list[tuple]:
     """A notice gives none. A bot that sends only embeds relays others' words, one each."""
     if _NOTICE.match(_field(message, "type").strip()):
         return []
-    (user, name, nickname), number = _user(message, "author"), _field(message, "author", "discriminator")
+    about = message.get("author") if isinstance(message, dict) else None
+    (user, name, nickname), number = _user(about), _field(about, "discriminator")
     author = f"{name}#{number}" if len(number) == 4 and number.isdigit() else name
-    text, is_bot = _field(message, "content"), _field(message, "author", "isBot") == "True"
+    text, is_bot = _field(message, "content"), _field(about, "isBot") == "True"
     authors.add((user, name, nickname))
     if mentions := dict.fromkeys(map(_user, _items(message, "mentions"))):
         mentioned |= mentions
         names = {user: f"@{name}" for user, name, _ in mentions}
         text = _with_names(text, _nicknames(mentions))
         text = re.sub(_MENTION, lambda found: names.get(found[1], found[0]), text)
-    said = [(author, text, user, is_bot)]
-    if is_bot and not text.strip() and not _items(message, "attachments"):
-        embeds = [
-            (_field(embed, "author", "name"), _field(embed, "description") or _field(embed, "title"))
-            for embed in _items(message, "embeds")
-        ]
-        said = [(who or author, words, "" if who else user, False) for who, words in embeds if words] or said
     given, time, is_webhook = _field(message, "id"), _field(message, "timestamp"), is_bot and number == "0000"
-    ids = (f"{given}-{count + 1}" if given and count else given or None for count in range(len(said)))
-    return [(line, id_, time, *row, is_webhook) for id_, row in zip(ids, said, strict=True)]
+    rows: list[tuple] = []
+    if is_bot and not text.strip() and not _items(message, "attachments"):
+        for embed in _items(message, "embeds"):
+            if words := _field(embed, "description") or _field(embed, "title"):
+                id_ = f"{given}-{len(rows) + 1}" if given and rows else given
+                who = _field(embed, "author", "name")
+                rows.append((line, id_, time, who or author, words, "" if who else user, False, is_webhook))
+    return rows or [(line, given, time, author, text, user, is_bot, is_webhook)]
 
 
 def _nicknames(users: Iterable[tuple]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
 
 import numpy as np
@@ -101,12 +101,16 @@ class LineReader:
         rest, parts = rows.select(["entry", "body"]), []
         if len(wanted) > 2 and len(rest) > matching.FEW_ROWS:
             rest = matching.having(rest, any_of(wanted))
-        # Where nearly every line fits, looking first would only cost time.
-        is_usual = patterns is self.game.stamps or len(patterns) == 1
         for pattern in patterns[: patterns.index(wanted[-1]) + 1]:
-            if len(rest) and len(fitting := rest if is_usual else matching.having(rest, pattern.sign)):
-                parts += [] if getattr(pattern, "skip", False) else self._as_rows(fitting, pattern)
-                rest = without(rest, parts[-1] if is_usual else fitting)
+            # Nearly every line has a stamp, so looking first would only cost time.
+            if len(rest) and (patterns is self.game.stamps or len(patterns) == 1):
+                parts += self._as_rows(rest, pattern)
+                rest = without(rest, parts[-1])
+            elif (fitting := fits(rest["body"], pattern.sign)).any():
+                parts += (
+                    [] if getattr(pattern, "skip", False) else self._as_rows(kept(rest, fitting), pattern)
+                )
+                rest = kept(rest, ~fitting)
         return parts
 
     def _as_rows(self, rows: pa.Table, pattern: Pattern) -> list[pa.Table]:
@@ -220,7 +224,8 @@ def _whole_entries(blocks: Iterator[Lines], start: str) -> Iterator[Lines]:
     for lines in blocks:
         starts = np.flatnonzero(fits(lines.text[:_MOST_LINES], start)).tolist()
         cut = min(starts, default=_MOST_LINES if waiting.text.nbytes < _MOST_BYTES else 0)
-        waiting = Lines(pa.concat_arrays([waiting.text, lines.text[:cut]]), waiting.first)
+        if cut:
+            waiting = Lines(pa.concat_arrays([waiting.text, lines.text[:cut]]), waiting.first)
         if cut < len(lines):
             yield waiting
             waiting = Lines(lines.text[cut:], lines.first + cut)
@@ -267,6 +272,6 @@ def _as_events(rows: pa.Table) -> pa.Table:
         rows,
         participants=pc.split_pattern(rows["players"], JOINT),
         accounts=pc.split_pattern(accounts, JOINT),
-        by=matching.rewrite(rows["by"], "(?i)^<?(?:console|server|rcon|@)>?$", CONSOLE),
-        reason=matching.rewrite(rows["reason"], _ANY_ADDRESS, "[address]"),
+        by=map_distinct(rows["by"], partial(re.sub, "(?i)^<?(?:console|server|rcon|@)>?$", CONSOLE)),
+        reason=map_distinct(rows["reason"], partial(re.sub, _ANY_ADDRESS, "[address]")),
     )

@@ -32,7 +32,9 @@ class _Reader(LineReader):
             )
 
     def entries(self, rows: pa.Table) -> pa.Table:
-        return split_lines(rows, fits(rows["body"], f".{_SECOND_STAMP}"), _split)
+        crowded = pc.count_substring(rows["body"], "[").to_numpy() > 1
+        crowded[crowded] = fits(rows["body"].filter(crowded), f".{_SECOND_STAMP}")
+        return split_lines(rows, crowded, _split)
 
     def found(self, rows: pa.Table) -> tuple[pa.Table, pa.Table]:
         said, slain = super().found(rows)

@@ -85,12 +85,12 @@ def split_prefix(rows: pa.Table, head: str, rest: str = "body", quote: str = "")
     """
     if len(rows) < FEW_ROWS:
         rows = extract(rows, f"^(?P<head>{head})")
+        text = trimmed(rows["body"], pc.binary_length(rows["head"]).to_numpy(), 0)
     else:
-        tails = pc.replace_substring_regex(whole(rows["body"]), f"^(?:{head})", "")
-        heads = trimmed(rows["body"], 0, pc.binary_length(tails).to_numpy()).dictionary_encode()
-        found = pc.extract_regex(heads.dictionary, f"^(?P<head>{head})$")
-        rows = _with_groups(rows, found.take(heads.indices))
-    text = trimmed(rows["body"], pc.binary_length(rows["head"]).to_numpy(), 0)
+        text = pc.replace_substring_regex(whole(rows["body"]), f"^(?:{head})", "")
+        heads = trimmed(rows["body"], 0, pc.binary_length(text).to_numpy()).dictionary_encode()
+        found = pc.extract_regex(heads.dictionary, f"^(?P<head>{head})$").take(heads.indices)
+        text = (rows := _with_groups(with_columns(rows, body=text), found))["body"]
     text = trimmed(text, 0, flags(pc.ends_with(text, quote))) if quote else text
     return with_columns(rows.drop_columns("head"), **{rest: text})
 
@@ -106,7 +106,8 @@ def computed(rows: pa.Table, function: Callable[..., Any], kind: Any = None) -> 
     texts = (column.cast(pa.string()) for column in inputs.columns)
     keys = pc.binary_join_element_wise(*texts, JOINT, null_handling="replace")
     code = whole(keys).dictionary_encode().indices
-    distinct = inputs.take(np.unique(code, return_index=True)[1]).to_pydict().values()
+    # Codes count up in the order in which the inputs first appear.
+    distinct = inputs.filter(np.diff(np.maximum.accumulate(code), prepend=-1) > 0).to_pydict().values()
     filled = (["" if value is None else value for value in column] for column in distinct)
     return pa.array(map(function, *filled), kind or pa.string()).take(code)
 

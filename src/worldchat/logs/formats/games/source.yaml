@@ -88,7 +88,7 @@ patterns:
     gives: {type: kill, name: bat, participants: [Mira, Quill], x: -80, y: 4}
 
   - regex: "^{mark}\"(?P<participant1>{tag}){more}\"(?: \\[[-\\d. ]*\\])? \
-      (?:triggered \"kill assist\" against|(?:flash-)?assisted killing) \"(?P<participant2>{tag}){more}\""
+      (?:triggered \"kill assist\" against|(?:flash-)?assisted killing) \"(?P<participant2>{tag}){more}\"(?P<rest>.*)"
     type: assist
     sample: |
       L 10/05/2018 - 12:08:01: "Brann<5><BOT><Red>" flash-assisted killing "Quill<4><BOT><Blue>"
