@@ -154,7 +154,8 @@ class SampledPattern(Pattern):
 
 class FormatFile(Section):
     stamp: Texts = []
-    """How each line begins, with a group `time`, and maybe `date` and `year`. Else each pattern has its own."""
+    """The ways in which lines begin, with a group `time`, and maybe `date`, `year` and `world`. Without any,
+    each pattern has its own `time`."""
     date_order: Literal["auto", "day_first", "month_first", "year_first"] = "auto"
     time_format: str | None = None
     detect: str | None = None
@@ -162,7 +163,7 @@ class FormatFile(Section):
     terms: dict[str, str | dict[str, str]] = {}
     """Expressions that others hold as `{name}`. In a mapping any entry fits, and a group takes that entry's key."""
     repeats: dict[str, float] = {}
-    """For a type of event, the seconds within which a player's next one is the same event."""
+    """For a type of event, the seconds, up to 120, within which a player's next one is the same event."""
     patterns: list[SampledPattern]
 
     @cached_property

@@ -419,6 +419,19 @@ def test_one_order_is_one_event_and_no_reconnect(tmp_path, order, shown, kind):
     ]
 
 
+def test_a_reason_that_is_logged_as_an_object_is_its_words(tmp_path):
+    style = "siblings=[], style=Style{hasParent=false, color=null}}"
+    said = {
+        f"TextComponent{{text='Kicked, it's late.', {style}": "Kicked, it's late.",
+        f"TextComponent{{text='', siblings=[TextComponent{{text='Kicked', {style}]}}": "Kicked",
+        f"TranslatableComponent{{key='disconnect.kicked', args=[], {style}": "disconnect.kicked",
+        "translation{key='disconnect.kicked', args=[]}": "disconnect.kicked",
+        "literal{Kicked for spam}[style={color=red}]": "Kicked for spam",
+    }
+    logs = ingest(tmp_path, {DAY: minutes(f"Mira lost connection: {reason}" for reason in said)})
+    assert list(filter(None, rows(logs.events, "reason"))) == list(said.values())
+
+
 def test_a_joins_place_is_no_part_of_its_id(tmp_path):
     joined = info("18:00:00", "Mira joined the game")
     plain = ingest(tmp_path / "a/x", {DAY: [joined]})

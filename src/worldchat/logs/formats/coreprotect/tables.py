@@ -1,4 +1,7 @@
-"""Chat and events from the plugin's tables. A database is one server, whose worlds are the plugin's."""
+"""Chat and events from the plugin's tables. A database is one server, whose worlds are the plugin's.
+
+Any change to the file means reading all of it again. Blocks that were rolled back count.
+"""
 
 import os
 from collections.abc import Iterator

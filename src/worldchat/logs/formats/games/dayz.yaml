@@ -1,4 +1,6 @@
 # DayZ: the .ADM file that -adminlog writes. Many players keep the name Survivor, so they go by their ids.
+#
+# Deaths and building were checked against the game's script, and the rest against lines in public parsers.
 stamp: ' ?(?P<time>\d\d?:\d\d:\d\d(?:\.\d+)?) \| '
 detect: '^AdminLog started on \d{4}-|^ ?\d\d?:\d\d:\d\d(?:\.\d+)? \| (?:Player "|\[?Chat)'
 # One death may be told in two lines.

@@ -1,4 +1,6 @@
 # EverQuest client logs. everquest.py puts the owner's name for "You", and tells kills from players' deaths.
+#
+# A kill has only the player who struck last.
 stamp: '{stamp}'
 date_order: month_first
 # Web servers stamp their lines alike, but go on with another bracket.

@@ -1,4 +1,6 @@
 # Factorio: the file that --console-log names, or the server's output. It has no places and no deaths.
+#
+# Checked against lines in Clusterio's tests and other public parsers. Mutes and shouts are unchecked.
 stamp: '(?P<date>\d{4}-\d\d-\d\d) (?P<time>\d\d:\d\d:\d\d) '
 date_order: year_first
 detect: '^=== Log opened \d{4}-|^\d{4}-\d\d-\d\d [\d:]{8} \[(?:CHAT|JOIN|LEAVE|SHOUT|COMMAND)\] |^ +0\.\d+ .*; Factorio \d'

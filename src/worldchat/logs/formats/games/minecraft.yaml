@@ -1,5 +1,13 @@
 # Minecraft Java: a server's log from 2010 on, and a player's own. A name here is as the game shows it, with ranks and
 # teams around it, unless it is a `login`. minecraft/ finds the players in those, and reads chat around them.
+#
+# - `RedMira` and `<VIP> Mira: hi` are Mira, unless someone logs in as RedMira or VIP. Offline-mode UUIDs join no names.
+# - Once the logs show the server's start, a name that only dies is a pet's, and one that joins on another's login is a nickname.
+# - A death is named by its mob or cause, and a join has the place of its login.
+# - A leave and a join within 60 s are one `reconnect`, unless the player was thrown out.
+# - What DiscordSRV relays has the channel `discord`. A player's own log is one world, whatever they joined.
+# - The log of BungeeCord or Velocity holds no chat. It is passed over with a warning, and alone it is an error.
+# - Orders, nicknames, plugins' wording and players' own logs were mostly tried on samples.
 stamp:
   # RE2 reads the usual stamp in one pass, several times as fast as the rest.
   - '\[(?P<time>\d\d:\d\d:\d\d)\] \[(?P<thread>[^\]]*)\]: {marks}'
@@ -156,6 +164,9 @@ terms:
     |Forcing save|Save complete|Stopping the server|Toggling|Turned o|Reload|(?:En|Dis)abling level\
     |Starting (?:creation|import) of world)\\b|Complete!$)\
     |\\d+\\.\\d+\\.\\d+\\.\\d+|[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]+:[0-9a-f]*:[0-9a-f]+:"
+
+  # Some versions log a reason as a Java object, whose parts hold the words or the key of the game's own.
+  component: "Component\\{(?:text='(.*?)', siblings=|key='(.*?)', args=)|translation\\{key='(.*?)'|literal\\{([^}]*)\\}"
 
   # For events.py: who is credited, and the words of plugins and mods.
   details: "(?:(?:[,.]| (?:using|with|wielding|from|in|at|for|to)) .*|'s (?i:(?:\\w+ )?(?:sword|axe|bow)\\b).*)?$"

@@ -1,5 +1,8 @@
 # Source engine servers (Team Fortress 2, Counter-Strike, Left 4 Dead 2), and a player's console.log.
 # source.py takes names and accounts out of the players' tags, adds assists to kills, and makes each match a world.
+#
+# A match begins with a file or a map. A kill has killer, victim and assisters, and is named by the weapon.
+# Only Left 4 Dead 2 gives chat a place.
 stamp:
   - 'L (?P<date>\d\d/\d\d/\d{4}) - (?P<time>\d\d:\d\d:\d\d): '
   # A log that came over the network may keep each packet's mark, and the server's secret, before the L.

@@ -1,5 +1,10 @@
 # Space Station 13, as logged in 2017 and by /tg/station since. A line goes on with its tag. ss13/ takes the place off
 # its end, turns names into accounts, and joins blows into fights.
+#
+# - Channels are `say`, `ooc`, `dead`, `radio common` and so on. A kill joins a blow and a death from any files of one folder.
+# - Adminhelps and admins' private messages are read. The admins' own channel, bans from jobs, `secret/` and files named
+#   `admin*` are not.
+# - Logins' addresses and computer ids go nowhere, and an IPv4 address in chat becomes `[address]`.
 stamp:
   - '\[(?P<date>\d{4}-\d\d-\d\d)[ T](?P<time>{clock})\]'
   - '\[(?P<time>\d:\d\d:\d\d|{clock})\]'

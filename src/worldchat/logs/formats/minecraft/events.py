@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from worldchat.logs.cells import flags
+from worldchat.logs.cells import flags, map_distinct, with_columns
 from worldchat.logs.formats.display_names import known_player, only_name
 from worldchat.logs.formats.matching import JOINT, derive, fits, having, kept, stack, where, without
 from worldchat.logs.formats.minecraft.players import ABOUT_NAMES, GAME, MOBS, TERMS, first_key, timed
@@ -28,7 +28,7 @@ class Events:
 
     def told(self, rows: pa.Table) -> pa.Table:
         """Of the rows that fit a pattern, those that are about a player or about the server."""
-        return derive(rows, self._told, *_EVENT)
+        return derive(with_columns(rows, reason=map_distinct(rows["reason"], _plain)), self._told, *_EVENT)
 
     def _told(
         self, type: str, name: str, participant: str, details: str, by: str, report: str, tag: str
@@ -129,6 +129,10 @@ class Events:
         elif not killer and cause == "other":
             cause = first_key(GAME.mappings["elements"], "{}", rest) or cause
         return _death(victim, cause, killer)
+
+
+def _plain(reason: str) -> str:
+    return "".join(map("".join, re.findall(TERMS["component"], reason))) or reason
 
 
 def _death(victim: str, cause: str, killer: str | None) -> list[tuple]:
