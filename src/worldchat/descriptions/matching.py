@@ -67,13 +67,17 @@ def _likeliest(scorer: Scorer, messages: Messages) -> np.ndarray:
     if not len(messages):
         return np.zeros(0, np.int64)
     words = messages.words[TOKENISER]
-    columns = scorer.word_scores(words.vocabulary.words).T
-    likeliest = []
-    for weights in columns:
-        parts = (words[rows] for rows in messages.stretches())
-        sums = np.concatenate([part.sums(weights) / np.sqrt(part.lengths + 1.0) for part in parts])
-        likeliest.append(np.argsort(-sums, kind="stable")[: SAMPLE_ENCODED // len(columns)])
-    return np.concatenate(likeliest)
+    weights = scorer.word_scores(words.vocabulary.words)
+    # Each column keeps its best so far, so that no sum of the whole chat is held.
+    rows, best = np.zeros((0, weights.shape[1]), np.int64), weights[:0]
+    for stretch in messages.stretches(1 << 18):
+        sums = np.vstack(
+            [best, words[stretch].sums(weights) / np.sqrt(words[stretch].lengths + 1.0)[:, None]]
+        )
+        rows = np.vstack([rows, np.tile(np.arange(stretch.start, stretch.stop)[:, None], weights.shape[1])])
+        kept = np.argsort(-sums, axis=0, kind="stable")[: SAMPLE_ENCODED // weights.shape[1]]
+        rows, best = (np.take_along_axis(values, kept, 0) for values in (rows, sums))
+    return rows.ravel()
 
 
 def holding_words(chat: Path, words: Sequence[str]) -> dict[int, float]:

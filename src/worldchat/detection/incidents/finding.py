@@ -98,12 +98,13 @@ def ranked(
     messages: Messages,
     count: int,
     prepare: Callable[[Messages], Messages] = lambda said: said,
+    most_copies: int = _MOST_COPIES,
 ) -> Found:
     """Each activity's best incidents, of those that `find` gives for one stretch of the chat after the other.
 
     `prepare` adds what `find` reads of each line by itself, which the copies then share.
     """
-    copies, random = np.clip(_MOVED_LINES // max(len(messages), 1), 1, _MOST_COPIES), np.random.default_rng(0)
+    copies, random = min(_MOVED_LINES // (len(messages) + 1) or 1, most_copies), np.random.default_rng(0)
     found: Found = defaultdict(list)
     by_chance: dict[str, list[float]] = defaultdict(list)
     for stretch in _overlapping_stretches(messages):
@@ -164,7 +165,8 @@ def trained_incidents(
                 )
         return found
 
-    found = ranked(find, messages, count) if activities else {}
+    most_copies = _MOST_COPIES if set(trusted) & set(activities) else 0
+    found = ranked(find, messages, count, most_copies=most_copies) if activities else {}
     # Only those that are kept are worth reading. Until here, the lines of the peak stood for the telling ones.
     for activity, incidents in found.items():
         for one in incidents:
