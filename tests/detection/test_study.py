@@ -11,8 +11,14 @@ from support.worlds import SECOND, encoded, random_world
 from worldchat.config.settings import Settings, check
 from worldchat.corpus.grids import Grid
 from worldchat.detection.models.specs import specs_of
-from worldchat.detection.nearest import Surroundings
-from worldchat.detection.summaries import along, auc_layout, roc_rows, sensitivity, with_coverage
+from worldchat.detection.summaries import (
+    Surroundings,
+    along,
+    auc_layout,
+    roc_rows,
+    sensitivity,
+    with_coverage,
+)
 from worldchat.detection.trial import trained_models
 from worldchat.report.study_figures import study_figures
 

@@ -1,15 +1,16 @@
 """A task's evaluations gathered into its tables, and the first paper's own figures."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.results.tables import Row, grouped
-from worldchat.times import seconds
+from worldchat.times import MICROSECONDS, seconds
 from worldchat.wording import as_typed
 
 RANKS = (5, 10, 15, 20, 30, 100)
@@ -184,3 +185,51 @@ def headline_lines(rows: list[Row], model: str) -> list[str]:
                 f"{row['activity']} at {grid_of(row).label}, {model}: {row['auc']:.3f}{sure}, {verdict}"
             )
     return [*lines, *dict.fromkeys(f"{row['activity']}: {row['note']}" for row in rows if "auc" not in row)]
+
+
+class Nearest(NamedTuple):
+    row: int
+    """Its `Events.row`."""
+    seconds: float
+    """From the group's window: negative before it, and 0 within it."""
+    distance: float | None
+    """From the group's square, and 0 within it. None without a square."""
+
+
+class Surroundings:
+    """One activity's events. The nearest to a group tells a near miss from a false alarm in the void."""
+
+    def __init__(self, events: Events, worlds: Sequence[str], players: Sequence[str]) -> None:
+        self._events = events
+        self._worlds, self._players = ({name: n for n, name in enumerate(one)} for one in (worlds, players))
+
+    def nearest(self, group: Row) -> Nearest | None:
+        """Among those of the group's `world`, and in forensics of its `player`.
+
+        Time counts in the group's spans and distance in its squares, so a kill a moment later and far off loses
+        to one a little later in the next square.
+        """
+        start, end, square = group["start"], group["end"], group["square"]
+        spans = 1
+        while True:
+            events = self._events.between(start - spans * (end - start), end + spans * (end - start))
+            kept = events.world == self._worlds.get(group["world"] or "", -2)
+            if group.get("player"):
+                theirs = np.flatnonzero(events.participants == self._players.get(group["player"], -2))
+                kept &= np.isin(np.arange(len(kept)), np.searchsorted(events.offsets, theirs, "right") - 1)
+            rows = np.flatnonzero(kept & ~np.isnan(events.x) if square else kept)
+            gap = events.time[rows] - events.time[rows].clip(start, end)
+            distance = np.zeros(len(rows))
+            if square:
+                places = [(getattr(events, axis)[rows].astype(float), group[axis]) for axis in "xy"]
+                distance = np.hypot(*(at - at.clip(low, low + square) for at, low in places))
+            apart = np.hypot(gap / (end - start), distance / (square or 1))
+            # Any event that has not been looked at is further off than `spans`.
+            if apart.min(initial=np.inf) <= spans or len(events) == len(self._events):
+                break
+            spans *= 8
+        if not len(rows):
+            return None
+        best = apart.argmin()
+        after = int(gap[best]) / MICROSECONDS
+        return Nearest(int(events.row[rows[best]]), after, float(distance[best]) if square else None)

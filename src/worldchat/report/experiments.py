@@ -8,8 +8,7 @@ import numpy as np
 from markupsafe import Markup
 
 from worldchat.detection.models.specs import by_preference, specs_of
-from worldchat.detection.nearest import Surroundings
-from worldchat.detection.summaries import PARTIES, PUBLISHED_AUC, ROC_RATES, SETTING, beat_count
+from worldchat.detection.summaries import PARTIES, PUBLISHED_AUC, ROC_RATES, SETTING, Surroundings, beat_count
 from worldchat.history.logbook import Logbook
 from worldchat.report.privacy import Privacy
 from worldchat.results.parts import grid_name

@@ -9,8 +9,7 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Split
 from worldchat.detection import summaries
-from worldchat.detection.nearest import Surroundings
-from worldchat.detection.summaries import COMPARISON, SENSITIVITY, SETTING, listed
+from worldchat.detection.summaries import COMPARISON, SENSITIVITY, SETTING, Surroundings, listed
 from worldchat.report.typesetting import terminal_table
 from worldchat.results.files import write_status
 from worldchat.results.parquet import take_rows
