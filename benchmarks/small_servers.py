@@ -24,7 +24,7 @@ def judge(early, late, events, kind, settings):
     """A row for each setting and model. Training sees no event after its last message."""
     known = events[events.time.between(early.time.iloc[0], early.time.iloc[-1])]
     plain = {"name": kind, "type": kind}
-    models = {name: (plain, name) for name in ("volume", "paper", "best")}
+    models = {name: (plain, name) for name in ("volume", "paper", "no_text", "regression", "best")}
     models["best, described"] = plain | {"sounds_like": BUILT_INS[kind]}, "best"
     for task, span in settings:
         for name, (activity, model) in models.items():
