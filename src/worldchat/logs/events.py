@@ -32,6 +32,8 @@ _HOUR = 60 * MINUTE
 _YEAR = 8766 * _HOUR
 # A participant who speaks within this time before or after an event is in step with it.
 _NEAR = 3 * MINUTE
+Spread = dict[str, tuple]
+"""For `time`, `x` and `y`, the least, the most and the quartiles of a sample. Empty without rows."""
 _AXES = ("time", "x", "y")
 _SAMPLE, _SPREAD_SAMPLE = 2000, 10_000
 
@@ -100,12 +102,15 @@ def said_in(spans: str, length: int, condition: str) -> str:
     """
 
 
-def placed(db: duckdb.DuckDBPyConnection) -> Iterator[pa.Table]:
+def placed(db: duckdb.DuckDBPyConnection, chat: Spread) -> Iterator[pa.Table]:
     """In order. One without a place gets the mean place of its participants' messages in the minute up to it."""
     unplaced = """SELECT number, time, world, unnest(list_distinct(participants)) AS player
         FROM stretch WHERE x + y IS NULL"""
     # A join of all events at once does not fit in the memory, though DuckDB spills.
     for batch in db.cursor().sql("FROM events ORDER BY time, number").to_arrow_reader(1 << 17):
+        if not chat or chat["x"][0] is None:
+            yield pa.table(batch).select(EVENTS.names).cast(EVENTS)
+            continue
         db.register("stretch", rows := pa.table(batch))
         first, last = microseconds(rows)[[0, -1]] // MICROSECONDS + [-60, 1]
         theirs = f"""speaker = player AND chat.world IS NOT DISTINCT FROM span.world AND x + y IS NOT NULL
@@ -120,25 +125,41 @@ def placed(db: duckdb.DuckDBPyConnection) -> Iterator[pa.Table]:
         yield with_columns(rows, x=places["x"], y=places["y"]).select(EVENTS.names).cast(EVENTS)
 
 
-def time_span(db: duckdb.DuckDBPyConnection, *views: str) -> tuple[int, ...]:
-    """The first and the last time, if there are rows."""
-    times = " UNION ALL ".join(f"SELECT time FROM {view}" for view in views)
-    return next(
-        iter(db.sql(f"SELECT min(time), max(time) FROM ({times}) HAVING count(*) > 0").fetchall()), ()
-    )
+def spread_of(db: duckdb.DuckDBPyConnection, view: str, rows: int) -> Spread:
+    sampled = f"FILTER (hash(time) % {rows // _SPREAD_SAMPLE + 1} = 0)"
+    columns = (f"(min({c}), max({c}), quantile_disc({c}, [0.25, 0.5, 0.75]) {sampled})" for c in _AXES)
+    found = db.sql(f"SELECT {', '.join(columns)} FROM {view}").fetchall()[0] if rows else ()
+    return dict(zip(_AXES, found, strict=False))
 
 
-def misfits(db: duckdb.DuckDBPyConnection, messages: int, events: int) -> Iterator[str]:
-    """Of the views `chat` and `events`, which have so many rows."""
-    if messages:
-        yield from _strays(db, "chat", "message", messages)
-    if messages and events:
-        yield from _strays(db, "events", "event", events)
-        yield from _strangers(db, events)
-        yield from _out_of_step(db)
+def misfits(
+    db: duckdb.DuckDBPyConnection, logs: Sequence[LogFile], chat: Spread, events: Spread
+) -> Iterator[str]:
+    yield from _strays(chat, "message")
+    if not (chat and events):
+        return
+    yield from _strays(events, "event")
+    if any(log.account.events and not log.is_game for log in logs):
+        yield from _strangers(db)
+    yield from _without_chat(db, sum(log.account.events for log in logs))
+    # A game's logs in one zone have one clock, and so has one file.
+    clocks = [((log.account.format, log.timezone) if log.is_game else log.path, log.account) for log in logs]
+    of_chat = {clock for clock, account in clocks if account.messages}
+    (first, last, _), (first_said, last_said, _) = events["time"], chat["time"]
+    if any(account.events and clock not in of_chat for clock, account in clocks) and (hours := _shift(db)):
+        yield (
+            f"The events seem {abs(hours):g} hour{'s' * (abs(hours) != 1)} {'behind' if hours > 0 else 'ahead of'} "
+            "the chat: moved by that much, far more of them have chat around them. "
+            "Check the `timezone` of each file."
+        )
+    elif first > last_said + _HOUR or last < first_said - _HOUR:
+        yield (
+            f"The events ({to_text(first)} to {to_text(last)}) lie outside the time of the chat. "
+            "Check the `timezone` and `date_order` of each file."
+        )
 
 
-def _strangers(db: duckdb.DuckDBPyConnection, events: int) -> Iterator[str]:
+def _strangers(db: duckdb.DuckDBPyConnection) -> Iterator[str]:
     # Tables and patterns may spell participants otherwise than the chat.
     named = db.sql("""
         SELECT player, player NOT IN (SELECT DISTINCT speaker FROM chat) FROM (
@@ -152,6 +173,9 @@ def _strangers(db: duckdb.DuckDBPyConnection, events: int) -> Iterator[str]:
             f"{len(silent):,} of the {len(named):,} participants in events never appear in the chat, "
             f"such as {', '.join(silent[:3])}. If the chat spells them differently, add `input.aliases`."
         )
+
+
+def _without_chat(db: duckdb.DuckDBPyConnection, events: int) -> Iterator[str]:
     [(lost,)] = db.sql("""SELECT count(*) FROM events
         ANTI JOIN (SELECT DISTINCT world FROM chat) AS spoken ON events.world IS NOT DISTINCT FROM spoken.world
     """).fetchall()
@@ -162,37 +186,24 @@ def _strangers(db: duckdb.DuckDBPyConnection, events: int) -> Iterator[str]:
         )
 
 
-def _out_of_step(db: duckdb.DuckDBPyConnection) -> Iterator[str]:
+def _shift(db: duckdb.DuckDBPyConnection) -> float:
+    """The hours by which the events would fit the chat far better, or 0."""
     pairs = "SELECT number, time, unnest(list_distinct(participants)) AS player FROM events"
     theirs = "speaker = player"
     if not db.sql(f"{pairs} LIMIT 1").fetchall():
         # With no participants, anyone's message counts.
         pairs, theirs = "SELECT number, time, '' AS player FROM events", "true"
-    (first, last), (first_said, last_said) = time_span(db, "events"), time_span(db, "chat")
     spans = f"""SELECT number, player, shift, time + shift * {_HOUR // 2} + {_NEAR} AS time
         FROM ({pairs} ORDER BY hash(number), player LIMIT {_SAMPLE}), range(-28, 29) AS shifts(shift)"""
     # Of shifts that do equally well, the smallest comes first.
     in_step = db.sql(f"""SELECT shift / 2, count(DISTINCT (number, player)) AS pairs
         FROM {said_in(spans, 2 * _NEAR, theirs)} GROUP BY shift ORDER BY pairs DESC, abs(shift), shift""").fetchall()
     (hours, shifted), as_given = next(iter(in_step), (0, 0)), dict(in_step).get(0, 0)
-    if shifted > 1.5 * as_given and shifted - as_given > 3 * sqrt(shifted + as_given):
-        yield (
-            f"The events seem {abs(hours):g} hour{'s' * (abs(hours) != 1)} {'behind' if hours > 0 else 'ahead of'} "
-            "the chat: moved by that much, far more of them have chat around them. "
-            "Check the `timezone` of each file."
-        )
-    elif first > last_said + _HOUR or last < first_said - _HOUR:
-        yield (
-            f"The events ({to_text(first)} to {to_text(last)}) lie outside the time of the chat. "
-            "Check the `timezone` and `date_order` of each file."
-        )
+    return hours if shifted > 1.5 * as_given and shifted - as_given > 3 * sqrt(shifted + as_given) else 0
 
 
-def _strays(db: duckdb.DuckDBPyConnection, view: str, row: str, rows: int) -> Iterator[str]:
-    sampled = f"FILTER (hash(time) % {rows // _SPREAD_SAMPLE + 1} = 0)"
-    spreads = (f"(min({c}), max({c}), quantile_disc({c}, [0.25, 0.5, 0.75]) {sampled})" for c in _AXES)
-    [found] = db.sql(f"SELECT {', '.join(spreads)} FROM {view}").fetchall()
-    for name, (*extremes, quartiles) in zip(_AXES, found, strict=True):
+def _strays(spread: Spread, row: str) -> Iterator[str]:
+    for name, (*extremes, quartiles) in spread.items():
         if not quartiles:
             continue
         low, middle, high = quartiles

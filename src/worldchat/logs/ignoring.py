@@ -49,7 +49,7 @@ class Ignoring:
         """Chat or events, with `file`. The others count as skipped."""
         ignored = np.zeros(len(rows), bool)
         if self._speakers:
-            from_game = np.array([_is_game(log) for log in logs])[rows["file"].to_numpy()]
+            from_game = np.array([log.is_game for log in logs])[rows["file"].to_numpy()]
             rows, ignored = _without_players(rows, rows, self._is_ignored, from_game)
         if "text" in rows.column_names and len(self._texts):
             ignored |= flags(pc.is_in(_plain(whole(rows["text"])), self._texts))
@@ -83,7 +83,7 @@ class Forgetting:
     def rows(self, rows: pa.Table, log: LogFile) -> pa.Table:
         """Chat or events as logged."""
         players = renamed(rows, log.settled.accounts, log.settled.holders)
-        rows, dropped = _without_players(rows, players, self.names.__contains__, _is_game(log))
+        rows, dropped = _without_players(rows, players, self.names.__contains__, log.is_game)
         rows, masked = rows.filter(~dropped), {}
         for name in {"id", "text", "reason", "recipient", "by", *VALUES}.intersection(rows.column_names):
             column = whole(rows[name])
@@ -99,10 +99,6 @@ class Forgetting:
 
 def _checksum(name: str) -> str:
     return hashlib.sha256(name.casefold().encode()).hexdigest()[:12]
-
-
-def _is_game(log: LogFile) -> bool:
-    return log.account.format not in ("table", "patterns")
 
 
 def _without_players(

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby, repeat
+from itertools import chain, groupby
 
 import numpy as np
 import pyarrow as pa
@@ -163,5 +163,8 @@ class Decoder:
         for run in [list(run) for _, run in groupby(found, in_page.__contains__)][1:-1]:
             if self.encoding != "cp1252" and sum(found[number] for number in run) <= _MOST_BY_CHANCE:
                 in_page.update(run)
-        encodings = (self.encoding if number in in_page else "utf-8" for number in range(len(lines)))
-        return "".join(map(bytes.decode, lines, encodings, repeat("replace")))
+        for number in found:
+            lines[number] = (
+                lines[number].decode(self.encoding if number in in_page else "utf-8", "replace").encode()
+            )
+        return b"".join(lines).decode()

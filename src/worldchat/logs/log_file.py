@@ -121,6 +121,11 @@ class LogFile:
     def modified(self) -> float:
         return float(self.archived["modified"] if self.archived else self.path.stat().st_mtime)
 
+    @property
+    def is_game(self) -> bool:
+        """Whether a game wrote it. What tables and the user's patterns give follows no known order or spelling."""
+        return self.account.format not in ("table", "patterns")
+
     def rows(self, kind: str) -> Iterator[pa.Table]:
         return (read_piece(piece[kind]) for piece in self.pieces if kind in piece)
 

@@ -133,7 +133,8 @@ def _assemble(
                 db.from_arrow(rows.select(["id", "file"])).insert_into("ids")
             merging.count_rows(logs, rows["file"], outcome)
             yield found.mask.apply(found.names.apply(rows)).select(columns)
-        _check_given_ids(db, found)
+        if may_clash:
+            _check_given_ids(db, found)
 
     with merging.connect(scratch.folder, threads) as db:
         said, happened = merging.merged(db, logs, scratch)
@@ -146,10 +147,13 @@ def _assemble(
             linked, schema, kept("events", events.linked(happened, logs), "events", schema.names)
         )
         events.make_views(db, paths["chat"], linked)
-        moved = events.settle_times(db, settings.event_time)
-        write_parquet_pieces(paths["events"], EVENTS, events.placed(db), **_ENCODINGS)
-        found.span = events.time_span(db, "chat", "events")
-        misfits = list(events.misfits(db, found.total("messages"), found.total("events")))
+        chat, count = events.spread_of(db, "chat", found.total("messages")), found.total("events")
+        moved = count and events.settle_times(db, settings.event_time)
+        write_parquet_pieces(paths["events"], EVENTS, events.placed(db, chat) if count else [], **_ENCODINGS)
+        spreads = chat, events.spread_of(db, "events", count)
+        misfits = list(events.misfits(db, logs, *spreads))
+    if times := [time for spread in spreads if spread for time in spread["time"][:2]]:
+        found.span = (min(times), max(times))
 
     notes = [note for log in logs for note in log.notes]
     if unknown := [log.account.file for log in logs if log.account.format == UNKNOWN]:
