@@ -22,6 +22,12 @@ def test_another_format_with_chat_and_events(tmp_path):
     assert (logs.files[0].account.format, logs.files[0].account.skipped) == ("patterns", 1)
 
 
+def test_a_pattern_that_is_listed_twice_hides_no_other(tmp_path):
+    emote = r"^\[(?P<time>[^\]]+)\] \* (?P<speaker>\w+) (?P<text>.*)"
+    lines = ["[2021-04-03 10:00] <a> x", "[2021-04-03 10:01] * a y"]
+    assert rows(ingest(tmp_path, {"a.log": lines}, patterns=[SAID, emote, SAID]).chat, "text") == ["x", "y"]
+
+
 def test_a_time_of_day_takes_the_date_in_the_files_name(tmp_path):
     logs = ingest(tmp_path, {"#keep_20210403.log": ["[11:58 PM] <a> x", "[12:01 AM] <b> y"]}, patterns=[SAID])
     assert rows(logs.chat, "time") == ["2021-04-03 23:58:00", "2021-04-04 00:01:00"]

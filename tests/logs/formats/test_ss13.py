@@ -102,8 +102,9 @@ def test_a_day_of_2017_with_its_file_of_blows(tmp_path):
 
 def test_a_pattern_adds_events_in_their_round(tmp_path):
     lines = stamped(f'1 SAY: {ANN} "fire" {BAR}', "2 GAME: Explosion with size (1, 2, 3)")
-    logs = read(tmp_path, {f"{ROUND}/game.log": lines}, patterns=[{"regex": "^Explosion", "type": "blast"}])
-    assert rows(logs.events, "type", "world") == [("blast", "round-157")]
+    blast = {"regex": r"^Explosion.*\((?P<x>\d+), (?P<y>\d+)", "type": "blast"}
+    logs = read(tmp_path, {f"{ROUND}/game.log": lines}, patterns=[blast])
+    assert rows(logs.events, "type", "world", "x", "y") == [("blast", "round-157", 1, 2)]
 
 
 def test_the_radio_counts_once_and_names_the_channel(tmp_path):

@@ -97,19 +97,17 @@ class LineReader:
 
     def _match(self, rows: pa.Table, patterns: Sequence[Pattern]) -> list[pa.Table]:
         """For each pattern, the `entry` and the groups of the rows that it is the first to fit."""
-        wanted = [pattern for pattern in patterns if not getattr(pattern, "skip", False)]
+        wanted = {number: one for number, one in enumerate(patterns) if not getattr(one, "skip", False)}
         rest, parts = rows.select(["entry", "body"]), []
         if len(wanted) > 2 and len(rest) > matching.FEW_ROWS:
-            rest = matching.having(rest, any_of(wanted))
-        for pattern in patterns[: patterns.index(wanted[-1]) + 1]:
-            # Nearly every line has a stamp, so looking first would only cost time.
-            if len(rest) and (patterns is self.game.stamps or len(patterns) == 1):
+            rest = matching.having(rest, any_of(wanted.values()))
+        for number, pattern in enumerate(patterns[: max(wanted) + 1]):
+            # Where the first line has a stamp nearly all do, so looking at each first would only cost time.
+            if patterns is self.game.stamps and fits(rest["body"][:1], pattern.sign).any():
                 parts += self._as_rows(rest, pattern)
                 rest = without(rest, parts[-1])
             elif (fitting := fits(rest["body"], pattern.sign)).any():
-                parts += (
-                    [] if getattr(pattern, "skip", False) else self._as_rows(kept(rest, fitting), pattern)
-                )
+                parts += self._as_rows(kept(rest, fitting), pattern) if number in wanted else []
                 rest = kept(rest, ~fitting)
         return parts
 

@@ -78,7 +78,8 @@ class _Reader(LineReader):
         others = where(others.drop_columns(["x", "y", "level"]), "players")
         self.log.players.update(where(others, "type", "join")["players"].unique().to_pylist())
         for table in (said, with_columns(harm, channel="")):
-            places = table.group_by(["channel", "level", "area"], use_threads=False)
+            places = with_columns(table, **{axis: table[axis].cast(pa.float64()) for axis in "xy"})
+            places = places.group_by(["channel", "level", "area"], use_threads=False)
             sums = places.aggregate([("x", "count"), ("x", "sum"), ("y", "sum")])
             self.log.facts.setdefault("places", []).extend(sums.to_pylist())
         return said, stack(_as_harm(harm), others)
@@ -114,8 +115,8 @@ def _with_places(rows: pa.Table, body: pa.Array) -> pa.Table:
     spots = place.dictionary_encode()
     area, *numbers = pc.extract_regex(spots.dictionary, _TERMS["area"]).take(spots.indices).flatten()
     linked = pc.extract_regex(pc.if_else(place.is_null(), body, None), _TERMS["link"]).flatten()
-    x, y, level = (pc.coalesce(*either).cast(pa.float64()) for either in zip(numbers, linked, strict=True))
-    return with_columns(rows, body=body, area=area, x=x, y=y, level=level)
+    x, y, level = (pc.coalesce(*either) for either in zip(numbers, linked, strict=True))
+    return with_columns(rows, body=body, area=area, x=x, y=y, level=level.cast(pa.float64()))
 
 
 @lru_cache(1 << 14)
