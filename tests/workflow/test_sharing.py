@@ -139,7 +139,7 @@ def test_no_name_is_left_after_a_switch(tmp_path):
     assert naming(results) == {"labelling/sheet-1.csv"}
     assert not PLANTED.search(said.encode())
     assert "earlier runs wrote" not in said
-    assert "(1 of 401 rows have such an id)" in said
+    assert "(1 of 401 rows have this fault)" in said
     for name, columns in (("detection", ["positives", "negatives"]), ("map_segments", ["x", "y"])):
         assert pd.read_csv(results / f"tables/{name}.csv")[columns].equals(before[name][columns])
     assert before["detection"]["positives"][0] > 0

@@ -10,8 +10,8 @@ INCIDENT_MODELS = [spec for spec in by_preference(MODELS) if spec["kind"] != "de
 SCORED_GRIDS = [*dict.fromkeys(INCIDENT_GRIDS[:1] + [grid for grid in INCIDENT_GRIDS if "x" not in grid][:1])]
 FLAGGED = {one.name: one.words for one in SETTINGS.activities if one.is_flagged}
 FLAGS_BY_SOUND = bool(FLAGGED.keys() & SETTINGS.descriptions.keys())
-VERDICT_FILES = fingerprints(or_stop(label_files, SETTINGS.input.labels_folder, ("verdicts",)))
-VERDICTS = {"labels": str(SETTINGS.input.labels_folder), "verdicts": VERDICT_FILES}
+VERDICT_FILES = fingerprints(or_stop(label_files, LABELS_FOLDER, ("verdicts",)))
+VERDICTS = {"labels": str(LABELS_FOLDER), "verdicts": VERDICT_FILES}
 
 
 use rule stage as learn_descriptions with:

@@ -51,7 +51,7 @@ def name_parts(
     digests = _running_digests(chat, np.append(np.searchsorted(messages.time, moments), len(messages)))
     early = events.between(None, until).known_to(messages.until(until))
     # A stored type widens when later values need it to. Doubles hold every time to the microsecond.
-    numbers = [column.astype(float) for column in vars(early).values() if isinstance(column, np.ndarray)]
+    numbers = [one.astype(float).data for one in vars(early).values() if isinstance(one, np.ndarray)]
     names = [early.types[k] for k in np.unique(early.type)], [early.names[k] for k in np.unique(early.name)]
     unnamed = Parts([], moments, digests, _short(b"".join([repr(names).encode(), *numbers])))
     parts = [
@@ -72,7 +72,7 @@ def _running_digests(chat: Path, ends: np.ndarray) -> list[str]:
     table = duckdb.connect(config={"threads": 1}).read_parquet(files)
     for batch in table.project("hash(time, world, speaker, x, y, channel, text)").to_arrow_reader():
         for rows in np.split(batch[0].to_numpy(), ends[(done < ends) & (ends < done + len(batch))] - done):
-            running.update(rows)
+            running.update(rows.data)
             digests[done := done + len(rows)] = running.hexdigest()[:16]
     return [digests[end] for end in ends.tolist()]
 

@@ -250,6 +250,7 @@ class Encoder:
             session = InferenceSession(self._folder / "model.onnx", options, ["CPUExecutionProvider"])
         except Exception as error:  # its errors share no base class
             raise self._unusable("ONNX file", error) from None
+        makers: dict[str, Callable[[np.ndarray], np.ndarray]]
         makers = {"input_ids": np.asarray, "attention_mask": np.ones_like, "token_type_ids": np.zeros_like}
         inputs = [given.name for given in session.get_inputs()]
         if unknown := set(inputs) - set(makers):

@@ -59,7 +59,8 @@ def _telling_lines(one: Happening) -> list[Row]:
 
 def judge() -> Response:
     """The form names each line that its page showed, so a run in between adds none that nobody has read."""
-    book, lines = current(), {}
+    book = current()
+    lines: dict[str, dict[str, None]] = {}
     for field in request.form.getlist("line"):
         activity, _, id_ = field.partition("/")
         lines.setdefault(activity, {})[id_] = None

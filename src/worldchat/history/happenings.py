@@ -187,9 +187,8 @@ class Happenings:
         incidents = [one for one in self._found if one.telling]
         on_lines = iter(given.on([(one.activity, id_) for one in incidents for id_ in one.telling]))
         theirs = [{next(on_lines) for _ in one.telling} for one in incidents]
-        return [
-            (one, None if None in all_ else max(all_)) for one, all_ in zip(incidents, theirs, strict=True)
-        ]  # type: ignore[type-var]
+        verdicts = [None if None in all_ else "yes" if "yes" in all_ else "no" for all_ in theirs]
+        return [*zip(incidents, verdicts, strict=True)]
 
     def top(self, among: np.ndarray, count: int, skip: int = 0) -> list[Happening]:
         """The most notable after the first `skip`, each with the lesser ones of its episode."""

@@ -33,7 +33,7 @@ def flagged_table(
     """`scores` and `verdicts` are by activity and row. `messages.other_names` may hold players who never spoke."""
     rows = np.array(sorted({row for flagged in scores.values() for row in flagged}), np.int64)
     lines = _with_targets(messages, conversations, rows) if len(rows) else {}
-    flagged = [
+    flagged: list[Row] = [
         lines[row] | {"activity": activity, "rank": rank, "score": score}
         | {"verdict": SPELT[verdicts.get(activity, {}).get(row)]}
         for activity, by_row in scores.items()

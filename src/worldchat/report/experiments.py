@@ -136,7 +136,7 @@ class Sweep:
         """With what only its evaluation has."""
         [found] = self._details.get(tuple(row[key] for key in SETTING), [{}])
         words = [word for word, _ in sorted(found.get("words", []), key=lambda pair: -pair[1])]
-        words = [*islice(filter(self._privacy and self._privacy.allows, words), _WORDS)]
+        words = [*islice(filter(self._privacy.allows if self._privacy else None, words), _WORDS)]
         shown = {
             "curve": _curve(found.get("roc", [])),
             "alarms": found.get("alarms"),
@@ -150,7 +150,7 @@ class Sweep:
         """Those of a trial's row, each with so many `lines`: first those that hold its telling words."""
         hits, setting = [], {key: row[key] for key in SETTING}
         for rank, peak in enumerate(row["peaks"][:most], 1):
-            hit = {"x": None, "player": None, "sought": self._logged_as.get(row["activity"], _NOTHING)}
+            hit: Row = {"x": None, "player": None, "sought": self._logged_as.get(row["activity"], _NOTHING)}
             hit |= (
                 setting | peak | {"period": replace(self._book.whole, start=peak["start"], end=peak["end"])}
             )
@@ -190,7 +190,7 @@ class Sweep:
         for axis in "xy" if hit["square"] else "":
             offset = getattr(events, axis).astype(float) - hit[axis]
             kept &= (offset >= 0) & (offset < hit["square"])
-        theirs = happenings.within(hit["period"], player=hit["player"]) if hit["player"] else []
+        theirs = happenings.within(hit["period"], player=hit["player"]) if hit["player"] else rows[:0]
         firsts = events.of({"type": hit["sought"]["type"]}).row, events.of(hit["sought"]).row, theirs
         lasts = [happenings.routine[rows], *(np.isin(rows, first, invert=True) for first in firsts)]
         order = np.lexsort((-happenings.score[rows], *lasts))

@@ -37,7 +37,7 @@ def environment(
         loader=jinja2.FileSystemLoader([TEMPLATES, *([more] if more else [])]),
         autoescape=True,
         auto_reload=False,
-        finalize=partial(_finish, longest, privacy and cache(privacy.redact)),
+        finalize=partial(_finish, longest, cache(privacy.redact) if privacy else None),
         undefined=jinja2.StrictUndefined,
         lstrip_blocks=True,
     )

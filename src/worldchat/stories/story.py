@@ -61,7 +61,7 @@ def tell(
     if not explain:
         return story
     reasons = []
-    for at in chosen:
+    for at in chosen.tolist():
         clue = {name: value[at] for name, value in clues.items()}
         telling = language.telling(excerpt.rows[at]) if language and clue["language"] > 0.8 else []
         reasons.append(_reason(excerpt, at, clue, telling))

@@ -143,7 +143,7 @@ def choose(messages: Messages, events: Events, timezone: str, one_map: bool = Tr
     scale, ground = scale_of(sampled[drawn]), scale_of(located[drawn])
     map_settings = {"square": ground.map_square, "clusters": ground.clusters} | map_worlds if ground else {}
     windows = _Windows(sampled, events, scale.squares if scale else [])
-    usable = []
+    usable: list[Candidate] = []
     passed_over = [f"{kind} (routine)" for kind in events.types if _ROUTINE.fullmatch(kind)]
     for activity in _candidates(messages, events):
         reason = None
@@ -216,7 +216,7 @@ def _candidates(messages: Messages, events: Events) -> list[Candidate]:
             {"sounds_like": own} for words, own in _SOUNDS_LIKE.items() if re.search(words, name.lower())
         ]
         for party in [0, *_larger_parties(near)[: "kill" in name.lower()]]:
-            settings = {"name": _name(f"{name}{party or ''}", taken), "type": name}
+            settings: dict[str, Any] = {"name": _name(f"{name}{party or ''}", taken), "type": name}
             settings |= ({"min_party": party} if party else {}) | next(iter(suits), {})
             found.append(Candidate(settings, events.of(settings), len(near.of(settings))))
     return found
