@@ -1,9 +1,7 @@
 """From the normalised tables to arrays. Names and words are numbered in order of first appearance."""
 
-import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,13 +16,14 @@ from worldchat.corpus.words import Vocabulary, Words
 from worldchat.logs.cells import whole
 from worldchat.own_code import is_own
 from worldchat.results.arrays import narrow
+from worldchat.results.parquet import ahead
 
 if TYPE_CHECKING:
     from worldchat.corpus.encoder import Encoder
 
 MESSAGE_COLUMNS = ["time", "world", "speaker", "x", "y"]
 # Messages in hand at once, and spellings that are remembered.
-_BATCH = 1 << 19
+_BATCH, _REMEMBERED = 1 << 19, 1 << 21
 
 
 def number_names(column: pa.Array | pa.ChunkedArray, numbers: dict[str, int]) -> np.ndarray:
@@ -117,23 +116,28 @@ def word_pieces(parts: Iterable[pa.Array | pa.ChunkedArray], tokeniser: str) -> 
     """
     split = tokeniser_named(tokeniser)
     vocabulary: dict[str, int] = {}
+    known, known_ids, ends = pa.array([], pa.large_string()), np.zeros(0, np.int32), np.zeros(1, np.int64)
+    yield Words(known_ids, ends, Vocabulary.of([]))
+    texts = (part[start : start + _BATCH] for part in parts for start in range(0, len(part), _BATCH))
+    # Ours read each run of text between spaces by itself. The user's gets a message as a single run.
+    for runs, offsets in ahead(_runs(text, at_spaces=not is_own(tokeniser)) for text in texts):
+        if len(known) > _REMEMBERED:
+            known, known_ids, ends = known[:0], known_ids[:0], ends[:1]
+        number = pc.index_in(runs.dictionary, known).fill_null(-1).to_numpy().copy()
+        new = runs.dictionary.filter(number < 0)
+        number[number < 0] = len(known) + np.arange(len(new))
+        found = [*map(split, new.to_pylist())]
+        fresh = [vocabulary.setdefault(word, len(vocabulary)) for words in found for word in words]
+        known, known_ids = pa.concat_arrays([known, new]), np.append(known_ids, np.array(fresh, np.int32))
+        ends = np.append(ends, ends[-1] + np.fromiter(map(len, found), np.int64).cumsum())
+        ids, run_ends = ragged.take(known_ids, ends, number[runs.indices.to_numpy()])
+        yield Words(ids, run_ends[offsets], Vocabulary.of([*vocabulary]))
 
-    @lru_cache(_BATCH)
-    def ids_of(spelling: str) -> tuple[int, ...]:
-        return tuple([vocabulary.setdefault(word, len(vocabulary)) for word in split(spelling)])
 
-    yield Words(np.zeros(0, np.int32), np.zeros(1, np.int64), Vocabulary.of([]))
-    for text in (part[start : start + _BATCH] for part in parts for start in range(0, len(part), _BATCH)):
-        runs, offsets = whole(text.cast(pa.large_string())).fill_null(""), None
-        # Ours read each run of text between spaces by itself. The user's gets a message as a single run.
-        if not is_own(tokeniser):
-            lists = pc.ascii_split_whitespace(runs)
-            runs, offsets = lists.values, lists.offsets.to_numpy()
-        spellings = runs.dictionary_encode()
-        found = list(map(ids_of, spellings.dictionary.to_pylist()))
-        ids, ends = ragged.take(
-            np.fromiter(itertools.chain.from_iterable(found), np.int32),
-            ragged.offsets_of(np.fromiter(map(len, found), np.int64)),
-            spellings.indices.to_numpy(),
-        )
-        yield Words(ids, ends if offsets is None else ends[offsets], Vocabulary.of([*vocabulary]))
+def _runs(text: pa.Array | pa.ChunkedArray, at_spaces: bool) -> tuple[pa.DictionaryArray, np.ndarray]:
+    """The runs of text in all messages, and where each message's start."""
+    text = whole(text.cast(pa.large_string())).fill_null("")
+    if not at_spaces:
+        return text.dictionary_encode(), np.arange(len(text) + 1)
+    lists = pc.ascii_split_whitespace(text)
+    return lists.values.dictionary_encode(), lists.offsets.to_numpy()

@@ -28,7 +28,7 @@ from worldchat.logs.pseudonyms import private_folder
 from worldchat.logs.schema import CHAT, EVENTS, REJECTED, SCHEMAS
 from worldchat.logs.skipped import names_in, skipped_warnings
 from worldchat.results.files import locked
-from worldchat.results.parquet import read_parquet, write_parquet, write_parquet_pieces
+from worldchat.results.parquet import ahead, read_parquet, write_parquet, write_parquet_pieces
 
 _SHOWN = 5
 # Compressing the text would save a sixth of the space, and cost every stage that reads it more than that.
@@ -140,7 +140,7 @@ def _assemble(
         said, happened = merging.merged(db, logs, scratch)
         paths["chat"].mkdir(exist_ok=True)
         write_parquet(paths["chat"] / "part-00000.parquet", CHAT.empty_table())
-        for number, rows in enumerate(filter(len, kept("chat", said, "messages", CHAT.names))):
+        for number, rows in enumerate(ahead(filter(len, kept("chat", said, "messages", CHAT.names)))):
             write_parquet(paths["chat"] / f"part-{number:05}.parquet", rows, **_ENCODINGS)
         linked, schema = scratch.folder / "linked.parquet", EVENTS.append(pa.field("format", pa.string()))
         write_parquet_pieces(

@@ -1,6 +1,7 @@
 """How the work is divided among jobs: shares of the files, bundles of grids, and what a part's job reads."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +17,7 @@ from worldchat.times import MICROSECONDS
 # Less is done sooner than a further job has started and its result has been joined to the others.
 _SHARE_MB = 500
 # A bundle's grids times the size of the logs. Its name has to fit a file's.
-_BUNDLE_MB, _MOST_BUNDLED = 1000, 9
+_BUNDLE_MB, _MOST_BUNDLED = 2000, 9
 # A part also groups the window after its last, which ends up to a span later.
 _MARGIN_SPANS = 1
 
@@ -50,9 +51,9 @@ def bundle_grids(results: Results, grids: Sequence[str], megabytes: float) -> di
     """
     bundles = {grid: bundle for bundle in results.bundles() for grid in grids_in(bundle)}
     new = [grid for grid in grids if grid not in bundles]
-    size = max(1, min(_MOST_BUNDLED, int(_BUNDLE_MB / (megabytes + 1))))
-    for start in range(0, len(new), size):
-        bundles |= dict.fromkeys(new[start : start + size], bundle_name(new[start : start + size]))
+    count = math.ceil(len(new) / max(1, min(_MOST_BUNDLED, int(_BUNDLE_MB / (megabytes + 1)))))
+    for start in range(count):
+        bundles |= dict.fromkeys(new[start::count], bundle_name(new[start::count]))
     return {grid: bundles[grid] for grid in grids}
 
 

@@ -1,8 +1,9 @@
 """Versioned Parquet files, and folders of parts that read as one ordered table."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,16 @@ from worldchat.results.files import FORMAT_VERSION, check_version
 _VERSION_KEY = b"worldchat.format_version"
 # Small enough that fetching a few messages does not decode a whole part.
 ROW_GROUP = 1 << 16
+Batch = TypeVar("Batch")
+
+
+def ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """A thread makes the next batch while the caller works on this one, since Arrow lets go of Python's lock."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = pool.submit(next, batches, None)
+            yield batch
 
 
 def write_parquet(path: Path, table: pa.Table, **options: Any) -> None:
