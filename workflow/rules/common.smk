@@ -39,6 +39,7 @@ GIVEN = merge(or_stop(read_config, HOME / "config.yaml"), or_stop(unsealed, conf
 SETTINGS = or_stop(check_config, GIVEN, CONFIG_FILES)
 FOLDER = Results.at(SETTINGS.results)
 RESULTS = str(FOLDER.root)
+LABELS_FOLDER = SETTINGS.input.labels_folder.absolute()
 if RESULTS == ".":
     sys.exit(
         f"{ERROR_MARK}Setting `results`: it is the working folder. Name a folder of its own, such as results."

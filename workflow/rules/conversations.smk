@@ -9,7 +9,6 @@ CHAT_WORDS = words_of("chat")
 
 # LABELS is the folder that is read, LABEL_FILES stands for its files in a job's settings, and a rule that reads
 # it has LABEL_INPUT among its inputs, since the simulated world's labels have to be made first.
-LABELS_FOLDER = SETTINGS.input.labels_folder.absolute()
 LABEL_FILES = fingerprints(or_stop(label_files, LABELS_FOLDER, LABEL_NAMES))
 GROUPING_FILES, ROLE_FILES = (
     fingerprints(label_files(LABELS_FOLDER, names)) for names in (GROUPING_LABELS, ROLE_LABELS)
