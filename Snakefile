@@ -18,6 +18,7 @@ if str(SOURCE) not in sys.path:
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/stage.smk"
 include: "workflow/rules/simulation.smk"
 include: "workflow/rules/ingest.smk"
 include: "workflow/rules/corpus.smk"

@@ -132,23 +132,6 @@ def command(wildcards, input, output, threads):
     return shlex.join(["env", *(f"{name}={value}" for name, value in JOB_ENVIRONMENT.items()), *program])
 
 
-# What every rule inherits. Its `job` names its log, its benchmark and its file under jobs/.
-rule stage:
-    log:
-        LOG,
-    benchmark:
-        BENCHMARK
-    pathvars:
-        job="stage",
-    conda:
-        ENVIRONMENT
-    params:
-        command=command,
-        settings=settings(),
-    shell:
-        "{params.command} {log:q}"
-
-
 def up_to(threads):
     """On small logs, jobs side by side use the cores better than threads do."""
     return threads if INPUT_MB > SMALL_MB else 1
