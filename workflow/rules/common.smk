@@ -110,11 +110,11 @@ def job_file(stage, name=None, reads=None):
     """
 
     def write(wildcards):
-        its_rule = getattr(rules, name or stage.partition(":")[2])
-        values = dict(wildcards.items()) | its_rule.params.settings.values(wildcards)
+        wiring = getattr(rules, name or stage.partition(":")[2])
+        values = dict(wildcards.items()) | wiring.params.settings.values(wildcards)
         if reads and is_split():
             values |= or_stop(reads, wildcards)
-        return begin().input_for(Path(job_of(its_rule).format(**wildcards)), stage, values)
+        return begin().input_for(Path(job_of(wiring).format(**wildcards)), stage, values)
 
     return write
 
