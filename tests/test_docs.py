@@ -82,6 +82,7 @@ def test_the_study_is_a_config_of_seven_variants():
     assert len(specs_of(check(Settings, yaml.safe_load(blocks("docs/research.md", "yaml")[0])))) == 7
 
 
+@pytest.mark.slow
 def test_the_model_of_ones_own_runs_as_documented(tmp_path):
     (tmp_path / "my_models.py").write_text(blocks("docs/research.md", "python")[0])
     (tmp_path / "my.yaml").write_text("{detection: {grids: [{span: 5h}]}, forensics: {spans: []}}")

@@ -140,6 +140,7 @@ def test_a_damaged_or_newer_history_stops_the_run(tmp_path, run):
         run()
 
 
+@pytest.mark.slow
 def test_the_workflow_reads_the_history_as_an_input(tmp_path):
     def run(**settings):
         done = snakemake(tmp_path, {"results": "out", "input": {"chat": ["logs"], **settings}}, "normalise")

@@ -56,6 +56,7 @@ def test_the_time_follows_how_long_players_stay_in_one_place(stay, within):
     assert inferred(table("speaker", [(0, "Ana")]), table("participants x y", events))[1] == within
 
 
+@pytest.mark.slow
 def test_the_map_and_the_explorer_use_inferred_places_and_no_model_does(tmp_path):
     talk = {0: "salmon river fishing", 40: "diamonds tunnel mining"}
     homes = [(time, "Ana" if time % 1400 else "Bo", 40 * (time % 1400 > 0)) for time in range(0, 42_000, 700)]

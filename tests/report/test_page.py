@@ -255,7 +255,9 @@ def test_the_explorer_shows_every_kind_of_page_of_a_whole_run(results):
     pages = crawl(client_of(Settings.model_validate(CONFIG | {"results": str(results)})))
     kinds = "/ /chat /events /messages /players /records /newcomers /flagged /map /models"
     assert {kind[0] for kind in pages} == set(kinds.split())
-    assert not any("<img" in page or "<b id" in page for page in pages.values())
+    # In a record that is saved as CSV, markup is only text.
+    marked_up = [kind for kind, page in pages.items() if "<img" in page or "<b id" in page]
+    assert marked_up == [("/records", True, "format")] and pages[marked_up[0]].lstrip("\ufeff")[0] != "<"
 
 
 def test_the_card_and_the_table_give_one_figure_for_the_message_count(book):

@@ -199,6 +199,7 @@ def test_the_random_share_owes_nothing_to_the_model():
     assert min(one for one, at_random in first if not at_random) > 1900
 
 
+@pytest.mark.slow
 def test_the_workflow_reads_a_sheet_that_is_filled_in_where_it_lies(tmp_path):
     lines = [(row["time"].isoformat(), row["speaker"], row["text"]) for row in CHAT.to_pylist()]
     write_csv(tmp_path / "chat.csv", [("time", "speaker", "text"), *lines])

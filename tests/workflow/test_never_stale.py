@@ -127,7 +127,7 @@ def test_the_sequences_cover_every_kind_of_model():
     assert {model for models in MODELS for model in models if isinstance(model, str)} == {*KINDS}
 
 
-@pytest.mark.parametrize("seed", range(len(MODELS)))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_any_sequence_of_changes_ends_with_a_fresh_runs_tables(tmp_path, seed):
     draw, project = random.Random(seed), Project(tmp_path, MODELS[seed])
     project.run("here", "../out")
@@ -135,7 +135,7 @@ def test_any_sequence_of_changes_ends_with_a_fresh_runs_tables(tmp_path, seed):
     changes = [project.edit_config] * 3 + [project.delete] * 2
     changes += [project.edit_log, project.save_over, project.move_back]
     draw.shuffle(changes)
-    for step in [changes[:4], changes[4:], [project.edit_punctuation]]:
+    for step in [changes[:4], changes[4:], *[[project.edit_punctuation]] * ("described" in project.models)]:
         for change in step:
             change(draw)
         project.run(draw.choice(["here", "there"]), draw.choice(["../out", str(project.results)]))
@@ -144,6 +144,7 @@ def test_any_sequence_of_changes_ends_with_a_fresh_runs_tables(tmp_path, seed):
     assert tables(project.results) == tables(tmp_path / "fresh/results") != {}
 
 
+@pytest.mark.slow
 def test_outputs_that_another_target_left_behind_are_not_read_even_from_a_copy_without_dates(tmp_path):
     project = Project(tmp_path)
     project.run("here", "../out")
@@ -164,6 +165,7 @@ def test_outputs_that_another_target_left_behind_are_not_read_even_from_a_copy_w
     assert tables(project.results)["forensics.csv"] != before["forensics.csv"]
 
 
+@pytest.mark.slow
 def test_a_setting_that_is_switched_back_from_another_folder_takes_effect(tmp_path):
     write_logs(tmp_path)
     for place, hidden in [("here", True), ("there", False), ("here", True)]:

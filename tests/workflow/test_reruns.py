@@ -57,6 +57,12 @@ def test_only_what_a_setting_touches_runs_again(tmp_path):
     assert "area under the ROC curve" in project.output
     assert len(project.output.splitlines()) < 80
     first = project.table()
+    # An upgraded library, as its metadata shows it.
+    upgraded = project.root / "src/lightgbm-99.0.dist-info"
+    upgraded.mkdir()
+    (upgraded / "METADATA").write_text("Metadata-Version: 2.1\nName: lightgbm\nVersion: 99.0\n")
+    assert {"normalise", "train"} <= set(project.run("--dry-run")) and "a library" in project.output
+    shutil.rmtree(upgraded)
     assert project.run() == []
     scored = worldchat.read_scores(tmp_path / "out", "paper", "3min", 4)
     assert roc_auc_score(scored.label, scored.score.round(9)) == pytest.approx(first.auc[0])
@@ -92,18 +98,12 @@ def test_an_added_day_retrains_nothing_and_gives_a_cold_runs_tables(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_changed_code_and_input_are_never_stale(tmp_path):
     project = Project(tmp_path)
     project.run()
     first = project.table()
     volume = project.root / "src/worldchat/detection/models/paper.py"
-    # An upgraded library, as its metadata shows it.
-    upgraded = project.root / "src/lightgbm-99.0.dist-info"
-    upgraded.mkdir()
-    (upgraded / "METADATA").write_text("Metadata-Version: 2.1\nName: lightgbm\nVersion: 99.0\n")
-    assert {"normalise", "train"} <= set(project.run("--dry-run")) and "a library" in project.output
-    shutil.rmtree(upgraded)
-    assert project.run("--dry-run") == []
     volume.write_text(volume.read_text().replace("narrow(groups", "narrow(-groups"))
     project.run()
     assert project.table().auc[1] == pytest.approx(1 - first.auc[1])
@@ -141,6 +141,7 @@ def test_bad_input_gets_one_message(tmp_path, changes, message):
     assert "Traceback" not in done.stdout
 
 
+@pytest.mark.slow
 def test_comparisons_do_not_depend_on_the_target(tmp_path):
     write_logs(tmp_path)
     config, table = CONFIG | {"forensics": {"spans": ["1min"]}}, tmp_path / "out/tables/comparisons.csv"
@@ -170,6 +171,7 @@ def test_a_folder_of_the_users_is_refused_only_if_an_output_would_touch_their_fi
     assert done.returncode == 1 and "lies among the outputs" in done.stdout
 
 
+@pytest.mark.slow
 def test_the_real_corpus_gives_the_independent_aucs(tmp_path):
     data = shared("data/minecraft-building")
     config = {"results": "out", "models": ["paper"], "split": {"test_from": "2018-04-19", "gap": "0s"}}
