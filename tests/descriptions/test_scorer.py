@@ -55,6 +55,7 @@ def test_a_slur_is_flagged_however_mild_its_line(by_spelling):
     line = "we could put the wheat farm by the river, {}, if there is room"
     scores = by_spelling.scores([line.format("friend"), line.format(codecs.decode("xvxr", "rot13"))], None)
     assert scores[0, 0] < 0 and scores[1, 0] > MATCH + 3 and scores[1, 1:].max() < MATCH
+    assert scores[1, 0] > by_spelling.scores(["fuck", "shit"], None).max()
 
 
 def test_a_score_depends_on_its_text_alone(by_spelling):

@@ -50,10 +50,13 @@ def name_parts(
     moments = sorted({until, *cuts, *messages[messages.between(folds[0].test_from, None)].days()})
     digests = _running_digests(chat, np.append(np.searchsorted(messages.time, moments), len(messages)))
     early = events.between(None, until).known_to(messages.until(until))
-    # A stored type widens when later values need it to. Doubles hold every time to the microsecond.
-    numbers = [one.astype(float).data for one in vars(early).values() if isinstance(one, np.ndarray)]
     names = [early.types[k] for k in np.unique(early.type)], [early.names[k] for k in np.unique(early.name)]
-    unnamed = Parts([], moments, digests, _short(b"".join([repr(names).encode(), *numbers])))
+    happened = hashlib.sha256(repr(names).encode())
+    for column in vars(early).values():
+        if isinstance(column, np.ndarray):
+            # A stored type widens when later values need it to. Doubles hold every time to the microsecond.
+            happened.update(column.astype(float).data)
+    unnamed = Parts([], moments, digests, happened.hexdigest()[:16])
     parts = [
         Part(_short(repr((start, end, unnamed.digest_until(end))).encode()), start, end)
         for start, end in itertools.pairwise([folds[0].test_from, *cuts, None])

@@ -100,12 +100,13 @@ class Words:
         """`flat` as the ids of another vocabulary, with -1 for a word that it lacks."""
         return _ids_in(known, self.vocabulary).take(self.flat)
 
-    def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
-        """How often each word is used, a message counting as often as its weight says."""
+    def counts(self, weights: np.ndarray | None = None, rows: np.ndarray | None = None) -> np.ndarray:
+        """How often each word is used in these rows or in all, a message counting as often as its weight says."""
         total = np.zeros(len(self.vocabulary))
-        for rows in ragged.parts(len(self), 1 << 18):
-            repeated = None if weights is None else np.repeat(weights[rows], self[rows].lengths)
-            total += np.bincount(self[rows].flat, repeated, len(total))
+        for part in ragged.parts(len(self if rows is None else rows), 1 << 18):
+            said = self[part if rows is None else rows[part]]
+            repeated = None if weights is None else np.repeat(weights[part], said.lengths)
+            total += np.bincount(said.flat, repeated, len(total))
             release(self.ids, self.offsets)
         return total
 

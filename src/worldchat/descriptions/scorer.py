@@ -48,7 +48,8 @@ _INVERSE_PENALTY, _SAME_AS_AN_EXAMPLE = 10.0, 0.7
 # The scale of the encoder's vector, and how much a line's most telling word counts again. One word makes an
 # insult, but the most telling word of a threat is "your".
 _ABUSE, _OTHERS = (0.4, 1.0), (0.7, 0.25)
-_SLUR_SCORE = MATCH + 5
+# Above a bare swear word, which reaches 11.5.
+_SLUR_SCORE = MATCH + 9
 _FEWEST_USUAL, _HIGHEST_USUAL = 50, -1.5
 # What a point of score is worth before any verdict, and the most. People disagree even about the clearest lines.
 _LOG_ODDS, _SUREST = 0.75, 3.0

@@ -68,9 +68,9 @@ class Paper(Model):
                 everywhere -= words[np.flatnonzero(np.isnan(stretch.messages.x))].counts()
             for column, activity in enumerate(self.activities):
                 rows, times = stretch.positive[activity]
-                inside[column] += (counts := words[rows].counts(times))
+                inside[column] += (counts := words.counts(times, rows))
                 rows, weights = weighted[activity]
-                speaking[column] += counts if weighted is stretch.positive else words[rows].counts(weights)
+                speaking[column] += counts if weighted is stretch.positive else words.counts(weights, rows)
         return self.grid.overlap * everywhere, inside, speaking
 
     def score(self, messages: Messages, groups: Groups) -> Scores:
