@@ -27,7 +27,7 @@ from worldchat.results.arrays import Arrays, read_arrays, write_arrays
 from worldchat.results.migrations import upgrade_model
 
 Weighted = list[tuple[str, float]]
-_STRETCH_ROWS = 1 << 22
+_STRETCH_ROWS = 1 << 21
 # A message in a positive group has its nearest event within so many spans.
 _NEAR_SPANS = 2
 
