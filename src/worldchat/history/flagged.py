@@ -66,8 +66,9 @@ class Item:
         return [(line["activity"], line["id"]) for line in self.flags if id_ in (None, line["id"])]
 
     def worst(self, count: int) -> list[Row]:
-        """The most serious lines that differ, in order of time."""
-        differing = [lines[0] for lines in grouped(self.flags, "text").values()]
+        """The most serious lines that differ, in order of time. The worst has the `place` 0."""
+        alike = grouped(self.flags, "text").values()
+        differing = [lines[0] | {"place": place} for place, lines in enumerate(alike)]
         return sorted(differing[:count], key=lambda line: line["time"])
 
 
