@@ -9,7 +9,8 @@ from support.tables import load, load_bytes
 
 from worldchat.errors import WorldchatError
 from worldchat.logs import lines
-from worldchat.logs.stamps import Clock, Stamps
+from worldchat.logs.stamps import Stamps
+from worldchat.logs.zones import Clock
 
 LOCAL = "2021-03-14 21:05:09"
 

@@ -17,7 +17,8 @@ from worldchat.logs import archives, lines
 from worldchat.logs.identities import Holders, Roster
 from worldchat.logs.lines import Block, Decoder, Lines
 from worldchat.logs.schema import Account
-from worldchat.logs.stamps import Stamps, with_offsets
+from worldchat.logs.stamps import Stamps
+from worldchat.logs.zones import with_offsets
 
 Stretch = dict[str, pa.Table]
 """Of `chat`, `events` and `rejected`, the rows that a stretch of a file has."""

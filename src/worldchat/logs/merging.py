@@ -21,7 +21,7 @@ from worldchat.logs.identities import Identities, Sighting, renamed
 from worldchat.logs.log_file import LogFile, Stretch, read_piece
 from worldchat.logs.parsing import Cache, format_named, gathered
 from worldchat.logs.schema import SCHEMAS, TIME
-from worldchat.logs.stamps import Clock
+from worldchat.logs.zones import Clock
 
 MEMORY = "400MB"
 # Rows of one instant keep their file's order, and the file that starts first comes first.

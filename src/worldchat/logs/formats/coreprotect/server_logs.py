@@ -20,7 +20,8 @@ from worldchat.logs.formats.repeats import nearest, wording
 from worldchat.logs.identities import renamed
 from worldchat.logs.ids import hash_text, row_keys
 from worldchat.logs.log_file import LogFile
-from worldchat.logs.stamps import DAY, Clock
+from worldchat.logs.stamps import DAY
+from worldchat.logs.zones import Clock
 from worldchat.times import MICROSECONDS, spell
 
 # How far apart the two stamps of a message may be, and those of an event, which the log tells in several lines.
