@@ -32,8 +32,8 @@ from worldchat.results.arrays import write_arrays
 from worldchat.results.files import write_document
 from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
-from worldchat.stages import incidents, records
-from worldchat.stages.job import Job
+from worldchat.stages import incidents
+from worldchat.stages.job import Job, require
 
 PEACE = [
     f"{opening} {thing}"
@@ -289,7 +289,7 @@ def test_offline_the_table_holds_the_unusual_and_the_target_says_why_no_more(tmp
     assert (listed.lines[0], listed.players[0][:9]) == ("m9001|m9008|m9015|m9022", "'=a|b|c|d")
     assert status["reason"] is None and "unusual: 1," in status["summary"] and "by hand" in status["summary"]
     with pytest.raises(WorldchatError, match="Bring it by hand"):
-        run(records.require, **files)
+        run(require, **files)
 
 
 def test_apply_needs_no_training_for_descriptions_or_the_unusual(tmp_path, capsys, monkeypatch):

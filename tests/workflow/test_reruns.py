@@ -22,7 +22,7 @@ CONFIG = {
     "detection": {"grids": [{"square": 4, "span": "3min"}]},
     "forensics": {"spans": []},
 }
-SUMMARIES = {"tabulate", "require", "detection"}
+SUMMARIES = {"tabulate", "draw", "require", "detection"}
 CHAIN = {"train", "score", "evaluate"}
 
 

@@ -161,26 +161,34 @@ use rule stage as evaluate with:
         ),
 
 
-use rule stage as describe_split with:
+# What the tables and the figures show. Either target has both tasks', since some tables span them.
+SHOWN = {
+    "grids": {task: grid_names(SETTINGS, task) for task in ("detection", "forensics")},
+    "roc": {
+        "detection": SETTINGS.detection.roc_grid,
+        "forensics": SETTINGS.forensics.roc_span and {"span": SETTINGS.forensics.roc_span},
+    },
+    "sweeps": {model.name: model.variants for model in SETTINGS.models},
+}
+
+
+use rule stage as draw with:
     input:
-        job=job_file("detection_tables:describe_split"),
-        split=SPLIT,
-        messages=MESSAGES,
+        job=job_file("detection_tables:draw"),
+        evaluations=evaluations("detection") + evaluations("forensics"),
         events=EVENT_ARRAYS,
     output:
-        table=published("split"),
-        status=f"{RESULTS}/status/split.json",
+        drawn=f"{RESULTS}/status/figures.drawn",
     pathvars:
-        job="describe_split",
+        job="draw",
     localrule: True
     resources:
-        mem_mb=scaled(400, 30),
+        mem_mb=scaled(500, 10),
         runtime=scaled(2, 0),
     params:
-        settings=settings(activities=SETTINGS.logged_activities),
+        settings=settings(**SHOWN),
 
 
-# One job for both tasks, since either target has the tables that span them.
 use rule stage as tabulate with:
     input:
         job=job_file("detection_tables:tabulate"),
@@ -192,6 +200,8 @@ use rule stage as tabulate with:
     output:
         **task_tables("detection"),
         **task_tables("forensics"),
+        split=published("split"),
+        split_status=FOLDER.status_file("split"),
         detection_alarms=FOLDER.table_file("detection_alarms"),
         forensics_precision=published("forensics_precision"),
         comparisons=FOLDER.table_file("comparisons"),
@@ -204,20 +214,11 @@ use rule stage as tabulate with:
         mem_mb=scaled(600, 30),
         runtime=scaled(2, 0.1),
     params:
-        settings=settings(
-            lead=LEAD,
-            activities=SETTINGS.logged_activities,
-            grids={task: grid_names(SETTINGS, task) for task in ("detection", "forensics")},
-            roc={
-                "detection": SETTINGS.detection.roc_grid,
-                "forensics": SETTINGS.forensics.roc_span and {"span": SETTINGS.forensics.roc_span},
-            },
-            sweeps={model.name: model.variants for model in SETTINGS.models},
-        ),
+        settings=settings(lead=LEAD, activities=SETTINGS.logged_activities, **SHOWN),
 
 
-TARGETS["split"] = [*rules.describe_split.output]
-TARGETS["detection"] = [*TARGETS["split"], *rules.tabulate.output]
+TARGETS["split"] = [rules.tabulate.output.split_status]
+TARGETS["detection"] = [*rules.tabulate.output, *rules.draw.output]
 TARGETS["forensics"] = [*TARGETS["detection"]]
 
 

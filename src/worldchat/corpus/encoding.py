@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 MESSAGE_COLUMNS = ["time", "world", "speaker", "x", "y"]
 # Messages in hand at once, and spellings that are remembered.
-_BATCH, _REMEMBERED = 1 << 19, 1 << 21
+_BATCH, _REMEMBERED = 1 << 20, 1 << 21
 
 
 def number_names(column: pa.Array | pa.ChunkedArray, numbers: dict[str, int]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The stages that lay the evaluations of detection and forensics out as tables and figures."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -32,9 +33,61 @@ _DETAILS = {
 }
 
 
-def describe_split(job: Job) -> None:
+def tabulate(job: Job) -> None:
+    """Gathers the evaluations into the paper's tables 2 to 5, their details, and the sweeps."""
+    events, messages = Events.load(job.inputs["events"]), Messages.load(job.inputs["messages"])
+    around = {
+        activity["name"]: Surroundings(events.of(activity), messages.worlds, messages.speakers)
+        for activity in job.settings["activities"]
+    }
+    _write_split(job, messages, events)
+    spanning: dict[str, list[Row]] = {name: [] for name in _OF_BOTH_TASKS}
+    for task, rows, shown, swept in _evaluations(job):
+        hits, errors = listed(rows, "hits"), listed(rows, "errors")
+        for group in hits + errors:
+            if group["positive"]:
+                group |= {"nearest_event_s": 0.0, "nearest_event_distance": group["square"] and 0.0}
+            elif near := around[group["activity"]].nearest(group):
+                group |= {"nearest_event_s": abs(near.seconds), "nearest_event_distance": near.distance}
+            group |= {"start": to_text(group["start"]), "end": to_text(group["end"])}
+        _write_task(job, task, rows, shown)
+        _write_hits(job, task, hits)
+        pairs = [row | pair for row in rows for pair in row.get("comparisons", [])]
+        for name, found in {"comparisons": pairs, "sensitivity": swept, "errors": errors}.items():
+            spanning[name] += [row | {"task": task} for row in found]
+    lines = iter(_lines(job, spanning["errors"], ["text"])["text"].to_pylist())
+    for error in spanning["errors"]:
+        error["text"] = "\n".join(" ".join(line.splitlines()) for line in islice(lines, len(error["rows"])))
+    for name, columns in _OF_BOTH_TASKS.items():
+        job.write_table(name, table_of(spanning[name], columns))
+
+
+def draw(job: Job) -> None:
+    """The paper's figures 1 to 3, and the sweeps."""
+    from worldchat.report.figures import party_sizes
+    from worldchat.report.study_figures import study_figures
+
+    job.write_figure("party_sizes", party_sizes(Events.load(job.inputs["events"])))
+    for task, rows, shown, swept in _evaluations(job):
+        # Those of an earlier run may show what is no longer swept.
+        for path in job.results.figures.glob(f"{task}_auc_by_*"):
+            path.unlink()
+        for name, figure in study_figures(rows, shown, swept):
+            job.write_figure(f"{task}_{name}", figure)
+    job.outputs["drawn"].touch()
+
+
+def _evaluations(job: Job) -> Iterator[tuple[str, list[Row], list[Row], list[Row]]]:
+    """Each task's rows, those whose curves are shown, and its sweeps."""
+    for task, grids in job.settings["grids"].items():
+        rows = job.results.evaluation_rows(*grids)
+        summaries.mark_headlines(rows)
+        shown = summaries.roc_rows(rows, task, job.settings["roc"][task])
+        yield task, rows, shown, summaries.sensitivity(rows, job.settings["sweeps"])
+
+
+def _write_split(job: Job, messages: Messages, events: Events) -> None:
     """The paper's table 2: what each side holds."""
-    messages, events = Messages.load(job.inputs["messages"]), Events.load(job.inputs["events"])
     activities = job.settings["activities"]
     layout: list[list] = [["side", "messages", *(activity["name"] for activity in activities)]]
     folds = Split.load(job.inputs["split"]).folds
@@ -48,49 +101,8 @@ def describe_split(job: Job) -> None:
     caption = "Messages and events on each side of the split."
     if len(folds) > 1:
         caption += f" The test side is cut into {len(folds)} folds, and each also trains on those before it."
-    text = publish(job, "table", layout, caption)
-    write_status(job.outputs["status"], text if folds else "")
-
-
-def tabulate(job: Job) -> None:
-    """Gathers the evaluations into the paper's tables 3 to 5 and figures 1 to 3, their details, and the sweeps."""
-    from worldchat.report.figures import party_sizes
-    from worldchat.report.study_figures import study_figures
-
-    events, messages = Events.load(job.inputs["events"]), Messages.load(job.inputs["messages"])
-    around = {
-        activity["name"]: Surroundings(events.of(activity), messages.worlds, messages.speakers)
-        for activity in job.settings["activities"]
-    }
-    job.write_figure("party_sizes", party_sizes(events))
-    spanning: dict[str, list[Row]] = {name: [] for name in _OF_BOTH_TASKS}
-    for task, grids in job.settings["grids"].items():
-        rows = job.results.evaluation_rows(*grids)
-        summaries.mark_headlines(rows)
-        shown = summaries.roc_rows(rows, task, job.settings["roc"][task])
-        swept = summaries.sensitivity(rows, job.settings["sweeps"])
-        hits, errors = listed(rows, "hits"), listed(rows, "errors")
-        for group in hits + errors:
-            if group["positive"]:
-                group |= {"nearest_event_s": 0.0, "nearest_event_distance": group["square"] and 0.0}
-            elif near := around[group["activity"]].nearest(group):
-                group |= {"nearest_event_s": abs(near.seconds), "nearest_event_distance": near.distance}
-            group |= {"start": to_text(group["start"]), "end": to_text(group["end"])}
-        _write_task(job, task, rows, shown)
-        _write_hits(job, task, hits)
-        pairs = [row | pair for row in rows for pair in row.get("comparisons", [])]
-        for name, found in {"comparisons": pairs, "sensitivity": swept, "errors": errors}.items():
-            spanning[name] += [row | {"task": task} for row in found]
-        # Those of an earlier run may show what is no longer swept.
-        for path in job.results.figures.glob(f"{task}_auc_by_*"):
-            path.unlink()
-        for name, figure in study_figures(rows, shown, swept):
-            job.write_figure(f"{task}_{name}", figure)
-    lines = iter(_lines(job, spanning["errors"], ["text"])["text"].to_pylist())
-    for error in spanning["errors"]:
-        error["text"] = "\n".join(" ".join(line.splitlines()) for line in islice(lines, len(error["rows"])))
-    for name, columns in _OF_BOTH_TASKS.items():
-        job.write_table(name, table_of(spanning[name], columns))
+    text = publish(job, "split", layout, caption)
+    write_status(job.outputs["split_status"], text if folds else "")
 
 
 def _write_task(job: Job, task: str, rows: list[Row], shown: list[Row]) -> None:
