@@ -12,7 +12,7 @@ from support.tables import START, load, load_bytes, said, stamp, write_csv
 
 from worldchat.config.inputs import Input
 from worldchat.errors import WorldchatError
-from worldchat.logs import ids, lines, parsing
+from worldchat.logs import ids, lines, log_file, parsing
 from worldchat.logs.discovery import list_files
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.normalising import normalise
@@ -26,6 +26,7 @@ EVENTS = ("time", "type", "participants", "x", "y", "world")
 def shrink_parts(monkeypatch):
     monkeypatch.setattr(lines, "BLOCK", 400)
     monkeypatch.setattr(parsing, "PIECE_ROWS", 25)
+    monkeypatch.setattr(log_file, "LARGE", 0)
 
 
 def on_disk(folder, settings, threads=1):

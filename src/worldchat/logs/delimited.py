@@ -117,14 +117,7 @@ def read_delimited(log: LogFile, is_header: IsHeader) -> Iterator[Cells]:
     """The rows below the first line that `is_header` accepts, as text. Empty lines are passed over."""
     header = find_header(log, is_header)
     yield Cells.of([], header.names)
-    rows, waiting = _Rows(header, log), Block.of(b"", 1)
-    for block in log.blocks():
-        block = Block.of(waiting.data + block.data, waiting.first) if len(waiting) else block
-        block = block.from_line(header.line + 1) if block.first <= header.line else block
-        cells, waiting = rows.read(block, more=True)
-        yield cells
-    if len(waiting):
-        yield rows.read(waiting, more=False)[0]
+    yield from log.ahead(_Rows(header, log).stretches())
 
 
 class _Rows:
@@ -138,7 +131,16 @@ class _Rows:
         self._cell = re.compile(rf'{pad}(?:"((?:[^"]++|"")*+)" *|({bare}))({separator}|\r*\n)'.encode())
         self._open_cell = re.compile(rf'{pad}"(?:[^"]++|"")*+\Z'.encode())
 
-    def read(self, block: Block, more: bool) -> tuple[Cells, Block]:
+    def stretches(self) -> Iterator[Cells]:
+        first, waiting = self._header.line + 1, Block.of(b"", 1)
+        for block in self._log.blocks():
+            block = Block.of(waiting.data + block.data, waiting.first) if len(waiting) else block
+            cells, waiting = self._read(block.from_line(first) if block.first < first else block, more=True)
+            yield cells
+        if len(waiting):
+            yield self._read(waiting, more=False)[0]
+
+    def _read(self, block: Block, more: bool) -> tuple[Cells, Block]:
         """Also returns the lines at the end whose quote the next block may close."""
         numbers = np.arange(block.first, block.first + len(block))
         has_lone_return = b"\r" in block.data and block.data.count(b"\r") > block.data.count(b"\r\n")

@@ -19,6 +19,7 @@ from worldchat.logs.merging import by_format, count_rows
 from worldchat.logs.parsing import format_named
 from worldchat.logs.reader import LINK_REACH
 from worldchat.logs.schema import EVENTS
+from worldchat.results.parquet import ROW_GROUP
 from worldchat.times import MICROSECONDS, to_text
 
 MINUTE = 60 * MICROSECONDS
@@ -107,7 +108,7 @@ def placed(db: duckdb.DuckDBPyConnection, chat: Spread) -> Iterator[pa.Table]:
     unplaced = """SELECT number, time, world, unnest(list_distinct(participants)) AS player
         FROM stretch WHERE x + y IS NULL"""
     # A join of all events at once does not fit in the memory, though DuckDB spills.
-    for batch in db.cursor().sql("FROM events ORDER BY time, number").to_arrow_reader(1 << 17):
+    for batch in db.cursor().sql("FROM events ORDER BY time, number").to_arrow_reader(ROW_GROUP):
         if not chat or chat["x"][0] is None:
             yield pa.table(batch).select(EVENTS.names).cast(EVENTS)
             continue

@@ -19,10 +19,11 @@ from worldchat.logs.lines import Block, Decoder, Lines
 from worldchat.logs.schema import Account
 from worldchat.logs.stamps import Stamps
 from worldchat.logs.zones import with_offsets
+from worldchat.results.parquet import ahead
 
 Stretch = dict[str, pa.Table]
 """Of `chat`, `events` and `rejected`, the rows that a stretch of a file has."""
-HEAD = 1 << 16
+HEAD, LARGE = 1 << 16, 1 << 25
 _LOST = "\ufffd".encode()
 
 
@@ -180,6 +181,10 @@ class LogFile:
             if file.read(HEAD) == self.magic:
                 return self.source.open("rb")
         return io.BytesIO(b"".join(archives.unpacked(self.source, HEAD, self.path)))
+
+    def ahead(self, batches: Iterator[Any]) -> Iterator[Any]:
+        """Gives a step of the reading a thread of its own, which pays only for a large file."""
+        return ahead(batches) if self.size > LARGE else batches
 
     def blocks(self) -> Iterator[Block]:
         for block in lines.blocks(self.chunks(), str(self.path)):

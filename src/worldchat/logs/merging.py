@@ -193,12 +193,12 @@ def merged(
     """The chat and the events, each as parts in order, with ids and `file`. Duplicates go, and are counted."""
 
     def finished(*kinds: str) -> Iterator[Stretch]:
-        return (rows for number, log in enumerate(logs) for rows in _finished(log, number, kinds))
+        return gathered(rows for number, log in enumerate(logs) for rows in _finished(log, number, kinds))
 
     is_in_order = _is_in_order(logs)
     pieces = scratch.keep(finished("events") if is_in_order else finished("chat", "events"))
     chat, events = (_sorted(db, logs, [piece[kind] for piece in pieces if kind in piece]) for kind in SCHEMAS)
-    return [_numbered(gathered(finished("chat"))) if is_in_order else chat, events]
+    return [_numbered(finished("chat")) if is_in_order else chat, events]
 
 
 def _is_in_order(logs: Sequence[LogFile]) -> bool:

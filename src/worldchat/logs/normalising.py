@@ -107,6 +107,7 @@ def normalise(
         masks = Mask.of(names, settings), forgetting.mask
         found = Normalised(logs, names, *masks, [*parser.archives.values()])
         paths = outputs or {kind: scratch.folder / kind for kind in SCHEMAS}
+        pa.default_memory_pool().release_unused()  # The threads that parsed have left theirs behind.
         _assemble(found, settings, scratch, paths, threads)
         for log in logs:
             log.account.file = found.shown(log.account.file)
@@ -146,6 +147,7 @@ def _assemble(
         write_parquet_pieces(
             linked, schema, kept("events", events.linked(happened, logs), "events", schema.names)
         )
+        pa.default_memory_pool().release_unused()  # From here on it is DuckDB that needs the memory.
         events.make_views(db, paths["chat"], linked)
         chat, count = events.spread_of(db, "chat", found.total("messages")), found.total("events")
         moved = count and events.settle_times(db, settings.event_time)

@@ -69,9 +69,9 @@ class Cache:
         identity = [self._version, str(path.absolute()), state, options]
         return hashlib.sha256(json.dumps(identity, default=str).encode()).hexdigest()[:24]
 
-    def keep(self, stretches: Iterable[Stretch]) -> list[dict[str, Path]]:
-        """As pieces in Arrow's own format, of which any rows can be read without the others."""
-        return [{kind: self._write(rows) for kind, rows in piece.items()} for piece in gathered(stretches)]
+    def keep(self, pieces: Iterable[Stretch]) -> list[dict[str, Path]]:
+        """In Arrow's own format, of which any rows can be read without the others."""
+        return [{kind: self._write(rows) for kind, rows in piece.items()} for piece in pieces]
 
     def _write(self, rows: pa.Table) -> Path:
         path = self.folder / f"{os.urandom(12).hex()}.arrow"
@@ -256,7 +256,7 @@ class Parser(ExitStack):
 
     def _read(self, given: LogFile, name: str, place: str) -> LogFile:
         log = replace(given, account=Account(shown_path(given.path), name), facts={}, notes=[], warnings=[])
-        log.pieces = self._cache.keep(self._stretches(log, place))
+        log.pieces = self._cache.keep(log.ahead(gathered(self._stretches(log, place))))
         # The first guess at the order of day and month may have been wrong.
         if log.date_order == "auto" and (order := log.stamps.better_order(log.path)):
             return self._read(replace(given, date_order=order), name, place)

@@ -27,7 +27,7 @@ from worldchat.logs.formats.clocks import dated
 from worldchat.logs.ignoring import Forgetting
 from worldchat.logs.log_file import LogFile, Settled, Stretch
 from worldchat.logs.merging import dated_rows, sightings_of
-from worldchat.logs.parsing import Cache, Parser, format_named, log_file, shown_path
+from worldchat.logs.parsing import Cache, Parser, format_named, gathered, log_file, shown_path
 from worldchat.logs.pseudonyms import decrypt, encrypt
 from worldchat.logs.schema import SCHEMAS, Account
 from worldchat.results.files import FORMAT_VERSION, atomic_path
@@ -130,7 +130,7 @@ class History:
         log.facts, log.settled = dict(kept.facts), Settled(**deepcopy(kept.settled))
         if log.columns.get("id") is False:
             pieces = ({kind: _without_ids(rows) for kind, rows in piece.items()} for piece in pieces)
-        log.pieces = self._scratch.keep(pieces)
+        log.pieces = self._scratch.keep(gathered(pieces))
         records = sum(len(rows) for kind in SCHEMAS for rows in log.rows(kind))
         log.account = Account(shown_path(log.path) + " (history)", kept.format, records)
         self._logs += [(replace(kept, is_gone=True), log)] if records else []
