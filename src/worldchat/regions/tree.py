@@ -13,7 +13,6 @@ N G'. That is summed over slices of the vocabulary, and its memory does not grow
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -33,13 +32,8 @@ _SPARSE_ENTRIES = 1 << 22
 _ROWS = 512
 # Segments with the same words differ by rounding alone.
 _ROUNDING = 1e-11
-
-
-@dataclass(frozen=True)
-class WardTree:
-    segments: Segments
-    merges: np.ndarray
-    """SciPy's linkage matrix."""
+WardTree = tuple[Segments, np.ndarray]
+"""The segments, and their merges as SciPy's linkage matrix."""
 
 
 def grow_tree(
@@ -53,7 +47,7 @@ def grow_tree(
     segments = find_segments(messages, square, max_segments, worlds)
     apart = distances(count_words(messages, words, segments, worlds), segments.membership(), smoothing)
     # Ward's method works on squared distances, and SciPy squares what it is given.
-    return WardTree(segments, linkage(np.sqrt(apart, out=apart), "ward"))
+    return segments, linkage(np.sqrt(apart, out=apart), "ward")
 
 
 def distances(counts: sparse.csr_array, membership: sparse.csr_array, smoothing: float) -> np.ndarray:

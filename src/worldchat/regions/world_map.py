@@ -14,6 +14,7 @@ from scipy.cluster.hierarchy import fcluster
 from worldchat.config.tasks import Map
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import find
+from worldchat.corpus.terms import tally
 from worldchat.corpus.words import Vocabulary, Words
 from worldchat.errors import WorldchatError
 from worldchat.logs.side_tables import read_side_table, side_numbers
@@ -58,32 +59,28 @@ def map_world(
 
 
 def cut_tree(
-    tree: WardTree, messages: Messages, words: Words, settings: Map, noise: np.ndarray | None = None
+    tree: WardTree, messages: Messages, words: Words, settings: Map, noise: np.ndarray | None
 ) -> WorldMap:
     """`noise` marks messages, such as floods, that count for no term."""
+    segments, merges = tree
     # Cut by height, so that segments with the same words stay together even when there are few.
-    height = tree.merges[-settings.clusters, 2] if settings.clusters <= len(tree.merges) else 0
-    cluster = by_size(fcluster(tree.merges, height, "distance"))
+    height = merges[-settings.clusters, 2] if settings.clusters <= len(merges) else 0
+    cluster = by_size(fcluster(merges, height, "distance"))
     region = np.minimum(cluster, settings.regions)
-    membership = tree.segments.membership()
-    regions = sparse.csr_array((np.ones(len(region)), (np.arange(len(region)), region)))
+    membership = segments.membership()
+    regions = membership @ tally(np.arange(len(region)), region, (len(region), region.max() + 1))
     by_region = sparse.csr_array((len(words.vocabulary), regions.shape[1]))
-    by_cell = np.zeros(len(tree.segments.cells), np.int64)
-    for counts in counts_by_stretch(messages, words, tree.segments, settings.worlds):
-        by_region += counts @ (membership @ regions)
+    by_cell = np.zeros(len(segments.cells), np.int64)
+    for counts in counts_by_stretch(messages, words, segments, settings.worlds):
+        by_region += counts @ regions
         by_cell += counts.sum(axis=0, dtype=np.int64)
     if noise is not None and noise.any():
-        for counts in counts_by_stretch(messages, words, tree.segments, settings.worlds, noise):
-            by_region -= counts @ (membership @ regions)
-    ranked = rank_terms(by_region.tocsc(), words.vocabulary, settings.filter_terms)
-    terms = [
-        {"region": number, "rank": rank, "term": term, "clarity": clarity}
-        for number, best in enumerate(ranked)
-        for rank, (term, clarity) in enumerate(best, 1)
-    ]
+        for counts in counts_by_stretch(messages, words, segments, settings.worlds, noise):
+            by_region -= counts @ regions
+    terms = rank_terms(by_region.tocsc(), words.vocabulary, settings.filter_terms)
     lengths = (by_cell @ membership).astype(np.int64)
-    segments = pa.table([*tree.segments.corners, cluster, region, lengths], schema=SEGMENTS)
-    return WorldMap(tree.segments.square, segments, pa.Table.from_pylist(terms, TERMS))
+    table = pa.table([*segments.corners, cluster, region, lengths], schema=SEGMENTS)
+    return WorldMap(segments.square, table, terms)
 
 
 def by_size(labels: np.ndarray) -> np.ndarray:
@@ -121,9 +118,7 @@ def is_content_word(word: str) -> bool:
     return "JJR" not in getAllInflections(word, "ADJ") and word not in ("better", "worse", "worst")
 
 
-def rank_terms(
-    counts: sparse.csc_array, vocabulary: Vocabulary, filtered: bool
-) -> list[list[tuple[str, float]]]:
+def rank_terms(counts: sparse.csc_array, vocabulary: Vocabulary, filtered: bool) -> pa.Table:
     """Each region's best terms with their clarity, from words by regions. Ties go by the alphabet."""
     overall = counts.sum(axis=1) / max(counts.sum(), 1)
     spelling = vocabulary.words
@@ -135,8 +130,9 @@ def rank_terms(
         terms = zip((spelling[word] for word in words), clarity.tolist(), strict=True)
         ordered = sorted(terms, key=lambda term: (-term[1], term[0]))
         kept = (term for term in ordered if not filtered or is_content_word(term[0]))
-        ranked.append(list(islice(kept, _TERMS_A_REGION)))
-    return ranked
+        for rank, (term, value) in enumerate(islice(kept, _TERMS_A_REGION), 1):
+            ranked.append({"region": region, "rank": rank, "term": term, "clarity": value})
+    return pa.Table.from_pylist(ranked, TERMS)
 
 
 def recovery(segments: Segments, region: np.ndarray, terrain: pa.Table) -> pa.Table:
@@ -149,16 +145,13 @@ def recovery(segments: Segments, region: np.ndarray, terrain: pa.Table) -> pa.Ta
     names, kind = np.unique(terrain["terrain"].to_pylist(), return_inverse=True)
     windows = segments.windows
     squares = half_cells(terrain["x"].to_numpy(), terrain["y"].to_numpy(), segments.square)[:, None] + AROUND
-    segment = find(windows, squares)
-    point, corner = np.nonzero(segment >= 0)
-    votes = np.zeros((len(windows), len(names)))
-    np.add.at(votes, (segment[point, corner], kind[point]), 1)
+    segment = find(windows, squares).ravel()
+    votes = tally(np.repeat(kind, len(AROUND)), segment, (len(names), len(windows))).toarray().T
     known = votes.any(axis=1)
     if not known.any():
         return table_of([], RECOVERY)
     truth, found = votes[known].argmax(axis=1), region[known]
-    both = np.zeros((len(names), region.max() + 1), int)
-    np.add.at(both, (truth, found), 1)
+    both = tally(truth, found, (len(names), region.max() + 1)).toarray().astype(int)
     rows: list[tuple] = [
         (str(name), row.sum(), most, row[most] / row.sum(), row[most] / both[:, most].sum(), None)
         for name, row, most in zip(names, both, both.argmax(axis=1), strict=True)

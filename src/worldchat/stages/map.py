@@ -15,7 +15,7 @@ from worldchat.corpus.messages import Messages
 from worldchat.corpus.words import Words
 from worldchat.regions.places import InferredPlaces, event_places, infer_places
 from worldchat.regions.segments import NothingToMap, Segments, in_worlds
-from worldchat.regions.tree import WardTree, grow_tree
+from worldchat.regions.tree import grow_tree
 from worldchat.regions.world_map import (
     RECOVERY,
     SEGMENTS,
@@ -49,14 +49,14 @@ def map_tree(job: Job) -> None:
     """Caches Ward's tree over the segments, so that `clusters` and `regions` only cut it."""
     messages, words = _located(job)[0], Words.load(job.inputs["words"])
     try:
-        tree = grow_tree(messages, words, **job.settings)
+        segments, merges = grow_tree(messages, words, **job.settings)
     except NothingToMap as reason:
         write_arrays(job.outputs["tree"], {}, {"reason": str(reason)})
         return
     for world in sorted(set(job.settings["worlds"]) - set(messages.worlds)):
         log.warning("`map.worlds` names %r, but no message is from that world.", world)
-    arrays = {"cells": tree.segments.cells, "merges": tree.merges}
-    write_arrays(job.outputs["tree"], arrays, {"reason": None, "square": tree.segments.square})
+    arrays = {"cells": segments.cells, "merges": merges}
+    write_arrays(job.outputs["tree"], arrays, {"reason": None, "square": segments.square})
 
 
 def map_regions(job: Job) -> None:
@@ -79,9 +79,9 @@ def map_regions(job: Job) -> None:
         figure = None
         write_status(job.outputs["status"], reason=reason)
     else:
-        tree = WardTree(Segments(cached["square"], arrays["cells"]), np.array(arrays["merges"]))
+        segments, merges = Segments(cached["square"], arrays["cells"]), np.array(arrays["merges"])
         noise = read_arrays(job.inputs["noise"])[0]["noise"]
-        found = cut_tree(tree, messages, Words.load(job.inputs["words"]), settings, noise)
+        found = cut_tree((segments, merges), messages, Words.load(job.inputs["words"]), settings, noise)
         about = {"square": found.square, "regions": settings.regions, "min_party": settings.min_party}
         about |= {"landmarks": landmarks, "events": _circles(events, messages, settings)}
         about |= {"inferred": len(inferred.rows) / np.isfinite(messages.x).sum(), "within": inferred.within}
@@ -89,7 +89,7 @@ def map_regions(job: Job) -> None:
         write_status(job.outputs["status"], _summary(found, settings, about, job.simulated))
         if job.simulated:
             terrain = csv.read_csv(job.inputs["truth"] / "terrain.csv")
-            matched = recovery(tree.segments, found.segments["region"].to_numpy(), terrain)
+            matched = recovery(segments, found.segments["region"].to_numpy(), terrain)
     job.write_table("segments", found.segments)
     job.write_table("terms", found.terms)
     job.write_table("happened", event_places(events, found.square, messages.worlds, settings.worlds))
