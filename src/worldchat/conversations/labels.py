@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -65,14 +65,8 @@ class Reference:
         """Each labelled message's found conversation. One that the chat does not have stands alone."""
         return np.where(self.row >= 0, conversations[self.row], -1 - np.arange(len(self)))
 
-    def worlds(self, messages: Messages) -> np.ndarray:
-        """Each conversation's world, or -1 where the chat has none of its messages."""
-        world = np.full(len(self.names), -1)
-        world[self.conversation[self.row >= 0]] = messages.world[self.row[self.row >= 0]]
-        return world
-
     def save(self, folder: Path) -> None:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "names"}
+        arrays = {name: array for name, array in vars(self).items() if name != "names"}
         write_arrays(folder, arrays, {"names": self.names})
 
     @classmethod

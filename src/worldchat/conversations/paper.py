@@ -51,9 +51,11 @@ def judge(
     messages: Messages, reference: Reference, found: np.ndarray, chosen: np.ndarray, miss_cost: float = 0.5
 ) -> dict[str, float]:
     """The measures over the `chosen` labelled messages."""
-    truth = reference.conversation[chosen]
-    world = reference.worlds(messages)[truth]
-    return grouping_measures(truth, reference.found(found)[chosen], world, miss_cost)
+    truth, present = reference.conversation[chosen], reference.row >= 0
+    # A conversation of which the chat has no message is in no world.
+    world = np.full(len(reference.names), -1)
+    world[reference.conversation[present]] = messages.world[reference.row[present]]
+    return grouping_measures(truth, reference.found(found)[chosen], world[truth], miss_cost)
 
 
 def grouping_rows(

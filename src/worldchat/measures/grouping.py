@@ -1,8 +1,6 @@
 """How well found conversations match reference ones. Both are given as one label for each message."""
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 MEASURES = ("p_miss", "p_false_alarm", "one_to_one", "vi_score", "exact_f", "kappa")
 
@@ -53,6 +51,9 @@ def _nearest(overlaps: Overlaps, miss_cost: float) -> tuple[np.ndarray, np.ndarr
 
 def one_to_one(overlaps: Overlaps) -> float:
     """The share of messages matched under the best pairing of reference with found groups."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
     # Of the R that lie wholly in one H, only the largest can be matched. That leaves a far smaller problem.
     whole = overlaps.shared == overlaps.reference_sizes[overlaps.reference]
     inside = np.flatnonzero(whole)[np.argsort(-overlaps.shared[whole], kind="stable")]

@@ -8,10 +8,8 @@ import numpy as np
 from worldchat.config.tasks import Conversations
 from worldchat.conversations import paper
 from worldchat.conversations.audience import AUDIENCE_COLUMNS, with_audience
-from worldchat.conversations.best import choose
 from worldchat.conversations.blocks import conversation_rows, surroundings
 from worldchat.conversations.labels import Reference, read_reference
-from worldchat.conversations.learned.model import AFTER, BEFORE, LinkModel
 from worldchat.conversations.rules import group_by_rules
 from worldchat.corpus.messages import Messages
 from worldchat.logs.names import other_names
@@ -45,6 +43,9 @@ def match_labels(job: Job) -> None:
 
 def learn_links(job: Job) -> None:
     """Learns `best` from the labels, and stores the model if it beats the rules."""
+    from worldchat.conversations.best import choose
+    from worldchat.conversations.learned.model import AFTER, BEFORE
+
     messages, settings = load_chat(job)
     reference = Reference.load(job.inputs["reference"])
     taught = reference.row[reference.on("train", "dev") & (reference.row >= 0)]
@@ -66,6 +67,8 @@ def group_best(job: Job) -> None:
     messages, settings = load_chat(job)
     weights, about = read_arrays(job.inputs["model"]) if job.inputs["model"] else ({}, {"method": "rules"})
     if weights:
+        from worldchat.conversations.learned.model import LinkModel
+
         found = LinkModel.load(job.inputs["model"]).group(messages, settings.radius, threads=job.threads)
     else:
         found = group_by_rules(messages, settings.radius)

@@ -55,6 +55,8 @@ class Context:
         """The previous and next message that is addressed to the speaker."""
         self.calls_made = self._around(self.history(np.where(self.addressee != NOBODY, self.speaker, NOBODY)))
         """The speaker's previous and next message that is addressed to someone."""
+        self.theirs = self.said.before(self.addressee, self.every)
+        """The addressee's previous message."""
         self.people = {
             "speaker": self.speaker,
             "addressee": self.addressee.astype(np.int32),
@@ -149,6 +151,7 @@ def possible_links(context: Context) -> Links:
     """The latest messages of the world, of the place and of the channel, and those of the players involved."""
     messages, every = context.messages, context.every
     last, people = context.turns[0], context.people
+    previous_call = context.called.before(context.addressee, every)
 
     def chain(first: np.ndarray, previous: np.ndarray, length: int) -> list[np.ndarray]:
         return [first] if length == 1 else [first, *chain(at(previous, first), previous, length - 1)]
@@ -157,14 +160,14 @@ def possible_links(context: Context) -> Links:
     side = max(2 * context.radius, 1e-9)
     local = messages.extra["reach"] == LOCAL
     cell = [np.nan_to_num(np.floor(axis / side)) * local for axis in (messages.x, messages.y)]
-    venues = np.column_stack([messages.extra["channel"], *cell])
-    venue = np.unique(venues, axis=0, return_inverse=True)[1].ravel()
+    square = np.unique(cell[0] + 1j * cell[1], return_inverse=True)[1]
+    venue = np.unique(messages.extra["channel"] + 1j * square, return_inverse=True)[1]
     in_venue = context.history(venue).before(venue, every)
     personal = [every, *(every - back for back in range(1, _ALWAYS_RECENT + 1))]
-    personal += chain(last, last, 3) + chain(context.said.before(context.addressee, every), last, 4)
-    personal += chain(context.calls[0], context.called.before(context.addressee, every), 2)
+    personal += chain(last, last, 3) + chain(context.theirs, last, 4)
+    personal += chain(context.calls[0], previous_call, 2)
     personal += [context.said.before(people[part], every) for part in ("named", "second", "next partner")]
-    personal += [context.called.before(context.addressee, every), context.calls_made[0]]
+    personal += [previous_call, context.calls_made[0]]
     recent = [every - back for back in range(_ALWAYS_RECENT + 1, _RECENT + 1)] + chain(in_venue, in_venue, 6)
 
     slots = np.column_stack(personal + recent).clip(-1)

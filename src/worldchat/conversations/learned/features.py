@@ -35,7 +35,7 @@ _SAME_PLAYER = [
     ("addressee", "partner"),
 ]
 _HABIT_MESSAGES = 6
-_CHUNK = 1 << 13
+_CHUNK = 1 << 11
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,11 @@ class Content:
 
 
 def columns_of(columns: list[np.ndarray]) -> np.ndarray:
-    return np.array(columns, np.float32).T
+    """Side by side. It turns them a few rows at a time, which stay in the processor's cache."""
+    matrix = np.empty((len(columns[0]), len(columns)), np.float32)
+    for rows in ragged.parts(len(matrix), _CHUNK):
+        matrix[rows] = np.array([column[rows] for column in columns], np.float32).T
+    return matrix
 
 
 def products(left: np.ndarray, rows: np.ndarray, right: np.ndarray, other_rows: np.ndarray) -> np.ndarray:
@@ -124,25 +128,23 @@ def message_features(context: Context, content: Content) -> np.ndarray:
 
     asks, links = holds(context.words, "?"), holds(context.words, "<link>")
     commands, addressed = holds(context.first_words, "!"), context.addressee != NOBODY
-    previous = context.history(np.zeros(len(context))).before(np.zeros(len(context)), every)
+    previous = np.where(np.diff(context.messages.world, prepend=-1) == 0, every - 1, -1)
     after_command = at(commands, previous) > 0
-    theirs = context.said.before(context.addressee, every)
-    neighbours = [*context.turns, *context.calls, *context.calls_made, theirs]
+    neighbours = [*context.turns, *context.calls, *context.calls_made, context.theirs]
     columns = [np.log1p(words.lengths), np.log1p(content.weight), asks, commands, links]
     columns += [addressed, mentions.leading, mentions.trust, mentions.match == FULL, mentions.match == LOOSE]
     columns += [mentions.second != NOBODY, context.arrived, context.by_rules == every, after_command]
     columns += [extra["reach"] == reach for reach in (LOCAL, EVERYONE, PRIVATE)]
     columns += [context.rows_apart(every, there) for there in neighbours]
-    columns += [
-        context.time_apart(every, there) for there in (*context.turns, context.calls[0], theirs, previous)
-    ]
-    columns += [context.time_apart(every, np.maximum(every - 20, -1)), context.calls[0] > context.turns[0]]
+    timed = [*context.turns, context.calls[0], context.theirs, previous, np.maximum(every - 20, -1)]
+    columns += [context.time_apart(every, there) for there in timed]
+    columns += [context.calls[0] > context.turns[0]]
     columns += [addressed & (context.addressee == people[part]) for part in ("partner", "caller")]
     columns += [(people["partner"] == people["next partner"]) & (people["partner"] != NOBODY)]
     columns += [(people["caller"] == people["next caller"]) & (people["caller"] != NOBODY)]
     changes = addressed & (context.addressee != people["partner"])
     columns += _habits(context, [addressed, changes, asks, after_command])
-    return np.ascontiguousarray(np.column_stack([columns_of(columns), content.cues]))
+    return columns_of([*columns, *content.cues.T])
 
 
 def _habits(context: Context, traits: list[np.ndarray]) -> list[np.ndarray]:
@@ -255,12 +257,9 @@ def _words_met(
     """How much of each message's weight lies in words that the thread had used, and the rarest of them."""
     said, asked = content.rare_words.tocoo(), content.rare_words[messages].tocoo()
     size = np.int64(said.shape[1])
-    keys, first = np.unique(
-        np.append(threads[said.row] * size + said.col, np.iinfo(np.int64).max), return_index=True
-    )
-    wanted = thread[asked.row] * size + asked.col
-    place = np.searchsorted(keys, wanted)
-    met = (keys[place] == wanted) & (np.append(said.row, 0)[first[place]] < messages[asked.row])
+    keys, first = np.unique(threads[said.row] * size + said.col, return_index=True)
+    place = ragged.find(keys, thread[asked.row] * size + asked.col)
+    met = (place >= 0) & (said.row[first[place]] < messages[asked.row])
     rarest = np.zeros(len(messages), np.float32)
     np.maximum.at(rarest, asked.row[met], asked.data[met])
     return [

@@ -59,7 +59,7 @@ class Pass:
 
 def _examples(links: Links, described: np.ndarray, messages: np.ndarray, prior: np.ndarray) -> CandidateLists:
     ends = np.column_stack([links.message, links.candidate])
-    return CandidateLists(np.ascontiguousarray(described), messages, ends, links.offsets, prior)
+    return CandidateLists(described, messages, ends, links.offsets, prior)
 
 
 @dataclass(frozen=True)

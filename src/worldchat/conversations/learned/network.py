@@ -35,9 +35,9 @@ class CandidateLists:
     prior: np.ndarray
     """A score for each link, which the network only corrects."""
 
-    def inputs(self, links: np.ndarray | slice) -> np.ndarray:
-        both = self.messages[self.ends[links]].reshape(-1, 2 * self.messages.shape[1])
-        return np.concatenate([self.links[links], both], axis=1, dtype=np.float32)
+    def inputs(self, links: np.ndarray) -> np.ndarray:
+        both = self.messages.take(self.ends[links], axis=0).reshape(-1, 2 * self.messages.shape[1])
+        return np.concatenate([self.links.take(links, axis=0), both], axis=1, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ def probabilities(networks: list[Network], examples: CandidateLists) -> np.ndarr
     lengths = np.diff(examples.offsets)
     contested = np.flatnonzero(np.repeat(lengths > 1, lengths))
     scores = np.tile(examples.prior, (len(networks), 1))
-    for start in range(0, len(contested), _CHUNK):
-        links = contested[start : start + _CHUNK]
+    for some in ragged.parts(len(contested), _CHUNK):
+        links = contested[some]
         inputs = examples.inputs(links)
         scores[:, links] += [network.scores(inputs) for network in networks]
     return np.mean([_softmax(row, examples.offsets) for row in scores], axis=0)
