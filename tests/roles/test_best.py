@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
-from support.labelling import errands, talks_of
+from support.labelling import errands, part_of, talks_of
 
 from worldchat.config.tasks import PAPER_TAXONOMY, TaxonomyEntry
 from worldchat.corpus.messages import Texts
@@ -129,7 +129,7 @@ def test_names_worlds_dates_and_other_conversations_change_nothing(learned):
 def test_parts_and_a_stored_model_give_the_same(learned, tmp_path):
     learned.save(tmp_path)
     talks = talks_of([*PLAIN_TALKS, *(lines for lines, _ in errands(9, seed=5))])
-    parts = [talks[own] for own in np.array_split(np.arange(len(talks)), 5)]
+    parts = [part_of(talks, own) for own in np.array_split(np.arange(len(talks)), 5)]
     assert len(parts) > 3
     for task, expected in learned.probabilities(talks).items():
         pieces = [Labeller.load(tmp_path).probabilities(part)[task] for part in parts]
@@ -158,7 +158,7 @@ def test_labels_add_to_the_taxonomy_or_replace_it():
 
 def test_pairs_come_from_the_taxonomy_or_the_labels(learned):
     def pairs(labeller):
-        return complementary_pairs(labeller.scheme, labeller.joint.cooccurrence.company)
+        return complementary_pairs(labeller.scheme, labeller.joint.company)
 
     assert pairs(starter_labeller(PAPER)) == [tuple(kind.roles) for kind in PAPER_TAXONOMY[:-1]]
     assert (
@@ -204,7 +204,7 @@ def test_the_encoder_is_used_only_where_it_helps(telling, tmp_path):
     talks.messages = replace(talks.messages, text=Encoded(None, range(80), "an encoder"))
     scheme = Scheme.of(PAPER_TAXONOMY, {"activity": labels.tolist()})
     numbers = {"activity": scheme.number("activity", labels[:60]), "role": np.full(60, -1)}
-    train_labeller(scheme, talks[np.arange(60)], numbers, np.arange(60) // 12)[0].save(tmp_path)
+    train_labeller(scheme, part_of(talks, np.arange(60)), numbers, np.arange(60) // 12)[0].save(tmp_path)
     labeller = Labeller.load(tmp_path)
     assert ("activity_meaning" in labeller.scorers) == telling
     assert (scheme.name("activity", labeller.predict(talks)["activity"]) == labels).all()

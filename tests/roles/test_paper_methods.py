@@ -54,10 +54,10 @@ def sample():
 
 def test_ngrams_are_those_of_the_papers_example():
     found = [
-        gram for word in ["did", "you", "find", "the", "mystery", "sword"] for gram in ngrams_of(word, [2])
+        gram for word in ["did", "you", "find", "the", "mystery", "sword"] for gram in ngrams_of(word, 2)
     ]
     assert " ".join(found) == "di id yo ou fi in nd th he my ys st te er ry sw wo or rd"
-    assert ngrams_of("ok", [4]) == ["ok"]
+    assert ngrams_of("ok", 4) == ["ok"]
 
 
 def test_nonverbal_features_by_hand():

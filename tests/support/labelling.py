@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from worldchat.config.tasks import Roles
 from worldchat.conversations.labels import read_reference
+from worldchat.corpus import ragged
 from worldchat.corpus.encoding import encode_chat, encode_messages, number_names, tokenise
 from worldchat.logs.schema import CHAT
 from worldchat.results.arrays import write_arrays
@@ -40,6 +41,11 @@ def talks_of(conversations):
         encode_chat(chat, ["words", "chat"]), extra={"channel": number_names(chat["channel"], {})}
     )
     return Talks(messages, np.cumsum([0, *map(len, conversations)]))
+
+
+def part_of(talks, chosen):
+    rows, offsets = ragged.take(np.arange(len(talks.messages)), talks.offsets, chosen)
+    return Talks(talks.messages[rows], offsets)
 
 
 def errands(count, seed=0):

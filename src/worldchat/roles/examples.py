@@ -17,8 +17,6 @@ from worldchat.logs.side_tables import read_side_table
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.roles.scheme import TASKS, LabelNames
 
-_COLUMNS = ("rows", "offsets", "test", "group", "fair", "home")
-
 
 @dataclass
 class Example:
@@ -89,7 +87,7 @@ class RoleExamples:
         return len(np.unique(self.conversations(task)[self.labelled(task, test)]))
 
     def save(self, folder: Path) -> None:
-        arrays = {name: getattr(self, name) for name in _COLUMNS}
+        arrays = {name: array for name, array in vars(self).items() if isinstance(array, np.ndarray)}
         write_arrays(folder, arrays | self.labels, {"names": self.names})
 
     @classmethod

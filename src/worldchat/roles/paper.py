@@ -45,9 +45,6 @@ class Vectors:
     nonverbal: np.ndarray
     """Further dimensions, already on the scale of the terms."""
 
-    def __len__(self) -> int:
-        return len(self.nonverbal)
-
 
 @dataclass(frozen=True)
 class Items:
@@ -68,9 +65,8 @@ class Items:
         shape = len(home), max(len(words.vocabulary), 1)
         counts = {"word": tally(np.repeat(item, words.lengths), words.flat, shape)}
         for n in ngrams:
-            counts[f"char {n}-gram"] = counts["word"] @ spelling(
-                words.vocabulary.words or [""], [n], {}, True
-            )
+            spelt = spelling(words.vocabulary.words or [""], n, {}, grow=True)
+            counts[f"char {n}-gram"] = counts["word"] @ spelt
         return cls(counts, nonverbal_features(talks, task))
 
 
@@ -155,10 +151,12 @@ def _vector_space(
 ) -> dict[str, np.ndarray]:
     members = members_of(labels) / np.bincount(labels)[:, None]
     centroids = Vectors(members.tocsr() @ training.terms, members @ training.nonverbal)
+    frequencies = document_frequencies(training.terms), np.count_nonzero(training.nonverbal, axis=0)
+    idf = [np.log((len(labels) + 1) / (frequency + 0.5)) for frequency in frequencies]
     parts, ks = defaultdict(list), sorted(set(settings.neighbours))
-    for name, extent, values in similarities(queries, centroids, training, settings.squashing):
+    for name, extent, values in similarities(queries, centroids, idf, settings.squashing):
         parts[f"{name} / {space}{extent} / centroid"].append(values.argmax(axis=1))
-    for name, extent, values in similarities(queries, training, training, settings.squashing):
+    for name, extent, values in similarities(queries, training, idf, settings.squashing):
         for k, winners in zip(ks, votes(labels[nearest(values, ks[-1])], ks), strict=True):
             parts[f"{name} / {space}{extent} / {k}-NN"].append(winners)
     return {name: np.concatenate(guesses) for name, guesses in parts.items()}
@@ -167,7 +165,7 @@ def _vector_space(
 def svm_labels(training: Vectors, labels: np.ndarray, queries: Vectors) -> np.ndarray:
     """The baseline: an SVM with a radial kernel on tf-idf and the non-verbal features."""
     if labels.min() == labels.max():
-        return np.full(len(queries), labels[0])
+        return np.full(len(queries.nonverbal), labels[0])
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.metrics.pairwise import rbf_kernel
     from sklearn.svm import SVC
@@ -216,11 +214,11 @@ def products(queries: csr_array, targets: csr_array) -> Iterator[tuple[slice, np
 
 
 def similarities(
-    queries: Vectors, targets: Vectors, collection: Vectors, squashing: Sequence[float]
+    queries: Vectors, targets: Vectors, idf: list[np.ndarray], squashing: Sequence[float]
 ) -> Iterator[tuple[str, str, np.ndarray]]:
     """(similarity, NONVERBAL or '', some queries by all targets), each pair of names in query order.
 
-    `collection` gives TF/IDF its document frequencies.
+    `idf` is log((|C| + 1) / (df + 0.5)) over the training side, for the terms and for the non-verbal features.
     """
     verbal = [side.terms.power(2).sum(axis=1) for side in (queries, targets)]
     whole = [verbal[i] + (side.nonverbal**2).sum(axis=1) for i, side in enumerate((queries, targets))]
@@ -230,19 +228,17 @@ def similarities(
             for name, similarity in FROM_PRODUCT.items():
                 yield name, extent, similarity(values, q[rows, None], t)
     for k in squashing:
-        asked, other = (_tf_idf(side, collection, k) for side in (queries, targets))
+        asked, other = (_tf_idf(side, k, *idf) for side in (queries, targets))
         for rows, product in products(asked.terms, other.terms):
             yield f"TF/IDF (K={k:g})", "", product
             yield f"TF/IDF (K={k:g})", NONVERBAL, product + asked.nonverbal[rows] @ other.nonverbal.T
 
 
-def _tf_idf(vectors: Vectors, collection: Vectors, k: float) -> Vectors:
-    """tf / (tf + K |G|) * log((|C| + 1) / (df + 0.5)), whose inner product is the paper's TF/IDF."""
+def _tf_idf(vectors: Vectors, k: float, idf: np.ndarray, extra_idf: np.ndarray) -> Vectors:
+    """tf / (tf + K |G|) * idf, whose inner product is the paper's TF/IDF."""
     terms, extra = vectors.terms, vectors.nonverbal
     damping = k * terms.sum(axis=1)
-    frequencies = document_frequencies(collection.terms), np.count_nonzero(collection.nonverbal, axis=0)
-    idf, extra_idf = (np.log((len(collection) + 1) / (frequency + 0.5)) for frequency in frequencies)
-    saturated = terms.data / (terms.data + damping[terms.tocoo().row])
+    saturated = terms.data / (terms.data + np.repeat(damping, np.diff(terms.indptr)))
     saturated_extra = extra / (extra + damping[:, None] + _TINY)
     return Vectors(with_values(terms, saturated * idf[terms.indices]), saturated_extra * extra_idf)
 

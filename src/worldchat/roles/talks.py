@@ -3,15 +3,13 @@
 A participant is one speaker in one conversation.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from worldchat.conversations.blocks import whole_conversations
-from worldchat.corpus import ragged
 from worldchat.corpus.encoding import number_names, tokenise
 from worldchat.corpus.messages import Messages, Texts
 from worldchat.corpus.terms import tally
@@ -39,10 +37,6 @@ class Talks:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, chosen: np.ndarray) -> "Talks":
-        rows, offsets = ragged.take(np.arange(len(self.messages)), self.offsets, chosen)
-        return Talks(self.messages[rows], offsets)
-
     def over_cast(self, values: np.ndarray) -> np.ndarray:
         """For each conversation, the sum of its participants' rows."""
         count = len(self.home)
@@ -51,12 +45,6 @@ class Talks:
     def items(self, task: str) -> tuple[np.ndarray, np.ndarray]:
         """What a task labels: each message's item, and each item's conversation."""
         return (self.participant, self.home) if task == "role" else (self.conversation, np.arange(len(self)))
-
-
-def found_talks(messages: Messages, found: np.ndarray) -> Iterator[tuple[np.ndarray, Talks]]:
-    """All the found conversations, some at a time, with their rows in the chat."""
-    for rows, offsets in whole_conversations(messages, found):
-        yield rows, Talks(messages[rows], offsets)
 
 
 def fetch_talks(
@@ -75,14 +63,14 @@ def fetch_talks(
     return Talks(replace(messages[rows], words=words, extra={"channel": channel}, text=text), offsets)
 
 
-def ngrams_of(word: str, lengths: Iterable[int]) -> list[str]:
+def ngrams_of(word: str, n: int) -> list[str]:
     """Runs of characters inside a word. A word that is too short for one is its own n-gram."""
-    return [word[start : start + n] for n in lengths for start in range(max(1, len(word) - n + 1))]
+    return [word[start : start + n] for start in range(max(1, len(word) - n + 1))]
 
 
-def spelling(words: Sequence[str], lengths: Sequence[int], numbers: dict[str, int], grow: bool) -> csr_array:
+def spelling(words: Sequence[str], n: int, numbers: dict[str, int], grow: bool) -> csr_array:
     """Words by character n-grams. `numbers` gives the columns, and gains new n-grams if it may grow."""
-    grams = [ngrams_of(word, lengths) for word in words]
+    grams = [ngrams_of(word, n) for word in words]
     if grow:
         columns = [numbers.setdefault(gram, len(numbers)) for of_word in grams for gram in of_word]
     else:

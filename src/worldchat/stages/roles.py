@@ -1,4 +1,4 @@
-"""The stages of labelling activities and roles."""
+"""The stages of labelling activities and roles. Those that need SciPy import it themselves."""
 
 import codecs
 import logging
@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from worldchat.config.inputs import Input
 from worldchat.config.labels import ROLE_LABELS, label_file
 from worldchat.config.tasks import PaperMethods, TaxonomyEntry
-from worldchat.conversations.blocks import conversation_names
+from worldchat.conversations.blocks import conversation_names, whole_conversations
 from worldchat.conversations.labels import Reference
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages, Texts
@@ -24,13 +24,10 @@ from worldchat.results.files import read_document, write_document, write_status
 from worldchat.results.parquet import take_rows
 from worldchat.results.tables import table_of, write_table
 from worldchat.roles import summaries
-from worldchat.roles.best.labeller import Labeller, starter_labeller, train_labeller
 from worldchat.roles.examples import RoleExamples, assign_folds, read_label_files
-from worldchat.roles.judging import Counterparts, Experiment
 from worldchat.roles.scheme import TASKS, LabelNames, Scheme, complementary_pairs
 from worldchat.roles.sheets import contents
 from worldchat.roles.sheets.folder import Sheets
-from worldchat.roles.talks import fetch_talks, found_talks
 from worldchat.stages.job import Job
 from worldchat.stages.published_table import publish
 
@@ -78,6 +75,9 @@ def load_messages(job: Job, *words: Path) -> Messages:
 
 
 def _learn(job: Job, examples: RoleExamples) -> None:
+    from worldchat.roles.best.labeller import starter_labeller, train_labeller
+    from worldchat.roles.talks import fetch_talks
+
     used = {task: examples.labels[task][examples.labelled(task, test=False)].tolist() for task in TASKS}
     scheme = Scheme.of([TaxonomyEntry.model_validate(kind) for kind in job.settings["taxonomy"]], used)
     fold = assign_folds(examples, job.settings["folds"], job.settings["seed"])
@@ -100,6 +100,9 @@ def _learn(job: Job, examples: RoleExamples) -> None:
 
 def assign_roles(job: Job) -> None:
     """Gives every conversation that `best` found its activity, and every speaker in it their role."""
+    from worldchat.roles.best.labeller import Labeller
+    from worldchat.roles.talks import Talks
+
     messages = load_messages(job, job.inputs["words"])
     labeller, basis = Labeller.load(job.inputs["model"]), read_document(job.inputs["basis"])
     names = labeller.scheme.names
@@ -112,14 +115,15 @@ def assign_roles(job: Job) -> None:
 
     def parts() -> Iterator[pa.Table]:
         yield _ASSIGNED.empty_table()
-        for own, talks in found_talks(messages, found):
+        for own, offsets in whole_conversations(messages, found):
+            talks = Talks(messages[own], offsets)
             chances = labeller.probabilities(talks)
             guess = {task: chances[task].argmax(axis=1) for task in TASKS}
             for task in TASKS:
                 assigned[task][own] = guess[task][talks.items(task)[0]]
                 counts[task] += np.bincount(guess[task], minlength=len(names[task]))
             assigned["evidence"][own] = labeller.evidence(talks, assigned["role"][own])
-            first_rows.append(found[own[talks.offsets[:-1]]])
+            first_rows.append(found[own[offsets[:-1]]])
             worth.append(contents.worth_labelling(talks, chances).astype(np.float32))
             if basis["guessed"]:
                 columns = [
@@ -133,7 +137,7 @@ def assign_roles(job: Job) -> None:
                 yield pa.table(columns, _ASSIGNED.names).cast(_ASSIGNED)
 
     job.write_table("table", parts())
-    pairs = complementary_pairs(labeller.scheme, labeller.joint.cooccurrence.company)
+    pairs = complementary_pairs(labeller.scheme, labeller.joint.company)
     about = {"activities": names["activity"], "roles": names["role"], "pairs": pairs, "counts": counts}
     about["activity_of"] = {role: name for name, roles in labeller.scheme.taxonomy.items() for role in roles}
     write_arrays(job.outputs["assigned"], assigned, about | basis)
@@ -144,35 +148,38 @@ def assign_roles(job: Job) -> None:
 
 def judge_labelling(job: Job) -> None:
     """Compares the paper's methods, the baselines and `best` on the labels."""
+    from worldchat.roles.best.labeller import Labeller
+    from worldchat.roles.judging import Counterparts, Experiment
+    from worldchat.roles.talks import fetch_talks
+
     examples = RoleExamples.load(job.inputs["examples"])
     counterparts = Counterparts(examples, read_arrays(job.inputs["found"])[0], job.settings["miss_cost"])
-    data = [job.inputs[name] for name in ("examples", "spellings", "model", "validation")]
-    data += [counterparts.offsets, *counterparts.nearest.values()]
 
-    def judge() -> None:
-        tables = _judge(job, examples, counterparts) if len(examples) else {}
+    def judge() -> dict[str, list[dict]]:
+        # The folds take the threads, and a product's rounding may not depend on their number.
+        threadpool_limits(1)
+        messages = load_messages(job)
+        training = examples.rows[np.repeat(~examples.test, np.diff(examples.offsets))]
+        talks = fetch_talks(job.inputs["chat"], messages, counterparts.rows, counterparts.offsets, training)
+        labeller, validation = Labeller.load(job.inputs["model"]), read_arrays(job.inputs["validation"])[0]
+        settings = PaperMethods.model_validate(job.settings["paper"])
+        fold, seed = validation["fold"], job.settings["seed"]
+        experiment = Experiment(examples, counterparts, talks, fold, settings, seed, job.threads)
+        best, spellings = labeller.predict(talks), read_document(job.inputs["spellings"])
+        for task in TASKS:
+            experiment.run(task, *(labeller.scheme.name(task, guess[task]) for guess in (validation, best)))
+        for row in experiment.tables["predictions"]:
+            row |= {key: spellings[row["task"]].get(row[key], row[key]) for key in ("predicted", "label")}
+        return experiment.tables
+
+    def write() -> None:
+        tables = judge() if len(examples) else {}
         for name, columns in summaries.COLUMNS.items():
             job.write_table(name, table_of(tables.get(name, []), columns))
 
-    job.reuse_or(judge, *data, chat_rows=counterparts.rows)
-
-
-def _judge(job: Job, examples: RoleExamples, counterparts: Counterparts) -> dict[str, list[dict]]:
-    # The folds take the threads, and a product's rounding may not depend on their number.
-    threadpool_limits(1)
-    messages = load_messages(job)
-    training = examples.rows[np.repeat(~examples.test, np.diff(examples.offsets))]
-    talks = fetch_talks(job.inputs["chat"], messages, counterparts.rows, counterparts.offsets, training)
-    labeller, validation = Labeller.load(job.inputs["model"]), read_arrays(job.inputs["validation"])[0]
-    settings = PaperMethods.model_validate(job.settings["paper"])
-    fold, seed = validation["fold"], job.settings["seed"]
-    experiment = Experiment(examples, counterparts, talks, fold, settings, seed, job.threads)
-    best, spellings = labeller.predict(talks), read_document(job.inputs["spellings"])
-    for task in TASKS:
-        experiment.run(task, *(labeller.scheme.name(task, guesses[task]) for guesses in (validation, best)))
-    for row in experiment.tables["predictions"]:
-        row |= {key: spellings[row["task"]].get(row[key], row[key]) for key in ("predicted", "label")}
-    return experiment.tables
+    data = [job.inputs[name] for name in ("examples", "spellings", "model", "validation")]
+    data += [counterparts.offsets, *counterparts.nearest.values()]
+    job.reuse_or(write, *data, chat_rows=counterparts.rows)
 
 
 def write_sheet(job: Job) -> dict:
@@ -192,7 +199,8 @@ def write_sheet(job: Job) -> dict:
     sheets = Sheets(Path(job.settings["labels"]), job.results.sheets)
     if chosen:
         number = sheets.next_number()
-        scheme = Labeller.load(job.inputs["model"]).scheme
+        # Loading the whole model would import SciPy.
+        scheme = Scheme(**read_arrays(job.inputs["model"])[1]["scheme"])
         wanted = np.flatnonzero(np.isin(found, first[[one for one, _ in chosen]]))
         shown = [wanted[found[wanted] == first[one]][: contents.SHOWN_MESSAGES] for one, _ in chosen]
         table = take_rows(job.inputs["chat"], np.concatenate(shown), ["id", "time", "speaker", "text"])

@@ -4,8 +4,8 @@ Each item is first judged alone. Then the roles inform the activity, and the act
 speakers inform each role. What goes with what is counted from the labels, starting from the taxonomy.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import softmax
@@ -81,85 +81,67 @@ def fit_combiner(evidence: Evidence, labels: np.ndarray) -> Combiner:
     return Combiner(trust, weights[:-1], weights[-1] - mean @ weights[:-1])
 
 
-_Step = Callable[[str, str, Evidence], np.ndarray]
-
-
 @dataclass(frozen=True)
-class Cooccurrence:
+class Joint:
     cast: np.ndarray
     """Activities by roles: P(role | activity)."""
     company: np.ndarray
     """Roles by roles: P(another speaker has the column's role | the row's)."""
+    steps: dict[str, Combiner] = field(default_factory=dict)
+    """A step that is missing keeps its default weights."""
 
     @classmethod
-    def expected(
-        cls, scheme: Scheme, cast: np.ndarray | int = 0, company: np.ndarray | int = 0
-    ) -> "Cooccurrence":
+    def expected(cls, scheme: Scheme, cast: np.ndarray | int = 0, company: np.ndarray | int = 0) -> "Joint":
         """From the taxonomy and these counts. A role is met more with its counterpart than with itself."""
         member = scheme.membership()
         together = member.T @ member
         together -= np.diag(np.diag(together)) * 0.75 * (together.sum(axis=1) > np.diag(together))
         return cls(_smoothed(cast, member), _smoothed(company, together))
 
-    @classmethod
-    def of(cls, scheme: Scheme, talks: Talks, labels: Labels) -> "Cooccurrence":
-        activities, roles = (len(scheme.names[task]) for task in TASKS)
-        present = tally(talks.home, labels["role"], (len(talks), roles)).toarray()
-        cast = tally(np.arange(len(talks)), labels["activity"], (len(talks), activities)).T @ present
-        # Each speaker counts once, however many others there are.
-        shared = present / (present.sum(axis=1, keepdims=True) - 1).clip(1)
-        return cls.expected(scheme, cast, shared.T @ present - np.diag(shared.sum(axis=0)))
+    def probabilities(
+        self, talks: Talks, alone: Mapping[str, Evidence], labels: Labels | None = None
+    ) -> dict[str, np.ndarray]:
+        """For each task, items by classes. With `labels`, each step is fitted to them on the way."""
 
-
-@dataclass(frozen=True)
-class Joint:
-    cooccurrence: Cooccurrence
-    steps: dict[str, Combiner]
-    """A step that is missing keeps its default weights."""
-
-    def probabilities(self, talks: Talks, alone: Mapping[str, Evidence]) -> dict[str, np.ndarray]:
-        def apply(name: str, task: str, evidence: Evidence) -> np.ndarray:
+        def step(name: str, task: str, evidence: Evidence) -> np.ndarray:
+            if labels:
+                self.steps[name] = fit_combiner(evidence, labels[task])
             return (self.steps.get(name) or Combiner.untaught(evidence)).probabilities(evidence)
 
-        return _decide(talks, alone, self.cooccurrence, apply)
+        activity, role = (step(f"{task}_alone", task, alone[task]) for task in TASKS)
+        speakers = np.diff(talks.cast_offsets)[:, None]
+        lift = self.cast / self.cast.mean(axis=0)
+        suits = role @ lift.T
+        support = talks.over_cast(np.log(suits)) / np.sqrt(speakers)
+        mix = talks.over_cast(role) / speakers
+        activity = step("activity", "activity", Evidence([_log(activity), support], [1, 0.5], mix))
+
+        fitting = role * ((activity[talks.home] / suits) @ lift)
+        others = (speakers[talks.home] - 1).clip(1)
+
+        def of_others(values: np.ndarray) -> np.ndarray:
+            return talks.over_cast(values)[talks.home] - values
+
+        affinity = self.company / self.company.mean(axis=0)
+        company = of_others(np.log(fitting @ affinity.T)) / np.sqrt(others)
+        vacant = of_others(_log(1 - fitting)).clip(-8)
+        scores = [_log(role), _log(fitting), company, vacant]
+        features = np.column_stack([of_others(fitting) / others, vacant / 4, speakers[talks.home] == 1])
+        role = step("role", "role", Evidence(scores, [0, 1, 0.3, 0.3], features))
+        return {"activity": activity, "role": role}
 
 
 def fit_joint(
     scheme: Scheme, talks: Talks, alone: Mapping[str, Evidence], labels: Labels
 ) -> tuple[Joint, dict[str, np.ndarray]]:
     """The model, and its probabilities for all these items, labelled or not."""
-    cooccurrence, steps = Cooccurrence.of(scheme, talks, labels), {}
-
-    def fit(name: str, task: str, evidence: Evidence) -> np.ndarray:
-        steps[name] = fit_combiner(evidence, labels[task])
-        return steps[name].probabilities(evidence)
-
-    return Joint(cooccurrence, steps), _decide(talks, alone, cooccurrence, fit)
-
-
-def _decide(
-    talks: Talks, alone: Mapping[str, Evidence], cooccurrence: Cooccurrence, step: _Step
-) -> dict[str, np.ndarray]:
-    activity, role = (step(f"{task}_alone", task, alone[task]) for task in TASKS)
-    speakers = np.diff(talks.cast_offsets)[:, None]
-    lift = cooccurrence.cast / cooccurrence.cast.mean(axis=0)
-    suits = role @ lift.T
-    support = talks.over_cast(np.log(suits)) / np.sqrt(speakers)
-    mix = talks.over_cast(role) / speakers
-    activity = step("activity", "activity", Evidence([_log(activity), support], [1, 0.5], mix))
-
-    fitting = role * ((activity[talks.home] / suits) @ lift)
-    others = (speakers[talks.home] - 1).clip(1)
-
-    def of_others(values: np.ndarray) -> np.ndarray:
-        return talks.over_cast(values)[talks.home] - values
-
-    affinity = cooccurrence.company / cooccurrence.company.mean(axis=0)
-    company = of_others(np.log(fitting @ affinity.T)) / np.sqrt(others)
-    vacant = of_others(_log(1 - fitting)).clip(-8)
-    scores = [_log(role), _log(fitting), company, vacant]
-    features = np.column_stack([of_others(fitting) / others, vacant / 4, speakers[talks.home] == 1])
-    return {"activity": activity, "role": step("role", "role", Evidence(scores, [0, 1, 0.3, 0.3], features))}
+    activities, roles = (len(scheme.names[task]) for task in TASKS)
+    present = tally(talks.home, labels["role"], (len(talks), roles)).toarray()
+    cast = tally(np.arange(len(talks)), labels["activity"], (len(talks), activities)).T @ present
+    # Each speaker counts once, however many others there are.
+    shared = present / (present.sum(axis=1, keepdims=True) - 1).clip(1)
+    joint = Joint.expected(scheme, cast, shared.T @ present - np.diag(shared.sum(axis=0)))
+    return joint, joint.probabilities(talks, alone, labels)
 
 
 def _log(probabilities: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from worldchat.conversations.names import TOKENISER
 from worldchat.results.arrays import read_arrays, write_arrays
-from worldchat.roles.best.joint import Combiner, Cooccurrence, Evidence, Joint, fit_joint
+from worldchat.roles.best.joint import Combiner, Evidence, Joint, fit_joint
 from worldchat.roles.best.starter import knows, starter_scores
 from worldchat.roles.best.views import VIEWS, Readings, TfIdf
 from worldchat.roles.scheme import PLENTY, TASKS, Labels, Scheme
@@ -63,7 +63,8 @@ class Labeller:
     def save(self, folder: Path) -> None:
         terms = asdict(self.terms)
         about = {"scheme": asdict(self.scheme), "words": terms.pop("words"), "ngrams": terms.pop("ngrams")}
-        parts = {"terms": terms, "cooccurrence": vars(self.joint.cooccurrence), "scorers": self.scorers}
+        cooccurrence = {"cast": self.joint.cast, "company": self.joint.company}
+        parts = {"terms": terms, "cooccurrence": cooccurrence, "scorers": self.scorers}
         parts |= {name: vars(step) for name, step in self.joint.steps.items()}
         arrays = {f"{part}.{name}": array for part, values in parts.items() for name, array in values.items()}
         about |= {"steps": [*self.joint.steps], "started": self.started, "by_words": self.by_words}
@@ -76,9 +77,7 @@ class Labeller:
         def part(name: str) -> dict[str, Any]:
             return {key.split(".")[1]: array for key, array in arrays.items() if key.startswith(f"{name}.")}
 
-        joint = Joint(
-            Cooccurrence(**part("cooccurrence")), {step: Combiner(**part(step)) for step in about["steps"]}
-        )
+        joint = Joint(**part("cooccurrence"), steps={step: Combiner(**part(step)) for step in about["steps"]})
         terms = TfIdf(about["words"], about["ngrams"], **part("terms"))
         return cls(
             Scheme(**about["scheme"]), terms, part("scorers"), joint, about["started"], about["by_words"]
@@ -89,7 +88,7 @@ def starter_labeller(scheme: Scheme) -> Labeller:
     """Nothing but the starter and the taxonomy."""
     no_terms = TfIdf([], [], np.zeros(0, np.int64), np.ones(1), np.ones(0))
     started = [task for task in TASKS if knows(scheme, task)]
-    return Labeller(scheme, no_terms, {}, Joint(Cooccurrence.expected(scheme), {}), started)
+    return Labeller(scheme, no_terms, {}, Joint.expected(scheme), started)
 
 
 def train_labeller(scheme: Scheme, talks: Talks, labels: Labels, fold: np.ndarray) -> tuple[Labeller, Labels]:

@@ -18,7 +18,7 @@ from worldchat.corpus.terms import inverse_document_frequency, ridge, tally, tf_
 from worldchat.corpus.words import Vocabulary, Words
 from worldchat.roles.talks import Talks, document_frequencies, members_of, spelling, with_values
 
-_NGRAMS = (4,)
+_NGRAM_LENGTH = 4
 _WORDS_AT_ONCE = 1 << 16
 # The squared length of about one rare word. It keeps a lone "ok" from weighing as much as a speech.
 _PIVOT = 60.0
@@ -70,7 +70,7 @@ def _look_up(terms: TfIdf, vocabulary: Vocabulary) -> tuple[np.ndarray, csr_arra
 
 def _spelling(words: list[str], ngrams: dict[str, int], grow: bool) -> csr_array:
     """The spaces tell a word's start and end from its middle."""
-    return spelling([f" {word} " for word in words], _NGRAMS, ngrams, grow)
+    return spelling([f" {word} " for word in words], _NGRAM_LENGTH, ngrams, grow)
 
 
 def _pair_keys(said: Words, numbers: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

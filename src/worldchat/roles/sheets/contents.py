@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, compress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +25,9 @@ from worldchat.logs.side_tables import read_side_table
 from worldchat.results.parquet import read_parts, take_rows
 from worldchat.roles.examples import Example
 from worldchat.roles.scheme import OTHER, LabelNames, Scheme
-from worldchat.roles.talks import Talks
+
+if TYPE_CHECKING:
+    from worldchat.roles.talks import Talks
 
 SHOWN_MESSAGES = 40
 _ONE_IN = 4
@@ -41,7 +43,7 @@ _UNREADABLE = (".ods", ".fods", ".xls", ".xlsb", ".numbers")
 _Rows = list[dict[str, Any]]
 
 
-def worth_labelling(talks: Talks, chances: dict[str, np.ndarray]) -> np.ndarray:
+def worth_labelling(talks: "Talks", chances: dict[str, np.ndarray]) -> np.ndarray:
     """The model's doubt, less where there is little to learn from, nobody to talk to, or too much to read."""
     speakers, sizes = np.diff(talks.cast_offsets), np.diff(talks.offsets)
     doubt = 1 - chances["activity"].max(axis=1) + talks.over_cast(1 - chances["role"].max(axis=1)) / speakers
