@@ -6,7 +6,7 @@ were talking and nothing happened, and an event has a story only if its evidence
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -18,7 +18,7 @@ from worldchat.conversations.names import TOKENISER, Precedents, addressees, fin
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import chat
 from worldchat.descriptions.scorer import MATCH
-from worldchat.measures.chance import chance_threshold, probability_of
+from worldchat.measures.chance import probability_of
 from worldchat.names import name_words
 from worldchat.stories.excerpt import Excerpt, distances, is_player
 from worldchat.stories.query import Query
@@ -27,7 +27,7 @@ from worldchat.times import MICROSECONDS, microseconds
 MOVES = 400
 LEAST_EVIDENCE = 0.15
 # The share of moved events that get a story. It leaves room for sampling error and busier times under a fifth.
-_BY_CHANCE = 0.16
+BY_CHANCE = 0.16
 _QUIET, _TALKING = microseconds("3min"), microseconds("1min")
 _ROWS_AROUND = 20_000
 # Seconds in which a line's weight falls to 1/e: before an event, after it, if it names it, and as a first reaction.
@@ -46,50 +46,34 @@ _REACTIONS = set(
 )
 
 
-@dataclass(frozen=True)
 class Signs:
     """What each message of an excerpt shows by itself."""
 
-    seconds: np.ndarray
-    """From the event."""
-    addressee: np.ndarray
-    participant: np.ndarray
-    distance: np.ndarray
-    radius: float
-    """How far from the event counts as near."""
-    out_of_earshot: np.ndarray
-    aside: np.ndarray
-    """A whisper to or from an outsider."""
-    audible: np.ndarray
-    names_event: np.ndarray
-    """The share of the words of the event's name."""
-    names_party: np.ndarray
-    reaction: np.ndarray
-    """About 1 for a word of alarm, for shouting, and for sounding like the description of such events."""
+    def __init__(self, excerpt: Excerpt) -> None:
+        query, messages, reach = excerpt.query, excerpt.messages, excerpt.messages.extra["reach"]
+        self.seconds = (messages.time - query.time) / MICROSECONDS
+        """From the event."""
+        self.participant, self.distance, self.radius = _party(excerpt, self.seconds)
+        self.addressee, party = addressees(messages, find_mentions(messages)), self.participant
+        to_party = (self.addressee != NOBODY) & np.isin(self.addressee, messages.speaker[party])
+        self.out_of_earshot = (reach == LOCAL) & (self.distance > 2 * self.radius)
+        self.aside = (reach == PRIVATE) & ~(party & to_party)
+        """A whisper to or from an outsider."""
+        self.audible = ~(self.aside | (self.out_of_earshot & ~party) | messages.extra["notice"])
+        self.names_party = to_party & (reach != PRIVATE)
+        for player in query.players:
+            self.names_party |= _share_said(messages, player) == 1
+        # A ban has no name of its own, and is rare enough for the word to mean this one.
+        name = query.type if query.type.casefold() in _SANCTIONS else query.name
+        self.names_event = _share_said(messages, name)
+        """The share of the words of the event's name."""
+        alarmed = holds(messages, _REACTIONS) | (_share_said(messages, query.type) == 1)
+        shouts = holds(messages, ["!"]) | ((messages.capitals > 0) & (messages.words[TOKENISER].lengths > 1))
+        self.reaction = 0.75 * alarmed + shouts + 2 * _likeness(excerpt)
+        """About 1 for a word of alarm, for shouting, and for sounding like the description of such events."""
 
 
-@lru_cache(1)
-def signs_of(excerpt: Excerpt) -> Signs:
-    query, messages, reach = excerpt.query, excerpt.messages, excerpt.messages.extra["reach"]
-    seconds = (messages.time - query.time) / MICROSECONDS
-    party, distance, radius = _party(excerpt, seconds)
-    addressee = addressees(messages, find_mentions(messages))
-    to_party = (addressee != NOBODY) & np.isin(addressee, messages.speaker[party])
-    names_party = to_party & (reach != PRIVATE)
-    for player in query.players:
-        names_party |= _share_said(messages, player) == 1
-    far, aside = (reach == LOCAL) & (distance > 2 * radius), (reach == PRIVATE) & ~(party & to_party)
-    # A ban has no name of its own, and is rare enough for the word to mean this one.
-    name = query.type if query.type.casefold() in _SANCTIONS else query.name
-    alarmed = holds(messages, _REACTIONS) | (_share_said(messages, query.type) == 1)
-    shouts = holds(messages, ["!"]) | ((messages.capitals > 0) & (messages.words[TOKENISER].lengths > 1))
-    return Signs(
-        *(seconds, addressee, party, distance, radius, far, aside),
-        audible=~(aside | (far & ~party) | messages.extra["notice"]),
-        names_event=_share_said(messages, name),
-        names_party=names_party,
-        reaction=0.75 * alarmed + shouts + 2 * _likeness(excerpt),
-    )
+signs_of = lru_cache(1)(Signs)
 
 
 def _likeness(excerpt: Excerpt) -> np.ndarray | float:
@@ -126,11 +110,6 @@ def evidence(excerpt: Excerpt) -> np.ndarray:
     return shown * signs.audible / np.sqrt(1 + (who * when).sum() / 2)
 
 
-def threshold(moved: Iterable[Excerpt]) -> float:
-    """The evidence that an event must exceed to have a story."""
-    return max(LEAST_EVIDENCE, chance_threshold([evidence(excerpt).sum() for excerpt in moved], _BY_CHANCE))
-
-
 def move(queries: Sequence[Query], messages: Messages, events: pa.Table, seed: int = 0) -> list[Query]:
     """`MOVES` copies at most, each at a moment when one of its players talks, and far from these events."""
     random, moved = np.random.default_rng(seed), []
@@ -159,8 +138,9 @@ def is_clash(query: Query) -> bool:
 def holds(messages: Messages, wanted: Iterable[str], first: bool = False) -> np.ndarray:
     """Which messages have one of these words, or start with one."""
     words = messages.words[TOKENISER]
-    ids, row = word_ids(words.vocabulary), np.repeat(np.arange(len(words)), words.lengths)
-    found = np.isin(words.flat, [ids.get(word, -1) for word in wanted])
+    ids, is_wanted = word_ids(words.vocabulary), np.zeros(len(words.vocabulary), bool)
+    is_wanted[[ids[word] for word in wanted if word in ids]] = True
+    row, found = np.repeat(np.arange(len(words)), words.lengths), is_wanted[words.flat]
     return np.bincount(row, found & (np.diff(row, prepend=-1) > 0) if first else found, len(words)) > 0
 
 
@@ -183,9 +163,9 @@ def _party(excerpt: Excerpt, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarra
         distance = distances(messages, query.place)
         return np.isin(messages.speaker, messages.speaker[then & (distance <= radius)]), distance, radius
     party = is_player(messages, query.players)
-    there = messages[np.flatnonzero(party & then)]
-    if not len(there):
+    if not (there := party & then).any():
         return party, distances(messages, query.place), radius
-    place = query.place or (float(np.median(there.x)), float(np.median(there.y)))
+    place = query.place or (float(np.median(messages.x[there])), float(np.median(messages.y[there])))
+    distance = distances(messages, place)
     # Worlds differ in scale, so the party's own spread widens the radius.
-    return party, distances(messages, place), max(radius, 2 * float(np.median(distances(there, place))))
+    return party, distance, max(radius, 2 * float(np.median(distance[there])))

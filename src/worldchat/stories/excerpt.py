@@ -70,7 +70,7 @@ def _scorer(name: str) -> Scorer:
 def is_player(messages: Messages, names: Sequence[str]) -> np.ndarray:
     """Which messages one of these players said."""
     wanted = set(names)
-    return np.isin(messages.speaker, [n for n, name in enumerate(messages.speakers) if name in wanted])
+    return np.array([name in wanted for name in messages.speakers], bool).take(messages.speaker)
 
 
 def distances(messages: Messages, place: tuple[float, float] | None) -> np.ndarray:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from worldchat.corpus.events import Events
 from worldchat.results.parquet import take_rows
 from worldchat.stories.excerpt import Excerpt, Language, is_player
-from worldchat.stories.query import largest_first, queries_of
+from worldchat.stories.query import queries_of
 from worldchat.stories.story import tell
 from worldchat.stories.storyteller import Storyteller
 from worldchat.times import MICROSECONDS
@@ -39,10 +39,9 @@ def largest_stories(
     for activity in activities:
         wanted[events.of(activity).row] = True
     routine = np.array([name.casefold() in _ROUTINE for name in events.types], bool)[events.type]
-    order = largest_first(events.party)
-    order = order[(wanted | ~routine)[order]]
-    order = order[np.lexsort((~wanted[order], events.party[order] < 2))]
-    table = take_rows(teller.events, order[:_TRIED])
+    # Then the largest, and of equals the latest.
+    order = np.lexsort((events.party, wanted, events.party > 1))[::-1]
+    table = take_rows(teller.events, order[(wanted | ~routine)[order]][:_TRIED])
     excerpts = [*teller.around(queries_of(table))]
     about = table.select(["id", "time", "type", "name"]).rename_columns(COLUMNS[:4])
     about = about.append_column("party", pa.array([len(one.query.players) for one in excerpts], pa.int64()))

@@ -18,8 +18,6 @@ from worldchat.logs.schema import TIME
 from worldchat.results.parquet import read_parquet, take_rows
 from worldchat.times import microseconds
 
-BEFORE, AFTER = "20min", "3min"
-
 
 @dataclass(frozen=True)
 class Query:
@@ -31,9 +29,9 @@ class Query:
     type: str = ""
     name: str = ""
     """What the event is called, such as the monster that was killed."""
-    before: int = microseconds(BEFORE)
+    before: int = microseconds("20min")
     """How far back the story may start."""
-    after: int = microseconds(AFTER)
+    after: int = microseconds("3min")
     opposed: bool = False
     """Whether the players are known to have been against each other, as killer and victim are."""
 
@@ -56,11 +54,6 @@ def queries_of(events: pa.Table) -> list[Query]:
 
 def _place(x: float | None, y: float | None) -> tuple[float, float] | None:
     return None if x is None or y is None or not math.isfinite(x + y) else (x, y)
-
-
-def largest_first(party: np.ndarray) -> np.ndarray:
-    """The order of events by falling party size. Of equals the later comes first."""
-    return np.argsort(party, kind="stable")[::-1]
 
 
 def find_event(events: Path, wanted: str) -> pa.Table:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -15,14 +16,17 @@ from worldchat.corpus.words import Words
 from worldchat.detection.models.specs import by_preference, specs_of
 from worldchat.detection.trial import trained_models
 from worldchat.errors import WorldchatError
-from worldchat.history.logbook import Logbook
 from worldchat.logs.names import other_names
+from worldchat.measures.chance import chance_threshold
 from worldchat.results.parquet import read_parquet, take_rows
 from worldchat.results.parts import story_grids
-from worldchat.stories.evidence import CLASHES, LEAST_EVIDENCE, MOVES, evidence, move, threshold
+from worldchat.stories.evidence import BY_CHANCE, CLASHES, LEAST_EVIDENCE, MOVES, evidence, move
 from worldchat.stories.excerpt import Excerpt, Languages, excerpts, is_player
 from worldchat.stories.query import Query, queries_of, with_both_sides
 from worldchat.stories.story import tell
+
+if TYPE_CHECKING:
+    from worldchat.history.logbook import Logbook
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Storyteller:
     _thresholds: dict[str | Query, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, book: Logbook) -> "Storyteller":
+    def of(cls, book: "Logbook") -> "Storyteller":
         """Makes do with the models that there are."""
         results, settings, models = book.results, book.settings, []
         if results.is_current(results.message_arrays):
@@ -59,14 +63,15 @@ class Storyteller:
         return tell(excerpt, self.languages.of(excerpt.query), least, min_score)
 
     def threshold(self, query: Query) -> float:
-        """From moving the events of the query's type, or the query itself where the logs have none."""
+        """The evidence that a story must exceed: from moving the events of its type, or else the query itself."""
         types, kind = pc.utf8_lower(self._happened["type"]), query.type.lower()
         alike = np.flatnonzero(pc.equal(types, kind))
         if (key := kind if len(alike) else query) not in self._thresholds:
             sample = queries_of(take_rows(self.events, alike[:: len(alike) // MOVES + 1]))
             busy = self._happened.filter(pc.is_in(types, pa.array([kind, "kill", *CLASHES])))
             moved = move(with_both_sides(sample, self.events) or [query], self.messages, busy)
-            self._thresholds[key] = threshold(self.around(moved))
+            by_chance = [evidence(excerpt).sum() for excerpt in self.around(moved)]
+            self._thresholds[key] = max(LEAST_EVIDENCE, chance_threshold(by_chance, BY_CHANCE))
         return self._thresholds[key]
 
     @cached_property
