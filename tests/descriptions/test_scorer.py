@@ -12,7 +12,8 @@ import worldchat
 from worldchat.config.detection import BUILT_IN
 from worldchat.corpus.encoding import encode_chat
 from worldchat.descriptions import matching
-from worldchat.descriptions.scorer import MATCH, Scorer, built_in_lines
+from worldchat.descriptions.lines import built_in_lines
+from worldchat.descriptions.scorer import MATCH, Scorer
 from worldchat.errors import WorldchatError
 from worldchat.logs.schema import CHAT
 from worldchat.results.parquet import write_parquet

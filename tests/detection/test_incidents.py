@@ -18,8 +18,9 @@ from worldchat.corpus.encoder import DEFAULT_ENCODER
 from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
+from worldchat.descriptions.lines import built_in_lines
 from worldchat.descriptions.matching import scorer_for
-from worldchat.descriptions.scorer import Scorer, built_in_lines
+from worldchat.descriptions.scorer import Scorer
 from worldchat.detection.incidents import described as by_description
 from worldchat.detection.incidents import finding
 from worldchat.detection.incidents.finding import choose_grid, listed, trained_incidents

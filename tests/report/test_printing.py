@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 from support.worlds import encoded
 
-from worldchat.detection.summaries import ROC_RATES
+from worldchat.measures.ranking import ROC_RATES
 from worldchat.report.figures import confusion_figure, draw_map, party_sizes
 from worldchat.report.study_figures import auc_against, roc_curves
 from worldchat.report.typesetting import latex_table

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 
 from worldchat.api.tables import Table
-from worldchat.detection.evaluation import figures_of
-from worldchat.detection.frames import untied
 from worldchat.errors import WorldchatError
+from worldchat.measures.chance import untied
 from worldchat.measures.intervals import blocks_of, judge
 from worldchat.measures.ranking import Ranking
 from worldchat.results.tables import Row
@@ -76,4 +75,4 @@ def _judged(table: pd.DataFrame, span: pd.Timedelta, seed: int) -> Row:
     if "messages" in table and table.messages.notna().all() and not table.messages.eq(table.score).all():
         scores["volume"] = table.messages.to_numpy(float)
     rankings = {name: Ranking.of(values, labels, blocks) for name, values in scores.items()}
-    return row | figures_of(rankings[""]) | judge(rankings, {name: name for name in rankings}, seed)[""]
+    return row | rankings[""].figures() | judge(rankings, {name: name for name in rankings}, seed)[""]

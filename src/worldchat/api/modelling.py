@@ -23,7 +23,7 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
-from worldchat.detection.frames import group_frame, group_texts, judged_of, refuse_too_much_text
+from worldchat.detection.frames import group_frame, judged_of, refuse_too_much_text, text_frames
 from worldchat.detection.models import base
 from worldchat.detection.models.base import Model, Scores, Training, train_model
 from worldchat.detection.models.specs import Spec, needs_encoder, specs_of, tokenisers_of
@@ -108,14 +108,9 @@ def groups(
     said, happened = normalised(chat, events)
     refuse_too_much_text(len(said), grid.overlap)
     messages = encode_chat(said, [])
-    found, everything = Groups.of(messages, grid), encode_events(happened, messages)
-    texts, tables = group_texts(found, np.arange(len(found)), messages), []
-    for activity in settings.activities:
-        theirs = None if events is None else everything.of(dict(activity))
-        chosen = judged_of(found, theirs)
-        table = group_frame(activity.name, found, chosen, messages).assign(text=texts.array[chosen])
-        tables.append(table if theirs is None else table.assign(label=found.labels(theirs)[chosen]))
-    return pd.concat(tables, ignore_index=True)
+    everything = encode_events(happened, messages)
+    theirs = {one.name: None if events is None else everything.of(dict(one)) for one in settings.activities}
+    return pd.concat(text_frames(Groups.of(messages, grid), messages, theirs), ignore_index=True)
 
 
 def score(model: Model, chat: Table, events: Table | None = None) -> pd.DataFrame:

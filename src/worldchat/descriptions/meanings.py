@@ -8,7 +8,7 @@ import numpy as np
 from worldchat.config.detection import BUILT_IN
 from worldchat.corpus import ragged
 from worldchat.corpus.encoder import DEFAULT_ENCODER, MOST_ENCODED, Encoder, fetch_encoder
-from worldchat.descriptions.scorer import built_in_lines
+from worldchat.descriptions.lines import built_in_lines
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.files import atomic_path, locked
 from worldchat.results.folder import Results

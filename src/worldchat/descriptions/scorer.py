@@ -10,8 +10,7 @@ Most jobs that import this fit nothing, and are spared loading scikit-learn.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +19,7 @@ from scipy import sparse
 from worldchat.config.detection import BUILT_IN
 from worldchat.corpus import ragged
 from worldchat.corpus.terms import inverse_document_frequency, tf_idf
+from worldchat.descriptions.lines import built_in_lines
 from worldchat.errors import WorldchatError
 from worldchat.logs.redaction import mask_slurs
 from worldchat.results.arrays import Arrays
@@ -53,13 +53,6 @@ _SLUR_SCORE = MATCH + 9
 _FEWEST_USUAL, _HIGHEST_USUAL = 50, -1.5
 # What a point of score is worth before any verdict, and the most. People disagree even about the clearest lines.
 _LOG_ODDS, _SUREST = 0.75, 3.0
-
-
-@cache
-def built_in_lines(name: str) -> list[str]:
-    """Those of a built-in description, or of `ordinary` talk."""
-    lines = (Path(__file__).with_name("lines") / f"{name}.txt").read_text("utf-8").splitlines()
-    return [line for line in lines if line and not line.startswith("#")]
 
 
 class _Lines:

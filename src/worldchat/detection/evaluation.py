@@ -16,11 +16,9 @@ from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import distinct
 from worldchat.detection.hits import Peaks
 from worldchat.detection.models.base import Training
-from worldchat.detection.summaries import RANKS, ROC_RATES
 from worldchat.detection.trial import Trial
 from worldchat.measures.intervals import Blocks, judge
-from worldchat.measures.ranking import RankCounter, Ranking
-from worldchat.results.tables import Row
+from worldchat.measures.ranking import RankCounter
 
 _TELLING_WORDS = 30
 _BY_TIME_ALONE = "Leave `square` out of the grid to group by time alone."
@@ -34,7 +32,7 @@ def evaluate(
     activities: Sequence[Mapping[str, Any]],
     false_alarms_per_day: Sequence[float] = (),
     seed: int = 0,
-) -> list[Row]:
+) -> list[dict[str, Any]]:
     """A row for each activity and model. Its `roc`, `alarms`, `hits`, `errors` and `words` hold lists."""
     if not trials:
         return []
@@ -55,16 +53,6 @@ def evaluate(
         earlier[trial.portion.number] += trial.in_part.stop - trial.in_part.start
         trial.close()
     return [row for contest in contests for row in contest.rows(chat, seed)]
-
-
-def figures_of(ranking: Ranking) -> Row:
-    return {
-        "auc": ranking.auc,
-        "tpr_at_10pct_fpr": float(ranking.true_positive_rate(0.1)),
-        "average_precision": ranking.average_precision,
-        **{f"p_at_{k}": ranking.precision_at(k) for k in RANKS},
-        "roc": ranking.true_positive_rate(ROC_RATES).round(6),
-    }
 
 
 class _Contest:
@@ -124,7 +112,7 @@ class _Contest:
             counter.add_negatives(scores[truth.judged], truth.labels[truth.judged], blocks)
             self._peaks[name].add(trial, truth, scores, first)
 
-    def rows(self, chat: Messages, seed: int) -> list[Row]:
+    def rows(self, chat: Messages, seed: int) -> list[dict[str, Any]]:
         first, grid = self._all_trials[0], self._all_trials[0].portion.grid
         kinds = {name: model.spec["kind"] for name, model in first.models.items()}
         setting = {"activity": self._name, "square": grid.square, "span_s": grid.span}
@@ -151,7 +139,7 @@ class _Contest:
             setting
             # Only the first fold's training side is no fold's test side.
             | {"model": name, "validation_auc": first.models[name].validation.get(self._name)}
-            | figures_of(rankings[name])
+            | rankings[name].figures()
             | verdict
             | self._peaks[name].details()
             | {"words": self._trials[-1].models[name].telling_words(self._name, _TELLING_WORDS)}

@@ -1,5 +1,7 @@
 """Groups as the rows of a pandas table, for the Python interface and for a user's own model."""
 
+from collections.abc import Iterator, Mapping
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -7,7 +9,7 @@ import pyarrow.compute as pc
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.groups import Groups
-from worldchat.corpus.messages import Messages
+from worldchat.corpus.messages import Messages, texts_of
 from worldchat.detection.trial import describe_groups
 from worldchat.errors import WorldchatError
 
@@ -28,21 +30,20 @@ def group_frame(activity: str, groups: Groups, chosen: np.ndarray, messages: Mes
     return table.assign(messages=groups.sum_cells(groups.cell_sums())[chosen])
 
 
-def group_texts(groups: Groups, chosen: np.ndarray, messages: Messages) -> pd.Series:
-    """Each group's messages in order of time, one a line."""
-    assert messages.text is not None
-    members = groups.members(chosen)
-    lines = pc.replace_substring_regex(pa.array(messages.text.read(), pa.large_string()), r"[\r\n]+", " ")
+def text_frames(
+    groups: Groups, messages: Messages, activities: Mapping[str, Events | None]
+) -> Iterator[pd.DataFrame]:
+    """Each activity's judged groups, with their messages as `text`, one a line, and with events a `label`."""
+    members = groups.members(np.arange(len(groups)))
+    lines = pc.replace_substring_regex(
+        pa.array(texts_of(messages).read(), pa.large_string()), r"[\r\n]+", " "
+    )
     listed = pa.LargeListArray.from_arrays(members.indptr.astype(np.int64), lines.take(members.indices))
-    return pc.binary_join(listed, pa.scalar("\n", pa.large_string())).to_pandas()
-
-
-def untied(scores: np.ndarray) -> np.ndarray:
-    """Probabilities as log-odds, or those within a billionth of 0 or 1 would tie. Other scores stay as they are."""
-    if not ((scores >= 0) & (scores <= 1)).all():
-        return scores
-    least = np.finfo(float).smallest_subnormal
-    return np.log(np.maximum(scores, least)) - np.log(np.maximum(1 - scores, least))
+    texts = pc.binary_join(listed, pa.scalar("\n", pa.large_string())).to_pandas()
+    for activity, events in activities.items():
+        chosen = judged_of(groups, events)
+        table = group_frame(activity, groups, chosen, messages).assign(text=texts.array[chosen])
+        yield table if events is None else table.assign(label=groups.labels(events)[chosen])
 
 
 def refuse_too_much_text(messages: int, overlap: int) -> None:

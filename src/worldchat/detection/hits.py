@@ -13,7 +13,7 @@ import numpy as np
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.ragged import find
 from worldchat.corpus.tokenisers import chat
-from worldchat.descriptions.scorer import built_in_lines
+from worldchat.descriptions.lines import built_in_lines
 from worldchat.detection.trial import Trial, Truth, describe_groups
 from worldchat.measures.chance import probability_of
 from worldchat.measures.ranking import TIE
@@ -22,6 +22,7 @@ _KEPT = {"hit": 10, "false_alarm": 20, "miss": 10}
 _MESSAGES_SHOWN = 20
 _MESSAGES_OF_AN_ERROR = 40
 _WORDS_SHOWN, WORDS_WEIGHED = 8, 30
+_SAMPLED_TOP = 64
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -30,24 +31,25 @@ def highest_peaks(
     scores: np.ndarray,
     count: int,
     among: np.ndarray | None = None,
-    within: slice | np.ndarray = slice(None),
+    within: np.ndarray | None = None,
     first: int = 0,
 ) -> np.ndarray:
     """The `count` best groups that no overlapping group beats, the best first.
 
-    `among` is true for the groups that may be returned; the others can still beat them. Groups that are
-    not `within` play no part. `first` is the first group's number in its whole fold, by which ties are broken.
+    `among` is true for the groups that may be returned; the others can still beat them. Groups for which
+    `within` is false play no part. `first` is the first group's number in its whole fold, which breaks ties.
     """
-    considered, looked_at = scores[within], 24 * count + 256
+    within, step = np.ones(len(scores), bool) if within is None else within, count // 10 + 16
     while True:
         # A sample places the threshold, which is quicker than a selection from all.
-        sample = np.sort(considered[:: looked_at // 64])
-        top = np.flatnonzero(considered >= (sample[-64] if len(sample) > 64 else -np.inf))
-        peaks = _unbeaten(groups, scores, top if isinstance(within, slice) else within[top], first)
+        sample = np.sort(scores[::step][within[::step]])
+        everything = len(sample) <= _SAMPLED_TOP
+        top = np.flatnonzero(within if everything else within & (scores >= sample[-_SAMPLED_TOP]))
+        peaks = _unbeaten(groups, scores, top, first)
         peaks = peaks if among is None else peaks[among[peaks]]
-        if len(peaks) >= count or len(top) == len(considered):
+        if len(peaks) >= count or everything:
             return peaks[np.lexsort((tie_breaks(first + peaks), scores[peaks]))[::-1][:count]]
-        looked_at = 3 * max(looked_at, len(top))
+        step = 3 * max(step, len(top) // _SAMPLED_TOP)
 
 
 def _unbeaten(groups: Groups, scores: np.ndarray, top: np.ndarray, first: int) -> np.ndarray:
@@ -112,15 +114,15 @@ class Peaks:
         self._alarms, self._of_events = [np.zeros(0)], np.full(len(tested) if per_day else 0, -np.inf)
 
     def add(self, trial: Trial, truth: Truth, scores: np.ndarray, first: int) -> None:
-        here = np.zeros(len(scores), bool)
+        here, negative = np.zeros(len(scores), bool), ~truth.labels
         here[trial.in_part] = True
         rankings = {
-            "hit": (scores, here, truth.rivals),
-            "false_alarm": (np.where(truth.labels, -np.inf, scores), here & ~truth.labels, truth.rivals),
-            "miss": (-scores, here, np.flatnonzero(truth.labels)),
+            "hit": (scores, truth.rivals),
+            "false_alarm": (scores, truth.rivals & negative),
+            "miss": (-scores, truth.labels),
         }
-        for kind, (ranked, among, within) in rankings.items():
-            chosen = highest_peaks(trial.groups, ranked, _KEPT[kind], among, within, first)
+        for kind, (ranked, within) in rankings.items():
+            chosen = highest_peaks(trial.groups, ranked, _KEPT[kind], here, within, first)
             places, ties = describe_groups(trial.groups, chosen, trial.chat), tie_breaks(first + chosen)
             for number, group in enumerate(chosen):
                 order = -float(ranked[group]), trial.portion.number, -int(ties[number])
@@ -130,8 +132,9 @@ class Peaks:
                 self._peaks[kind].append(_Peak(order, trial, rows, columns | {"messages": len(rows)}))
             self._peaks[kind] = sorted(self._peaks[kind], key=lambda peak: peak.order)[: _KEPT[kind]]
         if self._per_day:
-            most, negative = int(max(self._per_day) * self._days) + 1, here & ~truth.labels
-            self._alarms.append(scores[highest_peaks(trial.groups, scores, most, negative, first=first)])
+            most = int(max(self._per_day) * self._days) + 1
+            alarms = highest_peaks(trial.groups, scores, most, here & negative, first=first)
+            self._alarms.append(scores[alarms])
             np.maximum.at(self._of_events, truth.event, scores[truth.group])
 
     def details(self) -> dict[str, list[dict[str, Any]]]:

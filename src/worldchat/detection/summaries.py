@@ -9,13 +9,10 @@ import numpy as np
 
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
+from worldchat.measures.ranking import RANKS, ROC_RATES
 from worldchat.results.tables import Row, grouped
 from worldchat.times import MICROSECONDS, seconds
 from worldchat.wording import as_typed
-
-RANKS = (5, 10, 15, 20, 30, 100)
-# Where ROC curves are kept: closely at the left, where they rise.
-ROC_RATES = np.concatenate([np.arange(50) / 500, np.arange(10, 101) / 100])
 
 # Tables 3 and 4 of Leuski and Lavrenko (2006): (square, span in seconds) to the AUC for each size of party.
 # The logs of BladeMistress are not public: these figures are theirs.

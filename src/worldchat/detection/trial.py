@@ -14,7 +14,7 @@ from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Portion, Split, portions
 from worldchat.detection.models.base import Model, Scores, load_model
-from worldchat.detection.models.specs import Spec, batch_of, reach_of, tokenisers_of
+from worldchat.detection.models.specs import Spec, batch_of, tokenisers_of
 from worldchat.results.folder import Results
 from worldchat.results.migrations import stored_batch
 
@@ -54,12 +54,10 @@ class Trial:
             start, end = self.portion.times(context=self.portion.grid.span_us)
             near, part = events.between(start, end), self.in_part
             event, group = self.groups.holding(near)
-            rivals, here = self.groups.judged(near), (part.start <= group) & (group < part.stop)
-            judged = (
-                part if isinstance(rivals, slice) else rivals[(part.start <= rivals) & (rivals < part.stop)]
-            )
-            labels = np.zeros(len(self.groups), bool)
-            labels[group] = True
+            labels, rivals = np.zeros((2, len(self.groups)), bool)
+            labels[group] = rivals[self.groups.judged(near)] = True
+            judged = part.start + np.flatnonzero(rivals[part]) if self.groups.grid.by_speaker else part
+            here = (part.start <= group) & (group < part.stop)
             pairs = event[here] + np.searchsorted(events.time, start), group[here]
             self._truths[activity] = Truth(labels, rivals, judged, *pairs, self.groups.moments(judged))
         return self._truths[activity]
@@ -76,12 +74,6 @@ class Trial:
         vars(self).pop("groups", None)
         self._truths.clear()
         self.chat.release()
-
-
-def score_portion(model: Model, chat: Messages, portion: Portion, groups: Groups) -> Scores:
-    """Gives the model as much of the neighbouring parts as it reads."""
-    grouped, read = portion.rows(chat), portion.rows(chat, reach_of([model.spec], model.grid.span))
-    return model.score(chat[read], groups.amid(grouped.start - read.start, read.stop - grouped.stop))
 
 
 def _batch(results: Results, grid: str, spec: Spec) -> str:
@@ -129,8 +121,8 @@ class Truth:
     """What an activity's events make of one trial's groups."""
 
     labels: np.ndarray
-    rivals: slice | np.ndarray
-    """The groups that are judged, here or in a neighbouring part."""
+    rivals: np.ndarray
+    """True for the groups that are judged, here or in a neighbouring part."""
     judged: slice | np.ndarray
     """Those that are judged here."""
     event: np.ndarray

@@ -10,6 +10,14 @@ def probability_of(log_odds: ArrayLike) -> np.ndarray:
         return 1 / (1 + np.exp(np.negative(log_odds)))
 
 
+def untied(scores: np.ndarray) -> np.ndarray:
+    """Probabilities as log-odds, or those within a billionth of 0 or 1 would tie. Other scores stay as they are."""
+    if not ((scores >= 0) & (scores <= 1)).all():
+        return scores
+    least = np.finfo(float).smallest_subnormal
+    return np.log(np.maximum(scores, least)) - np.log(np.maximum(1 - scores, least))
+
+
 def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
     """The least rate at which each test holds. scipy.stats has this too, but takes a second to import."""
     order = np.argsort(p_values)[::-1]

@@ -1,12 +1,15 @@
 """ROC, AUC, average precision and precision at k. No figure depends on the order of tied scores."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 # Sums that differ by rounding alone are ties.
 TIE = 1e-9
+RANKS = (5, 10, 15, 20, 30, 100)
+# Where ROC curves are kept: closely at the left, where they rise.
+ROC_RATES = np.concatenate([np.arange(50) / 500, np.arange(10, 101) / 100])
 
 
 @dataclass(frozen=True)
@@ -32,13 +35,9 @@ class Ranking:
     def auc(self) -> float:
         return float(self.wins.sum() / self.positives.sum() / self.negatives.sum())
 
-    @property
-    def roc(self) -> tuple[np.ndarray, np.ndarray]:
-        """False and true positive rates."""
-        return self.false_positives / self.negatives.sum(), self.true_positives / self.positives.sum()
-
     def true_positive_rate(self, false_positive_rate: float | np.ndarray) -> np.ndarray:
-        return np.asarray(np.interp(false_positive_rate, *self.roc))
+        rates = self.false_positives / self.negatives.sum(), self.true_positives / self.positives.sum()
+        return np.asarray(np.interp(false_positive_rate, *rates))
 
     def precision_at(self, k: int) -> float:
         """Expected over the orders of tied scores. With fewer than k items it still divides by k."""
@@ -49,12 +48,23 @@ class Ranking:
         found, false = self.true_positives[2::2], self.false_positives[2::2]
         return float((np.diff(found, prepend=0) * found / (found + false)).sum() / found[-1])
 
+    def figures(self) -> dict[str, Any]:
+        return {
+            "auc": self.auc,
+            "tpr_at_10pct_fpr": float(self.true_positive_rate(0.1)),
+            "average_precision": self.average_precision,
+            **{f"p_at_{k}": self.precision_at(k) for k in RANKS},
+            "roc": self.true_positive_rate(ROC_RATES).round(6),
+        }
+
 
 class RankCounter:
     """Positives are few, so all are placed among each block's sorted negatives. Those may come in parts."""
 
     def __init__(self, positives: np.ndarray, blocks: np.ndarray, count: int) -> None:
         """The scores of all positives, the block of each, and the number of blocks."""
+        from scipy.sparse import csr_array
+
         self._level, self._low, self._high = _levels(positives.astype(float))
         self._blocks = blocks.astype(np.intp)
         shape = count, len(self._low)

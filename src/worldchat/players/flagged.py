@@ -11,7 +11,7 @@ from worldchat.conversations.audience import NOBODY
 from worldchat.conversations.names import addressees, find_mentions
 from worldchat.corpus import ragged
 from worldchat.corpus.messages import Messages, texts_of
-from worldchat.descriptions.scorer import built_in_lines
+from worldchat.descriptions.lines import built_in_lines
 from worldchat.descriptions.verdicts import SPELT
 from worldchat.history.flagged import FLAGGED
 from worldchat.names import NameFinder

@@ -8,8 +8,9 @@ import numpy as np
 from markupsafe import Markup
 
 from worldchat.detection.models.specs import by_preference, specs_of
-from worldchat.detection.summaries import PARTIES, PUBLISHED_AUC, ROC_RATES, SETTING, Surroundings, beat_count
+from worldchat.detection.summaries import PARTIES, PUBLISHED_AUC, SETTING, Surroundings, beat_count
 from worldchat.history.logbook import Logbook
+from worldchat.measures.ranking import ROC_RATES
 from worldchat.report.privacy import Privacy
 from worldchat.results.parts import grid_name
 from worldchat.results.tables import Row, grouped

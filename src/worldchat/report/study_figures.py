@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from worldchat.detection.summaries import ROC_RATES, along, grid_of
+from worldchat.detection.summaries import along, grid_of
+from worldchat.measures.ranking import ROC_RATES
 from worldchat.report.figures import COLOURS, DASHES, LEGEND_LINE, WIDTH
 from worldchat.results.tables import Row, grouped
 from worldchat.times import seconds, spell

@@ -10,10 +10,10 @@ from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages, Texts
 from worldchat.corpus.split import Fold, Portion, Split, portions, split_by_time, split_by_world
-from worldchat.detection import evaluation
 from worldchat.detection.models import base
 from worldchat.detection.models.base import Training, load_model, train_model
-from worldchat.detection.trial import load_trials, score_portion
+from worldchat.detection.models.specs import reach_of
+from worldchat.detection.trial import load_trials
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import read_arrays
 from worldchat.results.files import atomic_path, read_document, write_document
@@ -57,11 +57,9 @@ def _cuts(job: Job, split: Split) -> list[int]:
 
 def group(job: Job) -> None:
     """Groups one part of the test side under each grid."""
-    messages = messages_of(job)
-    for portion, folder in _portions(job):
-        chat = portion.fold.tested_chat(messages)
-        groups = Groups.of(chat[portion.rows(chat)], portion.grid)
-        groups.save(job.outputs["groups"] / folder / str(portion.number))
+    for number, chat, by_folder in _portions(job):
+        for folder, portion in by_folder.items():
+            Groups.of(chat[portion.rows(chat)], portion.grid).save(job.outputs["groups"] / folder / number)
 
 
 def train_shared(job: Job) -> None:
@@ -98,17 +96,26 @@ def _training_sides(job: Job) -> Iterator[tuple[str, Messages, dict[str, Events]
 
 def score(job: Job) -> None:
     """It reads no event."""
-    messages = messages_of(job)
-    for portion, folder in _portions(job):
-        fold, chat = str(portion.number), portion.fold.tested_chat(messages)
-        groups = Groups.load(job.inputs["groups"] / folder / fold)
+    for number, chat, by_folder in _portions(job):
         for name in job.settings["models"]:
-            model = load_model(job.inputs["models"] / folder / name / fold)
-            score_portion(model, chat, portion, groups).save(job.outputs["scores"] / folder / name / fold)
+            models = {
+                folder: load_model(job.inputs["models"] / folder / name / number) for folder in by_folder
+            }
+            # All grids are given as much of the neighbouring parts as any of them reads.
+            reach = max(reach_of([model.spec], model.grid.span) for model in models.values())
+            read = [portion.rows(chat, reach) for portion in by_folder.values()]
+            said = chat[min(rows.start for rows in read) : max(rows.stop for rows in read)]
+            for folder, model in models.items():
+                said, grouped = model.prepared(said), by_folder[folder].rows(said)
+                groups = Groups.load(job.inputs["groups"] / folder / number)
+                scores = model.score(said, groups.amid(grouped.start, len(said) - grouped.stop))
+                scores.save(job.outputs["scores"] / folder / name / number)
 
 
 def evaluate(job: Job) -> None:
     """Judges every model's scores on each grid."""
+    from worldchat.detection import evaluation
+
     settings, chat, events = job.settings, messages_of(job), Events.load(job.inputs["events"])
     judged_by, rows = [settings[key] for key in ("activities", "false_alarms_per_day", "seed")], []
     for grid, _ in _grids(job):
@@ -141,8 +148,13 @@ def _grids(job: Job) -> list[tuple[Grid, str]]:
     return [(Grid.named(grid), folder_in(bundle, grid)) for grid in grids_in(bundle)]
 
 
-def _portions(job: Job) -> list[tuple[Portion, str]]:
-    part = Part(job.settings["part"], *job.settings["bounds"])
-    return [
-        (portion, folder) for grid, folder in _grids(job) for portion in portions(part, _folds(job), grid)
-    ]
+def _portions(job: Job) -> Iterator[tuple[str, Messages, dict[str, Portion]]]:
+    """Each fold that the job's part reaches into: its number, its tested chat, and a portion for each grid's folder."""
+    part, messages = Part(job.settings["part"], *job.settings["bounds"]), messages_of(job)
+    grids, folders = zip(*_grids(job), strict=True)
+    for alike in zip(*(portions(part, _folds(job), grid) for grid in grids), strict=True):
+        yield (
+            str(alike[0].number),
+            alike[0].fold.tested_chat(messages),
+            dict(zip(folders, alike, strict=True)),
+        )

@@ -114,6 +114,14 @@ def test_scores_do_not_depend_on_the_parts(best, server, monkeypatch):
     assert np.array_equal(judged_scores(best, *server[1])[1], whole)
 
 
+def test_messages_that_another_grid_has_prepared_score_the_same(server):
+    first, second = (trained(BEST, *sides(server[0], 20)[0], grid) for grid in GRIDS[:2])
+    messages, _ = encoded(server[1][0][:2000], (), "chat")
+    prepared, groups = first.prepared(messages), Groups.of(messages, second.grid)
+    assert second.prepared(prepared) is prepared
+    assert np.array_equal(second.score(prepared, groups).values, second.score(messages, groups).values)
+
+
 def test_a_score_needs_no_message_beyond_the_reach(best, server):
     chat = [row for row in server[1][0] if row["time"] < 151 * DAY]
     messages, _ = encoded(chat, (), "chat")
@@ -188,7 +196,7 @@ def test_tiny_input(grid, lead_time, count, text):
     for other in (chat, unplaced, [], random_world(1, messages=30)[0]):
         messages, _ = encoded(other, (), "chat")
         groups = Groups.of(messages, grid)
-        scores = tiny.score(messages, groups).of(0, groups)
+        scores = tiny.score(tiny.prepared(messages), groups).of(0, groups)
         assert scores.shape == (len(groups),) and np.isfinite(scores).all()
         assert len(tiny.message_scores("death", messages)) == len(other)
         assert len(tiny.explain("death", messages, 2)) <= 2 and len(tiny.telling_words("death", 2)) <= 2

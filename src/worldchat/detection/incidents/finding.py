@@ -166,7 +166,7 @@ def trained_incidents(
         return found
 
     most_copies = _MOST_COPIES if set(trusted) & set(activities) else 0
-    found = ranked(find, messages, count, most_copies=most_copies) if activities else {}
+    found = ranked(find, messages, count, model.prepared, most_copies) if activities else {}
     # Only those that are kept are worth reading. Until here, the lines of the peak stood for the telling ones.
     for activity, incidents in found.items():
         for one in incidents:
@@ -235,8 +235,8 @@ def best_apart(incidents: list[Incident], count: int) -> list[Incident]:
 
 def merge_windows(groups: Groups, scores: np.ndarray, count: int, above: float = -np.inf) -> list[np.ndarray]:
     """The windows of each incident whose peak is `above`, the peak first. None overlaps another incident's."""
-    peaks, within = 2 * count, np.flatnonzero(scores > above)
-    while len(within):
+    peaks, within = 2 * count, scores > above
+    while within.any():
         tried = highest_peaks(groups, scores, peaks, within=within)
         incidents = list(itertools.islice(_around_peaks(groups, scores, tried), count))
         if len(incidents) == count or len(tried) < peaks:

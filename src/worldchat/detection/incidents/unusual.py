@@ -16,7 +16,8 @@ from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups, indicator
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import distinct, find
-from worldchat.descriptions.scorer import TOKENISER, built_in_lines
+from worldchat.descriptions.lines import built_in_lines
+from worldchat.descriptions.scorer import TOKENISER
 from worldchat.detection.hits import WORDS_WEIGHED, is_telling, shown_words
 from worldchat.detection.incidents.finding import Found, Incident, merge_windows, ranked
 

@@ -50,13 +50,13 @@ class Training:
         """For each activity, the rows that lie in a positive group, and in how many each lies."""
         return in_positive_groups(self.messages, self.events, self.grid)
 
-    def stretches(self) -> Iterator["Training"]:
+    def stretches(self, size: int | None = None) -> Iterator["Training"]:
         """The same a stretch of time after the other, for what can be counted and added."""
-        if len(self.messages) <= _STRETCH_ROWS:
+        if len(self.messages) <= (size := size or _STRETCH_ROWS):
             yield self
             return
         margin = _NEAR_SPANS * self.grid.span_us
-        for rows in self.messages.stretches(_STRETCH_ROWS):
+        for rows in self.messages.stretches(size):
             said = self.messages[rows]
             near = int(said.time[0]) - margin, int(said.time[-1]) + margin
             events = {name: happened.between(*near) for name, happened in self.events.items()}
@@ -66,7 +66,8 @@ class Training:
     def lacking(self) -> dict[str, str]:
         """The activities that cannot be learnt, each with the kind of group that is missing."""
         missing = {activity: {"positive", "negative"} for activity in self.events}
-        for stretch in self.stretches():
+        # The first stretch mostly settles it, so they are short.
+        for stretch in self.stretches(_STRETCH_ROWS // 8):
             everything = self.grid.overlap * len(stretch.messages.time[self.grid.placed(stretch.messages)])
             for activity, (_, counts) in stretch.positive.items():
                 if held := counts.sum():
@@ -151,7 +152,6 @@ class Model(ABC):
 
     calibrated: ClassVar[bool] = False
     """Whether scores are the log-odds of a probability."""
-    scores_new_chat: ClassVar[bool] = True
 
     @classmethod
     def fit_shared(cls, spec: Spec, messages: Messages, events: Mapping[str, Events], folder: Path) -> None:
@@ -161,6 +161,10 @@ class Model(ABC):
     @abstractmethod
     def fit(self, training: Training) -> None: ...
 
+    def prepared(self, messages: Messages) -> Messages:
+        """With what it makes of each message by itself, whatever the grid, so that `score` need not do so again."""
+        return messages
+
     @abstractmethod
     def score(self, messages: Messages, groups: Groups) -> Scores: ...
 
@@ -168,13 +172,14 @@ class Model(ABC):
         """Why this model, unlike the others, has no scores for the activity."""
         return None
 
-    def terms(self, activity: str) -> Terms | None:
-        """For a model that reads words. The three methods below follow from it."""
-        return None
+    @cached_property
+    def terms(self) -> dict[str, Terms]:
+        """Under each activity for which it reads words. The three methods below follow from it."""
+        return {}
 
     def telling_words(self, activity: str, count: int) -> Weighted:
         """The words that speak most for the activity, each with its weight."""
-        if not (terms := self.terms(activity)):
+        if not (terms := self.terms.get(activity)):
             return []
         if terms.ranked is not None:
             ranked = {terms.spelling[term]: float(terms.weights[term]) for term in terms.ranked[: 2 * count]}
@@ -184,12 +189,12 @@ class Model(ABC):
 
     def message_scores(self, activity: str, messages: Messages) -> np.ndarray:
         """How much each message by itself sounds like the activity."""
-        terms = self.terms(activity)
+        terms = self.terms.get(activity)
         return terms.of(self.words_of(messages)).sums(terms.weights) if terms else np.zeros(len(messages))
 
     def explain(self, activity: str, messages: Messages, count: int) -> Weighted:
         """The words of these messages, a group's, that add most to its score, each with what it adds."""
-        if not (terms := self.terms(activity)):
+        if not (terms := self.terms.get(activity)):
             return []
         said, times = np.unique(terms.of(self.words_of(messages)).flat, return_counts=True)
         return terms.largest(said, times * terms.weights[said], count)
@@ -224,7 +229,7 @@ def load_model(folder: Path, tokenisers: Collection[str] | None = None) -> Model
     """To score new chat, give the `tokenisers` that the user has named: a stored model must not name code."""
     arrays, about = upgrade_model(*read_arrays(folder))
     if tokenisers is not None:
-        if not _class_of(about["spec"]).scores_new_chat:
+        if is_own(about["spec"]["kind"]):
             raise WorldchatError(
                 f"{folder} holds only the test scores of your own estimator. To score new chat, fit it on "
                 "`worldchat.groups`."

@@ -6,6 +6,7 @@ own words for the activity are those that are said near the plain ones.
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -97,14 +98,16 @@ class Described(Model):
         lengths = np.maximum(self.words_of(messages).lengths, 1)
         return super().message_scores(activity, messages) / np.sqrt(lengths)
 
-    def terms(self, activity: str) -> Terms | None:
-        if self.why_unscored(activity):
-            return None
-        arrays, column = self.arrays, [*self.learnt["lines"]].index(activity)
-        likeness, slang = np.hsplit(arrays["word_weights"], 2)
-        weights = slang[:, column] + arrays["likeness_weight"][column] * likeness[:, column]
-        ranked = np.argsort(-weights * np.log1p(arrays["uses"]), kind="stable")
-        return Terms(Vocabulary.stored(arrays["vocabulary"]), weights, ranked=ranked[weights[ranked] > 0])
+    @cached_property
+    def terms(self) -> dict[str, Terms]:
+        arrays, terms = self.arrays, {}
+        for column, activity in enumerate(self.learnt.get("lines", [])):
+            likeness, slang = np.hsplit(arrays["word_weights"], 2)
+            weights = slang[:, column] + arrays["likeness_weight"][column] * likeness[:, column]
+            ranked = np.argsort(-weights * np.log1p(arrays["uses"]), kind="stable")
+            spelling = Vocabulary.stored(arrays["vocabulary"])
+            terms[activity] = Terms(spelling, weights, ranked=ranked[weights[ranked] > 0])
+        return terms
 
 
 def rows_to_learn_from(count: int) -> np.ndarray:

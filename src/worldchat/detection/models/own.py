@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -11,34 +11,30 @@ from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.ragged import find
 from worldchat.detection.models.base import Model, Scores, Training
+from worldchat.measures.chance import untied
 from worldchat.own_code import blaming, load_own
 
 
 class OwnModel(Model):
-    scores_new_chat: ClassVar[bool] = False
-
     def fit(self, training: Training) -> None:
         # Scoring and judging look scores up, and need not wait for pandas.
-        from worldchat.detection.frames import group_frame, group_texts, judged_of, refuse_too_much_text
+        from worldchat.detection.frames import refuse_too_much_text, text_frames
 
         assert training.tested is not None
         said, tested, name = training.messages, training.tested(), self.spec["kind"]
         refuse_too_much_text(len(said) + len(tested), self.grid.overlap)
         make, known, unseen = load_own(name), Groups.of(said, self.grid), Groups.of(tested, self.grid)
-        texts, everyone = group_texts(known, np.arange(len(known)), said), np.arange(len(unseen))
-        test = group_frame("", unseen, everyone, tested).assign(text=group_texts(unseen, everyone, tested))
+        [test] = text_frames(unseen, tested, {"": None})
         scores = np.zeros((len(self.activities), len(unseen)))
         warned: dict[str, str] = {}
-        for row, (activity, events) in enumerate(training.events.items()):
-            if activity in self.lacking or not len(unseen):
+        for row, train in enumerate(text_frames(known, said, training.events)):
+            if (activity := self.activities[row]) in self.lacking or not len(unseen):
                 continue
-            chosen = judged_of(known, events)
-            train = group_frame(activity, known, chosen, said).assign(text=texts.array[chosen])
             # An estimator that draws at random without a seed of its own still repeats.
             np.random.seed(self.spec["seed"])  # noqa: NPY002
             with blaming(name), warnings.catch_warnings(record=True) as caught:
                 estimator = make()
-                estimator.fit(train, known.labels(events)[chosen])
+                estimator.fit(train.drop(columns="label"), np.array(train.label))
                 scores[row] = _scores_of(estimator, test.assign(activity=activity))
             warned |= {one.category.__name__: str(one.message).partition("\n")[0] for one in caught}
         # A fit that did not converge must not pass without a word.
@@ -54,8 +50,6 @@ class OwnModel(Model):
 
 
 def _scores_of(estimator: Any, frame: Any) -> np.ndarray:
-    from worldchat.detection.frames import untied
-
     if hasattr(estimator, "decision_function"):
         scores = np.asarray(estimator.decision_function(frame), float)
     elif hasattr(estimator, "predict_proba"):

@@ -4,6 +4,7 @@ Beside it stand its baseline, and the papers' own next steps: which messages spe
 """
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -51,8 +52,8 @@ class Paper(Model):
             p_not = language_model(outside, within, self.spec["smoothing"], len(known))
             ratios[known, column] = ratio = log_likelihood_ratio(p_activity, p_not)
             # By the ratio alone, words that were said once would lead.
-            telling = np.argsort(-p_activity * ratio, kind="stable")[:100]
-            self.learnt["telling"][activity] = known[telling[ratio[telling] > 0]].tolist()
+            telling = np.argsort(-(p_activity * ratio)[ratio > 0], kind="stable")[:100]
+            self.learnt["telling"][activity] = known[ratio > 0][telling].tolist()
         vocabulary = self.words_of(training.messages).vocabulary.first(kept)
         self.arrays = {"log_ratios": ratios, "vocabulary": vocabulary.as_array()}
         if self.spec.get("by_role"):
@@ -77,10 +78,11 @@ class Paper(Model):
         sums = message_ratios(self.arrays, self.words_of(messages)) * self._role_weights(messages)
         return Scores(np.stack([*map(groups.cell_sums, sums.T)]), summed=True)
 
-    def terms(self, activity: str) -> Terms:
-        ratios = self.arrays["log_ratios"][:, self.activities.index(activity)]
-        ranked = self.learnt["telling"].get(activity, [])
-        return Terms(Vocabulary.stored(self.arrays["vocabulary"]), ratios, ranked=ranked)
+    @cached_property
+    def terms(self) -> dict[str, Terms]:
+        vocabulary, telling = Vocabulary.stored(self.arrays["vocabulary"]), self.learnt["telling"]
+        ratios = zip(self.activities, self.arrays["log_ratios"].T.copy(), strict=True)
+        return {name: Terms(vocabulary, row, ranked=telling.get(name, [])) for name, row in ratios}
 
     def message_scores(self, activity: str, messages: Messages) -> np.ndarray:
         weights = self._role_weights(messages)[:, self.activities.index(activity)]

@@ -71,11 +71,14 @@ class Regression(Model):
                     scores[row, some] += (_features(counts, idf) @ weights)[of_group]
         return Scores(scores)
 
-    def terms(self, activity: str) -> Terms:
-        row = self.activities.index(activity)
-        weights, idf = self.arrays["weights"][row, 0, :-1], self.arrays["idf"][row, 0, :-1]
-        ranked = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > 0)]
-        return Terms(self._terms.spelling, weights * idf, self._terms.find, ranked)
+    @cached_property
+    def terms(self) -> dict[str, Terms]:
+        terms = {}
+        for row, activity in enumerate(self.activities):
+            weights, idf = self.arrays["weights"][row, 0, :-1], self.arrays["idf"][row, 0, :-1]
+            ranked = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > 0)]
+            terms[activity] = Terms(self._ngrams.spelling, weights * idf, self._ngrams.find, ranked)
+        return terms
 
     def _examples(self, training: Training, random: np.random.Generator) -> dict[str, list]:
         """For each activity and part, the labels, squares and counts in each stretch of a sample of judged groups."""
@@ -103,13 +106,13 @@ class Regression(Model):
 
     def _cells(self, messages: Messages) -> list[tuple[Groups, sparse.csr_array]]:
         """Under each grid that it reads, the counts of terms and of messages in every half-cell."""
-        terms = self._terms.matrix(self.words_of(messages), np.float32)
+        terms = self._ngrams.matrix(self.words_of(messages), np.float32)
         said = sparse.hstack([terms, sparse.csr_array(np.ones((len(messages), 1), np.float32))], "csr")
         grouped = (Groups.of(messages, grid) for grid in self._grids)
         return [(groups, groups.cell_members() @ said) for groups in grouped]
 
     @cached_property
-    def _terms(self) -> NGrams:
+    def _ngrams(self) -> NGrams:
         return NGrams(Vocabulary.stored(self.arrays["words"]), self.arrays["pairs"])
 
 

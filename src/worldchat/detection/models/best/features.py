@@ -159,12 +159,13 @@ class Surroundings:
             return Timeline.of({"world": messages.world[rows], "speaker": player}, rows)
         rows = rows[grid.placed(messages)]
         timeline = Timeline.of(grid.places(messages, rows), rows, (0, -1))
-        if self._sampled is None or not grid.square:
+        if self._sampled is None:
             return timeline
         starts, place = self.view.starts(self._sampled["time"]), timeline.lattice.keys(self._sampled)
         # Its own square is read through the whole context, and those at its corners during the window.
-        steps = [0, *(timeline.lattice.step(x=x, y=y) for x, y in _CORNERS)]
-        edges = np.array([self.view.extent, *[(0, grid.span_us)] * len(_CORNERS)]).T
+        corners = _CORNERS if grid.square else ()
+        steps = [0, *(timeline.lattice.step(x=x, y=y) for x, y in corners)]
+        edges = np.array([self.view.extent, *[(0, grid.span_us)] * len(corners)]).T
         tracks = find(timeline.tracks, place + np.array(steps)[:, None])
         return timeline.only(tracks, np.searchsorted(messages.time, starts + edges[..., None]))
 

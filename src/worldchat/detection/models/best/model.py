@@ -1,7 +1,7 @@
 """Puts the two levels together. The second learns from scores that the first gave out of fold."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +14,12 @@ from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Positions
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages, encoder_of
+from worldchat.corpus.ragged import find
 from worldchat.detection.models.base import Model, Scores, Terms, Training
 from worldchat.detection.models.best.features import PAPER, PRIOR, Features, Surroundings, View, feature_names
 from worldchat.detection.models.best.message_model import MessageModel, fit_message_models
 from worldchat.detection.models.best.priors import fit_paper, fit_prior, paper_signal, prior_signal
-from worldchat.detection.models.best.sampling import Record, WindowSample, fit_records, sample_windows
+from worldchat.detection.models.best.sampling import WindowSample, fit_records, record_keys, sample_windows
 from worldchat.detection.models.best.signals import CUES, Names, Signals, commonest_channels, signal_names
 from worldchat.detection.models.best.stack import Stack, fit_stack
 from worldchat.detection.models.best.trees import Trees
@@ -52,8 +53,7 @@ class StackedModel(Model):
         described, arrays = [name for name in descriptions if descriptions[name]], mean.arrays
         prior = fit_prior(descriptions, messages, spec["tokeniser"], mean.terms.words) if described else {}
         for model, fold in zip(models, folds, strict=True):
-            for rows in (said := messages[fold]).stretches(_SCORING_RUN):
-                signals = _model_signals(model, prior, said[rows])
+            for signals in _model_signals(model, prior, messages[fold]):
                 append_arrays(folder, {name: values.ravel() for name, values in signals.items()})
         about = {"described": described, "checksum": "meaning" in prior and encoder_of(messages).checksum}
         write_arrays(folder, arrays | prior, about if prior else {}, appended=signals)
@@ -86,9 +86,8 @@ class StackedModel(Model):
                 paper, signals["paper"] = fit_paper(few, tokeniser, _folds(messages))
                 self.arrays |= paper
         self.learnt["speakers"] = messages.speakers if self.grid.by_speaker else []
-        records = fit_records(messages, [*with_events.values()], self.grid, _folds(messages))
-        self.arrays["record_keys"] = records[0].keys
-        self.arrays["record_counts"] = np.mean([record.counts for record in records], axis=0)
+        keys, records = fit_records(messages, [*with_events.values()], self.grid, _folds(messages))
+        self.arrays |= {"record_keys": keys, "record_counts": records.mean(axis=0)}
 
         random = np.random.default_rng(self.spec["seed"])
         sample = sample_windows(training, [*with_events], random)
@@ -120,7 +119,7 @@ class StackedModel(Model):
                 self.validation[name] = auc
 
     def _describe(
-        self, messages: Messages, sample: WindowSample, names: list[str], records: list[Record]
+        self, messages: Messages, sample: WindowSample, names: list[str], records: np.ndarray
     ) -> list[np.ndarray]:
         """For each activity, features by examples. Each message and window is judged by the other folds."""
         windows, labels = sample.windows, sample.labels
@@ -128,7 +127,7 @@ class StackedModel(Model):
 
         def history(some: Positions) -> np.ndarray:
             fold = np.searchsorted(fold_starts, (some["time"] + 1) * self.grid.span_us // 2, "right")
-            return np.choose(fold, [record.look_up(some) for record in records])
+            return records[fold, :, find(self.arrays["record_keys"], record_keys(some))].T
 
         tables = [np.zeros((len(names), np.count_nonzero(row >= 0)), np.float32) for row in labels]
         time, named, done = windows["time"], self._names(messages), [0] * len(labels)
@@ -144,26 +143,34 @@ class StackedModel(Model):
                 done[number] = columns.stop
         return tables
 
+    def prepared(self, messages: Messages) -> Messages:
+        if not self._stacks or "tokeniser" not in self.spec or CUES[0] in messages.extra:
+            return messages
+        if checksum := self.learnt.get("checksum"):
+            encoder_of(messages, checksum)
+        runs = [*_model_signals(self._message_model, self.arrays, messages)]
+        return replace(
+            messages, extra={name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+        )
+
     def score(self, messages: Messages, groups: Groups) -> Scores:
         scores = np.zeros((len(self.activities), len(groups)), np.float32)
         if not self._stacks or not len(groups):
             return Scores(scores)
-        record = Record(self.arrays["record_keys"], self.arrays["record_counts"])
         numbers = {name: number for number, name in enumerate(self.learnt["speakers"])}
         known = np.array([numbers.get(name, -1) for name in messages.speakers] if numbers else [])
 
         def history(some: Positions) -> np.ndarray:
-            return record.look_up(some | ({"speaker": known[some["speaker"]]} if numbers else {}))
+            keys = record_keys(some | ({"speaker": known[some["speaker"]]} if numbers else {}))
+            return self.arrays["record_counts"].take(find(self.arrays["record_keys"], keys), axis=1)
 
-        if checksum := self.learnt.get("checksum"):
-            encoder_of(messages, checksum)
-        named = self._names(messages)
+        messages, named = self.prepared(messages), self._names(messages)
         for first, end, rows in self._view.runs(messages, groups.moments(slice(None))[0], _SCORING_RUN):
             said, during = messages[rows], groups.during(first, end)
-            signals = (
-                _model_signals(self._message_model, self.arrays, said) if "tokeniser" in self.spec else {}
-            )
-            around = self._around(replace(said, extra=signals), named)
+            if "log_ratios" in self.arrays:
+                paper = paper_signal(self.arrays, said, self.spec["tokeniser"])
+                said = replace(said, extra={**said.extra, "paper": paper})
+            around = self._around(said, named)
             for start in range(during.start, during.stop, _WINDOWS):
                 chunk = slice(start, min(start + _WINDOWS, during.stop))
                 features = Features(around, groups.positions(chunk), history)
@@ -172,14 +179,16 @@ class StackedModel(Model):
                     scores[self.activities.index(name), chunk][features.order] = found
         return Scores(scores)
 
-    def terms(self, activity: str) -> Terms | None:
-        if activity not in self._stacks or "tokeniser" not in self.spec:
-            return None
-        model, column = self._message_model, self.learnt["with_events"].index(activity)
-        weights, words = self.arrays["weights"][:, column].mean(axis=1), slice(len(model.terms.words))
-        if activity in (described := self.learnt.get("described", [])):
-            weights[words] += _PRIOR_WORDS * self.arrays["prior_weights"][words, described.index(activity)]
-        return Terms(model.terms.spelling, weights, model.terms.find)
+    @cached_property
+    def terms(self) -> dict[str, Terms]:
+        terms, described = {}, self.learnt.get("described", [])
+        for name in self._stacks if "tokeniser" in self.spec else ():
+            ngrams, column = self._message_model.terms, self.learnt["with_events"].index(name)
+            weights, words = self.arrays["weights"][:, column].mean(axis=1), slice(len(ngrams.words))
+            if name in described:
+                weights[words] += _PRIOR_WORDS * self.arrays["prior_weights"][words, described.index(name)]
+            terms[name] = Terms(ngrams.spelling, weights, ngrams.find)
+        return terms
 
     def _around(self, said: Messages, names: Names | None, sampled: Positions | None = None) -> Surroundings:
         signals = Signals(said, self.spec.get("tokeniser"), self.learnt["channels"], names)
@@ -209,14 +218,13 @@ class StackedModel(Model):
         return View.of(self.spec, self.grid)
 
 
-def _model_signals(model: MessageModel, priors: Arrays, said: Messages) -> dict[str, np.ndarray]:
-    """The cues, and `prior` and `paper` if their arrays are among the `priors`."""
-    signals = model.score(said)
-    if "prior_words" in priors:
-        signals["prior"] = prior_signal(priors, said, model.tokeniser)
-    if "log_ratios" in priors:
-        signals["paper"] = paper_signal(priors, said, model.tokeniser)
-    return signals
+def _model_signals(model: MessageModel, priors: Arrays, messages: Messages) -> Iterator[Arrays]:
+    """For one run of messages after the other: the cues, and `prior` if its arrays are among the `priors`."""
+    for rows in messages.stretches(_SCORING_RUN):
+        signals = model.score(said := messages[rows])
+        if "prior_words" in priors:
+            signals["prior"] = prior_signal(priors, said, model.tokeniser)
+        yield signals
 
 
 def _folds(messages: Messages) -> list[slice]:

@@ -1,21 +1,25 @@
-"""What `best` leans on while events are few: the activities' descriptions, and the papers' model."""
+"""What `best` leans on while events are few: the activities' descriptions, and the papers' model.
+
+What reads descriptions is slow to import, and most runs have none.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from worldchat.corpus.encoder import MOST_ENCODED
 from worldchat.corpus.messages import Messages, texts_of
 from worldchat.corpus.tokenisers import tokeniser_named
 from worldchat.corpus.words import Vocabulary
-from worldchat.descriptions.matching import scorer_for
-from worldchat.descriptions.scorer import MATCH, Description, Scorer, spelt_out
 from worldchat.detection.models.base import Training
 from worldchat.detection.models.best.signals import UNIT
 from worldchat.detection.models.paper import Paper, message_ratios
 from worldchat.measures.chance import probability_of
 from worldchat.results.arrays import Arrays
+
+if TYPE_CHECKING:
+    from worldchat.descriptions.scorer import Description
 
 # A line that matches counts as so many lines. The words' scores are stretched to the scale of a line's.
 _MATCH_WEIGHT, _WORD_SCALE = 8, 1.5
@@ -23,9 +27,13 @@ _SMOOTHING = 0.9
 
 
 def fit_prior(
-    activities: Mapping[str, Description | None], messages: Messages, tokeniser: str, known: Vocabulary
+    activities: Mapping[str, "Description | None"], messages: Messages, tokeniser: str, known: Vocabulary
 ) -> Arrays:
     """Without the encoder, or of more chat than it can read, only the `known` words and the examples' count."""
+    from worldchat.corpus.encoder import MOST_ENCODED
+    from worldchat.descriptions.matching import scorer_for
+    from worldchat.descriptions.scorer import Scorer, spelt_out
+
     descriptions = {name: description for name, description in activities.items() if description}
     texts, split = texts_of(messages), tokeniser_named(tokeniser)
     lines = [line for one in descriptions.values() for line in spelt_out(one["sounds_like"])]
@@ -41,6 +49,9 @@ def fit_prior(
 
 def prior_signal(arrays: Arrays, messages: Messages, tokeniser: str) -> np.ndarray:
     """How much each message sounds like each activity's description, in whole numbers of 1 / UNIT."""
+    from worldchat.corpus.encoder import MOST_ENCODED
+    from worldchat.descriptions.scorer import MATCH, Scorer
+
     words = messages.words[tokeniser]
     by_word = Vocabulary.stored(arrays["prior_words"]).translate(arrays["prior_weights"], words.vocabulary)
     scores = words.sums(by_word) / np.sqrt(words.lengths + 1.0)[:, None]

@@ -120,18 +120,13 @@ def _draw(messages: Messages, grid: Grid, among: np.ndarray, random: np.random.G
     return _Drawn(groups, np.flatnonzero(diagonal(windows) == 0), 1 / step)
 
 
-@dataclass(frozen=True)
-class Record:
-    keys: np.ndarray
-    counts: np.ndarray
-    """A row of messages, then one of events for each activity. The last column, of zeros, is for strangers."""
+def fit_records(
+    messages: Messages, activities: list[Events], grid: Grid, folds: list[slice]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `record_keys` that occur, and for each fold their counts in the others. Pooled worlds also serve new ones.
 
-    def look_up(self, windows: Positions) -> np.ndarray:
-        return self.counts.take(find(self.keys, _keys(windows)), axis=1)
-
-
-def fit_records(messages: Messages, activities: list[Events], grid: Grid, folds: list[slice]) -> list[Record]:
-    """For each fold, the record of the other folds. Worlds are pooled, so that it also serves new ones."""
+    A fold has a row of messages, then one of events for each activity. The last column, of zeros, is for strangers.
+    """
     tallies = [(k, *tally) for k, fold in enumerate(folds) for tally in _messages(messages[fold], grid)]
     keys = distinct(np.concatenate([places for _, places, _ in tallies]))
     counts = np.zeros((len(folds), 1 + len(activities), len(keys) + 1), np.float32)
@@ -141,21 +136,21 @@ def fit_records(messages: Messages, activities: list[Events], grid: Grid, folds:
         event, windows = grid.windows_of(events)
         fold = np.searchsorted(messages.time[[fold.start for fold in folds[1:]]], events.time[event], "right")
         # A square's two windows in time would count each event twice.
-        np.add.at(counts[:, row], (fold, find(keys, _keys(windows))), 0.5)
+        np.add.at(counts[:, row], (fold, find(keys, record_keys(windows))), 0.5)
     counts[..., -1] = 0
-    return [Record(keys, counts.sum(axis=0) - held_out) for held_out in counts]
+    return keys, counts.sum(axis=0) - counts
 
 
 def _messages(messages: Messages, grid: Grid) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Squares or players, and how many messages each has, a part after the other."""
     for rows in messages.stretches():
         chunk = messages[rows]
-        cells, times = np.unique(_keys(grid.half_cells(chunk, grid.placed(chunk))), return_counts=True)
+        cells, times = np.unique(record_keys(grid.half_cells(chunk, grid.placed(chunk))), return_counts=True)
         for step in (0, 1, 4 * _FAR, 4 * _FAR + 1) if grid.square else (0,):
             yield cells - step, times
 
 
-def _keys(places: Positions) -> np.ndarray:
+def record_keys(places: Positions) -> np.ndarray:
     if "x" in places:
         x, y = (places[axis].astype(np.int64).clip(-_FAR, _FAR) for axis in "xy")
         return x * 4 * _FAR + y

@@ -1,7 +1,7 @@
 """What is known of each message by itself or beside its speaker's others. Features are sums of these."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -55,17 +55,21 @@ class Names:
     @classmethod
     def of(cls, messages: Messages, tokeniser: str, shared: bool = True) -> "Names":
         """Unless names are `shared`, a word names that first speaker alone."""
-        owners: dict[str, int] = {}
-        split = tokeniser_named(tokeniser)
-        of_speaker = np.arange(len(messages.speakers))
-        for number, name in enumerate(messages.speakers):
-            for word in split(name)[:1]:
-                if len(word) >= _SHORTEST_NAME and word[0].isalnum():
-                    owner = owners.setdefault(word, number)
-                    of_speaker[number] = owner if shared else number
-        numbers = np.array([*owners.values()], np.int32) + 1
-        vocabulary = messages.words[tokeniser].vocabulary
-        return cls(Vocabulary.of([*owners]).translate(numbers, vocabulary) - 1, of_speaker)
+        return _names((*messages.speakers,), tokeniser, messages.words[tokeniser].vocabulary, shared)
+
+
+# Each grid of a job asks for the same.
+@lru_cache(1)
+def _names(speakers: tuple[str, ...], tokeniser: str, vocabulary: Vocabulary, shared: bool) -> Names:
+    owners: dict[str, int] = {}
+    split, of_speaker = tokeniser_named(tokeniser), np.arange(len(speakers))
+    for number, name in enumerate(speakers):
+        for word in split(name)[:1]:
+            if len(word) >= _SHORTEST_NAME and word[0].isalnum():
+                owner = owners.setdefault(word, number)
+                of_speaker[number] = owner if shared else number
+    numbers = np.array([*owners.values()], np.int32) + 1
+    return Names(Vocabulary.of([*owners]).translate(numbers, vocabulary) - 1, of_speaker)
 
 
 @dataclass(frozen=True)

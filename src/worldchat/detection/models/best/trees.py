@@ -55,7 +55,7 @@ class Trees:
                     answers[question] = (feature(question[0]) > question[1]).view(np.uint8)
                 leaf += leaf
                 leaf += answers[question]
-            scores += leaves.take(leaf)
+            scores += leaves.take(leaf, mode="wrap")  # the quickest mode, and no leaf is out of range
 
 
 class Booster:
