@@ -7,7 +7,7 @@ from support.pages import ODD_NAMES, ZONE, at, book_of, small_server
 from support.worlds import encoded
 
 from worldchat.errors import WorldchatError
-from worldchat.history.happenings import Happening
+from worldchat.history.gathering import Happening
 from worldchat.history.overview import Overview, cues_in, neighbours
 from worldchat.history.periods import Period
 from worldchat.history.ranking import count_between, find_runs

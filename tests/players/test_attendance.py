@@ -24,7 +24,7 @@ def sessions_of(said=(), events=()):
         [say(60 * time, who, world=next(iter(world), None)) for time, who, *world in sorted(said)]
     )
     rows = [{"time": time * MINUTE, "type": kind, "participants": [who]} for time, kind, who in events]
-    seen = Sightings.of([pa.Table.from_pylist(rows, EVENTS)], messages)
+    seen = Sightings([pa.Table.from_pylist(rows, EVENTS)], messages)
     return list(find_sessions(messages, seen)), seen.players
 
 

@@ -13,15 +13,15 @@ from worldchat.conversations.rules import group_by_rules
 from worldchat.measures.chance import benjamini_hochberg
 from worldchat.players import bots
 from worldchat.players.bots import Habits
-from worldchat.players.profiles import Participations, Profiles, participations
-from worldchat.players.yellow_pages import PARTS, directory, friends, rank_players, telling_rows, yellow_pages
+from worldchat.players.profiles import PARTS, Participations, Profiles, participations
+from worldchat.players.yellow_pages import directory, friends, rank_players, telling_rows, yellow_pages
 
 ROLES = ["teacher", "learner", "seller", "other"]
 PAIRS = [["teacher", "learner"]]
 
 
 def lists_of(messages, found, role, roles=ROLES):
-    profile = Profiles.of(participations(messages, found, role), messages.speakers, roles)
+    profile = Profiles(participations(messages, found, role), messages.speakers, roles)
     return yellow_pages(profile, Habits.of(messages), PAIRS, Players())
 
 
@@ -79,7 +79,7 @@ def test_a_profile_is_time_in_conversations_without_other_and_without_notices(mo
     lines = [say(0, "ann"), say(5, "bo"), say(90, "ann"), say(200, "ann"), say(300, "ann"), say(999, "ann")]
     messages = arrays_of([*lines, say(1000, "bo", channel="system")])
     parts = participations(messages, np.array([0, 0, 0, 3, 4, 4, 6]), np.array([0, 1, 0, 2, 3, 3, 2]))
-    profile = Profiles.of(parts, messages.speakers, ROLES)
+    profile = Profiles(parts, messages.speakers, ROLES)
     assert profile.shares.tolist() == [[0.75, 0, 0.25, 0], [0, 1, 0, 0]]
     assert profile.average.tolist() == [0.375, 0.5, 0.125, 0]
     assert profile.effective == pytest.approx([120**2 / (90**2 + 30**2), 1])
@@ -88,7 +88,7 @@ def test_a_profile_is_time_in_conversations_without_other_and_without_notices(mo
 def test_with_equally_long_conversations_the_test_is_the_binomial_one():
     role = np.concatenate([[0] * 18 + [1] * 2, *[[0] * 2 + [1] * 9 + [2] * 9] * 11])
     parts = taking(np.arange(240), np.repeat(np.arange(12), 20), role, np.full(240, 30.0))
-    (row,) = directory(Profiles.of([parts], names(12), ROLES), np.arange(12), 0.05).to_pylist()
+    (row,) = directory(Profiles([parts], names(12), ROLES), np.arange(12), 0.05).to_pylist()
     expected = stats.binomtest(18, 20, 40 / 240, alternative="greater").pvalue
     assert (row["player"], row["role"], row["conversations"], row["of_conversations"]) == (
         "p0",
@@ -108,14 +108,14 @@ def test_the_adjustment_equals_scipys():
 
 def test_roles_dealt_at_random_are_rarely_listed():
     every = [random_parts(seed) for seed in range(60)]
-    lists = [directory(Profiles.of([parts], names(30), ROLES), np.arange(30), 0.05) for parts in every]
+    lists = [directory(Profiles([parts], names(30), ROLES), np.arange(30), 0.05) for parts in every]
     assert sum(len(table) > 0 for table in lists) <= 3
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_friends_equal_a_plain_search(seed):
     parts = random_parts(seed)
-    profile = Profiles.of([parts], names(30), ROLES)
+    profile = Profiles([parts], names(30), ROLES)
     rows = friends(profile, np.arange(2, 30), PAIRS, 2).to_pylist()
     assert len(rows) == 28 * 2 * 2
 
@@ -136,7 +136,7 @@ def test_friends_equal_a_plain_search(seed):
 
 def test_players_with_one_profile_are_never_their_own_friends():
     parts = taking(np.arange(12), np.arange(12), np.full(12, 2), np.full(12, 30.0))
-    rows = friends(Profiles.of([parts], names(12), ROLES), np.arange(12), PAIRS, 3).to_pylist()
+    rows = friends(Profiles([parts], names(12), ROLES), np.arange(12), PAIRS, 3).to_pylist()
     assert len(rows) == 12 * 3
     assert all(row["kind"] == "similar" and row["player"] != row["friend"] for row in rows)
 
@@ -202,7 +202,7 @@ def test_small_differences_among_many_players_are_found_more_often_than_by_singl
     true = draw.beta(2, 6, 160)
     player = np.repeat(np.arange(160), 20)
     role = (draw.random(3200) > true[player]).astype(int)
-    profile = Profiles.of([taking(np.arange(3200), player, role, np.full(3200, 30.0))], names(160), ROLES)
+    profile = Profiles([taking(np.arange(3200), player, role, np.full(3200, 30.0))], names(160), ROLES)
     listed = directory(profile, np.arange(160), 0.05).to_pydict()
     teachers = [
         int(who[1:]) for who, role in zip(listed["player"], listed["role"], strict=True) if role == "teacher"

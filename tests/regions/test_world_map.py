@@ -112,7 +112,7 @@ def test_a_far_outlier_adds_four_segments_and_is_not_drawn(far):
     rows = [(x, y, "hello there") for x in range(9) for y in range(9)]
     found = map_world(*corpus([*rows, (far, 2, "lost")]), Map())
     assert (found.square, len(found.segments)) == (2, 104)
-    tiles = Tiles.of(*(found.segments[name].to_numpy() for name in ("x", "y", "region")), 2)
+    tiles = Tiles(*(found.segments[name].to_numpy() for name in ("x", "y", "region")), 2)
     assert (tiles.outliers, tiles.bounds) == (4, (-1.5, 10.5, -1.5, 10.5))
 
 

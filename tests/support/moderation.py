@@ -8,8 +8,9 @@ from worldchat.history.flagged import FLAGGED
 from worldchat.logs.masking import Mask
 from worldchat.logs.names import PlayerNames
 from worldchat.logs.schema import CHAT, EVENTS, TIME
+from worldchat.players.profiles import PARTS
 from worldchat.players.retention import retention_table
-from worldchat.players.yellow_pages import PARTS, rank_players
+from worldchat.players.yellow_pages import rank_players
 from worldchat.results.files import write_document
 from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet

@@ -1,6 +1,8 @@
 """Tells what happened in an online world from what its players said."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -31,6 +33,10 @@ exit codes: 0 done, 1 bad input or settings or a failed job, 2 wrong arguments, 
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # As in a job: searching the libraries' objects for garbage is a fifth of a short command.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     parser = _parser((sys.argv[1:] if argv is None else argv)[:1])
     arguments, unknown = parser.parse_known_args(argv)
     if arguments.command == "run":
@@ -40,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognised arguments: {' '.join(unknown)}")
     logging.getLogger("worldchat").addHandler(NOTES)
     try:
-        return int(arguments.run(arguments))
+        return arguments.run(arguments) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

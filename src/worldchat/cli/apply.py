@@ -6,7 +6,6 @@ A chance assumes that events are as common as in training. The new chat must fit
 """
 
 import argparse
-from typing import Any
 
 import pyarrow as pa
 
@@ -20,7 +19,8 @@ from worldchat.logs.cells import map_distinct, with_columns
 from worldchat.logs.names import other_names
 from worldchat.logs.normalising import read_logs
 from worldchat.results.folder import Results
-from worldchat.times import MICROSECONDS, to_text
+from worldchat.results.tables import Row, rows_of
+from worldchat.times import to_text
 from worldchat.wording import readable
 
 EXAMPLE = """
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_options(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     settings = load_settings(arguments.config)
     check_output(arguments, settings, arguments.logs)
     application = Application(settings, arguments)
@@ -54,8 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     if simulated := settings.simulated and bool(application.models):
         note("These models learnt from the simulated world, and say nothing about real chat. See --config.")
     shown = "\n\n".join(_for_terminal(table, settings) for table in tables if len(table))
-    deliver(pa.concat_tables(tables), lambda: shown or "Nothing stands out.", arguments, simulated)
-    return 0
+    deliver(pa.concat_tables(tables), shown or "Nothing stands out.", arguments, simulated)
 
 
 def _read(logs: list[str], settings: Settings) -> pa.Table:
@@ -71,8 +70,8 @@ def _read(logs: list[str], settings: Settings) -> pa.Table:
 
 
 def _for_terminal(table: pa.Table, settings: Settings) -> str:
-    def cells(row: dict[str, Any]) -> list[str]:
-        start, end = (to_text(row[key].timestamp() * MICROSECONDS, zone) for key in ("start", "end"))
+    def cells(row: Row) -> list[str]:
+        start, end = (to_text(row[key], zone) for key in ("start", "end"))
         return [
             str(row["rank"]),
             f"{row['score']:.2f}",
@@ -87,7 +86,7 @@ def _for_terminal(table: pa.Table, settings: Settings) -> str:
             readable(", ".join(row["words"][:5])),
         ]
 
-    zone, rows = settings.input.timezone, table.to_pylist()
+    zone, rows = settings.input.timezone, rows_of(table)
     first = rows[0]
     what, who = ("Players", "player") if first["task"] == "forensics" else ("Places and times", "players")
     header = ["#", "score", "chance", "match", f"from ({zone})", "to", "world", "place", "messages", who]

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     settings = load_settings(arguments.config)
     book = Logbook(open_results(settings, "tables"), settings)
     typed, end = (arguments.first, arguments.last), book.whole.end - 1
@@ -34,4 +34,3 @@ def run(arguments: argparse.Namespace) -> int:
     if unmade := book.unmade:
         adding = ", ".join(unmade.values())
         note(f"`worldchat run {' '.join(unmade)}` with the same config would add {adding}.")
-    return 0

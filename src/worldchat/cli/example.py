@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_out_options(parser, "replace the config and the corpus's files if they exist")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     corpus, folder, out = CORPORA[arguments.name], Path(arguments.name), arguments.out
     check_out(out, arguments.force)
     clone = arguments.source
@@ -43,4 +43,3 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Wrote {folder / name}.csv.gz: {counted(count, 'row')}.")
     results = "results" if out.name == DEFAULT_CONFIG.name else f"results-{out.stem}"
     write_config(out, config_text(corpus, folder, list(rows), results))
-    return 0

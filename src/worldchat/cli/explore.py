@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     settings = load_settings(arguments.config)
     open_results(settings, "tables")
     app = create_app(settings, token := secrets.token_hex(24))
@@ -54,4 +54,3 @@ def run(arguments: argparse.Namespace) -> int:
             # A browser in the terminal would not return.
             threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
         server.serve_forever()
-    return 0

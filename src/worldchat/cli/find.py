@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_options(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     if not (asked := " ".join(arguments.words).strip()):
         raise WorldchatError("Give some words to look for.")
     settings = load_settings(arguments.config)
@@ -47,31 +47,20 @@ def run(arguments: argparse.Namespace) -> int:
     book = Logbook(open_results(settings), settings)
     filters = {"player": arguments.player and book.player(arguments.player)}
     filters["world"] = arguments.world and as_logged(arguments.world, book.worlds, "world")
-    filters["channel"] = arguments.channel and as_logged(arguments.channel, book.channels, "channel")
+    filters["channel"] = arguments.channel and as_logged(arguments.channel, book.messages.channels, "channel")
     period = book.whole.typed(arguments.first, arguments.last)
     found = find_lines(book, meanings := _meanings(book), period, book.mask.text(asked), **filters)
     if meanings and found.note:
         note(found.note)
     table = take_rows(book.results.chat, found.rows[: arguments.top], _COLUMNS)
     table = table.append_column("score", pa.array(np.round(found.scores[: arguments.top], 6)))
-
-    def for_terminal() -> str:
-        rows = [
-            [
-                to_text(line["time"], period.timezone),
-                short(line["speaker"]),
-                short(line["text"], 200),
-                line["id"],
-            ]
-            for line in rows_of(table)
-        ]
-        caption = (
-            f"The best {len(rows)} of {counted(len(found.rows), 'line')}" if rows else "No line was matched"
-        )
-        return layout([["time", "speaker", "text", "id"], *rows], caption, settings.simulated)
-
-    deliver(table, for_terminal, arguments, settings.simulated)
-    return 0
+    rows = [
+        [to_text(line["time"], period.timezone), short(line["speaker"]), short(line["text"], 200), line["id"]]
+        for line in rows_of(table)
+    ]
+    caption = f"The best {len(rows)} of {counted(len(found.rows), 'line')}" if rows else "No line was matched"
+    shown = layout([["time", "speaker", "text", "id"], *rows], caption, settings.simulated)
+    deliver(table, shown, arguments, settings.simulated)
 
 
 def _meanings(book: Logbook) -> Meanings | None:

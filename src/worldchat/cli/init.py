@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     out: Path = arguments.out
     check_out(out, arguments.force)
     old = read_config(out) if out.exists() else {}
@@ -53,7 +53,6 @@ def run(arguments: argparse.Namespace) -> int:
     with contextlib.suppress(BrokenPipeError):
         print(advice.report)
     write_config(out, advice.config)
-    return 0
 
 
 def _how_to_set(fault: str, out: Path) -> str:

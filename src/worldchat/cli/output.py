@@ -8,7 +8,7 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -70,9 +70,7 @@ def check_output(arguments: argparse.Namespace, settings: "Settings", logs: Sequ
             raise WorldchatError(f"--out {out} is among the inputs. Choose another name.")
 
 
-def deliver(
-    table: "pa.Table", for_terminal: Callable[[], str], arguments: argparse.Namespace, simulated: bool
-) -> None:
+def deliver(table: "pa.Table", for_terminal: str, arguments: argparse.Namespace, simulated: bool) -> None:
     ending = arguments.out.suffix.lower().lstrip(".") if arguments.out else ""
     kind = arguments.format or (ending if ending in _FORMATS else "table")
     if kind == "csv":
@@ -85,7 +83,7 @@ def deliver(
         rows = [row | ({"data": "simulated"} if simulated else {}) for row in table.to_pylist()]
         text = json.dumps(rows, indent=1, default=datetime.datetime.isoformat) + "\n"
     else:
-        text = for_terminal() + "\n"
+        text = for_terminal + "\n"
     if arguments.out:
         write_out(arguments.out, text.encode())
         note(f"Wrote {len(table)} rows to {arguments.out}")

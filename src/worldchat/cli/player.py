@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="ends in .html or .csv")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     if (kind := arguments.out.suffix.lower().lstrip(".")) not in FORMATS:
         raise WorldchatError(f"--out {arguments.out} should end in .html or .csv.")
     settings = load_settings(arguments.config)
@@ -42,4 +42,3 @@ def run(arguments: argparse.Namespace) -> int:
         note(
             f"`worldchat run {' '.join(book.unmade)}` with the same config would add sessions and flagged lines."
         )
-    return 0

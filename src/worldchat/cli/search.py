@@ -61,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_options(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     settings = load_settings(arguments.config)
     check_output(arguments, settings)
     if arguments.event is not None and (arguments.list or arguments.time):
@@ -74,7 +74,6 @@ def run(arguments: argparse.Namespace) -> int:
         setattr(arguments, column, getattr(arguments, column) and hide(getattr(arguments, column)))
     listing = arguments.list or (arguments.event is None and arguments.time is None)
     (_list if listing else _tell)(arguments, book)
-    return 0
 
 
 def _list(arguments: argparse.Namespace, book: Logbook) -> None:
@@ -90,7 +89,7 @@ def _list(arguments: argparse.Namespace, book: Logbook) -> None:
         rows[-1] += [event[column] or "" for column in ("world", "type", "name")]
         rows[-1] += [str(event["party"]), ", ".join(names[:4]) + ", ..." * (len(names) > 4)]
     caption = f"{len(events)} of {total:,} events, the {'nearest' if arguments.time else 'largest'} first."
-    deliver(events, lambda: layout(rows, caption, simulated), arguments, simulated)
+    deliver(events, layout(rows, caption, simulated), arguments, simulated)
     if not total:
         note("No event fits. A story needs none: give --time, with --place or --player.")
 
@@ -109,7 +108,7 @@ def _tell(arguments: argparse.Namespace, book: Logbook) -> None:
         rows.append([to_text(line["time"], zone)[11:], f"{line['score']:.2f}"])
         rows[-1] += [line["channel"] or "", speaker, f"{line['text']:{width}}  {readable(line['reason'])}"]
     caption = f"{_title(query, zone)}: {len(story)} of the {len(excerpt.rows)} messages around it."
-    deliver(story.select(_COLUMNS), lambda: layout(rows, caption, simulated), arguments, simulated)
+    deliver(story.select(_COLUMNS), layout(rows, caption, simulated), arguments, simulated)
     if not len(excerpt.rows):
         note("The chat has no line from that world at that time. --before and --after look further.")
         return

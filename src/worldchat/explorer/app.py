@@ -75,17 +75,15 @@ def create_app(settings: Settings, token: str) -> Flask:
     @app.before_request
     def let_in() -> Response | None:
         if isinstance(request.routing_exception, SecurityError):
-            return Response("The explorer answers only as localhost.\n", 400, mimetype="text/plain")
+            return _refusal(400, "The explorer answers only as localhost.")
         # Browsers share cookies among the ports of a host, and two explorers may be open.
         cookie = f"worldchat-{request.host.partition(':')[2]}"
         offered = (request.args.get("token", ""), request.cookies.get(cookie, ""))
         if not any(secrets.compare_digest(one.encode(), token.encode()) for one in offered):
-            text = "Open the link with `?token=` that `worldchat explore` printed when it started.\n"
-            return Response(text, 403, mimetype="text/plain")
+            text = "Open the link with `?token=` that `worldchat explore` printed when it started."
+            return _refusal(403, text)
         if request.method == "POST" and not _is_our_form(proof):
-            return Response(
-                "Only the explorer's own pages may write. Reload it.\n", 403, mimetype="text/plain"
-            )
+            return _refusal(403, "Only the explorer's own pages may write. Reload it.")
         g.cookie, g.book, g.proof = cookie, opened(results.state()), proof
         return None
 
@@ -114,12 +112,14 @@ def one_at_a_time(app: Flask) -> WSGIApplication:
     return lambda *call: drawer.submit(app, *call).result()
 
 
+def _refusal(status: int, text: str) -> Response:
+    return Response(f"{text}\n", status, mimetype="text/plain")
+
+
 def _fault(error: Exception) -> Response:
     if "book" not in g or isinstance(error, OSError | duckdb.IOException):
-        text = (
-            f"The results cannot be read just now. If a run is making them, reload when it ends.\n\n{error}\n"
-        )
-        return Response(text, 503, mimetype="text/plain")
+        text = "The results cannot be read just now. If a run is making them, reload when it ends."
+        return _refusal(503, f"{text}\n\n{error}")
     status, problem, instead = 400, str(error), {}
     if isinstance(error, HTTPException):
         status, problem = error.code or status, error.description or ""

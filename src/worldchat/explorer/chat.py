@@ -1,7 +1,5 @@
 """The chat: searched, and around one message."""
 
-from dataclasses import replace
-
 import numpy as np
 from flask import request
 
@@ -24,9 +22,9 @@ _MOST_EVENTS = 200
 
 
 def search() -> str:
-    book, period = current(), pages.asked_period()
-    words, player, world = asked("q"), pages.asked_player(), asked_among("world", book.worlds)
-    sought, channel = book.mask.text(words), asked_among("channel", book.channels)
+    book, words = current(), asked("q")
+    period, world, player = pages.asked_filters()
+    sought, channel = book.mask.text(words), asked_among("channel", book.messages.channels)
     # From a date one reads onward. Without one, the latest matters most.
     order = asked("order") or ("oldest" if asked("from") else "newest")
     filters, found = {"player": player, "world": world, "channel": channel}, None
@@ -41,7 +39,7 @@ def search() -> str:
             raise WorldchatError("There is no map, so there are no regions to search.")
         rows = rows[said_in[rows] == min(region, len(drawn["regions"]))]
     narrowed = words or player or channel or region >= 0
-    page = pages.Page.asked(len(rows), _HITS if narrowed else _READ_ON)
+    page = pages.Page(len(rows), _HITS if narrowed else _READ_ON)
     entries = book.lines(listed := (rows if order == "oldest" else rows[::-1])[page.rows])
     if found:
         entries = [entries[place] for place in np.argsort(np.argsort(listed))[::-1]]
@@ -51,17 +49,14 @@ def search() -> str:
         first, last = (first, last) if order == "oldest" else (len(rows) - last, len(rows) - first)
         start = int(times[rows[first]]) if first else period.start
         end = int(times[rows[last]]) if last < len(rows) else period.end
-        entries = with_events(book, entries, replace(period, start=start, end=end), world or None)
+        entries = with_events(book, entries, book.period(start, end - 1), world or None)
     return render(
         "chat.html",
-        period=period,
         words=words,
-        player=player,
-        world=world,
         region=region if region >= 0 else None,
         order=order,
         channel=channel,
-        channels=sorted(filter(None, book.channels)),
+        channels=sorted(filter(None, book.messages.channels)),
         found=found,
         literal=np.isin(rows, found.rows[found.literal]).sum() if found else 0,
         searched=[term for term, quoted in terms_of(sought) if quoted or not found]
@@ -69,7 +64,7 @@ def search() -> str:
         entries=entries if order == "oldest" else entries[::-1],
         page=page,
         around=neighbours(book.whole, period, book.said_at(**filters)),
-        timeline=pages.timeline(period, book.messages.time[np.sort(rows) if found else rows]),
+        timeline=period.timeline(book.messages.time[np.sort(rows) if found else rows]),
     )
 
 
@@ -79,7 +74,7 @@ def in_context(name: str) -> str:
         raise UnknownNameError("message with the id", name, [])
     lines = book.lines(book.context(row, _CONTEXT))
     [message] = (line for line in lines if line["row"] == row)
-    period = replace(book.whole, start=lines[0]["time"], end=lines[-1]["time"] + 1)
+    period = book.period(lines[0]["time"], lines[-1]["time"])
     place = located(book).x[row], located(book).y[row]
     return render(
         "message.html",

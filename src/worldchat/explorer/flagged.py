@@ -11,7 +11,7 @@ from worldchat.errors import WorldchatError
 from worldchat.explorer import pages
 from worldchat.explorer.pages import asked, asked_among, current, render
 from worldchat.history.flagged import flagged_items
-from worldchat.history.happenings import Happening
+from worldchat.history.gathering import Happening
 from worldchat.results.tables import Row
 
 _LISTED = 25
@@ -19,8 +19,8 @@ _VERDICTS = {"yes": True, "no": False, "undo": None}
 
 
 def queue() -> str:
-    book, period = current(), pages.asked_period()
-    player, world = pages.asked_player(), asked_among("world", book.worlds)
+    book = current()
+    period, world, player = pages.asked_filters()
     activities = [one.name for one in book.settings.activities if one.is_flagged or one.sounds_like]
     activity, shown = asked_among("activity", activities), asked_among("verdict", ["yes", "no"]) or None
     items = flagged_items(book, period, player, world, (shown,), activity)
@@ -38,16 +38,16 @@ def queue() -> str:
     elif asked("order") == "unsure":
         items.sort(key=lambda item: item.flags[0]["score"])
     listed = incidents if asked("only") == "incidents" else items
-    page = pages.Page.asked(len(listed), _LISTED)
+    page = pages.Page(len(listed), _LISTED)
     return render(
         "flagged.html",
-        **{"period": period, "player": player, "world": world, "activity": activity, "verdict": shown},
+        activity=activity,
+        verdict=shown,
         activities=activities,
         counts={"lines": len(items), "incidents": len(incidents)},
         listed=listed[page.rows],
         lines_of=_telling_lines,
         page=page,
-        has_run=book.results.has("flagged"),
     )
 
 
@@ -67,12 +67,12 @@ def judge() -> Response:
     known = {one.name for one in book.settings.activities} | {"unusual"}
     if not lines or lines.keys() - known or request.form.get("verdict") not in _VERDICTS:
         raise BadRequest("A verdict is yes or no, on lines of an activity in the config. Reload the page.")
-    folder = book.labels
     try:
-        record(folder, {name: [*ids] for name, ids in lines.items()}, _VERDICTS[request.form["verdict"]])
+        record(book.labels, {name: [*ids] for name, ids in lines.items()}, _VERDICTS[request.form["verdict"]])
     except OSError as error:
         raise WorldchatError(
-            f"The verdict was not saved: {folder}: {error.strerror}. Set `input.labels` to a folder that you may write."
+            f"The verdict was not saved: {book.labels}: {error.strerror}. "
+            "Set `input.labels` to a folder that you may write."
         ) from None
     back = request.form.get("back", "")
     return redirect(back if re.fullmatch(r"/(?![/\\])[!-~]*", back) else "/flagged", 303)

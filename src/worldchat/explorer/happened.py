@@ -1,6 +1,5 @@
 """What happened in a period, the list of events and incidents, and one of them with the chat around it."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from worldchat.explorer import pages
 from worldchat.explorer.chat import with_events
 from worldchat.explorer.pages import asked, asked_among, current, render
-from worldchat.history.happenings import Happening
+from worldchat.history.gathering import Happening
 from worldchat.history.logbook import Logbook, UnknownNameError
 from worldchat.history.overview import Overview, cues_in, latest_chat, neighbours, rows_around
 from worldchat.history.ranking import TALK_WINDOW
@@ -44,17 +43,14 @@ def overview() -> str:
         more=page < _MOST_PAGES and len(found.top) == _RANKED,
         recent=recent | {"All": whole},
         around=neighbours(whole, period, said, book.happenings.times(world)),
-        timeline=pages.timeline(period, said),
-        estimated=book.people.estimated,
-        unmade=book.unmade,
-        outdated=book.outdated,
+        timeline=period.timeline(said),
     )
 
 
 def listing() -> str:
-    book, period = current(), pages.asked_period()
-    happenings, player = book.happenings, pages.asked_player()
-    world, kind = asked_among("world", book.worlds), asked_among("type", happenings.all.types)
+    happenings = current().happenings
+    period, world, player = pages.asked_filters()
+    kind = asked_among("type", happenings.all.types)
     strong, all_ = (happenings.within(period, world, player, kind, weak) for weak in (False, True))
     rows, weak = (all_, 0) if asked("weak") else (strong, len(all_) - len(strong))
     rows = rows if kind else rows[~happenings.routine[rows]]
@@ -62,10 +58,9 @@ def listing() -> str:
     lines = lines[::-1]
     if asked("order") == "notable":
         lines = lines[np.argsort(-happenings.score[lines], kind="stable")]
-    page = pages.Page.asked(len(lines), _LISTED)
-    chosen = {"period": period, "player": player, "world": world, "kind": kind, "weak": weak, "page": page}
+    page = pages.Page(len(lines), _LISTED)
     listed, types = happenings.describe(lines[page.rows], runs), sorted(happenings.all.types)
-    return render("events.html", **chosen, types=types, listed=listed, total=len(rows))
+    return render("events.html", kind=kind, weak=weak, page=page, types=types, listed=listed, total=len(rows))
 
 
 def happening(name: str) -> str:
@@ -82,14 +77,14 @@ def happening(name: str) -> str:
     lines = book.lines(np.union1d(around[nearest], np.array([*story], np.int64)))
     for line in lines:
         line["score"], line["reason"] = story.get(line["row"]) or _part_in(line, one)
-    period = replace(book.whole, start=one.start - before, end=one.end + after + 1)
+    period = book.period(one.start - before, one.end + after)
     told = [line for line in lines if line["reason"]]
     return render(
         "happening.html",
         one=one,
         verdict=next((verdict for other, verdict in happenings.verdicts() if other.id == one.id), None),
         period=period,
-        run=replace(period, start=one.run[0] - TALK_WINDOW, end=one.run[1] + TALK_WINDOW),
+        run=book.period(one.run[0] - TALK_WINDOW, one.run[1] + TALK_WINDOW - 1),
         around=len(around),
         shown=len(lines),
         told=len(told),

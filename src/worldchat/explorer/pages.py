@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import jinja2
-import numpy as np
 from flask import g, request, url_for
 from markupsafe import Markup, escape
 from werkzeug.routing import BaseConverter
@@ -19,28 +16,26 @@ from worldchat.errors import WorldchatError
 from worldchat.history.logbook import Logbook, as_logged
 from worldchat.history.periods import Period
 from worldchat.report.templating import environment
-from worldchat.results.tables import Row
 from worldchat.wording import short
 
 _LONGEST_TEXT = 4000
-_MOST_BARS = 70
 
 
 def current() -> Logbook:
-    book: Logbook = g.book
-    return book
+    return g.book
 
 
 def render(template: str, **values: Any) -> str:
-    return _templates(current()).get_template(template).render(values)
+    """The template also gets the filters that `asked_filters` has read, for its form and its links."""
+    return _templates(current()).get_template(template).render(g.get("filters", {}) | values)
 
 
 @lru_cache(1)
 def _templates(book: Logbook) -> jinja2.Environment:
     templates = environment(book, _LONGEST_TEXT, address=address, more=Path(__file__).parent / "templates")
     channel = book.query("SELECT mode(channel) FROM (SELECT channel FROM chat LIMIT 10000)")[0][0].as_py()
-    templates.globals |= {"changed": changed, "g": g, "zip": zip, "whole": book.whole, "worlds": book.worlds}
-    templates.globals |= {"request": request, "usual_channel": channel, "status": book.results.status}
+    templates.globals |= {"changed": changed, "g": g, "zip": zip, "request": request}
+    templates.globals |= {"whole": book.whole, "usual_channel": channel}
     # The tabs that have nothing to show.
     tables = {"flagged": "flagged", "newcomers": "retention", "map": "map_segments", "models": "detection"}
     empty = {tab: not len(book.results.table(name)) for tab, name in tables.items()}
@@ -48,13 +43,6 @@ def _templates(book: Logbook) -> jinja2.Environment:
     empty["models"] &= not len(book.results.table("forensics"))
     templates.globals["empty"] = empty | {"events": not len(book.happenings.all)}
     return templates
-
-
-def timeline(period: Period, times: np.ndarray) -> Row:
-    """Bars of how many of these sorted times fall in each part of a period."""
-    edges, length = period.bars(_MOST_BARS)
-    periods = [Period(start, end, period.timezone) for start, end in pairwise(edges.tolist())]
-    return {"length": length, "periods": periods, "counts": np.diff(np.searchsorted(times, edges)).tolist()}
 
 
 KEPT = {"from", "to", "q", "player", "world", "region", "type", "role", "order", "only", "who", "weak"}
@@ -109,12 +97,13 @@ def asked_dates() -> Period | None:
     return current().whole.typed(asked("from"), asked("to")) if asked("from") or asked("to") else None
 
 
-def asked_period() -> Period:
-    return asked_dates() or current().whole
-
-
-def asked_player() -> str:
-    return current().player(request.args["player"]) if asked("player") else ""
+def asked_filters() -> tuple[Period, str, str]:
+    """The period, the world and the player to which a list is narrowed."""
+    book = current()
+    period, world = asked_dates() or book.whole, asked_among("world", book.worlds)
+    player = book.player(request.args["player"]) if asked("player") else ""
+    g.filters = {"period": period, "world": world, "player": player}
+    return period, world, player
 
 
 def asked_among(key: str, known: Sequence[str]) -> str:
@@ -122,17 +111,10 @@ def asked_among(key: str, known: Sequence[str]) -> str:
     return as_logged(request.args[key], known, key) if asked(key) else ""
 
 
-@dataclass(frozen=True)
 class Page:
-    """One page of a long list. A number past the end gives the last."""
+    """The page that was asked for of a long list. A number past the end gives the last."""
 
-    number: int
-    pages: int
-    total: int
-    rows: slice
-
-    @classmethod
-    def asked(cls, total: int, size: int) -> "Page":
-        pages = max(-(-total // size), 1)
-        number = min(max(asked_number("page", 1), 1), pages)
-        return cls(number, pages, total, slice((number - 1) * size, min(number * size, total)))
+    def __init__(self, total: int, size: int) -> None:
+        self.total, self.pages = total, max(-(-total // size), 1)
+        self.number = min(max(asked_number("page", 1), 1), self.pages)
+        self.rows = slice((self.number - 1) * size, min(self.number * size, total))

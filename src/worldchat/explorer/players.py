@@ -13,7 +13,7 @@ from werkzeug import Response
 from worldchat.explorer import pages
 from worldchat.explorer.pages import address, asked, asked_among, current, render
 from worldchat.history.flagged import flagged_items
-from worldchat.history.happenings import FLOOD
+from worldchat.history.gathering import FLOOD
 from worldchat.history.logbook import Logbook
 from worldchat.history.periods import Period
 from worldchat.players.yellow_pages import rank_players
@@ -25,19 +25,17 @@ _LISTED = 50
 _LEADERS = 3
 _FEW = 10
 _SESSIONS = 15
-_TRENDS = ("new", "fading", "gone")
 
 
 def listing() -> str:
-    book, period, typed = current(), pages.asked_period(), asked("q").casefold()
-    world, people = asked_among("world", book.worlds), book.people
-    ranking = _ranking(book, period, world)
-    roles, chosen = [*grouped(ranking, "role")], {"period": period, "world": world}
+    book, people, typed = current(), current().people, asked("q").casefold()
+    period, world, _ = pages.asked_filters()
+    by_role = grouped(ranking := _ranking(book, period, world), "role")
     if role := asked_among("role", [*grouped(book.results.rows("player_roles"), "role")]):
-        page = pages.Page.asked(len(rows := grouped(ranking, "role").get(role, [])), _LISTED)
-        return render("role.html", **chosen, role=role, roles=roles, rows=rows[page.rows], page=page)
-    present, who = people.present(period, world), asked_among("who", _TRENDS)
-    trends = {trend: people.trending(trend, present, period) for trend in _TRENDS}
+        page = pages.Page(len(rows := by_role.get(role, [])), _LISTED)
+        return render("role.html", role=role, roles=by_role, rows=rows[page.rows], page=page)
+    trends = people.trends(present := people.present(period, world), period)
+    who = asked_among("who", [*trends])
     order, rows = asked_among("order", ["messages", "hours", "events", "new"]), trends.get(who, present)
     if order:
         rows = sorted(rows, key=lambda row: -row["first_seen" if order == "new" else order])
@@ -45,24 +43,21 @@ def listing() -> str:
         sought = book.mask.text(asked("q")).casefold()
         fitting = {player for name, player in book.known_names.items() if sought in name.casefold()}
         rows = [row for row in rows if row["player"] in fitting]
-    page = pages.Page.asked(len(rows), _FEW if who == "gone" else _LISTED)
+    page = pages.Page(len(rows), _FEW if who == "gone" else _LISTED)
     there = {row["player"] for row in present}
     leads = [lead for lead in book.results.rows("bots") if lead["player"] in there][:_FEW]
     return render(
         "everyone.html",
-        **chosen,
         order=order,
         who=who,
         rows=rows[page.rows],
         page=page,
         last_lines=people.last_lines(rows[page.rows] if who == "gone" else []),
-        roles=[role for role in roles if typed in role_keywords(role, book.settings)],
+        roles=[role for role in by_role if typed in role_keywords(role, book.settings)],
         leaders=people.role_leaders(_LEADERS, ranking),
         trends=trends,
         leads=leads,
         lines=people.shown_lines([lead["player"] for lead in leads]),
-        estimated=people.estimated,
-        lacking=not len(book.results.table("players")),
     )
 
 
@@ -99,8 +94,8 @@ def one(name: str) -> str | Response:
         messages=len(said),
         summary=next(iter(theirs("players")), None),
         sessions=(sessions := book.people.sessions(player)),
-        page=pages.Page.asked(len(sessions), _SESSIONS),
-        timeline=pages.timeline(book.whole, times),
+        page=pages.Page(len(sessions), _SESSIONS),
+        timeline=book.whole.timeline(times),
         clock=np.bincount(np.asarray(clock), minlength=24).tolist(),
         companions=theirs("companions"),
         # Those furthest above the server's average first.

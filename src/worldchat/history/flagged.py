@@ -1,7 +1,6 @@
 """The moderator's queue: flagged lines as items, with the verdicts as they stand now and not at the last run."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,50 +23,31 @@ FLAGGED = pa.schema(
 _AIMED = 2
 
 
-@dataclass(frozen=True)
 class Item:
     """What one player said at one target, without a long pause."""
 
-    flags: list[Row]
-    """Rows of flagged.csv, the highest score first. A line may be there for several activities."""
-    id: int
-    activity: str
-    """That of its most serious line."""
-    speaker: str
-    target: str | None
-    target_named: bool
-    """Whether a line names the target. If not, it is only whom the speaker was talking with."""
-    lines_back: int
-    mutual: bool
-    world: str | None
-    start: int
-    end: int
-    score: float
-
-    @classmethod
-    def of(cls, flags: list[Row]) -> "Item":
-        worst, times = flags[0], [line["time"] for line in flags]
-        shared = "item", "activity", "speaker", "target", "target_named", "lines_back", "mutual", "world"
-        # Saying it again makes it worse, and saying something else more so.
-        repeats = np.log2(len({line["id"] for line in flags}) * len({line["text"] for line in flags})) / 2
-        answered = 3 * worst["lines_back"] >= len(times)
-        score = worst["score"] + float(repeats) + _AIMED * (worst["target_named"] - answered)
-        return cls(flags, *(worst[name] for name in shared), min(times), max(times), score)  # type: ignore[call-arg]
-
-    @cached_property
-    def lines(self) -> list[Row]:
+    def __init__(self, flags: list[Row]) -> None:
+        self.flags, worst = flags, flags[0]
+        """Rows of flagged.csv, the highest score first. A line may be there for several activities."""
+        self.activity, self.speaker, self.world = worst["activity"], worst["speaker"], worst["world"]
+        self.target, self.target_named = worst["target"], worst["target_named"]
+        """Whether a line names the target. If not, it is only whom the speaker was talking with."""
+        self.lines_back, self.mutual = worst["lines_back"], worst["mutual"]
+        self.lines = sorted({line["id"]: line for line in flags[::-1]}.values(), key=lambda one: one["time"])
         """Each once, in order of time."""
-        return sorted(
-            {line["id"]: line for line in reversed(self.flags)}.values(), key=lambda line: line["time"]
-        )
+        self.start, self.end = self.lines[0]["time"], self.lines[-1]["time"]
+        # Saying it again makes it worse, and saying something else more so.
+        repeats = np.log2(len(self.lines) * len(grouped(flags, "text"))) / 2
+        answered = 3 * self.lines_back >= len(flags)
+        self.score = worst["score"] + float(repeats) + _AIMED * (self.target_named - answered)
 
     def judged_by(self, id_: str | None = None) -> list[tuple[str, str]]:
         """The activities and ids that a verdict on it is about, or on one of its lines."""
         return [(line["activity"], line["id"]) for line in self.flags if id_ in (None, line["id"])]
 
-    def worst(self, count: int) -> list[Row]:
+    def worst(self, count: int, quotable: Callable[[Row], bool] = bool) -> list[Row]:
         """The most serious lines that differ, in order of time. The worst has the `place` 0."""
-        alike = grouped(self.flags, "text").values()
+        alike = grouped(filter(quotable, self.flags), "text").values()
         differing = [lines[0] | {"place": place} for place, lines in enumerate(alike)]
         return sorted(differing[:count], key=lambda line: line["time"])
 
@@ -91,4 +71,4 @@ def flagged_items(
         and period.start <= line["time"] < period.end
         and all(line[column] == value for column, value in wanted.items() if value)
     ]
-    return sorted(map(Item.of, grouped(kept, "item").values()), key=lambda item: -item.score)
+    return sorted(map(Item, grouped(kept, "item").values()), key=lambda item: -item.score)

@@ -1,9 +1,7 @@
-"""Logged events, and the incidents and floods found in chat, in one list."""
+"""Logged events, incidents and floods in one list: those of a period, the most notable, and their episodes."""
 
-import hashlib
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import lru_cache
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
@@ -14,9 +12,10 @@ import pyarrow as pa
 from worldchat.corpus.encoding import encode_events
 from worldchat.corpus.events import Events
 from worldchat.descriptions.verdicts import Verdicts
-from worldchat.history import ranking
+from worldchat.history import gathering, ranking
+from worldchat.history.gathering import COMING_AND_GOING, FLOOD, LAG, Happening, type_of
 from worldchat.history.periods import Period
-from worldchat.history.ranking import EVERYDAY, SAME_EPISODE, URGENCY, URGENT, LagRuns, at_least, surprise
+from worldchat.history.ranking import EVERYDAY, SAME_EPISODE, URGENCY, URGENT, LagRuns, surprise
 from worldchat.logs.ids import find_ids
 from worldchat.logs.schema import EVENTS, all_event_columns
 from worldchat.results.arrays import narrow
@@ -26,13 +25,10 @@ from worldchat.results.tables import Row, rows_of
 if TYPE_CHECKING:
     from worldchat.history.logbook import Logbook
 
-COMING_AND_GOING = ("join", "leave", "reconnect")
-FLOOD, LAG, UNUSUAL = "flood", "lag", "unusual talk"
 # The nth of one type in a list loses this many times log2 n bits, and so does the nth of one source.
 _REPEAT_COST = 2
 # Talk near an event is often about something else, so it counts for less than what the log states.
 _TALK_WEIGHT = 0.25
-_UNTRAINED = ("described", "unusual")
 _CANDIDATES = 20_000
 # Every flood has more lines than this, so only those beyond make one notable.
 _NO_FLOOD_YET = 4
@@ -40,51 +36,12 @@ _NO_FLOOD_YET = 4
 _KILLER_FIRST = {"minecraft", "source", "ss13", "coreprotect"}
 
 
-@dataclass(frozen=True)
-class Happening:
-    id: str
-    source: str
-    """event, incident, flood, or flagged for an item of flagged lines"""
-    type: str
-    start: int
-    end: int
-    players: Sequence[str]
-    world: str = ""
-    name: str = ""
-    place: tuple[float, float] | None = None
-    killer_first: bool = False
-    by: str = ""
-    """Who issued a kick, ban, pardon or mute."""
-    why: str = ""
-    words: Sequence[str] = ()
-    """An incident's telling words."""
-    telling: Sequence[str] = ()
-    """The ids of an incident's telling messages."""
-    activity: str = ""
-    weak: bool = False
-    mutual: bool = False
-    """Whether the target of flagged lines joined in."""
-    text: str = ""
-    """A flood's commonest line."""
-    messages: int = 0
-    """Those of an incident or a flood, and those around an event."""
-    alike: int = 0
-    """How many the logs hold of its type and name."""
-    repeats: int = 1
-    """How many there were in a row, of its type and with its players."""
-    run: tuple[int, int] = (0, 0)
-    """When those began and ended."""
-    also: Sequence["Happening"] = field(default=(), compare=False)
-    """The rest of its episode."""
-
-
 class Happenings:
     """All of them in time order. The methods take and give positions in that order."""
 
     def __init__(self, book: "Logbook") -> None:
         self._book, self._verdicts_by = book, lru_cache(1)(self._verdicts)
-        incidents, floods = (_still_in_the_chat(book, table) for table in ("incidents", "floods"))
-        self._found = [*(_incident(row, book) for row in incidents), *map(_flood, floods)]
+        self._found = gathering.found_in_chat(book)
         self._events = all_event_columns(read_parquet(book.results.events))
         self._logged = len(self._events)
         self.all = _in_time_order(self._events, self._found, book)
@@ -97,22 +54,19 @@ class Happenings:
         self._owner = np.repeat(narrow(np.arange(len(self.all))), self.all.party)
         """For each of `all.participants`, the happening that it is in."""
         self.routine, self.is_lag = self.of_type(*COMING_AND_GOING), self.of_type(LAG)
+        self.is_incident = ~(self.is_event | self.of_type(FLOOD))
         self._ids = {one.id: row for row, one in enumerate(self._found, self._logged)}
         self._weak = np.zeros(len(self.all), bool)
-        # A trained model only guesses at events that the logs have anyway.
-        self._weak[found_at[: len(incidents)]] = [
-            row["match"] == "weak" or row["model"] not in _UNTRAINED for row in incidents
-        ]
+        self._weak[found_at] = [one.weak or one.trained for one in self._found]
         self._ranked = ~(self.routine | self.is_lag | self._weak)
         formats = {file["format"] for file in book.results.rows("ingest") if file["events"]}
         self._killer_first = bool(formats) and formats <= _KILLER_FIRST
-        sizes = np.array([one.messages for one in self._found[len(incidents) :]], int)
-        self._rank(found_at, [*(row["rank"] for row in incidents), *at_least(sizes, sizes)], sizes)
+        self._rank(found_at)
 
     def of_type(self, *kinds: str) -> np.ndarray:
         return np.array([kind.casefold() in kinds for kind in self.all.types], bool)[self.all.type]
 
-    def _rank(self, found_at: np.ndarray, ranks: list[int], flooded: np.ndarray) -> None:
+    def _rank(self, found_at: np.ndarray) -> None:
         events = self.all
         self._runs = runs = ranking.find_runs(events, self.is_event & ~self.routine)
         self._talk, players_talk = ranking.talk_around(events, self.end, self._book.messages)
@@ -127,13 +81,15 @@ class Happenings:
         )
         as_rare = np.sqrt(types * kinds)
         # What was found in chat is as rare as its rank: only so many of its kind are as strong.
-        as_rare[found_at] = ranks
+        as_rare[found_at] = [one.rank for one in self._found]
         repeats = runs.length.astype(np.int32)
-        repeats[found_at] = [1] * (len(ranks) - len(flooded)) + (flooded - _NO_FLOOD_YET).clip(1).tolist()
+        repeats[found_at] = [
+            max(one.messages - _NO_FLOOD_YET, 1) if one.source == "flood" else 1 for one in self._found
+        ]
         self.score = np.log2(max(len(pool), 1) / as_rare * repeats, dtype=np.float32)
         self.score += surprise(events.party.clip(1), pool)
         self.score += _TALK_WEIGHT * (surprise(self._talk, pool) + surprise(players_talk, pool))
-        flagged = {_type_of(one.name): URGENT for one in self._book.settings.activities if one.is_flagged}
+        flagged = {type_of(one.name): URGENT for one in self._book.settings.activities if one.is_flagged}
         urgency = [URGENCY.get(kind.casefold(), flagged.get(kind, 0)) for kind in events.types]
         self._urgency = np.array(urgency, np.int16)[events.type]
         # Servers kick by themselves whoever is idle or seems to fly.
@@ -152,7 +108,8 @@ class Happenings:
         if kind:
             kept &= self.all.type[span] == self.all.types.index(kind)
         rows = span.start + np.flatnonzero(kept)
-        if dismissed := [self._ids[one.id] for one, verdict in self.verdicts() if verdict == "no"]:
+        if self.is_incident[rows].any():
+            dismissed = [self._ids[one.id] for one, verdict in self.verdicts() if verdict == "no"]
             rows = rows[~np.isin(self.all.row[rows], dismissed)]
         if player:
             theirs = self._owner[self.all.participants == self._book.player_numbers[player]]
@@ -164,10 +121,10 @@ class Happenings:
         rows = self.within(period, world, player)
         return rows[~self.routine[rows]]
 
-    def by_player(self, rows: np.ndarray) -> np.ndarray:
+    def by_player(self, rows: np.ndarray) -> list[int]:
         """In how many of these each player is."""
         theirs = self.all.participants[np.isin(self._owner, rows, kind="table")]
-        return np.bincount(theirs, minlength=len(self._book.players))
+        return np.bincount(theirs, minlength=len(self._book.players)).tolist()
 
     def times(self, world: str) -> np.ndarray:
         """When anything but lag happened."""
@@ -196,7 +153,7 @@ class Happenings:
         if len(among) > _CANDIDATES:
             among = np.sort(among[np.argpartition(-self.score[among], _CANDIDATES)[:_CANDIDATES]])
         # Events, floods and incidents are the three sources.
-        sources = np.where(self.is_event, 0, 1 + self.of_type(FLOOD))[among]
+        sources = np.where(self.is_event[among], 0, 1 + self.is_incident[among])
         types, scores = self.all.type[among], self.score[among]
         of_type, of_source = np.ones(len(self.all.types)), np.ones(3)
         told = np.zeros(len(self.all), bool)
@@ -217,8 +174,7 @@ class Happenings:
     def episode(self, at: int) -> list[int]:
         """The others in its world, within minutes of its run, that share a player with it. The most notable first."""
         start, end = self._span(at)
-        start, end = start - SAME_EPISODE, end + SAME_EPISODE
-        near = self.within(replace(self._book.whole, start=start, end=end + 1))
+        near = self.within(self._book.period(start - SAME_EPISODE, end + SAME_EPISODE))
         near = near[self._ranked[near] & (self.all.world[near] == self.all.world[at]) & (near != at)]
         # A ban is never hidden under the fight that led to it.
         near = near[self._urgency[near] <= max(self._urgency[at], 0)]
@@ -235,7 +191,7 @@ class Happenings:
 
     def incidents(self, activity: str) -> list[Happening]:
         """One activity's, in the order of their ranks."""
-        return [one for one in self._found if one.source == "incident" and one.type == _type_of(activity)]
+        return [one for one in self._found if one.activity == activity]
 
     def counts(self, among: np.ndarray) -> list[tuple[str, int]]:
         """How many there are of each type, the most urgent first and then the commonest."""
@@ -258,33 +214,14 @@ class Happenings:
 
     def _event(self, event: Row, at: int, runs: LagRuns) -> Happening:
         run = runs.get(at)
-        return Happening(
-            event["id"],
-            "event",
-            event["type"] or "",
-            event["time"],
-            event["time"],
-            list(dict.fromkeys(filter(None, event["participants"] or ()))),
-            event["world"] or "",
-            event["name"] or "",
-            _place(event),
-            self._killer_first and event["type"] == "kill",
-            event["by"] or "",
-            event["reason"] or "",
+        return gathering.logged_event(
+            event,
+            killer_first=self._killer_first and event["type"] == "kill",
             messages=int(self._talk[at]),
             alike=int(self._alike[at]),
             repeats=int(self._runs.length[at]) if run is None else len(run),
             run=self._span(at) if run is None else (event["time"], int(self.end[run[-1]])),
         )
-
-
-def _still_in_the_chat(book: "Logbook", table: str) -> list[Row]:
-    """What was found before the logs were last read may have moved since, as in another zone, or have gone."""
-    rows, said = book.results.rows(table), book.messages
-    if not rows or book.results.is_current(book.results.table_file(table)):
-        return rows
-    then = [said.speaker[said.between(row["start"], row["end"] + 1)] for row in rows]
-    return [row for row, speakers in zip(rows, then, strict=True) if len(speakers) >= row["messages"]]
 
 
 def _in_time_order(logged: pa.Table, found: list[Happening], book: "Logbook") -> Events:
@@ -307,52 +244,3 @@ def _folded(episode: list[Happening]) -> Happening:
     """The first with the rest under it."""
     first, *rest = each_once(episode)
     return replace(first, also=[one for one in rest if (one.type, one.run) != (first.type, first.run)])
-
-
-def _type_of(activity: str) -> str:
-    return UNUSUAL if activity == "unusual" else f"talk like {activity.replace('_', ' ')}"
-
-
-def _incident(row: Row, book: "Logbook") -> Happening:
-    return Happening(
-        _id("incident", row["activity"], row["start"], row["world"] or "", row["x"], row["y"]),
-        "incident",
-        _type_of(row["activity"]),
-        row["start"],
-        row["end"],
-        _names(row["players"] or "", book),
-        row["world"] or "",
-        place=_place(row),
-        words=_items(row["words"]),
-        telling=_items(row["lines"]),
-        activity=row["activity"],
-        weak=row["match"] == "weak",
-        messages=row["messages"],
-    )
-
-
-def _flood(row: Row) -> Happening:
-    address = _id(FLOOD, row["player"], row["start"], row["world"] or "")
-    about = {"world": row["world"] or "", "text": row["text"], "messages": row["messages"]}
-    return Happening(address, "flood", FLOOD, row["start"], row["end"], [row["player"]], **about)
-
-
-def _id(source: str, *facts: object) -> str:
-    """From what it is and not from its rank, so that its address outlives the next night's run."""
-    return f"{source}-{hashlib.sha256(repr(facts).encode()).hexdigest()[:10]}"
-
-
-def _items(joined: str | None) -> list[str]:
-    return [item for item in (joined or "").split("|") if item]
-
-
-def _names(joined: str, book: "Logbook") -> list[str]:
-    """A name may itself hold the | that joins them."""
-    odd = sorted((name for name in book.players if "|" in name), key=len, reverse=True)
-    pattern = "|".join([*(re.escape(name) + r"(?=\||$)" for name in odd), "[^|]+"])
-    return [name for name in re.findall(pattern, joined) if name in book.player_numbers]
-
-
-def _place(row: Row) -> tuple[float, float] | None:
-    known = row["x"] is not None and row["y"] is not None and np.isfinite(row["x"] + row["y"])
-    return (row["x"], row["y"]) if known else None

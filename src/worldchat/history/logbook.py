@@ -48,11 +48,8 @@ class UnknownNameError(WorldchatError):
     """`near` has what may have been meant."""
 
     def __init__(self, noun: str, typed: str, near: list[str]) -> None:
-        self.problem, self.typed, self.near = (
-            f"These results have no {noun} {short(typed, 80)!r}.",
-            typed,
-            near,
-        )
+        self.problem = f"These results have no {noun} {short(typed, 80)!r}."
+        self.typed, self.near = typed, near
         super().__init__(self.problem + f" Did you mean {' or '.join(map(repr, near[:3]))}?" * bool(near))
 
 
@@ -67,7 +64,6 @@ class Logbook:
             self.messages = Messages.load(results.message_arrays)
         else:
             self.messages = encode_messages(read_parts(results.chat, [*MESSAGE_COLUMNS, "channel", "text"]))
-        self.channels = self.messages.channels
         self._database = duckdb.connect(config=_OPTIONS)
         self._database.execute("SET GLOBAL parquet_metadata_cache = true; SET GLOBAL TimeZone = 'UTC'")
         views = {"chat": results.chat, "events": results.events}
@@ -80,10 +76,8 @@ class Logbook:
         """The speakers under their numbers, then those who are only in events."""
         self.player_numbers = {name: number for number, name in enumerate(self.players)}
         self.other_names = other_names(results.chat.parent)
-        others = {
-            other: player for other, player in self.other_names.items() if player in self.player_numbers
-        }
-        self.known_names = others | {name: name for name in self.players}
+        known = self.other_names | {name: name for name in self.players}
+        self.known_names = {name: player for name, player in known.items() if player in self.player_numbers}
         self.worlds = _extended(self.messages.worlds, self.query("SELECT DISTINCT world FROM events")[0])
         logged = self.query("SELECT epoch_us(time) FROM events ORDER BY ALL")[0].to_numpy()
         zone = self.settings.input.timezone
@@ -117,6 +111,10 @@ class Logbook:
     @property
     def outdated(self) -> str | None:
         return why_outdated(self.results, self._typed, *map(self.results.table_file, ("incidents", "floods")))
+
+    def period(self, first: int, last: int) -> Period:
+        """From one moment to another, both included."""
+        return Period(first, last + 1, self.whole.timezone)
 
     def player(self, typed: str) -> str:
         """The player who has or had this name. Under `pseudonymise` it may be typed as it was logged."""
@@ -161,7 +159,7 @@ class Logbook:
         if world:
             kept &= self.messages.world[span] == self.worlds.index(world)
         if channel:
-            kept &= self.messages.channel[span] == self.channels.index(channel)
+            kept &= self.messages.channel[span] == self.messages.channels.index(channel)
         rows = span.start + np.flatnonzero(kept)
         # The longest is likely the rarest, and spares the others most of their work.
         if not (terms := sorted(terms_of(words), key=lambda term: -len(term[0]))):

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 
 from worldchat.corpus.tokenisers import words
 from worldchat.history.flagged import flagged_items
-from worldchat.history.happenings import FLOOD, Happening
+from worldchat.history.gathering import Happening
 from worldchat.history.logbook import Logbook
 from worldchat.history.periods import Period
 from worldchat.history.ranking import TALK_WINDOW
@@ -33,17 +32,15 @@ class Overview:
         within = untold = happenings.within(period, world)
         for item in self.flagged[:top]:
             # An incident of those same lines would tell them twice.
-            same = happenings.within(replace(period, start=item.start, end=item.end + 1), world, item.speaker)
-            untold = np.setdiff1d(
-                untold, same[~(happenings.is_event | happenings.of_type(FLOOD))[same]], True
-            )
+            same = happenings.within(book.period(item.start, item.end), world, item.speaker)
+            untold = np.setdiff1d(untold, same[happenings.is_incident[same]], True)
         notable = happenings.top(untold, top, skip)
         self.top = list(zip(notable, quotes(book, notable, lines), strict=True))
         """Each with a few of its lines."""
         self.events, self.types = len(happenings.listed(period, world)), happenings.counts(within)
         self.present = book.people.present(period, world)
         self.messages = sum(row["messages"] for row in self.present)
-        self.new = book.people.trending("new", self.present, period)
+        self.new = book.people.trends(self.present, period)["new"]
 
 
 def latest_chat(book: Logbook, world: str = "") -> Period:
@@ -52,10 +49,8 @@ def latest_chat(book: Logbook, world: str = "") -> Period:
     if not len(said := book.said_at(world=world)[-_ENOUGH_CHAT:]):
         return whole
     week_ago, month_ago, in_a_week = (whole.shifted(int(said[-1]), days) for days in (-6, -29, 7))
-    first, last = (
-        said[said >= month_ago].min(initial=week_ago),
-        logged[logged < in_a_week].max(initial=said[-1]),
-    )
+    first = said[said >= month_ago].min(initial=week_ago)
+    last = logged[logged < in_a_week].max(initial=said[-1])
     return whole.days(max(int(first), whole.start), int(last))
 
 
@@ -73,8 +68,8 @@ def neighbours(whole: Period, period: Period, *times: np.ndarray) -> tuple[Perio
     )
 
 
-def is_private(line: Row) -> bool:
-    return bool(line["recipient"]) or line["channel"] == ADMIN_CHANNEL
+def is_public(line: Row) -> bool:
+    return not line["recipient"] and line["channel"] != ADMIN_CHANNEL
 
 
 _MOST_READ, _MOST_WEIGHED = 3000, 60
@@ -92,6 +87,8 @@ def quotes(book: Logbook, happenings: Sequence[Happening], count: int) -> list[l
     For each, up to `count` different lines in time order: its players' own, and those that name it.
     The most telling has `place` 0.
     """
+    if not count:
+        return [[] for _ in happenings]
     candidates = [_candidates(book, one) for one in happenings]
     said = book.fetch([row for rows in candidates for row in rows.tolist()])
     # Weighing a line takes longer than fetching it.
@@ -107,19 +104,16 @@ def quotes(book: Logbook, happenings: Sequence[Happening], count: int) -> list[l
 
 def rows_around(book: Logbook, one: Happening, before: int, after: int) -> np.ndarray:
     """The messages of its world, from `before` its start to `after` its end."""
-    span = replace(book.whole, start=one.start - before, end=one.end + after + 1).rows(book.messages.time)
+    span = book.messages.between(one.start - before, one.end + after + 1)
     world = book.worlds.index(one.world) if one.world in book.worlds else -1
     return span.start + np.flatnonzero(book.messages.world[span] == world)
 
 
 def cues_in(line: Row, one: Happening) -> int:
     """How many words of the line start like an incident's words, or like an event's type and name."""
-    cues = one.words or [*_starts([one.type, one.name]), *_SPOKEN_AS.get(one.type, ())]
-    return _held(line, cues)
-
-
-def _starts(names: Sequence[str]) -> list[str]:
-    return [word for word in words(" ".join(names)) if len(word) >= _SHORTEST_CUE and word not in _NO_CUES]
+    called = words(f"{one.type} {one.name}")
+    cues = [cue for cue in called if len(cue) >= _SHORTEST_CUE and cue not in _NO_CUES]
+    return _held(line, one.words or [*cues, *_SPOKEN_AS.get(one.type, ())])
 
 
 def _held(line: Row, cues: Sequence[str]) -> int:
@@ -147,7 +141,7 @@ def _telling(one: Happening, lines: list[Row], count: int) -> list[Row]:
         copies = Counter([one.text, *(line["text"] for line in lines)])
         lines = [line for line in lines if copies[line["text"]] > 1] or lines
     # Private messages stay out of what gets passed around.
-    for line in (line for line in lines if not is_private(line)):
+    for line in filter(is_public, lines):
         by_them, naming = line["speaker"] in one.players, bool(_held(line, names))
         signs = line["id"] in one.telling or line["text"] == one.text, cues_in(line, one), by_them
         if any(signs) or naming:

@@ -1,7 +1,5 @@
 """Who was there, who is new, and what is known of one player."""
 
-from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from worldchat.history.periods import Period
@@ -42,7 +40,10 @@ class People:
     def __init__(self, book: "Logbook") -> None:
         self._book = book
         seen = rows_of(book.query(_SEEN, book.whole.start, book.whole.end))
-        trends = {row["player"]: row["trend"] for row in book.results.rows("players") if "trend" in row}
+        listed = book.results.rows("players")
+        trends = {row["player"]: row.get("trend") for row in listed}
+        self.estimated = any(row["estimated"] for row in listed)
+        """Whether some players' hours come from their chat, for want of joins and leaves."""
         self.seen = {row["player"]: row | {"trend": trends.get(row["player"])} for row in seen}
         """Each player's `first_seen`, `last_seen` and `trend`."""
         self._everyone = self._count(book.whole, "")
@@ -56,42 +57,39 @@ class People:
         book, listed = self._book, self._book.happenings.listed(period, world)
         rows = self._everyone if period == book.whole and not world else self._count(period, world)
         events = book.happenings.by_player(listed)
-        return [row | {"events": int(events[book.player_numbers[row["player"]]])} for row in rows]
-
-    def trending(self, trend: str, present: list[Row], period: Period) -> list[Row]:
-        """Those of them who were `new`, were `fading` or have been `gone` since, in these dates. The latest first."""
-        whole = self._book.whole
-        if trend == "new":
-            # Where the logs begin everybody is seen for the first time, and may have played for years.
-            lately = max(whole.shifted(whole.start, 1), min(period.end, whole.end) - _NEW_FOR)
-            since = period.start if period.start > whole.start else lately
-            new = (row for row in present if row["first_seen"] >= since)
-            return sorted(new, key=lambda row: -row["first_seen"])
-        # Fading is judged by the logs' last weeks alone.
-        applies = trend == "gone" or period.end >= whole.end
-        rows = (row for row in present if applies and row["trend"] == trend and row["last_seen"] < period.end)
-        return sorted(rows, key=lambda row: -row["last_seen"])
-
-    def last_lines(self, players: list[Row]) -> dict[str, list[Row]]:
-        sql = f"SELECT unnest(max(row, {_LAST_LINES})) FROM chat WHERE speaker IN ? GROUP BY speaker"
-        rows = self._book.query(sql, [row["player"] for row in players])[0].to_pylist() if players else []
-        return grouped(self._book.lines(rows), "speaker")
+        return [row | {"events": events[book.player_numbers[row["player"]]]} for row in rows]
 
     def _count(self, period: Period, world: str) -> list[Row]:
         sql = _ATTENDANCE.format(hours=_HOURS if "sessions" in self._book.views else "")
         rows = rows_of(self._book.query(sql, period.start, period.end, world))
         return [row | self.seen[row["player"]] for row in rows if row["player"] in self.seen]
 
+    def trends(self, present: list[Row], period: Period) -> dict[str, list[Row]]:
+        """Those of them who were `new`, were `fading` or have been `gone` since, in these dates. The latest first."""
+        whole = self._book.whole
+        # Where the logs begin everybody is seen for the first time, and may have played for years.
+        lately = max(whole.shifted(whole.start, 1), min(period.end, whole.end) - _NEW_FOR)
+        since = period.start if period.start > whole.start else lately
+        new = (row for row in present if row["first_seen"] >= since)
+        left = (row for row in present if row["last_seen"] < period.end)
+        by_trend = grouped(sorted(left, key=lambda row: -row["last_seen"]), "trend")
+        return {
+            "new": sorted(new, key=lambda row: -row["first_seen"]),
+            # Fading is judged by the logs' last weeks alone.
+            "fading": by_trend.get("fading", []) if period.end >= whole.end else [],
+            "gone": by_trend.get("gone", []),
+        }
+
+    def last_lines(self, players: list[Row]) -> dict[str, list[Row]]:
+        sql = f"SELECT unnest(max(row, {_LAST_LINES})) FROM chat WHERE speaker IN ? GROUP BY speaker"
+        rows = self._book.query(sql, [row["player"] for row in players])[0].to_pylist() if players else []
+        return grouped(self._book.lines(rows), "speaker")
+
     def sessions(self, player: str) -> list[Period]:
         """The latest first."""
         sql = "SELECT * FROM sessions WHERE player = ? ORDER BY start DESC"
         rows = rows_of(self._book.query(sql, player)) if "sessions" in self._book.views else []
-        return [replace(self._book.whole, start=row["start"], end=row["end"] + 1) for row in rows]
-
-    @cached_property
-    def estimated(self) -> bool:
-        """Whether some players' hours come from their chat, for want of joins and leaves."""
-        return any(row["estimated"] for row in self._book.results.rows("players"))
+        return [self._book.period(row["start"], row["end"]) for row in rows]
 
     def shown_lines(self, players: list[str]) -> dict[tuple[str, str], list[Row]]:
         """The messages that show a player in a role, or as a `bot`, under the player and what they show."""

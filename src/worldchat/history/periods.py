@@ -4,6 +4,8 @@ import datetime
 import re
 import zoneinfo
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -80,6 +82,12 @@ class Period:
             step, midnight = int(length * MICROSECONDS), self.shifted(self.start, 0)
             inner = list(range(self.start - (self.start - midnight) % step, self.end, step))
         return np.array([self.start, *inner[1:], self.end]), length
+
+    def timeline(self, times: np.ndarray, most: int = 70) -> dict[str, Any]:
+        """Its bars as `periods`, their `length`, and the `counts` of these sorted times in each."""
+        edges, length = self.bars(most)
+        periods = [Period(start, end, self.timezone) for start, end in pairwise(edges.tolist())]
+        return {"length": length, "periods": periods, "counts": np.diff(times.searchsorted(edges)).tolist()}
 
     def _midnight(self, day: datetime.date) -> int:
         return to_microseconds(day.isoformat(), self.timezone)

@@ -100,13 +100,11 @@ def _partners(messages: Messages, conversations: np.ndarray, rows: np.ndarray) -
     steps = np.arange(1, _NEIGHBOURS + 1)
     near = np.clip(rows[:, None] + np.append(-steps, steps), 0, len(messages) - 1)
     speakers = messages.speaker[near]
-    fits = (speakers != messages.speaker[rows, None]) & (
-        abs(messages.time[near] - messages.time[rows, None]) <= _NEAR
-    )
-    same = [
+    soon = abs(messages.time[near] - messages.time[rows, None]) <= _NEAR
+    world, channel, conversation = (
         column[near] == column[rows, None] for column in (messages.world, messages.channel, conversations)
-    ]
-    fit = fits * ((same[0] & same[1]) + 2 * same[2])
+    )
+    fit = (soon & (speakers != messages.speaker[rows, None])) * ((world & channel) + 2 * conversation)
     return np.where(fit.any(axis=1), speakers[np.arange(len(rows)), fit.argmax(axis=1)], NOBODY)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +16,8 @@ from worldchat.times import MICROSECONDS
 
 FEWEST_PLAYERS = 5
 """With fewer there is no telling what is usual."""
+PARTS = pa.schema({"player": "string", "role": "string", "world": "string", "start": "int64"})
+"""A player in a conversation. The role is null where it says nothing about them."""
 _SHORTEST_SECONDS = 30
 # Having spoken in a larger conversation does not make two players partners.
 _LARGEST_CONVERSATION = 30
@@ -62,52 +63,32 @@ def participations(messages: Messages, found: np.ndarray, role: np.ndarray) -> I
         yield Participations(found[first], messages.speaker[first], role[first], seconds, start)
 
 
-@dataclass(frozen=True)
 class Profiles:
     """Players by roles. The role `other` says nothing about a player, so its column is all 0."""
 
-    players: list[str]
-    roles: list[str]
-    seconds: np.ndarray
-    conversations: np.ndarray
-    example: np.ndarray
-    """The conversation in which the player had the role longest."""
-    effective: np.ndarray
-    """For each player, how many equally long conversations would say as much (Kish's effective size)."""
-    partners: sparse.csr_array
-
-    @classmethod
-    def of(cls, batches: Iterable[Participations], players: list[str], roles: list[str]) -> "Profiles":
-        time, longest = np.zeros((2, len(players), len(roles)))
-        count, example = np.zeros((2, len(players), len(roles)), np.int64)
-        squares, partners = np.zeros(len(players)), sparse.csr_array((len(players),) * 2, dtype=bool)
+    def __init__(self, batches: Iterable[Participations], players: list[str], roles: list[str]) -> None:
+        self.players, self.roles = players, roles
+        self.seconds, longest = np.zeros((2, len(players), len(roles)))
+        self.conversations, self.example = np.zeros((2, len(players), len(roles)), np.int64)
+        """An example is the conversation in which the player had the role longest."""
+        squares, self.partners = np.zeros(len(players)), sparse.csr_array((len(players),) * 2, dtype=bool)
         for batch in batches:
             telling = np.array([role.casefold() != OTHER for role in roles] + [False])[batch.role]
             player, role, seconds = batch.player[telling], batch.role[telling], batch.seconds[telling]
-            np.add.at(time, (player, role), seconds)
-            np.add.at(count, (player, role), 1)
+            np.add.at(self.seconds, (player, role), seconds)
+            np.add.at(self.conversations, (player, role), 1)
             np.add.at(squares, player, seconds**2)
             # Of several values for one cell the last stays: the longest, and of equals the earliest.
             longer = np.flatnonzero(seconds > longest[player, role])
             longer = longer[np.argsort(-seconds[longer], kind="stable")[::-1]]
             longest[player[longer], role[longer]] = seconds[longer]
-            example[player[longer], role[longer]] = batch.conversation[telling][longer]
-            partners += batch.partners(len(players))
-        effective = time.sum(axis=1) ** 2 / np.maximum(squares, 1)
-        return cls(players, roles, time, count, example, effective, partners)
-
-    @cached_property
-    def shares(self) -> np.ndarray:
-        return self.seconds / np.maximum(self.seconds.sum(axis=1, keepdims=True), 1)
-
-    @cached_property
-    def average(self) -> np.ndarray:
+            self.example[player[longer], role[longer]] = batch.conversation[telling][longer]
+            self.partners += batch.partners(len(players))
+        self.effective = self.seconds.sum(axis=1) ** 2 / np.maximum(squares, 1)
+        """For each player, how many equally long conversations would say as much (Kish's effective size)."""
+        self.shares = self.seconds / np.maximum(self.seconds.sum(axis=1, keepdims=True), 1)
+        self.average = self.shares.sum(axis=0) / max(len(self.with_at_least(1)), 1)
         """The mean over all players who have a role at all."""
-        return self.shares.sum(axis=0) / max(len(self.with_at_least(1)), 1)
-
-    def named(self, role: np.ndarray, player: np.ndarray) -> dict[str, pa.Array]:
-        roles, players = pa.array(self.roles, pa.string()), pa.array(self.players, pa.string())
-        return {"role": roles.take(role), "player": players.take(player)}
 
     def with_at_least(self, conversations: int) -> np.ndarray:
         return np.flatnonzero(self.conversations.sum(axis=1) >= conversations)

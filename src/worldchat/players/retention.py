@@ -23,10 +23,8 @@ def with_answers(players: pa.Table, messages: Messages, conversation: np.ndarray
         then = slice(row, np.searchsorted(messages.time, time + _LATEST_ANSWER, "right"))
         others = (messages.speaker[then] != player) & ~notice[then]
         for reply in row + np.flatnonzero(others & (conversation[then] == conversation[row]))[:1]:
-            answers[names[player]] = (
-                names[messages.speaker[reply]],
-                (messages.time[reply] - time) / MICROSECONDS,
-            )
+            wait = (messages.time[reply] - time) / MICROSECONDS
+            answers[names[player]] = names[messages.speaker[reply]], wait
     found = [answers.get(name, (None, None)) for name in players["player"].to_pylist()]
     players = players.append_column("answered_by", pa.array([by for by, _ in found], "string"))
     return players.append_column("answered_after_s", pa.array([wait for _, wait in found], "double"))

@@ -25,18 +25,10 @@ _SILENCE = np.array([microseconds(span) for span in ("30min", "6h", "3d")])
 _SHORTEST_ESTIMATE = microseconds("1min")
 
 
-@dataclass(frozen=True)
 class Sightings:
     """The players' events, one entry for each participant, in time order."""
 
-    columns: np.ndarray
-    """Rows of player, time, world and kind."""
-    players: list[str]
-    """The speakers, then those who never spoke. Likewise `worlds`."""
-    worlds: list[str]
-
-    @classmethod
-    def of(cls, events: Iterable[pa.Table], messages: Messages) -> "Sightings":
+    def __init__(self, events: Iterable[pa.Table], messages: Messages) -> None:
         players = {name: number for number, name in enumerate(messages.speakers)}
         worlds = {name: number for number, name in enumerate(messages.worlds)}
         pieces = [np.zeros((4, 0), np.int64)]
@@ -48,7 +40,10 @@ class Sightings:
             player = number_names(pc.list_flatten(part["participants"]), players)
             time, world = np.asarray(part["time"].cast(pa.int64())), number_names(part["world"], worlds)
             pieces.append(np.array([player, time[event], world[event], kind[event]])[:, kind[event] >= 0])
-        return cls(np.concatenate(pieces, axis=1), [*players], [*worlds])
+        self.columns = np.concatenate(pieces, axis=1)
+        """Rows of player, time, world and kind."""
+        self.players, self.worlds = [*players], [*worlds]
+        """Those of the chat, then those that are only in events."""
 
 
 @dataclass(frozen=True)

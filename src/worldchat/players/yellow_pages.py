@@ -36,9 +36,7 @@ def yellow_pages(
     if not (few_regulars or len(regulars)):
         few_regulars = f"nobody has a role in {settings.min_conversations} or more conversations"
     regulars = regulars[:0] if few_regulars else regulars
-    few_talkers = _too_few(
-        int(sum(habits.messages >= FEWEST_MESSAGES)), f"{FEWEST_MESSAGES} or more messages"
-    )
+    few_talkers = _too_few(sum(habits.messages >= FEWEST_MESSAGES), f"{FEWEST_MESSAGES} or more messages")
     listed = directory(profiles, regulars, settings.false_discovery_rate)
     return {
         "directory": Listing(listed, len(regulars), few_regulars),
@@ -56,8 +54,6 @@ def _too_few(players: int, need: str) -> str | None:
 # Everyone starts with as many average conversations as it takes to meet the role this often.
 _PRIOR_COUNT = 5
 _ROLE_LINES, _BOT_LINES = 3, 5
-PARTS = pa.schema({"player": "string", "role": "string", "world": "string", "start": "int64"})
-"""A player in a conversation. The role is null where it says nothing about them."""
 _RANKING = f"""
     SELECT role, row_number() OVER (PARTITION BY role ORDER BY share DESC, conversations DESC, player) AS rank,
         player, conversations, of_conversations, share, average FROM (
@@ -74,7 +70,7 @@ _RANKING = f"""
 def rank_players(parts: Path, start: int = -(2**62), end: int = 2**62, world: str = "") -> pa.Table:
     """Under each role everyone who had it, by their share of conversations, shrunk towards the server's.
 
-    `parts` holds `PARTS`. Those that began in these dates and this world count.
+    `parts` holds `profiles.PARTS`. Those that began in these dates and this world count.
     """
     with duckdb.connect(config={"temp_directory": ""}) as database:
         return database.sql(_RANKING, params=[glob.escape(str(parts)), start, end, world]).to_arrow_table()
@@ -119,7 +115,9 @@ def directory(profiles: Profiles, players: np.ndarray, false_discovery_rate: flo
     roles = np.flatnonzero(profiles.average > 0)
     player, role = np.repeat(players, len(roles)), np.tile(roles, len(players))
     share, average = profiles.shares[player, role], profiles.average[role]
-    p_value = chance_of_at_least(share, average, profiles.effective[player])
+    # The binomial upper tail, continued to counts that are not whole numbers.
+    hits, trials = share * profiles.effective[player], profiles.effective[player]
+    p_value = betainc(hits, trials - hits + 1, average)
     doubt = np.zeros((len(players), len(roles)))
     for column, shares in enumerate(profiles.shares[players][:, roles].T):
         doubt[:, column] = _doubt(shares, profiles.average[roles[column]], profiles.effective[players])
@@ -129,7 +127,8 @@ def directory(profiles: Profiles, players: np.ndarray, false_discovery_rate: flo
     player, role = player[listed], role[listed]
     return pa.table(
         {
-            **profiles.named(role, player),
+            "role": pa.array(profiles.roles, pa.string()).take(role),
+            "player": pa.array(profiles.players, pa.string()).take(player),
             "share": share[listed],
             "average": average[listed],
             "conversations": profiles.conversations[player, role],
@@ -140,12 +139,6 @@ def directory(profiles: Profiles, players: np.ndarray, false_discovery_rate: flo
             "example": profiles.example[player, role],
         }
     )
-
-
-def chance_of_at_least(share: np.ndarray, average: np.ndarray, trials: np.ndarray) -> np.ndarray:
-    """The binomial upper tail, continued to counts that are not whole numbers."""
-    hits = share * trials
-    return np.where(hits > 0, betainc(np.maximum(hits, 1e-12), trials - hits + 1, average), 1.0)
 
 
 def _doubt(share: np.ndarray, average: float, trials: np.ndarray) -> np.ndarray:

@@ -1,7 +1,5 @@
 """The map: where things go and in which colour, for figure 5 and the pages."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 # Paul Tol's light colours, then darker ones of his. They stay apart under colour blindness.
@@ -12,32 +10,22 @@ _REST = "#DDDDDD"
 _FENCES = ((0.04, 0.5), (0.1, 10))
 
 
-@dataclass(frozen=True)
 class Tiles:
     """Segments overlap, so each is drawn as its middle, a square of half its side."""
 
-    x: np.ndarray
-    y: np.ndarray
-    region: np.ndarray
-    side: float
-    outliers: int
-    """Segments so far from the others that they are not drawn."""
-
-    @classmethod
-    def of(cls, x: np.ndarray, y: np.ndarray, region: np.ndarray, square: float) -> "Tiles":
+    def __init__(self, x: np.ndarray, y: np.ndarray, region: np.ndarray, square: float) -> None:
         places, near = np.column_stack([x, y]), np.ones(len(x), bool)
         for tail, widths in _FENCES:
             low, high = np.quantile(places, [tail, 1 - tail], axis=0, method="nearest")
             reach = widths * (high - low).max() + 3 * square
             near &= ((places >= low - reach) & (places <= high + reach)).all(axis=1)
-        return cls(x[near] + square / 4, y[near] + square / 4, region[near], square / 2, int((~near).sum()))
-
-    @property
-    def bounds(self) -> tuple[float, float, float, float]:
-        """Left, right, bottom and top, with a margin."""
+        self.x, self.y, self.region = x[near] + square / 4, y[near] + square / 4, region[near]
+        self.side, self.outliers = square / 2, int((~near).sum())
+        """Outliers are segments so far from the others that they are not drawn."""
         margin = max(self.side, 0.02 * max(np.ptp(self.x), np.ptp(self.y)))
         far = self.side + margin
-        return self.x.min() - margin, self.x.max() + far, self.y.min() - margin, self.y.max() + far
+        self.bounds = self.x.min() - margin, self.x.max() + far, self.y.min() - margin, self.y.max() + far
+        """Left, right, bottom and top, with a margin."""
 
     def in_view(self, x: float, y: float) -> bool:
         left, right, bottom, top = self.bounds

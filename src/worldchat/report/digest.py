@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from worldchat.history.happenings import COMING_AND_GOING, LAG, Happening
+from worldchat.history.gathering import COMING_AND_GOING, LAG, Happening
 from worldchat.history.logbook import Logbook
 from worldchat.history.overview import Overview
 from worldchat.history.periods import Period

@@ -72,7 +72,9 @@ class Sweep:
 
     def __init__(self, book: Logbook, task: str, privacy: Privacy | None, most: int | None = None) -> None:
         self._book, self._task, self._privacy = book, task, privacy
-        rows = self._read(task)
+        rows = [{"square": None} | row for row in book.results.rows(task)]
+        for row in rows:
+            row |= {"grid": (row["square"], row["span_s"]), "verdict": row.get("verdict") or ""}
         by_model, self.judged = grouped(rows, "model"), sum(row["auc"] is not None for row in rows)
         # The first model speaks for the run. It is fixed beforehand, never picked by its result on the test side.
         specs = specs_of(book.settings)
@@ -80,7 +82,7 @@ class Sweep:
         ordered = islice(dict.fromkeys(name for name in [*kinds, *by_model] if name in by_model), most)
         self.kinds = {name: kinds.get(name, name) for name in ordered}
         self.rows = grouped([row for name in self.kinds for row in by_model[name]], "activity")
-        self._said = grouped(self._read(f"{task}_hit_messages"), *SETTING, "rank")
+        self._said = grouped(book.results.rows(f"{task}_hit_messages"), *SETTING, "rank")
         evaluated = book.results.evaluation_rows(*map(self.key, grouped(rows, "grid")))
         self._details = grouped(evaluated, *SETTING)
         self._surroundings = cache(self._surroundings_of)
@@ -112,7 +114,6 @@ class Sweep:
         }
         return {
             "name": name,
-            "by_world": settings.split.by == "world",
             "activity": activity,
             "starred": next((row["grid"] for row in rows if row["headline"]), None),
             "overridden": overridden,
@@ -138,23 +139,16 @@ class Sweep:
         [found] = self._details.get(tuple(row[key] for key in SETTING), [{}])
         words = [word for word, _ in sorted(found.get("words", []), key=lambda pair: -pair[1])]
         words = [*islice(filter(self._privacy.allows if self._privacy else None, words), _WORDS)]
-        shown = {
-            "curve": _curve(found.get("roc", [])),
-            "alarms": found.get("alarms"),
-            "words": words,
-            "hits": [],
-        }
+        shown = {"curve": _curve(found.get("roc", [])), "alarms": found.get("alarms"), "words": words}
         beat = beat_count(row) and self.kinds[row["model"]] != "volume"
-        return row | shown | {"peaks": found.get("hits", []), "beat_count": beat}
+        return row | shown | {"peaks": found.get("hits", []), "hits": [], "beat_count": beat}
 
     def hits(self, row: Row, most: int | None = None, lines: int | None = None) -> list[Row]:
         """Those of a trial's row, each with so many `lines`: first those that hold its telling words."""
         hits, setting = [], {key: row[key] for key in SETTING}
         for rank, peak in enumerate(row["peaks"][:most], 1):
             hit: Row = {"x": None, "player": None, "sought": self._logged_as.get(row["activity"], _NOTHING)}
-            hit |= (
-                setting | peak | {"period": replace(self._book.whole, start=peak["start"], end=peak["end"])}
-            )
+            hit |= setting | peak | {"period": self._book.period(peak["start"], peak["end"] - 1)}
             said = self._said.get((*setting.values(), rank), [])
             marks = [-sum(word in line["text"].lower() for word in peak["words"]) for line in said]
             hit["said"] = [said[at] for at in sorted(np.argsort(marks, kind="stable")[:lines])]
@@ -168,13 +162,6 @@ class Sweep:
     def key(self, grid: Setting) -> str:
         return grid_name(self._task, grid[1], grid[0])
 
-    def _read(self, table: str) -> list[Row]:
-        rows = [{"square": None} | row for row in self._book.results.rows(table)]
-        return [
-            row | {"grid": (row["square"], row["span_s"]), "verdict": row.get("verdict") or ""}
-            for row in rows
-        ]
-
     def _surroundings_of(self, activity: str) -> Surroundings:
         """Its events' rows are their positions among the happenings."""
         book, everything = self._book, self._book.happenings.all
@@ -184,14 +171,15 @@ class Sweep:
     def _logged(self, hit: Row) -> list[int]:
         """The events of the hit's time, world and square: its player's first, then its activity's and its type's."""
         book, happenings = self._book, self._book.happenings
-        if (hit["world"] or "") not in book.worlds or hit["player"] not in (None, "", *book.players):
+        world, player = hit["world"] or "", hit["player"]
+        if world not in book.worlds or (player and player not in book.player_numbers):
             return []
-        rows = happenings.within(hit["period"], hit["world"] or "")
+        rows = happenings.within(hit["period"], world)
         events, kept = replace(happenings.all[rows], row=rows), happenings.is_event[rows]
         for axis in "xy" if hit["square"] else "":
             offset = getattr(events, axis).astype(float) - hit[axis]
             kept &= (offset >= 0) & (offset < hit["square"])
-        theirs = happenings.within(hit["period"], player=hit["player"]) if hit["player"] else rows[:0]
+        theirs = happenings.within(hit["period"], player=player) if player else rows[:0]
         firsts = events.of({"type": hit["sought"]["type"]}).row, events.of(hit["sought"]).row, theirs
         lasts = [happenings.routine[rows], *(np.isin(rows, first, invert=True) for first in firsts)]
         order = np.lexsort((-happenings.score[rows], *lasts))

@@ -13,6 +13,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 import pyarrow as pa
+from fontTools.subset import Options
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import PathPatch
@@ -51,9 +52,10 @@ matplotlib.rcParams.update(
         "axes.prop_cycle": cycler(color=COLOURS, linestyle=DASHES),
         "legend.frameon": False,
         "savefig.dpi": 300,
-        "svg.hashsalt": "worldchat",
     }
 )
+# A PDF places each glyph itself. Cutting a font's layout tables down to its glyphs took half the time of saving it.
+getattr(Options, "_drop_tables_default", []).extend(["GSUB", "GPOS", "GDEF", "MATH", "kern"])
 
 
 def new_figure(height: float) -> Figure:
@@ -75,7 +77,7 @@ def save_figure(figure: Figure | None, paths: Iterable[Path], simulated: bool) -
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for path in paths:
             # No date, so that two runs give the same bytes.
-            undated = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(path.suffix)
+            undated = {"CreationDate": None} if path.suffix == ".pdf" else None
             with atomic_path(path) as partial:
                 figure.savefig(partial, metadata=undated)
             # Laying it out again would take longer than drawing it.
@@ -116,7 +118,7 @@ def draw_map(segments: pa.Table, terms: pa.Table, about: Mapping[str, Any]) -> F
     `about` has the square, the setting `regions`, `min_party`, `landmarks` and the `events`' places.
     """
     x, y, region = (segments[column].to_numpy() for column in ("x", "y", "region"))
-    tiles = Tiles.of(x, y, region, about["square"])
+    tiles = Tiles(x, y, region, about["square"])
     drawn = np.unique(tiles.region).tolist()
     listed = [number for number in drawn if number < _MOST_LISTED or number == about["regions"]]
     left, right, bottom, top = tiles.bounds

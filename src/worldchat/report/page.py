@@ -4,7 +4,6 @@ import base64
 import hashlib
 import re
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -22,8 +21,6 @@ from worldchat.results.files import read_document
 from worldchat.results.tables import Row
 
 _COUNTS = "records messages events empty skipped duplicates rejected"
-_MOST_FILES = 50
-_MOST_REMARKS = 8
 _MOST_BARS = 120
 _LARGEST_PARTY = 12
 
@@ -31,21 +28,14 @@ _LARGEST_PARTY = 12
 def logs(book: Logbook, privacy: Privacy) -> Row:
     files = book.results.rows("ingest")
     sources = read_document(book.results.sources)
-    remarks = sources["warnings"] + sources["notes"]
     split = Split.load(book.results.split)
     events = book.happenings.all[np.flatnonzero(book.happenings.is_event)]
     parties = np.bincount(events.party.clip(max=_LARGEST_PARTY), minlength=6)
     return {
         "total": {name: sum(file[name] for file in files) for name in _COUNTS.split()},
-        "files": sorted(files, key=lambda file: -file["rejected"])[:_MOST_FILES],
-        "all_files": len(files),
-        # A remark may quote a line of the log.
-        "remarks": remarks[:_MOST_REMARKS] if privacy.quotes else [],
-        "all_remarks": len(remarks),
-        "messages": len(book.messages),
+        "files": sorted(files, key=lambda file: -file["rejected"]),
+        "remarks": sources["warnings"] + sources["notes"],
         "events": len(events),
-        "players": len(book.messages.speakers),
-        "worlds": len(book.messages.worlds),
         "timeline": _timeline(book, events.time, split) if len(book.messages) else None,
         "folds": split.folds,
         "held_out": [book.messages.worlds[world] for fold in split.folds[:1] for world in fold.worlds],
@@ -62,26 +52,16 @@ def _timeline(book: Logbook, logged: np.ndarray, split: Split) -> Row:
     start, end = int(time[len(time) // 200]), int(time[-1 - len(time) // 200])
     if last - first <= 3 * (end - start):
         start, end = first, last
-    edges, length = replace(book.whole, start=start, end=end + 1).bars(_MOST_BARS)
-    middles = (edges[:-1] + edges[1:]) // 2
+    said, happened = (book.period(start, end).timeline(times, _MOST_BARS) for times in (time, logged))
+    middles = np.array([(bar.start + bar.end) // 2 for bar in said["periods"]])
     sides = np.full(len(middles), "train")
     for fold in [fold for fold in split.folds[:1] if not fold.worlds]:
         sides[middles >= fold.train_until] = "gap"
         sides[middles >= fold.test_from] = "test"
-    return {
-        "first": first,
-        "last": last,
-        "start": start,
-        "end": end,
-        "length": length,
-        "starts": edges[:-1].tolist(),
-        "sides": [Markup(side) for side in sides],
-        "messages": np.diff(np.searchsorted(time, edges)).tolist(),
-        "events": np.diff(np.searchsorted(logged, edges)).tolist(),
-    }
+    ends = {"first": first, "last": last, "start": start, "end": end}
+    return said | ends | {"events": happened["counts"], "sides": [Markup(side) for side in sides]}
 
 
-_MOST_CHECKSUMS = 200
 _MOST_CHARACTERS = 50_000
 
 
@@ -98,8 +78,7 @@ def reproduce(book: Logbook, privacy: Privacy) -> Row:
         "commit": manifest.get("commit"),
         "command": manifest.get("command") if privacy.quotes else None,
         "cut": len(text) > _MOST_CHARACTERS,
-        "inputs": manifest["inputs"][:_MOST_CHECKSUMS],
-        "all_inputs": len(manifest["inputs"]),
+        "inputs": manifest["inputs"],
         "versions": {escape(name): escape(version) for name, version in manifest["versions"].items()},
     }
 

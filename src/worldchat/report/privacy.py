@@ -14,9 +14,9 @@ from worldchat.corpus.messages import Messages
 from worldchat.corpus.tokenisers import TOKENISERS
 from worldchat.corpus.words import Words
 from worldchat.history.flagged import Item
-from worldchat.history.happenings import Happening
+from worldchat.history.gathering import Happening
 from worldchat.history.logbook import Logbook
-from worldchat.history.overview import Overview, is_private
+from worldchat.history.overview import Overview, is_public
 from worldchat.logs.redaction import MAY_GIVE_AWAY, mask_contacts, mask_slurs
 from worldchat.logs.schema import ADMIN_CHANNEL
 from worldchat.names import Lookalikes, is_english
@@ -82,15 +82,14 @@ class Privacy:
         shown = (
             [line for line in item.flags if line["id"] not in self.withheld] for item in overview.flagged
         )
-        flagged = [_as_finding(Item.of(flags), lines) for flags in shown if flags]
+        flagged = [_as_finding(Item(flags), lines) for flags in shown if flags]
         return flagged, [(self.shareable(one), said) for one, said in overview.top]
 
 
 def _as_finding(item: Item, lines: int) -> Finding:
     players = [item.speaker, item.target] if item.target and item.target_named else [item.speaker]
     one = Happening("", "flagged", item.activity, item.start, item.end, players, item.world or "")
-    public = replace(item, flags=[line for line in item.flags if not is_private(line)])
-    return replace(one, messages=len(item.lines), mutual=item.mutual), public.worst(lines)
+    return replace(one, messages=len(item.lines), mutual=item.mutual), item.worst(lines, is_public)
 
 
 def shown(rows: list[Row], column: str, privacy: Privacy | None) -> list[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from worldchat.history.happenings import LAG, UNUSUAL, Happening
+from worldchat.history.gathering import LAG, UNUSUAL, Happening
 from worldchat.history.logbook import Logbook
 from worldchat.times import MICROSECONDS, microseconds, to_text
 from worldchat.wording import counted
@@ -150,7 +150,7 @@ def standouts(book: Logbook) -> list[Standout]:
         found.append(Standout("Longest flood", worst["player"], counted(worst["messages"], "line")))
     for lead in book.results.rows("bots")[:1]:
         found.append(Standout("May be a bot", lead["player"], "a lead to check"))
-    for newest in people.trending("new", everyone, book.whole)[:1]:
+    for newest in people.trends(everyone, book.whole)["new"][:1]:
         since = to_text(newest["first_seen"], book.whole.timezone)[:10]
         found.append(Standout("Newest", newest["player"], f"since {since}"))
     return found

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from worldchat.history.flagged import Item, flagged_items
 from worldchat.history.logbook import Logbook
-from worldchat.history.overview import is_private
+from worldchat.history.overview import is_public
 from worldchat.history.periods import Period
 from worldchat.history.ranking import SAME_EPISODE, SANCTIONS
 from worldchat.logs.redaction import mask_contacts
@@ -30,7 +30,7 @@ class Record:
     def __init__(self, book: Logbook, player: str, period: Period | None = None) -> None:
         self._book, self.player, self.period, happenings = book, player, period, book.happenings
         # All of it includes the stray stamps.
-        period = period or replace(book.whole, start=-(2**62), end=2**62)
+        period = period or book.period(-(2**62), 2**62)
         self.names = [other for other, name in book.other_names.items() if name == player]
         sessions = reversed(book.people.sessions(player))
         self.sessions = [one for one in sessions if one.end > period.start and one.start < period.end]
@@ -40,22 +40,17 @@ class Record:
         events = [replace(one, name=mask_contacts(one.name), why=mask_contacts(one.why)) for one in events]
         self.sanctions = [one for one in events if one.type.casefold() in SANCTIONS]
         self.events = [one for one in events if one.type.casefold() not in SANCTIONS]
-        items = flagged_items(book, period, player, verdicts=("yes", None))
-        row_of, items = (
-            {line["id"]: line["row"] for line in self.lines},
-            sorted(items, key=lambda one: one.start),
-        )
+        items = sorted(flagged_items(book, period, player, verdicts=("yes", None)), key=lambda one: one.start)
+        row_of = {line["id"]: line["row"] for line in self.lines}
         self.flagged = [(item, self._context(item, row_of)) for item in items]
         self.flags = {line["id"]: line for item in items for line in reversed(item.flags)}
 
     def _masked(self, rows: np.ndarray) -> list[Row]:
         lines = (line | {"text": mask_contacts(line["text"])} for line in self._book.lines(rows))
-        return [
-            one for one in lines if not is_private(one) or self.player in (one["speaker"], one["recipient"])
-        ]
+        return [one for one in lines if is_public(one) or self.player in (one["speaker"], one["recipient"])]
 
     def _context(self, item: Item, row_of: dict[str, int]) -> list[Row]:
-        period = replace(self._book.whole, start=item.start - SAME_EPISODE, end=item.end + SAME_EPISODE)
+        period = self._book.period(item.start - SAME_EPISODE, item.end + SAME_EPISODE - 1)
         then = self._book.search(period, world=item.world or "")
         own = np.searchsorted(then, [row_of[line["id"]] for line in item.lines if line["id"] in row_of])
         near = (own[:, None] + np.arange(-_CONTEXT, _CONTEXT + 1)).ravel()
@@ -65,8 +60,8 @@ class Record:
         if kind == "csv":
             next(export(file := io.BytesIO(), [self._table()], self._book.settings.simulated))
             return file.getvalue()
-        book, template = self._book, environment(self._book, _LONGEST_TEXT).get_template("record.html")
-        return template.render(vars(self), whole=book.whole, has=book.results.has).encode("utf-8", "replace")
+        template = environment(self._book, _LONGEST_TEXT).get_template("record.html")
+        return template.render(vars(self)).encode("utf-8", "replace")
 
     def _table(self) -> pa.Table:
         rows = [{"kind": "session", "time": one.start, "end": one.end - 1} for one in self.sessions]

@@ -4,7 +4,7 @@ Each is a function from the results to the values of a template.
 """
 
 from collections import Counter, defaultdict
-from itertools import filterfalse
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +14,9 @@ from markupsafe import Markup
 from worldchat.config.settings import Settings
 from worldchat.corpus.messages import Messages
 from worldchat.detection.summaries import beat_count
-from worldchat.history.happenings import COMING_AND_GOING, LAG, Happening
+from worldchat.history.gathering import COMING_AND_GOING, LAG, Happening
 from worldchat.history.logbook import Logbook
-from worldchat.history.overview import Overview, is_private, quotes
+from worldchat.history.overview import Overview, is_public, quotes
 from worldchat.report.atlas import Tiles, region_colour
 from worldchat.report.privacy import Privacy, shown
 from worldchat.report.prose import standouts
@@ -56,7 +56,6 @@ def happened(book: Logbook, privacy: Privacy) -> Row:
 
 _MOST_LISTINGS = 2500
 _MOST_BEFRIENDED = 1000
-_FRIENDS = 3
 _MOST_LEADS = 25
 _MOST_LISTED = 10
 _LEADERS = 5
@@ -76,17 +75,16 @@ def players(book: Logbook, privacy: Privacy) -> Row:
         "listed": listed,
         "leads": leads[:_MOST_LEADS],
         "lines": book.people.shown_lines([lead["player"] for lead in leads[:_MOST_LEADS]]),
-        "friends": _friends(book),
+        "friends": _friends(book, everyone),
         "active": everyone[:_MOST_LISTED],
         "leaders": book.people.role_leaders(_LEADERS),
-        "trends": {trend: book.people.trending(trend, everyone, book.whole) for trend in ("new", "fading")},
+        "trends": book.people.trends(everyone, book.whole),
         "floods": _largest([row for row in floods if row["text"] not in privacy.confided], "messages"),
     }
     return {name: value if privacy.quotes else type(value)() for name, value in named.items()} | {
         "notes": read_document(book.results.player_notes),
         "roles": Counter(row["role"] for row in directory).most_common(),
         "keywords": {role: role_keywords(role, book.settings) for role in by_role},
-        "estimated": book.people.estimated,
         "all_listings": len(directory),
         "all_leads": len(leads),
         "all_floods": len(floods),
@@ -98,7 +96,7 @@ def newcomers(book: Logbook, privacy: Privacy | None) -> Row:
     players = book.results.rows("players") if months else []
     answered = [row for row in players if row["answered_by"]]
     greeters = [_answers(rows) | {"player": name} for name, rows in grouped(answered, "answered_by").items()]
-    gone = book.people.trending("gone", book.people.everyone, book.whole) if named else []
+    gone = book.people.trends(book.people.everyone, book.whole)["gone"] if named else []
     lines = book.people.last_lines(gone[:_MOST_LISTED])
     return _answers(answered) | {
         "months": months,
@@ -108,7 +106,7 @@ def newcomers(book: Logbook, privacy: Privacy | None) -> Row:
         "greeters": _largest(greeters if named else [], "answered"),
         "gone": gone[:_MOST_LISTED],
         "all_gone": len(gone),
-        "last_lines": {name: [*filterfalse(is_private, said)] for name, said in lines.items()},
+        "last_lines": {name: [*filter(is_public, said)] for name, said in lines.items()},
     }
 
 
@@ -129,19 +127,12 @@ def _largest(rows: list[Row], column: str) -> list[Row]:
     return sorted(rows, key=lambda row: -row[column])[:_MOST_LISTED]
 
 
-def _friends(book: Logbook) -> dict[str, dict[str, list[str]]]:
-    """The suggestions for those who talk most."""
-    talkers = [row["player"] for row in book.people.everyone[:_MOST_BEFRIENDED]]
+def _friends(book: Logbook, everyone: list[Row]) -> dict[str, dict[str, list[Row]]]:
+    """The suggestions of each kind for those who talk most."""
+    talkers = [row["player"] for row in everyone[:_MOST_BEFRIENDED]]
     table = book.results.table("friends").filter(pc.field("player").isin(pa.array(talkers, pa.string())))
-    rows = grouped(rows_of(table), "player", "kind")
-    suggested = {
-        player: {
-            kind: [row["friend"] for row in rows.get((player, kind), [])[:_FRIENDS]]
-            for kind in ("similar", "complementary")
-        }
-        for player in talkers
-    }
-    return {player: kinds for player, kinds in suggested.items() if any(kinds.values())}
+    suggested = grouped(rows_of(table), "player")
+    return {player: grouped(suggested[player], "kind") for player in talkers if player in suggested}
 
 
 _MOST_TYPES = 12
@@ -185,24 +176,8 @@ def stories(book: Logbook, privacy: Privacy) -> Row:
         assert at is not None
         return book.happenings.describe([at])[0]
 
-    stories = []
-    for lines in grouped(book.results.rows("stories"), "event").values():
-        public = (number for number, line in enumerate(lines) if line["id"] not in privacy.withheld)
-        telling = sorted(public, key=lambda line: -lines[line]["score"])[:_MOST_LINES]
-        told = [lines[line] for line in sorted(telling)] if privacy.quotes else []
-        # A reason may give a word of its line.
-        told = [
-            line | {"reason": ""} if privacy.redact(line["text"]) != line["text"] else line for line in told
-        ]
-        stories.append(
-            {
-                "event": described(lines[0]),
-                "messages": len(lines),
-                "speakers": len({line["speaker"] for line in lines}),
-                "before": [line for line in told if line["time"] <= line["event_time"]],
-                "after": [line for line in told if line["time"] > line["event_time"]],
-            }
-        )
+    by_event = grouped(book.results.rows("stories"), "event")
+    stories = [_story(lines, privacy) | {"event": described(lines[0])} for lines in by_event.values()]
     # A feud is listed once.
     untold = {(one.type, one.run): one for one in map(described, book.results.rows("untold"))}
     return {
@@ -210,6 +185,15 @@ def stories(book: Logbook, privacy: Privacy) -> Row:
         "untold": [*untold.values()],
         "quality": book.results.rows("story_quality") if book.settings.simulated else [],
     }
+
+
+def _story(lines: list[Row], privacy: Privacy) -> Row:
+    public = (number for number, line in enumerate(lines) if line["id"] not in privacy.withheld)
+    telling = sorted(public, key=lambda line: -lines[line]["score"])[:_MOST_LINES]
+    told = [lines[line] for line in sorted(telling)] if privacy.quotes else []
+    # A reason may give a word of its line.
+    told = [line | {"reason": ""} if privacy.redact(line["text"]) != line["text"] else line for line in told]
+    return {"messages": len(lines), "speakers": len(grouped(lines, "speaker")), "told": told}
 
 
 _SIDE = 500
@@ -226,7 +210,7 @@ def world_map(book: Logbook, privacy: Privacy | None) -> Row:
     x, y, region = (segments[name].to_numpy() for name in ("x", "y", "region"))
     rest = min(about["regions"], _MOST_REGIONS)
     region = np.minimum(region.astype(int), rest)
-    tiles = Tiles.of(x, y, region, about["square"])
+    tiles = Tiles(x, y, region, about["square"])
     left, right, bottom, top = tiles.bounds
     scale = _SIDE / max(right - left, top - bottom)
 
@@ -245,21 +229,17 @@ def world_map(book: Logbook, privacy: Privacy | None) -> Row:
         }
         for number, size in enumerate(np.bincount(region).tolist())
     ]
-    kinds: dict[str, Counter[tuple[float, float]]] = defaultdict(Counter)
+    kinds: dict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
     for row in book.results.rows("map_events"):
         middle = row["x"] + about["square"] / 2, row["y"] + about["square"] / 2
         if tiles.in_view(*middle):
-            spot = place(*middle)
-            kinds[row["type"]][round(spot["x"] / _SPOT) * _SPOT, round(spot["y"] / _SPOT) * _SPOT] += row[
-                "events"
-            ]
+            spot = tuple(round(at / _SPOT) * _SPOT for at in place(*middle).values())
+            kinds[row["type"]][spot] += row["events"]
     landmarks = [mark for mark in about["landmarks"] if tiles.in_view(mark["x"], mark["y"])]
     return {
         "about": about,
-        "asked_square": book.settings.map.square,
         "segments": len(region),
-        "outliers": tiles.outliers,
-        "bounds": tiles.bounds,
+        "tiles": tiles,
         "size": place(right, bottom),
         "tile": float(tiles.side * scale),
         "origin": place(tiles.x.min(), tiles.y.min()),
@@ -304,22 +284,19 @@ def _lengths(conversation: np.ndarray, messages: Messages) -> Row:
 
 
 def roles(book: Logbook, privacy: Privacy) -> Row:
-    shares = grouped([row for row in book.results.rows("label_shares") if row["found"]], "task")
-    tested = grouped(book.results.rows("labelling", side="test"), "task")
-    tests = grouped(book.results.rows("labelling_tests"), "task")
-    confusion = grouped(book.results.rows("confusion"), "task", "model")
+    tasks = [_labelled(book, task) for task in ("activity", "role")]
+    return {"sheet": read_document(book.results.sheet_note)["path"], "tasks": tasks}
+
+
+def _labelled(book: Logbook, task: str) -> Row:
+    rows = partial(book.results.rows, task=task)
+    shares = (row for row in rows("label_shares") if row["found"])
     return {
-        "sheet": read_document(book.results.sheet_note)["path"],
-        "tasks": [
-            {
-                "name": Markup(name),
-                "shares": sorted(shares.get(name, []), key=lambda row: -row["found"])[:_MOST_LABELS],
-                "tested": {row["model"]: row for row in tested.get(name, [])},
-                "tests": tests.get(name, []),
-                "confusion": _confusion(confusion.get((name, "best"), [])),
-            }
-            for name in ("activity", "role")
-        ],
+        "name": Markup(task),
+        "shares": sorted(shares, key=lambda row: -row["found"])[:_MOST_LABELS],
+        "tested": {row["model"]: row for row in rows("labelling", side="test")},
+        "tests": rows("labelling_tests"),
+        "confusion": _confusion(rows("confusion", model="best")),
     }
 
 

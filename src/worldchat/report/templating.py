@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,7 @@ def environment(
         finalize=partial(_finish, longest, cache(privacy.redact) if privacy else None),
         undefined=jinja2.StrictUndefined,
         lstrip_blocks=True,
+        optimized=False,  # folding constants takes longer than it saves
     )
     zone, mask = book.settings.input.timezone, mask_contacts if privacy else str
     filters = (count, span, marked, found, lasting, readable, reason, sentence)
@@ -51,6 +52,7 @@ def environment(
     templates.filters["typed"] = book.as_typed
     templates.filters["moment"] = partial(moment, timezone=zone)
     templates.globals |= {
+        "book": book,
         "quotes": not privacy or privacy.quotes,
         "simulated": book.settings.simulated,
         "version": Markup(__version__),
@@ -98,13 +100,17 @@ def moment(time: int, length: int = 19, *, timezone: str) -> Markup:
     return Markup(to_text(time, timezone)[:length])
 
 
+# The same few words make up most of a chat.
+_TOKENISERS = [lru_cache(10_000)(split) for split in TOKENISERS.values()]
+
+
 def marked(text: str, terms: Collection[str]) -> list[tuple[str, bool]]:
     """A message in pieces, each with whether it is part of a term: a word, or two with a space between."""
     if not terms:
         return [(text, False)]
     pieces = re.split(r"(\s+)", text)
     hits = set()
-    for split in TOKENISERS.values():
+    for split in _TOKENISERS:
         said = [(number, word) for number, piece in enumerate(pieces) for word in split(piece)]
         hits |= {number for number, word in said if word in terms}
         for (start, first), (end, second) in pairwise(said):

@@ -15,10 +15,9 @@ from worldchat.logs.redaction import gives_away
 from worldchat.players import floods
 from worldchat.players.attendance import SESSIONS, TimeTogether, companion_table, player_table, session_table
 from worldchat.players.bots import Habits, noise_in
-from worldchat.players.profiles import Profiles, participations
+from worldchat.players.profiles import PARTS, Profiles, participations
 from worldchat.players.retention import retention_table, with_answers
 from worldchat.players.sessions import EVENT_COLUMNS, Sightings, Stays, find_sessions
-from worldchat.players.yellow_pages import PARTS, rank_players, telling_rows, yellow_pages
 from worldchat.results.arrays import read_arrays, write_arrays
 from worldchat.results.files import write_document, write_status
 from worldchat.results.parquet import read_batches, take_rows, write_parquet, write_parquet_pieces
@@ -56,7 +55,7 @@ def find_floods(job: Job) -> None:
 def count_sessions(job: Job) -> None:
     """Writes the sessions, each player's row, their companions, and whether newcomers stay."""
     messages, _ = load_chat(job)
-    seen = Sightings.of(read_batches(job.inputs["events"], EVENT_COLUMNS), messages)
+    seen = Sightings(read_batches(job.inputs["events"], EVENT_COLUMNS), messages)
     logs = usual_range(messages.time, seen.columns[1])
     rows, stays, counts = [], [], []
 
@@ -94,24 +93,24 @@ def _overlaps(
 
 def list_players(job: Job) -> None:
     """Writes the rankings by role, the directory, the friend suggestions, the bot leads and the status."""
+    from worldchat.players.yellow_pages import rank_players, telling_rows, yellow_pages
+
     messages, _ = load_chat(job)
     assigned, about = read_arrays(job.inputs["roles"])
     role = assigned["role"] if "role" in about["guessed"] else np.full(len(messages), -1, np.int8)
     found = read_arrays(job.inputs["found"])[0]["best"]
-    profiles = Profiles.of(participations(messages, found, role), messages.speakers, about["roles"])
+    profiles = Profiles(participations(messages, found, role), messages.speakers, about["roles"])
     shown = [None if name.casefold() == OTHER else name for name in about["roles"]] + [None]
     write_parquet_pieces(job.outputs["roles"], PARTS, _parts(messages, found, role, shown))
     settings = Players.model_validate(job.settings["players"])
     listings = yellow_pages(profiles, Habits.load(job.inputs["habits"]), about["pairs"], settings)
 
     tables = {name: page.table for name, page in listings.items()}
-    tables["player_roles"] = rank_players(job.outputs["roles"])
     examples = conversation_names(job.inputs["chat"], tables["directory"]["example"].to_numpy())
     tables["directory"] = tables["directory"].drop_columns("example").append_column("example", examples)
-    activities = [about["activity_of"].get(name) for name in tables["player_roles"]["role"].to_pylist()]
-    tables["player_roles"] = tables["player_roles"].append_column(
-        "activity", pa.array(activities, pa.string())
-    )
+    ranking = rank_players(job.outputs["roles"])
+    activities = pa.array(map(about["activity_of"].get, ranking["role"].to_pylist()), pa.string())
+    tables["player_roles"] = ranking.append_column("activity", activities)
     leads = tables["bots"]["player"]
     for name, table in tables.items():
         if name in ("directory", "player_roles"):
