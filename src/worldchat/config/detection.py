@@ -1,11 +1,12 @@
 """Settings of detection and forensics: the split, the activities and the sweeps."""
 
+import datetime
 import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
-from worldchat.config.fields import LIST, Duration, Name, Section, Span, Texts, date_as_text
+from worldchat.config.fields import LIST, Duration, Name, Section, Span, Texts
 from worldchat.times import seconds, to_microseconds
 
 UNUSUAL = "unusual"
@@ -14,8 +15,9 @@ BUILT_IN = (*_SERIOUS, "fights", "deaths", "trades", "calls_for_help")
 
 
 def _moment(value: Any, accepted: str) -> str:
+    """YAML reads an unquoted date as a date, and a quoted one as text."""
     try:
-        to_microseconds(text := str(date_as_text(value)))
+        to_microseconds(text := value.isoformat() if isinstance(value, datetime.date) else str(value))
     except ValueError:
         raise ValueError(f"should {accepted}") from None
     return text

@@ -1,6 +1,6 @@
 """What every section of the settings is built from."""
 
-import datetime
+import os
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
@@ -42,12 +42,8 @@ def _tokeniser(name: str) -> str:
 
 def as_list(value: Any) -> Any:
     """Lets users write one item where a list is expected."""
-    return [] if value is None else [value] if isinstance(value, str | int | float) else value
-
-
-def date_as_text(value: Any) -> Any:
-    """YAML reads an unquoted date as a date, and a quoted one as text."""
-    return value.isoformat() if isinstance(value, datetime.date) else value
+    is_item = isinstance(value, str | int | float | dict | os.PathLike)
+    return [] if value is None else [value] if is_item else value
 
 
 LIST = BeforeValidator(as_list)

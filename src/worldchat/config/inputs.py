@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, field_validator, model_validator
 
-from worldchat.config.fields import Section, Texts, as_list
+from worldchat.config.fields import LIST, Section, Texts, as_list
 from worldchat.config.patterns import Pattern
 
 
@@ -35,14 +35,10 @@ def _encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
-def _entries(value: Any) -> Any:
-    return [value] if isinstance(value, dict | os.PathLike) else as_list(value)
-
-
 def _aliases(value: Any) -> Any:
     """Also takes `{name: others}`, in the list or in its place."""
     entries = []
-    for entry in _entries(value):
+    for entry in as_list(value):
         short = isinstance(entry, dict) and not entry.keys() & {"name", "to"}
         entries += [{"name": name, "also": also} for name, also in entry.items()] if short else [entry]
     return entries
@@ -131,13 +127,10 @@ class Alias(Section):
         return {"name": value[0], "also": value[1:]} if isinstance(value, list) and value else value
 
 
-Entries = Annotated[list[Entry], BeforeValidator(_entries)]
-
-
 class Input(Section):
-    chat: Entries = []
+    chat: Annotated[list[Entry], LIST] = []
     """Files, folders or globs. Empty means the simulated world."""
-    events: Entries = []
+    events: Annotated[list[Entry], LIST] = []
     """The same for events. Empty when there are none, or the chat files hold them too."""
     labels: str | None = None
     """The folder of label files, sheets and verdicts. By default `labels/` beside the config."""
@@ -157,7 +150,7 @@ class Input(Section):
     """The share of all records that may be unreadable before the run stops."""
     columns: Columns = Columns()
     """The headers of table columns whose names are not recognised."""
-    patterns: Annotated[list[Pattern], BeforeValidator(_entries)] = []
+    patterns: Annotated[list[Pattern], LIST] = []
     """Regular expressions that read another line format, or add events to a known one."""
     aliases: Annotated[list[Alias], BeforeValidator(_aliases)] = []
     """Players with several names."""
@@ -195,8 +188,6 @@ class Input(Section):
     @model_validator(mode="before")
     @classmethod
     def _blank_is_default(cls, value: Any) -> Any:
-        return (
-            {key: item for key, item in value.items() if item is not None}
-            if isinstance(value, dict)
-            else value
-        )
+        if not isinstance(value, dict):
+            return value
+        return {key: item for key, item in value.items() if item is not None}

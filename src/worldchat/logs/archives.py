@@ -22,10 +22,6 @@ Member = tuple[str, float, Path]
 """A file's name and time in its archive, and where it was put."""
 
 
-def plain_name(path: Path) -> str:
-    return path.stem if path.suffix.lower() in SUFFIXES else path.name
-
-
 def plain_size(path: Path, size: int) -> int:
     """An estimate from the name, for planning."""
     is_packed = path.suffix.lower() in (*SUFFIXES, ".parquet", ".xlsx", ".zip", ".tgz")

@@ -49,13 +49,8 @@ class Settled:
     """The microseconds by which another log shows the file's clock to be ahead. It leaves ids alone."""
     duplicates: list[int] = field(default_factory=list)
     """The `ids.row_keys` of the rows that another file holds in another form."""
-    changes: list[tuple[str, str, list[int]]] = field(default_factory=list)
-    """A column, a value, and the keys of the rows that take it."""
-
-    def change(self, keys: np.ndarray, column: str, values: pa.Array) -> None:
-        coded = values.dictionary_encode()
-        for code, value in enumerate(coded.dictionary.to_pylist()):
-            self.changes.append((column, value, keys[coded.indices.to_numpy() == code].tolist()))
+    changes: list[tuple[np.ndarray, str, pa.Array]] = field(default_factory=list)
+    """The keys of some rows, a column, and the values that they take in it."""
 
 
 @dataclass
@@ -138,7 +133,7 @@ class LogFile:
     @property
     def name(self) -> str:
         """The file's name without an archive's suffix."""
-        return archives.plain_name(self.path)
+        return self.path.stem if self.path.suffix.lower() in archives.SUFFIXES else self.path.name
 
     @cached_property
     def magic(self) -> bytes:

@@ -58,9 +58,9 @@ class Mask:
     def of(cls, names: PlayerNames, settings: Input) -> "Mask":
         if not settings.pseudonymise:
             return cls({})
-        pseudonyms = names.pseudonyms()
-        known = set(map(str.lower, pseudonyms))
-        pseudonyms |= {name: names.of(name) for name in settings.ignore_speakers if name.lower() not in known}
+        known = set(map(str.lower, names.known))
+        ignored = (name for name in settings.ignore_speakers if name.lower() not in known)
+        pseudonyms = {name: names.of(name) for name in (*names.known, *ignored)}
         return cls(with_parts(pseudonyms, known), local_secret())
 
     @property

@@ -157,9 +157,9 @@ def _joined(rows: pa.Table, log: LogFile) -> pa.Table:
     settled = log.settled
     if settled.duplicates:
         rows = rows.filter(np.isin(ids.row_keys(rows), np.array(settled.duplicates, np.uint64), invert=True))
-    for column, value, keys in settled.changes:
-        if (chosen := np.isin(ids.row_keys(rows), np.array(keys, np.uint64))).any():
-            rows = with_columns(rows, **{column: pc.if_else(chosen, value, rows[column])})
+    for keys, column, values in settled.changes:
+        if (change := pc.index_in(ids.row_keys(rows), pa.array(keys))).null_count < len(rows):
+            rows = with_columns(rows, **{column: pc.coalesce(values.take(change), rows[column])})
     return renamed(rows, settled.accounts, settled.holders)
 
 

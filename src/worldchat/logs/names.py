@@ -67,10 +67,6 @@ class PlayerNames:
         self._kept = {other: name for other, name in self._kept.items() if other not in names}
         self._logged -= names
 
-    def pseudonyms(self) -> dict[str, str]:
-        """Empty without `pseudonymise`."""
-        return {name: self.of(name) for name in self.known} if self._secret else {}
-
     def save(self, path: Path) -> None:
         names = sorted((self._masked(other), self.of(other)) for other in self._kept)
         columns = [pa.array([pair[side] for pair in names], pa.string()) for side in (0, 1)]

@@ -94,15 +94,12 @@ def _rows(cells: Cells, names: list[str]) -> pa.Table:
         # A spreadsheet or pandas may have made 12.0 of the name 12 in one file, and not in the other.
         columns[name] = without_point(text) if name in ("conversation", "group") else text
     rows = pa.table(columns | {"first cell": pc.coalesce(*texts.values()), "line": cells.line})
-    if cells.rejected is None:
-        return rows.filter(filled & ~is_header)
-    first = pc.replace_substring_regex(cells.rejected["text"], r"[,;\t|].*", "")
-    faults = pa.table(
-        {"first cell": first, "fault": cells.rejected["reason"], "line": cells.rejected["line"]}
-    )
-    return pa.concat_tables([rows.filter(filled & ~is_header), faults], promote_options="default").sort_by(
-        "line"
-    )
+    rows = rows.filter(filled & ~is_header)
+    if (broken := cells.rejected) is None:
+        return rows
+    first = pc.replace_substring_regex(broken["text"], r"[,;\t|].*", "")
+    faults = pa.table({"first cell": first, "fault": broken["reason"], "line": broken["line"]})
+    return pa.concat_tables([rows, faults], promote_options="default").sort_by("line")
 
 
 def _without_totals(table: pa.Table, file: LogFile) -> pa.Table:

@@ -90,7 +90,7 @@ class _Database:
         # The history's rows have their prefix already.
         world = ("" if self.log.is_gone else self.log.settled.own["prefix"]) + seen["world"]
         if not self.log.world and (elsewhere := world != self.log.settled.own["main"]).any():
-            log.settled.change(rows["key"][found][elsewhere], "world", pa.array(world[elsewhere]))
+            log.settled.changes.append((rows["key"][found][elsewhere], "world", pa.array(world[elsewhere])))
 
 
 def _nearest(stored: np.ndarray, rows: np.ndarray, key: str, ahead: int, reach: int) -> tuple:

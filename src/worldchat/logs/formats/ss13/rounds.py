@@ -151,7 +151,7 @@ def _join_radio_to_speech(logs: list[LogFile]) -> None:
     for number, log in enumerate(logs):
         log.settled.duplicates += keys[is_echo & (file == number)].tolist()
         changed = willing & (file[spoken] == number)
-        log.settled.change(keys[spoken[changed]], "channel", channels.filter(changed))
+        log.settled.changes.append((keys[spoken[changed]], "channel", channels.filter(changed)))
 
 
 def _settle_harm(logs: list[LogFile], known: set[str], database: Any) -> None:
