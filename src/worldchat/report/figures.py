@@ -13,7 +13,6 @@ from typing import Any
 import matplotlib
 import numpy as np
 import pyarrow as pa
-from fontTools.subset import Options
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import PathPatch
@@ -54,8 +53,6 @@ matplotlib.rcParams.update(
         "savefig.dpi": 300,
     }
 )
-# A PDF places each glyph itself. Cutting a font's layout tables down to its glyphs took half the time of saving it.
-getattr(Options, "_drop_tables_default", []).extend(["GSUB", "GPOS", "GDEF", "MATH", "kern"])
 
 
 def new_figure(height: float) -> Figure:
