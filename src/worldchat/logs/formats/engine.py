@@ -99,7 +99,7 @@ class LineReader:
         """For each pattern, the `entry` and the groups of the rows that it is the first to fit."""
         wanted = {number: one for number, one in enumerate(patterns) if not getattr(one, "skip", False)}
         rest, parts = rows.select(["entry", "body"]), []
-        if len(wanted) > 2 and len(rest) > matching.FEW_ROWS:
+        if len(wanted) > 2:
             rest = matching.having(rest, any_of(wanted.values()))
         for number, pattern in enumerate(patterns[: max(wanted) + 1]):
             # Where the first line has a stamp nearly all do, so looking at each first would only cost time.
@@ -208,9 +208,9 @@ def any_of(patterns: Iterable[Pattern]) -> str:
     return "|".join(re.sub(r"\(\?P<\w+>", "(?:", f"(?:{pattern.sign})") for pattern in patterns)
 
 
-def split_lines(rows: pa.Table, crowded: np.ndarray, split: Callable[[str], list[str]]) -> pa.Table:
-    """For `entries`: a row for each that a function finds in the `crowded` lines."""
-    if not crowded.any():
+def split_lines(rows: pa.Table, stamp: str, split: Callable[[str], list[str]]) -> pa.Table:
+    """For `entries`: a row for each that a function finds in the lines that have a `stamp` further on."""
+    if not (crowded := fits(rows["body"], f".{stamp}")).any():
         return rows
     parts = [row | {"body": body} for row in rows.filter(crowded).to_pylist() for body in split(row["body"])]
     return pa.concat_tables([rows.filter(~crowded), pa.Table.from_pylist(parts, rows.schema)]).sort_by("line")

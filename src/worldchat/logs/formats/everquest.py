@@ -10,7 +10,7 @@ from worldchat.config.patterns import FormatFile
 from worldchat.logs.cells import map_distinct, with_columns
 from worldchat.logs.formats.engine import LineReader, split_lines
 from worldchat.logs.formats.format_files import game_file, line_format
-from worldchat.logs.formats.matching import JOINT, derive, fits, having, lacking
+from worldchat.logs.formats.matching import JOINT, derive, having, lacking
 from worldchat.logs.log_file import LogFile
 
 _FILE_NAME = re.compile(r"eqlog_(?:\d+_)?([a-z]+)(?:_(?:\d+_)?([a-z][a-z0-9]*))?", re.IGNORECASE)
@@ -32,9 +32,7 @@ class _Reader(LineReader):
             )
 
     def entries(self, rows: pa.Table) -> pa.Table:
-        crowded = pc.count_substring(rows["body"], "[").to_numpy() > 1
-        crowded[crowded] = fits(rows["body"].filter(crowded), f".{_SECOND_STAMP}")
-        return split_lines(rows, crowded, _split)
+        return split_lines(rows, _SECOND_STAMP, _split)
 
     def found(self, rows: pa.Table) -> tuple[pa.Table, pa.Table]:
         said, slain = super().found(rows)

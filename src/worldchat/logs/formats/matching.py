@@ -16,8 +16,6 @@ JOINT = "\0"
 ADDRESS = r"\b\d{1,3}(?:\.\d{1,3}){3}\b(?::\d+)?"
 # A password typed into the chat box, which no other player saw.
 LOGIN = r"(?i)^\s*/(?:l|login|reg|register|changepass\w*)\s"
-# For so few, compiling a second expression takes longer than it saves.
-FEW_ROWS = 500
 
 
 def fits(text: Column, pattern: str) -> np.ndarray:
@@ -70,10 +68,7 @@ def extract(rows: pa.Table, pattern: str, column: str = "body") -> pa.Table:
     """The rows that match, with a column for each named group. `having` is ten times as fast, so use it first."""
     if not len(rows):
         return with_columns(rows, **dict.fromkeys(re.findall(r"\(\?P<(\w+)>", pattern), ""))
-    return _with_groups(rows, pc.extract_regex(whole(rows[column]), pattern))
-
-
-def _with_groups(rows: pa.Table, found: pa.StructArray) -> pa.Table:
+    found = pc.extract_regex(whole(rows[column]), pattern)
     groups = {field.name: found.field(field.name) for field in found.type}
     return kept(with_columns(rows, **groups), flags(found.is_valid()))
 
@@ -81,16 +76,10 @@ def _with_groups(rows: pa.Table, found: pa.StructArray) -> pa.Table:
 def split_prefix(rows: pa.Table, head: str, rest: str = "body", quote: str = "") -> pa.Table:
     """As `extract` with `^head(?P<rest>.*)`, and without the closing quote, which a cut line lacks.
 
-    Stamps and speakers repeat, so the groups are looked for once in each distinct head.
+    RE2 is slow to capture, so it is spared the rest of the line.
     """
-    if len(rows) < FEW_ROWS:
-        rows = extract(rows, f"^(?P<head>{head})")
-        text = trimmed(rows["body"], pc.binary_length(rows["head"]).to_numpy(), 0)
-    else:
-        text = pc.replace_substring_regex(whole(rows["body"]), f"^(?:{head})", "")
-        heads = trimmed(rows["body"], 0, pc.binary_length(text).to_numpy()).dictionary_encode()
-        found = pc.extract_regex(heads.dictionary, f"^(?P<head>{head})$").take(heads.indices)
-        text = (rows := _with_groups(with_columns(rows, body=text), found))["body"]
+    rows = extract(rows, f"^(?P<head>{head})")
+    text = trimmed(rows["body"], pc.binary_length(rows["head"]).to_numpy(), 0)
     text = trimmed(text, 0, flags(pc.ends_with(text, quote))) if quote else text
     return with_columns(rows.drop_columns("head"), **{rest: text})
 

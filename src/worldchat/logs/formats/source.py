@@ -55,7 +55,7 @@ class _Reader(LineReader):
                     self.continued += range(first + done + 1, first + row + 1)
                     done = row
             rows = with_columns(rows, body=pa.array(text))
-        return split_lines(rows, fits(rows["body"], f".{_TERMS['usual_stamp']}"), _split)
+        return split_lines(rows, _TERMS["usual_stamp"], _split)
 
     def stamped(self, rows: pa.Table) -> pa.Table:
         """Names each match by its first line, so that a copy under another file name is the same world."""

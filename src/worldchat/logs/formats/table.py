@@ -30,6 +30,7 @@ from worldchat.logs.cells import (
 )
 from worldchat.logs.delimited import FILLER, SUMMARY, Cells, IsHeader, NoHeader
 from worldchat.logs.formats.clocks import midnights
+from worldchat.logs.formats.matching import fits
 from worldchat.logs.identities import Roster
 from worldchat.logs.log_file import LogFile
 from worldchat.logs.reader import FAULTS, NEEDED, Batch, Format, NothingToRead, conform
@@ -53,12 +54,16 @@ _ANY = f"[{''.join(_SEPARATORS)}]"
 _PRINTED = r"""^\s*(\[\s*(["'].*["']\s*)?\]|\(["'].*["'],?\)|\{[^{}|]*\}|\[[^\[\]|,]*,[^\[\]|]*\])\s*$"""
 
 
-def detect(log: LogFile) -> float:
+def header_of(log: LogFile) -> list[str]:
+    """Empty if the file is no table of chat or events."""
     try:
-        read_header(log, _header_test(log))
+        return read_header(log, _header_test(log))
     except NoHeader:
-        return 0.1 if log.name.lower().endswith(SUFFIXES) else 0
-    return 0.8
+        return []
+
+
+def detect(log: LogFile) -> float:
+    return 0.8 if header_of(log) else 0.1 if log.name.lower().endswith(SUFFIXES) else 0
 
 
 def read(log: LogFile) -> Iterator[Batch]:
@@ -136,10 +141,8 @@ def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbe
     texts = {
         name: as_text(cells.table[name].filter(faulty)).fill_null("") for name in cells.table.column_names
     }
-    empty = np.logical_and.reduce([flags(pc.match_substring_regex(text, FILLER)) for text in texts.values()])
-    no_record = (
-        flags(pc.match_substring_regex(next(iter(texts.values())), SUMMARY)) & faults[FAULTS["time"]][faulty]
-    )
+    empty = np.logical_and.reduce([fits(text, FILLER) for text in texts.values()])
+    no_record = fits(next(iter(texts.values())), SUMMARY) & faults[FAULTS["time"]][faulty]
     no_record |= flags(pc.equal(pc.utf8_trim_whitespace(texts[layout["time"][-1]]), layout["time"][-1]))
     # Columns that are not read may hold anything, such as addresses.
     shown = [text for name, text in texts.items() if any(name in names for names in layout.values())]
@@ -156,8 +159,7 @@ def _batch(cells: Cells, kind: str, layout: dict[str, list[str]], numbers: Numbe
 def _times(stamps: Column, log: LogFile) -> dict[str, pa.Array]:
     """Stamps that are only a time of day start on the entry's `date`, and go on past each midnight."""
     if "clock only" not in log.facts:
-        first = flags(pc.match_substring_regex(as_text(stamps[:20]), _CLOCK_ONLY))
-        log.facts |= {"clock only": bool(first.mean() > 0.5)}
+        log.facts["clock only"] = bool(fits(as_text(stamps[:20]), _CLOCK_ONLY).mean() > 0.5)
     if not log.facts["clock only"]:
         return log.times(stamps)
     if log.date is None:
@@ -182,9 +184,7 @@ def _stamps(columns: list[Column]) -> Column:
         return columns[-1]
     date, clock = (pc.utf8_trim_whitespace(as_text(column)) for column in (columns[0], columns[-1]))
     date = pc.replace_substring_regex(date, r"[T ]00:00(:00(\.0+)?)?$", "")
-    is_clock = pc.match_substring_regex(
-        clock, r"^(\d\d?:\d|\d\d?[.h]\d\d(\.\d\d)?$|\d{4}$|\d{6}$|\d\d? ?[apAP])"
-    )
+    is_clock = fits(clock, r"^(\d\d?:\d|\d\d?[.h]\d\d(\.\d\d)?$|\d{4}$|\d{6}$|\d\d? ?[apAP])")
     return pc.if_else(is_clock, pc.binary_join_element_wise(date, clock, " "), clock)
 
 
@@ -204,7 +204,7 @@ def _participants(columns: list[Column], header: str, players: Roster) -> pa.Arr
 def _learn_names(names: pa.Array, players: Roster) -> None:
     """Notes those with a separator in them, such as `Doe, Jo`, so that lists keep them whole."""
     distinct = pc.utf8_trim_whitespace(names.unique())
-    players.update(distinct.filter(pc.match_substring_regex(distinct, f"{_ANY}|{_PRINTED}")).to_pylist())
+    players.update(distinct.filter(fits(distinct, f"{_ANY}|{_PRINTED}")).to_pylist())
 
 
 def _names(separators: Iterable[str], players: Roster, cell: str) -> list[str]:

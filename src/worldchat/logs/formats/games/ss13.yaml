@@ -142,3 +142,8 @@ patterns:
     type: mute
     sample: '[18:00:01]ADMIN: Other/(Bo Ray) has muted Some Key/(Ann Lee) from OOC'
     gives: {type: mute, name: OOC, participants: [somekey], by: other}
+
+  # Nearly every other line names a player, and none is chat.
+  - regex: '^'
+    skip: true
+    sample: '[18:00:01]GAME: Some Key/(Ann Lee) opened an airlock'

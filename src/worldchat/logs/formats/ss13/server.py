@@ -104,9 +104,6 @@ class _Reader(LineReader):
     def visible(self, rows: pa.Table) -> pa.Table:
         return having(rows if self.log.patterns else rows[:0], _TERMS["open_tags"])
 
-    def suspect(self, unread: pa.Table) -> pa.Table:
-        return unread[:0]
-
 
 def _with_places(rows: pa.Table, body: pa.Array) -> pa.Table:
     """Takes `x`, `y`, `level` and `area` off the end of `body`. A line may have none, or hold them in a link."""
