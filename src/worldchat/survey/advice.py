@@ -55,7 +55,8 @@ def advise(paths: Sequence[str], given: dict[str, Any], results: str) -> Advice:
     timezone = inputs.get("timezone", "UTC")
     has_dimensions = any(file.account.format == "coreprotect" for file in logs.files)
     choices = choose(messages, events, timezone, one_map=not has_dimensions)
-    sample = sample_of(logs)
+    # All messages, or an even share of a great many.
+    sample = logs.chat.select(["speaker", "text"])[:: len(logs.chat) // _TEXTS + 1]
     repeated = repeated_texts(sample, len(messages))
 
     report = overview(logs, messages, events, timezone)
@@ -101,11 +102,15 @@ def _without_chat(inputs: dict[str, Any], logs: Normalised, results: str) -> Adv
 
 
 def _offers(logs: Normalised, inputs: dict[str, Any]) -> list[tuple[Shape, dict[str, Any] | None]]:
-    """Skipped lines may name players who are in no table, and so have no pseudonym."""
-    shapes = [] if inputs.get("pseudonymise") else skipped_shapes(logs)
+    """The shapes of skipped lines that name a player or look like chat, each with a pattern that would read it.
+    The others are a server talking to itself, as when it starts."""
+    # Skipped lines may name players who are in no table, and so have no pseudonym.
+    shapes = [] if inputs.get("pseudonymise") else commonest_shapes(logs.files, _SHAPES_SEARCHED)
+    shapes = [found for found in shapes if "PLAYER" in found.shape or found.chatty]
+    shapes = [found for found in shapes if not _BOOKKEEPING.search(found.shape)]
     # In the user's own format a pattern has to read the stamp too.
     stamped = not any(file.account.format == "patterns" for file in logs.files)
-    return [(found, patterns.for_shape(found, stamped)) for found in shapes]
+    return [(found, patterns.for_shape(found, stamped)) for found in shapes[:SHOWN]]
 
 
 def _skipped(offers: list[tuple[Shape, dict[str, Any] | None]]) -> list[str]:
@@ -118,7 +123,11 @@ def _skipped(offers: list[tuple[Shape, dict[str, Any] | None]]) -> list[str]:
 
 
 def _unread(lines: list[str]) -> list[str]:
-    shapes = listing("The commonest shapes of the unread lines:", unread_shapes(lines))[1:]
+    """For a format whose players are not known, so that every word is masked."""
+    shown = redact(pa.array(lines, pa.string())).to_pylist()
+    masked = (_WORDS.sub("WORDS ", line).replace(" >", ">").replace(" :", ":") for line in shown)
+    commonest = shapes_of(((line, 1) for line in masked), NameFinder())[:SHOWN]
+    shapes = listing("The commonest shapes of the unread lines:", [found[:2] for found in commonest])[1:]
     if pattern := patterns.for_unknown_lines(lines):
         entry = f"input:\n  patterns: {inline([pattern])}"
         return [*shapes, "This reads those that look like chat:", entry]
@@ -155,11 +164,6 @@ def _plan(choices: Choices, has_events: bool) -> list[str]:
 def excerpt(text: str, longest: int = 70) -> str:
     text = printable(text)
     return text if len(text) <= longest else text[: longest - 3] + "..."
-
-
-def sample_of(logs: Normalised) -> pa.Table:
-    """The speakers and texts of all messages, or of an even share of a great many."""
-    return logs.chat.select(["speaker", "text"])[:: len(logs.chat) // _TEXTS + 1]
 
 
 def lacks_spaces(sample: pa.Table) -> bool:
@@ -210,23 +214,6 @@ def _commonest(numbers: np.ndarray, names: list[str], most: int) -> str:
     counts = np.bincount(numbers.astype(np.int64), minlength=len(names))
     order = np.argsort(-counts, kind="stable")[:most]
     return ", ".join(f"{excerpt(names[number], 30)} ({counts[number]:,})" for number in order)
-
-
-def skipped_shapes(logs: Normalised) -> list[Shape]:
-    """Those that name a player or look like chat. The others are a server talking to itself, as when it starts."""
-    shapes = (
-        found
-        for found in commonest_shapes(logs.files, _SHAPES_SEARCHED)
-        if not _BOOKKEEPING.search(found.shape)
-    )
-    return [found for found in shapes if "PLAYER" in found.shape or found.chatty][:SHOWN]
-
-
-def unread_shapes(lines: list[str]) -> list[tuple[str, int]]:
-    """For a format whose players are not known, so that every word is masked."""
-    shown = redact(pa.array(lines, pa.string())).to_pylist()
-    masked = (_WORDS.sub("WORDS ", line).replace(" >", ">").replace(" :", ":") for line in shown)
-    return [found[:2] for found in shapes_of(((line, 1) for line in masked), NameFinder())[:SHOWN]]
 
 
 def listing(title: str, rows: list[tuple[str, int]]) -> list[str]:

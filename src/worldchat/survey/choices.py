@@ -98,7 +98,8 @@ def _usual_step(messages: Messages, points: np.ndarray) -> float:
 
 
 def _rounded(length: float) -> float:
-    return float(f"{length:.1g}")
+    rounded = float(f"{length:.1g}")
+    return int(rounded) if rounded >= 1 else rounded
 
 
 @dataclass(frozen=True)

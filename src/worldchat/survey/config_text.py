@@ -12,16 +12,8 @@ from worldchat.wording import printable
 
 def inline(value: Any) -> str:
     """YAML on one line, with the quotes that it needs."""
-    text = yaml.safe_dump(
-        [_plain(value)], default_flow_style=True, allow_unicode=True, sort_keys=False, width=10**9
-    )
+    text = yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, sort_keys=False, width=10**9)
     return text[1:-2] if text.count("\n") == 1 else json.dumps(value, default=str)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def opening(

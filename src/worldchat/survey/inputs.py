@@ -7,12 +7,11 @@ from typing import Any
 
 from worldchat.config.inputs import Input
 from worldchat.config.settings import check
-from worldchat.logs.delimited import NoHeader
 from worldchat.logs.discovery import list_files
-from worldchat.logs.log_file import LogFile
+from worldchat.logs.formats.table import header_of
 from worldchat.logs.normalising import Normalised, normalise
-from worldchat.logs.parsing import UNKNOWN, detect_format
-from worldchat.logs.tables import kinds_held, match_columns, read_header
+from worldchat.logs.parsing import UNKNOWN, detect_format, log_file
+from worldchat.logs.tables import kinds_held, match_columns
 
 _MOST_LISTED = 20
 
@@ -37,8 +36,8 @@ def sort_inputs(paths: Sequence[str], given: dict[str, Any], results: str) -> di
     for path in (path for path in paths if path not in kept):
         settings = check(Input, rest | {"chat": path})
         columns = settings.columns.model_dump(exclude_defaults=True)
-        files = [file["path"] for file in list_files(settings, [results])]
-        headers = {file: _header(file, settings, columns) for file in files}
+        logs = (log_file(file | {"role": "events"}, settings) for file in list_files(settings, [results]))
+        headers = {log.listed["path"]: header_of(log) for log in logs}
         events = [file for file, header in headers.items() if _holds_only_events(file, header, columns)]
         if len(events) == len(headers):
             lists["events"].append(path)
@@ -49,14 +48,6 @@ def sort_inputs(paths: Sequence[str], given: dict[str, Any], results: str) -> di
             events = [file for file in events if not kinds_held(headers[file], "chat", columns)]
         lists["events"] += [file for file in events if file not in kept and file not in paths]
     return {role: entries for role, entries in lists.items() if entries} | rest
-
-
-def _header(path: str, settings: Input, columns: dict[str, Any]) -> list[str]:
-    try:
-        log = LogFile(Path(path), encoding=settings.encoding)
-        return read_header(log, lambda names: len(names) > 1 and bool(kinds_held(names, "events", columns)))
-    except NoHeader:
-        return []
 
 
 def _holds_only_events(path: str, header: list[str], columns: dict[str, Any]) -> bool:
@@ -89,8 +80,6 @@ def in_one_world(inputs: dict[str, Any], logs: Normalised) -> dict[str, Any] | N
 def unread_lines(inputs: dict[str, Any], results: str) -> list[str]:
     """The first lines of the first files that are in no known format."""
     settings = check(Input, inputs)
-    patterns = [pattern.model_dump(mode="json") for pattern in settings.patterns]
-    files = list_files(settings, [results])[:_MOST_LISTED]
-    logs = (LogFile(Path(file["path"]), patterns=patterns) for file in files)
+    logs = (log_file(file, settings) for file in list_files(settings, [results])[:_MOST_LISTED])
     unknown = (log for log in logs if detect_format(log, "auto", False) == UNKNOWN)
     return [line for log in unknown for line in log.head.split("\n")]
