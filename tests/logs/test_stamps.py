@@ -9,7 +9,7 @@ from support.tables import load, load_bytes
 
 from worldchat.errors import WorldchatError
 from worldchat.logs import lines
-from worldchat.logs.stamps import Stamps
+from worldchat.logs.stamps import Stamps, day_number
 from worldchat.logs.zones import Clock
 
 LOCAL = "2021-03-14 21:05:09"
@@ -31,6 +31,7 @@ def parse(stamp, order="auto"):
             "14. März 2021 21:05:09", "14 mars 2021 à 21:05:09", "2021年3月14日 21:05:09", "20210314210509",
             "20210314T210509", "2021-03-14_21-05-09", "14.03.2021 21.05.09", "[2021-03-14 21:05:09]",
             "21:05:09 14/03/2021", "03/14/2021 - 21:05:09", "44269.878576", "44269,8785763889",
+            "14/03/2021 210509", "14/03/21T210509", "14 Mar 2021 210509", "14Mar2021_210509", "2021.03.14 210509",
         )),
         *((stamp, LOCAL + "Z") for stamp in (
             "2021-03-14T21:05:09Z", "2021-03-14 22:05:09+01", "2021-03-14 21:05:09 UTC", "1615755909",
@@ -46,19 +47,38 @@ def parse(stamp, order="auto"):
         ("14/03/2021 12:30 a.m.", "2021-03-14 00:30:00"),
         ("14/03/2021 12:30 PM", "2021-03-14 12:30:00"),
         ("14/03/2021 9pm", "2021-03-14 21:00:00"),
-        ("14/03/2021", "2021-03-14 00:00:00"),
+        *((stamp, "2021-03-14 21:05:00") for stamp in ("14/03/2021 2105", "March 14, 2021 2105", "14.3.21 2105")),
+        *((stamp, "2021-03-14 00:00:00") for stamp in (
+            "14/03/2021", "14-03-2021", "Sun Mar 14 2021", "Mar-14-2021", "14. 3. 2021", "2021/3/14", "14Mar2021",
+        )),
         ("2021-03-14 24:00:00", "2021-03-15 00:00:00"),
         ("0", "1970-01-01 00:00:00Z"),
         *((stamp, None) for stamp in (
             "", "soon", "2021-02-30 10:00:00", "2021-03-14 25:00:00", "2021-03-14 10:61:00", "21:05:09",
             "2021-03-14 10:0", "14/03/2021 13:00 PM", "2021-03-14 21:05:09 CST", "0001-01-01T00:00:00",
             "13/13/2021 10:00", "March 2021 10:00", "14 March 10:00", "2021/14/03 10:00", "Sunday 10:00",
-            "9" * 30, "2021-03-14 21:05:09 2021-03-14",
+            "9" * 30, "2021-03-14 21:05:09 2021-03-14", "14/03/2021 21", "14 Mar 21 210509", "14 March 2021 at 2105",
         )),
     ],
 )  # fmt: skip
 def test_spellings(stamp, expected):
     assert parse(stamp) == expected
+
+
+@pytest.mark.parametrize(
+    ("order", "day"),
+    [("year_first", "2011-04-03"), ("day_first", "2003-04-11"), ("month_first", "2003-11-04")],
+)
+def test_a_date_of_six_digits_goes_by_the_order(order, day):
+    assert parse("110403 10:30:05", order) == parse("110403 103005", order) == f"{day} 10:30:05"
+    assert str(np.datetime64(day_number("110403", order), "D")) == day
+
+
+def test_dates_of_six_digits_that_may_start_with_their_year_are_asked_about():
+    stamps = Stamps("auto")
+    stamps.parse(pa.array(["210314 10:30:05", "210315 10:30:05"]))
+    with pytest.raises(WorldchatError, match="year of two digits"):
+        stamps.better_order("a.csv")
 
 
 @pytest.mark.parametrize(

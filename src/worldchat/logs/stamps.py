@@ -60,7 +60,8 @@ _SPREADSHEET_EPOCH = 25569
 
 _NUMBER = r"^-?\d{1,19}([.,]\d+)?([eE]\+?\d\d?)?$"
 _DIGITS = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)"
-_SHORT_DATE = re.compile(r"(?m)^(\d\d)[-/.]\d\d[-/.]([0-3]\d)\b")
+_SHORT_DATE = re.compile(r"(?m)^(\d\d)(?:[-/.]\d\d[-/.]|\d\d)([0-3]\d)\b")
+_WHOLE_DATE = r"^(\d+[-/.]\w+[-/.]\d+|\d{6}|[^:]*\D(?:19|20)\d\d)[T _]"
 _CLOCK = (
     r"^(?P<before>(?:[^:]*[^:\d]|[^:]*\d{4}:)??)(?P<hour>\d\d?):(?P<minute>\d\d?)"
     r"(?::(?P<second>\d\d?(?:[.,]\d+)?))?(?:\pZ*(?P<half>[apAP])\.?\pZ?[mM]\b\.?)?(?P<after>.*)$"
@@ -69,10 +70,13 @@ _RESPELLINGS = {
     r"^(\d{4})-?(\d\d)-?(\d\d)[T _-]?(\d\d)(\d\d)(\d\d)": r"\1-\2-\3 \4:\5:\6",
     r"^(\d{4})-?(\d\d)-?(\d\d)[T _-]?(\d\d)(\d\d)(Z?)$": r"\1-\2-\3 \4:\5\6",
     r"^(\d{4})(\d\d)(\d\d)\b": r"\1-\2-\3",
+    _WHOLE_DATE + r"(\d\d)(\d\d)(\d\d)": r"\1 \2:\3:\4",
+    _WHOLE_DATE + r"(\d\d)(\d\d)(\D*)$": r"\1 \2:\3\4",
     r"^([^:]{6,}[T _])(\d\d?)[.-](\d\d)[.-](\d\d)\b": r"\1\2:\3:\4",
     r"^([^:]{6,} )(\d\d?)[.h](\d\d)(\D*)$": r"\1\2:\3\4",
     r"(?i)^([^:]{6,} \d\d?) ?([ap]\.?m\.?)$": r"\1:00 \2",
-    r"^([^:]*)$": r"\1 00:00",
+    # In front, since dateutil keeps the last clock that it meets, and one that is left must show.
+    r"^([^:]*)$": r"00:00 \1",
 }
 EPOCH = datetime.datetime(1970, 1, 1)
 
@@ -110,6 +114,7 @@ def read_date(stamp: str, year_first: bool = False) -> Date:
     plain = "".join(c for c in unicodedata.normalize("NFKD", stamp.lower()) if not unicodedata.combining(c))
     plain = _PASSED_OVER.sub(" ", plain.replace("\u2212", "-")[:100])
     plain = re.sub("[a-z]+", lambda word: word[0].upper() if word[0] in _ZONES else word[0], plain)
+    plain = re.sub(r"^(\d\d)(\d\d)(\d\d) ", r"\1-\2-\3 ", plain)
     first = int(found[0]) if (found := _FIRST_NUMBER.search(plain)) else 0
     either = 0 < first < 100 and not year_first
     try:
@@ -120,7 +125,8 @@ def read_date(stamp: str, year_first: bool = False) -> Date:
         offset = nan if (ahead := by_day.utcoffset()) is None else ahead.total_seconds() / 60
     except (ValueError, ArithmeticError):
         return Date()
-    if (by_day.year, {by_day.day, by_day.month}) != (by_month.year, {by_month.day, by_month.month}):
+    agree = (by_day.year, {by_day.day, by_day.month}) == (by_month.year, {by_month.day, by_month.month})
+    if not agree or by_day.time() != datetime.time():
         return Date()
     # dateutil takes another order when the one asked for gives no date.
     fits = not first or first % 100 == by_day.year % 100
@@ -133,7 +139,7 @@ def read_date(stamp: str, year_first: bool = False) -> Date:
 
 def day_number(date: str, order: str = "year_first") -> int | None:
     """Days since 1970 of a date without a clock, such as 2021-04-03 or 03Apr2021. None if there is no such day."""
-    read = read_date(f"{date} @ ", order == "year_first" and bool(re.match(r"\d\d[-/.]\d", date)))
+    read = read_date(f"{date} @ ", order == "year_first" and bool(re.match(r"\d\d[-/.]\d|\d{6}$", date)))
     day = read.day_first if order == "day_first" else read.month_first
     return None if isnan(day) else int(day)
 
