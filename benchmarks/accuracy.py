@@ -29,7 +29,7 @@ from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Split
-from worldchat.detection.models.base import Training, train_model, train_shared
+from worldchat.detection.models.base import Training, class_of, train_model
 from worldchat.detection.models.best import message_model, trees
 from worldchat.detection.models.best import model as stacked
 from worldchat.detection.models.specs import specs_of
@@ -126,7 +126,7 @@ def on_dev(folder, config, task):
             with change:
                 if trial not in shared and spec["kind"] == "best" and (trial == "best" or trial in RETRAINED):
                     shared[trial] = tempfile.TemporaryDirectory()
-                    train_shared(spec, training.messages, earlier, Path(shared[trial].name))
+                    class_of(spec).fit_shared(spec, training.messages, earlier, Path(shared[trial].name))
                 own = {"best": Path(shared.get(trial, shared["best"]).name)} if shared else {}
                 scores = train_model(spec, replace(training, shared=own)).score(dev, groups)
             for number, (name, own) in enumerate(activities.items()):

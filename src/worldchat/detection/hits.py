@@ -22,7 +22,7 @@ _KEPT = {"hit": 10, "false_alarm": 20, "miss": 10}
 _MESSAGES_SHOWN = 20
 _MESSAGES_OF_AN_ERROR = 40
 _WORDS_SHOWN, WORDS_WEIGHED = 8, 30
-_SAMPLED_TOP = 64
+_SAMPLED_TOP = 16
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -39,7 +39,7 @@ def highest_peaks(
     `among` is true for the groups that may be returned; the others can still beat them. Groups for which
     `within` is false play no part. `first` is the first group's number in its whole fold, which breaks ties.
     """
-    within, step = np.ones(len(scores), bool) if within is None else within, count // 10 + 16
+    within, step = np.ones(len(scores), bool) if within is None else within, count // 2 + 32
     while True:
         # A sample places the threshold, which is quicker than a selection from all.
         sample = np.sort(scores[::step][within[::step]])

@@ -10,8 +10,7 @@ from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages, Texts
 from worldchat.corpus.split import Fold, Portion, Split, portions, split_by_time, split_by_world
-from worldchat.detection.models import base
-from worldchat.detection.models.base import Training, load_model, train_model
+from worldchat.detection.models.base import Training, class_of, load_model, train_model
 from worldchat.detection.models.specs import reach_of
 from worldchat.detection.trial import load_trials
 from worldchat.errors import WorldchatError
@@ -66,7 +65,7 @@ def train_shared(job: Job) -> None:
     job.outputs["models"].mkdir()
     for number, said, happened, _ in _training_sides(job):
         for spec in job.settings["models"]:
-            base.train_shared(spec, said, happened, job.outputs["models"] / spec["name"] / number)
+            class_of(spec).fit_shared(spec, said, happened, job.outputs["models"] / spec["name"] / number)
 
 
 def train(job: Job) -> None:

@@ -210,19 +210,15 @@ class Model(ABC):
 
 
 def train_model(spec: Spec, training: Training, definitions: Sequence[dict[str, Any]] = ()) -> Model:
-    model = _class_of(spec)(spec, training.grid, [*training.events], training.lacking)
+    model = class_of(spec)(spec, training.grid, [*training.events], training.lacking)
     model.definitions = [*definitions]
     if kind_named(spec["kind"]).shared and spec["name"] not in training.shared:
         with tempfile.TemporaryDirectory() as folder:
-            train_shared(spec, training.messages, training.events, Path(folder))
+            model.fit_shared(spec, training.messages, training.events, Path(folder))
             model.fit(replace(training, shared={spec["name"]: Path(folder)}))
     else:
         model.fit(training)
     return model
-
-
-def train_shared(spec: Spec, messages: Messages, events: Mapping[str, Events], folder: Path) -> None:
-    _class_of(spec).fit_shared(spec, messages, events, folder)
 
 
 def load_model(folder: Path, tokenisers: Collection[str] | None = None) -> Model:
@@ -240,7 +236,7 @@ def load_model(folder: Path, tokenisers: Collection[str] | None = None) -> Model
                 "in the config, or as `tokeniser` of `load_model`."
             )
     about["grid"] = Grid.named(about["grid"])
-    return _class_of(about["spec"])(**about, arrays=arrays)
+    return class_of(about["spec"])(**about, arrays=arrays)
 
 
 def files_of_model(folder: Path) -> set[str]:
@@ -252,5 +248,5 @@ def files_of_model(folder: Path) -> set[str]:
     return set()
 
 
-def _class_of(spec: Spec) -> type[Model]:
+def class_of(spec: Spec) -> type[Model]:
     return pkgutil.resolve_name(kind_named(spec["kind"]).path)

@@ -230,10 +230,8 @@ class Features:
             case ["prior", _]:
                 (before, after, power), view = PRIOR[name], self._view
                 edges = -before * MICROSECONDS, min(view.grid.span_us + after * MICROSECONDS, view.extent[1])
-                matching, lines = (
-                    self._sum("own", edges, "prior", activity),
-                    self._sum("own", edges, "messages", 0),
-                )
+                matching = self._sum("own", edges, "prior", activity)
+                lines = self._sum("own", edges, "messages", 0)
                 values = (1 + matching / UNIT) / (1 + lines / UNIT) ** power
             case ["margin", signal]:
                 inside = self._sum("own", self._view.stretches["window"], signal, activity)

@@ -61,9 +61,8 @@ class Cues:
         if places.size and not (events.participants >= 0).any():
             cell = float(np.ptp(np.quantile(places, [0.05, 0.95], axis=1), axis=0).max()) / _CELLS_ACROSS
         lags = cls(events, cell, lead, np.full(len(CUES), _HORIZONS[1]))._lags(sample)
-        return cls(
-            events, cell, lead, np.quantile(lags, _LARGEST_SHARE, axis=0, method="lower").clip(*_HORIZONS)
-        )
+        horizons = np.quantile(lags, _LARGEST_SHARE, axis=0, method="lower").clip(*_HORIZONS)
+        return cls(events, cell, lead, horizons)
 
     def find(self, messages: Messages) -> np.ndarray:
         """A row for each message and a column for each of CUES."""
@@ -114,11 +113,8 @@ class MessageModel:
 
     def score(self, messages: Messages) -> dict[str, np.ndarray]:
         """For each cue, messages by activities, in whole numbers of 1 / UNIT. An ordinary message gets about 0."""
-        words, weights, ordinary = (
-            messages.words[self.tokeniser],
-            self.arrays["weights"],
-            self.arrays["ordinary"],
-        )
+        words = messages.words[self.tokeniser]
+        weights, ordinary = self.arrays["weights"], self.arrays["ordinary"]
         logits = self.terms.matrix(words, float) @ weights.reshape(len(weights), ordinary.size)
         logits = logits.astype(np.float32).reshape(len(words), *ordinary.shape)
         logits += (self.arrays["styles"] - ordinary).take(

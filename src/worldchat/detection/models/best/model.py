@@ -105,15 +105,13 @@ class StackedModel(Model):
             read = slice(None if name in self.learnt.get("described", [name]) else -len(PRIOR))
             large, seed = sample.groups > _MANY_GROUPS, int(random.integers(2**31))
             stack, auc = fit_stack(names[read], tables[number][read], truth, window, self.grid, large, seed)
-            intercept, prefix = (
-                stack.intercept + sample.shifts[number],
-                f"trees_{self.activities.index(name)}",
-            )
+            intercept = stack.intercept + sample.shifts[number]
             self.learnt["stacks"][name] = {
                 "weights": stack.weights,
                 "intercept": intercept,
                 "names": stack.names,
             }
+            prefix = f"trees_{self.activities.index(name)}"
             self.arrays |= {f"{prefix}_{part}": array for part, array in vars(stack.trees).items()}
             if auc is not None:
                 self.validation[name] = auc
@@ -149,9 +147,8 @@ class StackedModel(Model):
         if checksum := self.learnt.get("checksum"):
             encoder_of(messages, checksum)
         runs = [*_model_signals(self._message_model, self.arrays, messages)]
-        return replace(
-            messages, extra={name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
-        )
+        signals = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+        return replace(messages, extra=signals)
 
     def score(self, messages: Messages, groups: Groups) -> Scores:
         scores = np.zeros((len(self.activities), len(groups)), np.float32)
@@ -207,9 +204,8 @@ class StackedModel(Model):
     def _stacks(self) -> dict[str, Stack]:
         stacks = {}
         for name, kept in self.learnt["stacks"].items():
-            parts = (
-                self.arrays[f"trees_{self.activities.index(name)}_{part.name}"] for part in fields(Trees)
-            )
+            prefix = f"trees_{self.activities.index(name)}"
+            parts = (self.arrays[f"{prefix}_{part.name}"] for part in fields(Trees))
             stacks[name] = Stack(kept["weights"], kept["intercept"], kept["names"], Trees(*parts))
         return stacks
 
