@@ -14,7 +14,7 @@ from worldchat.corpus.groups import Groups
 from worldchat.corpus.messages import Messages
 from worldchat.corpus.split import Portion, Split, portions
 from worldchat.detection.models.base import Model, Scores, load_model
-from worldchat.detection.models.specs import Spec, batch_of, tokenisers_of
+from worldchat.detection.models.specs import Spec, batch_of, reach_of, tokenisers_of
 from worldchat.results.folder import Results
 from worldchat.results.migrations import stored_batch
 
@@ -74,6 +74,12 @@ class Trial:
         vars(self).pop("groups", None)
         self._truths.clear()
         self.chat.release()
+
+
+def score_portion(model: Model, chat: Messages, portion: Portion, groups: Groups) -> Scores:
+    """Gives the model as much of the neighbouring parts as it reads."""
+    grouped, read = portion.rows(chat), portion.rows(chat, reach_of([model.spec], model.grid.span))
+    return model.score(chat[read], groups.amid(grouped.start - read.start, read.stop - grouped.stop))
 
 
 def _batch(results: Results, grid: str, spec: Spec) -> str:

@@ -80,11 +80,7 @@ class RankCounter:
         edges = [*np.searchsorted(blocks, np.arange(count, dtype=blocks.dtype)), len(blocks)]
         for block in np.flatnonzero(np.diff(edges)):
             rows = slice(edges[block], edges[block + 1])
-            # The positives sort to the end, which is quicker than picking the others out.
-            others, positive = scores[rows].copy(), np.flatnonzero(labels[rows])
-            others[positive] = others.max()
-            others.sort()
-            others = others[: len(others) - len(positive)].astype(float, copy=False)
+            others = np.sort(scores[rows][~labels[rows]]).astype(float, copy=False)
             if not len(others):
                 continue
             under = np.searchsorted(others, self._low)

@@ -12,7 +12,7 @@ from worldchat.corpus.messages import Messages, Texts
 from worldchat.corpus.split import Fold, Portion, Split, portions, split_by_time, split_by_world
 from worldchat.detection.models.base import Training, class_of, load_model, train_model
 from worldchat.detection.models.specs import reach_of
-from worldchat.detection.trial import load_trials
+from worldchat.detection.trial import load_trials, score_portion
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import read_arrays
 from worldchat.results.files import atomic_path, read_document, write_document
@@ -100,14 +100,13 @@ def score(job: Job) -> None:
             models = {
                 folder: load_model(job.inputs["models"] / folder / name / number) for folder in by_folder
             }
-            # All grids are given as much of the neighbouring parts as any of them reads.
+            # The grids share what the first of them prepares, so it is given all that any of them reads.
             reach = max(reach_of([model.spec], model.grid.span) for model in models.values())
             read = [portion.rows(chat, reach) for portion in by_folder.values()]
             said = chat[min(rows.start for rows in read) : max(rows.stop for rows in read)]
             for folder, model in models.items():
-                said, grouped = model.prepared(said), by_folder[folder].rows(said)
-                groups = Groups.load(job.inputs["groups"] / folder / number)
-                scores = model.score(said, groups.amid(grouped.start, len(said) - grouped.stop))
+                said, groups = model.prepared(said), Groups.load(job.inputs["groups"] / folder / number)
+                scores = score_portion(model, said, by_folder[folder], groups)
                 scores.save(job.outputs["scores"] / folder / name / number)
 
 
