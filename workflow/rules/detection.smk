@@ -4,6 +4,7 @@ from worldchat.detection.models.specs import batch_of, by_preference, kind_named
 from worldchat.planning.division import bundle_grids
 
 SPLIT = str(FOLDER.split)
+DRAWN = f"{RESULTS}/status/figures.drawn"
 MODELS = or_stop(specs_of, SETTINGS)
 LEAD = (by_preference(MODELS) or MODELS)[0]["name"]
 BATCHES = {
@@ -178,9 +179,11 @@ use rule stage as draw with:
         evaluations=evaluations("detection") + evaluations("forensics"),
         events=EVENT_ARRAYS,
     output:
-        drawn=f"{RESULTS}/status/figures.drawn",
+        drawn=DRAWN,
     pathvars:
         job="draw",
+    # No job waits for it, since the report draws its own.
+    priority: -1
     localrule: True
     resources:
         mem_mb=scaled(500, 10),
@@ -218,7 +221,7 @@ use rule stage as tabulate with:
 
 
 TARGETS["split"] = [rules.tabulate.output.split_status]
-TARGETS["detection"] = [*rules.tabulate.output, *rules.draw.output]
+TARGETS["detection"] = [*rules.tabulate.output, DRAWN]
 TARGETS["forensics"] = [*TARGETS["detection"]]
 
 

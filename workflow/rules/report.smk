@@ -30,7 +30,7 @@ TARGETS["event_profiles"] = [*rules.event_profiles.output]
 use rule stage as page with:
     input:
         job=job_file("report:page"),
-        tasks=list(dict.fromkeys(file for files in TARGETS.values() for file in files)),
+        tasks=list(dict.fromkeys(file for files in TARGETS.values() for file in files if file != DRAWN)),
         further=[MANIFEST, SOURCES, SPLIT, FOUND, *rules.learn_roles.output, FOLDER.sheet_note],
         evaluations=evaluations("detection") + evaluations("forensics"),
         chat=CHAT,
@@ -50,7 +50,7 @@ use rule stage as page with:
         settings=settings(settings=RECORDED, tasks=[*TARGETS]),
 
 
-TARGETS["report"] = [*rules.page.output]
+TARGETS["report"] = [*rules.page.output, DRAWN]
 
 
 rule report:

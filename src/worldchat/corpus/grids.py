@@ -119,6 +119,11 @@ class Lattice:
         """What each combination of these moves along the windowed axes adds to a key."""
         return np.array([self.step(**shift) for shift in _shifts(self.axes, moves)], np.int64)
 
+    @cached_property
+    def to_halves(self) -> np.ndarray:
+        """The steps from a window to each of its half-cells."""
+        return self.steps((0, 1))
+
     def cell_keys(self, cells: Positions) -> np.ndarray:
         """The keys of the half-cells that the lattice was made around."""
         keys = np.zeros_like(cells[next(iter(self.axes))], np.int64)

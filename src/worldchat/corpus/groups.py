@@ -60,8 +60,8 @@ class Groups:
         for axis in self.lattice.windowed:
             both = np.concatenate([halves, halves - self.lattice.strides[axis]])
             order = np.argsort(both, kind="stable")  # of two ordered runs, this is a plain merge
-            first, box = run_starts(both := both[order]), np.empty(len(both), np.int32)
-            box[order] = np.cumsum(first, dtype=np.int32) - 1
+            first, box = run_starts(both := both[order]), np.empty_like(order)
+            box[order] = np.cumsum(first) - 1
             merges.append((halves := both[first], *box.reshape(2, -1)))
         return merges
 
@@ -94,7 +94,7 @@ class Groups:
 
     def cells_of(self, groups: np.ndarray) -> np.ndarray:
         """A row of half-cells for each group, -1 where one is empty. The first half of a row is the earlier."""
-        return find(self.cell_keys, self.keys[groups, None] + self.lattice.steps((0, 1)))
+        return find(self.cell_keys, self.keys[groups, None] + self.lattice.to_halves)
 
     def cell_members(self) -> "csr_array":
         """Half-cells by messages, with a 1 where one holds the other."""
@@ -181,7 +181,7 @@ def in_positive_groups(
     endings = keys & last_bits
     for activity, happened in events.items():
         positive = distinct(lattice.keys(grid.windows_of(happened)[1]))
-        cells, counts = np.unique(positive[positive >= 0, None] + lattice.steps((0, 1)), return_counts=True)
+        cells, counts = np.unique(positive[positive >= 0, None] + lattice.to_halves, return_counts=True)
         maybe = np.zeros(last_bits + 1, bool)
         maybe[cells & last_bits] = True
         cell = find(cells, keys[near := np.flatnonzero(maybe.take(endings))])

@@ -100,6 +100,11 @@ class Words:
         """`flat` as the ids of another vocabulary, with -1 for a word that it lacks."""
         return _ids_in(known, self.vocabulary).take(self.flat)
 
+    @cached_property
+    def uses(self) -> np.ndarray:
+        """Of each word. Every grid asks for them."""
+        return self.counts()
+
     def counts(self, weights: np.ndarray | None = None, rows: np.ndarray | None = None) -> np.ndarray:
         """How often each word is used in these rows or in all, a message counting as often as its weight says."""
         total = np.zeros(len(self.vocabulary))

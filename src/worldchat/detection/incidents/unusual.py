@@ -120,9 +120,7 @@ def _shared_words(groups: Groups, cell: np.ndarray, player_and_word: np.ndarray,
     crowded = np.flatnonzero(groups.sum_cells(groups.cell_sums()) > 1)
     for some in ragged.parts(len(crowded), 1 << 13):
         uses = indicator(groups.cells_of(crowded[some]), by_cell.shape[0]) @ by_cell
-        # One product adds up both: a word's uses in the real part, and its players in the imaginary.
-        uses.data = uses.data + 1j
-        said = (uses @ of_word).tocoo()
-        rows = np.array([crowded[some][said.row], said.col, said.data.imag, said.data.real], np.int64)
-        found.append(rows[:, said.data.imag > 1])
+        times, speakers = ((one @ of_word).sorted_indices().tocoo() for one in (uses, uses.sign()))
+        rows = np.array([crowded[some][times.row], times.col, speakers.data, times.data], np.int64)
+        found.append(rows[:, speakers.data > 1])
     return np.hstack(found)

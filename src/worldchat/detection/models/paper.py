@@ -61,7 +61,7 @@ class Paper(Model):
 
     def _count(self, training: Training) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Word counts in all groups; and for each activity, in its positive groups and as its model weighs them."""
-        everywhere = self.words_of(training.messages).counts()
+        everywhere = self.words_of(training.messages).uses.copy()
         inside, speaking = np.zeros((2, len(self.activities), len(everywhere)))
         for stretch in training.stretches():
             words, weighted = self.words_of(stretch.messages), positive_messages(stretch, self.spec)
