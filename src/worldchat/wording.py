@@ -1,6 +1,7 @@
 """Text for people: counted nouns, and players' text made safe for a terminal."""
 
 import re
+from collections.abc import Sequence
 
 STEERING = "\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
 """Control characters, line breaks, and the marks that turn the direction of text. Joiners are harmless."""
@@ -36,6 +37,11 @@ def word_pattern(typed: str, starts: bool = True, ends: bool = True) -> str:
 def counted(number: float, noun: str) -> str:
     """1 event, and 1,234 events."""
     return f"{number:,.0f} {noun}{'s' * (round(number) != 1)}"
+
+
+def some(items: Sequence[object], most: int = 3) -> str:
+    """Such as a, b, c and 2 more."""
+    return ", ".join(map(str, items[:most])) + f" and {len(items) - most:,} more" * (len(items) > most)
 
 
 def as_typed(value: object) -> str:

@@ -53,7 +53,7 @@ def test_batches_change_nothing():
 
 def test_stored_words_give_the_same_counts_for_every_stretch(tmp_path):
     words = tokenise(pa.array([" ".join("abcde"[: i % 6]) for i in range(30)]), "words")
-    words.save(tmp_path)
+    save_words(tmp_path, [words])
     stored = Words.load(tmp_path)
     for start, end in itertools.combinations_with_replacement(range(31), 2):
         assert list(stored[start:end].counts()) == list(np.bincount(words[start:end].flat, minlength=5))

@@ -18,6 +18,8 @@ from worldchat.corpus.encoder import DEFAULT_ENCODER
 from worldchat.corpus.encoding import encode_chat
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.groups import Groups
+from worldchat.corpus.messages import save_messages
+from worldchat.corpus.words import save_words
 from worldchat.descriptions.lines import built_in_lines
 from worldchat.descriptions.matching import scorer_for
 from worldchat.descriptions.scorer import Scorer
@@ -248,8 +250,8 @@ def test_offline_the_table_holds_the_unusual_and_the_target_says_why_no_more(tmp
     write_parquet(results.chat, table)
     write_document(results.encoder / "about.json", {"reason": "Bring it by hand."})
     messages = encode_chat(table, ["chat"])
-    messages.save(results.message_arrays)
-    messages.words["chat"].save(results.words("chat"))
+    save_messages(results.message_arrays, [messages])
+    save_words(results.words("chat"), [messages.words["chat"]])
     settings = {
         "tokenisers": ["chat"],
         "grids": [],

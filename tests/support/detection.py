@@ -4,6 +4,8 @@ import pyarrow as pa
 
 from support.worlds import encoded
 from worldchat.corpus.events import save_events
+from worldchat.corpus.messages import save_messages
+from worldchat.corpus.words import save_words
 from worldchat.detection.models.specs import batch_of
 from worldchat.logs.schema import CHAT
 from worldchat.planning.division import Reading
@@ -21,8 +23,8 @@ class Stages:
         self.tokenisers = sorted({spec["tokeniser"] for spec in specs if "tokeniser" in spec}) or ["words"]
         for tokeniser in self.tokenisers:
             messages, happened = encoded(chat, events, tokeniser)
-            messages.words[tokeniser].save(self.results.words(tokeniser))
-        messages.save(self.results.message_arrays)
+            save_words(self.results.words(tokeniser), [messages.words[tokeniser]])
+        save_messages(self.results.message_arrays, [messages])
         save_events(self.results.event_arrays, [happened])
         self.results.chat.mkdir(parents=True, exist_ok=True)
         write_parquet(self.results.chat / "0.parquet", pa.Table.from_pylist(chat, CHAT))

@@ -11,6 +11,8 @@ from worldchat.config.tasks import Roles
 from worldchat.conversations.labels import read_reference
 from worldchat.corpus import ragged
 from worldchat.corpus.encoding import encode_chat, encode_messages, number_names, tokenise
+from worldchat.corpus.messages import save_messages
+from worldchat.corpus.words import save_words
 from worldchat.logs.schema import CHAT
 from worldchat.results.arrays import write_arrays
 from worldchat.results.folder import Results
@@ -91,9 +93,9 @@ class Run:
         self.folder, self.labels, self.sheets = folder, folder / "labels", folder / "labels"
         self.labels.mkdir(exist_ok=True)
         self.messages = encode_messages(chat)
-        self.messages.save(folder / "messages")
+        save_messages(folder / "messages", [self.messages])
         write_parquet(folder / "chat", chat)
-        tokenise(chat["text"], "chat").save(folder / "words" / "chat")
+        save_words(folder / "words" / "chat", [tokenise(chat["text"], "chat")])
         if found is None:
             found = [name.split(".")[0] for name in chat["id"].to_pylist()]
         _, first, own = np.unique(np.array(found, str), return_index=True, return_inverse=True)

@@ -8,7 +8,8 @@ import yaml
 from worldchat.config.settings import Settings
 from worldchat.corpus.encoding import encode_events, encode_messages, tokenise
 from worldchat.corpus.grids import Grid
-from worldchat.corpus.messages import Messages
+from worldchat.corpus.messages import Messages, save_messages
+from worldchat.corpus.words import save_words
 from worldchat.detection.models.base import Training, train_model
 from worldchat.detection.models.specs import batch_of, specs_of
 from worldchat.logs.normalising import read_logs
@@ -62,8 +63,8 @@ def make_results(folder, chat, events, grids=(), **config):
     write_parquet(results / "normalised/chat.parquet/part-0.parquet", chat)
     write_parquet(results / "normalised/events.parquet", events)
     if grids:
-        encode_messages(chat).save(results / "corpus/messages")
-        tokenise(chat["text"], "words").save(results / "corpus/words/words")
+        save_messages(results / "corpus/messages", [encode_messages(chat)])
+        save_words(results / "corpus/words/words", [tokenise(chat["text"], "words")])
         messages = Messages.load(results / "corpus/messages", [results / "corpus/words/words"])
         happened = encode_events(events, messages)
         activities = {one.name: happened.of(one.model_dump()) for one in settings.activities}

@@ -55,13 +55,8 @@ class Events:
             chosen &= _among(self.names, activity["names"])[self.name]
         return self[np.flatnonzero(chosen)]
 
-    def rows_between(self, start: int | None, end: int | None) -> slice:
-        """The rows with start <= time < end."""
-        first = 0 if start is None else int(np.searchsorted(self.time, start))
-        return slice(first, max(first, len(self) if end is None else int(np.searchsorted(self.time, end))))
-
     def between(self, start: int | None, end: int | None) -> "Events":
-        rows = self.rows_between(start, end)
+        rows = ragged.between(self.time, start, end)
         offsets = self.offsets[rows.start : rows.stop + 1]
         return replace(
             self,

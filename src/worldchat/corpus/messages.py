@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from worldchat.corpus import ragged
 from worldchat.corpus.words import Words
 from worldchat.errors import WorldchatError
 from worldchat.results.arrays import Arrays, append_arrays, narrow, read_arrays, release, write_arrays
@@ -107,9 +108,7 @@ class Messages:
         )
 
     def between(self, start: int | None, end: int | None) -> slice:
-        """The rows with start <= time < end."""
-        first = 0 if start is None else int(np.searchsorted(self.time, start))
-        return slice(first, len(self) if end is None else int(np.searchsorted(self.time, end)))
+        return ragged.between(self.time, start, end)
 
     def days(self) -> list[int]:
         """The start of each UTC day with chat."""
@@ -153,9 +152,6 @@ class Messages:
     def release(self) -> None:
         words = (array for said in self.words.values() for array in (said.ids, said.offsets))
         release(*(getattr(self, name) for name in _COLUMNS), *words, *self.extra.values())
-
-    def save(self, folder: Path) -> None:
-        save_messages(folder, [self])
 
     @classmethod
     def load(cls, folder: Path, words: list[Path] | None = None) -> "Messages":

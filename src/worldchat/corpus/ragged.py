@@ -35,6 +35,12 @@ def find(ordered: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return np.where(ordered[index] == wanted, index, -1)
 
 
+def between(ordered: np.ndarray, start: int | None, end: int | None) -> slice:
+    """Where start <= value < end. None is no bound."""
+    first = 0 if start is None else int(np.searchsorted(ordered, start))
+    return slice(first, len(ordered) if end is None else max(first, int(np.searchsorted(ordered, end))))
+
+
 def run_starts(ordered: np.ndarray) -> np.ndarray:
     """True at the first of each run of equal values."""
     starts = np.ones(len(ordered), bool)

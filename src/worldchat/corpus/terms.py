@@ -90,6 +90,10 @@ def tf_idf(counts: csr_array, idf: np.ndarray, pivot: float = 0) -> csr_array:
     return csr_array((values, counts.indices, counts.indptr), counts.shape)
 
 
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+
+
 def ridge(
     features: csr_array | np.ndarray, targets: np.ndarray, penalty: float, steps: int = 60
 ) -> np.ndarray:

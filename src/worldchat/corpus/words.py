@@ -127,9 +127,6 @@ class Words:
         entries: tuple = np.ones(len(ids), kind), ids, offsets
         return csr_array(entries, shape=(len(self), width))
 
-    def save(self, folder: Path) -> None:
-        save_words(folder, [self])
-
     @classmethod
     def load(cls, folder: Path) -> "Words":
         arrays, _ = read_arrays(folder)

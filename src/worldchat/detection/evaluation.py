@@ -13,7 +13,7 @@ import numpy as np
 from worldchat.corpus.events import Events
 from worldchat.corpus.grids import Grid
 from worldchat.corpus.messages import Messages
-from worldchat.corpus.ragged import distinct
+from worldchat.corpus.ragged import between, distinct
 from worldchat.detection.hits import Peaks
 from worldchat.detection.models.base import Training
 from worldchat.detection.trial import Trial
@@ -68,7 +68,7 @@ class _Contest:
         self._folds = list(dict.fromkeys(trial.portion.fold for trial in self._trials))
         self._tested = np.zeros(len(self._events), bool)
         for fold in self._folds:
-            self._tested[self._events.rows_between(*fold.test)] = True
+            self._tested[between(self._events.time, *fold.test)] = True
         self._covered = np.zeros(len(self._events), bool)
         self._groups = self._positives = 0
         self._gathered: dict[Any, list[np.ndarray]] = defaultdict(list)

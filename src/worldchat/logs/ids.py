@@ -16,7 +16,7 @@ from worldchat.logs.pseudonyms import local_secret, secret_file
 LENGTH = 13
 MADE = r"^[a-p][a-z2-7]{12}(-\d+)?$"
 _CONTENT = ("world", "speaker", "text", "x", "y", "channel", "recipient", "type", "name", "participants")
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+ODD = np.uint64(0x9E3779B97F4A7C15)
 _LETTERS = np.frombuffer(b"abcdefghijklmnopqrstuvwxyz234567", np.uint8)
 _BLOCK = 32
 _MASKS = (np.tri(_BLOCK + 1, _BLOCK, -1, np.uint8) * 255).view("<u8")
@@ -61,9 +61,9 @@ def _hash_blocks(data: np.ndarray, starts: np.ndarray, left: np.ndarray) -> np.n
     blocks = np.ndarray(len(data) - _BLOCK + 1, f"V{width}", data, strides=(1,))
     words = blocks[starts].view("<u8").reshape(-1, width // 8)
     words &= _MASKS[:, : width // 8].take(left, axis=0, mode="clip")
-    words *= _ODD
+    words *= ODD
     words ^= words >> np.uint64(32)
-    total = left.view(np.uint64) * _ODD
+    total = left.view(np.uint64) * ODD
     for place in range(width // 8):
         total += words[:, place] * _WEIGHTS[place]
     return mix(total)
@@ -85,7 +85,7 @@ def digest(rows: pa.Table) -> np.ndarray:
 
 
 def with_time(digests: np.ndarray, time: np.ndarray) -> np.ndarray:
-    return mix(digests + time.view(np.uint64) * _ODD)
+    return mix(digests + time.view(np.uint64) * ODD)
 
 
 def row_keys(rows: pa.Table) -> np.ndarray:

@@ -29,6 +29,7 @@ from worldchat.logs.schema import CHAT, EVENTS, REJECTED, SCHEMAS
 from worldchat.logs.skipped import names_in, skipped_warnings
 from worldchat.results.files import locked
 from worldchat.results.parquet import ahead, read_parquet, write_parquet, write_parquet_pieces
+from worldchat.wording import some
 
 _SHOWN = 5
 # Compressing the text would save a sixth of the space, and cost every stage that reads it more than that.
@@ -227,10 +228,6 @@ def _check_readable(logs: Sequence[LogFile], settings: Input) -> None:
             f"`input.max_rejected` ({settings.max_rejected:g}) allows. Mend them, or raise it. The first:\n"
             + "\n".join(shown)
         )
-
-
-def some(files: list[str]) -> str:
-    return ", ".join(files[:3]) + (f" and {len(files) - 3:,} more" if len(files) > 3 else "")
 
 
 def load_logs(settings: Input) -> Normalised:

@@ -13,6 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import yaml
 
+from worldchat.logs.cells import flags, map_rows
+
 _RULES = yaml.load(Path(__file__).with_name("contacts.yaml").read_bytes(), yaml.CSafeLoader)
 MAY_GIVE_AWAY = "".join(_RULES["worth_a_look"])
 _TERMS = {name: "".join(pieces) for name, pieces in _RULES["terms"].items()}
@@ -60,9 +62,7 @@ def mask_contacts(text: str) -> str:
 
 
 def without_contacts(texts: pa.StringArray) -> pa.StringArray:
-    suspect = pc.match_substring_regex(texts, MAY_GIVE_AWAY).fill_null(False)
-    masked = [mask_contacts(text) for text in texts.filter(suspect).to_pylist()]
-    return pc.replace_with_mask(texts, suspect, pa.array(masked, texts.type))
+    return map_rows(texts, flags(pc.match_substring_regex(texts, MAY_GIVE_AWAY)), mask_contacts)
 
 
 def gives_away(texts: pa.ChunkedArray) -> np.ndarray:

@@ -14,7 +14,7 @@ from worldchat.results.folder import Results
 from worldchat.results.jobs import recorded_outputs
 from worldchat.results.migrations import FORMER_OUTPUTS
 from worldchat.roles.sheets.folder import drop_untouched, saved_sheets
-from worldchat.wording import counted, printable
+from worldchat.wording import counted, printable, some
 
 # What is written without being a rule's output: caches, figures, stored tables, locks, and what a killed job left.
 _UNDECLARED = (
@@ -50,7 +50,7 @@ class Outputs:
         is_foreign = root.is_dir() and not self._results.is_ours
         if is_foreign and (found := [path for path in _files(root) if self._holds(path.relative_to(root))]):
             raise WorldchatError(
-                f"worldchat did not make {root}, and would overwrite or delete {_some(found)}. {cure}."
+                f"worldchat did not make {root}, and would overwrite or delete {some(found, _MOST_NAMED)}. {cure}."
             )
 
     def purge(self, spared: Collection[Path] = ()) -> tuple[list[Path], list[Path]]:
@@ -95,7 +95,7 @@ def keep_fit_to_share(results: Results, settings: Settings, outputs: Outputs) ->
             )
         if left:
             lines.append(
-                f"Not written by worldchat, and left as they are: {_some(left)}. Check them before sharing."
+                f"Not written by worldchat, and left as they are: {some(left, _MOST_NAMED)}. Check them before sharing."
             )
         if logs.forget:
             lines.append(
@@ -123,8 +123,3 @@ def _files(root: Path) -> Iterator[Path]:
     for entry in sorted(root.iterdir()):
         if entry.name not in (".snakemake", ".git"):
             yield from (path for path in [entry, *sorted(entry.rglob("*"))] if not path.is_dir())
-
-
-def _some(paths: list[Path]) -> str:
-    rest = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
-    return ", ".join(map(str, paths[:_MOST_NAMED])) + rest

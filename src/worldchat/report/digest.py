@@ -12,7 +12,7 @@ from worldchat.report.privacy import Finding, Privacy
 from worldchat.report.prose import reason, sentence, standouts
 from worldchat.results.tables import Row
 from worldchat.times import to_text
-from worldchat.wording import counted, printable, short
+from worldchat.wording import counted, printable, short, some
 
 # What starts markup, and the colon or dot that makes a link of an address. An _ inside a word starts none.
 _MARKUP = re.compile(r"[\\`*~|<>\[\]#&$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S\D|//)|(?<=\w)\.(?=[^\W\d]{2})")
@@ -47,9 +47,8 @@ def _markdown(overview: Overview, flagged: list[Finding], rest: list[Finding], c
     totals = f"{counted(len(overview.present), 'player')} and {counted(overview.messages, 'message')}."
     blocks.append(totals + f" In all: {types}." * bool(types))
     for title, rows in (("Who was there", overview.present), ("Who is new", overview.new)):
-        if names := [f"**{escape(row['player'])}**" for row in rows[: 2 * count]]:
-            others = f" and {len(rows) - len(names):,} more" * (len(rows) > len(names))
-            blocks.append(f"{title}: {', '.join(names)}{others}.")
+        if names := [f"**{escape(row['player'])}**" for row in rows]:
+            blocks.append(f"{title}: {some(names, 2 * count)}.")
     return "\n\n".join(blocks) + "\n"
 
 

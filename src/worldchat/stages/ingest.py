@@ -16,7 +16,7 @@ from worldchat.results.files import atomic_path, read_document, write_document, 
 from worldchat.results.tables import table_of, write_table
 from worldchat.stages.job import Job
 from worldchat.times import to_text
-from worldchat.wording import counted
+from worldchat.wording import counted, some
 
 log = logging.getLogger("worldchat")
 _SHOWN = 5
@@ -102,7 +102,7 @@ def _say_what_went(job: Job, logs: Normalised, settings: Input) -> None:
             "Warning: gone since the last run, with %s: %s. To keep the rows of logs that are pruned, set "
             "`input.history` to a folder.",
             counted(sum(gone.values()), "message"),
-            normalising.some(list(gone)),
+            some(list(gone)),
         )
     with atomic_path(record) as path:
         write_document(path, {"files": now})

@@ -13,7 +13,7 @@ from worldchat.conversations.audience import EVERYONE, LOCAL, NOBODY, PRIVATE, c
 from worldchat.conversations.learned.context import Context, Links, at
 from worldchat.conversations.names import TOKENISER, word_ids
 from worldchat.corpus import ragged
-from worldchat.corpus.terms import ridge, tally
+from worldchat.corpus.terms import ridge, tally, unit_rows
 from worldchat.corpus.words import Vocabulary
 from worldchat.names import FULL, LOOSE
 
@@ -59,10 +59,6 @@ def fit_lexicon(contexts: list[Context], turns: np.ndarray, usable: np.ndarray, 
     inputs = _cue_inputs(words[labelled], first[labelled]).astype(np.float64)
     cues = ridge(inputs, turns[labelled], _CUE_PENALTY, steps=40).astype(np.float32)
     return Lexicon([vocabulary[word] for word in chosen], _topics(words, rough[usable], seed), cues)
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
 def _cue_inputs(words: sparse.csr_array, first: sparse.csr_array) -> sparse.csr_array:

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from worldchat.conversations.names import TOKENISER
 from worldchat.corpus.ragged import find, parts
-from worldchat.corpus.terms import inverse_document_frequency, ridge, tally, tf_idf
+from worldchat.corpus.terms import inverse_document_frequency, ridge, tally, tf_idf, unit_rows
 from worldchat.corpus.words import Vocabulary, Words
 from worldchat.roles.talks import Talks, document_frequencies, members_of, spelling, with_values
 
@@ -135,8 +135,7 @@ def _words_and_ngrams(readings: Readings, chosen: csr_array) -> csr_array:
 
 
 def _mean_vector(readings: Readings, chosen: csr_array) -> np.ndarray:
-    total = chosen @ readings.vectors
-    return total / np.linalg.norm(total, axis=1, keepdims=True).clip(1e-9)
+    return unit_rows(chosen @ readings.vectors)
 
 
 def _unit_length(matrix: csr_array) -> csr_array:

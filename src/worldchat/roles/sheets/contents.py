@@ -21,6 +21,7 @@ from worldchat.conversations.labels import default_groups, rows_of
 from worldchat.conversations.names import TOKENISER
 from worldchat.corpus.messages import Messages
 from worldchat.errors import WorldchatError
+from worldchat.logs.ids import ODD, mix
 from worldchat.logs.side_tables import read_side_table
 from worldchat.results.parquet import read_parts, take_rows
 from worldchat.roles.examples import Example
@@ -56,9 +57,7 @@ def lots(messages: Messages, first_rows: np.ndarray, seed: int) -> np.ndarray:
     """A random number in [0, 1) for each conversation, which stays the same when logs or labels are added."""
     names = np.array([zlib.crc32(f"{seed} {name}".encode()) for name in messages.speakers], np.uint64)
     speaker = names[messages.speaker[first_rows]]
-    mixed = messages.time[first_rows].astype(np.uint64) + (speaker << np.uint64(32))
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 0x9E3779B97F4A7C15)):
-        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    mixed = mix(messages.time[first_rows].astype(np.uint64) + (speaker << np.uint64(32))) * ODD
     return (mixed >> np.uint64(11)) / 2.0**53
 
 
