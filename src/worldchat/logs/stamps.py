@@ -61,7 +61,7 @@ _SPREADSHEET_EPOCH = 25569
 _NUMBER = r"^-?\d{1,19}([.,]\d+)?([eE]\+?\d\d?)?$"
 _DIGITS = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)"
 _SHORT_DATE = re.compile(r"(?m)^(\d\d)(?:[-/.]\d\d[-/.]|\d\d)([0-3]\d)\b")
-_WHOLE_DATE = r"^(\d+[-/.]\w+[-/.]\d+|\d{6}|[^:]*\D(?:19|20)\d\d)[T _]"
+_WHOLE_DATE = r"^(\d+[-/.]\w+[-/.]\d+|\d{6}|[^:]*\D(?:19|20)\d\d)[T _-]"
 _CLOCK = (
     r"^(?P<before>(?:[^:]*[^:\d]|[^:]*\d{4}:)??)(?P<hour>\d\d?):(?P<minute>\d\d?)"
     r"(?::(?P<second>\d\d?(?:[.,]\d+)?))?(?:\pZ*(?P<half>[apAP])\.?\pZ?[mM]\b\.?)?(?P<after>.*)$"
@@ -75,6 +75,8 @@ _RESPELLINGS = {
     r"^([^:]{6,}[T _])(\d\d?)[.-](\d\d)[.-](\d\d)\b": r"\1\2:\3:\4",
     r"^([^:]{6,} )(\d\d?)[.h](\d\d)(\D*)$": r"\1\2:\3\4",
     r"(?i)^([^:]{6,} \d\d?) ?([ap]\.?m\.?)$": r"\1:00 \2",
+    # What is left of a clock after a dash would pass for a zone.
+    r"^[^:]*(?:\d[-/.]\w+[-/.]\d+ ?[+-]\d[^:]*|\D\d{4} ?[+-][\d.]+)$": "",
     # In front, since dateutil keeps the last clock that it meets, and one that is left must show.
     r"^([^:]*)$": r"00:00 \1",
 }
