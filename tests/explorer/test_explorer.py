@@ -1,3 +1,4 @@
+import gc
 import queue
 import re
 import subprocess
@@ -143,6 +144,14 @@ def test_it_follows_a_run_that_ends_while_it_is_open(tmp_path):
     assert "worldchat run incidents players" in client.get("/").text
     add_findings(Results.at(settings.results))
     assert "flooded the chat" in client.get("/").text
+
+
+def test_unlike_short_commands_it_keeps_collecting_garbage(monkeypatch):
+    usual = gc.get_threshold()
+    monkeypatch.setattr("sys.argv", ["worldchat", "explore", "--help"])
+    with pytest.raises(SystemExit):
+        main()
+    assert gc.get_threshold() == usual
 
 
 @pytest.mark.parametrize("emptied", [("chat",), ("events",), ("chat", "events")])

@@ -33,8 +33,9 @@ exit codes: 0 done, 1 bad input or settings or a failed job, 2 wrong arguments, 
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None:
+    if argv is None and sys.argv[1:2] != ["explore"]:
         # As in a job: searching the libraries' objects for garbage is a fifth of a short command.
+        # The explorer runs for weeks, and only that search frees the results that it has left behind.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     parser = _parser((sys.argv[1:] if argv is None else argv)[:1])
