@@ -162,7 +162,10 @@ class Model(ABC):
     def fit(self, training: Training) -> None: ...
 
     def prepared(self, messages: Messages) -> Messages:
-        """With what it makes of each message by itself, whatever the grid, so that `score` need not do so again."""
+        """With what it makes of each message by itself, whatever the grid, so that `score` need not do so again.
+
+        They then suit only this model and those of its name and fold on other grids.
+        """
         return messages
 
     @abstractmethod

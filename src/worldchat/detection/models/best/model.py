@@ -161,9 +161,9 @@ class StackedModel(Model):
             keys = record_keys(some | ({"speaker": known[some["speaker"]]} if numbers else {}))
             return self.arrays["record_counts"].take(find(self.arrays["record_keys"], keys), axis=1)
 
-        messages, named = self.prepared(messages), self._names(messages)
+        named = self._names(messages)
         for first, end, rows in self._view.runs(messages, groups.moments(slice(None))[0], _SCORING_RUN):
-            said, during = messages[rows], groups.during(first, end)
+            said, during = self.prepared(messages[rows]), groups.during(first, end)
             if "log_ratios" in self.arrays:
                 paper = paper_signal(self.arrays, said, self.spec["tokeniser"])
                 said = replace(said, extra={**said.extra, "paper": paper})
