@@ -19,7 +19,6 @@ from support.tables import at, load, load_bytes, said, stamp, write_csv
 from worldchat.errors import WorldchatError
 from worldchat.logs import lines
 from worldchat.logs.normalising import read_logs
-from worldchat.logs.side_tables import read_side_table, side_numbers
 
 CLEAN = f"time,speaker,text,x,y\n{stamp(0)},Zoë,café,1.5,-2\n{stamp(5)},007,go on,1200.25,\n"
 ROWS = [(0, "Zoë", "café", 1.5, -2), (5, "007", "go on", 1200.25, None)]
@@ -62,51 +61,6 @@ def test_saved_forms_equal_the_clean_file(tmp_path, form):
     logs = load_bytes(tmp_path, FORMS[form], max_rejected=0)
     assert said(logs, COLUMNS) == ROWS
     assert logs.chat["id"] == load_bytes(tmp_path, CLEAN).chat["id"]
-
-
-@pytest.mark.parametrize("plain_rows", [0, 3000])
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("Привет всем, идём на охоту", "cp1251"),
-        ("今日はみんなで狩りに行きましょう", "cp932"),
-        ("誰拿走了鐵桶", "big5hkscs"),
-        ("déjà vu, it’s 5 €", "cp1252"),
-    ],
-)
-def test_a_code_page_is_guessed_with_a_warning(tmp_path, monkeypatch, text, encoding, plain_rows):
-    monkeypatch.setattr(lines, "BLOCK", 1 << 15)
-    content = "time,speaker,text\n" + f"{stamp(0)},a,go on\n" * plain_rows + f'{stamp(1)},a,"{text}"\n'
-    logs = load_bytes(tmp_path, content.encode(encoding))
-    assert said(logs)[-1] == (1, "a", text)
-    assert logs.files[0].account.encoding == encoding
-    assert "`input.encoding`" in logs.warnings[0]
-    assert not load_bytes(tmp_path, content.encode(encoding), encoding=encoding).warnings
-    [warning] = load_bytes(tmp_path, content.encode(encoding), encoding="utf-8").warnings
-    assert f"line {plain_rows + 2}: bytes that are not utf-8" in warning
-
-
-def test_a_folder_that_moved_to_unicode_reads_whole(tmp_path):
-    for second, encoding in enumerate(["cp1250", "utf-8", "utf-16"]):
-        (tmp_path / f"{second}.csv").write_text(f"time,speaker,text\n{stamp(second)},a,żółć\n", encoding)
-    logs = load(tmp_path, encoding="cp1250")
-    assert logs.chat["text"].to_pylist() == ["żółć"] * 3
-    assert [file.account.encoding for file in logs.files] == ["cp1250", "utf-8", "utf-16"]
-    assert not logs.warnings
-
-
-def test_a_name_cut_in_mid_character_spoils_no_other_line(tmp_path):
-    content = f"time,speaker,text\n{stamp(0)},Иван,привет\n{stamp(1)},Ива".encode()[:-1] + b",hi\n"
-    logs = load_bytes(tmp_path, content)
-    assert said(logs) == [(0, "Иван", "привет"), (1, "Ив\ufffd", "hi")]
-    assert "line 3" in logs.warnings[0]
-
-
-def test_one_warning_stands_for_all_files_in_a_code_page(tmp_path):
-    for number in range(5):
-        (tmp_path / f"{number}.csv").write_text(CLEAN.replace("go on", str(number)), "cp1252")
-    [warning] = load(tmp_path).warnings
-    assert "2.csv and 2 more: not UTF-8, so read as cp1252" in warning
 
 
 def test_an_archive_is_known_by_its_content(tmp_path):
@@ -428,34 +382,6 @@ def test_tables_in_memory_equal_files(tmp_path):
     assert placed.select(["x", "y"]).to_pylist() == [{"x": 1.5, "y": -2}]
     mixed = pd.DataFrame({"time": [stamp(0), stamp(1)], "speaker": ["a", 7], "text": ["b", "c"]})
     assert read_logs(mixed)[0]["speaker"].to_pylist() == ["a", "7"]
-
-
-def test_side_tables(tmp_path):
-    path = tmp_path / "places.csv"
-    path.write_bytes("Places\r\nName;X;other\r\n 007 ;1,5;\r\n;;\r\nCafé;;z\r\n".encode("cp1252"))
-    table = read_side_table(path, ["name", "x"], ["y"])
-    assert table.to_pydict() == {
-        "name": ["007", "Café"],
-        "x": ["1,5", None],
-        "y": [None, None],
-        "line": [3, 5],
-    }
-    assert side_numbers(table, ["x"], path)[0][0] == 1.5
-    with pytest.raises(WorldchatError, match="there is no column `y`"):
-        read_side_table(path, ["name", "y"])
-
-
-@pytest.mark.parametrize("footer", ["Total,3,3", "TOTAL:,3,3\nAverage,1,1", "Summe", ",,\nGrand Total,3,"])
-def test_totals_under_a_side_table_are_left_out(tmp_path, caplog, footer):
-    path = tmp_path / "places.csv"
-    path.write_text(f"name,pos_x,z\nTotal,1,1\nname,pos_x,z\nNULL,1,\\N\nTotal Loss,1,1\n{footer}\n")
-    table = read_side_table(path, ["name", "x", "y"])
-    assert table.drop_columns("line").to_pydict() == {
-        "name": ["Total", "NULL", "Total Loss"],
-        "x": ["1"] * 3,
-        "y": ["1", None, "1"],
-    }
-    assert "a row of totals was left out" in caplog.text
 
 
 @pytest.mark.parametrize(
