@@ -36,7 +36,8 @@ from worldchat.results.files import write_document
 from worldchat.results.folder import Results
 from worldchat.results.parquet import write_parquet
 from worldchat.stages import incidents
-from worldchat.stages.job import Job, require
+from worldchat.stages.job import Job
+from worldchat.stages.records import require
 
 PEACE = [
     f"{opening} {thing}"

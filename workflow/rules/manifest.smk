@@ -42,7 +42,7 @@ report: "../report/workflow.rst"
 
 use rule stage as manifest with:
     input:
-        job=job_file("manifest:manifest"),
+        job=job_file("records:manifest"),
         sources=SOURCES,
     output:
         manifest=MANIFEST,
@@ -63,7 +63,7 @@ use rule stage as manifest with:
 
 use rule stage as require with:
     input:
-        job=job_file("job:require"),
+        job=job_file("records:require"),
         status=FOLDER.status_file("{task}"),
     output:
         passed=FOLDER.status_file("{task}").with_suffix(".passed"),

@@ -1,4 +1,4 @@
-"""What a stage is given, and the one stage that every task shares."""
+"""What a stage is given."""
 
 import hashlib
 import io
@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from worldchat.errors import WorldchatError
-from worldchat.results.files import atomic_path, read_document, remove
+from worldchat.results.files import atomic_path, remove
 from worldchat.results.folder import Results
 
 if TYPE_CHECKING:
@@ -86,16 +85,6 @@ class Job:
             partial.mkdir()
             for name, path in self.outputs.items():
                 _copy(path, partial / name)
-
-
-def require(job: Job) -> None:
-    """Fails a target that was asked for by name when its task had nothing to work on, or skipped a part."""
-    status = read_document(job.inputs["status"])
-    if skipped := status.get("skipped"):
-        raise WorldchatError(skipped)
-    if reason := status["reason"]:
-        raise WorldchatError(f"No {job.settings['task']}: {reason}")
-    job.outputs["passed"].touch()
 
 
 def _copy(source: Path, target: Path) -> None:

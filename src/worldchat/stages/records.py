@@ -1,4 +1,4 @@
-"""The record that every target ends with."""
+"""What every target ends with: the manifest, and the check that its task had something to work on."""
 
 import hashlib
 import json
@@ -11,6 +11,7 @@ from typing import Any
 
 from worldchat.config.inputs import Input
 from worldchat.config.settings import as_yaml, shareable
+from worldchat.errors import WorldchatError
 from worldchat.logs.freshness import keyed_settings
 from worldchat.logs.pseudonyms import hide
 from worldchat.planning.job_files import PACKAGE, versions
@@ -60,3 +61,13 @@ def _describe(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         checksum = hashlib.file_digest(file, "sha256").hexdigest()
     return {"path": hide(str(path)), "size": path.stat().st_size, "sha256": checksum}
+
+
+def require(job: Job) -> None:
+    """Fails a target that was asked for by name when its task had nothing to work on, or skipped a part."""
+    status = read_document(job.inputs["status"])
+    if skipped := status.get("skipped"):
+        raise WorldchatError(skipped)
+    if reason := status["reason"]:
+        raise WorldchatError(f"No {job.settings['task']}: {reason}")
+    job.outputs["passed"].touch()
